@@ -1,0 +1,82 @@
+#define _GNU_SOURCE /* NOLINT: the C library's own switch for sched_getaffinity and madvise */
+#include "base/platform.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+
+unsigned snl_core_count(void) {
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+        return (unsigned)CPU_COUNT(&allowed);
+    }
+#endif
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 1 ? (unsigned)online : 1;
+}
+
+typedef struct task_range {
+    snell_task *task;
+    void *context;
+    unsigned begin, end;
+} task_range;
+
+/* Each thread hands half of its range to a new one, so starting n threads takes log n steps. */
+static void *run_range(void *argument) {
+    task_range own = *(const task_range *)argument;
+    if (own.end - own.begin == 1) {
+        own.task(own.context, own.begin);
+        return NULL;
+    }
+    task_range other = own;
+    own.end = other.begin = own.begin + (own.end - own.begin) / 2;
+    pthread_t thread;
+    bool started = pthread_create(&thread, NULL, run_range, &other) == 0;
+    run_range(&own);
+    if (started) {
+        pthread_join(thread, NULL);
+    } else {
+        run_range(&other);
+    }
+    return NULL;
+}
+
+void snl_run_on_threads(snell_task *task, void *context, unsigned count) {
+    if (count > 0) {
+        run_range(&(task_range){task, context, 0, count});
+    }
+}
+
+void *snl_allocate_aligned(size_t count, size_t size) {
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes)) {
+        return NULL;
+    }
+    bool huge = bytes >= HUGE_PAGE;
+    void *memory = NULL;
+    if (posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1) != 0) {
+        return NULL;
+    }
+#ifdef MADV_HUGEPAGE
+    if (huge) {
+        (void)madvise(memory, bytes, MADV_HUGEPAGE); /* only a hint */
+    }
+#endif
+    return memory;
+}
+
+void snl_free_aligned(void *memory) {
+    free(memory);
+}
+
+double snl_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
