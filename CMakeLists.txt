@@ -1,9 +1,29 @@
 cmake_minimum_required(VERSION 3.21)
 project(snell VERSION 0.1.0 LANGUAGES C)
 
+option(SNELL_BUILD_RENDERER "Build libsnell-render and the snell command" ${PROJECT_IS_TOP_LEVEL})
+option(SNELL_BUILD_TESTS "Build the tests, which need cmocka and GMP" OFF)
+option(SNELL_BUILD_BENCH "Build the benchmark, which needs Embree 4" OFF)
+option(SNELL_SANITIZE "Build everything with AddressSanitizer and UBSan" OFF)
+
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
 
+if(SNELL_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -fno-omit-frame-pointer)
+  add_link_options(${sanitizers})
+endif()
+
 include(cmake/compile.cmake)
 include(cmake/query_library.cmake)
+
+if(SNELL_BUILD_RENDERER)
+  include(cmake/render_library.cmake OPTIONAL)
+endif()
+
+if(SNELL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

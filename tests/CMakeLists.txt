@@ -1,0 +1,25 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+add_library(snell_test_support STATIC support/check.c)
+snell_compile_settings(snell_test_support)
+target_include_directories(snell_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(snell_test_support PUBLIC
+  _DEFAULT_SOURCE SNELL_SOURCE_DIR="${snell_SOURCE_DIR}")
+target_link_libraries(snell_test_support PUBLIC PkgConfig::CMOCKA m)
+
+# Registers a command with ctest. Exit status 77 is counted as a skip.
+function(snell_add_test_command name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
+# snell_add_test(NAME SOURCES file... LIBRARIES target...)
+# Builds the cmocka program test_NAME, which may include "support/..." and the internal headers.
+function(snell_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
+  add_executable(test_${name} ${test_SOURCES})
+  snell_compile_settings(test_${name})
+  target_link_libraries(test_${name} PRIVATE ${test_LIBRARIES} snell_test_support)
+  snell_add_test_command(${name} test_${name})
+endfunction()
