@@ -27,3 +27,7 @@ if(SNELL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+if(SNELL_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()

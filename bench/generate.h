@@ -1,0 +1,14 @@
+/* Models of any size. */
+#ifndef SNELL_BENCH_GENERATE_H
+#define SNELL_BENCH_GENERATE_H
+
+#include "model.h"
+
+/* Overlapping atoms, in a loose cluster of globules like proteins. */
+model generate_molecule(size_t atoms);
+
+/* The inside of a rough ring-shaped tunnel, the same shape at every size, with about this many
+ * triangles. */
+model generate_tunnel(size_t triangles);
+
+#endif

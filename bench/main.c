@@ -1,0 +1,131 @@
+/* Snell beside Embree: both in one process, on the same rays, alternating. */
+#include "base/platform.h"
+#include "generate.h"
+#include "measure.h"
+#include "report.h"
+#include "subject.h"
+#include "support/data.h"
+#include "utility.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { EXIT_SKIPPED = 77 };
+
+typedef struct benchmark {
+    settings chosen;
+    const peer *embree; /* NULL: Snell alone */
+    char machine[256];
+    double floor_scale;
+} benchmark;
+
+static void name_processor(char *name, size_t size) {
+    snprintf(name, size, "Unnamed processor");
+    FILE *file = fopen("/proc/cpuinfo", "r");
+    if (!file) {
+        return;
+    }
+    char line[256];
+    while (fgets(line, sizeof line, file)) {
+        const char *colon = strstr(line, ": ");
+        if (colon && strncmp(line, "model name", strlen("model name")) == 0) {
+            snprintf(name, size, "%.*s", (int)strcspn(colon + 2, "\n"), colon + 2);
+        }
+    }
+    fclose(file);
+}
+
+static void describe_machine(benchmark *run) {
+    static const char *const ISA_NAMES[] = {"", "portable C", "AVX2", "AVX-512", "NEON"};
+    snell_scene *empty = subject_build(&run->chosen, &(model){0}, SNELL_BALANCED, 1, NULL);
+    snell_isa isa = snell_describe(empty).isa;
+    snell_scene_destroy(empty);
+    char processor[128];
+    name_processor(processor, sizeof processor);
+    snprintf(run->machine, sizeof run->machine, "%s, %s. Snell %s%s%s.", processor, ISA_NAMES[isa],
+             snell_version(), run->embree ? ", Embree " : "",
+             run->embree ? peer_version(run->embree) : "");
+    run->floor_scale = isa == SNELL_ISA_AVX2 ? 0.85 : 1;
+    printf("# Benchmark\n\n%s\nViews of %u x %u, best of %u.%s\n", run->machine, run->chosen.side,
+           run->chosen.side, run->chosen.rounds,
+           isa == SNELL_ISA_AVX2 ? " Both sides are on AVX2, where each floor is 15% lower." : "");
+}
+
+/* Frees the model. */
+static void measure_model(const settings *chosen, const peer *embree, model geometry,
+                          scene_figures *figures) {
+    snprintf(figures->name, sizeof figures->name, "%s", geometry.camera.name);
+    figures->primitives = geometry.primitives;
+    measure_tracing(chosen, embree, &geometry, figures);
+    measure_building(chosen, embree, &geometry, figures);
+    free_model(&geometry);
+}
+
+/* Returns an exit status. */
+static int run_scenes(const benchmark *run) {
+    static view views[MAX_VIEWS];
+    static scene_figures figures[MAX_VIEWS];
+    const settings *chosen = &run->chosen;
+    size_t view_count = read_views(views);
+    if (view_count == 0) {
+        printf("\nScenes skipped: %s/bench has none. Set SNELL_DATA.\n", data_folder());
+        return EXIT_SKIPPED;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < view_count; i++) {
+        if (!chosen->scenes || list_has(chosen->scenes, views[i].name)) {
+            measure_model(chosen, run->embree, read_model(&views[i]), &figures[count++]);
+        }
+    }
+    if (count == 0) {
+        die("views.tsv has no scene named in '%s'", chosen->scenes);
+    }
+    if (run->embree) {
+        report_summary(figures, count, run->floor_scale);
+    }
+    if (run->embree && !chosen->quick) {
+        report_each_scene(figures, count);
+        report_tallies(figures, count);
+    }
+    if (chosen->chart) {
+        write_chart(chosen->chart, figures, count, run->machine);
+    }
+    return report_agreement(figures, count) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static bool run_spheres(const benchmark *run) {
+    settings chosen = run->chosen;
+    for (row kind = 0; kind < ROW_COUNT; kind++) {
+        chosen.rows[kind] &= kind == ROW_CAMERA || kind == ROW_SHADOW || kind == ROW_DIFFUSE ||
+                             kind == ROW_BUILD || kind == ROW_MEMORY;
+    }
+    scene_figures figures = {0};
+    measure_model(&chosen, run->embree, generate_molecule(1000000), &figures);
+    report_spheres(&figures);
+    return report_agreement(&figures, 1);
+}
+
+int main(int count, char **words) {
+    benchmark run = {.chosen = read_settings(count, words)};
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    if (snl_core_count() < 2) {
+        run.chosen.rows[ROW_THREADED_TRACE] = run.chosen.rows[ROW_THREADED_BUILD] = false;
+    }
+    peer embree;
+    if (!run.chosen.without_embree) {
+        embree = peer_start(run.chosen.hold_to_avx2);
+        run.embree = &embree;
+    }
+    describe_machine(&run);
+    int status = run.chosen.suites[SUITE_SCENES] ? run_scenes(&run) : EXIT_SUCCESS;
+    if (run.chosen.suites[SUITE_SPHERES] && !run_spheres(&run)) {
+        status = EXIT_FAILURE;
+    }
+    if (run.chosen.suites[SUITE_GROWTH]) {
+        measure_growth(&run.chosen);
+    }
+    if (run.embree) {
+        peer_stop(&embree);
+    }
+    return status;
+}

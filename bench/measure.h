@@ -1,0 +1,16 @@
+/* The measurements. Each does the rows that the settings ask for, and `embree` may be NULL. */
+#ifndef SNELL_BENCH_MEASURE_H
+#define SNELL_BENCH_MEASURE_H
+
+#include "peer.h"
+#include "settings.h"
+
+void measure_tracing(const settings *chosen, const peer *embree, const model *geometry,
+                     scene_figures *figures);
+void measure_building(const settings *chosen, const peer *embree, const model *geometry,
+                      scene_figures *figures);
+
+/* Prints its own table. */
+void measure_growth(const settings *chosen);
+
+#endif

@@ -1,0 +1,38 @@
+/* Embree's side of each timing: on one thread, with flush-to-zero on. */
+#ifndef SNELL_BENCH_PEER_H
+#define SNELL_BENCH_PEER_H
+
+#include "rays.h"
+
+#include <embree4/rtcore.h>
+
+typedef struct peer {
+    RTCDevice device;
+    unsigned packet_width; /* the widest that this processor runs natively */
+} peer;
+
+peer peer_start(bool hold_to_avx2);
+void peer_stop(peer *embree);
+const char *peer_version(const peer *embree);
+
+/* Embree reads the model's arrays in place. `seconds` may be NULL. */
+RTCScene peer_build(const peer *embree, const model *geometry, enum RTCBuildQuality quality,
+                    bool robust, double *seconds);
+
+/* What a scene of medium quality holds once it is built. Its leaves keep their own copy of each
+ * triangle's vertices, so a mesh's arrays are not added; spheres are read from the caller's array
+ * at every test, so that one is. */
+size_t peer_bytes(const peer *embree, const model *geometry);
+
+typedef struct peer_mode {
+    RTCScene scene;
+    unsigned width;
+    bool high_quality;
+    bool coherent; /* the hint */
+    bool prepared; /* rays are put in Embree's layout, and hits read from it, outside the timing */
+} peer_mode;
+
+/* Returns its seconds. Each distance is a hit's t, INFINITY for a miss, or 0 if occluded. */
+double peer_trace(const peer_mode *mode, const ray_set *set, float *distances);
+
+#endif

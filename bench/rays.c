@@ -1,0 +1,141 @@
+#include "rays.h"
+
+#include "support/random.h"
+#include "utility.h"
+
+enum { TILE = 16 };
+
+static ray_set empty_set(size_t capacity) {
+    return (ray_set){.rays = allocate(capacity, sizeof(snell_ray))};
+}
+
+static void add_ray(ray_set *set, vec3 origin, vec3 direction, double tmax) {
+    snell_ray *ray = &set->rays[set->count++];
+    vec3_to_floats(origin, ray->origin);
+    vec3_to_floats(vec3_normalize(direction), ray->direction);
+    ray->tmax = (float)tmax;
+}
+
+static size_t even_bits(size_t code) {
+    return (code & 1) | (code >> 1 & 2) | (code >> 2 & 4) | (code >> 3 & 8);
+}
+
+/* The parallel rays cover what the camera sees at the distance of the point that it looks at. */
+static ray_set primary_rays(row kind, const view *camera, size_t side) {
+    vec3 ahead = vec3_sub(camera->at, camera->eye);
+    double half_width = vec3_length(ahead) * tan(camera->fov_degrees * M_PI / 360);
+    vec3 right = vec3_normalize(vec3_cross(ahead, camera->up));
+    vec3 down = vec3_normalize(vec3_cross(ahead, right));
+    ray_set set = empty_set(side * side);
+    for (size_t i = 0; i < side * side; i++) {
+        size_t x = i % side;
+        size_t y = i / side;
+        if (kind != ROW_SCANLINE) {
+            size_t tile = i / TILE / TILE;
+            x = tile % (side / TILE) * TILE + even_bits(i);
+            y = tile / (side / TILE) * TILE + even_bits(i >> 1);
+        }
+        vec3 aside = vec3_scale(right, half_width * ((double)(2 * x + 1) / (double)side - 1));
+        aside = vec3_along(aside, down, half_width * ((double)(2 * y + 1) / (double)side - 1));
+        if (kind == ROW_PARALLEL) {
+            add_ray(&set, vec3_add(camera->eye, aside), ahead, INFINITY);
+        } else {
+            add_ray(&set, camera->eye, vec3_add(ahead, aside), INFINITY);
+        }
+    }
+    return set;
+}
+
+static vec3 geometric_normal(const model *geometry, uint32_t primitive, vec3 point) {
+    if (geometry->spheres) {
+        return vec3_normalize(
+            vec3_sub(point, vec3_from_floats(geometry->spheres[primitive].center)));
+    }
+    const uint32_t *corners = geometry->triangles[primitive];
+    vec3 first = vec3_from_floats(geometry->vertices[corners[0]]);
+    vec3 second = vec3_from_floats(geometry->vertices[corners[1]]);
+    vec3 third = vec3_from_floats(geometry->vertices[corners[2]]);
+    return vec3_normalize(vec3_cross(vec3_sub(second, first), vec3_sub(third, first)));
+}
+
+static void add_secondary_ray(ray_set *set, row kind, const model *geometry, const snell_ray *ray,
+                              const snell_hit *hit, rng *random) {
+    vec3 incoming = vec3_from_floats(ray->direction);
+    vec3 point = vec3_along(vec3_from_floats(ray->origin), incoming, hit->t);
+    vec3 normal = geometric_normal(geometry, hit->primitive, point);
+    if (vec3_dot(normal, incoming) > 0) {
+        normal = vec3_scale(normal, -1);
+    }
+    /* Some sixty units in the last place, which clears Embree's rounding errors too. */
+    point = vec3_along(point, normal, 0x1p-17 * (vec3_max_norm(point) + hit->t));
+    vec3 to_light = vec3_sub(geometry->camera.light, point);
+    if (kind == ROW_MIRROR) {
+        add_ray(set, point, vec3_along(incoming, normal, -2 * vec3_dot(incoming, normal)),
+                INFINITY);
+    } else if (kind == ROW_DIFFUSE) {
+        /* A uniform point on the unit sphere that touches the surface is cosine-weighted. */
+        add_ray(set, point, vec3_add(normal, random_direction(random)), INFINITY);
+    } else if (kind == ROW_BOUNCE_SHADOW || vec3_dot(to_light, normal) > 0) {
+        add_ray(set, point, to_light, vec3_length(to_light));
+    }
+}
+
+/* Frees the parents. */
+static ray_set secondary_rays(row kind, ray_set parents, const model *geometry,
+                              const snell_scene *scene) {
+    snell_hit *hits = allocate(parents.count, sizeof *hits);
+    require_ok(snell_trace(scene, parents.rays, hits, parents.count, &(snell_query){.threads = 1}));
+    ray_set set = empty_set(parents.count);
+    set.occlusion = kind == ROW_SHADOW || kind == ROW_BOUNCE_SHADOW;
+    rng random = {2};
+    for (size_t i = 0; i < parents.count; i++) {
+        if (hits[i].primitive != SNELL_NONE) {
+            add_secondary_ray(&set, kind, geometry, &parents.rays[i], &hits[i], &random);
+        }
+    }
+    release(hits);
+    release(parents.rays);
+    return set;
+}
+
+static void shuffle(ray_set *set) {
+    rng random = {3};
+    for (size_t i = 1; i < set->count; i++) {
+        size_t other = random_below(&random, i + 1);
+        snell_ray ray = set->rays[i];
+        set->rays[i] = set->rays[other];
+        set->rays[other] = ray;
+    }
+}
+
+ray_set make_rays(row kind, const model *geometry, const snell_scene *scene, unsigned side) {
+    ray_set set = primary_rays(kind, &geometry->camera, side);
+    if (kind == ROW_CAMERA || kind == ROW_SCANLINE || kind == ROW_PARALLEL) {
+        return set;
+    }
+    if (kind == ROW_SHADOW || kind == ROW_MIRROR) {
+        return secondary_rays(kind, set, geometry, scene);
+    }
+    set = secondary_rays(ROW_DIFFUSE, set, geometry, scene);
+    if (kind == ROW_BOUNCE_SHADOW) {
+        return secondary_rays(kind, set, geometry, scene);
+    }
+    if (kind == ROW_SHUFFLED) {
+        shuffle(&set);
+    }
+    set.one_at_a_time = kind == ROW_SINGLE;
+    return set;
+}
+
+ray_set sample_rays(const ray_set *set, size_t stride) {
+    enum { RUN = 1024 };
+    ray_set sample = empty_set(set->count / stride + RUN);
+    sample.occlusion = set->occlusion;
+    sample.one_at_a_time = set->one_at_a_time;
+    for (size_t i = 0; i < set->count; i++) {
+        if (i / RUN % stride == 0) {
+            sample.rays[sample.count++] = set->rays[i];
+        }
+    }
+    return sample;
+}

@@ -1,0 +1,20 @@
+/* Markdown tables on standard output, progress on standard error, and the chart. */
+#ifndef SNELL_BENCH_REPORT_H
+#define SNELL_BENCH_REPORT_H
+
+#include "rows.h"
+
+void report_progress(const scene_figures *scene, row kind);
+
+/* Each floor is multiplied by `floor_scale`. */
+void report_summary(const scene_figures *scenes, size_t count, double floor_scale);
+void report_each_scene(const scene_figures *scenes, size_t count);
+void report_tallies(const scene_figures *scenes, size_t count);
+void report_spheres(const scene_figures *molecule);
+
+/* Names each row on which too many of the two sides' answers differ. False if there is one. */
+bool report_agreement(const scene_figures *scenes, size_t count);
+
+void write_chart(const char *path, const scene_figures *scenes, size_t count, const char *machine);
+
+#endif
