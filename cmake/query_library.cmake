@@ -1,3 +1,59 @@
-# libsnell: src/base to src/query.
+# libsnell: src/base to src/query. The renderer's library shares snell_base_objects.
 add_library(snell_base_objects OBJECT src/base/parallel.c src/base/platform.c)
 snell_compile_settings(snell_base_objects)
+
+set(isa src/accel/bvh/isa)
+add_library(snell_objects OBJECT
+  src/base/error.c
+  src/simd/compress_table.c
+  src/shape/box.c
+  src/shape/expansion.c
+  src/shape/sphere.c
+  src/shape/triangle.c
+  src/accel/items.c
+  src/accel/leaves.c
+  src/accel/brute/brute.c
+  src/accel/bvh/search_in_doubles.c
+  src/accel/bvh/build/area_subtree.c
+  src/accel/bvh/build/area_top.c
+  src/accel/bvh/build/build.c
+  src/accel/bvh/build/clip.c
+  src/accel/bvh/build/collapse.c
+  src/accel/bvh/build/morton.c
+  src/accel/bvh/build/site.c
+  src/query/batch.c
+  src/query/builder.c
+  src/query/one_shape.c
+  src/query/raster.c
+  src/query/scene.c
+  src/query/surface.c
+  src/query/trace.c
+  ${isa}/portable.c)
+snell_compile_settings(snell_objects)
+# Vectors are passed only between inline functions, so no calling convention is at stake.
+target_compile_options(snell_objects PRIVATE -Wno-psabi)
+
+# The compiler knows its target better than CMAKE_SYSTEM_PROCESSOR does.
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" SNELL_TARGETS_X86_64)
+check_symbol_exists(__aarch64__ "" SNELL_TARGETS_AARCH64)
+if(SNELL_TARGETS_X86_64)
+  set(avx2 -mavx2 -mfma -mbmi -mbmi2)
+  set(avx512 ${avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
+  target_sources(snell_objects PRIVATE ${isa}/avx2.c ${isa}/avx512.c ${isa}/avx512_eight.c)
+  set_property(SOURCE ${isa}/avx2.c PROPERTY COMPILE_OPTIONS ${avx2})
+  set_property(SOURCE ${isa}/avx512.c ${isa}/avx512_eight.c PROPERTY COMPILE_OPTIONS ${avx512})
+elseif(SNELL_TARGETS_AARCH64)
+  target_sources(snell_objects PRIVATE ${isa}/neon.c)
+endif()
+
+set(objects $<TARGET_OBJECTS:snell_base_objects> $<TARGET_OBJECTS:snell_objects>)
+add_library(snell SHARED ${objects})
+add_library(snell_static STATIC ${objects})
+foreach(library snell snell_static)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME snell)
+  target_include_directories(${library} PUBLIC
+    $<BUILD_INTERFACE:${snell_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+  target_link_libraries(${library} PRIVATE Threads::Threads m)
+endforeach()
+set_target_properties(snell PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

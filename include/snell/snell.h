@@ -151,9 +151,8 @@ SNELL_API void snell_builder_destroy(snell_builder *builder);
 /* Each call adds one geometry, with ids 0, 1, ... in the order of the calls, whatever their kind;
  * `geometry` receives the id and may be NULL. Primitives count from 0 within their geometry.
  *
- * An index out of range gives SNELL_BAD_ARGUMENT and names the triangle. A primitive with a finite
- * number beyond SNELL_MAX_COORDINATE, or more than SNELL_MAX_PRIMITIVES in all, gives
- * SNELL_OVER_LIMIT. */
+ * An index out of range gives SNELL_BAD_ARGUMENT and names the triangle. A finite number beyond
+ * SNELL_MAX_COORDINATE, or more than SNELL_MAX_PRIMITIVES in all, gives SNELL_OVER_LIMIT. */
 SNELL_API snell_status snell_add_mesh(snell_builder *builder, const snell_mesh *mesh,
                                       uint32_t *geometry);
 SNELL_API snell_status snell_add_spheres(snell_builder *builder, const snell_sphere_set *spheres,

@@ -1,0 +1,6 @@
+#include "simd/portable.h"
+
+#define FOR_THIS_ISA(name) name##_portable
+#include "accel/bvh/trace/answer_block.h"
+#include "accel/bvh/trace/single.h"
+#include "accel/bvh/trace/stream.h"

@@ -1,0 +1,42 @@
+/* The kernels that each file in isa/ compiles from the source in trace/. */
+#ifndef SNELL_ACCEL_BVH_KERNELS_H
+#define SNELL_ACCEL_BVH_KERNELS_H
+
+#include "accel/bvh/bvh.h"
+
+struct snl_block;
+
+#define SNL_DECLARE_KERNELS(isa)                                                                   \
+    void snl_trace_one_##isa(const snell_scene *scene, const snell_ray *ray, snell_hit *hit,       \
+                             snl_tally *tally);                                                    \
+    bool snl_occluded_one_##isa(const snell_scene *scene, const snell_ray *ray, snl_tally *tally); \
+    void snl_answer_block_##isa(const snell_scene *scene, const snl_batch *batch,                  \
+                                snl_pilot *pilot);                                                 \
+    void snl_stream_##isa(struct snl_block *block)
+
+SNL_DECLARE_KERNELS(portable);
+SNL_DECLARE_KERNELS(avx2);
+SNL_DECLARE_KERNELS(avx512);
+SNL_DECLARE_KERNELS(neon);
+
+#define SNL_KERNELS_OF(isa)                                                                        \
+    ((snl_kernels){snl_trace_one_##isa, snl_occluded_one_##isa, snl_answer_block_##isa})
+
+/* `isa` is one that this processor runs. */
+static inline snl_kernels bvh_kernels(snell_isa isa) {
+    switch (isa) {
+#if defined(__x86_64__)
+    case SNELL_ISA_AVX2:
+        return SNL_KERNELS_OF(avx2);
+    case SNELL_ISA_AVX512:
+        return SNL_KERNELS_OF(avx512);
+#elif defined(__aarch64__)
+    case SNELL_ISA_NEON:
+        return SNL_KERNELS_OF(neon);
+#endif
+    default:
+        return SNL_KERNELS_OF(portable);
+    }
+}
+
+#endif

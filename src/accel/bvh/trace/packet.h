@@ -1,0 +1,231 @@
+/* A packet: those groups of a block that run one way, with a beam around each group and one around
+ * them all. This file forms it. */
+#ifndef SNELL_ACCEL_BVH_TRACE_PACKET_H
+#define SNELL_ACCEL_BVH_TRACE_PACKET_H
+
+#include "accel/bvh/trace/beam.h"
+#include "accel/bvh/trace/candidates.h"
+#include "accel/bvh/trace/filter_leaf.h"
+
+enum { GROUP_VECTORS = GROUPS / LANES };
+
+/* Within these nothing that a packet computes can overflow. */
+#define LARGEST_PACKET_COORDINATE 0x1p50F
+#define STEEPEST_PACKET_SLOPE 8.0F
+
+typedef struct packet {
+    /* Each ray is the line (x, y) = position + slope * depth, at the depth start + t * speed. */
+    _Alignas(64) float position[2][COLUMN];
+    float slope[2][COLUMN], start[COLUMN], speed[COLUMN];
+    beams groups[GROUP_VECTORS], whole; /* `whole` is the same in every lane */
+    thick_rays thick_groups[GROUP_VECTORS], thick_whole;
+    vfloat work[GROUP_VECTORS]; /* what each group has cost so far, in cycles, roughly */
+    candidates candidates;
+
+    snl_block *block;
+    unsigned members;
+    size_t depth_axis, signs;
+    float anchor[3]; /* in renamed axes */
+    float forward;   /* 1 or -1: the way that the rays run along the depth axis */
+    packet_scale scale;
+    /* At depth d no ray is farther from the middle line, in x and y together, than
+     * stray + stray_growth * |d|. This holds beyond the beam's ends too. */
+    float stray, stray_growth;
+} packet;
+
+SNL_INLINE size_t first_of_group(unsigned group) {
+    return (size_t)group * GROUP_RAYS;
+}
+
+/* A depth that is surely not before the ray's best hit, whose t was rounded. */
+SNL_INLINE vfloat farthest_depth(const packet *own, size_t first) {
+    vfloat depth =
+        multiply_add(load(own->block->t + first), load(own->speed + first), load(own->start + first));
+    return multiply_add(depth, splat(1 + 0x1p-20F), splat(0x1p-80F));
+}
+
+SNL_INLINE vfloat nearest_depth(const packet *own, size_t first) {
+    vfloat depth = multiply_add(load(own->block->tmin + first), load(own->speed + first),
+                                load(own->start + first));
+    return multiply_add(depth, splat(1 - 0x1p-20F), splat(-0x1p-80F));
+}
+
+/* Takes the depth axis from the first member's first ray, and puts depth 0 at the hindmost origin. */
+SNL_INLINE void choose_frame(packet *own) {
+    const snl_block *block = own->block;
+    const snell_ray *leader = &block->rays[first_of_group(first_bit(own->members))];
+    own->depth_axis = own->signs = 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (fabsf(leader->direction[axis]) > fabsf(leader->direction[own->depth_axis])) {
+            own->depth_axis = axis;
+        }
+        own->signs |= (size_t)(leader->direction[axis] < 0) << axis;
+    }
+    own->forward = leader->direction[own->depth_axis] < 0 ? -1 : 1;
+    vfloat hindmost = splat(-INFINITY);
+    for (unsigned left = own->members; left;) {
+        const float *origins = block->origin[own->depth_axis] + first_of_group(take_bit(&left));
+        for (size_t i = 0; i < GROUP_RAYS; i += LANES) {
+            hindmost = vmax(hindmost, load(origins + i) * -own->forward);
+        }
+    }
+    own->anchor[0] = leader->origin[renamed_axes[own->depth_axis][0]];
+    own->anchor[1] = leader->origin[renamed_axes[own->depth_axis][1]];
+    own->anchor[2] = largest_lane(hindmost) * -own->forward;
+}
+
+/* Fills the columns of lines and the scale. False if some ray does not suit a packet after all. */
+SNL_INLINE bool shear_rays(packet *own) {
+    const snl_block *block = own->block;
+    const uint8_t *renamed = renamed_axes[own->depth_axis];
+    vfloat offsets = splat(0x1p-60F);
+    vfloat slopes = splat(0);
+    vfloat length = splat(0);
+    vfloat slowest = splat(INFINITY);
+    for (unsigned left = own->members; left;) {
+        size_t group_start = first_of_group(take_bit(&left));
+        for (size_t first = group_start; first < group_start + GROUP_RAYS; first += LANES) {
+            vfloat speed = load(block->direction[renamed[2]] + first) * own->forward;
+            vfloat start = (load(block->origin[renamed[2]] + first) - own->anchor[2]) * own->forward;
+            vfloat slowness = 1 / speed;
+            for (int axis = 0; axis < 2; axis++) {
+                vfloat slope = load(block->direction[renamed[axis]] + first) * slowness;
+                vfloat offset = load(block->origin[renamed[axis]] + first) - own->anchor[axis];
+                store(own->slope[axis] + first, slope);
+                store(own->position[axis] + first, multiply_subtract_from(slope, start, offset));
+                offsets = vmax(offsets, multiply_add(vabs(slope), start, vabs(offset)));
+                slopes = vmax(slopes, vabs(slope));
+            }
+            store(own->speed + first, speed);
+            store(own->start + first, start);
+            slowest = vmin(slowest, speed);
+            length = vmax(length, farthest_depth(own, first));
+        }
+    }
+    snl_bounds scene = pad_bounds(block->scene->bounds);
+    float far_side = own->forward > 0 ? scene.upper[renamed[2]] : scene.lower[renamed[2]];
+    float scene_depth = (far_side - own->anchor[2]) * own->forward * (1 + 0x1p-20F);
+    own->scale = (packet_scale){largest_lane(offsets), largest_lane(slopes), largest_lane(length)};
+    own->scale.length = (float)greater(lesser(own->scale.length, scene_depth), own->scale.offsets);
+    return -largest_lane(-slowest) > 0x1p-100F && own->scale.slopes <= STEEPEST_PACKET_SLOPE &&
+           own->scale.offsets <= LARGEST_PACKET_COORDINATE &&
+           fabsf(own->anchor[0]) + fabsf(own->anchor[1]) + fabsf(own->anchor[2]) <=
+               LARGEST_PACKET_COORDINATE;
+}
+
+/* What a beam is made from. Each is the largest of its kind among the rays. */
+enum { AT_START = 0, AT_END = SIDES, MINUS_NEAR = 2 * SIDES, FAR, EXTREMES };
+
+SNL_INLINE void find_extremes(const packet *own, size_t first, vfloat extremes[EXTREMES]) {
+    for (size_t axis = 0; axis < 2; axis++) {
+        vfloat start = load(own->position[axis] + first);
+        vfloat end = multiply_add(load(own->slope[axis] + first), splat(own->scale.length), start);
+        extremes[AT_START + 2 * axis] = start;
+        extremes[AT_START + 2 * axis + 1] = -start;
+        extremes[AT_END + 2 * axis] = end;
+        extremes[AT_END + 2 * axis + 1] = -end;
+    }
+    extremes[MINUS_NEAR] = -nearest_depth(own, first);
+    extremes[FAR] = farthest_depth(own, first);
+}
+
+SNL_INLINE void shape_beams(beams *made, const vfloat extremes[EXTREMES],
+                            const packet_scale *scale) {
+    for (int side = 0; side < SIDES; side++) {
+        shape_side(made, side, extremes[AT_START + side], extremes[AT_END + side], scale);
+    }
+    made->near = -extremes[MINUS_NEAR];
+    made->far = vmin(extremes[FAR], splat(scale->length));
+}
+
+/* A group that is no member repeats the first member, so that it widens nothing. */
+SNL_INLINE void find_group_extremes(const packet *own, unsigned first_group,
+                                    vfloat extremes[EXTREMES]) {
+    vfloat by_group[EXTREMES][LANES];
+    for (unsigned lane = 0; lane < LANES; lane++) {
+        unsigned group = first_group + lane;
+        size_t first = first_of_group(own->members >> group & 1 ? group : first_bit(own->members));
+        vfloat largest[EXTREMES];
+        find_extremes(own, first, largest);
+        for (size_t more = LANES; more < GROUP_RAYS; more += LANES) {
+            vfloat others[EXTREMES];
+            find_extremes(own, first + more, others);
+            for (int kind = 0; kind < EXTREMES; kind++) {
+                largest[kind] = vmax(largest[kind], others[kind]);
+            }
+        }
+        for (int kind = 0; kind < EXTREMES; kind++) {
+            by_group[kind][lane] = largest[kind];
+        }
+    }
+    for (int kind = 0; kind < EXTREMES; kind++) {
+        extremes[kind] = largest_of_each(by_group[kind]);
+    }
+}
+
+/* The group enters no more boxes. */
+SNL_INLINE void retire_group(packet *own, unsigned group) {
+    own->groups[group / LANES].far[group % LANES] = -FLT_MAX;
+}
+
+SNL_INLINE void make_beams(packet *own) {
+    vfloat whole[EXTREMES];
+    for (int kind = 0; kind < EXTREMES; kind++) {
+        whole[kind] = splat(-INFINITY);
+    }
+    for (unsigned vector = 0; vector < GROUP_VECTORS; vector++) {
+        vfloat extremes[EXTREMES];
+        find_group_extremes(own, vector * LANES, extremes);
+        shape_beams(&own->groups[vector], extremes, &own->scale);
+        own->thick_groups[vector] = thicken(&own->groups[vector]);
+        own->work[vector] = splat(0);
+        for (int kind = 0; kind < EXTREMES; kind++) {
+            whole[kind] = vmax(whole[kind], extremes[kind]);
+        }
+    }
+    for (unsigned others = ~own->members & low_bits(GROUPS); others;) {
+        retire_group(own, take_bit(&others));
+    }
+    for (int kind = 0; kind < EXTREMES; kind++) {
+        whole[kind] = splat(largest_lane(whole[kind]));
+    }
+    shape_beams(&own->whole, whole, &own->scale);
+    own->thick_whole = thicken(&own->whole);
+    const thick_rays *thick = &own->thick_whole;
+    own->stray = thick->width[0][0] + thick->width[1][0];
+    own->stray_growth =
+        thick->growth[0][0] + thick->growth[1][0] + 2 * own->stray / own->scale.length;
+}
+
+/* The members' rays are good, with tmin >= 0. False if they cannot make a packet. */
+SNL_INLINE bool form_packet(packet *own, snl_block *block, unsigned members) {
+    own->block = block;
+    own->members = members;
+    choose_frame(own);
+    if (!shear_rays(own)) {
+        return false;
+    }
+    make_beams(own);
+    start_candidates(&own->candidates);
+    return true;
+}
+
+/* Shortens the beams of groups that have found hits. */
+SNL_INLINE void shorten_beams(packet *own, unsigned groups) {
+    while (groups) {
+        unsigned group = take_bit(&groups);
+        vfloat far = splat(-FLT_MAX);
+        for (size_t i = 0; i < GROUP_RAYS; i += LANES) {
+            far = vmax(far, farthest_depth(own, first_of_group(group) + i));
+        }
+        own->groups[group / LANES].far[group % LANES] =
+            largest_lane(vmin(far, splat(own->scale.length)));
+    }
+    vfloat far = own->groups[0].far;
+    for (int vector = 1; vector < GROUP_VECTORS; vector++) {
+        far = vmax(far, own->groups[vector].far);
+    }
+    own->whole.far = splat(largest_lane(far));
+}
+
+#endif

@@ -1,0 +1,107 @@
+/* Which of a block's groups go into packets. The angles only steer: form_packet checks what it
+ * needs, and the walk hands back a group that turns out to be a poor guess. */
+#ifndef SNELL_ACCEL_BVH_TRACE_PACKET_CHOICE_H
+#define SNELL_ACCEL_BVH_TRACE_PACKET_CHOICE_H
+
+#include "accel/bvh/trace/packet_walk.h"
+
+/* Squared cosines: of the angle within a group, and between a group and the packet's first. */
+#ifndef GROUP_COSINE
+#define GROUP_COSINE 0.998F
+#endif
+#ifndef PACKET_COSINE
+#define PACKET_COSINE 0.97F
+#endif
+#define FORCED_GROUP_COSINE 0.97F
+#ifndef FEWEST
+#define FEWEST 2
+#endif
+
+enum { FEWEST_GROUPS = FEWEST, LONGEST_PAUSE_LOG2 = 4 };
+
+SNL_INLINE vfloat dot_product(const vfloat a[3], const vfloat b[3]) {
+    return multiply_add(a[0], b[0], multiply_add(a[1], b[1], a[2] * b[2]));
+}
+
+/* False where the squares leave a float's range, which leaves those rays to the stream. */
+SNL_INLINE vmask run_alike(const vfloat directions[3], const float leader[3],
+                           float squared_cosine) {
+    const vfloat lead[3] = {splat(leader[0]), splat(leader[1]), splat(leader[2])};
+    vfloat along = dot_product(directions, lead);
+    return less(dot_product(directions, directions) * (dot_product(lead, lead) * squared_cosine),
+                along * vabs(along));
+}
+
+SNL_INLINE unsigned find_coherent_groups(const snl_block *block, float squared_cosine) {
+    unsigned coherent = 0;
+    for (unsigned group = 0; group < block->group_count; group++) {
+        size_t group_start = first_of_group(group);
+        unsigned alike = block->pending[group] == WHOLE_GROUP ? ALL_LANES : 0;
+        for (size_t first = group_start; first < group_start + GROUP_RAYS; first += LANES) {
+            vfloat directions[3];
+            load_point(block->direction, first, directions);
+            alike &=
+                mask_bits(run_alike(directions, block->rays[group_start].direction, squared_cosine) &
+                          at_most(splat(0), load(block->tmin + first)));
+        }
+        coherent |= (unsigned)(alike == ALL_LANES) << group;
+    }
+    return coherent;
+}
+
+/* The first of these groups, and those that run its way. */
+SNL_INLINE unsigned gather_members(const snl_block *block, unsigned groups) {
+    const float *leader = block->rays[first_of_group(first_bit(groups))].direction;
+    unsigned alike = 1U << first_bit(groups);
+    for (unsigned first_group = 0; first_group < GROUPS; first_group += LANES) {
+        const float *rays[LANES];
+        for (unsigned lane = 0; lane < LANES; lane++) {
+            const void *ray = ray_in_block(block, first_of_group(first_group + lane));
+            rays[lane] = ray;
+        }
+        vfloat directions[4];
+        load_columns(rays, 4, directions);
+        alike |= mask_bits(run_alike(directions, leader, PACKET_COSINE)) << first_group;
+    }
+    return alike & groups;
+}
+
+/* After packets have failed, they sit out a growing number of blocks. */
+SNL_INLINE void learn_from_packets(snl_pilot *pilot, unsigned tried, unsigned finished) {
+    if (2 * count_bits(finished) >= count_bits(tried)) {
+        pilot->packet_failures = 0;
+    } else if (pilot->kernel == SNL_KERNEL_AUTOMATIC) {
+        pilot->packet_pause = low_bits(pilot->packet_failures);
+        pilot->packet_failures += pilot->packet_failures < LONGEST_PAUSE_LOG2;
+    }
+}
+
+/* Traces what suits packets, and returns those groups. */
+SNL_OUT_OF_LINE unsigned trace_packets(snl_block *block, snl_pilot *pilot) {
+    if (pilot->kernel == SNL_KERNEL_STREAM || block->scene->reach > LARGEST_PACKET_COORDINATE) {
+        return 0;
+    }
+    if (pilot->packet_pause > 0) {
+        pilot->packet_pause--;
+        return 0;
+    }
+    bool forced = pilot->kernel == SNL_KERNEL_PACKET;
+    unsigned tried = 0;
+    unsigned finished = 0;
+    unsigned left = find_coherent_groups(block, forced ? FORCED_GROUP_COSINE : GROUP_COSINE);
+    while (left) {
+        unsigned members = gather_members(block, left);
+        left &= ~members;
+        packet own;
+        if ((forced || count_bits(members) >= FEWEST_GROUPS) && form_packet(&own, block, members)) {
+            tried |= members;
+            finished |= walk_packet(&own, forced ? INFINITY : GROUP_BUDGET);
+        }
+    }
+    if (tried) {
+        learn_from_packets(pilot, tried, finished);
+    }
+    return finished;
+}
+
+#endif

@@ -1,0 +1,145 @@
+/* The single-ray kernel: near-first traversal that prunes by the best hit so far. Eight lanes. */
+#ifndef SNELL_ACCEL_BVH_TRACE_SINGLE_H
+#define SNELL_ACCEL_BVH_TRACE_SINGLE_H
+
+#include "accel/bvh/kernels.h"
+#include "accel/bvh/trace/filter_leaf.h"
+#include "accel/bvh/trace/slab.h"
+
+typedef struct lone_ray {
+    slab slabs[3];
+    sheared_ray sheared;
+    size_t signs, depth_axis;
+} lone_ray;
+
+typedef enum ray_fitness { RAY_IS_BAD, RAY_NEEDS_DOUBLES, RAY_IS_READY } ray_fitness;
+
+/* The three axes are prepared at once, in lanes 0 to 2. */
+SNL_INLINE ray_fitness prepare_lone_ray(const snell_ray *ray, float reach, lone_ray *lone) {
+    vfloat whole = load((const float *)(const void *)ray);
+    unsigned in_range = mask_bits(at_most(vabs(whole), splat(SNELL_MAX_COORDINATE)));
+    quad origin_size = quad_max_xyz(quad_abs(half_of(whole, 0)));
+    quad speeds = quad_abs(half_of(whole, 1));
+    quad direction_size = quad_max_xyz(speeds);
+    if (SNL_RARELY((in_range & 0x77) != 0x77 || direction_size[0] == 0 ||
+                   !(ray->tmin <= ray->tmax))) {
+        return RAY_IS_BAD;
+    }
+    float farthest = origin_size[0] > reach ? origin_size[0] : reach;
+    if (SNL_RARELY(direction_size[0] * LONGEST_FLOAT_DISTANCE < farthest)) {
+        return RAY_NEEDS_DOUBLES;
+    }
+
+    const float *origin = ray->origin;
+    const float *direction = ray->direction;
+    slab axes = make_slab((vfloat){origin[0], origin[1], origin[2]},
+                          (vfloat){direction[0], direction[1], direction[2]}, splat(origin_size[0]),
+                          splat(direction_size[0]));
+    for (int axis = 0; axis < 3; axis++) {
+        lone->slabs[axis] = (slab){splat(axes.inverse[axis]), splat(axes.near_offset[axis]),
+                                   splat(axes.far_offset[axis])};
+    }
+    lone->signs = mask_bits(sign_is_set(whole)) >> 4 & 7;
+    lone->depth_axis = shear_ray(ray, &lone->sheared);
+    return RAY_IS_READY;
+}
+
+typedef struct waiting_child {
+    snl_reference reference;
+    float entry;
+} waiting_child;
+
+/* Returns the nearest of the children entered, and stacks the others with the nearest on top. */
+SNL_INLINE snl_reference descend(const snell_scene *scene, const snl_node *node, unsigned entered,
+                                 vfloat entries, bool any_hit, waiting_child **top) {
+    unsigned child = take_bit(&entered);
+    waiting_child nearest = {node->children[child], entries[child]};
+    prefetch_child(scene, nearest.reference);
+    waiting_child *const bottom = *top;
+    while (entered) {
+        child = take_bit(&entered);
+        waiting_child other = {node->children[child], entries[child]};
+        prefetch_child(scene, other.reference);
+        if (!any_hit && other.entry < nearest.entry) {
+            *(*top)++ = nearest;
+            nearest = other;
+            continue;
+        }
+        waiting_child *place = (*top)++;
+        for (; !any_hit && place > bottom && place[-1].entry < other.entry; place--) {
+            *place = place[-1];
+        }
+        *place = other;
+    }
+    return nearest.reference;
+}
+
+SNL_INLINE bool search_lone_leaf(snl_leaf leaf, const lone_ray *lone, const snell_ray *ray,
+                                 snl_best *best, snl_tally *tally) {
+    return search_leaf(leaf, filter_leaf(leaf, &lone->sheared, lone->depth_axis), ray, best, tally);
+}
+
+SNL_OUT_OF_LINE bool search_other_leaf(const snell_scene *scene, snl_reference leaf,
+                                       const lone_ray *lone, const snell_ray *ray, snl_best *best,
+                                       snl_tally *tally) {
+    return search_lone_leaf(open_leaf(&scene->leaves, leaf), lone, ray, best, tally);
+}
+
+SNL_INLINE snl_best search_alone(const snell_scene *scene, const snell_ray *ray, bool any_hit,
+                                 snl_tally *tally) {
+    snl_best best = nothing_yet(ray);
+    lone_ray lone;
+    ray_fitness fitness = prepare_lone_ray(ray, scene->reach, &lone);
+    if (fitness != RAY_IS_READY) {
+        return fitness == RAY_IS_BAD ? best : snl_search_in_doubles(scene, ray, any_hit, tally);
+    }
+    const vfloat tmin = splat(span_of_ray(ray).min);
+    waiting_child stack[SNL_FULL_STACK];
+    waiting_child *top = stack;
+    snl_reference reference = SNL_ROOT;
+    for (;;) {
+        if (!(reference & SNL_IS_LEAF)) {
+            const snl_node *node = node_at(scene->nodes, reference);
+            box_visits visits =
+                visit_children(node, lone.slabs, lone.signs, tmin, splat(best.contact.t));
+            unsigned entered = mask_bits(at_most(visits.entry, visits.exit));
+            if (entered) {
+                reference = descend(scene, node, entered, visits.entry, any_hit, &top);
+                continue;
+            }
+        } else {
+            bool improved =
+                holds_triangles(&scene->leaves, reference)
+                    ? search_lone_leaf(open_leaf_of_kind(&scene->leaves, reference, SNL_TRIANGLE),
+                                       &lone, ray, &best, tally)
+                    : search_other_leaf(scene, reference, &lone, ray, &best, tally);
+            if (improved && any_hit) {
+                return best;
+            }
+        }
+        do {
+            if (top == stack) {
+                return best;
+            }
+            top--;
+        } while (!any_hit && top->entry > best.contact.t);
+        reference = top->reference;
+    }
+}
+
+SNL_OUT_OF_LINE snl_best search_for_nearest(const snell_scene *scene, const snell_ray *ray,
+                                            snl_tally *tally) {
+    return search_alone(scene, ray, false, tally);
+}
+
+void FOR_THIS_ISA(snl_trace_one)(const snell_scene *scene, const snell_ray *ray, snell_hit *hit,
+                                 snl_tally *tally) {
+    *hit = hit_of(&scene->ids, search_for_nearest(scene, ray, tally));
+}
+
+bool FOR_THIS_ISA(snl_occluded_one)(const snell_scene *scene, const snell_ray *ray,
+                                    snl_tally *tally) {
+    return search_alone(scene, ray, true, tally).id != SNELL_NONE;
+}
+
+#endif

@@ -1,0 +1,61 @@
+/* The conservative box test: a plane's distance is one multiply-add, and a box that holds a hit is
+ * never rejected. docs/exactness.md derives the padding. */
+#ifndef SNELL_ACCEL_BVH_TRACE_SLAB_H
+#define SNELL_ACCEL_BVH_TRACE_SLAB_H
+
+#include "accel/bvh/bvh.h"
+#include "shape/vector_filter.h"
+
+/* Box distances stay below 2^126 if the direction's size times this is at least the size of every
+ * coordinate. Other rays go to snl_search_in_doubles. */
+#define LONGEST_FLOAT_DISTANCE 0x1p84F
+
+/* One axis of a ray. */
+typedef struct slab {
+    vfloat inverse, near_offset, far_offset;
+} slab;
+
+/* The sizes are the largest components of the origin and the direction. A direction too near zero
+ * to divide by is moved off it, by less than the padding makes up for. */
+SNL_INLINE slab make_slab(vfloat origin, vfloat direction, vfloat origin_size,
+                          vfloat direction_size) {
+    vfloat speed = vmax(vabs(direction), direction_size * 0x1p-40F);
+    vfloat slowness = 1 / speed;
+    vfloat padding = multiply_add(vabs(origin), splat(0x1p-21F), origin_size * 0x1p-38F);
+    vfloat slack = multiply_add(padding, slowness, splat(FLT_MIN));
+    vfloat inverse = with_sign_of(slowness, direction);
+    return (slab){inverse, multiply_subtract_from(origin, inverse, -slack),
+                  multiply_subtract_from(origin, inverse, slack)};
+}
+
+/* Where a ray is in each box, within its span: nowhere if exit < entry. */
+typedef struct box_visits {
+    vfloat entry, exit;
+} box_visits;
+
+SNL_INLINE box_visits visit_boxes(const slab slabs[3], const vfloat near[3], const vfloat far[3],
+                                  vfloat tmin, vfloat tmax) {
+    vfloat entries[3];
+    vfloat exits[3];
+    for (int axis = 0; axis < 3; axis++) {
+        entries[axis] = multiply_add(near[axis], slabs[axis].inverse, slabs[axis].near_offset);
+        exits[axis] = multiply_add(far[axis], slabs[axis].inverse, slabs[axis].far_offset);
+    }
+    return (box_visits){vmax(vmax(entries[0], entries[1]), vmax(entries[2], tmin)),
+                        vmin(vmin(exits[0], exits[1]), vmin(exits[2], tmax))};
+}
+
+/* One ray against a node's children. `signs` are its direction's sign bits. */
+SNL_INLINE box_visits visit_children(const snl_node *node, const slab slabs[3], size_t signs,
+                                     vfloat tmin, vfloat tmax) {
+    vfloat near[3];
+    vfloat far[3];
+    for (int axis = 0; axis < 3; axis++) {
+        size_t backward = signs >> axis & 1;
+        near[axis] = load_eight(node->planes[axis][backward]);
+        far[axis] = load_eight(node->planes[axis][backward ^ 1]);
+    }
+    return visit_boxes(slabs, near, far, tmin, tmax);
+}
+
+#endif

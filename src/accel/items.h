@@ -1,0 +1,36 @@
+/* The first step of every build: a box for each primitive that is not dropped. */
+#ifndef SNELL_ACCEL_ITEMS_H
+#define SNELL_ACCEL_ITEMS_H
+
+#include "accel/bounds.h"
+#include "accel/source.h"
+#include "base/parallel.h"
+
+/* A box whose spare lanes hold the primitive's id and kind. */
+typedef snl_bounds snl_item;
+
+SNL_INLINE uint32_t item_id(const snl_item *item) {
+    return (uint32_t)((int_quad)item->lower)[3];
+}
+
+SNL_INLINE snl_shape_kind item_kind(const snl_item *item) {
+    return (snl_shape_kind)item->upper[3];
+}
+
+SNL_INLINE snl_item make_item(snl_bounds box, uint32_t id, snl_shape_kind kind) {
+    const int_quad xyz = {-1, -1, -1, 0};
+    return (snl_item){quad_select(xyz, box.lower, (quad)(int_quad){0, 0, 0, (int32_t)id}),
+                      quad_select(xyz, box.upper, quad_splat((float)kind))};
+}
+
+typedef struct snl_item_summary {
+    size_t count;
+    snl_bounds bounds, centers;
+} snl_item_summary;
+
+/* `items` has room for every id. Their order is not that of their ids, but is the same for any
+ * number of workers. False if memory ran out. */
+bool snl_make_items(const snl_source *source, const snl_workers *workers, snl_item *items,
+                    snl_item_summary *summary);
+
+#endif

@@ -1,0 +1,64 @@
+#include "accel/leaves.h"
+
+#include "base/platform.h"
+
+bool snl_allocate_leaves(snl_leaves *leaves, const size_t slots[SNL_SHAPE_KINDS], size_t id_count,
+                         size_t *bytes) {
+    for (snl_shape_kind kind = 0; kind < SNL_SHAPE_KINDS; kind++) {
+        leaves->first_slot[kind + 1] = leaves->first_slot[kind] + (uint32_t)slots[kind];
+        if (slots[kind] == 0) {
+            continue;
+        }
+        /* The last leaf's loads run on too. */
+        size_t floats = slots[kind] * (shape_numbers(kind) + 1);
+        leaves->rows[kind] = snl_allocate_aligned(floats + SNL_LEAF_SIZE, sizeof(float));
+        if (!leaves->rows[kind]) {
+            return false;
+        }
+        memset(leaves->rows[kind] + floats, 0, SNL_LEAF_SIZE * sizeof(float));
+        *bytes += (floats + SNL_LEAF_SIZE) * sizeof(float);
+    }
+    leaves->leaf_of = snl_allocate_aligned(id_count, sizeof *leaves->leaf_of);
+    if (!leaves->leaf_of) {
+        return false;
+    }
+    memset((void *)leaves->leaf_of, 0, id_count * sizeof *leaves->leaf_of);
+    *bytes += id_count * sizeof *leaves->leaf_of;
+    return true;
+}
+
+void snl_free_leaves(snl_leaves *leaves) {
+    for (snl_shape_kind kind = 0; kind < SNL_SHAPE_KINDS; kind++) {
+        snl_free_aligned(leaves->rows[kind]);
+    }
+    snl_free_aligned((void *)leaves->leaf_of);
+}
+
+SNL_INLINE void write_rows(float *rows, size_t count, const float *numbers, size_t number_count) {
+    for (size_t row = 0; row < number_count; row++) {
+        rows[row * count] = numbers[row];
+    }
+}
+
+void snl_write_leaf(snl_leaves *leaves, snl_reference leaf, const uint32_t *ids,
+                    const snl_source *source) {
+    const snl_leaf target = open_leaf(leaves, leaf);
+    float *rows = (float *)target.rows;
+    for (size_t lane = 0; lane < target.count; lane++) {
+        uint32_t index = geometry_of(&source->ids, ids[lane]);
+        const snl_geometry *geometry = &source->geometries[index];
+        size_t primitive = ids[lane] - source->ids.first[index];
+        if (target.kind == SNL_TRIANGLE) {
+            for (size_t corner = 0; corner < 3; corner++) {
+                write_rows(rows + 3 * corner * target.count + lane, target.count,
+                           vertex_of(geometry, primitive, corner), 3);
+            }
+        } else {
+            write_rows(rows + lane, target.count, record_at(geometry, primitive),
+                       shape_numbers(target.kind));
+        }
+        rows[shape_numbers(target.kind) * target.count + lane] = float_of_bits(ids[lane]);
+        atomic_store_explicit(&leaves->leaf_of[ids[lane] - SNL_FIRST_ID], leaf,
+                              memory_order_relaxed);
+    }
+}

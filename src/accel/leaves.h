@@ -1,0 +1,101 @@
+/* A scene's own copy of its primitives.
+ *
+ * A leaf is one to eight primitives of one kind, stored as rows: each of the shape's numbers for
+ * all of them, then their ids. Nothing is padded, so a row's load runs on into the next row, and
+ * the kernels mask those lanes off. Each primitive of a leaf takes one slot; the triangles' slots
+ * come first, then the spheres', then the boxes'. */
+#ifndef SNELL_ACCEL_LEAVES_H
+#define SNELL_ACCEL_LEAVES_H
+
+#include "accel/source.h"
+
+#include <stdatomic.h>
+
+enum { SNL_LEAF_SIZE = 8 };
+
+/* A leaf's name: first slot << 4 | SNL_IS_LEAF | (count - 1). */
+typedef uint32_t snl_reference;
+enum { SNL_IS_LEAF = 8, SNL_REFERENCE_SHIFT = 4 };
+
+typedef struct snl_leaves {
+    float *rows[SNL_SHAPE_KINDS];
+    uint32_t first_slot[SNL_SHAPE_KINDS + 1];
+    /* A leaf that holds each id, or 0 for a dropped one. Atomic only because threads may write the
+     * leaves of a split primitive at once. */
+    _Atomic snl_reference *leaf_of;
+} snl_leaves;
+
+typedef struct snl_leaf {
+    const float *rows;
+    size_t count;
+    snl_shape_kind kind;
+} snl_leaf;
+
+SNL_INLINE snl_reference leaf_reference(uint32_t slot, unsigned count) {
+    return slot << SNL_REFERENCE_SHIFT | SNL_IS_LEAF | (count - 1);
+}
+
+SNL_INLINE bool holds_triangles(const snl_leaves *leaves, snl_reference leaf) {
+    return leaf >> SNL_REFERENCE_SHIFT < leaves->first_slot[SNL_SPHERE];
+}
+
+SNL_INLINE snl_leaf open_leaf_of_kind(const snl_leaves *leaves, snl_reference leaf,
+                                      snl_shape_kind kind) {
+    size_t slot = (leaf >> SNL_REFERENCE_SHIFT) - (kind ? leaves->first_slot[kind] : 0);
+    return (snl_leaf){leaves->rows[kind] + slot * (shape_numbers(kind) + 1),
+                      (leaf & (SNL_LEAF_SIZE - 1)) + 1, kind};
+}
+
+SNL_INLINE snl_leaf open_leaf(const snl_leaves *leaves, snl_reference leaf) {
+    if (holds_triangles(leaves, leaf)) {
+        return open_leaf_of_kind(leaves, leaf, SNL_TRIANGLE);
+    }
+    bool spheres = leaf >> SNL_REFERENCE_SHIFT < leaves->first_slot[SNL_BOX];
+    return open_leaf_of_kind(leaves, leaf, spheres ? SNL_SPHERE : SNL_BOX);
+}
+
+SNL_INLINE const float *leaf_row(snl_leaf leaf, size_t row) {
+    return leaf.rows + row * leaf.count;
+}
+
+SNL_INLINE unsigned leaf_lanes(snl_leaf leaf) {
+    return low_bits((unsigned)leaf.count);
+}
+
+SNL_INLINE uint32_t leaf_id(snl_leaf leaf, size_t lane) {
+    return bits_of_float(leaf_row(leaf, shape_numbers(leaf.kind)) + lane);
+}
+
+SNL_INLINE void read_leaf(snl_leaf leaf, size_t lane, snl_shape *shape) {
+    for (size_t row = 0; row < shape_numbers(leaf.kind); row++) {
+        shape->numbers[row] = leaf_row(leaf, row)[lane];
+    }
+}
+
+/* Makes room for so many slots of each kind, and adds its size to *bytes. False if memory ran out;
+ * snl_free_leaves frees what it got. */
+bool snl_allocate_leaves(snl_leaves *leaves, const size_t slots[SNL_SHAPE_KINDS], size_t id_count,
+                         size_t *bytes);
+void snl_free_leaves(snl_leaves *leaves);
+
+/* Fills a leaf with the primitives that `ids` names. Threads may write different leaves at once. */
+void snl_write_leaf(snl_leaves *leaves, snl_reference leaf, const uint32_t *ids,
+                    const snl_source *source);
+
+/* 0 if the primitive was dropped. */
+SNL_INLINE snl_reference leaf_holding(const snl_leaves *leaves, uint32_t id) {
+    return atomic_load_explicit(&leaves->leaf_of[id - SNL_FIRST_ID], memory_order_relaxed);
+}
+
+/* Reads a primitive that was not dropped, and returns its kind. */
+SNL_INLINE snl_shape_kind read_shape(const snl_leaves *leaves, uint32_t id, snl_shape *shape) {
+    snl_leaf leaf = open_leaf(leaves, leaf_holding(leaves, id));
+    size_t lane = 0;
+    while (leaf_id(leaf, lane) != id) {
+        lane++;
+    }
+    read_leaf(leaf, lane, shape);
+    return leaf.kind;
+}
+
+#endif

@@ -1,0 +1,12 @@
+/* The query library's last failure, kept for each thread. */
+#ifndef SNELL_BASE_ERROR_H
+#define SNELL_BASE_ERROR_H
+
+#include <snell/snell.h>
+
+void snl_set_error(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
+
+/* Records the sentence and yields the status: `return SNL_FAIL(SNELL_BAD_ARGUMENT, "...");` */
+#define SNL_FAIL(status, ...) (snl_set_error(__VA_ARGS__), (status))
+
+#endif

@@ -1,0 +1,74 @@
+/* The one double-precision formula for a ray and a triangle: Möller-Trumbore, with no fused
+ * operation, so that scalar and vector code get the same bits. Before including this file, make
+ * `real` a double or a vector of doubles. */
+#ifndef SNELL_SHAPE_TRIANGLE_FORMULA_H
+#define SNELL_SHAPE_TRIANGLE_FORMULA_H
+
+#include "base/bits.h"
+
+/* Each term below is a sum of six products of three components. Every product passes through at
+ * most eight roundings of 2^-53, its inputs' included, so the term is off by less than 48 * 2^-53
+ * times the product of the three vectors' largest components. The rest of the factor pays for the
+ * few operations that follow, and for rounding the bound itself. */
+#define TRIANGLE_TERM_ERROR 0x1p-46
+
+typedef struct triangle_frame {
+    real corner[3]; /* v0 */
+    real back[3];   /* v0 - v1 */
+    real ahead[3];  /* v2 - v0 */
+    real normal[3]; /* (v1 - v0) x (v2 - v0) */
+} triangle_frame;
+
+/* The line meets the plane at t, u and v, each divided by the determinant. */
+typedef struct triangle_terms {
+    real determinant, t, u, v;
+} triangle_terms;
+
+SNL_INLINE real real_dot(const real a[3], const real b[3]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+SNL_INLINE void real_cross(const real a[3], const real b[3], real result[3]) {
+    result[0] = a[1] * b[2] - a[2] * b[1];
+    result[1] = a[2] * b[0] - a[0] * b[2];
+    result[2] = a[0] * b[1] - a[1] * b[0];
+}
+
+SNL_INLINE triangle_frame frame_triangle(const real v0[3], const real v1[3], const real v2[3]) {
+    triangle_frame frame;
+    for (int axis = 0; axis < 3; axis++) {
+        frame.corner[axis] = v0[axis];
+        frame.back[axis] = v0[axis] - v1[axis];
+        frame.ahead[axis] = v2[axis] - v0[axis];
+    }
+    real_cross(frame.ahead, frame.back, frame.normal);
+    return frame;
+}
+
+SNL_INLINE triangle_terms meet_triangle(const triangle_frame *frame, const real origin[3],
+                                        const real direction[3]) {
+    real to_corner[3];
+    real moment[3];
+    for (int axis = 0; axis < 3; axis++) {
+        to_corner[axis] = frame->corner[axis] - origin[axis];
+    }
+    real_cross(to_corner, direction, moment);
+    return (triangle_terms){real_dot(direction, frame->normal), real_dot(to_corner, frame->normal),
+                            real_dot(frame->ahead, moment), real_dot(frame->back, moment)};
+}
+
+/* Bounds on the terms' errors. `weights` serves u, v and determinant - u - v alike. */
+typedef struct triangle_errors {
+    real determinant, t, weights;
+} triangle_errors;
+
+/* The sizes are the largest components of the two edges, of v0 - origin, and of the direction. */
+SNL_INLINE triangle_errors bound_triangle_errors(real edge_size, real corner_size,
+                                                 real direction_size) {
+    real per_edge = edge_size * TRIANGLE_TERM_ERROR;
+    real per_area = per_edge * edge_size;
+    return (triangle_errors){per_area * direction_size, per_area * corner_size,
+                             per_edge * direction_size * (corner_size + corner_size + edge_size)};
+}
+
+#endif

@@ -1,0 +1,127 @@
+/* Sixteen lanes of AVX-512, for packets. portable.h says what each operation means. */
+#ifndef SNELL_SIMD_AVX512_H
+#define SNELL_SIMD_AVX512_H
+
+#include <immintrin.h>
+
+#define LANES 16
+#include "simd/vector.h"
+
+typedef __mmask16 vmask;
+
+SNL_INLINE vmask less(vfloat a, vfloat b) {
+    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+}
+
+SNL_INLINE vmask at_most(vfloat a, vfloat b) {
+    return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ);
+}
+
+SNL_INLINE vmask equal(vfloat a, vfloat b) {
+    return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ);
+}
+
+SNL_INLINE vmask less_ints(vint a, vint b) {
+    return _mm512_cmplt_epi32_mask((__m512i)a, (__m512i)b);
+}
+
+SNL_INLINE unsigned mask_bits(vmask mask) {
+    return mask;
+}
+
+SNL_INLINE vmask sign_is_set(vfloat a) {
+    return _mm512_movepi32_mask((__m512i)a);
+}
+
+SNL_INLINE vfloat choose(vmask mask, vfloat yes, vfloat no) {
+    return _mm512_mask_blend_ps(mask, no, yes);
+}
+
+SNL_INLINE vfloat vmin(vfloat a, vfloat b) {
+    return _mm512_min_ps(a, b);
+}
+
+SNL_INLINE vfloat vmax(vfloat a, vfloat b) {
+    return _mm512_max_ps(a, b);
+}
+
+SNL_INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+SNL_INLINE vfloat multiply_subtract_from(vfloat a, vfloat b, vfloat c) {
+    return _mm512_fnmadd_ps(a, b, c);
+}
+
+SNL_INLINE vdouble widen(vhalf a) {
+    return _mm512_cvtps_pd(a);
+}
+
+SNL_INLINE vhalf half_of(vfloat a, int high) {
+    return high ? _mm512_extractf32x8_ps(a, 1) : _mm512_castps512_ps256(a);
+}
+
+SNL_INLINE vfloat join(vhalf low, vhalf high) {
+    return _mm512_insertf32x8(_mm512_castps256_ps512(low), high, 1);
+}
+
+SNL_INLINE vfloat narrow(vdouble low, vdouble high) {
+    return join(_mm512_cvtpd_ps(low), _mm512_cvtpd_ps(high));
+}
+
+SNL_INLINE vfloat load_eight(const float *source) {
+    return _mm512_broadcast_f32x8(load_half(source));
+}
+
+SNL_INLINE vfloat splat_eights(const float *values, const uint32_t *index) {
+    return choose(0xff00, splat(values[index[1]]), splat(values[index[0]]));
+}
+
+SNL_INLINE float largest_lane(vfloat a) {
+    return _mm512_reduce_max_ps(a);
+}
+
+/* In each quarter, lane i is the largest that rows[i] has in that quarter. */
+SNL_INLINE vfloat largest_in_quarters(const vfloat rows[4]) {
+    vfloat low = vmax(_mm512_unpacklo_ps(rows[0], rows[1]), _mm512_unpackhi_ps(rows[0], rows[1]));
+    vfloat high = vmax(_mm512_unpacklo_ps(rows[2], rows[3]), _mm512_unpackhi_ps(rows[2], rows[3]));
+    return vmax(_mm512_shuffle_ps(low, high, 0x44), _mm512_shuffle_ps(low, high, 0xee));
+}
+
+/* Merges neighbouring quarters: a's results come first, then b's. */
+SNL_INLINE vfloat merge_quarters(vfloat a, vfloat b) {
+    return vmax(_mm512_shuffle_f32x4(a, b, 0x88), _mm512_shuffle_f32x4(a, b, 0xdd));
+}
+
+SNL_INLINE vfloat largest_of_each(const vfloat rows[LANES]) {
+    return merge_quarters(
+        merge_quarters(largest_in_quarters(rows), largest_in_quarters(rows + 4)),
+        merge_quarters(largest_in_quarters(rows + 8), largest_in_quarters(rows + 12)));
+}
+
+SNL_INLINE void load_columns(const float *const source[LANES], int offset, vfloat columns[4]) {
+    vfloat rows[4];
+    for (int i = 0; i < 4; i++) {
+        rows[i] = join(_mm256_loadu2_m128(source[i + 4] + offset, source[i] + offset),
+                       _mm256_loadu2_m128(source[i + 12] + offset, source[i + 8] + offset));
+    }
+    vfloat low01 = _mm512_unpacklo_ps(rows[0], rows[1]);
+    vfloat low23 = _mm512_unpacklo_ps(rows[2], rows[3]);
+    vfloat high01 = _mm512_unpackhi_ps(rows[0], rows[1]);
+    vfloat high23 = _mm512_unpackhi_ps(rows[2], rows[3]);
+    columns[0] = _mm512_shuffle_ps(low01, low23, 0x44);
+    columns[1] = _mm512_shuffle_ps(low01, low23, 0xee);
+    columns[2] = _mm512_shuffle_ps(high01, high23, 0x44);
+    columns[3] = _mm512_shuffle_ps(high01, high23, 0xee);
+}
+
+SNL_INLINE vint permute(vint a, vint index) {
+    return (vint)_mm512_permutexvar_epi32((__m512i)index, (__m512i)a);
+}
+
+/* Merging into `a` avoids the false dependency that the zeroing form has on Zen 4 and 5. */
+SNL_INLINE vint compress(vint a, unsigned bits) {
+    return (vint)_mm512_mask_compress_epi32((__m512i)a, (__mmask16)bits, (__m512i)a);
+}
+
+#endif

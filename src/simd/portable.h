@@ -1,0 +1,140 @@
+/* Eight lanes in plain loops, for any processor. This header defines what each operation means. */
+#ifndef SNELL_SIMD_PORTABLE_H
+#define SNELL_SIMD_PORTABLE_H
+
+#define LANES 8
+#include "simd/vector.h"
+
+#define EACH_LANE(lane) for (int lane = 0; lane < LANES; lane++)
+
+/* One truth value a lane. Masks combine with &, | and ~. */
+typedef vint vmask;
+
+/* False where either side is a NaN. */
+SNL_INLINE vmask less(vfloat a, vfloat b) {
+    return a < b;
+}
+
+SNL_INLINE vmask at_most(vfloat a, vfloat b) {
+    return a <= b;
+}
+
+SNL_INLINE vmask equal(vfloat a, vfloat b) {
+    return a == b;
+}
+
+SNL_INLINE vmask less_ints(vint a, vint b) {
+    return a < b;
+}
+
+/* Bit i is lane i. */
+SNL_INLINE unsigned mask_bits(vmask mask) {
+    unsigned bits = 0;
+    EACH_LANE(lane) {
+        bits |= (unsigned)mask[lane] & (1U << lane);
+    }
+    return bits;
+}
+
+SNL_INLINE vmask sign_is_set(vfloat a) {
+    return (vint)a >> 31;
+}
+
+SNL_INLINE vfloat choose(vmask mask, vfloat yes, vfloat no) {
+    return (vfloat)((mask & (vint)yes) | (~mask & (vint)no));
+}
+
+/* With a NaN, or zeros of both signs, either side may come back. */
+SNL_INLINE vfloat vmin(vfloat a, vfloat b) {
+    return choose(a < b, a, b);
+}
+
+SNL_INLINE vfloat vmax(vfloat a, vfloat b) {
+    return choose(a > b, a, b);
+}
+
+/* a * b + c and c - a * b, rounded once or twice. They serve only tests that allow for both. */
+SNL_INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
+    return a * b + c;
+}
+
+SNL_INLINE vfloat multiply_subtract_from(vfloat a, vfloat b, vfloat c) {
+    return c - a * b;
+}
+
+SNL_INLINE vdouble widen(vhalf a) {
+    return __builtin_convertvector(a, vdouble);
+}
+
+/* The low or the high half of the lanes. */
+SNL_INLINE vhalf half_of(vfloat a, int high) {
+    return high ? (vhalf){a[4], a[5], a[6], a[7]} : (vhalf){a[0], a[1], a[2], a[3]};
+}
+
+/* Rounds two vectors of doubles into one of floats. */
+SNL_INLINE vfloat narrow(vdouble low, vdouble high) {
+    vfloat result = {0};
+    for (int lane = 0; lane < HALF; lane++) {
+        result[lane] = (float)low[lane];
+        result[lane + HALF] = (float)high[lane];
+    }
+    return result;
+}
+
+/* The same eight floats in each run of eight lanes. */
+SNL_INLINE vfloat load_eight(const float *source) {
+    return load(source);
+}
+
+/* One value for each run of eight lanes: values[index[0]], then values[index[1]]. */
+SNL_INLINE vfloat splat_eights(const float *values, const uint32_t *index) {
+    return splat(values[index[0]]);
+}
+
+SNL_INLINE float largest_lane(vfloat a) {
+    float largest = a[0];
+    EACH_LANE(lane) {
+        largest = a[lane] > largest ? a[lane] : largest;
+    }
+    return largest;
+}
+
+/* Lane i is the largest lane of rows[i]. */
+SNL_INLINE vfloat largest_of_each(const vfloat rows[LANES]) {
+    vfloat result = {0};
+    EACH_LANE(lane) {
+        result[lane] = largest_lane(rows[lane]);
+    }
+    return result;
+}
+
+/* Reads four floats at each lane's address, as four vectors. */
+SNL_INLINE void load_columns(const float *const source[LANES], int offset, vfloat columns[4]) {
+    for (int column = 0; column < 4; column++) {
+        vfloat values = {0};
+        EACH_LANE(lane) {
+            values[lane] = source[lane][offset + column];
+        }
+        columns[column] = values;
+    }
+}
+
+/* Lane i is a[index[i] mod LANES]. */
+SNL_INLINE vint permute(vint a, vint index) {
+    vint result = {0};
+    EACH_LANE(lane) {
+        result[lane] = a[index[lane] & (LANES - 1)];
+    }
+    return result;
+}
+
+/* Packs the lanes named in `bits` at the low end. The other lanes hold anything. */
+SNL_INLINE vint compress(vint a, unsigned bits) {
+    vint result = {0};
+    for (int lane = 0; bits; lane++) {
+        result[lane] = a[take_bit(&bits)];
+    }
+    return result;
+}
+
+#endif
