@@ -23,3 +23,5 @@ function(snell_add_test name)
   target_link_libraries(test_${name} PRIVATE ${test_LIBRARIES} snell_test_support)
   snell_add_test_command(${name} test_${name})
 endfunction()
+
+add_subdirectory(query)

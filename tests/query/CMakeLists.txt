@@ -1,0 +1,19 @@
+pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmp)
+
+include(digest.cmake)
+
+add_library(snell_query_checks STATIC oracle.c paths.c padding.c)
+snell_compile_settings(snell_query_checks)
+target_link_libraries(snell_query_checks PUBLIC snell_hard_cases snell_test_support PkgConfig::GMP)
+set_source_files_properties(padding.c PROPERTIES COMPILE_OPTIONS -Werror=padded)
+
+foreach(name cases contract exact float_modes hosting resources shapes surfaces trees)
+  snell_add_test(query_${name} SOURCES ${name}.c LIBRARIES snell_query_checks)
+endforeach()
+
+target_compile_definitions(test_query_contract PRIVATE SNELL_PROJECT_VERSION="${snell_VERSION}")
+
+foreach(function
+    malloc calloc realloc posix_memalign free sched_getaffinity pthread_create pthread_join)
+  target_link_options(test_query_resources PRIVATE LINKER:--wrap=${function})
+endforeach()

@@ -1,0 +1,2 @@
+/* Compiled with -Werror=padded: a public struct with hidden padding fails the build. */
+#include <snell/snell.h>

@@ -1,0 +1,232 @@
+/* Deep trees and long batches, against brute force: what the oracle is too slow to reach. */
+#include "paths.h"
+
+#include <stdlib.h>
+
+static void check_and_end(trial *test) {
+    expect_brute_force(test);
+    check_every_path(test, false);
+    end_trial(test);
+}
+
+static void thousands_of_shapes(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < seed_count(); seed++) {
+        for (soup_form form = 0; form < FORM_COUNT; form++) {
+            trial plain = start_hard_trial(seed, form, PLACE_AS_MADE, 3000, (size_t)8 * RUN_LENGTH);
+            check_and_end(&plain);
+            soup_place place = (soup_place)(1 + (seed + form) % (PLACE_COUNT - 1));
+            trial moved = start_hard_trial(seed, form, place, 600, (size_t)4 * RUN_LENGTH);
+            check_and_end(&moved);
+        }
+    }
+}
+
+static void pictures_sent_row_by_row(void **state) {
+    (void)state;
+    static const struct {
+        size_t width, count;
+    } PICTURES[] = {{256, 16384}, {257, 9001}, {100, 12850}, {1023, 35000},
+                    {17, 5000},   {3, 3000},   {640, 10239}, {4099, 70000}};
+    static const soup_form FORMS[] = {FORM_VOXELS, FORM_GLOBE, FORM_MIXED, FORM_TERRACE};
+    for (uint64_t seed = 0; seed < seed_count(); seed++) {
+        uint64_t packet_rays = 0;
+        for (size_t i = 0; i < COUNT_OF(PICTURES); i++) {
+            rng random = {seed * COUNT_OF(PICTURES) + i};
+            soup shapes =
+                make_hard_soup(&random, FORMS[(seed + i) % COUNT_OF(FORMS)], PLACE_AS_MADE, 150);
+            trial test = start_trial("a picture", shapes, PICTURES[i].count);
+            make_picture_rays(&random, &shapes, (seed + i) % 3 == 1, PICTURES[i].width, test.rays,
+                              test.count);
+            for (size_t spoiled = 0; spoiled < 3 * (i % 2); spoiled++) {
+                spoil_ray(&random, &test.rays[random_below(&random, test.count)]);
+            }
+            expect_brute_force(&test);
+            snell_scene *scene = must_build(&shapes, NULL);
+            for (unsigned threads = 1; threads <= 3; threads++) {
+                check_queries(&test, scene, &(snell_query){.threads = threads});
+            }
+            snl_tally tally = {0};
+            snl_query_with_kernel(scene, test.rays, test.expected, NULL, test.count,
+                                  SNL_KERNEL_AUTOMATIC, &tally);
+            assert_int_equal(tally.single_rays + tally.stream_rays + tally.packet_rays, test.count);
+            packet_rays += tally.packet_rays;
+            snell_scene_destroy(scene);
+            end_trial(&test);
+        }
+        assert_true(packet_rays > 0);
+    }
+}
+
+static void any_number_of_threads(void **state) {
+    (void)state;
+    static const unsigned THREADS[] = {2, 7, 0};
+    static const soup_form FORMS[] = {FORM_GLOBE, FORM_SCATTER};
+    for (size_t form = 0; form < COUNT_OF(FORMS); form++) {
+        trial test = start_hard_trial(0, FORMS[form], PLACE_AS_MADE, 70000, 60001);
+        snell_scene *scene = must_build(&test.shapes, &(snell_build_options){.threads = 1});
+        snl_query_with_kernel(scene, test.rays, test.expected, NULL, test.count, SNL_KERNEL_SINGLE,
+                              &(snl_tally){0});
+        trial start = test;
+        start.count = (size_t)4 * RUN_LENGTH;
+        expect_brute_force(&start);
+        check_queries(&start, scene, NULL);
+        snell_scene_destroy(scene);
+        for (snell_quality quality = SNELL_BALANCED; quality <= SNELL_FAST_TRACE; quality++) {
+            unsigned threads = THREADS[(quality + form) % COUNT_OF(THREADS)];
+            scene = must_build(&test.shapes,
+                               &(snell_build_options){.quality = quality, .threads = threads});
+            check_queries(&test, scene, &(snell_query){.threads = threads});
+            snell_scene_destroy(scene);
+        }
+        end_trial(&test);
+    }
+}
+
+/* Checks answers, and that memory stays in proportion, for each quality of tree. */
+static void check_awkward(const char *name, soup shapes, size_t ray_count) {
+    enum { MOST_BYTES_A_TRIANGLE = 200 };
+    trial test = start_trial(name, shapes, ray_count);
+    rng random = {1};
+    make_hard_rays(&random, &shapes, test.rays, test.count);
+    expect_brute_force(&test);
+    for (snell_quality quality = SNELL_BALANCED; quality <= SNELL_FAST_TRACE; quality++) {
+        snell_scene *scene = must_build(&shapes, &(snell_build_options){.quality = quality});
+        assert_true(snell_describe(scene).bytes < MOST_BYTES_A_TRIANGLE * shapes.triangle_count);
+        check_queries(&test, scene, NULL);
+        snell_scene_destroy(scene);
+    }
+    end_trial(&test);
+}
+
+static void identical_triangles(void **state) {
+    (void)state;
+    soup shapes = {0};
+    for (int i = 0; i < 70000; i++) {
+        add_triangle(&shapes, (vec3){.1, .2, .3}, (vec3){.7, .1, .8}, (vec3){.2, .9, 1.1});
+    }
+    check_awkward("identical triangles", shapes, 12);
+}
+
+static void equal_centres(void **state) {
+    (void)state;
+    soup shapes = {0};
+    rng random = {1};
+    for (int i = 0; i < 20000; i++) {
+        vec3 corner = random_in_cube(&random, 1);
+        add_triangle(&shapes, corner, vec3_scale(corner, -1),
+                     (vec3){corner.x / 2, -corner.y / 2, 0});
+    }
+    check_awkward("equal centres", shapes, 40);
+}
+
+/* Each split can peel off only a few, so the tree is as deep as the builder lets it be. */
+static void sizes_that_grow_geometrically(void **state) {
+    (void)state;
+    soup shapes = {0};
+    for (int i = -149 * 2; i < 59 * 2; i++) {
+        double size = exp2(i / 2.0);
+        add_triangle(&shapes, (vec3){size, 0, 0}, (vec3){size, size, 0}, (vec3){size, 0, size});
+        add_triangle(&shapes, (vec3){0, -size, 0}, (vec3){size, -size, 0}, (vec3){0, -size, size});
+    }
+    trial test = start_trial("growing sizes", shapes, (size_t)4 * RUN_LENGTH);
+    rng random = {1};
+    make_hard_rays(&random, &shapes, test.rays, test.count);
+    check_and_end(&test);
+}
+
+static void dense_model_in_a_vast_room(void **state) {
+    (void)state;
+    rng random = {1};
+    soup shapes = make_hard_soup(&random, FORM_GLOBE, PLACE_AS_MADE, 20000);
+    add_cube(&shapes, (vec3){-1e9, -1e9, -1e9}, 3e9);
+    check_awkward("a vast room", shapes, (size_t)4 * RUN_LENGTH);
+}
+
+static void long_thin_diagonals(void **state) {
+    (void)state;
+    soup shapes = {0};
+    rng random = {1};
+    for (int i = 0; i < 10000; i++) {
+        vec3 start = random_in_cube(&random, 1);
+        add_triangle(&shapes, start, vec3_add(start, (vec3){100, 100, 100}),
+                     vec3_add(start, random_in_cube(&random, 0.01)));
+    }
+    check_awkward("long diagonals", shapes, RUN_LENGTH);
+}
+
+/* A box test that gave up on a direction's zero components would send each of these rays through
+ * the whole strip: some 10^11 tests in all, which no time limit of ctest's allows. */
+static void vertical_rays_on_a_long_strip(void **state) {
+    (void)state;
+    enum { CELLS = 100000 };
+    soup shapes = {0};
+    for (int x = 0; x < CELLS; x++) {
+        add_parallelogram(&shapes, (vec3){x, 0, 0}, (vec3){1, 0, 0}, (vec3){0, 1, 0});
+    }
+    trial test = start_trial("a long strip", shapes, (size_t)4 * CELLS);
+    for (size_t i = 0; i < test.count; i++) {
+        uint32_t cell = (uint32_t)(i * 7919 % CELLS);
+        test.rays[i] = make_ray((vec3){cell + 0.75, 0.25, 3}, (vec3){i % 2 ? 0.0 : -0.0, 0, -1});
+        test.expected[i] = (snell_hit){3, 0.5F, 0.25F, 2 * cell, 0, SNELL_NONE};
+    }
+    snell_scene *scene = must_build(&shapes, NULL);
+    check_queries(&test, scene, NULL);
+    snell_scene_destroy(scene);
+    end_trial(&test);
+}
+
+static void no_ray_leaves_a_closed_mesh(void **state) {
+    (void)state;
+    enum { RAYS = 100000 };
+    static const soup_place PLACES[] = {PLACE_AS_MADE, PLACE_RESCALED, PLACE_ANY_SCALE};
+    snell_ray *rays = must_allocate(RAYS, sizeof *rays);
+    snell_hit *hits = must_allocate(RAYS, sizeof *hits);
+    bool *occluded = must_allocate(RAYS, sizeof *occluded);
+    for (uint64_t round = 0; round < 9 * seed_count(); round++) {
+        rng random = {round};
+        soup shapes = make_hard_soup(&random, FORM_GLOBE, PLACES[round % 3], 5000);
+        double radius = vec3_length(vec3_from_floats(shapes.triangles[0].corners[0]));
+        vec3 origin = {0, 0, 0};
+        size_t first = 0;
+        for (size_t i = 0; i < RAYS; i++) {
+            bool in_bundle = i % RUN_LENGTH > 0 && i < RAYS / 2;
+            if (!in_bundle) {
+                origin = random_in_cube(&random, radius / 4);
+                first = random_below(&random, shapes.triangle_count - 16);
+            }
+            vec3 target = pick_point(&random, &shapes.triangles[first + i % 16]);
+            rays[i] = make_ray(origin, vec3_sub(target, origin));
+        }
+        snell_build_options options = {.quality = (snell_quality)(round / 3 % 3)};
+        snell_scene *scene = must_build(&shapes, &options);
+        assert_int_equal(snell_trace(scene, rays, hits, RAYS, NULL), SNELL_OK);
+        assert_int_equal(snell_occluded(scene, rays, occluded, RAYS, NULL), SNELL_OK);
+        size_t escaped = 0;
+        for (size_t i = 0; i < RAYS; i++) {
+            escaped += !occluded[i] || !(hits[i].t < 1.01F);
+        }
+        assert_int_equal(escaped, 0);
+        snell_scene_destroy(scene);
+        free_soup(&shapes);
+    }
+    free(rays);
+    free(hits);
+    free(occluded);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(thousands_of_shapes),
+        cmocka_unit_test(pictures_sent_row_by_row),
+        cmocka_unit_test(any_number_of_threads),
+        cmocka_unit_test(identical_triangles),
+        cmocka_unit_test(equal_centres),
+        cmocka_unit_test(sizes_that_grow_geometrically),
+        cmocka_unit_test(dense_model_in_a_vast_room),
+        cmocka_unit_test(long_thin_diagonals),
+        cmocka_unit_test(vertical_rays_on_a_long_strip),
+        cmocka_unit_test(no_ray_leaves_a_closed_mesh),
+    };
+    return run_test_array(tests);
+}
