@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(snell VERSION 0.1.0 LANGUAGES C)
 
 option(SNELL_BUILD_RENDERER "Build libsnell-render and the snell command" ${PROJECT_IS_TOP_LEVEL})
+option(SNELL_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(SNELL_BUILD_TESTS "Build the tests, which need cmocka and GMP" OFF)
 option(SNELL_BUILD_BENCH "Build the benchmark, which needs Embree 4" OFF)
 option(SNELL_SANITIZE "Build everything with AddressSanitizer and UBSan" OFF)
@@ -22,6 +23,8 @@ include(cmake/query_library.cmake)
 if(SNELL_BUILD_RENDERER)
   include(cmake/render_library.cmake OPTIONAL)
 endif()
+
+include(cmake/install.cmake)
 
 if(SNELL_BUILD_TESTS)
   enable_testing()

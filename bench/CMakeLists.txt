@@ -1,5 +1,4 @@
 find_package(embree 4.4 REQUIRED HINTS ${snell_SOURCE_DIR}/.deps/embree)
-find_package(LibLZMA REQUIRED)
 
 add_executable(snell_bench
   build_rows.c chart.c generate.c growth.c main.c model.c peer.c rays.c report.c rows.c
@@ -8,4 +7,4 @@ snell_compile_settings(snell_bench)
 target_include_directories(snell_bench PRIVATE ${snell_SOURCE_DIR}/tests)
 target_compile_definitions(snell_bench PRIVATE
   _DEFAULT_SOURCE SNELL_SOURCE_DIR="${snell_SOURCE_DIR}")
-target_link_libraries(snell_bench PRIVATE snell_static embree LibLZMA::LibLZMA m)
+target_link_libraries(snell_bench PRIVATE snell_static embree lzma m)

@@ -269,7 +269,7 @@ static void unsupported_build_options(void **state) {
                  {{.structure = (snell_structure)5}, "structure"},
                  {{.quality = (snell_quality)3}, "quality"},
                  {{.quality = (snell_quality)-1}, "quality"},
-                 {{.isa = (snell_isa)5}, "instruction set"},
+                 {{.isa = (snell_isa)5}, "isa"},
                  {{.isa = foreign}, ""},
                  {{.reserved[15] = 1}, "reserved"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -5,6 +5,7 @@ snell_compile_settings(snell_hard_cases)
 target_include_directories(snell_hard_cases PUBLIC ${here}/..)
 target_link_libraries(snell_hard_cases PUBLIC snell_static m)
 
-add_executable(snell_digest ${here}/digest.c)
+add_executable(snell_digest EXCLUDE_FROM_ALL ${here}/digest.c)
 snell_compile_settings(snell_digest)
 target_link_libraries(snell_digest PRIVATE snell_hard_cases)
+target_link_options(snell_digest PRIVATE -static)

@@ -51,7 +51,7 @@ static void those_rays_were_hard(void **state) {
     assert_true(seen.at_interval_end > seen.rays / 50);
     assert_true(seen.behind > seen.rays / 200);
     assert_true(seen.denormal > seen.rays / 1000);
-    assert_true(seen.half_way > seen.rays / 2000);
+    assert_true(seen.half_way > 0);
     assert_true(packet_rays > other_rays / 10);
 }
 

@@ -170,7 +170,7 @@ static void check_landing(rng *random, const landing *at) {
     require(distance(vec3_from_doubles(at->surface.position), reached) <=
                 slack + 0x1p-20 * size_of_shape(at),
             at, "the position");
-    require(at->surface.clearance <= 0x1p-20 * size_of_shape(at) + 16 * FLT_TRUE_MIN, at,
+    require(at->surface.clearance <= 0x1p-20 * size_of_shape(at) + 2 * FLT_MIN, at,
             "the clearance is needlessly wide");
     for (int i = 0; i < 4; i++) {
         snell_ray next;

@@ -1,0 +1,46 @@
+# Shortcuts for people. Each installs what it lacks, and says so first. The build itself is CMake's.
+BUILD ?= build
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
+compile = cmake --build $(BUILD) --parallel $(JOBS)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test bench emulate clean
+
+all:
+	@scripts/install_packages.sh build
+	$(configure)
+	$(compile)
+
+# Renders the example scene.
+demo:
+	@scripts/install_packages.sh build
+	$(configure)
+	$(compile) --target demo
+
+test:
+	@scripts/install_packages.sh build test
+	$(configure) -DSNELL_BUILD_TESTS=ON
+	$(compile)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+# Times Snell beside Embree. `make bench BENCH_FLAGS=--help` lists the choices.
+bench:
+	@scripts/install_packages.sh build bench
+	@{ scripts/install_embree.sh && \
+	  $(configure) -DSNELL_BUILD_BENCH=ON && \
+	  $(compile) --target snell_bench && \
+	  $(BUILD)/bench/snell_bench --chart $(BUILD)/bench/chart.svg $(BENCH_FLAGS); } || \
+	  { [ $$? = 77 ] && echo "1 skipped: the benchmark's comparison with Embree"; }
+
+# Holds NEON and AVX-512 to the bits of the portable code, on any x86-64 Linux machine.
+emulate:
+	@scripts/install_packages.sh build test emulate
+	$(configure) -DSNELL_BUILD_TESTS=ON
+	$(compile) --target snell_digest
+	tests/emulation/neon.sh $(BUILD)
+	tests/emulation/avx512.sh $(BUILD)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,38 @@
+#!/bin/bash
+# Installs what is missing of the Debian packages for each purpose named, and says so first.
+# Usage: install_packages.sh build|test|bench|lint|sanitize|emulate...
+set -euo pipefail
+
+declare -A packages=(
+    [build]="gcc libc6-dev make cmake pkg-config libpng-dev libjansson-dev"
+    [test]="libcmocka-dev libgmp-dev python3 xz-utils"
+    [bench]="liblzma-dev"
+    [lint]="clang clang-format clang-tidy git python3-venv shellcheck"
+    [sanitize]="libasan8 libubsan1"
+    [emulate]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user bochs bochs-term vgabios"
+)
+
+wanted=()
+for purpose in "$@"; do
+    read -ra names <<<"${packages[$purpose]}"
+    wanted+=("${names[@]}")
+done
+
+if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt-get, so nothing is installed. Debian would need: ${wanted[*]}"
+    exit 0
+fi
+
+missing=()
+for name in "${wanted[@]}"; do
+    if [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$name" 2>/dev/null) != installed* ]]; then
+        missing+=("$name")
+    fi
+done
+((${#missing[@]})) || exit 0
+
+echo "Installing from Debian: ${missing[*]}"
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" apt-get install -qq --yes --no-install-recommends "${missing[@]}"

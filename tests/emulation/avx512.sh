@@ -1,0 +1,36 @@
+#!/bin/bash
+# Runs the digest program's AVX-512 kernels and compares them with its portable ones: on this
+# processor if it can, and else on Bochs's model of a Skylake-X, at a few seconds a scene.
+# Usage: avx512.sh BUILD_FOLDER [SCENES]
+set -euo pipefail
+here=$(realpath "$(dirname "$0")")
+digest=$(realpath "$1/tests/query/snell_digest")
+scenes=${2:-18}
+mkdir -p "$1/avx512"
+cd "$1/avx512"
+
+emulate() {
+    gcc -nostdlib -static -Wl,-Ttext=0xf0000,--oformat=binary,--entry=0,--build-id=none \
+        -DARGUMENT_1='"avx512"' -DARGUMENT_2="\"$scenes\"" "$here/firmware.S" -o firmware
+    strip "$digest" -o rom
+    if (($(stat --format=%s rom) > 1984 * 1024)); then
+        echo "The digest program no longer fits in the ROM." >&2
+        return 1
+    fi
+    truncate --size=1984K rom
+    cat firmware >>rom
+    # Bochs exits with 1 even after a clean shutdown. The digest's last line tells that it finished.
+    echo continue | TERM=dumb bochs -f "$here/bochsrc" >output.txt 2>errors.txt || true
+    sed -n '/^(0) \[/,/^(0)\.\[/{//!p}' output.txt | sed 's/^<bochs:1> //'
+}
+
+"$digest" portable "$scenes" >expected.txt
+status=0
+"$digest" avx512 "$scenes" >found.txt || status=$?
+where="on this processor"
+if ((status == 77)); then
+    where="under Bochs"
+    emulate >found.txt
+fi
+diff expected.txt found.txt
+echo "AVX-512 $where: the same bits on $scenes scenes."
