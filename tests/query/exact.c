@@ -10,6 +10,8 @@ static void check_form(soup_form form) {
     for (uint64_t seed = 0; seed < seed_count(); seed++) {
         for (soup_place place = 0; place < PLACE_COUNT; place++) {
             size_t size = 12 + (seed * 37 + form * 53 + place * 29) % 80;
+            /* Where scales are mixed, most pairs need exact arithmetic, which is slow. */
+            size = place >= PLACE_STRETCHED ? 9 + size / 4 : size;
             trial test = start_hard_trial(seed, form, place, size, 6 * RUN_LENGTH + seed % 19);
             expect_oracle(&test, &seen);
             snl_tally tally = check_every_path(&test, true);
@@ -52,7 +54,7 @@ static void those_rays_were_hard(void **state) {
     assert_true(seen.behind > seen.rays / 200);
     assert_true(seen.denormal > seen.rays / 1000);
     assert_true(seen.half_way > 0);
-    assert_true(packet_rays > other_rays / 10);
+    assert_true(packet_rays > other_rays / 8);
 }
 
 /* The plane x + y + z = 2^exponent (1 + step 2^-23), met along z from an origin whose x is half a
@@ -88,6 +90,26 @@ static void t_half_way_between_floats(void **state) {
     for (size_t i = 0; i < COUNT_OF(EXPONENTS) * COUNT_OF(STEPS); i++) {
         check_half_way(EXPONENTS[i / COUNT_OF(STEPS)], STEPS[i % COUNT_OF(STEPS)]);
     }
+}
+
+/* The same on tilted triangles of a lattice, at their corners and edges too. */
+static void t_half_way_on_a_lattice(void **state) {
+    (void)state;
+    coverage here = {0};
+    for (uint64_t seed = 0; seed < 4 * seed_count(); seed++) {
+        trial test = start_hard_trial(seed, FORM_LATTICE, PLACE_AS_MADE, 10, 2048);
+        rng random = {seed};
+        for (size_t i = 0; i < test.count; i++) {
+            vec3 target = pick_point(&random, &test.shapes.triangles[i / RUN_LENGTH]);
+            vec3 origin = vec3_scale(random_lattice_point(&random, 12), 0x1p-24);
+            origin.z = random_one_in(&random, 2) ? 0 : origin.z * 0x1p-50;
+            test.rays[i] = make_ray(origin, target);
+        }
+        expect_oracle(&test, &here);
+        check_every_path(&test, true);
+        end_trial(&test);
+    }
+    assert_true(here.half_way > here.rays / 200);
 }
 
 /* Walls at z = +-level, met from z near zero with the given speed along z. */
@@ -132,6 +154,7 @@ int main(void) {
         cmocka_unit_test(mixed_shapes),
         cmocka_unit_test(those_rays_were_hard),
         cmocka_unit_test(t_half_way_between_floats),
+        cmocka_unit_test(t_half_way_on_a_lattice),
         cmocka_unit_test(t_at_the_ends_of_the_floats),
     };
     return run_test_array(tests);

@@ -146,7 +146,7 @@ static void every_exception_unmasked(void **state) {
 /* Enough work for threads, which inherit the mode of the one that starts them. */
 static void threads_under_another_mode(void **state) {
     (void)state;
-    trial test = start_hard_trial(0, FORM_GLOBE, PLACE_RESCALED, 60000, 40000);
+    trial test = start_large_trial(0, PLACE_RESCALED, 60000, 40000);
     snell_scene *scene = must_build(&test.shapes, NULL);
     assert_int_equal(snell_trace(scene, test.rays, test.expected, test.count, NULL), SNELL_OK);
     snell_scene_destroy(scene);

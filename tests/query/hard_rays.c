@@ -254,12 +254,12 @@ static bundle choose_bundle(rng *random, const soup *shapes) {
     chosen.focus = pick_triangle(random, shapes);
     vec3 corner = corner_of(&chosen.focus, 0);
     chosen.shift = vec3_sub(pick_origin(random, shapes, &chosen.focus, corner), corner);
-    if (random_one_in(random, 2)) {
-        double distance = ldexp(1, ilogb(size_of(&chosen.focus)) + random_integer(random, 1, 7));
+    if (!random_one_in(random, 3)) {
+        double distance = ldexp(1, ilogb(size_of(&chosen.focus)) + random_integer(random, 1, 8));
         vec3 heading = vec3_scale(random_axis(random), 4);
         chosen.shift = vec3_scale(vec3_add(heading, random_lattice_point(random, 1)), distance);
     }
-    chosen.length = pick_length(random);
+    chosen.length = random_one_in(random, 2) ? pick_length(random) : 0;
     chosen.narrow = random_one_in(random, 3);
     chosen.disturbed = random_one_in(random, 4);
     chosen.pinned = random_one_in(random, 2);
@@ -290,7 +290,7 @@ static void make_bundle(rng *random, const soup *shapes, snell_ray *rays, size_t
     bundle common = choose_bundle(random, shapes);
     triangle shape = common.focus;
     for (size_t i = 0; i < count; i++) {
-        if (!common.narrow && i % 8 == 7) {
+        if (!common.narrow && i % 16 == 0) {
             shape = pick_triangle(random, shapes);
         }
         rays[i] = aim_in_bundle(random, &common, pick_point(random, &shape));
@@ -317,6 +317,21 @@ void make_hard_rays(rng *random, const soup *shapes, snell_ray *rays, size_t cou
         for (size_t i = 0; i < length; i++) {
             rays[first + i] = make_lone_ray(random, shapes);
         }
+    }
+}
+
+void make_inner_rays(rng *random, const soup *shapes, snell_ray *rays, size_t count) {
+    enum { NEIGHBOURS = 16 };
+    double radius = vec3_length(corner_of(&shapes->triangles[0], 0));
+    vec3 origin = {0, 0, 0};
+    size_t first = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i % RUN_LENGTH == 0 || i / RUN_LENGTH % 2 == 1) {
+            origin = random_in_cube(random, radius / 4);
+            first = random_below(random, shapes->triangle_count - NEIGHBOURS);
+        }
+        rays[i] =
+            ray_between(origin, pick_point(random, &shapes->triangles[first + i % NEIGHBOURS]));
     }
 }
 

@@ -11,6 +11,10 @@ enum { RUN_LENGTH = 256 };
  * one origin, to one end point, parallel, or nearly so. The soup must not be empty. */
 void make_hard_rays(rng *random, const soup *shapes, snell_ray *rays, size_t count);
 
+/* From near the origin to corners and edges, reached at t = 1, with every other run a bundle. In a
+ * large soup they cost little, unlike hard rays from so far away that every hit has the same t. */
+void make_inner_rays(rng *random, const soup *shapes, snell_ray *rays, size_t count);
+
 /* A picture's rays, row by row, from outside the soup or, if `parallel`, from a grid of origins. */
 void make_picture_rays(rng *random, const soup *shapes, bool parallel, size_t width,
                        snell_ray *rays, size_t count);

@@ -17,7 +17,7 @@ typedef struct fixture {
 static int create_fixture(void **state) {
     fixture *shared = must_allocate(1, sizeof *shared);
     trial *test = &shared->test;
-    *test = start_hard_trial(0, FORM_GLOBE, PLACE_RESCALED, 70000, 50000);
+    *test = start_large_trial(0, PLACE_RESCALED, 70000, 50000);
     shared->scene = must_build(&test->shapes, &(snell_build_options){.threads = 2});
     *state = shared;
     return snell_trace(shared->scene, test->rays, test->expected, test->count,

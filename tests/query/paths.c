@@ -23,6 +23,13 @@ trial start_hard_trial(uint64_t seed, soup_form form, soup_place place, size_t s
     return test;
 }
 
+trial start_large_trial(uint64_t seed, soup_place place, size_t size, size_t count) {
+    rng random = {seed};
+    trial test = start_trial("a globe", make_hard_soup(&random, FORM_GLOBE, place, size), count);
+    make_inner_rays(&random, &test.shapes, test.rays, count);
+    return test;
+}
+
 void end_trial(trial *test) {
     free_soup(&test->shapes);
     free(test->rays);

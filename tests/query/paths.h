@@ -21,6 +21,10 @@ trial start_trial(const char *name, soup shapes, size_t count);
 
 /* A hard soup and hard rays. The hits are left to be filled in. */
 trial start_hard_trial(uint64_t seed, soup_form form, soup_place place, size_t size, size_t count);
+
+/* A closed globe, and inner rays. */
+trial start_large_trial(uint64_t seed, soup_place place, size_t size, size_t count);
+
 void end_trial(trial *test);
 
 /* How many of the rays were hard in each way, so that a test can tell that it tested something. */

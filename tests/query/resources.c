@@ -135,7 +135,7 @@ static void every_allocation_fails_in_turn(void **state) {
 
 static void allocations_fail_on_other_threads(void **state) {
     (void)state;
-    trial test = start_hard_trial(0, FORM_GLOBE, PLACE_AS_MADE, 20000, 64);
+    trial test = start_large_trial(0, PLACE_AS_MADE, 20000, 64);
     expect_brute_force(&test);
     for (snell_quality quality = SNELL_BALANCED; quality <= SNELL_FAST_TRACE; quality++) {
         system_calls = 0;
@@ -147,7 +147,7 @@ static void allocations_fail_on_other_threads(void **state) {
 
 static void work_goes_on_without_threads(void **state) {
     (void)state;
-    trial test = start_hard_trial(0, FORM_GLOBE, PLACE_AS_MADE, 50000, 50000);
+    trial test = start_large_trial(0, PLACE_AS_MADE, 50000, 50000);
     system_calls = 0;
     snell_scene *scene = must_build(&test.shapes, &(snell_build_options){.threads = 1});
     snell_trace(scene, test.rays, test.expected, test.count, &(snell_query){.threads = 1});

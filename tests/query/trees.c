@@ -64,6 +64,7 @@ static void any_number_of_threads(void **state) {
     static const soup_form FORMS[] = {FORM_GLOBE, FORM_SCATTER};
     for (size_t form = 0; form < COUNT_OF(FORMS); form++) {
         trial test = start_hard_trial(0, FORMS[form], PLACE_AS_MADE, 70000, 60001);
+        make_inner_rays(&(rng){1}, &test.shapes, test.rays, test.count);
         snell_scene *scene = must_build(&test.shapes, &(snell_build_options){.threads = 1});
         snl_query_with_kernel(scene, test.rays, test.expected, NULL, test.count, SNL_KERNEL_SINGLE,
                               &(snl_tally){0});
@@ -180,38 +181,21 @@ static void no_ray_leaves_a_closed_mesh(void **state) {
     (void)state;
     enum { RAYS = 100000 };
     static const soup_place PLACES[] = {PLACE_AS_MADE, PLACE_RESCALED, PLACE_ANY_SCALE};
-    snell_ray *rays = must_allocate(RAYS, sizeof *rays);
-    snell_hit *hits = must_allocate(RAYS, sizeof *hits);
     bool *occluded = must_allocate(RAYS, sizeof *occluded);
     for (uint64_t round = 0; round < 9 * seed_count(); round++) {
-        rng random = {round};
-        soup shapes = make_hard_soup(&random, FORM_GLOBE, PLACES[round % 3], 5000);
-        double radius = vec3_length(vec3_from_floats(shapes.triangles[0].corners[0]));
-        vec3 origin = {0, 0, 0};
-        size_t first = 0;
-        for (size_t i = 0; i < RAYS; i++) {
-            bool in_bundle = i % RUN_LENGTH > 0 && i < RAYS / 2;
-            if (!in_bundle) {
-                origin = random_in_cube(&random, radius / 4);
-                first = random_below(&random, shapes.triangle_count - 16);
-            }
-            vec3 target = pick_point(&random, &shapes.triangles[first + i % 16]);
-            rays[i] = make_ray(origin, vec3_sub(target, origin));
-        }
+        trial test = start_large_trial(round, PLACES[round % 3], 5000, RAYS);
         snell_build_options options = {.quality = (snell_quality)(round / 3 % 3)};
-        snell_scene *scene = must_build(&shapes, &options);
-        assert_int_equal(snell_trace(scene, rays, hits, RAYS, NULL), SNELL_OK);
-        assert_int_equal(snell_occluded(scene, rays, occluded, RAYS, NULL), SNELL_OK);
+        snell_scene *scene = must_build(&test.shapes, &options);
+        assert_int_equal(snell_trace(scene, test.rays, test.expected, RAYS, NULL), SNELL_OK);
+        assert_int_equal(snell_occluded(scene, test.rays, occluded, RAYS, NULL), SNELL_OK);
         size_t escaped = 0;
         for (size_t i = 0; i < RAYS; i++) {
-            escaped += !occluded[i] || !(hits[i].t < 1.01F);
+            escaped += !occluded[i] || test.expected[i].primitive == SNELL_NONE;
         }
         assert_int_equal(escaped, 0);
         snell_scene_destroy(scene);
-        free_soup(&shapes);
+        end_trial(&test);
     }
-    free(rays);
-    free(hits);
     free(occluded);
 }
 
