@@ -1,0 +1,302 @@
+/* Snell's renderer: from a model file, or a scene made in code, to a picture.
+ *
+ *     file or calls -> snell_world -> snell_stage -> snell_picture -> PNG or PFM
+ *
+ * A picture's bits do not depend on the instruction set, thread count, structure, build quality,
+ * locale, or the caller's rounding and flush-to-zero modes.
+ *
+ * The rules at the top of snell.h hold here too, except that snell_render_last_error() says why a
+ * call failed. Colours are linear red, green and blue, finite and not negative. They have no
+ * default: zero is black. Coordinates are right-handed.
+ */
+#ifndef SNELL_RENDER_H
+#define SNELL_RENDER_H
+
+#include <snell/snell.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define SNELL_MAX_PICTURE_SIDE 65536
+#define SNELL_MAX_PICTURE_PIXELS 268435456
+#define SNELL_MAX_SAMPLES 1048576
+#define SNELL_MAX_DEPTH 1048576
+
+/* This thread's last failure in a call of this header, as a sentence that names the cause, and the
+ * file and place if there are any; "" if there was none. It lasts until the thread's next failure.
+ */
+SNELL_API const char *snell_render_last_error(void);
+
+/* ---- Worlds ---------------------------------------------------------------------------------- */
+
+/* What a picture shows: shapes, materials, lights, a sky and a camera. It keeps coordinates as
+ * doubles, and copies all that it is given. */
+typedef struct snell_world snell_world;
+
+SNELL_API snell_status snell_world_create(snell_world **world);
+
+/* Reads a scene file (.json) or a model (.ply, .stl, .obj), told apart by the extension.
+ * SNELL_IO_FAILED: the file cannot be read. SNELL_BAD_FILE: it is damaged, or has no faces.
+ * SNELL_UNSUPPORTED: it is of another format. */
+SNELL_API snell_status snell_world_load(const char *path, snell_world **world);
+
+/* NULL is allowed. */
+SNELL_API void snell_world_destroy(snell_world *world);
+
+/* What reading passed over, such as a missing material file, as a sentence; NULL past the last.
+ * The text lasts as long as the world. */
+SNELL_API const char *snell_world_warning(const snell_world *world, size_t index);
+
+typedef struct snell_world_info {
+    size_t triangles;          /* as drawn, those that a stage drops included */
+    size_t spheres, boxes;     /* likewise */
+    size_t materials;          /* the default one included */
+    size_t lights;             /* glowing surfaces and automatic lights are not counted */
+    double lower[3], upper[3]; /* the bounds of the finite shapes; zero if there are none */
+    uint64_t reserved[16];
+} snell_world_info;
+
+/* All zero for NULL. */
+SNELL_API snell_world_info snell_world_describe(const snell_world *world);
+
+/* ---- Materials ------------------------------------------------------------------------------- */
+
+typedef enum snell_material_type {
+    SNELL_MATTE = 0, /* returns color / pi of its irradiance */
+    SNELL_PLASTIC,   /* matte under a clear coat */
+    SNELL_METAL,     /* reflects `color` head on, and more at a grazing angle */
+    SNELL_GLASS      /* refracts, and each crossing multiplies the light by `color` */
+} snell_material_type;
+
+/* Glass that is a wall with nothing behind it: it neither bends a ray nor holds a medium. */
+#define SNELL_MATERIAL_THIN 1U
+
+typedef struct snell_material {
+    snell_material_type type;
+    uint32_t flags;
+    float color[3];    /* each at most 1 */
+    float emission[3]; /* radiance, from both sides */
+    /* From 0 to 1. It widens highlights, and from 0 to 0.3 fades the mirror image in metal and
+     * plastic. Metal and glass of roughness 0 have no highlight. */
+    float roughness;
+    float ior; /* the index of refraction of glass, or of plastic's coat; 0: 1.5 */
+    /* Glass lets exp(-absorption * d) through a length d. It fills the side of its surface that
+     * the geometric normal points away from. */
+    float absorption[3];
+    int32_t priority; /* where glasses overlap the higher wins, else the one entered last */
+    float
+        transparency; /* from 0 to 1: the share of light that ignores the surface; not for glass */
+    /* If checker_size is above zero, cubes of that size alternate `color` and `checker_color`. */
+    float checker_color[3];
+    double checker_size;
+    uint64_t reserved[16];
+} snell_material;
+
+/* Material 0 is there from the start, a light grey matte; the calls give ids from 1 on. */
+SNELL_API snell_status snell_world_add_material(snell_world *world, const snell_material *material,
+                                                uint32_t *id);
+
+/* ---- Shapes ---------------------------------------------------------------------------------- */
+
+typedef struct snell_mesh_options {
+    /* x, y, z for each vertex, of any length. They shape light but never decide a side. NULL: each
+     * triangle is flat. */
+    const float *normals;
+    /* A colour for each vertex. They replace material 0's colour, and multiply any other's. */
+    const float *colors;
+    const uint32_t *materials; /* an id for each triangle; NULL: `material` for all */
+    /* A row-major 3x4 matrix that places the mesh; NULL: as it is. One that mirrors keeps the
+     * outside out. */
+    const double *matrix;
+    uint32_t material;
+    uint32_t flags; /* none is defined */
+    uint64_t reserved[16];
+} snell_mesh_options;
+
+/* The vertices may be floats or doubles. */
+SNELL_API snell_status snell_world_add_mesh(snell_world *world, const snell_mesh *mesh,
+                                            const snell_mesh_options *options);
+
+typedef struct snell_model_options {
+    const double *matrix; /* as in snell_mesh_options */
+    uint32_t material;    /* replaces the file's materials and colours; 0: keep them */
+    uint32_t flags;       /* none is defined */
+    uint64_t reserved[16];
+} snell_model_options;
+
+/* Adds what a model file holds. It fails as snell_world_load does, and on a scene file. */
+SNELL_API snell_status snell_world_add_model(snell_world *world, const char *path,
+                                             const snell_model_options *options);
+
+/* The radius must be above zero. */
+SNELL_API snell_status snell_world_add_sphere(snell_world *world, const double center[3],
+                                              double radius, uint32_t material);
+
+/* A box along the axes, with lower <= upper on each. */
+SNELL_API snell_status snell_world_add_box(snell_world *world, const double lower[3],
+                                           const double upper[3], uint32_t material);
+
+/* ---- Lights and sky -------------------------------------------------------------------------- */
+
+typedef enum snell_light_type {
+    SNELL_POINT_LIGHT = 0, /* irradiance intensity * cos / r^2 */
+    SNELL_SUN_LIGHT        /* irradiance intensity * cos */
+} snell_light_type;
+
+#define SNELL_LIGHT_NO_FALLOFF 1U /* a point light is as bright at any distance */
+#define SNELL_LIGHT_NO_SHADOW 2U  /* nothing blocks it */
+
+typedef struct snell_light {
+    snell_light_type type;
+    uint32_t flags;
+    double position[3];  /* of a point light */
+    double direction[3]; /* in which a sun's light travels; any length but zero */
+    double intensity[3];
+    uint64_t reserved[16];
+} snell_light;
+
+/* A world with no light, no emission and no sky is lit automatically, to suit each camera. */
+SNELL_API snell_status snell_world_add_light(snell_world *world, const snell_light *light);
+
+/* What a ray that hits nothing sees. It also lights rough surfaces, and casts no shadow.
+ *
+ * A world without one has a black sky. But a model file cannot state a sky, so a world that
+ * snell_world_load made from one has a dim ambient light until this call. */
+typedef struct snell_sky {
+    float radiance[3];
+    uint32_t flags; /* none is defined */
+    uint64_t reserved[16];
+} snell_sky;
+
+SNELL_API snell_status snell_world_set_sky(snell_world *world, const snell_sky *sky);
+
+/* ---- Cameras --------------------------------------------------------------------------------- */
+
+/* Each leaves one field for snell_choose_camera to fill in. */
+#define SNELL_CAMERA_CHOOSE_EYE 1U
+#define SNELL_CAMERA_CHOOSE_AT 2U
+
+/* A pinhole at `eye` that looks at `at`. */
+typedef struct snell_camera {
+    double eye[3], at[3];
+    double up[3];         /* not along the view; zero: z in a world loaded from STL, else y */
+    double fov;           /* vertical, in degrees, below 180; 0: 40, or wider in a chosen room */
+    double near_distance; /* from the eye to where rays start */
+    uint64_t flags;
+    uint64_t reserved[32];
+} snell_camera;
+
+SNELL_API snell_status snell_world_set_camera(snell_world *world, const snell_camera *camera);
+
+/* The camera that was set or read; failing that, one that leaves everything to be chosen. */
+SNELL_API snell_camera snell_world_camera(const snell_world *world);
+
+/* ---- Stages ---------------------------------------------------------------------------------- */
+
+/* A world made ready for rays. It is immutable, and any number of threads may render it at once,
+ * from any cameras. It borrows the world, which must stay as it is until the stage is destroyed. */
+typedef struct snell_stage snell_stage;
+
+/* Moves the world near the origin, rounds it to floats and builds it as snell_build does. */
+SNELL_API snell_status snell_stage_build(const snell_world *world,
+                                         const snell_build_options *options, snell_stage **stage);
+
+/* NULL is allowed. */
+SNELL_API void snell_stage_destroy(snell_stage *stage);
+
+/* The stage's geometry, for queries of the caller's own; it lasts as long as the stage. A point p
+ * of the world is p - origin there. `origin` may be NULL. */
+SNELL_API const snell_scene *snell_stage_scene(const snell_stage *stage, double origin[3]);
+
+/* Fills in all that the camera leaves open, for a picture whose width over height is `aspect`, and
+ * clears the flags that asked for it. An object is seen from three quarters and fills the frame, a
+ * box with an open side through that side, and a room from inside. */
+SNELL_API snell_status snell_choose_camera(const snell_stage *stage, double aspect,
+                                           snell_camera *camera);
+
+/* ---- Pictures -------------------------------------------------------------------------------- */
+
+typedef enum snell_pixel_format {
+    SNELL_RGB_FLOAT = 0, /* three floats of linear radiance */
+    SNELL_RGB_SRGB8      /* three bytes of sRGB, after exposure, clipped at white */
+} snell_pixel_format;
+
+/* The caller's buffer. Row 0 is the top one. A size beyond SNELL_MAX_PICTURE_SIDE or
+ * SNELL_MAX_PICTURE_PIXELS gives SNELL_OVER_LIMIT. */
+typedef struct snell_picture {
+    void *pixels;
+    uint32_t width, height;
+    size_t row_stride; /* bytes from one row to the next; 0: packed */
+    snell_pixel_format format;
+    float exposure; /* radiance is multiplied by 2^exposure where it becomes sRGB, and only there */
+    uint64_t reserved[16];
+} snell_picture;
+
+/* ---- Rendering ------------------------------------------------------------------------------- */
+
+/* Told the share of the picture that is done, which rises to 1. Returning false cancels. It runs on
+ * the caller's thread, or under a snell_task_runner on one thread at a time. */
+typedef bool snell_progress(void *context, double done);
+
+/* Glass and transparent surfaces block shadow rays as any other surface does. */
+#define SNELL_RENDER_OPAQUE_SHADOWS 1U
+
+typedef struct snell_render_options {
+    /* NULL: the world's. What it leaves open is chosen as by snell_choose_camera. */
+    const snell_camera *camera;
+    uint32_t samples; /* a pixel; one goes through its centre; 0: 4 */
+    uint32_t depth;   /* the longest chain of rays, counting the camera's; 0: 8 */
+    uint64_t seed;    /* shifts the samples within the pixel, if there are several */
+    uint32_t flags;
+    unsigned threads; /* these three as in snell_build_options */
+    snell_task_runner *run_tasks;
+    void *pool;
+    snell_progress *progress; /* may be NULL */
+    void *progress_context;
+    uint64_t reserved[32];
+} snell_render_options;
+
+typedef struct snell_render_stats {
+    uint64_t camera_rays, camera_hits, shadow_rays, reflection_rays, refraction_rays;
+    double seconds;       /* the whole call */
+    double trace_seconds; /* the part spent in the queries of snell.h, as a mean over the threads */
+    uint64_t reserved[16];
+} snell_render_stats;
+
+/* Renders by Whitted's method. `stats` may be NULL. After SNELL_CANCELLED or SNELL_OUT_OF_MEMORY,
+ * each pixel is either finished or untouched. */
+SNELL_API snell_status snell_render(const snell_stage *stage, const snell_render_options *options,
+                                    const snell_picture *picture, snell_render_stats *stats);
+
+/* ---- Writing --------------------------------------------------------------------------------- */
+
+/* Each file appears whole or not at all: after a failure or a kill, the earlier one is unharmed. */
+
+typedef struct snell_write_options {
+    unsigned threads; /* these as in snell_query */
+    uint32_t flags;   /* none is defined */
+    snell_task_runner *run_tasks;
+    void *pool;
+    uint64_t reserved[16];
+} snell_write_options;
+
+/* The pixels that a picture file of this name holds: SNELL_RGB_SRGB8 for .png and SNELL_RGB_FLOAT
+ * for .pfm. Any other extension gives SNELL_UNSUPPORTED. It does not touch the disk. */
+SNELL_API snell_status snell_picture_file_format(const char *path, snell_pixel_format *format);
+
+/* PNG takes either pixel format, and PFM only floats. */
+SNELL_API snell_status snell_write_picture(const char *path, const snell_picture *picture,
+                                           const snell_write_options *options);
+
+/* For what goes beside a picture, such as a report. */
+SNELL_API snell_status snell_write_file(const char *path, const void *bytes, size_t size);
+
+/* Whether a file could be written there now, to be asked before long work. It leaves no file. */
+SNELL_API snell_status snell_check_writable(const char *path);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

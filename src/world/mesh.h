@@ -1,0 +1,62 @@
+/* A world's triangles, with what shades them. */
+#ifndef SNELL_WORLD_MESH_H
+#define SNELL_WORLD_MESH_H
+
+#include "world/bounds.h"
+#include "world/color.h"
+#include "world/list.h"
+
+typedef struct snl_triple {
+    uint32_t at[3];
+} snl_triple;
+
+typedef struct snl_normal {
+    float xyz[3];
+} snl_normal;
+
+/* Every list but the first two may be empty. */
+typedef struct snl_mesh {
+    SNL_LIST(vec3) positions;
+    SNL_LIST(snl_triple) triangles;
+    SNL_LIST(snl_normal) normals; /* once placed, of unit length, or zero where there is none */
+    /* For each triangle, its normals, all SNELL_NONE if it is flat. Empty: those of its vertices.
+     */
+    SNL_LIST(snl_triple) normal_triangles;
+    SNL_LIST(rgb) vertex_colors;
+    SNL_LIST(rgb) triangle_colors;
+    SNL_LIST(uint32_t) materials; /* for each triangle. Empty: `material` for all */
+    uint32_t material;
+} snl_mesh;
+
+void snl_free_mesh(snl_mesh *mesh);
+
+/* Copies a caller's arrays into an empty mesh, which must be freed even after a failure. */
+snell_status snl_copy_mesh(snl_mesh *mesh, const snell_mesh *source,
+                           const snell_mesh_options *options);
+
+/* Moves the mesh by a row-major 3x4 matrix, which may be NULL, and makes its normals unit. */
+void snl_place_mesh(snl_mesh *mesh, const double *matrix);
+
+static inline uint32_t mesh_material(const snl_mesh *mesh, size_t triangle) {
+    return mesh->materials.count ? mesh->materials.items[triangle] : mesh->material;
+}
+
+/* False if a corner is not finite. */
+static inline bool mesh_corners(const snl_mesh *mesh, size_t triangle, vec3 corners[3]) {
+    bool finite = true;
+    for (int i = 0; i < 3; i++) {
+        corners[i] = mesh->positions.items[mesh->triangles.items[triangle].at[i]];
+        finite = finite && point_is_finite(corners[i]);
+    }
+    return finite;
+}
+
+/* Along the geometric normal, and twice as long as the area is large. */
+static inline vec3 triangle_cross(const vec3 corners[3]) {
+    return vec3_cross(vec3_sub(corners[1], corners[0]), vec3_sub(corners[2], corners[0]));
+}
+
+/* A box's triangles, facing out, over the corners in bounds_corner's order. */
+extern const snl_triple snl_box_triangles[12];
+
+#endif

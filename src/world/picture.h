@@ -1,0 +1,19 @@
+/* The caller's buffer of pixels. */
+#ifndef SNELL_WORLD_PICTURE_H
+#define SNELL_WORLD_PICTURE_H
+
+#include "world/failure.h"
+
+snell_status snl_check_picture(const snell_picture *picture);
+
+static inline size_t picture_pixel_size(const snell_picture *picture) {
+    return picture->format == SNELL_RGB_FLOAT ? 3 * sizeof(float) : 3;
+}
+
+static inline void *picture_pixel(const snell_picture *picture, size_t column, size_t row) {
+    size_t size = picture_pixel_size(picture);
+    size_t stride = picture->row_stride ? picture->row_stride : picture->width * size;
+    return (char *)picture->pixels + row * stride + column * size;
+}
+
+#endif
