@@ -1,0 +1,35 @@
+/* Checked reading of JSON objects. A key that is absent leaves its value as it was. Messages name
+ * the key, and callers add the path to it. */
+#ifndef SNELL_FORMAT_JSON_FIELDS_H
+#define SNELL_FORMAT_JSON_FIELDS_H
+
+#include "world/failure.h"
+
+#include <jansson.h>
+
+/* Refuses what is not an object, and any key outside `known`, which ends in NULL. */
+snell_status snl_json_check_keys(const json_t *object, const char *const *known);
+
+#define SNL_JSON_KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* A string that is one of `choices`, which ends in NULL. */
+snell_status snl_json_choice(const json_t *object, const char *key, const char *const *choices,
+                             int *index);
+
+snell_status snl_json_number(const json_t *object, const char *key, double *value);
+snell_status snl_json_float(const json_t *object, const char *key, float *value);
+snell_status snl_json_boolean(const json_t *object, const char *key, bool *value);
+
+/* False unless it is a list of three numbers. */
+bool snl_json_as_vector(const json_t *list, double xyz[3]);
+
+snell_status snl_json_vector(const json_t *object, const char *key, double xyz[3]);
+
+/* Three numbers, or one that stands for all three. */
+snell_status snl_json_triple(const json_t *object, const char *key, double xyz[3]);
+snell_status snl_json_color(const json_t *object, const char *key, float color[3]);
+
+/* Refuses the name as an unknown `what`, and suggests the nearest of the object's keys. */
+snell_status snl_json_refuse_name(const char *what, const char *name, json_t *known);
+
+#endif

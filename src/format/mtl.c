@@ -1,0 +1,186 @@
+#include "format/mtl.h"
+
+#include <string.h>
+
+/* A material as the file states it. A number that is below zero was not given. */
+typedef struct statement {
+    snl_word name;
+    rgb diffuse, specular, emission, filter;
+    double exponent, ior, dissolve, transparency, model, roughness, metallic;
+} statement;
+
+static statement blank_statement(snl_word name) {
+    return (statement){.name = name,
+                       .diffuse = rgb_grey(-1),
+                       .exponent = -1,
+                       .ior = -1,
+                       .dissolve = -1,
+                       .transparency = -1,
+                       .model = 2,
+                       .roughness = -1};
+}
+
+static float clamp_to_unit(double value) {
+    return (float)lesser(greater(value, 0), 1);
+}
+
+static void set_color(snell_material *material, rgb color) {
+    rgb_to_floats(
+        (rgb){clamp_to_unit(color.red), clamp_to_unit(color.green), clamp_to_unit(color.blue)},
+        material->color);
+}
+
+/* The index of refraction that reflects this much head on. */
+static float ior_for_reflectance(double reflectance) {
+    double root = sqrt(lesser(reflectance, 0.99));
+    return (float)((1 + root) / (1 - root));
+}
+
+/* Some programs write Tr 1 for an opaque surface, so that alone hides nothing. */
+static float find_transparency(const statement *stated) {
+    if (stated->dissolve >= 0) {
+        return clamp_to_unit(1 - stated->dissolve);
+    }
+    return stated->transparency < 1 ? clamp_to_unit(stated->transparency) : 0;
+}
+
+/* Models 6 and 7 refract. Models 4 and 9 are glass by name, but Maya gives them to everything. */
+static bool is_glass(const statement *stated) {
+    bool named_glass = stated->model == 4 || stated->model == 9;
+    bool bends = stated->ior > 1;
+    float transparency = find_transparency(stated);
+    return stated->model == 6 || stated->model == 7 ||
+           (named_glass && bends && (stated->dissolve < 0 || transparency > 0));
+}
+
+static void make_glass(const statement *stated, snell_material *material) {
+    material->type = SNELL_GLASS;
+    material->ior = (float)lesser(greater(stated->ior, 0), 1000);
+    /* Files disagree on whether Tf is what passes or what is stopped, so only its hue is kept. */
+    float peak = rgb_peak(stated->filter);
+    set_color(material, peak > 0 ? rgb_scale(stated->filter, 1 / peak) : rgb_grey(1));
+}
+
+static void make_opaque(const statement *stated, snell_material *material) {
+    bool mirrors = stated->model == 3 || stated->model == 5 || stated->model == 8;
+    rgb diffuse = stated->diffuse.red >= 0 ? stated->diffuse : rgb_grey(mirrors ? 0 : 0.8F);
+    float specular = rgb_peak(stated->specular);
+    set_color(material, diffuse);
+    material->transparency = find_transparency(stated);
+    if (stated->metallic >= 0.5) {
+        material->type = SNELL_METAL;
+    } else if (mirrors && specular > 0 && (specular >= 0.9F || rgb_peak(diffuse) < specular / 4)) {
+        material->type = SNELL_METAL;
+        set_color(material, stated->specular);
+    } else if (specular > 0 && stated->model >= 2) {
+        /* Blender writes Ks 0.5 for an ordinary coat, which reflects 4%. */
+        material->type = SNELL_PLASTIC;
+        material->ior = ior_for_reflectance(mirrors ? specular : 0.08 * specular);
+    }
+    if (stated->roughness >= 0) {
+        material->roughness = clamp_to_unit(stated->roughness);
+    } else if (!mirrors) {
+        /* A Phong exponent n has the slopes of alpha = sqrt(2 / (n + 2)) (Walter et al., 2007). */
+        double exponent = stated->exponent >= 0 ? stated->exponent : 30;
+        material->roughness = (float)sqrt(sqrt(2 / (exponent + 2)));
+    }
+}
+
+static snell_status add_material(const statement *stated, snell_world *world, json_t *ids) {
+    if (!stated->name.begin) {
+        return SNELL_OK;
+    }
+    snell_material material = {0};
+    rgb_to_floats(stated->emission, material.emission);
+    (is_glass(stated) ? make_glass : make_opaque)(stated, &material);
+    uint32_t id = 0;
+    SNL_REQUIRE(snell_world_add_material(world, &material, &id));
+    if (json_object_setn_new_nocheck(ids, stated->name.begin, stated->name.length,
+                                     json_integer(id)) != 0) {
+        return SNL_REFUSE_MEMORY();
+    }
+    return SNELL_OK;
+}
+
+static snell_status take_amount(snl_text *text, double *amount) {
+    SNL_REQUIRE(snl_take_number(text, amount));
+    if (!(fabs(*amount) <= 1e29)) {
+        return SNL_REFUSE_TEXT(text, "%g is out of range", *amount);
+    }
+    *amount = greater(*amount, 0);
+    return SNELL_OK;
+}
+
+/* Takes the next word if it is the option. */
+static bool take_option(snl_text *text, const char *option) {
+    snl_text ahead = *text;
+    bool found = snl_word_is(snl_take_word(&ahead), option);
+    *text = found ? ahead : *text;
+    return found;
+}
+
+/* One number is a grey. */
+static snell_status take_color(snl_text *text, snell_world *world, rgb *color) {
+    if (take_option(text, "spectral") || take_option(text, "xyz")) {
+        snl_warn(world, "%s: spectral and XYZ colours are ignored", text->file->path);
+        return SNELL_OK;
+    }
+    double levels[3];
+    SNL_REQUIRE(take_amount(text, &levels[0]));
+    levels[1] = levels[2] = levels[0];
+    if (snl_line_has_more(text)) {
+        SNL_REQUIRE(take_amount(text, &levels[1]));
+        SNL_REQUIRE(take_amount(text, &levels[2]));
+    }
+    *color = (rgb){(float)levels[0], (float)levels[1], (float)levels[2]};
+    return SNELL_OK;
+}
+
+static snell_status read_field(snl_text *text, snl_word key, snell_world *world,
+                               statement *stated) {
+    const struct {
+        const char *key;
+        rgb *color;
+        double *amount;
+    } fields[] = {{"kd", &stated->diffuse, NULL},  {"ks", &stated->specular, NULL},
+                  {"ke", &stated->emission, NULL}, {"tf", &stated->filter, NULL},
+                  {"ns", NULL, &stated->exponent}, {"ni", NULL, &stated->ior},
+                  {"d", NULL, &stated->dissolve},  {"tr", NULL, &stated->transparency},
+                  {"illum", NULL, &stated->model}, {"pr", NULL, &stated->roughness},
+                  {"pm", NULL, &stated->metallic}};
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+        if (snl_word_is(key, fields[i].key)) {
+            (void)take_option(text, "-halo");
+            return fields[i].color ? take_color(text, world, fields[i].color)
+                                   : take_amount(text, fields[i].amount);
+        }
+    }
+    if ((key.length > 4 && snl_word_is((snl_word){key.begin, 4}, "map_")) ||
+        snl_word_is(key, "bump") || snl_word_is(key, "norm")) {
+        /* Options come before the name, so the last word is at least the name's end. */
+        snl_word name = key;
+        while (snl_line_has_more(text)) {
+            name = snl_take_word(text);
+        }
+        snl_warn(world, "%s: this version draws no textures, so \"%.*s\" is left out",
+                 text->file->path, SNL_WORD_ARGUMENTS(name));
+    }
+    return SNELL_OK;
+}
+
+snell_status snl_read_mtl(const snl_file *file, snell_world *world, json_t *ids) {
+    snl_text text;
+    SNL_REQUIRE(snl_open_text(file, true, &text));
+    SNL_REQUIRE(snl_check_is_text(&text));
+    statement stated = {0};
+    for (; snl_text_has_more(&text); snl_next_line(&text)) {
+        snl_word key = snl_take_word(&text);
+        if (snl_word_is(key, "newmtl")) {
+            SNL_REQUIRE(add_material(&stated, world, ids));
+            stated = blank_statement(snl_take_rest(&text));
+        } else {
+            SNL_REQUIRE(read_field(&text, key, world, &stated));
+        }
+    }
+    return add_material(&stated, world, ids);
+}

@@ -1,0 +1,16 @@
+/* A file may name a vertex before it gives it. So a reader first adds each polygon as a fan of
+ * triangles, and the concave ones are cut again once all the vertices are there. */
+#ifndef SNELL_FORMAT_POLYGON_H
+#define SNELL_FORMAT_POLYGON_H
+
+#include "world/mesh.h"
+
+/* Triangle i of a fan has the polygon's corners 0, i + 1 and i + 2. */
+typedef struct snl_fan {
+    size_t first_triangle, triangle_count;
+} snl_fan;
+
+/* Replaces the triangles of each concave fan by as many that stay inside its outline. */
+snell_status snl_recut_concave_fans(snl_mesh *mesh, const snl_fan *fans, size_t count);
+
+#endif

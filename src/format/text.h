@@ -1,0 +1,62 @@
+/* Words, numbers and lines of a text file. A line ends in LF, CRLF or CR. */
+#ifndef SNELL_FORMAT_TEXT_H
+#define SNELL_FORMAT_TEXT_H
+
+#include "format/file.h"
+
+typedef struct snl_word {
+    const char *begin;
+    size_t length;
+} snl_word;
+
+/* For printing a word with "%.*s", cut short if it is long. */
+#define SNL_WORD_ARGUMENTS(word) (int)((word).length < 60 ? (word).length : 60), (word).begin
+
+/* Whether the word is the keyword, which is given in lower case, in either case. */
+bool snl_word_is(snl_word word, const char *keyword);
+
+typedef struct snl_text {
+    const snl_file *file;
+    const char *at, *end;
+    bool obj_syntax; /* # starts a comment, and a backslash at a line's end continues it */
+} snl_text;
+
+/* Starts after any UTF-8 byte-order mark, and refuses UTF-16. */
+snell_status snl_open_text(const snl_file *file, bool obj_syntax, snl_text *text);
+
+/* Refuses a zero byte in the rest of the text. */
+snell_status snl_check_is_text(snl_text *text);
+
+/* Skips blanks. False if only a comment, or nothing, is left of the line. */
+bool snl_line_has_more(snl_text *text);
+
+void snl_next_line(snl_text *text);
+
+/* Skips blanks and line ends. False at the end of the text. */
+bool snl_text_has_more(snl_text *text);
+
+/* Whether a word may end just before `at`. */
+bool snl_word_ends_at(const snl_text *text, const char *at);
+
+/* The line's next word; empty if there is none. */
+snl_word snl_take_word(snl_text *text);
+
+/* The rest of the line, without its comment or the blanks around it. */
+snl_word snl_take_rest(snl_text *text);
+
+/* The line's next word, which must be a number. */
+snell_status snl_take_number(snl_text *text, double *value);
+
+/* The current line's number, from 1. It is counted on demand, so it is only for messages. */
+size_t snl_line_number(const snl_text *text);
+
+/* Puts the file and line before the last error. */
+void snl_place_in_text(const snl_text *text);
+
+#define SNL_REFUSE_TEXT(text, ...)                                                                 \
+    (snl_set_render_error(__VA_ARGS__), snl_place_in_text(text), SNELL_BAD_FILE)
+
+/* Refuses the next word, or the lack of one, where `expected` should be. */
+snell_status snl_refuse_word(snl_text *text, const char *expected);
+
+#endif
