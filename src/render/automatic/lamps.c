@@ -1,0 +1,118 @@
+/* Lights for a world that has none, placed as a photographer would: a warm key light above and to
+ * one side, a weaker and cooler one from elsewhere, and fill that casts no shadow. None falls off
+ * with distance, so the exposure is right at any scale. */
+#include "render/automatic/probe.h"
+#include "render/lighting.h"
+
+#include <stdlib.h>
+
+enum { TRIAL_RAYS = 400 };
+
+static const vec3 warm = {1, 0.92, 0.8};
+static const vec3 cool = {0.74, 0.86, 1};
+
+/* The strength is the radiance of a white surface that faces the lamp. */
+static snl_lamp make_lamp(snl_lamp_kind kind, vec3 position, vec3 tint, double strength,
+                          bool casts_shadow) {
+    return (snl_lamp){.kind = kind,
+                      .shift = SNL_EVERY_SHIFT,
+                      .casts_shadow = casts_shadow,
+                      .position = kind == SNL_SUN ? vec3_normalize(position) : position,
+                      .intensity = vec3_scale(tint, SNL_PI * strength)};
+}
+
+/* The mean cosine of a lamp's light on what the probe saw, with shadow counting as 0. */
+static double coverage_by(const snl_probe *probe, snl_lamp lamp) {
+    snell_ray rays[TRIAL_RAYS];
+    double cosines[TRIAL_RAYS];
+    bool occluded[TRIAL_RAYS];
+    size_t count = 0;
+    for (size_t i = 0; i < probe->count; i++) {
+        const snell_surface *surface = &probe->surfaces[i];
+        vec3 normal = vec3_from_floats(surface->normal);
+        bool behind = vec3_dot(normal, vec3_from_floats(probe->rays[i].direction)) > 0;
+        normal = vec3_scale(normal, behind ? -1 : 1);
+        vec3 origin = vec3_along(vec3_from_doubles(surface->position), normal, surface->clearance);
+        vec3 toward = lamp.kind == SNL_SUN ? lamp.position : vec3_sub(lamp.position, origin);
+        if (is_hit(&probe->hits[i])) {
+            cosines[count] = greater(vec3_dot(normal, vec3_normalize(toward)), 0);
+            rays[count++] = make_ray(origin, toward, lamp.kind == SNL_SUN ? INFINITY : 1);
+        }
+    }
+    if (!count) {
+        return 1;
+    }
+    (void)snell_occluded(probe->stage->scene, rays, occluded, count, &snl_on_this_thread);
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += occluded[i] ? 0 : cosines[i];
+    }
+    return sum / (double)count;
+}
+
+/* The best place for a lamp on one side of the view (1: right, -1: left). It is reached from the
+ * eye by straight, free steps, so it is in the same room. */
+static snl_lamp place_indoors(const snl_probe *probe, const snl_pinhole *view, double side,
+                              double *coverage) {
+    static const double advances[] = {0.1, 0.3, 0.55};
+    static const double sideways[] = {0.5, 1.2, 2.5};
+    double distance = snl_probe_distance(probe, 0.5);
+    double ahead = lesser(snl_free_distance(probe, view->eye, view->forward), distance);
+    snl_lamp best = make_lamp(SNL_STEADY_POINT, view->eye, warm, 1, true);
+    double best_score = 0;
+    for (int i = 0; i < 9; i++) {
+        vec3 start = vec3_along(view->eye, view->forward, advances[i / 3] * ahead);
+        vec3 direction = vec3_normalize(pinhole_vector(view, side * sideways[i % 3], 1, 0));
+        double reach = 0.7 * lesser(snl_free_distance(probe, start, direction), distance);
+        snl_lamp lamp =
+            make_lamp(SNL_STEADY_POINT, vec3_along(start, direction, reach), warm, 1, true);
+        /* Light from beside the eye covers everything, and shows nothing. */
+        double covered = coverage_by(probe, lamp);
+        double score = covered * sqrt(vec3_length(vec3_sub(lamp.position, view->eye)));
+        if (score > best_score) {
+            best_score = score;
+            best = lamp;
+            *coverage = covered;
+        }
+    }
+    return best;
+}
+
+static snell_status light_indoors(const snl_probe *probe, const snl_pinhole *view,
+                                  snl_lamps *lamps) {
+    double left_coverage = 0;
+    double right_coverage = 0;
+    vec3 left = place_indoors(probe, view, -1, &left_coverage).position;
+    vec3 right = place_indoors(probe, view, 1, &right_coverage).position;
+    bool left_leads = left_coverage > 0.9 * right_coverage;
+    SNL_REQUIRE(SNL_APPEND(
+        *lamps, make_lamp(SNL_STEADY_POINT, left_leads ? left : right, warm, 0.6, true)));
+    SNL_REQUIRE(SNL_APPEND(
+        *lamps, make_lamp(SNL_STEADY_POINT, left_leads ? right : left, cool, 0.24, true)));
+    return SNL_APPEND(*lamps,
+                      make_lamp(SNL_SUN, pinhole_vector(view, 0, 0.5, -1), cool, 0.1, false));
+}
+
+static snell_status light_outdoors(const snl_pinhole *view, snl_lamp key, snl_lamps *lamps) {
+    SNL_REQUIRE(SNL_APPEND(*lamps, key));
+    SNL_REQUIRE(SNL_APPEND(
+        *lamps, make_lamp(SNL_SUN, pinhole_vector(view, 1, 0.6, 0.55), cool, 0.4, true)));
+    return SNL_APPEND(*lamps,
+                      make_lamp(SNL_SUN, pinhole_vector(view, 0.5, -0.1, -1), cool, 0.12, false));
+}
+
+snell_status snl_add_automatic_lamps(const snell_stage *stage, const snl_pinhole *view,
+                                     snl_lighting *lighting) {
+    snl_probe *probe = snl_create_probe(stage);
+    if (!probe) {
+        return SNL_REFUSE_MEMORY();
+    }
+    snl_probe_view(probe, view, TRIAL_RAYS);
+    snl_lamp sun = make_lamp(SNL_SUN, pinhole_vector(view, -0.7, 0.75, -0.75), warm, 0.9, true);
+    snl_lamp headlight = make_lamp(SNL_STEADY_POINT, view->eye, warm, 1, true);
+    bool sun_gets_in = coverage_by(probe, sun) > 0.3 * coverage_by(probe, headlight);
+    snell_status status = sun_gets_in ? light_outdoors(view, sun, &lighting->lamps)
+                                      : light_indoors(probe, view, &lighting->lamps);
+    free(probe);
+    return status;
+}

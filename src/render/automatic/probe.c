@@ -1,0 +1,115 @@
+#include "render/automatic/probe.h"
+
+#include <stdlib.h>
+
+enum { CELLS_A_SIDE = 4, DISTANCE_SAMPLES = 128 };
+
+snl_probe *snl_create_probe(const snell_stage *stage) {
+    snl_probe *probe = malloc(sizeof *probe);
+    if (!probe) {
+        return NULL;
+    }
+    probe->stage = stage;
+    for (int i = 0; i < SNL_PROBE_DIRECTIONS; i++) { /* a Fibonacci spiral */
+        double height = (2 * i + 1.0) / SNL_PROBE_DIRECTIONS - 1;
+        double radius = sqrt(1 - height * height);
+        snl_turn turn = snl_turn_by_degrees(360 * SNL_GOLDEN_FRACTION * (i + 0.5));
+        probe->directions[i] = (vec3){radius * turn.cosine, height, radius * turn.sine};
+    }
+    return probe;
+}
+
+void snl_trace_probe(snl_probe *probe, size_t count) {
+    const snell_scene *scene = probe->stage->scene;
+    probe->count = count;
+    (void)snell_trace(scene, probe->rays, probe->hits, count, &snl_on_this_thread);
+    (void)snell_find_surfaces(scene, probe->rays, probe->hits, probe->surfaces, count,
+                              &snl_on_this_thread);
+}
+
+void snl_probe_view(snl_probe *probe, const snl_pinhole *view, size_t count) {
+    double aspect = lesser(greater(view->half_width / view->half_height, 0.25), 4);
+    size_t columns = probe->columns = (size_t)sqrt((double)count * aspect);
+    size_t rows = probe->rows = count / columns;
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t column = 0; column < columns; column++) {
+            probe->rays[row * columns + column] =
+                pinhole_ray(view, (double)(2 * column + 1) / (double)columns - 1,
+                            (double)(2 * row + 1) / (double)rows - 1);
+        }
+    }
+    snl_trace_probe(probe, columns * rows);
+}
+
+void snl_probe_around(snl_probe *probe, vec3 point) {
+    for (int i = 0; i < SNL_PROBE_DIRECTIONS; i++) {
+        probe->rays[i] = make_ray(point, probe->directions[i], INFINITY);
+    }
+    snl_trace_probe(probe, SNL_PROBE_DIRECTIONS);
+}
+
+double snl_free_distance(const snl_probe *probe, vec3 point, vec3 direction) {
+    snell_ray ray = make_ray(point, direction, INFINITY);
+    snell_hit hit;
+    (void)snell_trace(probe->stage->scene, &ray, &hit, 1, &snl_on_this_thread);
+    return hit.t;
+}
+
+double snl_probe_coverage(const snl_probe *probe) {
+    size_t hits = 0;
+    for (size_t i = 0; i < probe->count; i++) {
+        hits += is_hit(&probe->hits[i]);
+    }
+    return (double)hits / (double)probe->count;
+}
+
+double snl_probe_distance(const snl_probe *probe, double share) {
+    double distances[DISTANCE_SAMPLES];
+    size_t count = 0;
+    for (size_t i = 0; i < probe->count; i += probe->count / DISTANCE_SAMPLES + 1) {
+        if (is_hit(&probe->hits[i])) {
+            distances[count++] = probe->hits[i].t;
+        }
+    }
+    qsort(distances, count, sizeof *distances, snl_compare_doubles);
+    return count ? distances[(size_t)(share * (double)(count - 1))] : 0;
+}
+
+/* How far the second hit lies behind the plane of the first, as the eye sees it. */
+static double depth_behind(const snl_probe *probe, size_t first, vec3 step) {
+    vec3 normal = vec3_from_floats(probe->surfaces[first].normal);
+    double side = vec3_dot(normal, vec3_from_floats(probe->rays[first].direction)) > 0 ? 1 : -1;
+    return side * vec3_dot(normal, step);
+}
+
+/* Whether something bulges or ends between two neighbouring rays. An inside corner does not count,
+ * so an empty room has nothing to see. */
+static bool differ(const snl_probe *probe, size_t first, size_t second) {
+    if (!is_hit(&probe->hits[first]) || !is_hit(&probe->hits[second])) {
+        return false;
+    }
+    vec3 step = vec3_sub(vec3_from_doubles(probe->surfaces[second].position),
+                         vec3_from_doubles(probe->surfaces[first].position));
+    double behind = greater(depth_behind(probe, first, step),
+                            depth_behind(probe, second, vec3_scale(step, -1)));
+    return behind > 0.002 * probe->hits[first].t;
+}
+
+double snl_probe_detail(const snl_probe *probe) {
+    double edges[CELLS_A_SIDE][CELLS_A_SIDE] = {{0}};
+    for (size_t row = 1; row < probe->rows; row++) {
+        for (size_t column = 1; column < probe->columns; column++) {
+            size_t index = row * probe->columns + column;
+            edges[row * CELLS_A_SIDE / probe->rows][column * CELLS_A_SIDE / probe->columns] +=
+                differ(probe, index, index - 1) + differ(probe, index, index - probe->columns);
+        }
+    }
+    double cells = CELLS_A_SIDE * CELLS_A_SIDE;
+    double detail = 0;
+    for (int row = 0; row < CELLS_A_SIDE; row++) {
+        for (int column = 0; column < CELLS_A_SIDE; column++) {
+            detail += sqrt(edges[row][column] * cells / (2 * (double)probe->count)) / cells;
+        }
+    }
+    return detail;
+}

@@ -1,0 +1,123 @@
+/* Completes a camera. */
+#include "render/automatic/view.h"
+
+#include "base/float_mode.h"
+
+#include <stdlib.h>
+
+vec3 snl_bearing(const snl_search *search, double azimuth, double elevation) {
+    snl_turn around = snl_turn_by_degrees(azimuth);
+    snl_turn above = snl_turn_by_degrees(elevation);
+    vec3 level = vec3_along(vec3_scale(search->front, around.cosine), search->right, around.sine);
+    return vec3_along(vec3_scale(level, above.cosine), search->up, above.sine);
+}
+
+/* Looking straight down, the model's back is at the top of the picture. */
+static vec3 usable_up(const snl_search *search, vec3 view) {
+    return snl_directions_differ(view, search->up) ? search->up : vec3_scale(search->front, -1);
+}
+
+snl_pinhole snl_view_pinhole(const snl_search *search, snl_view view) {
+    vec3 direction = vec3_sub(view.at, view.eye);
+    return aim_pinhole(view.eye, direction, usable_up(search, direction),
+                       snl_tan_degrees(view.fov / 2), search->aspect);
+}
+
+/* x is to the right if it can be, so the front is +z where y is up, and -y where z is. */
+static snl_search start_search(const snell_stage *stage, double aspect,
+                               const snell_camera *camera) {
+    vec3 up = vec3_from_doubles(camera->up);
+    up = vec3_length(up) > 0 ? vec3_normalize(up) : stage->world->up;
+    vec3 right = fabs(up.x) < 0.9 ? (vec3){1, 0, 0} : (vec3){0, 1, 0};
+    vec3 front = vec3_normalize(vec3_cross(right, up));
+    snell_scene_info info = snell_describe(stage->scene);
+    /* About 80 degrees across, as wide as a room can be shown without looking stretched. */
+    double room_fov = lesser(greater(94 - 24 * aspect, 35), 70);
+    return (snl_search){.bounds = {vec3_from_doubles(info.lower), vec3_from_doubles(info.upper)},
+                        .up = up,
+                        .right = vec3_cross(up, front),
+                        .front = front,
+                        .aspect = aspect,
+                        .object_fov = camera->fov > 0 ? camera->fov : SNL_OBJECT_FOV,
+                        .room_fov = camera->fov > 0 ? camera->fov : room_fov};
+}
+
+static snl_view choose_target(const snl_search *search, vec3 eye) {
+    vec3 center = bounds_center(search->bounds);
+    snl_probe_around(search->probe, eye);
+    if (snl_probe_coverage(search->probe) > 0.6) {
+        return snl_look_around(search, eye);
+    }
+    bool apart = vec3_length(vec3_sub(center, eye)) > 0;
+    return (snl_view){eye, apart ? center : vec3_sub(eye, search->front), search->object_fov};
+}
+
+static snl_view choose_eye(const snl_search *search, const vec3 *at) {
+    snl_view view;
+    if (vec3_length(bounds_size(search->bounds)) == 0) {
+        vec3 target = at ? *at : search->bounds.lower;
+        return (snl_view){vec3_add(target, search->front), target, search->object_fov};
+    }
+    if ((!at && snl_view_open_box(search, &view)) || snl_view_room(search, at, &view)) {
+        return view;
+    }
+    return snl_view_object(search, at);
+}
+
+static snell_status choose_points(const snell_stage *stage, snl_search *search,
+                                  snell_camera *camera) {
+    search->probe = snl_create_probe(stage);
+    if (!search->probe) {
+        return SNL_REFUSE_MEMORY();
+    }
+    bool chooses_eye = camera->flags & SNELL_CAMERA_CHOOSE_EYE;
+    bool chooses_at = camera->flags & SNELL_CAMERA_CHOOSE_AT;
+    vec3 at = vec3_sub(vec3_from_doubles(camera->at), stage->origin);
+    snl_view view =
+        chooses_eye
+            ? choose_eye(search, chooses_at ? NULL : &at)
+            : choose_target(search, vec3_sub(vec3_from_doubles(camera->eye), stage->origin));
+    free(search->probe);
+    if (chooses_eye) {
+        vec3_to_doubles(vec3_add(view.eye, stage->origin), camera->eye);
+    }
+    if (chooses_at) {
+        vec3_to_doubles(vec3_add(view.at, stage->origin), camera->at);
+    }
+    camera->fov = view.fov;
+    camera->flags = 0;
+    return SNELL_OK;
+}
+
+static snell_status complete(const snell_stage *stage, double aspect, snell_camera *camera) {
+    SNL_REQUIRE(snl_check_camera(camera));
+    bool up_is_open = vec3_length(vec3_from_doubles(camera->up)) == 0 || camera->flags;
+    snl_search search = start_search(stage, aspect, camera);
+    SNL_REQUIRE(camera->flags ? choose_points(stage, &search, camera) : SNELL_OK);
+    vec3 eye = vec3_from_doubles(camera->eye);
+    if (up_is_open) {
+        vec3_to_doubles(usable_up(&search, vec3_sub(vec3_from_doubles(camera->at), eye)),
+                        camera->up);
+    }
+    camera->fov = camera->fov > 0 ? camera->fov : search.object_fov;
+    if (!(vec3_max_norm(vec3_sub(eye, stage->origin)) <= SNELL_MAX_COORDINATE)) {
+        return SNL_REFUSE(SNELL_OVER_LIMIT, "the camera is more than %g from the model",
+                          SNELL_MAX_COORDINATE);
+    }
+    return snl_check_camera(camera);
+}
+
+snell_status snell_choose_camera(const snell_stage *stage, double aspect, snell_camera *camera) {
+    if (!stage || !camera) {
+        return SNL_REFUSE_NULL();
+    }
+    if (!(aspect >= 1.0 / SNELL_MAX_PICTURE_SIDE && aspect <= SNELL_MAX_PICTURE_SIDE)) {
+        return SNL_REFUSE(SNELL_BAD_ARGUMENT, "no picture has the aspect %g", aspect);
+    }
+    snl_float_mode mode = snl_enter_standard_floats();
+    snell_camera completed = *camera;
+    snell_status status = complete(stage, aspect, &completed);
+    *camera = status == SNELL_OK ? completed : *camera;
+    snl_leave_standard_floats(mode);
+    return status;
+}

@@ -1,0 +1,20 @@
+/* All that lights one picture. */
+#ifndef SNELL_RENDER_LIGHTING_H
+#define SNELL_RENDER_LIGHTING_H
+
+#include "render/pinhole.h"
+
+typedef struct snl_lighting {
+    snl_lamps lamps; /* the caller frees them, even after a failure */
+    rgb sky;         /* what a ray that hits nothing sees */
+    rgb ambient;     /* the radiance that rough surfaces receive from all sides */
+} snl_lighting;
+
+/* The world's own lights, or automatic ones for this view if it has none. */
+snell_status snl_prepare_lighting(const snell_stage *stage, const snl_pinhole *view,
+                                  snl_lighting *lighting);
+
+snell_status snl_add_automatic_lamps(const snell_stage *stage, const snl_pinhole *view,
+                                     snl_lighting *lighting);
+
+#endif

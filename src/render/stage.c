@@ -1,0 +1,78 @@
+#include "render/stage.h"
+
+#include "base/float_mode.h"
+
+#include <stdlib.h>
+
+const snell_query snl_on_this_thread = {.threads = 1};
+
+static snell_status prepare_materials(snell_stage *stage) {
+    SNL_REQUIRE(SNL_APPEND(stage->media, (snl_medium){.ior = 1}));
+    for (size_t i = 0; i < stage->world->materials.count; i++) {
+        const snell_material *material = &stage->world->materials.items[i];
+        snl_finish finish = snl_prepare_finish(material);
+        if (material->type == SNELL_GLASS && !(material->flags & SNELL_MATERIAL_THIN)) {
+            if (stage->media.count > SNL_MAX_MEDIA) {
+                return SNL_REFUSE(SNELL_OVER_LIMIT, "a world may have at most %d kinds of glass",
+                                  SNL_MAX_MEDIA);
+            }
+            rgb absorption = rgb_from_floats(material->absorption);
+            snl_medium medium = {material->ior, material->priority, absorption,
+                                 rgb_peak(absorption) > 0};
+            finish.medium = (uint16_t)stage->media.count;
+            SNL_REQUIRE(SNL_APPEND(stage->media, medium));
+        }
+        SNL_REQUIRE(SNL_APPEND(stage->finishes, finish));
+    }
+    return SNELL_OK;
+}
+
+static snell_status fill_stage(snell_stage *stage, const snell_build_options *options) {
+    stage->origin = snl_choose_origin(stage->world);
+    SNL_REQUIRE(prepare_materials(stage));
+    SNL_REQUIRE(snl_build_geometry(stage, options));
+    return stage->has_layer[SNL_GLOWING] ? snl_gather_glow(stage) : SNELL_OK;
+}
+
+snell_status snell_stage_build(const snell_world *world, const snell_build_options *options,
+                               snell_stage **stage) {
+    if (!world || !stage) {
+        return SNL_REFUSE_NULL();
+    }
+    snell_stage *made = calloc(1, sizeof *made);
+    if (!made) {
+        return SNL_REFUSE_MEMORY();
+    }
+    made->world = world;
+    snl_float_mode mode = snl_enter_standard_floats();
+    snell_status status = fill_stage(made, options);
+    snl_leave_standard_floats(mode);
+    if (status != SNELL_OK) {
+        snell_stage_destroy(made);
+        return status;
+    }
+    *stage = made;
+    return SNELL_OK;
+}
+
+void snell_stage_destroy(snell_stage *stage) {
+    if (!stage) {
+        return;
+    }
+    for (size_t i = 0; i < stage->parts.count; i++) {
+        free(stage->parts.items[i].members);
+    }
+    snell_scene_destroy(stage->scene);
+    free(stage->parts.items);
+    free(stage->finishes.items);
+    free(stage->media.items);
+    free(stage->glow.items);
+    free(stage);
+}
+
+const snell_scene *snell_stage_scene(const snell_stage *stage, double origin[3]) {
+    if (stage && origin) {
+        vec3_to_doubles(stage->origin, origin);
+    }
+    return stage ? stage->scene : NULL;
+}

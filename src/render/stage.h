@@ -1,0 +1,78 @@
+/* A world made ready for rays. Its coordinates are the world's less `origin`. */
+#ifndef SNELL_RENDER_STAGE_H
+#define SNELL_RENDER_STAGE_H
+
+#include "render/finish.h"
+#include "render/lamp.h"
+#include "world/shapes.h"
+
+/* One geometry of the scene: the shapes of one layer from a mesh, the spheres or the boxes. */
+typedef struct snl_part {
+    snl_shape_kind kind;
+    const snl_mesh *mesh;
+    uint32_t *members; /* each primitive's index in the world's list; NULL: the same */
+} snl_part;
+
+struct snell_stage {
+    const snell_world *world;
+    snell_scene *scene;
+    vec3 origin;
+    SNL_LIST(snl_part) parts;
+    SNL_LIST(snl_finish) finishes; /* one for each material */
+    SNL_LIST(snl_medium) media;    /* air first */
+    bool has_layer[SNL_LAYER_COUNT];
+    bool has_see_through;
+    snl_lamps glow;  /* for the glowing surfaces */
+    rgb glow_bounce; /* an estimate of the radiance that their light has after bouncing */
+};
+
+/* A point among the world's shapes, so that rounding them to floats loses little. */
+vec3 snl_choose_origin(const snell_world *world);
+
+/* Fills in the stage's scene, parts and layers from its world, origin and finishes. */
+snell_status snl_build_geometry(snell_stage *stage, const snell_build_options *options);
+
+/* Fills in the stage's glow. */
+snell_status snl_gather_glow(snell_stage *stage);
+
+static inline uint32_t part_member(const snl_part *part, uint32_t primitive) {
+    return part->members ? part->members[primitive] : primitive;
+}
+
+static inline uint32_t member_material(const snell_world *world, const snl_part *part,
+                                       size_t member) {
+    if (part->kind == SNL_TRIANGLE) {
+        return mesh_material(part->mesh, member);
+    }
+    return part->kind == SNL_SPHERE ? world->spheres.items[member].material
+                                    : world->boxes.items[member].material;
+}
+
+static inline const snl_finish *finish_at(const snell_stage *stage, const snell_hit *hit) {
+    const snl_part *part = &stage->parts.items[hit->geometry];
+    return stage->finishes.items +
+           member_material(stage->world, part, part_member(part, hit->primitive));
+}
+
+static inline bool is_hit(const snell_hit *hit) {
+    return hit->geometry != SNELL_NONE;
+}
+
+/* The rest of a ray after its hit. Since t is exact, this skips that surface and nothing else. */
+static inline snell_ray ray_beyond(snell_ray ray, const snell_hit *hit) {
+    ray.tmin = nextafterf(hit->t, INFINITY);
+    return ray;
+}
+
+static inline snell_ray make_ray(vec3 origin, vec3 direction, double tmax) {
+    return (snell_ray){{(float)origin.x, (float)origin.y, (float)origin.z},
+                       0,
+                       {(float)direction.x, (float)direction.y, (float)direction.z},
+                       (float)tmax};
+}
+
+/* The renderer's threads are its own, so each query keeps to the caller's. Its arguments are then
+ * all the stage's own, and it cannot fail. */
+extern const snell_query snl_on_this_thread;
+
+#endif

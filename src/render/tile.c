@@ -1,0 +1,128 @@
+#include "render/tile.h"
+
+#include "world/picture.h"
+
+#include <stdlib.h>
+
+typedef struct tile {
+    size_t left, top, width, height;
+    size_t pixel_count;
+    uint16_t pixels[SNL_TILE_PIXELS]; /* those of the film's order that are in the picture */
+    vec3 sums[SNL_TILE_PIXELS];
+} tile;
+
+/* A place in a tile's rays, where a pixel's samples are next to each other. */
+typedef struct cursor {
+    size_t pixel;
+    uint32_t sample;
+} cursor;
+
+static double fraction(double value) {
+    return value - floor(value);
+}
+
+snell_status snl_prepare_film(snl_film *film, const snell_picture *picture, uint32_t samples,
+                              uint64_t seed) {
+    film->picture = picture;
+    film->tiles_across = (picture->width + SNL_TILE_SIDE - 1) / SNL_TILE_SIDE;
+    film->tile_count = film->tiles_across * ((picture->height + SNL_TILE_SIDE - 1) / SNL_TILE_SIDE);
+    snl_prepare_srgb_encoder(&film->srgb, picture->exposure);
+    for (unsigned i = 0; i < SNL_TILE_PIXELS; i++) {
+        film->order[i] = 0;
+        for (unsigned bit = 0; 1U << bit < SNL_TILE_SIDE; bit++) {
+            film->order[i] += ((i >> 2 * bit & 1) + (i >> (2 * bit + 1) & 1) * SNL_TILE_SIDE)
+                              << bit;
+        }
+    }
+    film->offsets = malloc(samples * sizeof *film->offsets);
+    if (!film->offsets) {
+        return SNL_REFUSE_MEMORY();
+    }
+    /* A golden-ratio lattice: even for any count, and with seed 0 symmetric about the centre. */
+    uint64_t scrambled = samples > 1 ? seed * 0x9e3779b97f4a7c15U : 0;
+    double shift_x = (double)(scrambled >> 32) * 0x1p-32;
+    double shift_y = (double)(scrambled & UINT32_MAX) * 0x1p-32;
+    for (uint32_t i = 0; i < samples; i++) {
+        double from_middle = i - (samples - 1) / 2.0;
+        film->offsets[i][0] = fraction((i + 0.5) / samples + shift_x);
+        film->offsets[i][1] = fraction(0.5 + from_middle * SNL_GOLDEN_FRACTION + shift_y);
+    }
+    return SNELL_OK;
+}
+
+static void open_tile(const snl_film *film, size_t index, tile *square) {
+    square->left = index % film->tiles_across * SNL_TILE_SIDE;
+    square->top = index / film->tiles_across * SNL_TILE_SIDE;
+    size_t width = film->picture->width - square->left;
+    size_t height = film->picture->height - square->top;
+    square->width = width < SNL_TILE_SIDE ? width : SNL_TILE_SIDE;
+    square->height = height < SNL_TILE_SIDE ? height : SNL_TILE_SIDE;
+    size_t count = 0;
+    for (size_t i = 0; i < SNL_TILE_PIXELS; i++) {
+        uint16_t pixel = film->order[i];
+        square->sums[i] = (vec3){0, 0, 0};
+        square->pixels[count] = pixel;
+        count += pixel % SNL_TILE_SIDE < width && pixel / SNL_TILE_SIDE < height;
+    }
+    square->pixel_count = count;
+}
+
+static inline void step(cursor *at, uint32_t samples) {
+    if (++at->sample == samples) {
+        *at = (cursor){at->pixel + 1, 0};
+    }
+}
+
+static size_t generate_rays(const snl_film *film, const tile *square, cursor at,
+                            snl_wavefront *wave) {
+    const snl_pinhole pinhole = wave->setup->pinhole;
+    const uint32_t samples = wave->setup->samples;
+    const double width = film->picture->width;
+    const double height = film->picture->height;
+    /* From the picture's middle, so that mirrored pixels get exactly mirrored rays. */
+    const double left = (double)square->left - width / 2;
+    const double top = (double)square->top - height / 2;
+    size_t count = 0;
+    for (; count < SNL_BATCH && at.pixel < square->pixel_count; step(&at, samples)) {
+        int column = square->pixels[at.pixel] % SNL_TILE_SIDE;
+        int row = square->pixels[at.pixel] / SNL_TILE_SIDE;
+        const double *offset = film->offsets[at.sample];
+        wave->rays[count++] = pinhole_ray(&pinhole, (left + column + offset[0]) * (2 / width),
+                                          (top + row + offset[1]) * (2 / height));
+    }
+    return count;
+}
+
+static void develop(const snl_film *film, const tile *square, uint32_t samples) {
+    const snell_picture *picture = film->picture;
+    double share = 1.0 / samples;
+    for (size_t row = 0; row < square->height; row++) {
+        float linear[3 * SNL_TILE_SIDE];
+        void *pixels = picture_pixel(picture, square->left, square->top + row);
+        float *means = picture->format == SNELL_RGB_FLOAT ? pixels : linear;
+        for (size_t column = 0; column < square->width; column++) {
+            vec3_to_floats(vec3_scale(square->sums[row * SNL_TILE_SIDE + column], share),
+                           means + 3 * column);
+        }
+        if (picture->format == SNELL_RGB_SRGB8) {
+            snl_encode_srgb(&film->srgb, linear, pixels, 3 * square->width);
+        }
+    }
+}
+
+snell_status snl_render_tile(const snl_film *film, snl_wavefront *wave, size_t index) {
+    const uint32_t samples = wave->setup->samples;
+    tile square;
+    open_tile(film, index, &square);
+    for (cursor at = {0, 0}; at.pixel < square.pixel_count;) {
+        size_t count = generate_rays(film, &square, at, wave);
+        SNL_REQUIRE(snl_trace_whitted(wave, count));
+        SNL_REQUIRE((snell_status)*wave->setup->status);
+        for (size_t i = 0; i < count; i++, step(&at, samples)) {
+            vec3 *sum = &square.sums[square.pixels[at.pixel]];
+            *sum = vec3_add(*sum, rgb_widen(wave->radiance[i]));
+        }
+    }
+    develop(film, &square, samples);
+    return SNELL_OK;
+}

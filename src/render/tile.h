@@ -1,0 +1,27 @@
+/* The film: the camera's rays for one square of pixels, and their means. */
+#ifndef SNELL_RENDER_TILE_H
+#define SNELL_RENDER_TILE_H
+
+#include "render/wavefront.h"
+
+enum { SNL_TILE_SIDE = 32, SNL_TILE_PIXELS = SNL_TILE_SIDE * SNL_TILE_SIDE };
+
+typedef struct snl_film {
+    const snell_picture *picture;
+    snl_srgb_encoder srgb;
+    size_t tiles_across, tile_count;
+    double (
+        *offsets)[2]; /* of each sample from its pixel's top left corner; the caller frees them */
+    /* A tile's pixels, as row * SNL_TILE_SIDE + column, in Morton order: then every run of rays
+     * covers a compact patch, which is what makes packets fast. */
+    uint16_t order[SNL_TILE_PIXELS];
+} snl_film;
+
+snell_status snl_prepare_film(snl_film *film, const snell_picture *picture, uint32_t samples,
+                              uint64_t seed);
+
+/* A tile's bits depend only on its index. It is written whole, or if the render stops, not at all.
+ */
+snell_status snl_render_tile(const snl_film *film, snl_wavefront *wave, size_t index);
+
+#endif
