@@ -25,3 +25,8 @@ function(snell_add_test name)
 endfunction()
 
 add_subdirectory(query)
+if(SNELL_BUILD_RENDERER)
+  add_subdirectory(render)
+  add_subdirectory(format)
+  add_subdirectory(cli)
+endif()

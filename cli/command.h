@@ -1,0 +1,25 @@
+/* The snell command's parts. Each subcommand gets the words after its name, with its own name
+ * first, and returns the exit status. */
+#ifndef SNELL_CLI_COMMAND_H
+#define SNELL_CLI_COMMAND_H
+
+#include <snell/render.h>
+
+enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_WRONG_CALL = 2 };
+
+int run_render(int count, char **words);
+int run_info(int count, char **words);
+
+/* Prints one line to standard error, and returns the status. */
+__attribute__((format(printf, 2, 3))) int complain(int status, const char *format, ...);
+
+/* Prints the library's last error, after the file's name unless that is NULL. */
+int report_failure(const char *file);
+
+/* Loads a world and prints its warnings. */
+int load_world(const char *path, snell_world **world);
+
+/* Fails if anything that was printed did not get out. */
+int finish_output(void);
+
+#endif

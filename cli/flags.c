@@ -1,0 +1,115 @@
+/* The command never calls setlocale, so the C library reads and prints a decimal point. */
+#include "flags.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *name_of(const grammar *rules, int code) {
+    const struct option *option = rules->flags;
+    while (option->name && option->val != code) {
+        option++;
+    }
+    return option->name;
+}
+
+static int refuse_flag(const grammar *rules, char **words, int code) {
+    const char *name = optopt ? name_of(rules, optopt) : NULL;
+    if (name) {
+        return complain(EXIT_WRONG_CALL, "--%s %s", name,
+                        code == ':' ? "needs a value" : "takes no value");
+    }
+    char letter[] = {'-', (char)optopt, 0};
+    return complain(EXIT_WRONG_CALL, "unknown flag %s; see snell %s --help",
+                    optopt ? letter : words[optind - 1], words[0]);
+}
+
+int read_words(const grammar *rules, int count, char **words, void *request, const char **file) {
+    *file = NULL;
+    opterr = 0;
+    for (int code;
+         (code = getopt_long(count, words, rules->short_flags, rules->flags, NULL)) != -1;) {
+        if (code == 'h') {
+            fputs(rules->help, stdout);
+            return finish_output();
+        }
+        int status = code == '?' || code == ':'
+                         ? refuse_flag(rules, words, code)
+                         : rules->apply(request, (flag){code, name_of(rules, code), optarg});
+        if (status != EXIT_DONE) {
+            return status;
+        }
+    }
+    if (optind == count) {
+        return complain(EXIT_WRONG_CALL, "%s needs a file; see snell %s --help", words[0],
+                        words[0]);
+    }
+    if (optind + 1 < count) {
+        return complain(EXIT_WRONG_CALL, "%s takes one file, but got \"%s\" and \"%s\"", words[0],
+                        words[optind], words[optind + 1]);
+    }
+    *file = words[optind];
+    return EXIT_DONE;
+}
+
+int refuse_value(flag given, const char *expected) {
+    return complain(EXIT_WRONG_CALL, "--%s needs %s, not \"%s\"", given.name, expected,
+                    given.value);
+}
+
+int parse_whole(flag given, uint64_t least, uint64_t most, uint64_t *number) {
+    char *end = NULL;
+    errno = 0;
+    *number = strtoull(given.value, &end, 10);
+    if (end == given.value || *end || errno || strchr(given.value, '-') || *number < least ||
+        *number > most) {
+        char expected[80];
+        (void)snprintf(expected, sizeof expected, "a whole number from %" PRIu64 " to %" PRIu64,
+                       least, most);
+        return refuse_value(given, expected);
+    }
+    return EXIT_DONE;
+}
+
+int parse_real(flag given, double least, double most, double *number) {
+    char *end = NULL;
+    *number = strtod(given.value, &end);
+    if (end == given.value || *end || !(*number > least && *number < most)) {
+        char expected[80];
+        (void)snprintf(expected, sizeof expected, "a number between %g and %g", least, most);
+        return refuse_value(given, expected);
+    }
+    return EXIT_DONE;
+}
+
+int parse_triple(flag given, const char *example, double xyz[3]) {
+    const char *at = given.value;
+    for (int i = 0; i < 3; i++) {
+        char *end = NULL;
+        xyz[i] = strtod(at, &end);
+        bool found = end > at && isfinite(xyz[i]);
+        at = end + strspn(end, " ");
+        if (!found || *at++ != (i < 2 ? ',' : 0)) {
+            char expected[80];
+            (void)snprintf(expected, sizeof expected, "three numbers such as %s", example);
+            return refuse_value(given, expected);
+        }
+    }
+    return EXIT_DONE;
+}
+
+int parse_choice(flag given, const char *const *choices, int *index) {
+    char expected[120] = "one of";
+    for (*index = 0; choices[*index]; ++*index) {
+        if (strcmp(given.value, choices[*index]) == 0) {
+            return EXIT_DONE;
+        }
+        size_t length = strlen(expected);
+        (void)snprintf(expected + length, sizeof expected - length, "%s %s", *index ? "," : "",
+                       choices[*index]);
+    }
+    return refuse_value(given, expected);
+}

@@ -1,0 +1,37 @@
+/* Reading a subcommand's words. Each function returns an exit status, after saying what is wrong.
+ */
+#ifndef SNELL_CLI_FLAGS_H
+#define SNELL_CLI_FLAGS_H
+
+#include "command.h"
+
+#include <getopt.h>
+
+/* A flag as it was given. `value` is NULL if it takes none. */
+typedef struct flag {
+    int code;
+    const char *name, *value;
+} flag;
+
+typedef struct grammar {
+    const char *help;
+    const char *short_flags;    /* as for getopt, beginning with ":h" */
+    const struct option *flags; /* as for getopt_long, with "help" as 'h' */
+    int (*apply)(void *request, flag given);
+} grammar;
+
+/* Applies each flag to the request, and finds the one file. After --help, `file` is NULL. */
+int read_words(const grammar *rules, int count, char **words, void *request, const char **file);
+
+int refuse_value(flag given, const char *expected);
+
+int parse_whole(flag given, uint64_t least, uint64_t most, uint64_t *number);
+int parse_real(flag given, double least, double most, double *number);
+
+/* Three finite numbers with commas between them. */
+int parse_triple(flag given, const char *example, double xyz[3]);
+
+/* The index of the value among `choices`, which ends in NULL. */
+int parse_choice(flag given, const char *const *choices, int *index);
+
+#endif

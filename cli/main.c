@@ -1,0 +1,83 @@
+#include "command.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char help[] = "Snell turns a 3D model into a picture by ray tracing.\n"
+                           "\n"
+                           "Usage:\n"
+                           "  snell render FILE [flags]   make a picture\n"
+                           "  snell info FILE [--json]    say what the file holds\n"
+                           "  snell --version\n"
+                           "\n"
+                           "FILE is a model (.ply, .stl, .obj) or a scene file (.json).\n"
+                           "\n"
+                           "Examples:\n"
+                           "  snell render bunny.ply      frames it, lights it, writes bunny.png\n"
+                           "  snell render room.obj --size 1920x1080 -o room.png\n"
+                           "  snell render --help         every flag\n";
+
+int complain(int status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("snell: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    return status;
+}
+
+int report_failure(const char *file) {
+    return complain(EXIT_FAILED, "%s%s%s", file ? file : "", file ? ": " : "",
+                    snell_render_last_error());
+}
+
+int load_world(const char *path, snell_world **world) {
+    if (snell_world_load(path, world) != SNELL_OK) {
+        return report_failure(NULL);
+    }
+    for (size_t i = 0; snell_world_warning(*world, i); i++) {
+        (void)complain(EXIT_DONE, "warning: %s", snell_world_warning(*world, i));
+    }
+    return EXIT_DONE;
+}
+
+int finish_output(void) {
+    bool failed = fflush(stdout) != 0 || ferror(stdout);
+    return failed ? complain(EXIT_FAILED, "cannot write to standard output") : EXIT_DONE;
+}
+
+int main(int count, char **words) {
+    /* A closed pipe or a limit on file size is then an error like any other, and cleaned up after.
+     */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    if (count < 2) {
+        fputs(help, stderr);
+        return EXIT_WRONG_CALL;
+    }
+    const char *command = words[1];
+    if (strcmp(command, "render") == 0) {
+        return run_render(count - 1, words + 1);
+    }
+    if (strcmp(command, "info") == 0) {
+        return run_info(count - 1, words + 1);
+    }
+    if (strcmp(command, "--version") == 0) {
+        printf("snell %s\n", snell_version());
+        return finish_output();
+    }
+    if (strcmp(command, "--help") == 0 || strcmp(command, "-h") == 0 ||
+        strcmp(command, "help") == 0) {
+        fputs(help, stdout);
+        return finish_output();
+    }
+    if (strchr(command, '.')) {
+        return complain(EXIT_WRONG_CALL, "a command must come first; try: snell render %s",
+                        command);
+    }
+    return complain(EXIT_WRONG_CALL, "this version has no command \"%s\", only render and info",
+                    command);
+}

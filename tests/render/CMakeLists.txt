@@ -1,0 +1,10 @@
+# Shared by the tests of the renderer, the formats and the command. libpng reads back what Snell's
+# own encoder writes.
+pkg_check_modules(TEST_FORMATS REQUIRED IMPORTED_TARGET libpng jansson)
+add_library(snell_studio STATIC studio.c)
+snell_compile_settings(snell_studio)
+target_link_libraries(snell_studio PUBLIC snell_render_static snell_test_support PkgConfig::TEST_FORMATS)
+
+foreach(name formulas glass light surfaces sameness interface view)
+  snell_add_test(render_${name} SOURCES ${name}.c LIBRARIES snell_studio)
+endforeach()
