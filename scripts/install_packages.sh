@@ -4,7 +4,7 @@
 set -euo pipefail
 
 declare -A packages=(
-    [build]="gcc libc6-dev make cmake pkg-config libpng-dev libjansson-dev"
+    [build]="gcc libc6-dev make cmake pkg-config libpng-dev zlib1g-dev libjansson-dev"
     [test]="libcmocka-dev libgmp-dev python3 xz-utils"
     [bench]="liblzma-dev"
     [lint]="clang clang-format clang-tidy git python3-venv shellcheck"

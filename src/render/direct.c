@@ -35,8 +35,9 @@ static inline arrival arrive(const snl_lamp *lamp, snl_lamp_kind kind, double la
         light.falloff = inverse * inverse;
     } else if (kind == SNL_PATCH) {
         /* Exact on the axis of a disc, and finite however near. */
+        double cosine = -vec3_dot(lamp->normal, light.direction);
         light.falloff =
-            fabs(vec3_dot(lamp->normal, light.direction)) / (square + lamp->radius * lamp->radius);
+            (lamp->one_sided ? cosine : fabs(cosine)) / (square + lamp->radius * lamp->radius);
     } else if (kind == SNL_GLOBE && distance > lamp->radius) {
         light.falloff = inverse * inverse;
         light.reach -= lamp->radius;
@@ -91,7 +92,7 @@ __attribute__((always_inline)) static inline void shine(snl_wavefront *wave, con
         const snl_lit_point *point = &wave->lit[chosen[i]];
         arrival light = arrive(&own, kind, lamp_size, point->origin, point->normal);
         double cosine = vec3_dot(point->normal, light.direction);
-        if (!(cosine > 0)) {
+        if (!(cosine > 0 && light.falloff > 0)) {
             continue;
         }
         rgb response = point->diffuse;
@@ -99,7 +100,7 @@ __attribute__((always_inline)) static inline void shine(snl_wavefront *wave, con
             float share = kind == SNL_PATCH || kind == SNL_GLOBE ? point->glow_gloss : 1;
             response =
                 rgb_add(response, rgb_scale(highlight(point, light.direction, cosine), share));
-            if (rgb_peak(response) <= 0) {
+            if (rgb_peak(response) < SNL_LEAST_WEIGHT / (float)SNL_PI) {
                 continue;
             }
         }

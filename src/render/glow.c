@@ -174,7 +174,8 @@ static const spark *central_spark(const cluster *group) {
 
 static snl_lamp make_lamp(const cluster *group, snl_lamp_kind kind) {
     const spark *central = central_spark(group);
-    snl_lamp lamp = {kind, SNL_EVERY_SHIFT, true, central->position, .radius = central->size};
+    snl_lamp lamp = {kind, SNL_EVERY_SHIFT, true, .position = central->position,
+                     .radius = central->size};
     double area = 0;
     for (const spark *each = group->sparks; each < group->sparks + group->count; each++) {
         double side = vec3_dot(each->normal, central->normal) < 0 ? -1 : 1;
@@ -189,6 +190,22 @@ static snl_lamp make_lamp(const cluster *group, snl_lamp_kind kind) {
     return lamp;
 }
 
+static bool is_covered(const snell_stage *stage, const snl_lamp *patch, double side) {
+    snell_ray ray = make_ray(patch->position, vec3_scale(patch->normal, side), patch->radius);
+    ray.tmin = ray.tmax / 64;
+    snell_hit hit;
+    (void)snell_trace(stage->scene, &ray, &hit, 1, &snl_on_this_thread);
+    return is_hit(&hit) && !finish_at(stage, &hit)->see_through;
+}
+
+/* A lamp that hangs just under a ceiling would light it in spots, one for each point. Next to none
+ * of that light gets out of the gap, so that side is left dark. */
+static void darken_covered_side(const snell_stage *stage, snl_lamp *patch) {
+    bool front_covered = is_covered(stage, patch, 1);
+    patch->one_sided = front_covered != is_covered(stage, patch, -1);
+    patch->normal = vec3_scale(patch->normal, front_covered ? -1 : 1);
+}
+
 static snell_status add_lamps(snell_stage *stage, const spark_list *sparks, snl_lamp_kind kind) {
     if (!sparks->count) {
         return SNELL_OK;
@@ -197,7 +214,10 @@ static snell_status add_lamps(snell_stage *stage, const spark_list *sparks, snl_
     size_t count = split_clusters(clusters, kind == SNL_PATCH ? PATCHES : GLOBES);
     for (size_t i = 0; i < count; i++) {
         snl_lamp lamp = make_lamp(&clusters[i], kind);
-        lamp.shift = kind == SNL_PATCH ? i % SNL_SHIFTS : SNL_EVERY_SHIFT;
+        if (kind == SNL_PATCH) {
+            lamp.shift = i % SNL_SHIFTS;
+            darken_covered_side(stage, &lamp);
+        }
         SNL_REQUIRE(SNL_APPEND(stage->glow, lamp));
     }
     return SNELL_OK;

@@ -20,6 +20,7 @@ typedef struct snl_lamp {
     snl_lamp_kind kind;
     unsigned shift;
     bool casts_shadow;
+    bool one_sided; /* a patch that shines only along its normal */
     vec3 position;  /* in the stage; for a sun, the unit vector toward it */
     vec3 normal;    /* a patch's mean normal */
     double radius;  /* a globe's, or that of a disc as large as the patch */

@@ -18,6 +18,17 @@ static snl_lamp lamp_for_light(const snell_stage *stage, const snell_light *ligh
     return lamp;
 }
 
+/* Part of it comes from beside the camera, so that faces in shadow still differ from each other. */
+static snell_status add_bounce(const snell_stage *stage, const snl_pinhole *view,
+                               snl_lighting *lighting) {
+    lighting->ambient = rgb_scale(stage->glow_bounce, 0.7F);
+    snl_lamp fill = {.kind = SNL_SUN,
+                     .shift = SNL_EVERY_SHIFT,
+                     .position = vec3_normalize(pinhole_vector(view, -0.3, 0.5, -1)),
+                     .intensity = vec3_scale(rgb_widen(stage->glow_bounce), 0.9 * SNL_PI)};
+    return SNL_APPEND(lighting->lamps, fill);
+}
+
 snell_status snl_prepare_lighting(const snell_stage *stage, const snl_pinhole *view,
                                   snl_lighting *lighting) {
     const snell_world *world = stage->world;
@@ -30,7 +41,7 @@ snell_status snl_prepare_lighting(const snell_stage *stage, const snl_pinhole *v
             return snl_add_automatic_lamps(stage, view, lighting);
         }
     } else if (!world->has_sky && world->is_bare_model) {
-        lighting->ambient = stage->glow_bounce;
+        SNL_REQUIRE(add_bounce(stage, view, lighting));
     }
     for (size_t i = 0; i < world->lights.count; i++) {
         SNL_REQUIRE(SNL_APPEND(lighting->lamps, lamp_for_light(stage, &world->lights.items[i])));

@@ -4,17 +4,12 @@
 #include "render/fresnel.h"
 #include "render/wavefront.h"
 
-static void trace_among_opaque(snl_wavefront *wave) {
+static void find_occluded(snl_wavefront *wave) {
     snl_shadow_batch *shadows = &wave->shadows;
     double start = snl_seconds();
     (void)snell_occluded(wave->setup->stage->scene, shadows->rays, shadows->occluded,
                          shadows->count, &snl_on_this_thread);
     wave->stats.trace_seconds += snl_seconds() - start;
-    for (size_t i = 0; i < shadows->count; i++) {
-        if (!shadows->occluded[i]) {
-            add_radiance(wave, shadows->deliveries[i].slot, shadows->deliveries[i].radiance);
-        }
-    }
 }
 
 /* The share of a shadow ray that gets through a surface. */
@@ -41,55 +36,89 @@ static rgb pass_surface(const snl_medium *media, const snl_contact *contact, snl
     return rgb_scale(contact->color, (float)(1 - cross_interface(cosine, ratio).reflectance));
 }
 
-/* Takes one shadow ray to its next hit. True if it goes on from there. */
+/* Dims a shadow ray by the medium that it is in, as far as `end`. */
+static inline void absorb(snl_wavefront *wave, size_t index, float end) {
+    snl_shadow_batch *shadows = &wave->shadows;
+    const snl_medium *medium =
+        &wave->setup->stage->media.items[medium_in_force(&shadows->inside[index])];
+    if (medium->absorbs) {
+        rgb *radiance = &shadows->deliveries[index].radiance;
+        double length = greater((double)end - shadows->rays[index].tmin, 0);
+        *radiance = rgb_multiply(*radiance, snl_transmittance(medium, length));
+    }
+}
+
+static inline void arrive(snl_wavefront *wave, size_t index) {
+    absorb(wave, index, wave->shadows.rays[index].tmax);
+    add_radiance(wave, wave->shadows.deliveries[index].slot,
+                 wave->shadows.deliveries[index].radiance);
+}
+
+static void move_ray(snl_shadow_batch *shadows, size_t from, size_t to) {
+    shadows->rays[to] = shadows->rays[from];
+    shadows->deliveries[to] = shadows->deliveries[from];
+    shadows->inside[to] = shadows->inside[from];
+}
+
+/* Takes one shadow ray through its next hit. True if it goes on from there. */
 static bool advance(snl_wavefront *wave, size_t index) {
     const snell_stage *stage = wave->setup->stage;
     snell_ray *ray = &wave->shadows.rays[index];
-    snl_delivery *delivery = &wave->shadows.deliveries[index];
-    snl_media *inside = &wave->shadows.inside[index];
+    rgb *radiance = &wave->shadows.deliveries[index].radiance;
     const snell_hit *hit = &wave->hits[index];
-    if (is_hit(hit) && (wave->setup->opaque_shadows || !finish_at(stage, hit)->see_through)) {
-        return false;
-    }
-    const snl_medium *medium = &stage->media.items[medium_in_force(inside)];
-    if (medium->absorbs) {
-        double length = greater(lesser(hit->t, ray->tmax) - ray->tmin, 0);
-        delivery->radiance = rgb_multiply(delivery->radiance, snl_transmittance(medium, length));
-    }
     if (!is_hit(hit)) {
-        add_radiance(wave, delivery->slot, delivery->radiance);
+        arrive(wave, index);
         return false;
     }
+    if (!finish_at(stage, hit)->see_through) {
+        return false;
+    }
+    absorb(wave, index, hit->t);
     snl_contact contact;
     find_contact(stage, ray, hit, &wave->surfaces[index], &contact);
-    delivery->radiance =
-        rgb_multiply(delivery->radiance, pass_surface(stage->media.items, &contact, inside));
+    *radiance = rgb_multiply(
+        *radiance, pass_surface(stage->media.items, &contact, &wave->shadows.inside[index]));
     *ray = ray_beyond(*ray, hit);
-    return rgb_peak(delivery->radiance) > 0;
+    return rgb_peak(*radiance) > 0;
 }
 
+/* Most rays meet nothing, which the occlusion query finds fastest. Only the rest are followed. */
 static void trace_through_glass(snl_wavefront *wave) {
     snl_shadow_batch *shadows = &wave->shadows;
-    while (shadows->count) {
-        snl_find_hits(wave, shadows->rays, shadows->count);
-        size_t kept = 0;
-        for (size_t i = 0; i < shadows->count; i++) {
+    size_t kept = 0;
+    for (size_t i = 0; i < shadows->count; i++) {
+        if (!shadows->occluded[i]) {
+            arrive(wave, i);
+        } else if (!wave->setup->opaque_shadows) {
+            move_ray(shadows, i, kept++);
+        }
+    }
+    for (size_t count = kept; count; count = kept) {
+        snl_find_hits(wave, shadows->rays, count);
+        kept = 0;
+        for (size_t i = 0; i < count; i++) {
             if (advance(wave, i)) {
-                shadows->rays[kept] = shadows->rays[i];
-                shadows->deliveries[kept] = shadows->deliveries[i];
-                shadows->inside[kept++] = shadows->inside[i];
+                move_ray(shadows, i, kept++);
             }
         }
-        shadows->count = kept;
     }
 }
 
 void snl_trace_shadows(snl_wavefront *wave) {
-    wave->stats.shadow_rays += wave->shadows.count;
+    snl_shadow_batch *shadows = &wave->shadows;
+    if (!shadows->count) {
+        return;
+    }
+    find_occluded(wave);
     if (wave->setup->stage->has_see_through) {
         trace_through_glass(wave);
-    } else if (wave->shadows.count) {
-        trace_among_opaque(wave);
+    } else {
+        for (size_t i = 0; i < shadows->count; i++) {
+            if (!shadows->occluded[i]) {
+                add_radiance(wave, shadows->deliveries[i].slot, shadows->deliveries[i].radiance);
+            }
+        }
     }
-    wave->shadows.count = 0;
+    wave->stats.shadow_rays += shadows->count;
+    shadows->count = 0;
 }
