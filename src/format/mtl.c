@@ -26,7 +26,7 @@ static float clamp_to_unit(double value) {
 
 static void set_color(snell_material *material, rgb color) {
     rgb_to_floats(
-        (rgb){clamp_to_unit(color.red), clamp_to_unit(color.green), clamp_to_unit(color.blue)},
+        (rgb){clamp_to_unit(color[RED]), clamp_to_unit(color[GREEN]), clamp_to_unit(color[BLUE])},
         material->color);
 }
 
@@ -58,12 +58,12 @@ static void make_glass(const statement *stated, snell_material *material) {
     material->ior = (float)lesser(greater(stated->ior, 0), 1000);
     /* Files disagree on whether Tf is what passes or what is stopped, so only its hue is kept. */
     float peak = rgb_peak(stated->filter);
-    set_color(material, peak > 0 ? rgb_scale(stated->filter, 1 / peak) : rgb_grey(1));
+    set_color(material, peak > 0 ? stated->filter * (1 / peak) : rgb_grey(1));
 }
 
 static void make_opaque(const statement *stated, snell_material *material) {
     bool mirrors = stated->model == 3 || stated->model == 5 || stated->model == 8;
-    rgb diffuse = stated->diffuse.red >= 0 ? stated->diffuse : rgb_grey(mirrors ? 0 : 0.8F);
+    rgb diffuse = stated->diffuse[RED] >= 0 ? stated->diffuse : rgb_grey(mirrors ? 0 : 0.8F);
     float specular = rgb_peak(stated->specular);
     set_color(material, diffuse);
     material->transparency = find_transparency(stated);

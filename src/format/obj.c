@@ -238,10 +238,10 @@ static void decode_colors(snl_mesh *mesh) {
     }
     for (size_t i = 0; i < mesh->vertex_colors.count; i++) {
         rgb *color = &mesh->vertex_colors.items[i];
-        *color = color->red < 0 ? rgb_grey(1)
-                                : (rgb){snl_decode_srgb(color->red / white),
-                                        snl_decode_srgb(color->green / white),
-                                        snl_decode_srgb(color->blue / white)};
+        *color = (*color)[RED] < 0 ? rgb_grey(1)
+                                   : (rgb){snl_decode_srgb((*color)[RED] / white),
+                                           snl_decode_srgb((*color)[GREEN] / white),
+                                           snl_decode_srgb((*color)[BLUE] / white)};
     }
 }
 

@@ -51,7 +51,9 @@ static const uint8_t *srgb_row(const encoding *work, size_t row, uint8_t *space)
     if (work->picture->format == SNELL_RGB_SRGB8) {
         return pixels;
     }
-    snl_encode_srgb(&work->srgb, pixels, space, work->row_size);
+    for (size_t i = 0; i < work->row_size; i += 3) {
+        encode_srgb(&work->srgb, rgb_from_floats((const float *)pixels + i), space + i);
+    }
     return space;
 }
 

@@ -47,7 +47,7 @@ static rgb interpolate_color(const snl_mesh *mesh, uint32_t triangle, const doub
     rgb sum = {0, 0, 0};
     for (int i = 0; i < 3; i++) {
         rgb color = mesh->vertex_colors.items[mesh->triangles.items[triangle].at[i]];
-        sum = rgb_add(sum, rgb_scale(color, (float)weights[i]));
+        sum += color * (float)weights[i];
     }
     return sum;
 }
@@ -60,8 +60,7 @@ void snl_interpolate_contact(const snl_mesh *mesh, uint32_t triangle, const snel
     }
     if (mesh->vertex_colors.count || mesh->triangle_colors.count) {
         rgb color = interpolate_color(mesh, triangle, weights);
-        contact->color =
-            mesh_material(mesh, triangle) ? rgb_multiply(contact->color, color) : color;
+        contact->color = mesh_material(mesh, triangle) ? contact->color * color : color;
     }
 }
 

@@ -40,9 +40,8 @@ static inline void find_contact(const snell_stage *stage, const snell_ray *ray,
         snl_is_on_odd_square(stage, contact, part->kind == SNL_SPHERE)) {
         contact->color = contact->finish->checker_color;
     }
-    const snl_mesh *mesh = part->mesh;
-    if (mesh && (mesh->normals.count || mesh->vertex_colors.count || mesh->triangle_colors.count)) {
-        snl_interpolate_contact(mesh, member, hit, contact);
+    if (part->interpolates) {
+        snl_interpolate_contact(part->mesh, member, hit, contact);
     }
 }
 

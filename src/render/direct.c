@@ -9,161 +9,154 @@
 enum { WORTHWHILE_BATCH = 128 };
 
 typedef struct arrival {
-    vec3 direction; /* toward the lamp */
-    double reach;   /* how far the shadow ray goes */
-    double falloff;
+    quad direction; /* toward the lamp */
+    float reach;    /* how far the shadow ray goes, in the beam's unit */
+    float falloff;
 } arrival;
 
-/* Rounding moves a shadow ray's end, and a surface that the lamp lies on, by 2^-24 of the distance
- * and of the lamp's coordinates. Along the ray that grows as one over the cosine with the surface,
- * so the ray stops short by 2^11 and 2^8 times as much. */
-static inline double stop_short(double distance, double lamp_size) {
-    return distance * (1 - 0x1p-13) - lamp_size * 0x1p-16;
+/* Rounding moves a shadow ray's end, and a surface that the lamp lies on, by about 2^-23 of the
+ * distance and 2^-24 of the lamp's coordinates. Along the ray that grows as one over the cosine
+ * with the surface, so the ray stops short by 2^-13 of the one and 2^-16 of the other. */
+static inline float stop_short(const snl_beam *beam, float distance) {
+    return distance * (1 - 0x1p-13F) - beam->shortfall;
 }
 
-static inline arrival arrive(const snl_lamp *lamp, snl_lamp_kind kind, double lamp_size,
-                             vec3 origin, vec3 normal) {
+SNL_INLINE arrival arrive(const snl_beam *beam, snl_lamp_kind kind, quad origin, quad normal) {
     if (kind == SNL_SUN) {
-        return (arrival){lamp->position, INFINITY, 1};
+        return (arrival){beam->position, INFINITY, 1};
     }
-    vec3 offset = vec3_sub(lamp->position, origin);
-    double square = vec3_dot(offset, offset);
-    double distance = sqrt(square);
-    double inverse = 1 / distance;
-    arrival light = {vec3_scale(offset, inverse), stop_short(distance, lamp_size), 1};
+    quad offset = (beam->position - origin) * beam->inverse_unit;
+    float square = quad_dot(offset, offset);
+    float distance = sqrtf(square);
+    float inverse = 1 / distance;
+    arrival light = {offset * inverse, stop_short(beam, distance), 1};
     if (kind == SNL_POINT) {
         light.falloff = inverse * inverse;
     } else if (kind == SNL_PATCH) {
         /* Exact on the axis of a disc, and finite however near. */
-        double cosine = -vec3_dot(lamp->normal, light.direction);
+        float cosine = -quad_dot(beam->normal, light.direction);
         light.falloff =
-            (lamp->one_sided ? cosine : fabs(cosine)) / (square + lamp->radius * lamp->radius);
-    } else if (kind == SNL_GLOBE && distance > lamp->radius) {
+            (beam->one_sided ? cosine : fabsf(cosine)) / (square + beam->radius * beam->radius);
+    } else if (kind == SNL_GLOBE && distance > beam->radius) {
         light.falloff = inverse * inverse;
-        light.reach -= lamp->radius;
+        light.reach -= beam->radius;
     } else if (kind == SNL_GLOBE) {
         /* From inside it fills the sky. */
-        light = (arrival){normal, stop_short(lamp->radius, lamp_size) - distance,
-                          1 / (lamp->radius * lamp->radius)};
+        light = (arrival){normal, stop_short(beam, beam->radius) - distance,
+                          1 / (beam->radius * beam->radius)};
     }
     return light;
 }
 
 /* The GGX microfacet model, with Hammon's fit to Smith's masking and Schlick's to Fresnel. */
-static rgb highlight(const snl_lit_point *point, vec3 to_lamp, double cosine) {
-    vec3 to_viewer = vec3_from_floats(point->to_viewer);
-    vec3 halfway = vec3_add(to_lamp, to_viewer);
-    double length_square = greater(vec3_dot(halfway, halfway), DBL_MIN);
-    double along_normal = vec3_dot(halfway, point->normal);
-    double alpha = point->alpha;
-    double spread =
-        1 + lesser(along_normal * along_normal / length_square, 1) * (alpha * alpha - 1);
-    double viewing = fabs(vec3_dot(to_viewer, point->normal));
-    double masking = 2 * (2 * cosine * viewing * (1 - alpha) + (cosine + viewing) * alpha);
-    float lobe = (float)(alpha * alpha / (SNL_PI * spread * spread * masking));
-    float grazing = grazing_share(sqrtf((float)length_square) / 2);
-    return rgb_add(rgb_scale(point->gloss_head_on, lobe * (1 - grazing)),
-                   rgb_scale(point->gloss_grazing, lobe * grazing));
+static rgb highlight(const snl_lit_extra *extra, quad normal, quad to_lamp, float cosine) {
+    quad halfway = to_lamp + extra->to_viewer;
+    float length_square = quad_dot(halfway, halfway) + FLT_MIN;
+    float along = quad_dot(halfway, normal);
+    quad across = halfway - normal * along; /* 1 - cos^2 would cancel in a narrow highlight */
+    float alpha = extra->alpha;
+    float spread =
+        (quad_dot(across, across) + alpha * alpha * along * along + FLT_MIN) / length_square;
+    float viewing = fabsf(quad_dot(extra->to_viewer, normal));
+    float masking = 2 * (2 * cosine * viewing * (1 - alpha) + (cosine + viewing) * alpha);
+    float lobe = alpha * alpha / ((float)SNL_PI * spread * spread * masking + FLT_MIN);
+    float grazing = grazing_share(sqrtf(length_square) / 2);
+    return (extra->gloss_head_on * (1 - grazing) + extra->gloss_grazing * grazing) * lobe;
 }
 
 /* Only light that comes in low needs the lift, and elsewhere it would move shadows for nothing. */
-static inline vec3 lifted_origin(const snl_lit_point *point, double cosine) {
-    double share = lesser(greater((0.7 - cosine) * (1 / 0.3), 0), 1);
-    return vec3_along(point->origin, vec3_from_floats(point->lift), share);
+static inline float lift_share(float cosine) {
+    return (float)lesser(greater((0.7 - cosine) * (1 / 0.3), 0), 1);
 }
 
-static inline float clamp_to_float(double value) {
-    return (float)lesser(value, 1e30);
+static inline void aim_shadow_ray(snell_ray *ray, quad origin, quad direction, float reach) {
+    direction[3] = reach > 0 ? reach : 0;
+    const quad halves[2] = {origin, direction};
+    memcpy(ray, halves, sizeof *ray);
 }
 
 /* Inlined once for each kind of lamp, so that no loop asks which it is. */
-__attribute__((always_inline)) static inline void shine(snl_wavefront *wave, const snl_lamp *lamp,
-                                                        snl_lamp_kind kind, const uint16_t *chosen,
-                                                        size_t count, double gain) {
+SNL_INLINE void shine(snl_wavefront *wave, const snl_beam beam, snl_lamp_kind kind,
+                      const uint16_t *chosen, size_t count) {
     snl_shadow_batch *shadows = &wave->shadows;
-    const snl_lamp own = *lamp;
     const bool has_glass = wave->setup->stage->has_see_through;
-    const double lamp_size = vec3_max_norm(own.position) + own.radius;
-    const double peak = vec3_max_norm(own.intensity);
-    const rgb tint = {(float)(own.intensity.x / peak), (float)(own.intensity.y / peak),
-                      (float)(own.intensity.z / peak)};
     size_t queued = shadows->count;
     for (size_t i = 0; i < count; i++) {
         const snl_lit_point *point = &wave->lit[chosen[i]];
-        arrival light = arrive(&own, kind, lamp_size, point->origin, point->normal);
-        double cosine = vec3_dot(point->normal, light.direction);
+        const snl_lit_extra *extra = &wave->extras[chosen[i]];
+        quad origin = point->origin;
+        arrival light = arrive(&beam, kind, origin, point->normal);
+        float cosine = quad_dot(point->normal, light.direction);
         if (!(cosine > 0 && light.falloff > 0)) {
             continue;
         }
         rgb response = point->diffuse;
-        if (point->alpha > 0) {
-            float share = kind == SNL_PATCH || kind == SNL_GLOBE ? point->glow_gloss : 1;
-            response =
-                rgb_add(response, rgb_scale(highlight(point, light.direction, cosine), share));
+        if (point->glossy) {
+            float share = kind == SNL_PATCH || kind == SNL_GLOBE ? extra->glow_gloss : 1;
+            response += highlight(extra, point->normal, light.direction, cosine) * share;
             if (rgb_peak(response) < SNL_LEAST_WEIGHT / (float)SNL_PI) {
                 continue;
             }
         }
-        rgb radiance = rgb_scale(rgb_multiply(response, tint),
-                                 clamp_to_float(gain * peak * light.falloff * cosine));
-        if (!own.casts_shadow) {
+        rgb radiance = response * (light.falloff * cosine) * beam.intensity;
+        if (!beam.casts_shadow) {
             add_radiance(wave, point->slot, radiance);
             continue;
         }
-        vec3 origin = point->origin;
-        if (point->lift[0] != 0 || point->lift[1] != 0 || point->lift[2] != 0) {
-            origin = lifted_origin(point, cosine);
-            light = arrive(&own, kind, lamp_size, origin, point->normal);
+        if (point->lifted) {
+            origin += extra->lift * lift_share(cosine);
+            light = arrive(&beam, kind, origin, point->normal);
         }
         if (has_glass) {
             shadows->inside[queued] = *point->inside;
         }
-        shadows->rays[queued] = make_ray(origin, light.direction, greater(light.reach, 0));
-        shadows->deliveries[queued++] = (snl_delivery){radiance, point->slot};
+        aim_shadow_ray(&shadows->rays[queued], origin, light.direction, light.reach * beam.unit);
+        shadows->deliveries[queued].radiance = radiance;
+        shadows->deliveries[queued++].slot = point->slot;
     }
     shadows->count = queued;
 }
 
-static void shine_lamp(snl_wavefront *wave, const snl_lamp *lamp, const uint16_t *chosen,
-                       size_t count, double gain) {
-    switch (lamp->kind) {
+static void shine_beam(snl_wavefront *wave, snl_beam beam, const uint16_t *chosen, size_t count) {
+    switch (beam.kind) {
     case SNL_SUN:
-        shine(wave, lamp, SNL_SUN, chosen, count, gain);
+        shine(wave, beam, SNL_SUN, chosen, count);
         break;
     case SNL_POINT:
-        shine(wave, lamp, SNL_POINT, chosen, count, gain);
+        shine(wave, beam, SNL_POINT, chosen, count);
         break;
     case SNL_STEADY_POINT:
-        shine(wave, lamp, SNL_STEADY_POINT, chosen, count, gain);
+        shine(wave, beam, SNL_STEADY_POINT, chosen, count);
         break;
     case SNL_PATCH:
-        shine(wave, lamp, SNL_PATCH, chosen, count, gain);
+        shine(wave, beam, SNL_PATCH, chosen, count);
         break;
     default:
-        shine(wave, lamp, SNL_GLOBE, chosen, count, gain);
+        shine(wave, beam, SNL_GLOBE, chosen, count);
     }
 }
 
 void snl_light_points(snl_wavefront *wave) {
+    const snl_setup *setup = wave->setup;
+    bool takes_turns = setup->samples % SNL_SHIFTS == 0 && setup->stage->glow.count;
     uint16_t by_shift[SNL_SHIFTS + 1][SNL_BATCH];
-    size_t counts[SNL_SHIFTS + 1] = {0};
+    size_t counts[SNL_SHIFTS + 1] = {[SNL_EVERY_SHIFT] = wave->lit_count};
     for (size_t i = 0; i < wave->lit_count; i++) {
-        unsigned shift = wave->lit[i].slot % SNL_SHIFTS;
-        by_shift[shift][counts[shift]++] = by_shift[SNL_EVERY_SHIFT][i] = (uint16_t)i;
+        by_shift[SNL_EVERY_SHIFT][i] = (uint16_t)i;
     }
-    counts[SNL_EVERY_SHIFT] = wave->lit_count;
-    const snl_lamps *lamps = &wave->setup->lighting.lamps;
-    for (size_t i = 0; wave->lit_count && i < lamps->count; i++) {
-        const snl_lamp *lamp = &lamps->items[i];
-        unsigned shift = wave->setup->samples % SNL_SHIFTS ? SNL_EVERY_SHIFT : lamp->shift;
+    for (size_t i = 0; takes_turns && i < wave->lit_count; i++) {
+        unsigned shift = wave->lit[i].slot % SNL_SHIFTS;
+        by_shift[shift][counts[shift]++] = (uint16_t)i;
+    }
+    for (size_t i = 0; wave->lit_count && i < setup->lighting.beams.count; i++) {
+        snl_beam beam = setup->lighting.beams.items[i];
+        unsigned shift = takes_turns ? beam.shift : SNL_EVERY_SHIFT;
+        beam.intensity *= shift == SNL_EVERY_SHIFT ? 1.0F : (float)SNL_SHIFTS;
         if (wave->shadows.count >= WORTHWHILE_BATCH ||
             wave->shadows.count + counts[shift] > SNL_BATCH) {
             snl_trace_shadows(wave);
         }
-        if (vec3_max_norm(lamp->intensity) > 0) {
-            shine_lamp(wave, lamp, by_shift[shift], counts[shift],
-                       shift == SNL_EVERY_SHIFT ? 1 : SNL_SHIFTS);
-        }
+        shine_beam(wave, beam, by_shift[shift], counts[shift]);
     }
     snl_trace_shadows(wave);
     wave->lit_count = 0;

@@ -8,8 +8,8 @@
 /* Plastic is lit anyway, so even the smoothest shows where a lamp is, as a small highlight. */
 #define LEAST_PLASTIC_ROUGHNESS 0.08
 
-/* Below this, the square of a highlight's width is lost beside 1 in a float. */
-#define LEAST_ROUGHNESS 0.03
+/* A narrower highlight would be lost in the rounding of the normal. */
+#define LEAST_ROUGHNESS 0.01
 
 snl_finish snl_prepare_finish(const snell_material *material) {
     double roughness = material->roughness;
@@ -32,5 +32,7 @@ snl_finish snl_prepare_finish(const snell_material *material) {
         .checker_frequency = material->checker_size > 0 ? 1 / material->checker_size : 0};
     finish.layer = finish.see_through ? SNL_SEE_THROUGH : SNL_OPAQUE;
     finish.layer = rgb_peak(finish.emission) > 0 ? SNL_GLOWING : finish.layer;
+    finish.plain = finish.type == SNELL_MATTE && finish.layer == SNL_OPAQUE &&
+                   finish.checker_frequency == 0 && rgb_peak(finish.color) > 0;
     return finish;
 }

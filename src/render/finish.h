@@ -19,6 +19,7 @@ typedef struct snl_finish {
     float sharpness; /* the share of the reflection that a ray finds; the rest sees only lights */
     uint16_t medium; /* SNL_AIR unless it is glass with a volume */
     bool see_through;
+    bool plain;               /* opaque matte of one colour, not black and not glowing */
     double checker_frequency; /* 0: one colour */
 } snl_finish;
 

@@ -30,7 +30,30 @@ typedef struct snl_lamp {
 typedef SNL_LIST(snl_lamp) snl_lamps;
 
 static inline vec3 rgb_widen(rgb color) {
-    return (vec3){color.red, color.green, color.blue};
+    return (vec3){color[RED], color[GREEN], color[BLUE]};
 }
+
+static inline quad vec3_narrow(vec3 a) {
+    return (quad){(float)a.x, (float)a.y, (float)a.z, 0};
+}
+
+/* Of the first three lanes. */
+static inline float quad_dot(quad a, quad b) {
+    quad product = a * b;
+    return product[0] + product[1] + product[2];
+}
+
+/* A lamp in floats, for the inner loop. Lengths are divided by a power of two near the size of the
+ * scene, so that their squares neither overflow nor vanish at any scale. */
+typedef struct snl_beam {
+    snl_lamp_kind kind;
+    unsigned shift;
+    bool casts_shadow, one_sided;
+    quad position, normal; /* not divided */
+    rgb intensity;
+    float unit, inverse_unit;
+    float radius;
+    float shortfall; /* see stop_short */
+} snl_beam;
 
 #endif

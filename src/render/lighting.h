@@ -5,16 +5,18 @@
 #include "render/pinhole.h"
 
 typedef struct snl_lighting {
-    snl_lamps lamps; /* the caller frees them, even after a failure */
-    rgb sky;         /* what a ray that hits nothing sees */
-    rgb ambient;     /* the radiance that rough surfaces receive from all sides */
+    SNL_LIST(snl_beam) beams; /* the caller frees them, even after a failure */
+    rgb sky;                  /* what a ray that hits nothing sees */
+    rgb ambient;              /* the radiance that rough surfaces receive from all sides */
 } snl_lighting;
 
 /* The world's own lights, or automatic ones for this view if it has none. */
 snell_status snl_prepare_lighting(const snell_stage *stage, const snl_pinhole *view,
                                   snl_lighting *lighting);
 
-snell_status snl_add_automatic_lamps(const snell_stage *stage, const snl_pinhole *view,
-                                     snl_lighting *lighting);
+enum { SNL_AUTOMATIC_LAMPS = 4 };
+
+snell_status snl_choose_lamps(const snell_stage *stage, const snl_pinhole *view,
+                              snl_lamp lamps[SNL_AUTOMATIC_LAMPS]);
 
 #endif

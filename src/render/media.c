@@ -48,7 +48,7 @@ static float survival(float absorption, double length) {
 }
 
 rgb snl_transmittance(const snl_medium *medium, double length) {
-    return (rgb){survival(medium->absorption.red, length),
-                 survival(medium->absorption.green, length),
-                 survival(medium->absorption.blue, length)};
+    return (rgb){survival(medium->absorption[RED], length),
+                 survival(medium->absorption[GREEN], length),
+                 survival(medium->absorption[BLUE], length)};
 }

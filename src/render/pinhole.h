@@ -38,10 +38,15 @@ static inline vec3 pinhole_vector(const snl_pinhole *pinhole, double right, doub
                       pinhole->up, up);
 }
 
+/* The unit vector through a point of the picture, one unit ahead. */
+static inline vec3 pinhole_direction(const snl_pinhole *pinhole, double right, double up) {
+    return vec3_scale(pinhole_vector(pinhole, right, up, 1), 1 / sqrt(1 + right * right + up * up));
+}
+
 /* x runs from -1 at the picture's left edge to 1, and y from -1 at its top. */
 static inline snell_ray pinhole_ray(const snl_pinhole *pinhole, double x, double y) {
-    vec3 through = pinhole_vector(pinhole, x * pinhole->half_width, -y * pinhole->half_height, 1);
-    snell_ray ray = make_ray(pinhole->eye, vec3_normalize(through), INFINITY);
+    vec3 direction = pinhole_direction(pinhole, x * pinhole->half_width, -y * pinhole->half_height);
+    snell_ray ray = make_ray(pinhole->eye, direction, INFINITY);
     ray.tmin = (float)pinhole->near_distance;
     return ray;
 }

@@ -110,7 +110,7 @@ static snell_render_stats finish(job *work) {
     }
     free(work->waves);
     free(work->film.offsets);
-    free(work->setup.lighting.lamps.items);
+    free(work->setup.lighting.beams.items);
     return total;
 }
 

@@ -33,7 +33,7 @@ static rgb pass_surface(const snl_medium *media, const snl_contact *contact, snl
      * in the denser one, it would reflect totally, and a pane would stop light that passes. */
     double cosine = lesser(fabs(vec3_dot(contact->shading, contact->direction)), 1);
     double ratio = lesser(from, to) / greater(from, to);
-    return rgb_scale(contact->color, (float)(1 - cross_interface(cosine, ratio).reflectance));
+    return contact->color * (float)(1 - cross_interface(cosine, ratio).reflectance);
 }
 
 /* Dims a shadow ray by the medium that it is in, as far as `end`. */
@@ -44,7 +44,7 @@ static inline void absorb(snl_wavefront *wave, size_t index, float end) {
     if (medium->absorbs) {
         rgb *radiance = &shadows->deliveries[index].radiance;
         double length = greater((double)end - shadows->rays[index].tmin, 0);
-        *radiance = rgb_multiply(*radiance, snl_transmittance(medium, length));
+        *radiance *= snl_transmittance(medium, length);
     }
 }
 
@@ -76,8 +76,7 @@ static bool advance(snl_wavefront *wave, size_t index) {
     absorb(wave, index, hit->t);
     snl_contact contact;
     find_contact(stage, ray, hit, &wave->surfaces[index], &contact);
-    *radiance = rgb_multiply(
-        *radiance, pass_surface(stage->media.items, &contact, &wave->shadows.inside[index]));
+    *radiance *= pass_surface(stage->media.items, &contact, &wave->shadows.inside[index]);
     *ray = ray_beyond(*ray, hit);
     return rgb_peak(*radiance) > 0;
 }

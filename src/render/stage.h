@@ -11,6 +11,7 @@ typedef struct snl_part {
     snl_shape_kind kind;
     const snl_mesh *mesh;
     uint32_t *members; /* each primitive's index in the world's list; NULL: the same */
+    bool interpolates; /* its mesh has normals or colours */
 } snl_part;
 
 struct snell_stage {

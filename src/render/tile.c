@@ -8,7 +8,7 @@ typedef struct tile {
     size_t left, top, width, height;
     size_t pixel_count;
     uint16_t pixels[SNL_TILE_PIXELS]; /* those of the film's order that are in the picture */
-    vec3 sums[SNL_TILE_PIXELS];
+    rgb sums[SNL_TILE_PIXELS];
 } tile;
 
 /* A place in a tile's rays, where a pixel's samples are next to each other. */
@@ -60,7 +60,7 @@ static void open_tile(const snl_film *film, size_t index, tile *square) {
     size_t count = 0;
     for (size_t i = 0; i < SNL_TILE_PIXELS; i++) {
         uint16_t pixel = film->order[i];
-        square->sums[i] = (vec3){0, 0, 0};
+        square->sums[i] = rgb_grey(0);
         square->pixels[count] = pixel;
         count += pixel % SNL_TILE_SIDE < width && pixel / SNL_TILE_SIDE < height;
     }
@@ -73,56 +73,81 @@ static inline void step(cursor *at, uint32_t samples) {
     }
 }
 
+/* Three loops, so that the one with the square roots runs on vectors. */
 static size_t generate_rays(const snl_film *film, const tile *square, cursor at,
                             snl_wavefront *wave) {
     const snl_pinhole pinhole = wave->setup->pinhole;
     const uint32_t samples = wave->setup->samples;
-    const double width = film->picture->width;
-    const double height = film->picture->height;
+    const double pixel_size = 2 * pinhole.half_height / film->picture->height;
     /* From the picture's middle, so that mirrored pixels get exactly mirrored rays. */
-    const double left = (double)square->left - width / 2;
-    const double top = (double)square->top - height / 2;
+    const double left = (double)square->left - film->picture->width / 2.0;
+    const double top = (double)square->top - film->picture->height / 2.0;
+    double rights[SNL_BATCH];
+    double downs[SNL_BATCH];
     size_t count = 0;
-    for (; count < SNL_BATCH && at.pixel < square->pixel_count; step(&at, samples)) {
+    for (; count < SNL_BATCH && at.pixel < square->pixel_count; step(&at, samples), count++) {
         int column = square->pixels[at.pixel] % SNL_TILE_SIDE;
         int row = square->pixels[at.pixel] / SNL_TILE_SIDE;
-        const double *offset = film->offsets[at.sample];
-        wave->rays[count++] = pinhole_ray(&pinhole, (left + column + offset[0]) * (2 / width),
-                                          (top + row + offset[1]) * (2 / height));
+        rights[count] = left + column + film->offsets[at.sample][0];
+        downs[count] = top + row + film->offsets[at.sample][1];
+    }
+    float directions[3][SNL_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        vec3 unit = pinhole_direction(&pinhole, rights[i] * pixel_size, -downs[i] * pixel_size);
+        directions[0][i] = (float)unit.x;
+        directions[1][i] = (float)unit.y;
+        directions[2][i] = (float)unit.z;
+    }
+    snell_ray ray = pinhole_ray(&pinhole, 0, 0);
+    for (size_t i = 0; i < count; i++) {
+        wave->rays[i] = ray;
+        for (int axis = 0; axis < 3; axis++) {
+            wave->rays[i].direction[axis] = directions[axis][i];
+        }
     }
     return count;
 }
 
+/* Adds a batch to its pixels. Summing each pixel's part of it first keeps a float's rounding small
+ * for any number of samples. */
+static cursor expose(tile *square, cursor at, const snl_wavefront *wave, size_t count) {
+    const uint32_t samples = wave->setup->samples;
+    for (size_t i = 0; i < count;) {
+        rgb *pixel = &square->sums[square->pixels[at.pixel]];
+        rgb sum = {0};
+        do {
+            sum += wave->radiance[i++];
+            step(&at, samples);
+        } while (at.sample && i < count);
+        *pixel += sum;
+    }
+    return at;
+}
+
 static void develop(const snl_film *film, const tile *square, uint32_t samples) {
-    const snell_picture *picture = film->picture;
-    double share = 1.0 / samples;
+    const bool floats = film->picture->format == SNELL_RGB_FLOAT;
     for (size_t row = 0; row < square->height; row++) {
-        float linear[3 * SNL_TILE_SIDE];
-        void *pixels = picture_pixel(picture, square->left, square->top + row);
-        float *means = picture->format == SNELL_RGB_FLOAT ? pixels : linear;
+        void *pixels = picture_pixel(film->picture, square->left, square->top + row);
         for (size_t column = 0; column < square->width; column++) {
-            vec3_to_floats(vec3_scale(square->sums[row * SNL_TILE_SIDE + column], share),
-                           means + 3 * column);
-        }
-        if (picture->format == SNELL_RGB_SRGB8) {
-            snl_encode_srgb(&film->srgb, linear, pixels, 3 * square->width);
+            rgb mean = square->sums[row * SNL_TILE_SIDE + column] / (float)samples;
+            if (floats) {
+                rgb_to_floats(mean, (float *)pixels + 3 * column);
+            } else {
+                encode_srgb(&film->srgb, mean, (uint8_t *)pixels + 3 * column);
+            }
         }
     }
 }
 
 snell_status snl_render_tile(const snl_film *film, snl_wavefront *wave, size_t index) {
-    const uint32_t samples = wave->setup->samples;
     tile square;
     open_tile(film, index, &square);
     for (cursor at = {0, 0}; at.pixel < square.pixel_count;) {
         size_t count = generate_rays(film, &square, at, wave);
         SNL_REQUIRE(snl_trace_whitted(wave, count));
         SNL_REQUIRE((snell_status)*wave->setup->status);
-        for (size_t i = 0; i < count; i++, step(&at, samples)) {
-            vec3 *sum = &square.sums[square.pixels[at.pixel]];
-            *sum = vec3_add(*sum, rgb_widen(wave->radiance[i]));
-        }
+        at = expose(&square, at, wave, count);
     }
-    develop(film, &square, samples);
+    develop(film, &square, wave->setup->samples);
     return SNELL_OK;
 }

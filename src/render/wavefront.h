@@ -33,15 +33,20 @@ typedef struct snl_path {
 
 /* A hit that lamps may light. Its colours are already weighted by its path. */
 typedef struct snl_lit_point {
-    vec3 origin, normal;
-    float lift[3], to_viewer[3];
-    rgb diffuse; /* radiance for each unit of irradiance */
-    rgb gloss_head_on, gloss_grazing;
-    float alpha;      /* 0: no highlight */
-    float glow_gloss; /* the share of a glowing surface's reflection that no ray will find */
-    uint32_t slot;
+    quad origin, normal; /* with zero in the fourth lane */
+    rgb diffuse;         /* radiance for each unit of irradiance */
     const snl_media *inside;
+    uint16_t slot;
+    bool lifted, glossy; /* whether it has those parts of a snl_lit_extra */
 } snl_lit_point;
+
+/* What most lit points do without. */
+typedef struct snl_lit_extra {
+    quad lift, to_viewer;
+    rgb gloss_head_on, gloss_grazing;
+    float alpha;
+    float glow_gloss; /* the share of a glowing surface's reflection that no ray will find */
+} snl_lit_extra;
 
 /* What a shadow ray brings if it gets through. */
 typedef struct snl_delivery {
@@ -69,6 +74,7 @@ typedef struct snl_wavefront {
 
     size_t lit_count;
     snl_lit_point lit[SNL_BATCH];
+    snl_lit_extra extras[SNL_BATCH];
     snl_shadow_batch shadows;
 
     /* The rays that are yet to be traced, as a stack. */
@@ -94,7 +100,7 @@ void snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count);
 snl_media snl_find_media_at(const snell_stage *stage, vec3 point);
 
 static inline void add_radiance(snl_wavefront *wave, uint32_t slot, rgb radiance) {
-    wave->radiance[slot] = rgb_add(wave->radiance[slot], radiance);
+    wave->radiance[slot] += radiance;
 }
 
 #endif

@@ -67,26 +67,28 @@ static double viewing_cosine(const snl_contact *contact) {
     return lesser(-vec3_dot(bending_normal(contact), contact->direction), 1);
 }
 
-static inline snl_lit_point *add_lit_point(snl_wavefront *wave, const snl_path *path,
-                                           const snl_contact *contact, rgb diffuse) {
-    snl_lit_point *point = &wave->lit[wave->lit_count++];
-    point->origin = contact_origin(contact, 1);
-    point->normal = contact->shading;
-    vec3_to_floats(contact->lift, point->lift);
-    point->diffuse = rgb_scale(diffuse, (float)(1 / SNL_PI));
-    point->alpha = 0;
-    point->slot = path->slot;
-    point->inside = &path->inside;
-    return point;
+static inline void add_lit_point(snl_wavefront *wave, const snl_path *path,
+                                 const snl_contact *contact, rgb diffuse) {
+    wave->extras[wave->lit_count].lift = vec3_narrow(contact->lift);
+    wave->lit[wave->lit_count++] =
+        (snl_lit_point){.origin = vec3_narrow(contact_origin(contact, 1)),
+                        .normal = vec3_narrow(contact->shading),
+                        .diffuse = diffuse * (float)(1 / SNL_PI),
+                        .inside = &path->inside,
+                        .slot = (uint16_t)path->slot,
+                        .lifted = vec3_max_norm(contact->lift) > 0};
 }
 
-static void add_highlight(snl_lit_point *point, const snl_contact *contact, rgb weight,
+/* To the last lit point. */
+static void add_highlight(snl_wavefront *wave, const snl_contact *contact, rgb weight,
                           rgb head_on) {
-    vec3_to_floats(vec3_scale(contact->direction, -1), point->to_viewer);
-    point->gloss_head_on = rgb_multiply(weight, head_on);
-    point->gloss_grazing = weight;
-    point->alpha = contact->finish->alpha;
-    point->glow_gloss = 1 - contact->finish->sharpness;
+    snl_lit_extra *extra = &wave->extras[wave->lit_count - 1];
+    wave->lit[wave->lit_count - 1].glossy = true;
+    extra->to_viewer = -vec3_narrow(contact->direction);
+    extra->gloss_head_on = weight * head_on;
+    extra->gloss_grazing = weight;
+    extra->alpha = contact->finish->alpha;
+    extra->glow_gloss = 1 - contact->finish->sharpness;
 }
 
 static rgb head_on_reflectance(double ratio) {
@@ -95,7 +97,7 @@ static rgb head_on_reflectance(double ratio) {
 }
 
 static inline void add_ambient(snl_wavefront *wave, const snl_path *path, rgb weight) {
-    add_radiance(wave, path->slot, rgb_multiply(weight, wave->setup->lighting.ambient));
+    add_radiance(wave, path->slot, weight * wave->setup->lighting.ambient);
 }
 
 /* Metal, and plastic's coat: a ray finds the sharp share of the reflection, and the blurred share
@@ -107,39 +109,40 @@ static void shade_glossy(snl_wavefront *wave, const snl_path *path, const snl_co
     rgb reflected = {0, 0, 0};
     rgb diffuse = {0, 0, 0};
     if (finish->type == SNELL_METAL) {
-        reflected = rgb_whiten(head_on, grazing_share((float)viewing_cosine(contact)));
+        reflected = head_on + (1 - head_on) * grazing_share((float)viewing_cosine(contact));
     } else {
         double ratio = 1.0 / finish->ior;
         head_on = head_on_reflectance(ratio);
         reflected = rgb_grey((float)cross_interface(viewing_cosine(contact), ratio).reflectance);
-        diffuse = rgb_multiply(weight, rgb_scale(contact->color, 1 - reflected.red));
+        diffuse = weight * (contact->color * (1 - reflected[RED]));
     }
-    reflected = rgb_multiply(weight, reflected);
-    add_ambient(wave, path, rgb_add(diffuse, rgb_scale(reflected, 1 - finish->sharpness)));
+    reflected = weight * reflected;
+    add_ambient(wave, path, diffuse + reflected * (1 - finish->sharpness));
     if (finish->sharpness > 0) {
-        queue_reflection(wave, path, contact, rgb_scale(reflected, finish->sharpness));
+        queue_reflection(wave, path, contact, reflected * finish->sharpness);
     }
     if (finish->alpha > 0) {
-        add_highlight(add_lit_point(wave, path, contact, diffuse), contact, weight, head_on);
+        add_lit_point(wave, path, contact, diffuse);
+        add_highlight(wave, contact, weight, head_on);
     }
 }
 
 static void shade_interface(snl_wavefront *wave, const snl_path *path, const snl_contact *contact,
                             rgb weight, double ratio, const snl_media *beyond) {
     snl_interface crossed = cross_interface(viewing_cosine(contact), ratio);
-    queue_reflection(wave, path, contact, rgb_scale(weight, (float)crossed.reflectance));
+    queue_reflection(wave, path, contact, weight * (float)crossed.reflectance);
     vec3 direction = contact->direction;
     if (contact->finish->medium != SNL_AIR) {
         direction = refract(direction, bending_normal(contact), ratio, crossed.refracted_cosine);
     }
-    rgb passed = rgb_scale(rgb_multiply(weight, contact->color), (float)(1 - crossed.reflectance));
+    rgb passed = weight * contact->color * (float)(1 - crossed.reflectance);
     snl_path *refracted = queue_bounce(wave, path, passed, contact, direction, -1);
     if (refracted) {
         refracted->inside = *beyond;
     }
     if (contact->finish->alpha > 0 && ratio < 1) {
-        add_highlight(add_lit_point(wave, path, contact, rgb_grey(0)), contact, weight,
-                      head_on_reflectance(ratio));
+        add_lit_point(wave, path, contact, rgb_grey(0));
+        add_highlight(wave, contact, weight, head_on_reflectance(ratio));
     }
 }
 
@@ -164,37 +167,76 @@ static void shade_glass(snl_wavefront *wave, size_t index, const snl_path *path,
     shade_interface(wave, path, contact, weight, ratio, &beyond);
 }
 
-static inline void shade(snl_wavefront *wave, size_t index, const snl_path *path) {
+static void shade(snl_wavefront *wave, size_t index, const snl_path *path) {
     const snell_stage *stage = wave->setup->stage;
     const snell_ray *ray = &wave->rays[index];
     const snell_hit *hit = &wave->hits[index];
     rgb weight = path->weight;
     const snl_medium *medium = &stage->media.items[medium_in_force(&path->inside)];
     if (medium->absorbs) {
-        weight = rgb_multiply(weight, snl_transmittance(medium, (double)hit->t - ray->tmin));
+        weight *= snl_transmittance(medium, (double)hit->t - ray->tmin);
     }
     if (!is_hit(hit)) {
-        add_radiance(wave, path->slot, rgb_multiply(weight, wave->setup->lighting.sky));
+        add_radiance(wave, path->slot, weight * wave->setup->lighting.sky);
         return;
     }
     snl_contact contact;
     find_contact(stage, ray, hit, &wave->surfaces[index], &contact);
     const snl_finish *finish = contact.finish;
     if (finish->transparency > 0) {
-        (void)queue_ray(wave, path, rgb_scale(weight, finish->transparency), ray_beyond(*ray, hit));
-        weight = rgb_scale(weight, 1 - finish->transparency);
+        (void)queue_ray(wave, path, weight * finish->transparency, ray_beyond(*ray, hit));
+        weight *= (1 - finish->transparency);
     }
     if (finish->layer == SNL_GLOWING) {
-        add_radiance(wave, path->slot, rgb_multiply(weight, finish->emission));
+        add_radiance(wave, path->slot, weight * finish->emission);
     }
     if (finish->type == SNELL_GLASS) {
         shade_glass(wave, index, path, &contact, weight);
     } else if (finish->type != SNELL_MATTE) {
         shade_glossy(wave, path, &contact, weight);
     } else if (rgb_peak(contact.color) > 0) {
-        rgb diffuse = rgb_multiply(weight, contact.color);
+        rgb diffuse = weight * contact.color;
         add_ambient(wave, path, diffuse);
-        (void)add_lit_point(wave, path, &contact, diffuse);
+        add_lit_point(wave, path, &contact, diffuse);
+    }
+}
+
+/* A flat, matte surface, seen through clear air, is nearly all that a bare model has. This does
+ * for it what shade() would, without a contact. */
+static inline snl_lit_point plain_lit_point(const snell_ray *ray, const snell_surface *surface,
+                                            rgb diffuse, const snl_media *inside, uint32_t slot) {
+    quad normal = quad_load_xyz(surface->normal);
+    float side = quad_dot(normal, quad_load_xyz(ray->direction)) <= 0 ? 1 : -1;
+    normal *= side;
+    vec3 origin =
+        vec3_along(vec3_from_doubles(surface->position), rgb_widen(normal), surface->clearance);
+    return (snl_lit_point){vec3_narrow(origin), normal, diffuse * (float)(1 / SNL_PI), inside,
+                           .slot = (uint16_t)slot};
+}
+
+/* The camera's paths differ only in their slots, so the first serves for all. */
+__attribute__((always_inline)) static inline void shade_batch(snl_wavefront *wave, size_t count,
+                                                              bool from_camera) {
+    const snell_stage *stage = wave->setup->stage;
+    const rgb sky = wave->setup->lighting.sky;
+    const rgb ambient = wave->setup->lighting.ambient;
+    for (uint32_t i = 0; i < count; i++) {
+        snl_path *path = &wave->paths[from_camera ? 0 : i];
+        uint32_t slot = from_camera ? i : path->slot;
+        const snell_hit *hit = &wave->hits[i];
+        bool in_air = !path->inside.count;
+        if (in_air && !is_hit(hit)) {
+            add_radiance(wave, slot, path->weight * sky);
+        } else if (in_air && !stage->parts.items[hit->geometry].interpolates &&
+                   finish_at(stage, hit)->plain) {
+            rgb diffuse = path->weight * finish_at(stage, hit)->color;
+            add_radiance(wave, slot, diffuse * ambient);
+            wave->lit[wave->lit_count++] =
+                plain_lit_point(&wave->rays[i], &wave->surfaces[i], diffuse, &path->inside, slot);
+        } else {
+            path->slot = slot;
+            shade(wave, i, path);
+        }
     }
 }
 
@@ -202,13 +244,15 @@ static snell_status trace_batch(snl_wavefront *wave, size_t count, bool from_cam
     SNL_REQUIRE(SNL_RESERVE(wave->waiting_rays, 2 * count));
     SNL_REQUIRE(SNL_RESERVE(wave->waiting_paths, 2 * count));
     snl_find_hits(wave, wave->rays, count);
-    snl_path *first = &wave->paths[0];
-    for (size_t i = 0; i < count; i++) {
-        if (from_camera) { /* these paths differ only in their slots, so one serves for all */
-            first->slot = (uint32_t)i;
-            wave->stats.camera_hits += is_hit(&wave->hits[i]);
+    if (from_camera) {
+        size_t hits = 0;
+        for (size_t i = 0; i < count; i++) {
+            hits += is_hit(&wave->hits[i]);
         }
-        shade(wave, i, from_camera ? first : &wave->paths[i]);
+        wave->stats.camera_hits += hits;
+        shade_batch(wave, count, true);
+    } else {
+        shade_batch(wave, count, false);
     }
     snl_light_points(wave);
     return SNELL_OK;

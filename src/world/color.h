@@ -2,65 +2,59 @@
 #ifndef SNELL_WORLD_COLOR_H
 #define SNELL_WORLD_COLOR_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "simd/quad.h"
 
-typedef struct rgb {
-    float red, green, blue;
-} rgb;
+#include <stddef.h>
+
+/* One vector, with C's operators. Its fourth lane means nothing. */
+typedef quad rgb;
+
+enum { RED, GREEN, BLUE };
 
 static inline rgb rgb_grey(float level) {
-    return (rgb){level, level, level};
+    return quad_splat(level);
 }
 
 static inline rgb rgb_from_floats(const float channels[3]) {
-    return (rgb){channels[0], channels[1], channels[2]};
+    return quad_load_xyz(channels);
 }
 
 static inline void rgb_to_floats(rgb a, float channels[3]) {
-    channels[0] = a.red;
-    channels[1] = a.green;
-    channels[2] = a.blue;
-}
-
-static inline rgb rgb_add(rgb a, rgb b) {
-    return (rgb){a.red + b.red, a.green + b.green, a.blue + b.blue};
-}
-
-static inline rgb rgb_multiply(rgb a, rgb b) {
-    return (rgb){a.red * b.red, a.green * b.green, a.blue * b.blue};
-}
-
-static inline rgb rgb_scale(rgb a, float factor) {
-    return (rgb){a.red * factor, a.green * factor, a.blue * factor};
-}
-
-/* `share` of the way from a to white. */
-static inline rgb rgb_whiten(rgb a, float share) {
-    return rgb_add(rgb_scale(a, 1 - share), rgb_grey(share));
+    channels[RED] = a[RED];
+    channels[GREEN] = a[GREEN];
+    channels[BLUE] = a[BLUE];
 }
 
 static inline float rgb_peak(rgb a) {
-    float peak = a.red > a.green ? a.red : a.green;
-    return peak > a.blue ? peak : a.blue;
+    float peak = a[RED] > a[GREEN] ? a[RED] : a[GREEN];
+    return peak > a[BLUE] ? peak : a[BLUE];
 }
 
 /* From sRGB, where 1 is white, to linear. Anything outside [0, 1] is clamped, and NaN is black. */
 float snl_decode_srgb(double encoded);
 
 /* sRGB's steepest slope is 12.92 * 255 codes a unit, so no bucket spans more than two codes. */
-enum { SNL_SRGB_BUCKETS = 4096 };
+enum { SNL_SRGB_BUCKET_BITS = 12, SNL_SRGB_BUCKETS = 1 << SNL_SRGB_BUCKET_BITS };
 
+/* A level is held in fixed point, as its bucket and as many bits again. Adding the bucket's offset
+ * leaves the code in the upper bits: the lower ones carry just where the next code begins. */
 typedef struct snl_srgb_encoder {
     float gain;
-    float next_code_from[256];
-    uint8_t first_code[SNL_SRGB_BUCKETS + 1];
+    int32_t offsets[SNL_SRGB_BUCKETS + 1];
 } snl_srgb_encoder;
 
 void snl_prepare_srgb_encoder(snl_srgb_encoder *encoder, float exposure);
 
-/* The nearest code to each value. NaN is black. */
-void snl_encode_srgb(const snl_srgb_encoder *encoder, const float *linear, uint8_t *codes,
-                     size_t count);
+/* The nearest codes, to within 2^-24 of white. NaN is black. */
+static inline void encode_srgb(const snl_srgb_encoder *encoder, rgb linear, uint8_t codes[3]) {
+    const float white = (float)SNL_SRGB_BUCKETS * SNL_SRGB_BUCKETS;
+    rgb level = linear * encoder->gain;
+    level = quad_min((quad)((int_quad)level & (level > 0)), quad_splat(1));
+    int_quad fixed = __builtin_convertvector(level * white, int_quad);
+    for (int i = 0; i < 3; i++) {
+        int32_t offset = encoder->offsets[fixed[i] >> SNL_SRGB_BUCKET_BITS];
+        codes[i] = (uint8_t)((fixed[i] + offset) >> SNL_SRGB_BUCKET_BITS);
+    }
+}
 
 #endif

@@ -39,8 +39,8 @@ static void normals_and_colours_follow_their_corners(void **state) {
         assert_int_equal(mesh->normal_triangles.items[i / 3].at[i % 3],
                          3 - mesh->triangles.items[i / 3].at[i % 3]);
     }
-    assert_color(mesh->vertex_colors.items[1], 1, 1, 1, 0);
-    assert_color(mesh->vertex_colors.items[3], 0, 0, 0.5029, 1e-4);
+    assert_color(as_pixel(mesh->vertex_colors.items[1]), 1, 1, 1, 0);
+    assert_color(as_pixel(mesh->vertex_colors.items[3]), 0, 0, 0.5029, 1e-4);
     snell_world_destroy(world);
 }
 
@@ -62,8 +62,8 @@ static void materials_become_the_nearest_kind(void **state) {
     (void)state;
     snell_material lamp = read_material("Kd 0.1 0.2 0.3 # blue\nKs 0 0 0\nKe 17 12 4\nillum 2");
     assert_int_equal(lamp.type, SNELL_MATTE);
-    assert_color(rgb_from_floats(lamp.color), 0.1, 0.2, 0.3, 1e-7);
-    assert_color(rgb_from_floats(lamp.emission), 17, 12, 4, 0);
+    assert_color(as_pixel(rgb_from_floats(lamp.color)), 0.1, 0.2, 0.3, 1e-7);
+    assert_color(as_pixel(rgb_from_floats(lamp.emission)), 17, 12, 4, 0);
     snell_material mirror = read_material("Kd 0.01\nKs 0.9 0.8 0.7\nNs 1000\nillum 5");
     assert_true(mirror.type == SNELL_METAL && mirror.roughness == 0 && mirror.color[2] == 0.7F);
     snell_material paint = read_material("Kd 1 0 0\nKs .5 .5 .5\nNs 30");
@@ -71,7 +71,7 @@ static void materials_become_the_nearest_kind(void **state) {
     assert_near(paint.ior, 1.5, 1e-6);
     snell_material water = read_material("Tf 0.1 0.2 0.2\nNi 1.33\nillum 7");
     assert_true(water.type == SNELL_GLASS && water.ior == 1.33F);
-    assert_color(rgb_from_floats(water.color), 0.5, 1, 1, 1e-7);
+    assert_color(as_pixel(rgb_from_floats(water.color)), 0.5, 1, 1, 1e-7);
     assert_int_equal(read_material("illum 4\nKd .5 .5 .5\nTf 1 1 1\nNi 1.00").type, SNELL_MATTE);
     assert_int_equal(read_material("illum 9\nd 0.2\nNi 1.45").type, SNELL_GLASS);
     assert_near(read_material("d 0.75\nTr 0.9").transparency, 0.25, 0);

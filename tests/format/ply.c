@@ -107,7 +107,7 @@ static void doubles_normals_colours_and_strips_are_kept(void **state) {
         "0 1 2 3 -1 0\n");
     const snl_mesh *mesh = world->meshes.items;
     assert_same_bits(snell_world_describe(world).upper[1], 5400000.1);
-    assert_color(mesh->vertex_colors.items[0], 1, 0.5029, 0, 1e-4);
+    assert_color(as_pixel(mesh->vertex_colors.items[0]), 1, 0.5029, 0, 1e-4);
     assert_near(mesh->normals.items[0].xyz[1], 0.6, 1e-7);
     assert_int_equal(mesh->triangles.count, 2);
     assert_memory_equal(mesh->triangles.items, ((uint32_t[]){0, 1, 2, 2, 1, 3}),
@@ -117,7 +117,7 @@ static void doubles_normals_colours_and_strips_are_kept(void **state) {
     world = load_text("faces.ply", HEAD XYZ FACES(1) "property float red\nproperty float green\n"
                                                      "property float blue\nend_header\n" POINTS
                                                      "4 0 1 2 3 0 1 0.5\n");
-    assert_color(world->meshes.items->triangle_colors.items[1], 0, 1, 0.2140, 1e-4);
+    assert_color(as_pixel(world->meshes.items->triangle_colors.items[1]), 0, 1, 0.2140, 1e-4);
     snell_world_destroy(world);
 }
 

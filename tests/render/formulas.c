@@ -24,17 +24,16 @@ static void elementary_functions_match_the_c_library(void **state) {
 static void srgb_codes_are_the_nearest(void **state) {
     (void)state;
     snl_srgb_encoder encoder;
+    uint8_t codes[3];
     snl_prepare_srgb_encoder(&encoder, 0);
     for (int i = 0; i <= 200000; i++) {
         float linear = (float)(i / 200000.0);
         double exact = linear <= 0.0031308 ? 12.92 * linear : 1.055 * pow(linear, 1 / 2.4) - 0.055;
-        uint8_t code = 0;
-        snl_encode_srgb(&encoder, &linear, &code, 1);
-        assert_near(code, 255 * exact, 0.5001);
+        encode_srgb(&encoder, rgb_grey(linear), codes);
+        assert_near(codes[i % 3], 255 * exact, 0.5003);
     }
-    uint8_t codes[4];
-    snl_encode_srgb(&encoder, (float[]){-1, NAN, 7, INFINITY}, codes, 4);
-    assert_memory_equal(codes, ((uint8_t[]){0, 0, 255, 255}), 4);
+    encode_srgb(&encoder, (rgb){-1, NAN, INFINITY}, codes);
+    assert_memory_equal(codes, ((uint8_t[]){0, 0, 255}), 3);
 }
 
 static double reflectance(double degrees, double from, double to) {

@@ -107,13 +107,13 @@ static void tints_mirrors_panes_and_veils_pass_their_share(void **state) {
     assert_near(look(seen_at(45, "", unbent), 0).red, 1 - 0.050240, 1e-6);
 }
 
-static rgb floor_under(const char *cover, const char *sun_direction, uint32_t flags) {
+static pixel_color floor_under(const char *cover, const char *sun_direction, uint32_t flags) {
     snell_world *world = scene("{'camera': {'eye': [0, 0, 1], 'at': [0, 0, 0]}, " MATERIALS
                                ", 'lights': [{'direction': [%s],"
                                "'intensity': %.17g}], 'objects': [" SLAB(white, -1, 0) ", %s]}",
                                sun_direction, M_PI, cover);
     shot taken = shoot(world, 1, 1, (snell_render_options){.flags = flags});
-    rgb color = taken.pixels[0];
+    pixel_color color = taken.pixels[0];
     free(taken.pixels);
     return color;
 }

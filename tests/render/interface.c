@@ -48,7 +48,7 @@ static void progress_rises_on_the_callers_thread_and_can_cancel(void **state) {
 
     seen = (watcher){pthread_self(), 0, 0.5, 0, true};
     options.threads = 1;
-    memset(taken.pixels, 0, SIDE * SIDE * sizeof(rgb));
+    memset(taken.pixels, 0, SIDE * SIDE * sizeof(pixel_color));
     snell_picture picture = {.pixels = taken.pixels, .width = SIDE, .height = SIDE};
     assert_refused(snell_render(made.stage, &options, &picture, NULL), SNELL_CANCELLED,
                    "cancelled");
@@ -111,7 +111,7 @@ static void bad_shapes_are_refused_and_change_nothing(void **state) {
 static void bad_renders_are_refused(void **state) {
     (void)state;
     fixture made = build(scene("{}"));
-    rgb pixel;
+    pixel_color pixel;
     snell_picture picture = {.pixels = &pixel, .width = 1, .height = 1};
     const struct {
         snell_render_options options;

@@ -7,7 +7,7 @@
     "'materials': {'floor': {'color': [1, 0.5, 0.25]}, 'lamp': {'color': 0, 'emission': 3}}"
 
 /* The radiance of the floor at the origin. */
-static rgb floor_with(const char *keys, const char *objects) {
+static pixel_color floor_with(const char *keys, const char *objects) {
     return look(scene("{" CAMERA ", " MATERIALS ", %s 'objects': [" FLOOR "%s]}", keys, objects),
                 0);
 }

@@ -65,7 +65,7 @@ static snell_world *make_world(placement where) {
 }
 
 static void assert_same_picture(shot actual, shot expected) {
-    assert_memory_equal(actual.pixels, expected.pixels, PIXELS * sizeof(rgb));
+    assert_memory_equal(actual.pixels, expected.pixels, PIXELS * sizeof(pixel_color));
     assert_int_equal(actual.stats.shadow_rays, expected.stats.shadow_rays);
     free(actual.pixels);
 }

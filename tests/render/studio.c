@@ -115,7 +115,7 @@ snell_world *scene(const char *format, ...) {
 
 shot shoot_stage(const snell_stage *stage, uint32_t width, uint32_t height,
                  snell_render_options options) {
-    shot taken = {width, height, must_allocate((size_t)width * height, sizeof(rgb)), {0}};
+    shot taken = {width, height, must_allocate((size_t)width * height, sizeof(pixel_color)), {0}};
     options.samples = options.samples ? options.samples : 1;
     snell_picture picture = {.pixels = taken.pixels, .width = width, .height = height};
     assert_ok(snell_render(stage, &options, &picture, &taken.stats));
@@ -131,9 +131,9 @@ shot shoot(snell_world *world, uint32_t width, uint32_t height, snell_render_opt
     return taken;
 }
 
-rgb look(snell_world *world, uint32_t depth) {
+pixel_color look(snell_world *world, uint32_t depth) {
     shot taken = shoot(world, 1, 1, (snell_render_options){.depth = depth});
-    rgb color = taken.pixels[0];
+    pixel_color color = taken.pixels[0];
     free(taken.pixels);
     return color;
 }

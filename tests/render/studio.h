@@ -19,9 +19,17 @@ void check_ok(snell_status status, const char *file, int line);
         assert_contains(snell_render_last_error(), part);                                          \
     } while (0)
 
+typedef struct pixel_color {
+    float red, green, blue;
+} pixel_color;
+
+static inline pixel_color as_pixel(rgb color) {
+    return (pixel_color){color[RED], color[GREEN], color[BLUE]};
+}
+
 #define assert_color(color, red_level, green_level, blue_level, tolerance)                         \
     do {                                                                                           \
-        rgb checked_color = color;                                                                 \
+        pixel_color checked_color = color;                                                         \
         assert_near(checked_color.red, red_level, tolerance);                                      \
         assert_near(checked_color.green, green_level, tolerance);                                  \
         assert_near(checked_color.blue, blue_level, tolerance);                                    \
@@ -52,13 +60,13 @@ void save_scene(const char *name, const char *text);
 
 typedef struct shot {
     uint32_t width, height;
-    rgb *pixels; /* freed by the caller */
+    pixel_color *pixels; /* freed by the caller */
     snell_render_stats stats;
 } shot;
 
 /* One sample a pixel, unless the options say otherwise. Both destroy the world. */
 shot shoot(snell_world *world, uint32_t width, uint32_t height, snell_render_options options);
-rgb look(snell_world *world, uint32_t depth);
+pixel_color look(snell_world *world, uint32_t depth);
 
 shot shoot_stage(const snell_stage *stage, uint32_t width, uint32_t height,
                  snell_render_options options);

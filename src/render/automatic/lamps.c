@@ -8,8 +8,8 @@
 
 enum { TRIAL_RAYS = 400 };
 
-static const vec3 warm = {1, 0.92, 0.8};
-static const vec3 cool = {0.74, 0.86, 1};
+static const vec3 warm = {1, 0.88, 0.72};
+static const vec3 cool = {0.62, 0.8, 1};
 
 /* The strength is the radiance of a white surface that faces the lamp. */
 static snl_lamp make_lamp(snl_lamp_kind kind, vec3 position, vec3 tint, double strength,
@@ -78,41 +78,39 @@ static snl_lamp place_indoors(const snl_probe *probe, const snl_pinhole *view, d
     return best;
 }
 
-static snell_status light_indoors(const snl_probe *probe, const snl_pinhole *view,
-                                  snl_lamps *lamps) {
+static void light_indoors(const snl_probe *probe, const snl_pinhole *view, snl_lamp *lamps) {
     double left_coverage = 0;
     double right_coverage = 0;
     vec3 left = place_indoors(probe, view, -1, &left_coverage).position;
     vec3 right = place_indoors(probe, view, 1, &right_coverage).position;
     bool left_leads = left_coverage > 0.9 * right_coverage;
-    SNL_REQUIRE(SNL_APPEND(
-        *lamps, make_lamp(SNL_STEADY_POINT, left_leads ? left : right, warm, 0.6, true)));
-    SNL_REQUIRE(SNL_APPEND(
-        *lamps, make_lamp(SNL_STEADY_POINT, left_leads ? right : left, cool, 0.24, true)));
-    return SNL_APPEND(*lamps,
-                      make_lamp(SNL_SUN, pinhole_vector(view, 0, 0.5, -1), cool, 0.1, false));
+    lamps[0] = make_lamp(SNL_STEADY_POINT, left_leads ? left : right, warm, 0.74, true);
+    lamps[1] = make_lamp(SNL_STEADY_POINT, left_leads ? right : left, cool, 0.15, true);
+    lamps[2] = make_lamp(SNL_SUN, pinhole_vector(view, 0.3, 0, -1), cool, 0.05, false);
+    lamps[3] = make_lamp(SNL_SUN, view->up, cool, 0.1, false);
 }
 
-static snell_status light_outdoors(const snl_pinhole *view, snl_lamp key, snl_lamps *lamps) {
-    SNL_REQUIRE(SNL_APPEND(*lamps, key));
-    SNL_REQUIRE(SNL_APPEND(
-        *lamps, make_lamp(SNL_SUN, pinhole_vector(view, 1, 0.6, 0.55), cool, 0.4, true)));
-    return SNL_APPEND(*lamps,
-                      make_lamp(SNL_SUN, pinhole_vector(view, 0.5, -0.1, -1), cool, 0.12, false));
+static void light_outdoors(const snl_pinhole *view, snl_lamp key, snl_lamp *lamps) {
+    lamps[0] = key;
+    lamps[1] = make_lamp(SNL_SUN, pinhole_vector(view, 1, 0.6, 0.55), cool, 0.38, true);
+    lamps[2] = make_lamp(SNL_SUN, pinhole_vector(view, 0.6, -0.2, -1), cool, 0.1, false);
+    lamps[3] = make_lamp(SNL_SUN, view->up, cool, 0.04, false);
 }
 
-snell_status snl_add_automatic_lamps(const snell_stage *stage, const snl_pinhole *view,
-                                     snl_lighting *lighting) {
+snell_status snl_choose_lamps(const snell_stage *stage, const snl_pinhole *view,
+                              snl_lamp lamps[SNL_AUTOMATIC_LAMPS]) {
     snl_probe *probe = snl_create_probe(stage);
     if (!probe) {
         return SNL_REFUSE_MEMORY();
     }
     snl_probe_view(probe, view, TRIAL_RAYS);
-    snl_lamp sun = make_lamp(SNL_SUN, pinhole_vector(view, -0.7, 0.75, -0.75), warm, 0.9, true);
+    snl_lamp sun = make_lamp(SNL_SUN, pinhole_vector(view, -0.8, 0.75, -0.65), warm, 0.9, true);
     snl_lamp headlight = make_lamp(SNL_STEADY_POINT, view->eye, warm, 1, true);
-    bool sun_gets_in = coverage_by(probe, sun) > 0.3 * coverage_by(probe, headlight);
-    snell_status status = sun_gets_in ? light_outdoors(view, sun, &lighting->lamps)
-                                      : light_indoors(probe, view, &lighting->lamps);
+    if (coverage_by(probe, sun) > 0.3 * coverage_by(probe, headlight)) {
+        light_outdoors(view, sun, lamps);
+    } else {
+        light_indoors(probe, view, lamps);
+    }
     free(probe);
-    return status;
+    return SNELL_OK;
 }
