@@ -20,8 +20,9 @@ emulate() {
     truncate --size=1984K rom
     cat firmware >>rom
     # Bochs exits with 1 even after a clean shutdown. The digest's last line tells that it finished.
-    echo continue | TERM=dumb bochs -f "$here/bochsrc" >output.txt 2>errors.txt || true
-    sed -n '/^(0) \[/,/^(0)\.\[/{//!p}' output.txt | sed 's/^<bochs:1> //'
+    echo continue >commands.txt
+    TERM=dumb bochs -f "$here/bochsrc" -rc commands.txt </dev/null >output.txt 2>errors.txt || true
+    sed -n '/^(0) \[/,/^(0)\.\[/{//!p}' output.txt
 }
 
 "$digest" portable "$scenes" >expected.txt

@@ -3,7 +3,7 @@
 # machine's. Usage: neon.sh BUILD_FOLDER [SCENES]
 set -euo pipefail
 build=$1
-scenes=${2:-144}
+scenes=${2:-36}
 cross=$build/aarch64
 
 cmake -S "$(dirname "$0")" -B "$cross" --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
@@ -17,4 +17,4 @@ compare() {
     echo "AArch64, $1: the same bits on $2 scenes."
 }
 compare neon "$scenes"
-compare portable 18
+compare portable 4

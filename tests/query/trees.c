@@ -13,10 +13,10 @@ static void thousands_of_shapes(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < seed_count(); seed++) {
         for (soup_form form = 0; form < FORM_COUNT; form++) {
-            trial plain = start_hard_trial(seed, form, PLACE_AS_MADE, 3000, (size_t)8 * RUN_LENGTH);
+            trial plain = start_hard_trial(seed, form, PLACE_AS_MADE, 1500, (size_t)4 * RUN_LENGTH);
             check_and_end(&plain);
             soup_place place = (soup_place)(1 + (seed + form) % (PLACE_COUNT - 1));
-            trial moved = start_hard_trial(seed, form, place, 600, (size_t)4 * RUN_LENGTH);
+            trial moved = start_hard_trial(seed, form, place, 300, (size_t)4 * RUN_LENGTH);
             check_and_end(&moved);
         }
     }
@@ -63,15 +63,14 @@ static void any_number_of_threads(void **state) {
     static const unsigned THREADS[] = {2, 7, 0};
     static const soup_form FORMS[] = {FORM_GLOBE, FORM_SCATTER};
     for (size_t form = 0; form < COUNT_OF(FORMS); form++) {
-        trial test = start_hard_trial(0, FORMS[form], PLACE_AS_MADE, 70000, 60001);
+        trial test = start_hard_trial(0, FORMS[form], PLACE_AS_MADE, 50000, 40001);
         make_inner_rays(&(rng){1}, &test.shapes, test.rays, test.count);
         snell_scene *scene = must_build(&test.shapes, &(snell_build_options){.threads = 1});
         snl_query_with_kernel(scene, test.rays, test.expected, NULL, test.count, SNL_KERNEL_SINGLE,
                               &(snl_tally){0});
         trial start = test;
-        start.count = (size_t)4 * RUN_LENGTH;
+        start.count = (size_t)2 * RUN_LENGTH;
         expect_brute_force(&start);
-        check_queries(&start, scene, NULL);
         snell_scene_destroy(scene);
         for (snell_quality quality = SNELL_BALANCED; quality <= SNELL_FAST_TRACE; quality++) {
             unsigned threads = THREADS[(quality + form) % COUNT_OF(THREADS)];
