@@ -21,7 +21,7 @@ include(cmake/compile.cmake)
 include(cmake/query_library.cmake)
 
 if(SNELL_BUILD_RENDERER)
-  include(cmake/render_library.cmake OPTIONAL)
+  include(cmake/render_library.cmake)
 endif()
 
 include(cmake/install.cmake)

@@ -14,14 +14,11 @@ else()
   set(own_folder $ORIGIN)
 endif()
 
-# Installs TARGET as snell::NAME and TARGET_static as snell::NAME_static, both in files named after
-# LIBRARY, with their header and pkg-config file. The same names serve a host that builds us.
+# Installs TARGET as snell::NAME and TARGET_static as snell::NAME_static, with their header and the
+# pkg-config file of LIBRARY. The same names serve a host that builds us.
 function(snell_install_library target name library header)
   foreach(suffix "" _static)
-    set_target_properties(${target}${suffix} PROPERTIES
-      OUTPUT_NAME ${library} EXPORT_NAME ${name}${suffix})
-    target_include_directories(${target}${suffix} INTERFACE
-      $<BUILD_INTERFACE:${snell_SOURCE_DIR}/include>)
+    set_target_properties(${target}${suffix} PROPERTIES EXPORT_NAME ${name}${suffix})
     add_library(snell::${name}${suffix} ALIAS ${target}${suffix})
   endforeach()
   set_target_properties(${target} PROPERTIES
@@ -38,14 +35,14 @@ function(snell_install_library target name library header)
 endfunction()
 
 snell_install_library(snell snell snell snell.h)
-if(TARGET snell_render)
+if(SNELL_BUILD_RENDERER)
   snell_install_library(snell_render render snell-render render.h)
   set_target_properties(snell_render PROPERTIES INSTALL_RPATH ${own_folder})
   set_target_properties(snell_cli PROPERTIES INSTALL_RPATH ${own_folder}/${programs_to_libraries})
 endif()
 
 if(SNELL_INSTALL)
-  if(TARGET snell_cli)
+  if(SNELL_BUILD_RENDERER)
     install(TARGETS snell_cli)
   endif()
   configure_package_config_file(cmake/snell-config.cmake.in snell-config.cmake

@@ -4,8 +4,8 @@
 set -euo pipefail
 
 declare -A packages=(
-    [build]="gcc libc6-dev make cmake pkg-config libpng-dev zlib1g-dev libjansson-dev"
-    [test]="libcmocka-dev libgmp-dev python3 xz-utils"
+    [build]="gcc libc6-dev make cmake pkg-config zlib1g-dev libjansson-dev"
+    [test]="libpng-dev libcmocka-dev libgmp-dev python3"
     [bench]="liblzma-dev"
     [lint]="clang clang-format clang-tidy git python3-venv shellcheck"
     [sanitize]="libasan8 libubsan1"

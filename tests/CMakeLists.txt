@@ -30,3 +30,9 @@ if(SNELL_BUILD_RENDERER)
   add_subdirectory(format)
   add_subdirectory(cli)
 endif()
+
+# A sanitized library needs its runtime, which the programs of this test do not link.
+if(SNELL_BUILD_RENDERER AND SNELL_INSTALL AND NOT SNELL_SANITIZE)
+  snell_add_test_command(install
+    ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${snell_BINARY_DIR} ${CMAKE_C_COMPILER})
+endif()
