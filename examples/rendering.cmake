@@ -18,7 +18,7 @@ add_custom_command(OUTPUT ${still_life_files}
   COMMENT "Making the example scene's meshes")
 
 add_custom_target(demo
-  COMMAND snell_cli render ${still_life}/scene.json --size 1600x900 --samples 8 --depth 16
+  COMMAND snell_cli render ${still_life}/scene.json --size 1280x720 --depth 10
     -o ${snell_BINARY_DIR}/demo.png
   DEPENDS ${still_life_files}
   USES_TERMINAL VERBATIM)

@@ -6,7 +6,7 @@
 
 #define TURN 6.283185307179586
 
-enum { MOST_POINTS = 512, SMOOTHINGS = 4, LATHE_STEPS = 128, KNOT_STEPS = 1400, ROPE_STEPS = 72 };
+enum { MOST_POINTS = 512, SMOOTHINGS = 3, LATHE_STEPS = 96, KNOT_STEPS = 1400, ROPE_STEPS = 72 };
 
 typedef struct vector {
     double x, y, z;

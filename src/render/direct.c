@@ -31,7 +31,7 @@ SNL_INLINE arrival arrive(const snl_beam *beam, snl_lamp_kind kind, quad origin,
     float inverse = 1 / distance;
     arrival light = {offset * inverse, stop_short(beam, distance), 1};
     if (kind == SNL_POINT) {
-        light.falloff = inverse * inverse;
+        light.falloff = 1 / (square + beam->radius * beam->radius);
     } else if (kind == SNL_PATCH) {
         /* Exact on the axis of a disc, and finite however near. */
         float cosine = -quad_dot(beam->normal, light.direction);
@@ -69,12 +69,6 @@ static inline float lift_share(float cosine) {
     return (float)lesser(greater((0.7 - cosine) * (1 / 0.3), 0), 1);
 }
 
-static inline void aim_shadow_ray(snell_ray *ray, quad origin, quad direction, float reach) {
-    direction[3] = reach > 0 ? reach : 0;
-    const quad halves[2] = {origin, direction};
-    memcpy(ray, halves, sizeof *ray);
-}
-
 /* Inlined once for each kind of lamp, so that no loop asks which it is. */
 SNL_INLINE void shine(snl_wavefront *wave, const snl_beam beam, snl_lamp_kind kind,
                       const uint16_t *chosen, size_t count) {
@@ -110,7 +104,8 @@ SNL_INLINE void shine(snl_wavefront *wave, const snl_beam beam, snl_lamp_kind ki
         if (has_glass) {
             shadows->inside[queued] = *point->inside;
         }
-        aim_shadow_ray(&shadows->rays[queued], origin, light.direction, light.reach * beam.unit);
+        light.direction[3] = light.reach > 0 ? light.reach * beam.unit : 0;
+        store_ray(&shadows->rays[queued], origin, light.direction);
         shadows->deliveries[queued].radiance = radiance;
         shadows->deliveries[queued++].slot = point->slot;
     }

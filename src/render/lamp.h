@@ -23,7 +23,7 @@ typedef struct snl_lamp {
     bool one_sided; /* a patch that shines only along its normal */
     vec3 position;  /* in the stage; for a sun, the unit vector toward it */
     vec3 normal;    /* a patch's mean normal */
-    double radius;  /* a globe's, or that of a disc as large as the patch */
+    double radius;  /* a globe's; a disc's as large as the patch; where a point stops brightening */
     vec3 intensity; /* red, green, blue. In doubles, since it grows with the square of the scale */
 } snl_lamp;
 

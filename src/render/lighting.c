@@ -22,7 +22,7 @@ static snl_lamp lamp_for_light(const snell_stage *stage, const snell_light *ligh
 
 static snell_status add_beam(const snell_stage *stage, snl_lamp lamp, snl_lighting *lighting) {
     snell_scene_info scene = snell_describe(stage->scene);
-    double size = vec3_max_norm(lamp.position) + lamp.radius;
+    double size = vec3_max_norm(lamp.position) + (lamp.kind == SNL_GLOBE ? lamp.radius : 0);
     if (size > 1e37) {
         return SNL_REFUSE(SNELL_OVER_LIMIT, "a light is more than 1e37 from the model");
     }

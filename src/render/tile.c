@@ -98,12 +98,11 @@ static size_t generate_rays(const snl_film *film, const tile *square, cursor at,
         directions[1][i] = (float)unit.y;
         directions[2][i] = (float)unit.z;
     }
-    snell_ray ray = pinhole_ray(&pinhole, 0, 0);
+    quad start = vec3_narrow(pinhole.eye);
+    start[3] = (float)pinhole.near_distance;
     for (size_t i = 0; i < count; i++) {
-        wave->rays[i] = ray;
-        for (int axis = 0; axis < 3; axis++) {
-            wave->rays[i].direction[axis] = directions[axis][i];
-        }
+        store_ray(&wave->rays[i], start,
+                  (quad){directions[0][i], directions[1][i], directions[2][i], INFINITY});
     }
     return count;
 }

@@ -99,6 +99,12 @@ void snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count);
 /* The glasses that a point of the stage is inside. */
 snl_media snl_find_media_at(const snell_stage *stage, vec3 point);
 
+/* The fourth lanes hold tmin and tmax. */
+static inline void store_ray(snell_ray *ray, quad origin, quad direction) {
+    quad_store(ray, origin);
+    quad_store((char *)ray + sizeof origin, direction);
+}
+
 static inline void add_radiance(snl_wavefront *wave, uint32_t slot, rgb radiance) {
     wave->radiance[slot] += radiance;
 }

@@ -67,16 +67,24 @@ static double viewing_cosine(const snl_contact *contact) {
     return lesser(-vec3_dot(bending_normal(contact), contact->direction), 1);
 }
 
+/* Field by field: a whole struct is put together on the stack, and copying it from there stalls. */
+static inline snl_lit_point *open_lit_point(snl_wavefront *wave, const snl_path *path,
+                                            uint32_t slot, rgb diffuse) {
+    snl_lit_point *point = &wave->lit[wave->lit_count++];
+    point->diffuse = diffuse * (float)(1 / SNL_PI);
+    point->inside = &path->inside;
+    point->slot = (uint16_t)slot;
+    point->lifted = point->glossy = false;
+    return point;
+}
+
 static inline void add_lit_point(snl_wavefront *wave, const snl_path *path,
                                  const snl_contact *contact, rgb diffuse) {
     wave->extras[wave->lit_count].lift = vec3_narrow(contact->lift);
-    wave->lit[wave->lit_count++] =
-        (snl_lit_point){.origin = vec3_narrow(contact_origin(contact, 1)),
-                        .normal = vec3_narrow(contact->shading),
-                        .diffuse = diffuse * (float)(1 / SNL_PI),
-                        .inside = &path->inside,
-                        .slot = (uint16_t)path->slot,
-                        .lifted = vec3_max_norm(contact->lift) > 0};
+    snl_lit_point *point = open_lit_point(wave, path, path->slot, diffuse);
+    point->origin = vec3_narrow(contact_origin(contact, 1));
+    point->normal = vec3_narrow(contact->shading);
+    point->lifted = vec3_max_norm(contact->lift) > 0;
 }
 
 /* To the last lit point. */
@@ -203,20 +211,17 @@ static void shade(snl_wavefront *wave, size_t index, const snl_path *path) {
 
 /* A flat, matte surface, seen through clear air, is nearly all that a bare model has. This does
  * for it what shade() would, without a contact. */
-static inline snl_lit_point plain_lit_point(const snell_ray *ray, const snell_surface *surface,
-                                            rgb diffuse, const snl_media *inside, uint32_t slot) {
+static inline void place_plain_point(snl_lit_point *point, const snell_ray *ray,
+                                     const snell_surface *surface) {
     quad normal = quad_load_xyz(surface->normal);
-    float side = quad_dot(normal, quad_load_xyz(ray->direction)) <= 0 ? 1 : -1;
-    normal *= side;
-    vec3 origin =
-        vec3_along(vec3_from_doubles(surface->position), rgb_widen(normal), surface->clearance);
-    return (snl_lit_point){vec3_narrow(origin), normal, diffuse * (float)(1 / SNL_PI), inside,
-                           .slot = (uint16_t)slot};
+    normal *= quad_dot(normal, quad_load_xyz(ray->direction)) <= 0 ? 1.0F : -1.0F;
+    point->normal = normal;
+    point->origin = vec3_narrow(
+        vec3_along(vec3_from_doubles(surface->position), rgb_widen(normal), surface->clearance));
 }
 
 /* The camera's paths differ only in their slots, so the first serves for all. */
-__attribute__((always_inline)) static inline void shade_batch(snl_wavefront *wave, size_t count,
-                                                              bool from_camera) {
+SNL_INLINE void shade_batch(snl_wavefront *wave, size_t count, bool from_camera) {
     const snell_stage *stage = wave->setup->stage;
     const rgb sky = wave->setup->lighting.sky;
     const rgb ambient = wave->setup->lighting.ambient;
@@ -231,8 +236,8 @@ __attribute__((always_inline)) static inline void shade_batch(snl_wavefront *wav
                    finish_at(stage, hit)->plain) {
             rgb diffuse = path->weight * finish_at(stage, hit)->color;
             add_radiance(wave, slot, diffuse * ambient);
-            wave->lit[wave->lit_count++] =
-                plain_lit_point(&wave->rays[i], &wave->surfaces[i], diffuse, &path->inside, slot);
+            place_plain_point(open_lit_point(wave, path, slot, diffuse), &wave->rays[i],
+                              &wave->surfaces[i]);
         } else {
             path->slot = slot;
             shade(wave, i, path);

@@ -1,6 +1,6 @@
 /* Lights for a world that has none, placed as a photographer would: a warm key light above and to
- * one side, a weaker and cooler one from elsewhere, and fill that casts no shadow. None falls off
- * with distance, so the exposure is right at any scale. */
+ * one side, a weaker and cooler one from elsewhere, and fill that casts no shadow. Their strength
+ * follows from the view, so the exposure is right at any scale. */
 #include "render/automatic/probe.h"
 #include "render/lighting.h"
 
@@ -21,7 +21,7 @@ static snl_lamp make_lamp(snl_lamp_kind kind, vec3 position, vec3 tint, double s
                       .intensity = vec3_scale(tint, SNL_PI * strength)};
 }
 
-/* The mean cosine of a lamp's light on what the probe saw, with shadow counting as 0. */
+/* How well a lamp lights what the probe saw, from 0 to 1. Slanting light counts for much. */
 static double coverage_by(const snl_probe *probe, snl_lamp lamp) {
     snell_ray rays[TRIAL_RAYS];
     double cosines[TRIAL_RAYS];
@@ -35,7 +35,7 @@ static double coverage_by(const snl_probe *probe, snl_lamp lamp) {
         vec3 origin = vec3_along(vec3_from_doubles(surface->position), normal, surface->clearance);
         vec3 toward = lamp.kind == SNL_SUN ? lamp.position : vec3_sub(lamp.position, origin);
         if (is_hit(&probe->hits[i])) {
-            cosines[count] = greater(vec3_dot(normal, vec3_normalize(toward)), 0);
+            cosines[count] = sqrt(greater(vec3_dot(normal, vec3_normalize(toward)), 0));
             rays[count++] = make_ray(origin, toward, lamp.kind == SNL_SUN ? INFINITY : 1);
         }
     }
@@ -54,8 +54,8 @@ static double coverage_by(const snl_probe *probe, snl_lamp lamp) {
  * eye by straight, free steps, so it is in the same room. */
 static snl_lamp place_indoors(const snl_probe *probe, const snl_pinhole *view, double side,
                               double *coverage) {
-    static const double advances[] = {0.1, 0.3, 0.55};
-    static const double sideways[] = {0.5, 1.2, 2.5};
+    static const double advances[] = {0.2, 0.4, 0.65};
+    static const double sideways[] = {0.4, 0.9, 1.8};
     double distance = snl_probe_distance(probe, 0.5);
     double ahead = lesser(snl_free_distance(probe, view->eye, view->forward), distance);
     snl_lamp best = make_lamp(SNL_STEADY_POINT, view->eye, warm, 1, true);
@@ -78,13 +78,27 @@ static snl_lamp place_indoors(const snl_probe *probe, const snl_pinhole *view, d
     return best;
 }
 
+/* It has its strength at the mean distance of what it lights. The room darkens with depth, but even
+ * beside the lamp it is only half as bright again. */
+static snl_lamp make_fading_lamp(const snl_probe *probe, vec3 position, double strength) {
+    double distance = 0;
+    for (size_t i = 0; i < probe->count; i++) {
+        vec3 offset = vec3_sub(vec3_from_doubles(probe->surfaces[i].position), position);
+        distance += is_hit(&probe->hits[i]) ? vec3_length(offset) : 0;
+    }
+    distance /= snl_probe_coverage(probe) * (double)probe->count;
+    snl_lamp lamp = make_lamp(SNL_POINT, position, warm, strength * 3 * distance * distance, true);
+    lamp.radius = sqrt(2) * distance;
+    return lamp;
+}
+
 static void light_indoors(const snl_probe *probe, const snl_pinhole *view, snl_lamp *lamps) {
     double left_coverage = 0;
     double right_coverage = 0;
     vec3 left = place_indoors(probe, view, -1, &left_coverage).position;
     vec3 right = place_indoors(probe, view, 1, &right_coverage).position;
     bool left_leads = left_coverage > 0.9 * right_coverage;
-    lamps[0] = make_lamp(SNL_STEADY_POINT, left_leads ? left : right, warm, 0.74, true);
+    lamps[0] = make_fading_lamp(probe, left_leads ? left : right, 0.74);
     lamps[1] = make_lamp(SNL_STEADY_POINT, left_leads ? right : left, cool, 0.15, true);
     lamps[2] = make_lamp(SNL_SUN, pinhole_vector(view, 0.3, 0, -1), cool, 0.05, false);
     lamps[3] = make_lamp(SNL_SUN, view->up, cool, 0.1, false);
