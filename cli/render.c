@@ -117,9 +117,15 @@ static int load(session *run) {
 }
 
 static int build(session *run) {
-    return snell_stage_build(run->world, &run->request.build, &run->stage) == SNELL_OK
-               ? EXIT_DONE
-               : report_failure(run->request.file);
+    if (snell_stage_build(run->world, &run->request.build, &run->stage) != SNELL_OK) {
+        return report_failure(run->request.file);
+    }
+    snell_scene_info built = snell_describe(snell_stage_scene(run->stage, NULL));
+    if (built.dropped && !built.primitives) {
+        return complain(EXIT_DONE, "warning: %s: no shape in it is finite and has an area",
+                        run->request.file);
+    }
+    return EXIT_DONE;
 }
 
 static int choose_view(session *run) {

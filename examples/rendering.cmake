@@ -19,6 +19,7 @@ add_custom_command(OUTPUT ${still_life_files}
 
 add_custom_target(demo
   COMMAND snell_cli render ${still_life}/scene.json --size 1280x720 --depth 10
+    --quality fast-trace
     -o ${snell_BINARY_DIR}/demo.png
   DEPENDS ${still_life_files}
   USES_TERMINAL VERBATIM)

@@ -1,12 +1,13 @@
 #!/bin/bash
 # Installs what is missing of the Debian packages for each purpose named, and says so first.
-# Usage: install_packages.sh build|test|bench|lint|sanitize|emulate...
+# Usage: install_packages.sh build|test|bench|pictures|lint|sanitize|emulate...
 set -euo pipefail
 
 declare -A packages=(
     [build]="gcc libc6-dev make cmake pkg-config zlib1g-dev libjansson-dev"
     [test]="libpng-dev libcmocka-dev libgmp-dev python3"
     [bench]="liblzma-dev"
+    [pictures]="povray tachyon python3-numpy python3-pil"
     [lint]="clang clang-format clang-tidy git python3-venv shellcheck"
     [sanitize]="libasan8 libubsan1"
     [emulate]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user bochs bochs-term vgabios"

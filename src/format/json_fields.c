@@ -6,7 +6,7 @@
 
 enum { LONGEST_COMPARED = 63 };
 
-/* Levenshtein's distance between the beginnings of two names. */
+/* Levenshtein's distance between the beginnings of two names, whatever their case. */
 static size_t edit_distance(const char *a, const char *b) {
     size_t row[LONGEST_COMPARED + 1];
     size_t length = strlen(b) < LONGEST_COMPARED ? strlen(b) : LONGEST_COMPARED;
@@ -16,7 +16,7 @@ static size_t edit_distance(const char *a, const char *b) {
     for (size_t i = 0; a[i] && i < LONGEST_COMPARED; i++) {
         size_t diagonal = row[0]++;
         for (size_t j = 1; j <= length; j++) {
-            size_t replaced = diagonal + (a[i] != b[j - 1]);
+            size_t replaced = diagonal + ((a[i] | ' ') != (b[j - 1] | ' '));
             size_t skipped = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
             diagonal = row[j];
             row[j] = replaced < skipped ? replaced : skipped;

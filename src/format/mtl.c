@@ -174,7 +174,8 @@ snell_status snl_read_mtl(const snl_file *file, snell_world *world, json_t *ids)
     SNL_REQUIRE(snl_check_is_text(&text));
     statement stated = {0};
     for (; snl_text_has_more(&text); snl_next_line(&text)) {
-        snl_word key = snl_take_word(&text);
+        snl_word key;
+        SNL_REQUIRE(snl_take_keyword(&text, &key));
         if (snl_word_is(key, "newmtl")) {
             SNL_REQUIRE(add_material(&stated, world, ids));
             stated = blank_statement(snl_take_rest(&text));

@@ -198,7 +198,8 @@ static snell_status read_libraries(reader *obj) {
 }
 
 static snell_status read_statement(reader *obj) {
-    snl_word key = snl_take_word(&obj->text);
+    snl_word key;
+    SNL_REQUIRE(snl_take_keyword(&obj->text, &key));
     if (snl_word_is(key, "v")) {
         return read_vertex(obj);
     }

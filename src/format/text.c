@@ -84,6 +84,18 @@ snl_word snl_take_word(snl_text *text) {
     return (snl_word){begin, (size_t)(text->at - begin)};
 }
 
+snell_status snl_take_keyword(snl_text *text, snl_word *keyword) {
+    *keyword = snl_take_word(text);
+    for (size_t i = 0; i < keyword->length; i++) {
+        unsigned char letter = (unsigned char)keyword->begin[i];
+        if (letter < ' ' || letter > '~') {
+            return SNL_REFUSE_TEXT(
+                text, "the first word holds the byte 0x%02x, which no keyword has", letter);
+        }
+    }
+    return SNELL_OK;
+}
+
 snl_word snl_take_rest(snl_text *text) {
     snl_word rest = snl_take_word(text);
     for (;;) {

@@ -41,6 +41,10 @@ bool snl_word_ends_at(const snl_text *text, const char *at);
 /* The line's next word; empty if there is none. */
 snl_word snl_take_word(snl_text *text);
 
+/* The word that begins a statement. Unknown statements are passed over, so one that an unseen
+ * character spoils is refused: losing it would shift every later index. */
+snell_status snl_take_keyword(snl_text *text, snl_word *keyword);
+
 /* The rest of the line, without its comment or the blanks around it. */
 snl_word snl_take_rest(snl_text *text);
 

@@ -121,6 +121,9 @@ static void damage_is_refused_with_its_place(void **state) {
         {SQUARE "f 1//1 2//1 3//1\n", "normal 1"},
         {SQUARE "f 1 2 x\n", "line 5: expected a corner"},
         {SQUARE "f 1 2 3\nf 1 2", "line 6: the file is cut short"},
+        {SQUARE "v\xc2\xa0"
+                "1 2 3\n",
+         "line 5: the first word holds the byte 0xc2"},
         {"v 0 0\n", "line 1: expected a number, but the line ends"},
         {"v 0 0 0\r\nv 0,5 0 0\r\n", "line 2: expected a number with a decimal point"},
         {"v \x1b[2J 0 0\n", "\"?[2J\""},

@@ -58,6 +58,7 @@ static void mistakes_are_named_with_their_place(void **state) {
         {"{'materials': {'a': {'color': [255, 0, 0]}}}",
          "materials.a: color must be from 0 to 1, not 255"},
         {"{'materials': {'a': {'type': 'glas'}}}", "did you mean \"glass\"?"},
+        {"{'materials': {'a': {'type': 'METAL'}}}", "did you mean \"metal\"?"},
         {"{'materials': {'a': {'priority': 1}}}", "only for the type \"glass\""},
         {"{'materials': {'a': {'checker': {'size': 0}}}}", "materials.a: checker: \"size\""},
         {"{'materials': {'gold': {}, 'oak': {}}, 'objects': [{'material': 'glod'}]}",
