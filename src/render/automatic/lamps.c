@@ -107,7 +107,7 @@ static void light_indoors(const snl_probe *probe, const snl_pinhole *view, snl_l
 static void light_outdoors(const snl_pinhole *view, snl_lamp key, snl_lamp *lamps) {
     lamps[0] = key;
     lamps[1] = make_lamp(SNL_SUN, pinhole_vector(view, 1, 0.6, 0.55), cool, 0.38, true);
-    lamps[2] = make_lamp(SNL_SUN, pinhole_vector(view, 0.6, -0.2, -1), cool, 0.1, false);
+    lamps[2] = make_lamp(SNL_SUN, pinhole_vector(view, 0.6, -0.2, -1), cool, 0.14, false);
     lamps[3] = make_lamp(SNL_SUN, view->up, cool, 0.04, false);
 }
 
@@ -118,9 +118,14 @@ snell_status snl_choose_lamps(const snell_stage *stage, const snl_pinhole *view,
         return SNL_REFUSE_MEMORY();
     }
     snl_probe_view(probe, view, TRIAL_RAYS);
+    /* A lamp at the eye reaches all that is seen. A sun must do half as well; if it cannot from the
+     * side, it may from nearer the camera, as into a box. */
+    double enough = coverage_by(probe, make_lamp(SNL_STEADY_POINT, view->eye, warm, 1, true)) / 2;
     snl_lamp sun = make_lamp(SNL_SUN, pinhole_vector(view, -0.8, 0.75, -0.65), warm, 0.9, true);
-    snl_lamp headlight = make_lamp(SNL_STEADY_POINT, view->eye, warm, 1, true);
-    if (coverage_by(probe, sun) > 0.3 * coverage_by(probe, headlight)) {
+    if (coverage_by(probe, sun) < enough) {
+        sun = make_lamp(SNL_SUN, pinhole_vector(view, -0.25, 0.2, -1), warm, 0.75, true);
+    }
+    if (coverage_by(probe, sun) >= enough) {
         light_outdoors(view, sun, lamps);
     } else {
         light_indoors(probe, view, lamps);

@@ -4,7 +4,7 @@
 enum { SIDES = 4, TRIAL_SHAPES = 2000, TRIAL_RAYS = 1000, GRID = 16 };
 
 #define THREE_QUARTERS 35.0 /* degrees around from the front */
-#define ELEVATION 20.0
+#define ELEVATION 25.0
 #define FLAT_ELEVATION 38.0 /* for a model that is much wider than high */
 #define FILL 0.92           /* of the frame's width or height */
 
