@@ -2,35 +2,29 @@
 
 #include "base/platform.h"
 
+/* Floats after the last leaf, for its loads to run on into. Prefetches reach here too, and are slow
+ * where nothing is mapped. */
+enum { OVERRUN = 64 };
+
 bool snl_allocate_leaves(snl_leaves *leaves, const size_t slots[SNL_SHAPE_KINDS], size_t id_count,
                          size_t *bytes) {
     for (snl_shape_kind kind = 0; kind < SNL_SHAPE_KINDS; kind++) {
         leaves->first_slot[kind + 1] = leaves->first_slot[kind] + (uint32_t)slots[kind];
-        if (slots[kind] == 0) {
-            continue;
-        }
-        /* The last leaf's loads run on too. */
-        size_t floats = slots[kind] * (shape_numbers(kind) + 1);
-        leaves->rows[kind] = snl_allocate_aligned(floats + SNL_LEAF_SIZE, sizeof(float));
-        if (!leaves->rows[kind]) {
-            return false;
-        }
-        memset(leaves->rows[kind] + floats, 0, SNL_LEAF_SIZE * sizeof(float));
-        *bytes += (floats + SNL_LEAF_SIZE) * sizeof(float);
     }
+    size_t floats = (size_t)leaves->first_slot[SNL_SHAPE_KINDS] * SNL_SLOT_FLOATS;
+    leaves->slots = snl_allocate_aligned(floats + OVERRUN, sizeof(float));
     leaves->leaf_of = snl_allocate_aligned(id_count, sizeof *leaves->leaf_of);
-    if (!leaves->leaf_of) {
+    if (!leaves->slots || !leaves->leaf_of) {
         return false;
     }
+    memset(leaves->slots + floats, 0, OVERRUN * sizeof(float));
     memset((void *)leaves->leaf_of, 0, id_count * sizeof *leaves->leaf_of);
-    *bytes += id_count * sizeof *leaves->leaf_of;
+    *bytes += (floats + OVERRUN) * sizeof(float) + id_count * sizeof *leaves->leaf_of;
     return true;
 }
 
 void snl_free_leaves(snl_leaves *leaves) {
-    for (snl_shape_kind kind = 0; kind < SNL_SHAPE_KINDS; kind++) {
-        snl_free_aligned(leaves->rows[kind]);
-    }
+    snl_free_aligned(leaves->slots);
     snl_free_aligned((void *)leaves->leaf_of);
 }
 
@@ -44,6 +38,10 @@ void snl_write_leaf(snl_leaves *leaves, snl_reference leaf, const uint32_t *ids,
                     const snl_source *source) {
     const snl_leaf target = open_leaf(leaves, leaf);
     float *rows = (float *)target.rows;
+    if (target.kind != SNL_TRIANGLE) {
+        size_t slots = slots_for(target.kind, (unsigned)target.count);
+        memset(rows + (slots - 1) * SNL_SLOT_FLOATS, 0, sizeof(float[SNL_SLOT_FLOATS]));
+    }
     for (size_t lane = 0; lane < target.count; lane++) {
         uint32_t index = geometry_of(&source->ids, ids[lane]);
         const snl_geometry *geometry = &source->geometries[index];

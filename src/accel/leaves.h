@@ -2,8 +2,8 @@
  *
  * A leaf is one to eight primitives of one kind, stored as rows: each of the shape's numbers for
  * all of them, then their ids. Nothing is padded, so a row's load runs on into the next row, and
- * the kernels mask those lanes off. Each primitive of a leaf takes one slot; the triangles' slots
- * come first, then the spheres', then the boxes'. */
+ * the kernels mask those lanes off. Leaves lie in one array of slots, each the size of a triangle
+ * and its id. The triangles' slots come first, then the spheres', then the boxes'. */
 #ifndef SNELL_ACCEL_LEAVES_H
 #define SNELL_ACCEL_LEAVES_H
 
@@ -11,14 +11,14 @@
 
 #include <stdatomic.h>
 
-enum { SNL_LEAF_SIZE = 8 };
+enum { SNL_LEAF_SIZE = 8, SNL_SLOT_FLOATS = 10 };
 
 /* A leaf's name: first slot << 4 | SNL_IS_LEAF | (count - 1). */
 typedef uint32_t snl_reference;
 enum { SNL_IS_LEAF = 8, SNL_REFERENCE_SHIFT = 4 };
 
 typedef struct snl_leaves {
-    float *rows[SNL_SHAPE_KINDS];
+    float *slots;
     uint32_t first_slot[SNL_SHAPE_KINDS + 1];
     /* A leaf that holds each id, or 0 for a dropped one. Atomic only because threads may write the
      * leaves of a split primitive at once. */
@@ -35,14 +35,17 @@ SNL_INLINE snl_reference leaf_reference(uint32_t slot, unsigned count) {
     return slot << SNL_REFERENCE_SHIFT | SNL_IS_LEAF | (count - 1);
 }
 
+SNL_INLINE unsigned slots_for(snl_shape_kind kind, unsigned count) {
+    return (count * (shape_numbers(kind) + 1) + SNL_SLOT_FLOATS - 1) / SNL_SLOT_FLOATS;
+}
+
 SNL_INLINE bool holds_triangles(const snl_leaves *leaves, snl_reference leaf) {
     return leaf >> SNL_REFERENCE_SHIFT < leaves->first_slot[SNL_SPHERE];
 }
 
 SNL_INLINE snl_leaf open_leaf_of_kind(const snl_leaves *leaves, snl_reference leaf,
                                       snl_shape_kind kind) {
-    size_t slot = (leaf >> SNL_REFERENCE_SHIFT) - (kind ? leaves->first_slot[kind] : 0);
-    return (snl_leaf){leaves->rows[kind] + slot * (shape_numbers(kind) + 1),
+    return (snl_leaf){leaves->slots + (size_t)(leaf >> SNL_REFERENCE_SHIFT) * SNL_SLOT_FLOATS,
                       (leaf & (SNL_LEAF_SIZE - 1)) + 1, kind};
 }
 

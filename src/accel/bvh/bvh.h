@@ -29,15 +29,25 @@ SNL_INLINE const snl_node *node_at(const snl_node *nodes, snl_reference node) {
     return (const snl_node *)(const void *)((const char *)nodes + offset);
 }
 
-SNL_INLINE void prefetch_child(const snell_scene *scene, snl_reference child) {
-    const char *node = (const char *)scene->nodes;
-    const char *triangles = (const char *)scene->leaves.rows[SNL_TRIANGLE];
-    uintptr_t index = child >> SNL_REFERENCE_SHIFT;
-    /* Integers, since the address is wrong, and harmless, for other kinds of leaf. */
-    uintptr_t address = child & SNL_IS_LEAF ? (uintptr_t)triangles + index * sizeof(float[10])
-                                            : (uintptr_t)node + index * sizeof(snl_node);
-    for (uintptr_t line = 0; line < sizeof(snl_node); line += 64) {
-        __builtin_prefetch((const void *)(address + line)); /* NOLINT(performance-no-int-to-ptr) */
+/* Where a node or a leaf lies, found without a branch. */
+typedef struct address_map {
+    uintptr_t base[2], step[2];
+} address_map;
+
+SNL_INLINE address_map map_addresses(const snell_scene *scene) {
+    return (address_map){{(uintptr_t)scene->nodes, (uintptr_t)scene->leaves.slots},
+                         {sizeof(snl_node), sizeof(float[SNL_SLOT_FLOATS])}};
+}
+
+SNL_INLINE const void *address_of(const address_map *map, snl_reference child) {
+    size_t is_leaf = child / SNL_IS_LEAF & 1;
+    uintptr_t address = map->base[is_leaf] + (child >> SNL_REFERENCE_SHIFT) * map->step[is_leaf];
+    return (const void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+SNL_INLINE void prefetch_child(const void *address) {
+    for (size_t line = 0; line < sizeof(snl_node); line += 64) {
+        __builtin_prefetch((const char *)address + line);
     }
 }
 

@@ -113,7 +113,7 @@ static void walk(collapse *job, const snl_draft *draft, size_t index, places *ne
             continue;
         }
         references[i] = leaf_reference((uint32_t)next->slots[child->becomes], child->count);
-        next->slots[child->becomes] += child->count;
+        next->slots[child->becomes] += slots_for(child->becomes, child->count);
         if (pass == WRITING) {
             snl_write_leaf(&job->scene->leaves, references[i], job->site->ids + child->first,
                            job->site->source);

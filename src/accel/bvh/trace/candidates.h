@@ -6,18 +6,18 @@
 #include "accel/bvh/trace/block.h"
 #include "shape/vector_triangle.h"
 
-enum { CANDIDATE_ROOM = 64, TRIANGLE_ROWS = 10 };
+enum { CANDIDATE_ROOM = 32, TRIANGLE_ROWS = 10 };
 
 typedef struct candidates {
     /* The triangles as a leaf would hold them, but with long rows. */
-    _Alignas(64) float rows[TRIANGLE_ROWS][CANDIDATE_ROOM + LANES];
-    const float *rays[CANDIDATE_ROOM + LANES];
-    uint32_t ray_index[CANDIDATE_ROOM + LANES];
+    _Alignas(64) float rows[TRIANGLE_ROWS][CANDIDATE_ROOM];
+    const float *rays[CANDIDATE_ROOM];
+    uint32_t ray_index[CANDIDATE_ROOM];
     size_t count;
 } candidates;
 
 SNL_INLINE snl_leaf candidate_as_leaf(const candidates *list, size_t index) {
-    return (snl_leaf){list->rows[0] + index, CANDIDATE_ROOM + LANES, SNL_TRIANGLE};
+    return (snl_leaf){list->rows[0] + index, CANDIDATE_ROOM, SNL_TRIANGLE};
 }
 
 SNL_INLINE verdicts judge_candidates(const candidates *list, size_t first) {
@@ -41,9 +41,6 @@ SNL_OUT_OF_LINE void settle_candidates(snl_block *block, candidates *list) {
     const size_t count = list->count;
     list->count = 0;
     block->tally->double_tests += count;
-    for (size_t spare = count; spare < count + LANES; spare++) {
-        list->rays[spare] = (const float *)(const void *)block->rays;
-    }
     float t[CANDIDATE_ROOM];
     float u[CANDIDATE_ROOM];
     float v[CANDIDATE_ROOM];
@@ -61,37 +58,39 @@ SNL_OUT_OF_LINE void settle_candidates(snl_block *block, candidates *list) {
         size_t target = wins(t[i], id, block->t[ray], block->id[ray]) ? ray : NO_RAY;
         set_best_in_block(block, target, (snl_best){{t[i], u[i], v[i]}, id});
     }
-    for (size_t i = 0; SNL_RARELY(i < count && unknown >> i); i++) {
-        if (unknown >> i & 1) {
-            search_leaf_in_block(block, list->ray_index[i], candidate_as_leaf(list, i), 1);
-        }
+    for (unsigned left = (unsigned)(unknown & ((UINT64_C(1) << count) - 1)); SNL_RARELY(left);) {
+        size_t i = take_bit(&left);
+        search_leaf_in_block(block, list->ray_index[i], candidate_as_leaf(list, i), 1);
     }
 }
 
-/* The lanes past the last candidate are judged too, so they must hold numbers. */
-SNL_INLINE void start_candidates(candidates *list) {
+/* The lanes past the last candidate are judged too, so they must hold some ray and triangle. */
+SNL_INLINE void start_candidates(const snl_block *block, candidates *list) {
+    for (size_t i = 0; i < CANDIDATE_ROOM; i++) {
+        list->rays[i] = (const float *)(const void *)block->rays;
+    }
     memset(list->rows, 0, sizeof list->rows);
     list->count = 0;
 }
 
-SNL_INLINE void add_candidate(snl_block *block, candidates *list, uint32_t ray, snl_leaf leaf,
-                              size_t lane) {
-    size_t index = list->count++;
-    for (size_t row = 0; row < TRIANGLE_ROWS; row++) {
-        memcpy(&list->rows[row][index], leaf_row(leaf, row) + lane, sizeof(float));
+SNL_INLINE void put_candidate(const snl_block *block, candidates *list, size_t index, uint32_t ray,
+                              snl_leaf leaf, size_t lane) {
+    const float *number = leaf.rows + lane;
+    for (size_t row = 0; row < TRIANGLE_ROWS; row++, number += leaf.count) {
+        memcpy(&list->rows[row][index], number, sizeof(float));
     }
     list->rays[index] = (const float *)(const void *)ray_in_block(block, ray);
     list->ray_index[index] = ray;
-    if (SNL_RARELY(index + 1 == CANDIDATE_ROOM)) {
-        settle_candidates(block, list);
-    }
 }
 
 /* `lanes` is not empty. */
 SNL_INLINE void add_candidates(snl_block *block, candidates *list, uint32_t ray, snl_leaf leaf,
                                unsigned lanes) {
     do {
-        add_candidate(block, list, ray, leaf, take_bit(&lanes));
+        put_candidate(block, list, list->count++, ray, leaf, take_bit(&lanes));
+        if (SNL_RARELY(list->count == CANDIDATE_ROOM)) {
+            settle_candidates(block, list);
+        }
     } while (lanes);
 }
 

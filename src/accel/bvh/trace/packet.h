@@ -206,7 +206,7 @@ SNL_INLINE bool form_packet(packet *own, snl_block *block, unsigned members) {
         return false;
     }
     make_beams(own);
-    start_candidates(&own->candidates);
+    start_candidates(block, &own->candidates);
     return true;
 }
 

@@ -44,12 +44,13 @@ SNL_INLINE unsigned groups_going_to(const packet *own, const packet_stop *stop) 
 
 /* Stacks the children that some group enters, the nearest on top. Returns the new top. */
 SNL_INLINE packet_stop *stack_children(const packet *own, const snl_node *node, packet_stop *top) {
+    const address_map addresses = map_addresses(own->block->scene);
     const facing_box boxes = face_children(own, node);
     vint order = (vint)load_eight((const float *)(const void *)node->order) >> (3 * own->signs) & 7;
     vfloat entries = (vfloat)permute((vint)enter_box(&own->whole, &boxes), order);
     for (unsigned entered = mask_bits(less(entries, splat(INFINITY))) & 0xff; entered;) {
         size_t child = (size_t)order[take_bit(&entered)];
-        prefetch_child(own->block->scene, node->children[child]);
+        prefetch_child(address_of(&addresses, node->children[child]));
         facing_box box = {.near = splat(boxes.near[child]), .far = splat(boxes.far[child])};
         for (int side = 0; side < SIDES; side++) {
             box.planes[side] = splat(boxes.planes[side][child]);

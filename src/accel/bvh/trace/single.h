@@ -9,7 +9,8 @@
 typedef struct lone_ray {
     slab slabs[3];
     sheared_ray sheared;
-    size_t signs, depth_axis;
+    near_rows rows;
+    size_t depth_axis;
 } lone_ray;
 
 typedef enum ray_fitness { RAY_IS_BAD, RAY_NEEDS_DOUBLES, RAY_IS_READY } ray_fitness;
@@ -39,7 +40,7 @@ SNL_INLINE ray_fitness prepare_lone_ray(const snell_ray *ray, float reach, lone_
         lone->slabs[axis] = (slab){splat(axes.inverse[axis]), splat(axes.near_offset[axis]),
                                    splat(axes.far_offset[axis])};
     }
-    lone->signs = mask_bits(sign_is_set(whole)) >> 4 & 7;
+    lone->rows = near_rows_for(mask_bits(sign_is_set(whole)) >> 4);
     lone->depth_axis = shear_ray(ray, &lone->sheared);
     return RAY_IS_READY;
 }
@@ -50,16 +51,16 @@ typedef struct waiting_child {
 } waiting_child;
 
 /* Returns the nearest of the children entered, and stacks the others with the nearest on top. */
-SNL_INLINE snl_reference descend(const snell_scene *scene, const snl_node *node, unsigned entered,
+SNL_INLINE snl_reference descend(const address_map *addresses, const snl_node *node, unsigned entered,
                                  vfloat entries, bool any_hit, waiting_child **top) {
     unsigned child = take_bit(&entered);
     waiting_child nearest = {node->children[child], entries[child]};
-    prefetch_child(scene, nearest.reference);
+    prefetch_child(address_of(addresses, nearest.reference));
     waiting_child *const bottom = *top;
     while (entered) {
         child = take_bit(&entered);
         waiting_child other = {node->children[child], entries[child]};
-        prefetch_child(scene, other.reference);
+        prefetch_child(address_of(addresses, other.reference));
         if (!any_hit && other.entry < nearest.entry) {
             *(*top)++ = nearest;
             nearest = other;
@@ -94,6 +95,7 @@ SNL_INLINE snl_best search_alone(const snell_scene *scene, const snell_ray *ray,
         return fitness == RAY_IS_BAD ? best : snl_search_in_doubles(scene, ray, any_hit, tally);
     }
     const vfloat tmin = splat(span_of_ray(ray).min);
+    const address_map addresses = map_addresses(scene);
     waiting_child stack[SNL_FULL_STACK];
     waiting_child *top = stack;
     snl_reference reference = SNL_ROOT;
@@ -101,10 +103,10 @@ SNL_INLINE snl_best search_alone(const snell_scene *scene, const snell_ray *ray,
         if (!(reference & SNL_IS_LEAF)) {
             const snl_node *node = node_at(scene->nodes, reference);
             box_visits visits =
-                visit_children(node, lone.slabs, lone.signs, tmin, splat(best.contact.t));
+                visit_children(node, lone.slabs, lone.rows, tmin, splat(best.contact.t));
             unsigned entered = mask_bits(at_most(visits.entry, visits.exit));
             if (entered) {
-                reference = descend(scene, node, entered, visits.entry, any_hit, &top);
+                reference = descend(&addresses, node, entered, visits.entry, any_hit, &top);
                 continue;
             }
         } else {

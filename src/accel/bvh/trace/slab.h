@@ -45,15 +45,27 @@ SNL_INLINE box_visits visit_boxes(const slab slabs[3], const vfloat near[3], con
                         vmin(vmin(exits[0], exits[1]), vmin(exits[2], tmax))};
 }
 
-/* One ray against a node's children. `signs` are its direction's sign bits. */
-SNL_INLINE box_visits visit_children(const snl_node *node, const slab slabs[3], size_t signs,
+/* Where, within a node, the planes lie that a ray meets first on each axis. In bytes, so that they
+ * cost nothing to apply. */
+typedef struct near_rows {
+    uint32_t offsets[3];
+} near_rows;
+
+enum { ROW_BYTES = sizeof(float[SNL_BRANCHES]) };
+
+SNL_INLINE near_rows near_rows_for(uint32_t signs) {
+    return (near_rows){{(signs & 1) * ROW_BYTES, (signs >> 1 & 1) * ROW_BYTES,
+                        (signs >> 2 & 1) * ROW_BYTES}};
+}
+
+SNL_INLINE box_visits visit_children(const snl_node *node, const slab slabs[3], near_rows rows,
                                      vfloat tmin, vfloat tmax) {
     vfloat near[3];
     vfloat far[3];
     for (int axis = 0; axis < 3; axis++) {
-        size_t backward = signs >> axis & 1;
-        near[axis] = load_eight(node->planes[axis][backward]);
-        far[axis] = load_eight(node->planes[axis][backward ^ 1]);
+        const char *planes = (const char *)node->planes[axis];
+        near[axis] = load_eight((const void *)(planes + rows.offsets[axis]));
+        far[axis] = load_eight((const void *)(planes + (rows.offsets[axis] ^ ROW_BYTES)));
     }
     return visit_boxes(slabs, near, far, tmin, tmax);
 }
