@@ -259,8 +259,9 @@ typedef struct snell_render_options {
 
 typedef struct snell_render_stats {
     uint64_t camera_rays, camera_hits, shadow_rays, reflection_rays, refraction_rays;
-    double seconds;       /* the whole call */
-    double trace_seconds; /* the part spent in the queries of snell.h, as a mean over the threads */
+    double seconds; /* the whole call */
+    double
+        trace_seconds; /* the part in snell_trace and snell_occluded, as a mean over the threads */
     uint64_t reserved[16];
 } snell_render_stats;
 

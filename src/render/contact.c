@@ -1,43 +1,56 @@
 #include "render/contact.h"
 
+static const uint32_t *normal_indices(const snl_mesh *mesh, uint32_t triangle) {
+    return mesh->normal_triangles.count ? mesh->normal_triangles.items[triangle].at
+                                        : mesh->triangles.items[triangle].at;
+}
+
+static vec3 blend_normals(const snl_mesh *mesh, const uint32_t indices[3],
+                          const double weights[3]) {
+    vec3 sum = {0, 0, 0};
+    for (int i = 0; i < 3; i++) {
+        sum = vec3_along(sum, vec3_from_floats(mesh->normals.items[indices[i]].xyz), weights[i]);
+    }
+    return sum;
+}
+
 /* On a coarse mesh, whole triangles face away from a light that their normals still face, and their
  * edges would show as stairs. So shadow rays start from the curved surface, taken as the blend of
  * the tangent planes at the corners (Hanika, "Hacking the Shadow Terminator", 2021). */
-static double bulge_height(const vec3 corners[3], const vec3 normals[3], const double weights[3]) {
-    vec3 first = vec3_sub(corners[1], corners[0]);
-    vec3 second = vec3_sub(corners[2], corners[0]);
-    vec3 point = vec3_along(vec3_scale(first, weights[1]), second, weights[2]);
-    return weights[0] * greater(-vec3_dot(point, normals[0]), 0) +
-           weights[1] * greater(vec3_dot(vec3_sub(first, point), normals[1]), 0) +
-           weights[2] * greater(vec3_dot(vec3_sub(second, point), normals[2]), 0);
+vec3 snl_find_lift(const snl_contact *contact) {
+    const snl_mesh *mesh = contact->smooth_mesh;
+    const double *weights = contact->weights;
+    const uint32_t *indices = normal_indices(mesh, contact->triangle);
+    const uint32_t *vertices = mesh->triangles.items[contact->triangle].at;
+    double side = vec3_dot(blend_normals(mesh, indices, weights), contact->facing) < 0 ? -1 : 1;
+    vec3 corners[3];
+    vec3 point = {0, 0, 0};
+    for (int i = 0; i < 3; i++) {
+        corners[i] =
+            vec3_sub(mesh->positions.items[vertices[i]], mesh->positions.items[vertices[0]]);
+        point = vec3_along(point, corners[i], weights[i]);
+    }
+    double height = 0;
+    for (int i = 0; i < 3; i++) {
+        vec3 normal = vec3_from_floats(mesh->normals.items[indices[i]].xyz);
+        height += weights[i] * greater(side * vec3_dot(vec3_sub(corners[i], point), normal), 0);
+    }
+    return vec3_scale(contact->shading, height);
 }
 
-static void interpolate_normal(const snl_mesh *mesh, uint32_t triangle, const double weights[3],
-                               snl_contact *contact) {
-    const uint32_t *vertices = mesh->triangles.items[triangle].at;
-    const uint32_t *indices =
-        mesh->normal_triangles.count ? mesh->normal_triangles.items[triangle].at : vertices;
+static void interpolate_normal(const snl_mesh *mesh, uint32_t triangle, snl_contact *contact) {
+    const uint32_t *indices = normal_indices(mesh, triangle);
     if (indices[0] == SNELL_NONE) {
         return;
     }
-    vec3 corners[3];
-    vec3 normals[3];
-    vec3 sum = {0, 0, 0};
-    for (int i = 0; i < 3; i++) {
-        corners[i] = mesh->positions.items[vertices[i]];
-        normals[i] = vec3_from_floats(mesh->normals.items[indices[i]].xyz);
-        sum = vec3_along(sum, normals[i], weights[i]);
-    }
+    vec3 sum = blend_normals(mesh, indices, contact->weights);
     double square = vec3_dot(sum, sum);
-    if (square == 0) {
-        return;
+    if (square > 0) {
+        double side = vec3_dot(sum, contact->facing) < 0 ? -1 : 1;
+        contact->shading = vec3_scale(sum, side / sqrt(square));
+        contact->smooth_mesh = mesh;
+        contact->triangle = triangle;
     }
-    double side = vec3_dot(sum, contact->facing) < 0 ? -1 : 1;
-    for (int i = 0; i < 3; i++) {
-        normals[i] = vec3_scale(normals[i], side);
-    }
-    contact->shading = vec3_scale(sum, side / sqrt(square));
-    contact->lift = vec3_scale(contact->shading, bulge_height(corners, normals, weights));
 }
 
 static rgb interpolate_color(const snl_mesh *mesh, uint32_t triangle, const double weights[3]) {
@@ -54,12 +67,12 @@ static rgb interpolate_color(const snl_mesh *mesh, uint32_t triangle, const doub
 
 void snl_interpolate_contact(const snl_mesh *mesh, uint32_t triangle, const snell_hit *hit,
                              snl_contact *contact) {
-    const double weights[3] = {greater(1.0 - hit->u - hit->v, 0), hit->u, hit->v};
+    vec3_to_doubles((vec3){greater(1.0 - hit->u - hit->v, 0), hit->u, hit->v}, contact->weights);
     if (mesh->normals.count) {
-        interpolate_normal(mesh, triangle, weights, contact);
+        interpolate_normal(mesh, triangle, contact);
     }
     if (mesh->vertex_colors.count || mesh->triangle_colors.count) {
-        rgb color = interpolate_color(mesh, triangle, weights);
+        rgb color = interpolate_color(mesh, triangle, contact->weights);
         contact->color = mesh_material(mesh, triangle) ? contact->color * color : color;
     }
 }

@@ -9,15 +9,20 @@ typedef struct snl_contact {
     vec3 position, direction;
     vec3 facing;  /* the geometric normal, on the side that the ray came from */
     vec3 shading; /* the interpolated normal, on that side too */
-    vec3 lift;    /* from the flat triangle out to the curved surface that its normals imply */
     double clearance;
     bool from_outside;
     rgb color;
+    const snl_mesh *smooth_mesh; /* NULL unless the shading normal is interpolated */
+    uint32_t triangle;           /* of that mesh */
+    double weights[3];           /* of its corners */
 } snl_contact;
 
 /* Refines a flat contact by the mesh's normals and colours. */
 void snl_interpolate_contact(const snl_mesh *mesh, uint32_t triangle, const snell_hit *hit,
                              snl_contact *contact);
+
+/* From the flat triangle of a smooth mesh out to the curved surface that its normals imply. */
+vec3 snl_find_lift(const snl_contact *contact);
 
 bool snl_is_on_odd_square(const snell_stage *stage, const snl_contact *contact, bool curved);
 
@@ -33,7 +38,7 @@ static inline void find_contact(const snell_stage *stage, const snell_ray *ray,
     contact->direction = vec3_from_floats(ray->direction);
     contact->from_outside = vec3_dot(normal, contact->direction) <= 0;
     contact->facing = contact->shading = vec3_scale(normal, contact->from_outside ? 1 : -1);
-    contact->lift = (vec3){0, 0, 0};
+    contact->smooth_mesh = NULL;
     contact->clearance = surface->clearance;
     contact->color = contact->finish->color;
     if (contact->finish->checker_frequency > 0 &&

@@ -69,6 +69,7 @@ static snell_status prepare(job *work, const snell_stage *stage, const snell_pic
                          .depth = options->depth ? options->depth : DEFAULT_DEPTH,
                          .opaque_shadows = options->flags & SNELL_RENDER_OPAQUE_SHADOWS,
                          .status = &work->status};
+    setup->shift_mask = setup->samples % SNL_SHIFTS == 0 && stage->glow.count ? SNL_SHIFTS - 1 : 0;
     const snl_pinhole *pinhole = &setup->pinhole;
     setup->media_at_eye =
         snl_find_media_at(stage, vec3_along(pinhole->eye, pinhole->forward, camera.near_distance));

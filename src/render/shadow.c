@@ -38,33 +38,35 @@ static rgb pass_surface(const snl_medium *media, const snl_contact *contact, snl
 
 /* Dims a shadow ray by the medium that it is in, as far as `end`. */
 static inline void absorb(snl_wavefront *wave, size_t index, float end) {
-    snl_shadow_batch *shadows = &wave->shadows;
+    snl_delivery *delivery = &wave->shadows.deliveries[index];
     const snl_medium *medium =
-        &wave->setup->stage->media.items[medium_in_force(&shadows->inside[index])];
+        &wave->setup->stage->media.items[medium_in_force(delivery->receiver.inside)];
     if (medium->absorbs) {
-        rgb *radiance = &shadows->deliveries[index].radiance;
-        double length = greater((double)end - shadows->rays[index].tmin, 0);
-        *radiance *= snl_transmittance(medium, length);
+        double length = greater((double)end - wave->shadows.rays[index].tmin, 0);
+        delivery->radiance *= snl_transmittance(medium, length);
     }
+}
+
+static inline void deliver(snl_wavefront *wave, size_t index) {
+    const snl_delivery *delivery = &wave->shadows.deliveries[index];
+    add_radiance(wave, delivery->receiver.slot, delivery->radiance);
 }
 
 static inline void arrive(snl_wavefront *wave, size_t index) {
     absorb(wave, index, wave->shadows.rays[index].tmax);
-    add_radiance(wave, wave->shadows.deliveries[index].slot,
-                 wave->shadows.deliveries[index].radiance);
+    deliver(wave, index);
 }
 
 static void move_ray(snl_shadow_batch *shadows, size_t from, size_t to) {
     shadows->rays[to] = shadows->rays[from];
     shadows->deliveries[to] = shadows->deliveries[from];
-    shadows->inside[to] = shadows->inside[from];
 }
 
 /* Takes one shadow ray through its next hit. True if it goes on from there. */
 static bool advance(snl_wavefront *wave, size_t index) {
     const snell_stage *stage = wave->setup->stage;
     snell_ray *ray = &wave->shadows.rays[index];
-    rgb *radiance = &wave->shadows.deliveries[index].radiance;
+    snl_delivery *delivery = &wave->shadows.deliveries[index];
     const snell_hit *hit = &wave->hits[index];
     if (!is_hit(hit)) {
         arrive(wave, index);
@@ -76,9 +78,9 @@ static bool advance(snl_wavefront *wave, size_t index) {
     absorb(wave, index, hit->t);
     snl_contact contact;
     find_contact(stage, ray, hit, &wave->surfaces[index], &contact);
-    *radiance *= pass_surface(stage->media.items, &contact, &wave->shadows.inside[index]);
+    delivery->radiance *= pass_surface(stage->media.items, &contact, delivery->receiver.inside);
     *ray = ray_beyond(*ray, hit);
-    return rgb_peak(*radiance) > 0;
+    return rgb_peak(delivery->radiance) > 0;
 }
 
 /* Most rays meet nothing, which the occlusion query finds fastest. Only the rest are followed. */
@@ -89,11 +91,14 @@ static void trace_through_glass(snl_wavefront *wave) {
         if (!shadows->occluded[i]) {
             arrive(wave, i);
         } else if (!wave->setup->opaque_shadows) {
+            /* Its media will change, and the point's must not. */
+            shadows->inside[kept] = *shadows->deliveries[i].receiver.inside;
+            shadows->deliveries[i].receiver.inside = &shadows->inside[kept];
             move_ray(shadows, i, kept++);
         }
     }
     for (size_t count = kept; count; count = kept) {
-        snl_find_hits(wave, shadows->rays, count);
+        (void)snl_find_hits(wave, shadows->rays, count);
         kept = 0;
         for (size_t i = 0; i < count; i++) {
             if (advance(wave, i)) {
@@ -114,7 +119,7 @@ void snl_trace_shadows(snl_wavefront *wave) {
     } else {
         for (size_t i = 0; i < shadows->count; i++) {
             if (!shadows->occluded[i]) {
-                add_radiance(wave, shadows->deliveries[i].slot, shadows->deliveries[i].radiance);
+                deliver(wave, i);
             }
         }
     }

@@ -28,6 +28,7 @@ snell_status snl_prepare_film(snl_film *film, const snell_picture *picture, uint
     film->tile_count = film->tiles_across * ((picture->height + SNL_TILE_SIDE - 1) / SNL_TILE_SIDE);
     snl_prepare_srgb_encoder(&film->srgb, picture->exposure);
     for (unsigned i = 0; i < SNL_TILE_PIXELS; i++) {
+        film->corners[i] = (snl_offset){i % SNL_TILE_SIDE, (int)(i / SNL_TILE_SIDE)};
         film->order[i] = 0;
         for (unsigned bit = 0; 1U << bit < SNL_TILE_SIDE; bit++) {
             film->order[i] += ((i >> 2 * bit & 1) + (i >> (2 * bit + 1) & 1) * SNL_TILE_SIDE)
@@ -57,14 +58,15 @@ static void open_tile(const snl_film *film, size_t index, tile *square) {
     size_t height = film->picture->height - square->top;
     square->width = width < SNL_TILE_SIDE ? width : SNL_TILE_SIDE;
     square->height = height < SNL_TILE_SIDE ? height : SNL_TILE_SIDE;
-    size_t count = 0;
-    for (size_t i = 0; i < SNL_TILE_PIXELS; i++) {
+    memset(square->sums, 0, sizeof square->sums);
+    memcpy(square->pixels, film->order, sizeof square->pixels);
+    square->pixel_count = square->width * square->height;
+    for (size_t i = 0, kept = 0; square->pixel_count < SNL_TILE_PIXELS && i < SNL_TILE_PIXELS;
+         i++) {
         uint16_t pixel = film->order[i];
-        square->sums[i] = rgb_grey(0);
-        square->pixels[count] = pixel;
-        count += pixel % SNL_TILE_SIDE < width && pixel / SNL_TILE_SIDE < height;
+        square->pixels[kept] = pixel;
+        kept += pixel % SNL_TILE_SIDE < width && pixel / SNL_TILE_SIDE < height;
     }
-    square->pixel_count = count;
 }
 
 static inline void step(cursor *at, uint32_t samples) {
@@ -80,20 +82,18 @@ static size_t generate_rays(const snl_film *film, const tile *square, cursor at,
     const uint32_t samples = wave->setup->samples;
     const double pixel_size = 2 * pinhole.half_height / film->picture->height;
     /* From the picture's middle, so that mirrored pixels get exactly mirrored rays. */
-    const double left = (double)square->left - film->picture->width / 2.0;
-    const double top = (double)square->top - film->picture->height / 2.0;
-    double rights[SNL_BATCH];
-    double downs[SNL_BATCH];
+    const snl_offset corner = {(double)square->left - film->picture->width / 2.0,
+                               (double)square->top - film->picture->height / 2.0};
+    snl_offset places[SNL_BATCH];
     size_t count = 0;
     for (; count < SNL_BATCH && at.pixel < square->pixel_count; step(&at, samples), count++) {
-        int column = square->pixels[at.pixel] % SNL_TILE_SIDE;
-        int row = square->pixels[at.pixel] / SNL_TILE_SIDE;
-        rights[count] = left + column + film->offsets[at.sample][0];
-        downs[count] = top + row + film->offsets[at.sample][1];
+        places[count] =
+            (corner + film->corners[square->pixels[at.pixel]] + film->offsets[at.sample]) *
+            pixel_size;
     }
     float directions[3][SNL_BATCH];
     for (size_t i = 0; i < count; i++) {
-        vec3 unit = pinhole_direction(&pinhole, rights[i] * pixel_size, -downs[i] * pixel_size);
+        vec3 unit = pinhole_direction(&pinhole, places[i][0], -places[i][1]);
         directions[0][i] = (float)unit.x;
         directions[1][i] = (float)unit.y;
         directions[2][i] = (float)unit.z;
@@ -125,10 +125,12 @@ static cursor expose(tile *square, cursor at, const snl_wavefront *wave, size_t 
 
 static void develop(const snl_film *film, const tile *square, uint32_t samples) {
     const bool floats = film->picture->format == SNELL_RGB_FLOAT;
+    const size_t width = square->width;
     for (size_t row = 0; row < square->height; row++) {
-        void *pixels = picture_pixel(film->picture, square->left, square->top + row);
-        for (size_t column = 0; column < square->width; column++) {
-            rgb mean = square->sums[row * SNL_TILE_SIDE + column] / (float)samples;
+        void *restrict pixels = picture_pixel(film->picture, square->left, square->top + row);
+        const rgb *sums = &square->sums[row * SNL_TILE_SIDE];
+        for (size_t column = 0; column < width; column++) {
+            rgb mean = sums[column] / (float)samples;
             if (floats) {
                 rgb_to_floats(mean, (float *)pixels + 3 * column);
             } else {

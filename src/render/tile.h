@@ -6,15 +6,18 @@
 
 enum { SNL_TILE_SIDE = 32, SNL_TILE_PIXELS = SNL_TILE_SIDE * SNL_TILE_SIDE };
 
+/* Right and down from a top left corner, in pixels. */
+typedef double snl_offset __attribute__((vector_size(16), aligned(8)));
+
 typedef struct snl_film {
     const snell_picture *picture;
     snl_srgb_encoder srgb;
     size_t tiles_across, tile_count;
-    double (
-        *offsets)[2]; /* of each sample from its pixel's top left corner; the caller frees them */
+    snl_offset *offsets; /* one for each sample; the caller frees them */
     /* A tile's pixels, as row * SNL_TILE_SIDE + column, in Morton order: then every run of rays
      * covers a compact patch, which is what makes packets fast. */
     uint16_t order[SNL_TILE_PIXELS];
+    snl_offset corners[SNL_TILE_PIXELS]; /* by row * SNL_TILE_SIDE + column */
 } snl_film;
 
 snell_status snl_prepare_film(snl_film *film, const snell_picture *picture, uint32_t samples,

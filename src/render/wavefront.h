@@ -3,11 +3,9 @@
 #define SNELL_RENDER_WAVEFRONT_H
 
 #include "render/lighting.h"
+#include "render/lit_points.h"
 
 #include <stdatomic.h>
-
-/* Small enough that all of a batch's arrays stay in a core's second-level cache. */
-enum { SNL_BATCH = 1024 };
 
 /* A branch that weighs less than this is dropped. */
 #define SNL_LEAST_WEIGHT 0x1p-16F
@@ -19,6 +17,7 @@ typedef struct snl_setup {
     snl_lighting lighting;
     snl_media media_at_eye;
     uint32_t samples, depth;
+    uint32_t shift_mask; /* a slot's bits that tell its shift; 0: samples take no turns */
     bool opaque_shadows;
     atomic_int *status; /* set to stop every thread */
 } snl_setup;
@@ -31,27 +30,10 @@ typedef struct snl_path {
     snl_media inside;
 } snl_path;
 
-/* A hit that lamps may light. Its colours are already weighted by its path. */
-typedef struct snl_lit_point {
-    quad origin, normal; /* with zero in the fourth lane */
-    rgb diffuse;         /* radiance for each unit of irradiance */
-    const snl_media *inside;
-    uint16_t slot;
-    bool lifted, glossy; /* whether it has those parts of a snl_lit_extra */
-} snl_lit_point;
-
-/* What most lit points do without. */
-typedef struct snl_lit_extra {
-    quad lift, to_viewer;
-    rgb gloss_head_on, gloss_grazing;
-    float alpha;
-    float glow_gloss; /* the share of a glowing surface's reflection that no ray will find */
-} snl_lit_extra;
-
 /* What a shadow ray brings if it gets through. */
 typedef struct snl_delivery {
     rgb radiance;
-    uint32_t slot;
+    snl_receiver receiver;
 } snl_delivery;
 
 typedef struct snl_shadow_batch {
@@ -59,7 +41,7 @@ typedef struct snl_shadow_batch {
     snell_ray rays[SNL_BATCH];
     snl_delivery deliveries[SNL_BATCH];
     bool occluded[SNL_BATCH];
-    snl_media inside[SNL_BATCH]; /* only on a stage with glass */
+    snl_media inside[SNL_BATCH]; /* for the rays that are followed through glass */
 } snl_shadow_batch;
 
 typedef struct snl_wavefront {
@@ -72,9 +54,7 @@ typedef struct snl_wavefront {
     snell_hit hits[SNL_BATCH];
     snell_surface surfaces[SNL_BATCH];
 
-    size_t lit_count;
-    snl_lit_point lit[SNL_BATCH];
-    snl_lit_extra extras[SNL_BATCH];
+    snl_lit_points lit[SNL_SHIFTS];
     snl_shadow_batch shadows;
 
     /* The rays that are yet to be traced, as a stack. */
@@ -86,15 +66,15 @@ typedef struct snl_wavefront {
  * for lack of memory, and returns early once the setup's status is set. */
 snell_status snl_trace_whitted(snl_wavefront *wave, size_t count);
 
-/* Adds what the lamps give the lit points, and empties that list. It overwrites the hits and
+/* Adds what the lamps give the lit points, and empties their lists. It overwrites the hits and
  * surfaces. */
 void snl_light_points(snl_wavefront *wave);
 
 /* Delivers what gets through of the shadow batch, and empties it. */
 void snl_trace_shadows(snl_wavefront *wave);
 
-/* Fills the hits and surfaces for these rays, and counts the time. */
-void snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count);
+/* Fills the hits and surfaces for these rays, and counts the time. Returns how many hit. */
+size_t snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count);
 
 /* The glasses that a point of the stage is inside. */
 snl_media snl_find_media_at(const snell_stage *stage, vec3 point);

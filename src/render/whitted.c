@@ -12,12 +12,18 @@
  * ray waiting are bounded too: each such ray keeps SNL_LEAST_WEIGHT of a weight that began as 1. */
 enum { CROWDED = 16 * SNL_BATCH, TRICKLE = 32 };
 
-void snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count) {
+size_t snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count) {
     const snell_scene *scene = wave->setup->stage->scene;
     double start = snl_seconds();
     (void)snell_trace(scene, rays, wave->hits, count, &snl_on_this_thread);
-    (void)snell_find_surfaces(scene, rays, wave->hits, wave->surfaces, count, &snl_on_this_thread);
     wave->stats.trace_seconds += snl_seconds() - start;
+    size_t hit_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        hit_count += is_hit(&wave->hits[i]);
+    }
+    (void)snell_find_surfaces(scene, rays, wave->hits, wave->surfaces, hit_count ? count : 0,
+                              &snl_on_this_thread);
+    return hit_count;
 }
 
 /* Returns the queued path, or NULL if it weighs too little. The stack has room. */
@@ -67,36 +73,29 @@ static double viewing_cosine(const snl_contact *contact) {
     return lesser(-vec3_dot(bending_normal(contact), contact->direction), 1);
 }
 
-/* Field by field: a whole struct is put together on the stack, and copying it from there stalls. */
-static inline snl_lit_point *open_lit_point(snl_wavefront *wave, const snl_path *path,
-                                            uint32_t slot, rgb diffuse) {
-    snl_lit_point *point = &wave->lit[wave->lit_count++];
-    point->diffuse = diffuse * (float)(1 / SNL_PI);
-    point->inside = &path->inside;
-    point->slot = (uint16_t)slot;
-    point->lifted = point->glossy = false;
-    return point;
+static inline snl_lit_points *points_for(snl_wavefront *wave, uint32_t slot) {
+    return &wave->lit[slot & wave->setup->shift_mask];
 }
 
-static inline void add_lit_point(snl_wavefront *wave, const snl_path *path,
-                                 const snl_contact *contact, rgb diffuse) {
-    wave->extras[wave->lit_count].lift = vec3_narrow(contact->lift);
-    snl_lit_point *point = open_lit_point(wave, path, path->slot, diffuse);
-    point->origin = vec3_narrow(contact_origin(contact, 1));
-    point->normal = vec3_narrow(contact->shading);
-    point->lifted = vec3_max_norm(contact->lift) > 0;
+static inline void light_contact(snl_wavefront *wave, snl_path *path, const snl_contact *contact,
+                                 rgb diffuse) {
+    snl_lit_points *points = points_for(wave, path->slot);
+    add_lit_point(points, (snl_receiver){&path->inside, path->slot},
+                  vec3_narrow(contact_origin(contact, 1)), vec3_narrow(contact->shading), diffuse);
+    if (contact->smooth_mesh) {
+        lift_last_point(points, vec3_narrow(snl_find_lift(contact)));
+    }
 }
 
-/* To the last lit point. */
-static void add_highlight(snl_wavefront *wave, const snl_contact *contact, rgb weight,
-                          rgb head_on) {
-    snl_lit_extra *extra = &wave->extras[wave->lit_count - 1];
-    wave->lit[wave->lit_count - 1].glossy = true;
-    extra->to_viewer = -vec3_narrow(contact->direction);
-    extra->gloss_head_on = weight * head_on;
-    extra->gloss_grazing = weight;
-    extra->alpha = contact->finish->alpha;
-    extra->glow_gloss = 1 - contact->finish->sharpness;
+static void light_glossy_contact(snl_wavefront *wave, snl_path *path, const snl_contact *contact,
+                                 rgb diffuse, rgb weight, rgb head_on) {
+    light_contact(wave, path, contact, diffuse);
+    gloss_last_point(points_for(wave, path->slot),
+                     (snl_highlight){.to_viewer = -vec3_narrow(contact->direction),
+                                     .head_on = weight * head_on,
+                                     .grazing = weight,
+                                     .alpha = contact->finish->alpha,
+                                     .glow_share = 1 - contact->finish->sharpness});
 }
 
 static rgb head_on_reflectance(double ratio) {
@@ -110,7 +109,7 @@ static inline void add_ambient(snl_wavefront *wave, const snl_path *path, rgb we
 
 /* Metal, and plastic's coat: a ray finds the sharp share of the reflection, and the blurred share
  * is taken to see the ambient light. */
-static void shade_glossy(snl_wavefront *wave, const snl_path *path, const snl_contact *contact,
+static void shade_glossy(snl_wavefront *wave, snl_path *path, const snl_contact *contact,
                          rgb weight) {
     const snl_finish *finish = contact->finish;
     rgb head_on = contact->color;
@@ -130,12 +129,11 @@ static void shade_glossy(snl_wavefront *wave, const snl_path *path, const snl_co
         queue_reflection(wave, path, contact, reflected * finish->sharpness);
     }
     if (finish->alpha > 0) {
-        add_lit_point(wave, path, contact, diffuse);
-        add_highlight(wave, contact, weight, head_on);
+        light_glossy_contact(wave, path, contact, diffuse, weight, head_on);
     }
 }
 
-static void shade_interface(snl_wavefront *wave, const snl_path *path, const snl_contact *contact,
+static void shade_interface(snl_wavefront *wave, snl_path *path, const snl_contact *contact,
                             rgb weight, double ratio, const snl_media *beyond) {
     snl_interface crossed = cross_interface(viewing_cosine(contact), ratio);
     queue_reflection(wave, path, contact, weight * (float)crossed.reflectance);
@@ -149,12 +147,11 @@ static void shade_interface(snl_wavefront *wave, const snl_path *path, const snl
         refracted->inside = *beyond;
     }
     if (contact->finish->alpha > 0 && ratio < 1) {
-        add_lit_point(wave, path, contact, rgb_grey(0));
-        add_highlight(wave, contact, weight, head_on_reflectance(ratio));
+        light_glossy_contact(wave, path, contact, rgb_grey(0), weight, head_on_reflectance(ratio));
     }
 }
 
-static void shade_glass(snl_wavefront *wave, size_t index, const snl_path *path,
+static void shade_glass(snl_wavefront *wave, size_t index, snl_path *path,
                         const snl_contact *contact, rgb weight) {
     const snl_medium *media = wave->setup->stage->media.items;
     snl_media beyond = path->inside;
@@ -175,7 +172,7 @@ static void shade_glass(snl_wavefront *wave, size_t index, const snl_path *path,
     shade_interface(wave, path, contact, weight, ratio, &beyond);
 }
 
-static void shade(snl_wavefront *wave, size_t index, const snl_path *path) {
+static void shade(snl_wavefront *wave, size_t index, snl_path *path) {
     const snell_stage *stage = wave->setup->stage;
     const snell_ray *ray = &wave->rays[index];
     const snell_hit *hit = &wave->hits[index];
@@ -205,39 +202,55 @@ static void shade(snl_wavefront *wave, size_t index, const snl_path *path) {
     } else if (rgb_peak(contact.color) > 0) {
         rgb diffuse = weight * contact.color;
         add_ambient(wave, path, diffuse);
-        add_lit_point(wave, path, &contact, diffuse);
+        light_contact(wave, path, &contact, diffuse);
     }
 }
 
 /* A flat, matte surface, seen through clear air, is nearly all that a bare model has. This does
  * for it what shade() would, without a contact. */
-static inline void place_plain_point(snl_lit_point *point, const snell_ray *ray,
-                                     const snell_surface *surface) {
+static inline void light_plain_hit(snl_lit_points *points, snl_receiver receiver,
+                                   const snell_ray *ray, const snell_surface *surface,
+                                   rgb diffuse) {
     quad normal = quad_load_xyz(surface->normal);
     normal *= quad_dot(normal, quad_load_xyz(ray->direction)) <= 0 ? 1.0F : -1.0F;
-    point->normal = normal;
-    point->origin = vec3_narrow(
+    quad origin = vec3_narrow(
         vec3_along(vec3_from_doubles(surface->position), rgb_widen(normal), surface->clearance));
+    add_lit_point(points, receiver, origin, normal, diffuse);
+}
+
+/* NULL unless the hit is flat and its finish plain. */
+static inline const snl_finish *plain_finish(const snell_stage *stage, const snell_hit *hit) {
+    const snl_finish *finish = finish_at(stage, hit);
+    return finish->plain && !stage->parts.items[hit->geometry].interpolates ? finish : NULL;
 }
 
 /* The camera's paths differ only in their slots, so the first serves for all. */
 SNL_INLINE void shade_batch(snl_wavefront *wave, size_t count, bool from_camera) {
-    const snell_stage *stage = wave->setup->stage;
-    const rgb sky = wave->setup->lighting.sky;
-    const rgb ambient = wave->setup->lighting.ambient;
+    const snl_setup *setup = wave->setup;
+    const rgb sky = setup->lighting.sky;
+    const rgb ambient = setup->lighting.ambient;
+    const uint32_t shift_mask = setup->shift_mask;
+    snell_hit last = {.geometry = SNELL_NONE}; /* neighbours mostly hit the same shape */
+    const snl_finish *plain = NULL;
     for (uint32_t i = 0; i < count; i++) {
         snl_path *path = &wave->paths[from_camera ? 0 : i];
         uint32_t slot = from_camera ? i : path->slot;
+        rgb weight = from_camera ? rgb_grey(1) : path->weight;
         const snell_hit *hit = &wave->hits[i];
         bool in_air = !path->inside.count;
         if (in_air && !is_hit(hit)) {
-            add_radiance(wave, slot, path->weight * sky);
-        } else if (in_air && !stage->parts.items[hit->geometry].interpolates &&
-                   finish_at(stage, hit)->plain) {
-            rgb diffuse = path->weight * finish_at(stage, hit)->color;
+            add_radiance(wave, slot, weight * sky);
+            continue;
+        }
+        if (in_air && (hit->primitive != last.primitive || hit->geometry != last.geometry)) {
+            last = *hit;
+            plain = plain_finish(setup->stage, hit);
+        }
+        if (in_air && plain) {
+            rgb diffuse = weight * plain->color;
             add_radiance(wave, slot, diffuse * ambient);
-            place_plain_point(open_lit_point(wave, path, slot, diffuse), &wave->rays[i],
-                              &wave->surfaces[i]);
+            light_plain_hit(&wave->lit[slot & shift_mask], (snl_receiver){&path->inside, slot},
+                            &wave->rays[i], &wave->surfaces[i], diffuse);
         } else {
             path->slot = slot;
             shade(wave, i, path);
@@ -248,13 +261,9 @@ SNL_INLINE void shade_batch(snl_wavefront *wave, size_t count, bool from_camera)
 static snell_status trace_batch(snl_wavefront *wave, size_t count, bool from_camera) {
     SNL_REQUIRE(SNL_RESERVE(wave->waiting_rays, 2 * count));
     SNL_REQUIRE(SNL_RESERVE(wave->waiting_paths, 2 * count));
-    snl_find_hits(wave, wave->rays, count);
+    size_t hit_count = snl_find_hits(wave, wave->rays, count);
     if (from_camera) {
-        size_t hits = 0;
-        for (size_t i = 0; i < count; i++) {
-            hits += is_hit(&wave->hits[i]);
-        }
-        wave->stats.camera_hits += hits;
+        wave->stats.camera_hits += hit_count;
         shade_batch(wave, count, true);
     } else {
         shade_batch(wave, count, false);
