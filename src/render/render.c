@@ -39,14 +39,10 @@ static void run_tile(void *context, size_t index, unsigned worker) {
         return;
     }
     if (!work->waves[worker]) {
-        work->waves[worker] = calloc(1, sizeof(snl_wavefront));
+        work->waves[worker] = snl_create_wavefront(&work->setup);
     }
     snl_wavefront *wave = work->waves[worker];
-    snell_status status = SNELL_OUT_OF_MEMORY;
-    if (wave) {
-        wave->setup = &work->setup;
-        status = snl_render_tile(&work->film, wave, index);
-    }
+    snell_status status = wave ? snl_render_tile(&work->film, wave, index) : SNELL_OUT_OF_MEMORY;
     if (status != SNELL_OK) {
         stop(work, status);
         return;
@@ -64,6 +60,7 @@ static snell_status prepare(job *work, const snell_stage *stage, const snell_pic
     SNL_REQUIRE(snell_choose_camera(stage, aspect, &camera));
     snl_setup *setup = &work->setup;
     *setup = (snl_setup){.stage = stage,
+                         .loops = loops_for(snell_describe(stage->scene).isa),
                          .pinhole = pinhole_for_camera(stage, &camera, aspect),
                          .samples = options->samples ? options->samples : DEFAULT_SAMPLES,
                          .depth = options->depth ? options->depth : DEFAULT_DEPTH,
@@ -104,10 +101,8 @@ static snell_render_stats finish(job *work) {
             total.reflection_rays += wave->stats.reflection_rays;
             total.refraction_rays += wave->stats.refraction_rays;
             total.trace_seconds += wave->stats.trace_seconds / work->workers.count;
-            free(wave->waiting_rays.items);
-            free(wave->waiting_paths.items);
-            free(wave);
         }
+        snl_destroy_wavefront(wave);
     }
     free(work->waves);
     free(work->film.offsets);

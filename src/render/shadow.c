@@ -37,50 +37,50 @@ static rgb pass_surface(const snl_medium *media, const snl_contact *contact, snl
 }
 
 /* Dims a shadow ray by the medium that it is in, as far as `end`. */
-static inline void absorb(snl_wavefront *wave, size_t index, float end) {
-    snl_delivery *delivery = &wave->shadows.deliveries[index];
-    const snl_medium *medium =
-        &wave->setup->stage->media.items[medium_in_force(delivery->receiver.inside)];
+static inline void absorb(snl_wavefront *wave, size_t index, const snl_media *inside, float end) {
+    const snl_medium *medium = &wave->setup->stage->media.items[medium_in_force(inside)];
     if (medium->absorbs) {
         double length = greater((double)end - wave->shadows.rays[index].tmin, 0);
-        delivery->radiance *= snl_transmittance(medium, length);
+        dim_parcel(&wave->shadows.parcels[index], snl_transmittance(medium, length));
     }
 }
 
 static inline void deliver(snl_wavefront *wave, size_t index) {
-    const snl_delivery *delivery = &wave->shadows.deliveries[index];
-    add_radiance(wave, delivery->receiver.slot, delivery->radiance);
+    snl_parcel parcel = wave->shadows.parcels[index];
+    add_radiance(wave, parcel_slot(parcel), parcel);
 }
 
-static inline void arrive(snl_wavefront *wave, size_t index) {
-    absorb(wave, index, wave->shadows.rays[index].tmax);
+static inline void arrive(snl_wavefront *wave, size_t index, const snl_media *inside) {
+    absorb(wave, index, inside, wave->shadows.rays[index].tmax);
     deliver(wave, index);
 }
 
-static void move_ray(snl_shadow_batch *shadows, size_t from, size_t to) {
+static void move_ray(snl_shadow_batch *shadows, size_t from, size_t to, const snl_media *inside) {
     shadows->rays[to] = shadows->rays[from];
-    shadows->deliveries[to] = shadows->deliveries[from];
+    shadows->parcels[to] = shadows->parcels[from];
+    shadows->inside[to] = *inside;
 }
 
 /* Takes one shadow ray through its next hit. True if it goes on from there. */
 static bool advance(snl_wavefront *wave, size_t index) {
     const snell_stage *stage = wave->setup->stage;
     snell_ray *ray = &wave->shadows.rays[index];
-    snl_delivery *delivery = &wave->shadows.deliveries[index];
+    snl_parcel *parcel = &wave->shadows.parcels[index];
+    snl_media *inside = &wave->shadows.inside[index];
     const snell_hit *hit = &wave->hits[index];
     if (!is_hit(hit)) {
-        arrive(wave, index);
+        arrive(wave, index, inside);
         return false;
     }
     if (!finish_at(stage, hit)->see_through) {
         return false;
     }
-    absorb(wave, index, hit->t);
+    absorb(wave, index, inside, hit->t);
     snl_contact contact;
     find_contact(stage, ray, hit, &wave->surfaces[index], &contact);
-    delivery->radiance *= pass_surface(stage->media.items, &contact, delivery->receiver.inside);
+    dim_parcel(parcel, pass_surface(stage->media.items, &contact, inside));
     *ray = ray_beyond(*ray, hit);
-    return rgb_peak(delivery->radiance) > 0;
+    return rgb_peak(*parcel) > 0;
 }
 
 /* Most rays meet nothing, which the occlusion query finds fastest. Only the rest are followed. */
@@ -88,21 +88,19 @@ static void trace_through_glass(snl_wavefront *wave) {
     snl_shadow_batch *shadows = &wave->shadows;
     size_t kept = 0;
     for (size_t i = 0; i < shadows->count; i++) {
+        const snl_media *inside = &wave->paths[parcel_path(shadows->parcels[i])].inside;
         if (!shadows->occluded[i]) {
-            arrive(wave, i);
+            arrive(wave, i, inside);
         } else if (!wave->setup->opaque_shadows) {
-            /* Its media will change, and the point's must not. */
-            shadows->inside[kept] = *shadows->deliveries[i].receiver.inside;
-            shadows->deliveries[i].receiver.inside = &shadows->inside[kept];
-            move_ray(shadows, i, kept++);
+            move_ray(shadows, i, kept++, inside);
         }
     }
     for (size_t count = kept; count; count = kept) {
-        (void)snl_find_hits(wave, shadows->rays, count);
+        snl_find_hits(wave, shadows->rays, count);
         kept = 0;
         for (size_t i = 0; i < count; i++) {
             if (advance(wave, i)) {
-                move_ray(shadows, i, kept++);
+                move_ray(shadows, i, kept++, &shadows->inside[i]);
             }
         }
     }
@@ -117,7 +115,7 @@ void snl_trace_shadows(snl_wavefront *wave) {
     if (wave->setup->stage->has_see_through) {
         trace_through_glass(wave);
     } else {
-        for (size_t i = 0; i < shadows->count; i++) {
+        for (size_t i = 0, count = shadows->count; i < count; i++) {
             if (!shadows->occluded[i]) {
                 deliver(wave, i);
             }

@@ -75,35 +75,28 @@ static inline void step(cursor *at, uint32_t samples) {
     }
 }
 
-/* Three loops, so that the one with the square roots runs on vectors. */
 static size_t generate_rays(const snl_film *film, const tile *square, cursor at,
                             snl_wavefront *wave) {
-    const snl_pinhole pinhole = wave->setup->pinhole;
+    const snl_pinhole *pinhole = &wave->setup->pinhole;
     const uint32_t samples = wave->setup->samples;
-    const double pixel_size = 2 * pinhole.half_height / film->picture->height;
+    const double pixel_size = 2 * pinhole->half_height / film->picture->height;
     /* From the picture's middle, so that mirrored pixels get exactly mirrored rays. */
     const snl_offset corner = {(double)square->left - film->picture->width / 2.0,
                                (double)square->top - film->picture->height / 2.0};
-    snl_offset places[SNL_BATCH];
+    double rights[SNL_BATCH];
+    double downs[SNL_BATCH];
     size_t count = 0;
     for (; count < SNL_BATCH && at.pixel < square->pixel_count; step(&at, samples), count++) {
-        places[count] =
-            (corner + film->corners[square->pixels[at.pixel]] + film->offsets[at.sample]) *
-            pixel_size;
+        snl_offset place =
+            corner + film->corners[square->pixels[at.pixel]] + film->offsets[at.sample];
+        place *= pixel_size;
+        rights[count] = place[0];
+        downs[count] = place[1];
     }
-    float directions[3][SNL_BATCH];
-    for (size_t i = 0; i < count; i++) {
-        vec3 unit = pinhole_direction(&pinhole, places[i][0], -places[i][1]);
-        directions[0][i] = (float)unit.x;
-        directions[1][i] = (float)unit.y;
-        directions[2][i] = (float)unit.z;
+    for (size_t i = count; i % SNL_MOST_LANES; i++) {
+        rights[i] = downs[i] = 0;
     }
-    quad start = vec3_narrow(pinhole.eye);
-    start[3] = (float)pinhole.near_distance;
-    for (size_t i = 0; i < count; i++) {
-        store_ray(&wave->rays[i], start,
-                  (quad){directions[0][i], directions[1][i], directions[2][i], INFINITY});
-    }
+    wave->setup->loops->aim_rays(pinhole, rights, downs, count, wave->rays);
     return count;
 }
 

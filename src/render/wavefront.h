@@ -3,7 +3,7 @@
 #define SNELL_RENDER_WAVEFRONT_H
 
 #include "render/lighting.h"
-#include "render/lit_points.h"
+#include "render/wide/loops.h"
 
 #include <stdatomic.h>
 
@@ -13,6 +13,7 @@
 /* What all the threads of one render share. */
 typedef struct snl_setup {
     const snell_stage *stage;
+    const snl_loops *loops;
     snl_pinhole pinhole;
     snl_lighting lighting;
     snl_media media_at_eye;
@@ -30,16 +31,10 @@ typedef struct snl_path {
     snl_media inside;
 } snl_path;
 
-/* What a shadow ray brings if it gets through. */
-typedef struct snl_delivery {
-    rgb radiance;
-    snl_receiver receiver;
-} snl_delivery;
-
 typedef struct snl_shadow_batch {
     size_t count;
     snell_ray rays[SNL_BATCH];
-    snl_delivery deliveries[SNL_BATCH];
+    snl_parcel parcels[SNL_BATCH]; /* what each ray brings if it gets through */
     bool occluded[SNL_BATCH];
     snl_media inside[SNL_BATCH]; /* for the rays that are followed through glass */
 } snl_shadow_batch;
@@ -57,24 +52,35 @@ typedef struct snl_wavefront {
     snl_lit_points lit[SNL_SHIFTS];
     snl_shadow_batch shadows;
 
+    /* One list of lit points, as the wide loops lay it out. */
+    _Alignas(64) float point_blocks[SNL_BATCH * sizeof(snl_lit_point) / sizeof(float)];
+    _Alignas(64) float extra_blocks[SNL_BATCH * sizeof(snl_lit_extra) / sizeof(float)];
+    _Alignas(64) float gathered[SNL_BATCH * 3]; /* from the lamps that cast no shadow */
+
     /* The rays that are yet to be traced, as a stack. */
     SNL_LIST(snell_ray) waiting_rays;
     SNL_LIST(snl_path) waiting_paths;
 } snl_wavefront;
 
+/* NULL when there is no memory. */
+snl_wavefront *snl_create_wavefront(const snl_setup *setup);
+
+/* NULL is allowed. */
+void snl_destroy_wavefront(snl_wavefront *wave);
+
 /* Follows the first `count` rays, which are the camera's, and all that they lead to. It fails only
  * for lack of memory, and returns early once the setup's status is set. */
 snell_status snl_trace_whitted(snl_wavefront *wave, size_t count);
 
-/* Adds what the lamps give the lit points, and empties their lists. It overwrites the hits and
- * surfaces. */
-void snl_light_points(snl_wavefront *wave);
+/* Shades any hit or miss. The stack of waiting rays has room for two more. */
+void snl_shade(snl_wavefront *wave, size_t index, const snl_path *path);
 
-/* Delivers what gets through of the shadow batch, and empties it. */
+/* Delivers what gets through of the shadow batch, and empties it. It overwrites the hits and
+ * surfaces. */
 void snl_trace_shadows(snl_wavefront *wave);
 
-/* Fills the hits and surfaces for these rays, and counts the time. Returns how many hit. */
-size_t snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count);
+/* Fills the hits for these rays and counts the time, then fills the surfaces of those that hit. */
+void snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count);
 
 /* The glasses that a point of the stage is inside. */
 snl_media snl_find_media_at(const snell_stage *stage, vec3 point);

@@ -5,6 +5,7 @@
 #include "render/fresnel.h"
 #include "render/wavefront.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Taking the newest rays first walks the trees of rays depth first, so what waits is at most one
@@ -12,18 +13,34 @@
  * ray waiting are bounded too: each such ray keeps SNL_LEAST_WEIGHT of a weight that began as 1. */
 enum { CROWDED = 16 * SNL_BATCH, TRICKLE = 32 };
 
-size_t snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count) {
+snl_wavefront *snl_create_wavefront(const snl_setup *setup) {
+    snl_wavefront *wave = aligned_alloc(_Alignof(snl_wavefront), sizeof *wave);
+    if (wave) {
+        memset(wave, 0, sizeof *wave);
+        wave->setup = setup;
+    }
+    return wave;
+}
+
+void snl_destroy_wavefront(snl_wavefront *wave) {
+    if (wave) {
+        free(wave->waiting_rays.items);
+        free(wave->waiting_paths.items);
+        free(wave);
+    }
+}
+
+void snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count) {
     const snell_scene *scene = wave->setup->stage->scene;
     double start = snl_seconds();
     (void)snell_trace(scene, rays, wave->hits, count, &snl_on_this_thread);
     wave->stats.trace_seconds += snl_seconds() - start;
-    size_t hit_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        hit_count += is_hit(&wave->hits[i]);
+    size_t first = 0; /* the background around a model has no surfaces to find */
+    while (first < count && !is_hit(&wave->hits[first])) {
+        first++;
     }
-    (void)snell_find_surfaces(scene, rays, wave->hits, wave->surfaces, hit_count ? count : 0,
-                              &snl_on_this_thread);
-    return hit_count;
+    (void)snell_find_surfaces(scene, rays + first, wave->hits + first, wave->surfaces + first,
+                              count - first, &snl_on_this_thread);
 }
 
 /* Returns the queued path, or NULL if it weighs too little. The stack has room. */
@@ -73,29 +90,29 @@ static double viewing_cosine(const snl_contact *contact) {
     return lesser(-vec3_dot(bending_normal(contact), contact->direction), 1);
 }
 
-static inline snl_lit_points *points_for(snl_wavefront *wave, uint32_t slot) {
-    return &wave->lit[slot & wave->setup->shift_mask];
-}
-
-static inline void light_contact(snl_wavefront *wave, snl_path *path, const snl_contact *contact,
-                                 rgb diffuse) {
-    snl_lit_points *points = points_for(wave, path->slot);
-    add_lit_point(points, (snl_receiver){&path->inside, path->slot},
-                  vec3_narrow(contact_origin(contact, 1)), vec3_narrow(contact->shading), diffuse);
+/* Returns the list that the point went to. */
+static inline snl_lit_points *light_contact(snl_wavefront *wave, const snl_path *path,
+                                            const snl_contact *contact, rgb diffuse) {
+    snl_lit_points *list = &wave->lit[path->slot & wave->setup->shift_mask];
     if (contact->smooth_mesh) {
-        lift_last_point(points, vec3_narrow(snl_find_lift(contact)));
+        list->lifted = true;
+        list->extras[list->count].lift = vec3_narrow(snl_find_lift(contact));
     }
+    add_lit_point(list, vec3_narrow(contact_origin(contact, 1)), vec3_narrow(contact->shading),
+                  diffuse, (uint32_t)(path - wave->paths), path->slot);
+    return list;
 }
 
-static void light_glossy_contact(snl_wavefront *wave, snl_path *path, const snl_contact *contact,
-                                 rgb diffuse, rgb weight, rgb head_on) {
-    light_contact(wave, path, contact, diffuse);
-    gloss_last_point(points_for(wave, path->slot),
-                     (snl_highlight){.to_viewer = -vec3_narrow(contact->direction),
-                                     .head_on = weight * head_on,
-                                     .grazing = weight,
-                                     .alpha = contact->finish->alpha,
-                                     .glow_share = 1 - contact->finish->sharpness});
+static void light_glossy_contact(snl_wavefront *wave, const snl_path *path,
+                                 const snl_contact *contact, rgb diffuse, rgb weight, rgb head_on) {
+    snl_lit_points *list = light_contact(wave, path, contact, diffuse);
+    snl_lit_extra *extra = &list->extras[list->count - 1];
+    list->glossy = true;
+    extra->to_viewer = -vec3_narrow(contact->direction);
+    extra->to_viewer[3] = contact->finish->alpha;
+    extra->head_on = weight * head_on;
+    extra->head_on[3] = 1 - contact->finish->sharpness;
+    extra->grazing = weight;
 }
 
 static rgb head_on_reflectance(double ratio) {
@@ -109,7 +126,7 @@ static inline void add_ambient(snl_wavefront *wave, const snl_path *path, rgb we
 
 /* Metal, and plastic's coat: a ray finds the sharp share of the reflection, and the blurred share
  * is taken to see the ambient light. */
-static void shade_glossy(snl_wavefront *wave, snl_path *path, const snl_contact *contact,
+static void shade_glossy(snl_wavefront *wave, const snl_path *path, const snl_contact *contact,
                          rgb weight) {
     const snl_finish *finish = contact->finish;
     rgb head_on = contact->color;
@@ -133,7 +150,7 @@ static void shade_glossy(snl_wavefront *wave, snl_path *path, const snl_contact 
     }
 }
 
-static void shade_interface(snl_wavefront *wave, snl_path *path, const snl_contact *contact,
+static void shade_interface(snl_wavefront *wave, const snl_path *path, const snl_contact *contact,
                             rgb weight, double ratio, const snl_media *beyond) {
     snl_interface crossed = cross_interface(viewing_cosine(contact), ratio);
     queue_reflection(wave, path, contact, weight * (float)crossed.reflectance);
@@ -151,7 +168,7 @@ static void shade_interface(snl_wavefront *wave, snl_path *path, const snl_conta
     }
 }
 
-static void shade_glass(snl_wavefront *wave, size_t index, snl_path *path,
+static void shade_glass(snl_wavefront *wave, size_t index, const snl_path *path,
                         const snl_contact *contact, rgb weight) {
     const snl_medium *media = wave->setup->stage->media.items;
     snl_media beyond = path->inside;
@@ -172,7 +189,7 @@ static void shade_glass(snl_wavefront *wave, size_t index, snl_path *path,
     shade_interface(wave, path, contact, weight, ratio, &beyond);
 }
 
-static void shade(snl_wavefront *wave, size_t index, snl_path *path) {
+void snl_shade(snl_wavefront *wave, size_t index, const snl_path *path) {
     const snell_stage *stage = wave->setup->stage;
     const snell_ray *ray = &wave->rays[index];
     const snell_hit *hit = &wave->hits[index];
@@ -206,69 +223,15 @@ static void shade(snl_wavefront *wave, size_t index, snl_path *path) {
     }
 }
 
-/* A flat, matte surface, seen through clear air, is nearly all that a bare model has. This does
- * for it what shade() would, without a contact. */
-static inline void light_plain_hit(snl_lit_points *points, snl_receiver receiver,
-                                   const snell_ray *ray, const snell_surface *surface,
-                                   rgb diffuse) {
-    quad normal = quad_load_xyz(surface->normal);
-    normal *= quad_dot(normal, quad_load_xyz(ray->direction)) <= 0 ? 1.0F : -1.0F;
-    quad origin = vec3_narrow(
-        vec3_along(vec3_from_doubles(surface->position), rgb_widen(normal), surface->clearance));
-    add_lit_point(points, receiver, origin, normal, diffuse);
-}
-
-/* NULL unless the hit is flat and its finish plain. */
-static inline const snl_finish *plain_finish(const snell_stage *stage, const snell_hit *hit) {
-    const snl_finish *finish = finish_at(stage, hit);
-    return finish->plain && !stage->parts.items[hit->geometry].interpolates ? finish : NULL;
-}
-
-/* The camera's paths differ only in their slots, so the first serves for all. */
-SNL_INLINE void shade_batch(snl_wavefront *wave, size_t count, bool from_camera) {
-    const snl_setup *setup = wave->setup;
-    const rgb sky = setup->lighting.sky;
-    const rgb ambient = setup->lighting.ambient;
-    const uint32_t shift_mask = setup->shift_mask;
-    snell_hit last = {.geometry = SNELL_NONE}; /* neighbours mostly hit the same shape */
-    const snl_finish *plain = NULL;
-    for (uint32_t i = 0; i < count; i++) {
-        snl_path *path = &wave->paths[from_camera ? 0 : i];
-        uint32_t slot = from_camera ? i : path->slot;
-        rgb weight = from_camera ? rgb_grey(1) : path->weight;
-        const snell_hit *hit = &wave->hits[i];
-        bool in_air = !path->inside.count;
-        if (in_air && !is_hit(hit)) {
-            add_radiance(wave, slot, weight * sky);
-            continue;
-        }
-        if (in_air && (hit->primitive != last.primitive || hit->geometry != last.geometry)) {
-            last = *hit;
-            plain = plain_finish(setup->stage, hit);
-        }
-        if (in_air && plain) {
-            rgb diffuse = weight * plain->color;
-            add_radiance(wave, slot, diffuse * ambient);
-            light_plain_hit(&wave->lit[slot & shift_mask], (snl_receiver){&path->inside, slot},
-                            &wave->rays[i], &wave->surfaces[i], diffuse);
-        } else {
-            path->slot = slot;
-            shade(wave, i, path);
-        }
-    }
-}
-
 static snell_status trace_batch(snl_wavefront *wave, size_t count, bool from_camera) {
     SNL_REQUIRE(SNL_RESERVE(wave->waiting_rays, 2 * count));
     SNL_REQUIRE(SNL_RESERVE(wave->waiting_paths, 2 * count));
-    size_t hit_count = snl_find_hits(wave, wave->rays, count);
-    if (from_camera) {
-        wave->stats.camera_hits += hit_count;
-        shade_batch(wave, count, true);
-    } else {
-        shade_batch(wave, count, false);
+    snl_find_hits(wave, wave->rays, count);
+    wave->setup->loops->shade_hits(wave, count, from_camera);
+    for (unsigned shift = 0; shift <= wave->setup->shift_mask; shift++) {
+        wave->setup->loops->light_points(wave, shift);
     }
-    snl_light_points(wave);
+    snl_trace_shadows(wave);
     return SNELL_OK;
 }
 

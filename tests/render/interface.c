@@ -139,9 +139,13 @@ static size_t most_waiting(uint32_t depth) {
                     "'thin': true, 'ior': 1.001}}, 'objects': [{'material': 'm', 'radius': 2},"
                     "{'material': 'g', 'vertices': [[-9, -9, 0], [9, -9, 0], [0, 9, 1]]}]}"));
     atomic_int status = SNELL_OK;
-    snl_setup setup = {.stage = made.stage, .samples = 1, .depth = depth, .status = &status};
-    snl_wavefront *wave = must_allocate(1, sizeof *wave);
-    wave->setup = &setup;
+    snl_setup setup = {.stage = made.stage,
+                       .loops = &snl_loops_portable,
+                       .samples = 1,
+                       .depth = depth,
+                       .status = &status};
+    snl_wavefront *wave = snl_create_wavefront(&setup);
+    assert_non_null(wave);
     for (int i = 0; i < SNL_BATCH; i++) {
         wave->rays[i] =
             make_ray((vec3){0.3, 0.2, 1}, vec3_normalize((vec3){i, 500, -300}), INFINITY);
@@ -149,9 +153,7 @@ static size_t most_waiting(uint32_t depth) {
     assert_ok(snl_trace_whitted(wave, SNL_BATCH));
     assert_true(wave->stats.reflection_rays > (uint64_t)SNL_BATCH * depth / 4);
     size_t capacity = wave->waiting_rays.capacity;
-    free(wave->waiting_rays.items);
-    free(wave->waiting_paths.items);
-    free(wave);
+    snl_destroy_wavefront(wave);
     destroy(made);
     return capacity;
 }

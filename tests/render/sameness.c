@@ -19,11 +19,14 @@ static vec3 place(placement where, vec3 point) {
 static void add_shapes(snell_world *world, placement where) {
     rng random = {7};
     vec3 corners[3 * SHARDS];
+    float normals[3 * SHARDS][3];
     uint32_t materials[SHARDS];
     for (int i = 0; i < SHARDS; i++) {
         vec3 center = random_in_cube(&random, 1.5);
         for (int corner = 0; corner < 3; corner++) {
             corners[3 * i + corner] = place(where, vec3_add(center, random_in_cube(&random, 0.4)));
+            vec3 normal = i % 2 ? random_in_cube(&random, 1) : (vec3){0, 0, 0}; /* zero: flat */
+            vec3_to_floats(normal, normals[3 * i + corner]);
         }
         materials[i] = i == 0 && !where.automatic ? 4 : i % 3;
     }
@@ -31,7 +34,8 @@ static void add_shapes(snell_world *world, placement where) {
                        .vertex_count = 3 * SHARDS,
                        .vertex_type = SNELL_DOUBLE,
                        .triangle_count = SHARDS};
-    assert_ok(snell_world_add_mesh(world, &mesh, &(snell_mesh_options){.materials = materials}));
+    snell_mesh_options options = {.normals = (const void *)normals, .materials = materials};
+    assert_ok(snell_world_add_mesh(world, &mesh, &options));
     double points[3][3];
     vec3_to_doubles(place(where, (vec3){0.3, -0.6, 1.9}), points[0]);
     vec3_to_doubles(place(where, (vec3){-3, -2.5, -3}), points[1]);

@@ -1,0 +1,6 @@
+#define LANES 8
+#include "render/wide/aim.h"
+#include "render/wide/direct.h"
+#include "render/wide/plain.h"
+
+const snl_loops snl_loops_avx2 = {aim_rays, shade_hits, light_points};

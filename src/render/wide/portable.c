@@ -1,0 +1,6 @@
+#define LANES 4
+#include "render/wide/aim.h"
+#include "render/wide/direct.h"
+#include "render/wide/plain.h"
+
+const snl_loops snl_loops_portable = {aim_rays, shade_hits, light_points};
