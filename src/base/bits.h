@@ -8,6 +8,8 @@
 #define SNL_INLINE static inline __attribute__((always_inline))
 #define SNL_OUT_OF_LINE static __attribute__((noinline))
 #define SNL_RARELY(condition) __builtin_expect(!!(condition), 0)
+/* Hides how a variable got its value, so that the compiler does not undo a shared step. */
+#define SNL_OPAQUE(variable) __asm__("" : "+r"(variable))
 
 /* The n lowest bits, n < 32. */
 SNL_INLINE unsigned low_bits(unsigned n) {

@@ -165,6 +165,10 @@ vec3 snl_triangle_normal(const snl_triangle *triangle) {
 snl_plane snl_triangle_plane(const snl_triangle *triangle) {
     triangle_frame frame = frame_of(triangle);
     vec3 corner = vec3_from_doubles(frame.corner);
+    vec3 second = vec3_from_floats(triangle->vertices[1]);
+    vec3 third = vec3_from_floats(triangle->vertices[2]);
     return (snl_plane){corner, vec3_normalize(normal_of(triangle, &frame)),
+                       vec3_min(corner, vec3_min(second, third)),
+                       vec3_max(corner, vec3_max(second, third)),
                        vec3_max_norm(corner) + edge_size_of(&frame)};
 }

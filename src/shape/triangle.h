@@ -23,6 +23,7 @@ vec3 snl_triangle_normal(const snl_triangle *triangle);
 
 typedef struct snl_plane {
     vec3 corner, normal; /* a unit normal */
+    vec3 lower, upper;   /* the triangle's box */
     double size;         /* bounds the triangle's coordinates */
 } snl_plane;
 
@@ -37,9 +38,10 @@ SNL_INLINE snell_surface plane_surface(const snl_plane *plane, const snell_ray *
     double climb = vec3_dot(direction, plane->normal);
 
     /* A step along the ray undoes the rounding of t, and so is no longer than that rounding. What
-     * is left comes from a distant origin or a grazing ray. */
+     * is left comes from a distant origin or a grazing ray, and may be more than the triangle's size. */
     double limit = 0x1p-24 * fabsf(t) + 0x1p-150;
     position = vec3_along(position, direction, lesser(greater(height / climb, -limit), limit));
+    position = vec3_min(vec3_max(position, plane->lower), plane->upper);
     height = vec3_dot(vec3_sub(plane->corner, position), plane->normal);
     position = vec3_along(position, plane->normal, height);
     return make_surface(position, plane->normal, plane->size + vec3_max_norm(position));

@@ -38,13 +38,53 @@ SNL_INLINE vfloat weight_tolerance(vfloat size, vfloat drift) {
     return multiply_add(drift, multiply_add(drift, splat(2), size), splat(FLT_MIN));
 }
 
-/* A ray surely misses if one weight is surely negative and another surely positive. */
-SNL_INLINE unsigned may_hit_outline(const outline *seen, vfloat tolerance) {
+/* What floats can tell of a line and a triangle. */
+typedef struct sighting {
+    vfloat weights[3], depths[3];
+    vfloat tolerance, drift; /* as in weight_tolerance; drift is at least 2^-21 of each depth */
+    vfloat inside_by;        /* negative outside */
+} sighting;
+
+SNL_INLINE sighting sight_outline(const outline *seen, const vfloat depths[3], vfloat tolerance,
+                                  vfloat drift) {
     vfloat first = edge_weight(seen, 0);
     vfloat second = edge_weight(seen, 1);
     vfloat third = edge_weight(seen, 2);
-    return mask_bits(at_most(-tolerance, min_of_three(first, second, third)) |
-                     at_most(max_of_three(first, second, third), tolerance));
+    return (sighting){
+        {first, second, third},
+        {depths[0], depths[1], depths[2]},
+        tolerance,
+        drift,
+        vmax(min_of_three(first, second, third), -max_of_three(first, second, third))};
+}
+
+/* A line surely misses if one weight is surely negative and another surely positive. */
+SNL_INLINE vmask may_be_inside(const sighting *seen) {
+    return at_most(-seen->tolerance, seen->inside_by);
+}
+
+SNL_INLINE vmask is_surely_inside(const sighting *seen) {
+    return less(seen->tolerance, seen->inside_by);
+}
+
+/* Either end may be a NaN, which proves nothing. */
+typedef struct range {
+    vfloat low, high;
+} range;
+
+/* Holds the depth of the hit, if there is one: the vertices' depths averaged by their weights. */
+SNL_INLINE range depth_range(const sighting *seen) {
+    const vfloat *depths = seen->depths;
+    const vfloat sizes[3] = {vabs(seen->weights[0]), vabs(seen->weights[1]),
+                             vabs(seen->weights[2])};
+    vfloat share = 1 / (sizes[0] + sizes[1] + sizes[2]);
+    vfloat first = depths[1] - depths[0];
+    vfloat second = depths[2] - depths[0];
+    vfloat middle =
+        multiply_add(sizes[1] * share, first, multiply_add(sizes[2] * share, second, depths[0]));
+    vfloat rounding = multiply_add(seen->drift, splat(4), splat(FLT_MIN));
+    vfloat error = multiply_add(seen->tolerance * share, (vabs(first) + vabs(second)) * 2, rounding);
+    return (range){middle - error, middle + error};
 }
 
 /* A ray with its axes renamed so that z is its direction's largest. Slopes are x and y per unit z,
@@ -52,6 +92,7 @@ SNL_INLINE unsigned may_hit_outline(const outline *seen, vfloat tolerance) {
 typedef struct sheared_ray {
     vfloat origin[3];
     vfloat slope[2];
+    vfloat slowness; /* t per unit z, with its sign */
 } sheared_ray;
 
 /* Puts a point, its axes renamed like the ray's, into the ray's frame. Returns its depth. */
@@ -62,7 +103,7 @@ SNL_INLINE vfloat shear_point(const sheared_ray *ray, const vfloat point[3], vfl
     return depth;
 }
 
-SNL_INLINE unsigned may_hit_triangles(const sheared_ray *ray, vfloat vertices[3][3]) {
+SNL_INLINE sighting sight_triangles(const sheared_ray *ray, vfloat vertices[3][3]) {
     outline seen;
     vfloat depths[3];
     for (int i = 0; i < 3; i++) {
@@ -70,7 +111,27 @@ SNL_INLINE unsigned may_hit_triangles(const sheared_ray *ray, vfloat vertices[3]
     }
     vfloat size = sum_of_sizes(seen.x) + sum_of_sizes(seen.y);
     vfloat drift = (sum_of_sizes(depths) + size) * 0x1p-21F;
-    return may_hit_outline(&seen, weight_tolerance(size, drift));
+    return sight_outline(&seen, depths, weight_tolerance(size, drift), drift);
+}
+
+/* What the first tier has proved of a ray and some triangles. */
+typedef struct prospects {
+    range t;           /* holds the rounded t of each hit */
+    unsigned possible; /* all hits in the span are among these */
+    unsigned inside;   /* the line surely meets these */
+    unsigned sure;     /* and does so within the span, before its end */
+} prospects;
+
+SNL_INLINE prospects judge_sighting(const sheared_ray *ray, const sighting *seen, vfloat tmin,
+                                    vfloat tmax) {
+    range depth = depth_range(seen);
+    vmask backward = sign_is_set(ray->slowness);
+    range t = {choose(backward, depth.high, depth.low) * ray->slowness,
+               choose(backward, depth.low, depth.high) * ray->slowness};
+    vmask inside = is_surely_inside(seen);
+    return (prospects){t, mask_bits(may_be_inside(seen) & ~(less(t.high, tmin) | less(tmax, t.low))),
+                       mask_bits(inside),
+                       mask_bits(inside & at_most(tmin, t.low) & less(t.high, tmax))};
 }
 
 /* The squared distance from the centre to the line is (x^2 + y^2 + twist^2) / stretch. */

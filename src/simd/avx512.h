@@ -77,6 +77,10 @@ SNL_INLINE vfloat splat_eights(const float *values, const uint32_t *index) {
     return choose(0xff00, splat(values[index[1]]), splat(values[index[0]]));
 }
 
+SNL_INLINE vfloat load_eights(const float *const sources[RUNS]) {
+    return join(load_half(sources[0]), load_half(sources[1]));
+}
+
 SNL_INLINE float largest_lane(vfloat a) {
     return _mm512_reduce_max_ps(a);
 }

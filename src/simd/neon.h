@@ -106,6 +106,10 @@ SNL_INLINE vhalf fold_halves(vfloat a) {
     return vmaxq_f32(half_of(a, 0), half_of(a, 1));
 }
 
+SNL_INLINE vfloat load_eights(const float *const sources[RUNS]) {
+    return load(sources[0]);
+}
+
 SNL_INLINE float largest_lane(vfloat a) {
     return vmaxvq_f32(fold_halves(a));
 }

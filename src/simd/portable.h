@@ -91,6 +91,11 @@ SNL_INLINE vfloat splat_eights(const float *values, const uint32_t *index) {
     return splat(values[index[0]]);
 }
 
+/* Each run of eight lanes from its own address. */
+SNL_INLINE vfloat load_eights(const float *const sources[RUNS]) {
+    return load(sources[0]);
+}
+
 SNL_INLINE float largest_lane(vfloat a) {
     float largest = a[0];
     EACH_LANE(lane) {

@@ -15,7 +15,21 @@ typedef double vdouble __attribute__((vector_size(8 * HALF)));
 typedef int64_t vlong __attribute__((vector_size(8 * HALF)));
 typedef float vhalf __attribute__((vector_size(4 * HALF)));
 
-enum { ALL_LANES = (1 << LANES) - 1 };
+/* A run is eight lanes, which is a node's children or a leaf's primitives. */
+enum { ALL_LANES = (1 << LANES) - 1, RUNS = LANES / 8 };
+
+/* The lanes whose numbers are less than `count`. */
+SNL_INLINE unsigned lanes_below(size_t count) {
+    return low_bits(count < LANES ? (unsigned)count : LANES);
+}
+
+SNL_INLINE vint lane_numbers(void) {
+    vint numbers = {0};
+    for (int lane = 0; lane < LANES; lane++) {
+        numbers[lane] = lane;
+    }
+    return numbers;
+}
 
 /* Loads and stores need no alignment. */
 SNL_INLINE vfloat load(const float *source) {

@@ -43,6 +43,10 @@ SNL_INLINE vfloat splat_eights(const float *values, const uint32_t *index) {
     return splat(values[index[0]]);
 }
 
+SNL_INLINE vfloat load_eights(const float *const sources[RUNS]) {
+    return load(sources[0]);
+}
+
 SNL_INLINE float largest_lane(vfloat a) {
     __m128 four = _mm_max_ps(half_of(a, 0), half_of(a, 1));
     __m128 two = _mm_max_ps(four, _mm_movehl_ps(four, four));

@@ -5,6 +5,7 @@
 #include "accel/bvh/bvh.h"
 
 struct snl_block;
+struct snl_stream;
 
 #define SNL_DECLARE_KERNELS(isa)                                                                   \
     void snl_trace_one_##isa(const snell_scene *scene, const snell_ray *ray, snell_hit *hit,       \
@@ -12,7 +13,8 @@ struct snl_block;
     bool snl_occluded_one_##isa(const snell_scene *scene, const snell_ray *ray, snl_tally *tally); \
     void snl_answer_block_##isa(const snell_scene *scene, const snl_batch *batch,                  \
                                 snl_pilot *pilot);                                                 \
-    void snl_stream_##isa(struct snl_block *block)
+    snl_best snl_search_alone_##isa(const snell_scene *scene, const snell_ray *ray, snl_tally *tally); \
+    void snl_visit_nodes_##isa(const struct snl_block *block, struct snl_stream *state)
 
 SNL_DECLARE_KERNELS(portable);
 SNL_DECLARE_KERNELS(avx2);

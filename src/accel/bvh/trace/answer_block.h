@@ -4,6 +4,7 @@
 
 #include "accel/bvh/kernels.h"
 #include "accel/bvh/trace/packet_choice.h"
+#include "accel/bvh/trace/stream.h"
 
 SNL_OUT_OF_LINE void answer_in_doubles(snl_block *block, size_t first, unsigned lanes) {
     while (lanes) {
@@ -48,7 +49,7 @@ SNL_INLINE unsigned read_rays(snl_block *block, size_t first, bool whole_vector)
     return mask_bits(good & ~too_slow);
 }
 
-SNL_INLINE void read_block(snl_block *block) {
+SNL_INLINE void read_block(snl_block *block, snell_hit *hits) {
     for (unsigned group = 0; group < block->group_count; group++) {
         size_t first = first_of_group(group);
         unsigned pending = 0;
@@ -58,6 +59,14 @@ SNL_INLINE void read_block(snl_block *block) {
                        << i;
         }
         block->pending[group] = (uint16_t)pending;
+#ifndef NOPF
+        for (size_t i = 0; i < GROUP_RAYS; i += 2) {
+            __builtin_prefetch(block->rays + SNL_BLOCK_RAYS + first + i, 0, 2);
+        }
+        for (size_t i = 0; hits && i < 6; i++) {
+            __builtin_prefetch((char*)(hits + first) + 64*i, 0, 2);
+        }
+#endif
     }
 }
 
@@ -87,7 +96,7 @@ void FOR_THIS_ISA(snl_answer_block)(const snell_scene *scene, const snl_batch *b
     block.group_count = (batch->count + GROUP_RAYS - 1) / GROUP_RAYS;
     block.any_hit = batch->occluded != NULL;
     block.groups_with_slabs = 0;
-    read_block(&block);
+    read_block(&block, batch->hits);
 
     size_t left = batch->count;
     for (unsigned finished = trace_packets(&block, pilot); finished;) {
@@ -98,7 +107,7 @@ void FOR_THIS_ISA(snl_answer_block)(const snell_scene *scene, const snl_batch *b
     pilot->tally.packet_rays += batch->count - left;
     pilot->tally.stream_rays += left;
     if (left > 0) {
-        FOR_THIS_ISA(snl_stream)(&block);
+        trace_stream(&block);
     }
     write_answers(&block, batch);
 }

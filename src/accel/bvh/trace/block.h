@@ -13,7 +13,8 @@ enum {
     /* One cache line more than the rays, so that the columns fall in different cache sets. The
      * first spare entry takes the writes of branch-free code that has nothing to write. */
     COLUMN = SNL_BLOCK_RAYS + 16,
-    NO_RAY = SNL_BLOCK_RAYS
+    NO_RAY = SNL_BLOCK_RAYS,
+    TRIANGLE_ROWS = 10
 };
 
 typedef struct snl_block {
@@ -25,6 +26,11 @@ typedef struct snl_block {
     float t[COLUMN], u[COLUMN], v[COLUMN];
     uint32_t id[COLUMN];
     float inverse[3][COLUMN], near_offset[3][COLUMN], far_offset[3][COLUMN];
+    /* Each ray's leader: a sure hit that has shortened the ray, and that is settled only if nothing
+     * nearer turns up. `leader_low` bounds its t from below, and is infinite if there is none. */
+    float leader_low[COLUMN];
+    snl_reference leader_leaf[COLUMN];
+    uint32_t leader_lane[COLUMN];
 
     const snell_scene *scene;
     const snell_ray *rays;
@@ -39,6 +45,10 @@ SNL_INLINE void load_point(const float columns[3][COLUMN], size_t first, vfloat 
     for (int axis = 0; axis < 3; axis++) {
         point[axis] = load(columns[axis] + first);
     }
+}
+
+SNL_INLINE vint choose_ints(vmask mask, vint yes, vint no) {
+    return (vint)choose(mask, (vfloat)yes, (vfloat)no);
 }
 
 SNL_INLINE vfloat size_of(const vfloat point[3]) {

@@ -6,7 +6,7 @@
 #include "accel/bvh/trace/block.h"
 #include "shape/vector_triangle.h"
 
-enum { CANDIDATE_ROOM = 32, TRIANGLE_ROWS = 10 };
+enum { CANDIDATE_ROOM = 32 };
 
 typedef struct candidates {
     /* The triangles as a leaf would hold them, but with long rows. */

@@ -20,6 +20,7 @@ SNL_INLINE size_t shear_ray(const snell_ray *ray, sheared_ray *sheared) {
     for (int axis = 0; axis < 2; axis++) {
         sheared->slope[axis] = splat(direction[renamed[axis]] / direction[depth_axis]);
     }
+    sheared->slowness = splat(1 / direction[depth_axis]);
     return depth_axis;
 }
 
@@ -29,18 +30,20 @@ SNL_INLINE void load_renamed(snl_leaf leaf, size_t first_row, size_t depth_axis,
     }
 }
 
-/* The lanes whose primitives the ray may hit. */
-SNL_INLINE unsigned filter_leaf(snl_leaf leaf, const sheared_ray *ray, size_t depth_axis) {
-    vfloat points[3][3];
-    if (leaf.kind == SNL_TRIANGLE) {
-        for (size_t vertex = 0; vertex < 3; vertex++) {
-            load_renamed(leaf, 3 * vertex, depth_axis, points[vertex]);
-        }
-        return may_hit_triangles(ray, points) & leaf_lanes(leaf);
+SNL_INLINE sighting sight_leaf(snl_leaf triangles, const sheared_ray *ray, size_t depth_axis) {
+    vfloat vertices[3][3];
+    for (size_t vertex = 0; vertex < 3; vertex++) {
+        load_renamed(triangles, 3 * vertex, depth_axis, vertices[vertex]);
     }
+    return sight_triangles(ray, vertices);
+}
+
+/* For a leaf that holds no triangles: the lanes whose primitives the ray may hit. */
+SNL_INLINE unsigned filter_other_leaf(snl_leaf leaf, const sheared_ray *ray, size_t depth_axis) {
     if (leaf.kind == SNL_SPHERE) {
-        load_renamed(leaf, 0, depth_axis, points[0]);
-        return may_hit_spheres(ray, points[0], load_eight(leaf_row(leaf, 3))) & leaf_lanes(leaf);
+        vfloat centers[3];
+        load_renamed(leaf, 0, depth_axis, centers);
+        return may_hit_spheres(ray, centers, load_eight(leaf_row(leaf, 3))) & leaf_lanes(leaf);
     }
     return leaf_lanes(leaf);
 }

@@ -4,6 +4,7 @@
 #define SNELL_ACCEL_BVH_TRACE_PACKET_LEAF_H
 
 #include "accel/bvh/trace/packet.h"
+#include "accel/bvh/trace/settle.h"
 
 /* The box of one child, in the scene's coordinates. */
 typedef struct child_box {
@@ -15,10 +16,6 @@ typedef struct child_box {
 SNL_INLINE size_t list_entering_rays(packet *own, child_box box, unsigned groups, uint32_t *rays) {
     const snl_block *block = own->block;
     prepare_slabs(own->block, groups);
-    vint lane_numbers = {0};
-    for (int lane = 0; lane < LANES; lane++) {
-        lane_numbers[lane] = lane;
-    }
     size_t count = 0;
     while (groups) {
         size_t group_start = first_of_group(take_bit(&groups));
@@ -38,7 +35,7 @@ SNL_INLINE size_t list_entering_rays(packet *own, child_box box, unsigned groups
             box_visits visits =
                 visit_boxes(slabs, near, far, load(block->tmin + first), load(block->t + first));
             unsigned entering = mask_bits(at_most(visits.entry, visits.exit));
-            store_ints(rays + count, compress(lane_numbers + (int32_t)first, entering));
+            store_ints(rays + count, compress(lane_numbers() + (int32_t)first, entering));
             count += count_bits(entering);
         }
     }
@@ -72,14 +69,15 @@ SNL_INLINE unsigned test_ray_by_ray(packet *own, snl_leaf leaf, const facing_tri
                                     unsigned triangles, const uint32_t *rays, size_t count) {
     uint16_t hopeful[SNL_BLOCK_RAYS + LANES]; /* a ray, then the lanes that passed */
     size_t hopeful_count = 0;
-    for (size_t i = 0; i < count; i += LANES / 8) {
+    for (size_t i = 0; i < count; i += RUNS) {
         const vfloat position[2] = {splat_eights(own->position[0], rays + i),
                                     splat_eights(own->position[1], rays + i)};
         const vfloat slope[2] = {splat_eights(own->slope[0], rays + i),
                                  splat_eights(own->slope[1], rays + i)};
         outline seen = outline_along(faced, position, slope);
-        unsigned passed = may_hit_outline(&seen, faced->tolerance);
-        for (size_t part = 0; part < LANES / 8; part++) {
+        sighting sight = sight_outline(&seen, faced->depth, faced->tolerance, faced->drift);
+        unsigned passed = mask_bits(may_be_inside(&sight));
+        for (size_t part = 0; part < RUNS; part++) {
             unsigned lanes = passed >> (8 * part) & triangles;
             hopeful[hopeful_count] = (uint16_t)(rays[i + part] << 8 | lanes);
             hopeful_count += (lanes != 0) & (i + part < count);
@@ -113,24 +111,11 @@ SNL_INLINE void spread_out(snl_leaf leaf, size_t lane, spread_triangle *spread) 
 /* Settles a vector of rays against one triangle. `hopeful` are those that passed the first tier. */
 SNL_INLINE void settle_vector(snl_block *block, size_t first, unsigned hopeful,
                               const spread_triangle *spread, snl_leaf leaf, size_t lane) {
-    vfloat origin[3];
-    vfloat direction[3];
-    load_point(block->origin, first, origin);
-    load_point(block->direction, first, direction);
-    vfloat best_t = load(block->t + first);
     verdicts judged =
-        judge_triangles((const triangle_frame *[]){&spread->frame, &spread->frame}, spread->corner,
-                        spread->edge_size, origin, direction, load(block->tmin + first), best_t);
+        judge_in_block(block, first, (const triangle_frame *[]){&spread->frame, &spread->frame},
+                       spread->corner, spread->edge_size);
     block->tally->double_tests += count_bits(hopeful);
-
-    /* As signed numbers ids keep their order, and SNELL_NONE must be moved to the top. */
-    vint id = splat_int(leaf_id(leaf, lane));
-    vint best_id = load_ints(block->id + first);
-    vmask winning = judged.hit & (less(judged.t, best_t) | less_ints(id, best_id & INT32_MAX));
-    store_ints(block->id + first, (vint)choose(winning, (vfloat)id, (vfloat)best_id));
-    store(block->t + first, choose(winning, block->any_hit ? splat(-INFINITY) : judged.t, best_t));
-    store(block->u + first, choose(winning, judged.u, load(block->u + first)));
-    store(block->v + first, choose(winning, judged.v, load(block->v + first)));
+    keep_winners(block, first, &judged, splat_int(leaf_id(leaf, lane)));
     for (unsigned unknown = mask_bits(judged.unknown) & hopeful; SNL_RARELY(unknown);) {
         search_leaf_in_block(block, first + take_bit(&unknown), leaf, 1U << lane);
     }
@@ -173,8 +158,10 @@ SNL_INLINE unsigned test_one_triangle(packet *own, snl_leaf leaf, size_t lane,
                                         load(own->position[1] + first)};
             const vfloat slope[2] = {load(own->slope[0] + first), load(own->slope[1] + first)};
             outline seen = outline_along(triangle, position, slope);
-            unsigned lanes = may_hit_outline(&seen, triangle->tolerance) &
-                             mask_bits(at_most(triangle->near, farthest_depth(own, first)));
+            sighting sight =
+                sight_outline(&seen, triangle->depth, triangle->tolerance, triangle->drift);
+            unsigned lanes = mask_bits(may_be_inside(&sight) &
+                                       at_most(triangle->near, farthest_depth(own, first)));
             hopeful[hopeful_count] = (uint32_t)first << 16 | lanes;
             hopeful_count += lanes != 0;
         }
@@ -230,7 +217,7 @@ SNL_OUT_OF_LINE void test_other_leaf(packet *own, snl_leaf leaf, child_box box, 
     for (size_t i = 0; i < count; i++) {
         sheared_ray sheared;
         size_t depth_axis = shear_ray(ray_in_block(own->block, rays[i]), &sheared);
-        unsigned passed = filter_leaf(leaf, &sheared, depth_axis);
+        unsigned passed = filter_other_leaf(leaf, &sheared, depth_axis);
         if (passed) {
             search_leaf_in_block(own->block, rays[i], leaf, passed);
         }

@@ -75,15 +75,57 @@ SNL_INLINE snl_reference descend(const address_map *addresses, const snl_node *n
     return nearest.reference;
 }
 
-SNL_INLINE bool search_lone_leaf(snl_leaf leaf, const lone_ray *lone, const snell_ray *ray,
-                                 snl_best *best, snl_tally *tally) {
-    return search_leaf(leaf, filter_leaf(leaf, &lone->sheared, lone->depth_axis), ray, best, tally);
+/* A sure hit whose exact t is not worked out unless it is still in the lead at the end. */
+typedef struct lone_leader {
+    snl_reference leaf;
+    unsigned lanes; /* none if there is no leader */
+    float low;      /* of its t */
+} lone_leader;
+
+SNL_OUT_OF_LINE bool search_triangles(const snell_scene *scene, snl_reference leaf, unsigned lanes,
+                                      const snell_ray *ray, snl_best *best, snl_tally *tally) {
+    return search_leaf(open_leaf_of_kind(&scene->leaves, leaf, SNL_TRIANGLE), lanes, ray, best,
+                       tally);
 }
 
-SNL_OUT_OF_LINE bool search_other_leaf(const snell_scene *scene, snl_reference leaf,
+SNL_OUT_OF_LINE bool search_other_leaf(const snell_scene *scene, snl_reference reference,
                                        const lone_ray *lone, const snell_ray *ray, snl_best *best,
                                        snl_tally *tally) {
-    return search_lone_leaf(open_leaf(&scene->leaves, leaf), lone, ray, best, tally);
+    snl_leaf leaf = open_leaf(&scene->leaves, reference);
+    return search_leaf(leaf, filter_other_leaf(leaf, &lone->sheared, lone->depth_axis), ray, best,
+                       tally);
+}
+
+/* A sure hit shortens the ray to the far end of its range. Returns whether an occlusion query has
+ * its answer. */
+SNL_INLINE bool visit_lone_leaf(const snell_scene *scene, snl_reference reference,
+                                const lone_ray *lone, const snell_ray *ray, bool any_hit,
+                                lone_leader *leader, snl_best *best, snl_tally *tally) {
+    if (!holds_triangles(&scene->leaves, reference)) {
+        return search_other_leaf(scene, reference, lone, ray, best, tally) && any_hit;
+    }
+    snl_leaf leaf = open_leaf_of_kind(&scene->leaves, reference, SNL_TRIANGLE);
+    sighting seen = sight_leaf(leaf, &lone->sheared, lone->depth_axis);
+    prospects found =
+        judge_sighting(&lone->sheared, &seen, splat(span_of_ray(ray).min), splat(best->contact.t));
+    unsigned possible = found.possible & leaf_lanes(leaf);
+    if (!possible) {
+        return false;
+    }
+    if (any_hit && (possible & found.sure)) {
+        best->id = SNL_FIRST_ID;
+        return true;
+    }
+    if (any_hit || (possible & (possible - 1)) || !(possible & found.sure)) {
+        return search_triangles(scene, reference, possible, ray, best, tally) && any_hit;
+    }
+    float high = found.t.high[first_bit(possible)];
+    if (SNL_RARELY(leader->low <= high)) {
+        return search_triangles(scene, reference, possible, ray, best, tally) && any_hit;
+    }
+    *leader = (lone_leader){reference, possible, found.t.low[first_bit(possible)]};
+    *best = (snl_best){{high, 0, 0}, SNELL_NONE};
+    return false;
 }
 
 SNL_INLINE snl_best search_alone(const snell_scene *scene, const snell_ray *ray, bool any_hit,
@@ -98,6 +140,7 @@ SNL_INLINE snl_best search_alone(const snell_scene *scene, const snell_ray *ray,
     const address_map addresses = map_addresses(scene);
     waiting_child stack[SNL_FULL_STACK];
     waiting_child *top = stack;
+    lone_leader leader = {.low = INFINITY};
     snl_reference reference = SNL_ROOT;
     for (;;) {
         if (!(reference & SNL_IS_LEAF)) {
@@ -109,18 +152,14 @@ SNL_INLINE snl_best search_alone(const snell_scene *scene, const snell_ray *ray,
                 reference = descend(&addresses, node, entered, visits.entry, any_hit, &top);
                 continue;
             }
-        } else {
-            bool improved =
-                holds_triangles(&scene->leaves, reference)
-                    ? search_lone_leaf(open_leaf_of_kind(&scene->leaves, reference, SNL_TRIANGLE),
-                                       &lone, ray, &best, tally)
-                    : search_other_leaf(scene, reference, &lone, ray, &best, tally);
-            if (improved && any_hit) {
-                return best;
-            }
+        } else if (visit_lone_leaf(scene, reference, &lone, ray, any_hit, &leader, &best, tally)) {
+            return best;
         }
         do {
             if (top == stack) {
+                if (leader.lanes) {
+                    search_triangles(scene, leader.leaf, leader.lanes, ray, &best, tally);
+                }
                 return best;
             }
             top--;
@@ -129,14 +168,14 @@ SNL_INLINE snl_best search_alone(const snell_scene *scene, const snell_ray *ray,
     }
 }
 
-SNL_OUT_OF_LINE snl_best search_for_nearest(const snell_scene *scene, const snell_ray *ray,
+snl_best FOR_THIS_ISA(snl_search_alone)(const snell_scene *scene, const snell_ray *ray,
                                             snl_tally *tally) {
     return search_alone(scene, ray, false, tally);
 }
 
 void FOR_THIS_ISA(snl_trace_one)(const snell_scene *scene, const snell_ray *ray, snell_hit *hit,
                                  snl_tally *tally) {
-    *hit = hit_of(&scene->ids, search_for_nearest(scene, ray, tally));
+    *hit = hit_of(&scene->ids, FOR_THIS_ISA(snl_search_alone)(scene, ray, tally));
 }
 
 bool FOR_THIS_ISA(snl_occluded_one)(const snell_scene *scene, const snell_ray *ray,

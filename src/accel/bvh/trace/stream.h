@@ -1,4 +1,4 @@
-/* The stream kernel, for rays that have nothing in common. Eight lanes.
+/* The stream kernel, for rays that have nothing in common.
  *
  * A lone ray spends its time waiting for memory and recovering from mispredicted branches. Here
  * many rays are in flight, each with its own stack, and each step of the traversal is a loop over
@@ -6,223 +6,164 @@
 #ifndef SNELL_ACCEL_BVH_TRACE_STREAM_H
 #define SNELL_ACCEL_BVH_TRACE_STREAM_H
 
-#include "accel/bvh/trace/flight.h"
+#include "accel/bvh/kernels.h"
+#include "accel/bvh/trace/settle.h"
+#include "accel/bvh/trace/stream_leaves.h"
 
-/* What each flight needs next. */
-typedef struct agenda {
-    flight_set at_node, at_leaf, at_triangle;
-} agenda;
-
-SNL_INLINE void move_all_on(snl_block *block, stream *state, flight_set moving, agenda *next) {
-    flight_set at_leaf = 0;
-    for (flight_set left = moving; left;) {
-        size_t index = take_flight(&left);
-        at_leaf |= move_on(block, state, &state->flights[index]) << index;
+SNL_INLINE void prepare_flights(const snl_block *block, snl_stream *state, size_t first) {
+    vfloat origin[3];
+    vfloat direction[3];
+    load_point(block->origin, first, origin);
+    load_point(block->direction, first, direction);
+    vmask along_x = equal(vabs(direction[0]), size_of(direction));
+    vmask along_y = equal(vabs(direction[1]), size_of(direction));
+    vfloat renamed[3];
+    vint signs = {0};
+    for (unsigned axis = 0; axis < 3; axis++) {
+        unsigned x = renamed_axes[0][axis];
+        unsigned y = renamed_axes[1][axis];
+        store(state->sheared_origin[axis] + first,
+              choose(along_x, origin[x], choose(along_y, origin[y], origin[axis])));
+        renamed[axis] =
+            choose(along_x, direction[x], choose(along_y, direction[y], direction[axis]));
+        store_ints(state->renamed_axis[axis] + first,
+                   choose_ints(along_x, splat_int(x),
+                               choose_ints(along_y, splat_int(y), splat_int(axis))));
+        vint backward = (vint)direction[axis] >> 31;
+        store_ints(state->near_row[axis] + first, backward & ROW_BYTES);
+        signs |= backward & 1 << axis;
     }
-    next->at_leaf |= at_leaf;
-    next->at_node |= moving & ~at_leaf;
+    vfloat slowness = 1 / renamed[2];
+    store(state->slope[0] + first, renamed[0] * slowness);
+    store(state->slope[1] + first, renamed[1] * slowness);
+    store(state->slowness + first, slowness);
+    store_ints(state->order_shift + first, signs + signs + signs);
 }
 
-SNL_INLINE box_visits test_node(const snl_block *block, const flight *own) {
-    const size_t ray = own->ray;
-    slab slabs[3];
-    for (int axis = 0; axis < 3; axis++) {
-        slabs[axis] = (slab){splat(block->inverse[axis][ray]), splat(block->near_offset[axis][ray]),
-                             splat(block->far_offset[axis][ray])};
+SNL_INLINE void queue_pending_rays(snl_block *block, snl_stream *state) {
+    state->waiting_count = state->launched = 0;
+    for (size_t first = 0; first < block->count; first += LANES) {
+        store(block->leader_low + first, splat(INFINITY));
+        unsigned lanes = block->pending[first / GROUP_RAYS] >> first % GROUP_RAYS &
+                         lanes_below(block->count - first) &
+                         mask_bits(at_most(load(block->tmin + first), load(block->t + first)));
+        if (lanes) {
+            prepare_slabs(block, 1U << first / GROUP_RAYS);
+            prepare_flights(block, state, first);
+            vint rays = (lane_numbers() + (int32_t)first) << RAY_SHIFT;
+            store_ints(state->waiting + state->waiting_count, compress(rays, lanes));
+            state->waiting_count += count_bits(lanes);
+        }
     }
-    return visit_children(own->address, slabs, own->rows, splat(block->tmin[ray]),
-                          splat(block->t[ray]));
 }
 
-/* A node's visit is a long chain of dependent steps. It is cut into stages, and a loop works on
- * another ray in each, so that the processor always has something that is ready. */
-typedef struct tested_node {
-    flight *own;
-    vfloat entries, lengths;
-} tested_node;
-
-typedef struct ordered_node {
-    flight *own;
-    vfloat entries;
-    vint order;
-    unsigned entered;
-} ordered_node;
-
-SNL_INLINE tested_node test_stage(const snl_block *block, flight *own) {
-    box_visits visits = test_node(block, own);
-    /* Zero has one sign in a block's spans, so the difference is never -0 for a true hit. */
-    return (tested_node){own, visits.entry, visits.exit - visits.entry};
+SNL_INLINE void append(flight_list *list, vint stops, vint tags, unsigned lanes) {
+    store_ints(list->stops + list->count, compress(stops, lanes));
+    store_ints(list->tags + list->count, compress(tags, lanes));
+    list->count += count_bits(lanes);
 }
 
-SNL_INLINE ordered_node order_stage(tested_node tested, bool any_hit) {
-    const snl_node *node = tested.own->address;
-    vint order = load_ints(node->order) >> tested.own->order_shift;
-    vfloat lengths = any_hit ? tested.lengths : (vfloat)permute((vint)tested.lengths, order);
-    return (ordered_node){tested.own, tested.entries, order,
-                          mask_bits(sign_is_set(lengths)) ^ ALL_LANES};
+/* Hands the stacks of flights that have ended to waiting rays. */
+SNL_INLINE void launch(snl_stream *state, vint tags, unsigned ended) {
+    flight_list *list = &state->at_node;
+    vint stacks = compress(tags, ended) & (int32_t)(low_bits(RAY_SHIFT) & -STACK_ROOM);
+    store_ints(list->stops + list->count, splat_int(SNL_ROOT));
+    store_ints(list->tags + list->count, load_ints(state->waiting + state->launched) + stacks + 1);
+    size_t left = state->waiting_count - state->launched;
+    size_t count = count_bits(ended) < left ? count_bits(ended) : left;
+    list->count += count;
+    state->launched += count;
 }
 
-/* Stacks the children that the ray enters, the nearest on top. Any order serves occlusion. */
-SNL_INLINE void push_stage(ordered_node ordered, bool any_hit) {
-    flight *own = ordered.own;
-    const snl_node *node = own->address;
-    const size_t height = own->height;
-    if (any_hit) {
-        store_ints(own->stack + height, compress(load_ints(node->children), ordered.entered));
-    } else {
-        vint order = compress(ordered.order, ordered.entered);
-        store_ints(own->stack + height, permute(load_ints(node->children), order));
-        store(own->entries + height, (vfloat)permute((vint)ordered.entries, order));
+SNL_OUT_OF_LINE void finish_alone(snl_block *block, const uint32_t *tags, unsigned lanes) {
+    while (lanes) {
+        size_t ray = ray_of(tags[take_bit(&lanes)]);
+        snl_best best =
+            FOR_THIS_ISA(snl_search_alone)(block->scene, &block->rays[ray], block->tally);
+        if (best.id != SNELL_NONE) {
+            set_best_in_block(block, ray, best);
+        }
     }
-    own->height = (uint32_t)height + count_bits(ordered.entered);
 }
 
-SNL_INLINE void visit_nodes(snl_block *block, stream *state, agenda *next, bool any_hit) {
-    const flight_set visiting = next->at_node;
-    next->at_node = 0;
+/* Puts each flight that has moved on the list for its next stop. */
+SNL_INLINE void sort_flights(snl_block *block, snl_stream *state, size_t count) {
+    const uint32_t *first_slot = block->scene->leaves.first_slot;
+    for (size_t first = 0; first < count; first += LANES) {
+        vint stops = load_ints(state->moved.stops + first);
+        vint tags = load_ints(state->moved.tags + first);
+        vint slots = stops >> SNL_REFERENCE_SHIFT & (int32_t)(UINT32_MAX >> SNL_REFERENCE_SHIFT);
+        vint heights = tags & (STACK_ROOM - 1);
+        unsigned present = lanes_below(count - first);
+        unsigned ended = mask_bits(less_ints(heights, splat_int(1))) & present;
+        unsigned too_deep = mask_bits(less_ints(splat_int(STACK_LIMIT), heights)) & present;
+        if (SNL_RARELY(too_deep)) {
+            finish_alone(block, state->moved.tags + first, too_deep);
+            ended |= too_deep;
+        }
+        unsigned going = present & ~ended;
+        unsigned leaves = mask_bits(less_ints(splat_int(0), stops & SNL_IS_LEAF)) & going;
+        unsigned triangles = mask_bits(less_ints(slots, splat_int(first_slot[SNL_SPHERE])));
+        append(&state->at_node, stops, tags, going & ~leaves);
+        append(&state->at_triangles, stops, tags, leaves & triangles);
+        if (leaves & ~triangles) {
+            append(&state->at_other_leaf, stops, tags, leaves & ~triangles);
+        }
+        launch(state, tags, ended);
+    }
+}
+
+SNL_INLINE size_t take_all(flight_list *list) {
+    size_t count = list->count;
+    list->count = 0;
+    return count;
+}
+
+/* Visits the longest list, which keeps the loops long. Returns how many flights moved. */
+SNL_INLINE size_t advance(snl_block *block, snl_stream *state) {
+    size_t at_node = state->at_node.count;
+    size_t at_triangles = state->at_triangles.count;
+    size_t at_other_leaf = state->at_other_leaf.count;
+    if (at_other_leaf > at_node && at_other_leaf > at_triangles) {
+        visit_other_leaves(block, state);
+        return take_all(&state->at_other_leaf);
+    }
+    if (at_node >= at_triangles) {
+        FOR_THIS_ISA(snl_visit_nodes)(block, state);
 #ifdef COUNT
-    block->tally->double_tests += 1000*count_flights(visiting);
+        block->tally->double_tests += at_node;
 #endif
-    flight_set left = visiting;
-    ordered_node ordered =
-        order_stage(test_stage(block, &state->flights[take_flight(&left)]), any_hit);
-#if PIPE==2
-    while (left) {
-        tested_node newest = test_stage(block, &state->flights[take_flight(&left)]);
-        push_stage(ordered, any_hit);
-        ordered = order_stage(newest, any_hit);
+        return take_all(&state->at_node);
     }
-#else
-    if (left) {
-        tested_node tested = test_stage(block, &state->flights[take_flight(&left)]);
-        while (left) {
-            ordered_node newer = order_stage(tested, any_hit);
-            tested = test_stage(block, &state->flights[take_flight(&left)]);
-            push_stage(ordered, any_hit);
-            ordered = newer;
-        }
-        push_stage(ordered, any_hit);
-        ordered = order_stage(tested, any_hit);
-    }
+#ifdef COUNT
+        block->tally->exact_tests += at_triangles;
 #endif
-    push_stage(ordered, any_hit);
-    move_all_on(block, state, visiting, next);
-}
-
-SNL_INLINE snl_leaf triangles_at(const flight *own) {
-    return (snl_leaf){own->address, (own->current & (SNL_LEAF_SIZE - 1)) + 1, SNL_TRIANGLE};
-}
-
-SNL_INLINE unsigned filter_for_flight(const stream *state, const flight *own, snl_leaf leaf) {
-    sheared_ray ray;
-    for (int axis = 0; axis < 3; axis++) {
-        ray.origin[axis] = splat(state->sheared_origin[axis][own->ray]);
-    }
-    for (int axis = 0; axis < 2; axis++) {
-        ray.slope[axis] = splat(state->slope[axis][own->ray]);
-    }
-    return filter_leaf(leaf, &ray, state->depth_axis[own->ray]);
-}
-
-SNL_INLINE void after_hit_test(const snl_block *block, flight *own, bool any_hit) {
-    if (any_hit) {
-        own->height = block->id[own->ray] == SNELL_NONE ? own->height : 1;
+    if (block->any_hit) {
+        visit_triangles(block, state, true);
     } else {
-        prune_stack(own, block->t[own->ray]);
+        visit_triangles(block, state, false);
     }
+    return take_all(&state->at_triangles);
 }
 
-SNL_OUT_OF_LINE void visit_other_leaves(snl_block *block, stream *state, flight_set visiting) {
-    flight_set hopeful = 0;
-    while (visiting) {
-        size_t index = take_flight(&visiting);
-        flight *own = &state->flights[index];
-        own->lanes = filter_for_flight(state, own, open_leaf(&block->scene->leaves, own->current));
-        hopeful |= (flight_set)(own->lanes != 0) << index;
-    }
-    while (hopeful) {
-        flight *own = &state->flights[take_flight(&hopeful)];
-        search_leaf_in_block(block, own->ray, open_leaf(&block->scene->leaves, own->current),
-                             own->lanes);
-        after_hit_test(block, own, block->any_hit);
-    }
-}
-
-SNL_INLINE void visit_leaves(snl_block *block, stream *state, agenda *next) {
-    const flight_set visiting = next->at_leaf;
-    next->at_leaf = 0;
-    flight_set triangles = 0;
-    flight_set ended = 0;
-    for (flight_set left = visiting; left;) {
-        size_t index = take_flight(&left);
-        snl_reference leaf = state->flights[index].current;
-        triangles |= (flight_set)holds_triangles(&block->scene->leaves, leaf) << index;
-        ended |= (flight_set)(leaf == state->end_of_stack) << index;
-    }
-    flight_set hopeful = 0;
-    for (flight_set left = triangles; left;) {
-        size_t index = take_flight(&left);
-        flight *own = &state->flights[index];
-        own->lanes = filter_for_flight(state, own, triangles_at(own));
-        hopeful |= (flight_set)(own->lanes != 0) << index;
-    }
-    if (visiting & ~(triangles | ended)) {
-        visit_other_leaves(block, state, visiting & ~(triangles | ended));
-    }
-    next->at_triangle |= hopeful;
-    move_all_on(block, state, visiting & ~(hopeful | ended), next);
-    next->at_node |= launch(state, ended);
-}
-
-/* Settles one triangle for each of up to eight flights, which fills a vector. */
-SNL_INLINE void visit_triangles(snl_block *block, stream *state, agenda *next, bool any_hit) {
-    flight_set done = 0;
-    flight_set left = next->at_triangle;
-    for (size_t i = 0; i < LANES && left; i++) {
-        size_t index = take_flight(&left);
-        flight *own = &state->flights[index];
-        unsigned lanes = own->lanes;
-        put_candidate(block, &state->candidates, i, own->ray, triangles_at(own), take_bit(&lanes));
-        own->lanes = lanes;
-        done |= (flight_set)(lanes == 0) << index;
-    }
-    state->candidates.count = count_flights(next->at_triangle ^ left);
-    settle_candidates(block, &state->candidates);
-    next->at_triangle &= ~done;
-    for (left = done; left;) {
-        after_hit_test(block, &state->flights[take_flight(&left)], any_hit);
-    }
-    move_all_on(block, state, done, next);
-}
-
-SNL_INLINE void fly(snl_block *block, stream *state, bool any_hit) {
-    agenda next = {.at_node = launch(state, UINT64_MAX >> (64 - IN_FLIGHT))};
-    while (next.at_node | next.at_leaf | next.at_triangle) {
-        /* Taking the largest set keeps the loops long. */
-        unsigned at_node = count_flights(next.at_node);
-        unsigned at_leaf = count_flights(next.at_leaf);
-        unsigned at_triangle = count_flights(next.at_triangle);
-        if (at_triangle >= LANES || (at_triangle > at_node && at_triangle > at_leaf)) {
-            visit_triangles(block, state, &next, any_hit);
-        } else if (at_node >= at_leaf) {
-            visit_nodes(block, state, &next, any_hit);
-        } else {
-            visit_leaves(block, state, &next);
-        }
-    }
-}
-
-void FOR_THIS_ISA(snl_stream)(snl_block *block) {
-    stream state;
+SNL_OUT_OF_LINE void trace_stream(snl_block *block) {
+    snl_stream state;
     state.addresses = map_addresses(block->scene);
-    state.end_of_stack = leaf_reference(block->scene->leaves.first_slot[SNL_SHAPE_KINDS], 1);
+    state.at_node.count = state.at_triangles.count = state.at_other_leaf.count = 0;
     queue_pending_rays(block, &state);
     start_candidates(block, &state.candidates);
-    if (block->any_hit) {
-        fly(block, &state, true);
-    } else {
-        fly(block, &state, false);
+    size_t moved = state.waiting_count < IN_FLIGHT ? state.waiting_count : IN_FLIGHT;
+    for (uint32_t i = 0; i < moved; i++) {
+        state.moved.tags[i] = i * STACK_ROOM;
+        state.stacks[i * STACK_ROOM] = SNL_ROOT;
+        state.entries[i * STACK_ROOM] = -INFINITY;
     }
+    while (moved) {
+        sort_flights(block, &state, moved);
+        moved = advance(block, &state);
+    }
+    settle_candidates(block, &state.candidates);
+    settle_leaders(block);
 }
 
 #endif
