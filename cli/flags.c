@@ -27,18 +27,40 @@ static int refuse_flag(const grammar *rules, char **words, int code) {
                     optopt ? letter : words[optind - 1], words[0]);
 }
 
+/* getopt_long takes any unique beginning of a name, and a later flag would then break a script. */
+static int check_spelling(char **words, const char *name) {
+    const char *word = words[optind - (optarg == words[optind - 1] ? 2 : 1)];
+    int length = (int)strcspn(word, "=");
+    if ((size_t)length != strlen("--") + strlen(name)) {
+        return complain(EXIT_WRONG_CALL, "unknown flag %.*s; did you mean --%s?", length, word,
+                        name);
+    }
+    return EXIT_DONE;
+}
+
+static int apply_flag(const grammar *rules, char **words, int code, int long_index, void *request) {
+    if (code == '?' || code == ':') {
+        return refuse_flag(rules, words, code);
+    }
+    int status = long_index < 0 ? EXIT_DONE : check_spelling(words, rules->flags[long_index].name);
+    return status == EXIT_DONE ? rules->apply(request, (flag){code, name_of(rules, code), optarg})
+                               : status;
+}
+
 int read_words(const grammar *rules, int count, char **words, void *request, const char **file) {
     *file = NULL;
     opterr = 0;
-    for (int code;
-         (code = getopt_long(count, words, rules->short_flags, rules->flags, NULL)) != -1;) {
+    for (;;) {
+        int long_index = -1;
+        int code = getopt_long(count, words, rules->short_flags, rules->flags, &long_index);
+        if (code == -1) {
+            break;
+        }
         if (code == 'h') {
             fputs(rules->help, stdout);
             return finish_output();
         }
-        int status = code == '?' || code == ':'
-                         ? refuse_flag(rules, words, code)
-                         : rules->apply(request, (flag){code, name_of(rules, code), optarg});
+        int status = apply_flag(rules, words, code, long_index, request);
         if (status != EXIT_DONE) {
             return status;
         }

@@ -1,5 +1,4 @@
-/* Reading a subcommand's words. Each function returns an exit status, after saying what is wrong.
- */
+/* Reading a subcommand's words. Each function says what is wrong, and returns an exit status. */
 #ifndef SNELL_CLI_FLAGS_H
 #define SNELL_CLI_FLAGS_H
 

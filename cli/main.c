@@ -35,7 +35,7 @@ int report_failure(const char *file) {
 }
 
 int load_world(const char *path, snell_world **world) {
-    if (snell_world_load(path, world) != SNELL_OK) {
+    if (snell_world_load(path, NULL, world) != SNELL_OK) {
         return report_failure(NULL);
     }
     for (size_t i = 0; snell_world_warning(*world, i); i++) {
@@ -50,8 +50,7 @@ int finish_output(void) {
 }
 
 int main(int count, char **words) {
-    /* A closed pipe or a limit on file size is then an error like any other, and cleaned up after.
-     */
+    /* A closed pipe or a limit on file size is then an ordinary error, and is cleaned up after. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     if (count < 2) {

@@ -2,6 +2,7 @@
 
 #include "flags.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +21,8 @@ static const char help[] =
     "Camera\n"
     "  --eye X,Y,Z          where it stands\n"
     "  --at X,Y,Z           what it looks at\n"
-    "  --up X,Y,Z           which way is up, or x, y or z (default: z for STL, else y)\n"
+    "  --up X,Y,Z           which way is up, or x, y or z (default: z for STL and terrain, else "
+    "y)\n"
     "  --fov DEGREES        the vertical angle of view (default: 40, or wider in a room)\n"
     "Light\n"
     "  --light X,Y,Z        adds a white lamp that suits any scale; may be repeated\n"
@@ -133,7 +135,8 @@ static int parse_up(flag given, double up[3]) {
 }
 
 static int parse_sky(flag given, render_request *request) {
-    if (!strchr(given.value, ',') && strpbrk(given.value, "ghrxGHRX")) {
+    const char *dot = strrchr(given.value, '.');
+    if (dot && isalpha((unsigned char)dot[1]) && !strchr(given.value, ',')) {
         return complain(EXIT_WRONG_CALL, "this version reads no sky from a file; give --sky R,G,B");
     }
     double levels[3];

@@ -23,9 +23,8 @@ extern "C" {
 #define SNELL_MAX_SAMPLES 1048576
 #define SNELL_MAX_DEPTH 1048576
 
-/* This thread's last failure in a call of this header, as a sentence that names the cause, and the
- * file and place if there are any; "" if there was none. It lasts until the thread's next failure.
- */
+/* This thread's last failure in a call of this header, as a sentence that names the cause and any
+ * file and place; "" if there was none. It lasts until the thread's next failure. */
 SNELL_API const char *snell_render_last_error(void);
 
 /* ---- Worlds ---------------------------------------------------------------------------------- */
@@ -36,10 +35,16 @@ typedef struct snell_world snell_world;
 
 SNELL_API snell_status snell_world_create(snell_world **world);
 
+typedef struct snell_load_options {
+    uint64_t flags; /* none is defined */
+    uint64_t reserved[16];
+} snell_load_options;
+
 /* Reads a scene file (.json) or a model (.ply, .stl, .obj), told apart by the extension.
  * SNELL_IO_FAILED: the file cannot be read. SNELL_BAD_FILE: it is damaged, or has no faces.
  * SNELL_UNSUPPORTED: it is of another format. */
-SNELL_API snell_status snell_world_load(const char *path, snell_world **world);
+SNELL_API snell_status snell_world_load(const char *path, const snell_load_options *options,
+                                        snell_world **world);
 
 /* NULL is allowed. */
 SNELL_API void snell_world_destroy(snell_world *world);
@@ -85,8 +90,8 @@ typedef struct snell_material {
      * the geometric normal points away from. */
     float absorption[3];
     int32_t priority; /* where glasses overlap the higher wins, else the one entered last */
-    float
-        transparency; /* from 0 to 1: the share of light that ignores the surface; not for glass */
+    /* From 0 to 1: the share of light that ignores the surface. Not for glass. */
+    float transparency;
     /* If checker_size is above zero, cubes of that size alternate `color` and `checker_color`. */
     float checker_color[3];
     double checker_size;
@@ -162,7 +167,8 @@ SNELL_API snell_status snell_world_add_light(snell_world *world, const snell_lig
 /* What a ray that hits nothing sees. It also lights rough surfaces, and casts no shadow.
  *
  * A world without one has a black sky. But a model file cannot state a sky, so a world that
- * snell_world_load made from one has a dim ambient light until this call. */
+ * snell_world_load made from one has a dim ambient light until this call, and automatic lights
+ * too if it glows only faintly. */
 typedef struct snell_sky {
     float radiance[3];
     uint32_t flags; /* none is defined */
@@ -177,10 +183,11 @@ SNELL_API snell_status snell_world_set_sky(snell_world *world, const snell_sky *
 #define SNELL_CAMERA_CHOOSE_EYE 1U
 #define SNELL_CAMERA_CHOOSE_AT 2U
 
-/* A pinhole at `eye` that looks at `at`. */
+/* A pinhole at `eye` that looks at `at`. Where `up` is zero it is y; but z in a world loaded from
+ * STL, or from another model that lies on a ground across z while the eye is left to be chosen. */
 typedef struct snell_camera {
     double eye[3], at[3];
-    double up[3];         /* not along the view; zero: z in a world loaded from STL, else y */
+    double up[3];         /* not along the view */
     double fov;           /* vertical, in degrees, below 180; 0: 40, or wider in a chosen room */
     double near_distance; /* from the eye to where rays start */
     uint64_t flags;

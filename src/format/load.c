@@ -97,10 +97,12 @@ static snell_status fill_world(const char *path, snell_world *world) {
     return status;
 }
 
-snell_status snell_world_load(const char *path, snell_world **world) {
+snell_status snell_world_load(const char *path, const snell_load_options *options,
+                              snell_world **world) {
     if (!path || !world) {
         return SNL_REFUSE_NULL();
     }
+    SNL_REQUIRE(options ? SNL_CHECK_EXTENSIONS("snell_load_options", options, 0) : SNELL_OK);
     snell_world *loaded = NULL;
     SNL_REQUIRE(snell_world_create(&loaded));
     snell_status status = fill_world(path, loaded);

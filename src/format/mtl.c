@@ -7,6 +7,7 @@ typedef struct statement {
     snl_word name;
     rgb diffuse, specular, emission, filter;
     double exponent, ior, dissolve, transparency, model, roughness, metallic;
+    bool textured; /* it has a map_Kd */
 } statement;
 
 static statement blank_statement(snl_word name) {
@@ -64,6 +65,9 @@ static void make_glass(const statement *stated, snell_material *material) {
 static void make_opaque(const statement *stated, snell_material *material) {
     bool mirrors = stated->model == 3 || stated->model == 5 || stated->model == 8;
     rgb diffuse = stated->diffuse[RED] >= 0 ? stated->diffuse : rgb_grey(mirrors ? 0 : 0.8F);
+    if (stated->textured && rgb_peak(diffuse) == 0) {
+        diffuse = rgb_grey(0.8F); /* the texture was meant to replace the black */
+    }
     float specular = rgb_peak(stated->specular);
     set_color(material, diffuse);
     material->transparency = find_transparency(stated);
@@ -157,6 +161,7 @@ static snell_status read_field(snl_text *text, snl_word key, snell_world *world,
     }
     if ((key.length > 4 && snl_word_is((snl_word){key.begin, 4}, "map_")) ||
         snl_word_is(key, "bump") || snl_word_is(key, "norm")) {
+        stated->textured = stated->textured || snl_word_is(key, "map_kd");
         /* Options come before the name, so the last word is at least the name's end. */
         snl_word name = key;
         while (snl_line_has_more(text)) {

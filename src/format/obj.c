@@ -40,7 +40,7 @@ static snell_status take_vector(snl_text *text, double xyz[3]) {
     return SNELL_OK;
 }
 
-/* Until decode_colors, a colour is as the file has it, and below zero where there is none. */
+/* Until it is decoded, a colour is as the file has it, and below zero where there is none. */
 static snell_status pad_colors(snl_mesh *mesh) {
     while (mesh->vertex_colors.count < mesh->positions.count) {
         SNL_REQUIRE(SNL_APPEND(mesh->vertex_colors, rgb_grey(-1)));
@@ -231,21 +231,6 @@ static snell_status check_reach(reader *obj, reach highest, size_t count, const 
                            (long long)highest.index, count);
 }
 
-/* Colours are sRGB up to 1, or up to 255 if any is far above 1. */
-static void decode_colors(snl_mesh *mesh) {
-    double white = 1;
-    for (size_t i = 0; i < mesh->vertex_colors.count; i++) {
-        white = rgb_peak(mesh->vertex_colors.items[i]) >= 2 ? 255 : white;
-    }
-    for (size_t i = 0; i < mesh->vertex_colors.count; i++) {
-        rgb *color = &mesh->vertex_colors.items[i];
-        *color = (*color)[RED] < 0 ? rgb_grey(1)
-                                   : (rgb){snl_decode_srgb((*color)[RED] / white),
-                                           snl_decode_srgb((*color)[GREEN] / white),
-                                           snl_decode_srgb((*color)[BLUE] / white)};
-    }
-}
-
 static snell_status assign_materials(reader *obj) {
     snl_mesh *mesh = &obj->model->mesh;
     uint32_t current = 0;
@@ -284,7 +269,7 @@ static snell_status read_all(const snl_file *file, reader *obj) {
     }
     if (mesh->vertex_colors.count) {
         SNL_REQUIRE(pad_colors(mesh));
-        decode_colors(mesh);
+        snl_decode_file_colors(mesh->vertex_colors.items, mesh->vertex_colors.count);
     }
     return assign_materials(obj);
 }

@@ -112,17 +112,18 @@ static snell_status take_list(reader *ply, const ply_property *property) {
     return SNELL_OK;
 }
 
-/* Colours are sRGB: 16-bit ones up to 65535, other integers up to 255, and reals up to 1. */
+/* Colours are sRGB: 16-bit ones up to 65535, and other integers up to 255. Reals are decoded once
+ * they have all been seen. */
 static rgb current_color(const reader *ply) {
     ply_type type = ply->element->color_type;
-    const double *levels = &ply->values[PLY_RED];
-    bool real = type >= PLY_FLOAT && greater(greater(levels[0], levels[1]), levels[2]) < 2;
     float channels[3];
     for (int i = 0; i < 3; i++) {
-        if (real || type == PLY_UINT16) {
-            channels[i] = snl_decode_srgb(real ? levels[i] : levels[i] / 65535);
+        double level = greater(ply->values[PLY_RED + i], 0);
+        if (type >= PLY_FLOAT) {
+            channels[i] = (float)lesser(level, 255);
         } else {
-            channels[i] = ply->byte_colors[(int)lesser(greater(levels[i], 0), 255)];
+            channels[i] = type == PLY_UINT16 ? snl_decode_srgb(level / 65535)
+                                             : ply->byte_colors[(int)lesser(level, 255)];
         }
     }
     return rgb_from_floats(channels);
@@ -226,11 +227,18 @@ static snell_status read_element(reader *ply) {
     } else if (element->kind == PLY_FACES) {
         SNL_REQUIRE(SNL_RESERVE(mesh->triangles, element->count));
     }
+    size_t earlier_colors = mesh->triangle_colors.count;
     for (ply->item = 0; element->property_count && ply->item < element->count; ply->item++) {
         if (element->kind == PLY_FACES) {
             read_plain_triangles(ply);
         }
         SNL_REQUIRE(ply->item < element->count ? read_item(ply) : SNELL_OK);
+    }
+    if (element->color_type >= PLY_FLOAT && element->kind == PLY_VERTICES && element->count) {
+        snl_decode_file_colors(mesh->vertex_colors.items, mesh->vertex_colors.count);
+    } else if (element->color_type >= PLY_FLOAT && mesh->triangle_colors.count > earlier_colors) {
+        snl_decode_file_colors(mesh->triangle_colors.items + earlier_colors,
+                               mesh->triangle_colors.count - earlier_colors);
     }
     return SNELL_OK;
 }

@@ -42,10 +42,23 @@ static snell_status read_sphere(const snl_scene_reader *scene, const json_t *obj
                                 uint32_t material) {
     double center[3] = {0, 0, 0};
     double radius = 1;
-    SNL_REQUIRE(snl_json_check_keys(object, SNL_JSON_KEYS("type", "material", "center", "radius")));
+    double matrix[12];
+    double scale[3] = {1, 1, 1};
+    SNL_REQUIRE(snl_json_check_keys(
+        object, SNL_JSON_KEYS("type", "material", "center", "radius", PLACEMENT_KEYS)));
     SNL_REQUIRE(snl_json_vector(object, "center", center));
     SNL_REQUIRE(snl_json_number(object, "radius", &radius));
-    return snell_world_add_sphere(scene->world, center, radius, material);
+    SNL_REQUIRE(read_placement(object, matrix));
+    SNL_REQUIRE(snl_json_triple(object, "scale", scale));
+    if (fabs(scale[0]) != fabs(scale[1]) || fabs(scale[0]) != fabs(scale[2])) {
+        return SNL_REFUSE(SNELL_BAD_FILE, "a sphere's \"scale\" must be the same on every axis");
+    }
+    double placed[3];
+    for (size_t axis = 0; axis < 3; axis++) {
+        const double *row = matrix + 4 * axis;
+        placed[axis] = vec3_dot(vec3_from_doubles(row), vec3_from_doubles(center)) + row[3];
+    }
+    return snell_world_add_sphere(scene->world, placed, radius * fabs(scale[0]), material);
 }
 
 static snell_status add_placed_box(snell_world *world, snl_bounds bounds,

@@ -1,6 +1,5 @@
 /* Chooses the few points that stand for all glowing surfaces. Many small sparks are spread over the
- * surfaces in proportion to power, and then gathered into clusters, each of which becomes a lamp.
- */
+ * surfaces in proportion to power, and then gathered into clusters. Each cluster is a lamp. */
 #include "render/stage.h"
 #include "world/elementary.h"
 
@@ -240,6 +239,7 @@ static double measure_glow(snell_stage *stage) {
     double reflectance = lesser(reflecting_area / area, 0.6); /* the series needs a closed room */
     vec3 bounced = vec3_scale(emitted, area > 0 ? reflectance / (1 - reflectance) / area : 0);
     stage->glow_bounce = (rgb){(float)bounced.x, (float)bounced.y, (float)bounced.z};
+    stage->mean_glow = area > 0 ? vec3_max_norm(emitted) / area : 0;
     return brightness(emitted);
 }
 

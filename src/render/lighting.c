@@ -7,6 +7,9 @@ static const rgb backdrop = {0.045F, 0.055F, 0.075F};
 
 static const rgb dim_ambient = {0.05F, 0.06F, 0.085F};
 
+/* Below this mean, as on a car with tail lamps, a model's own glow would leave it nearly black. */
+#define FAINT_GLOW 0.03
+
 static snl_lamp lamp_for_light(const snell_stage *stage, const snell_light *light) {
     snl_lamp lamp = {.kind = light->flags & SNELL_LIGHT_NO_FALLOFF ? SNL_STEADY_POINT : SNL_POINT,
                      .shift = SNL_EVERY_SHIFT,
@@ -71,7 +74,8 @@ static snell_status add_automatic_beams(const snell_stage *stage, const snl_pinh
 snell_status snl_prepare_lighting(const snell_stage *stage, const snl_pinhole *view,
                                   snl_lighting *lighting) {
     const snell_world *world = stage->world;
-    bool glows = stage->has_layer[SNL_GLOWING];
+    bool glows =
+        world->is_bare_model ? stage->mean_glow >= FAINT_GLOW : stage->has_layer[SNL_GLOWING];
     *lighting = (snl_lighting){.sky = world->sky, .ambient = world->sky};
     if (!world->has_sky && !glows && (world->is_bare_model || !world->lights.count)) {
         lighting->sky = backdrop;

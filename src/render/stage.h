@@ -23,8 +23,9 @@ struct snell_stage {
     SNL_LIST(snl_medium) media;    /* air first */
     bool has_layer[SNL_LAYER_COUNT];
     bool has_see_through;
-    snl_lamps glow;  /* for the glowing surfaces */
-    rgb glow_bounce; /* an estimate of the radiance that their light has after bouncing */
+    snl_lamps glow;   /* for the glowing surfaces */
+    double mean_glow; /* the radiance that all surfaces emit, on average */
+    rgb glow_bounce;  /* an estimate of the radiance that their light has after bouncing */
 };
 
 /* A point among the world's shapes, so that rounding them to floats loses little. */

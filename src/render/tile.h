@@ -23,8 +23,7 @@ typedef struct snl_film {
 snell_status snl_prepare_film(snl_film *film, const snell_picture *picture, uint32_t samples,
                               uint64_t seed);
 
-/* A tile's bits depend only on its index. It is written whole, or if the render stops, not at all.
- */
+/* A tile's bits depend only on its index. It is written whole or not at all. */
 snell_status snl_render_tile(const snl_film *film, snl_wavefront *wave, size_t index);
 
 #endif

@@ -55,8 +55,7 @@ static snl_path *queue_ray(snl_wavefront *wave, const snl_path *parent, rgb weig
     return path;
 }
 
-/* A shading normal can send a ray through the wrong side. It is then mirrored back, and not lost.
- */
+/* A ray that a shading normal sends through the wrong side is mirrored back, and not lost. */
 static snl_path *queue_bounce(snl_wavefront *wave, const snl_path *parent, rgb weight,
                               const snl_contact *contact, vec3 direction, double side) {
     if (parent->depth >= wave->setup->depth) {

@@ -3,9 +3,24 @@
 #include "base/vec3.h"
 #include "world/elementary.h"
 
+#include <stdbool.h>
+
 float snl_decode_srgb(double encoded) {
     double level = lesser(greater(encoded, 0), 1);
     return (float)(level <= 0.04045 ? level / 12.92 : snl_pow((level + 0.055) / 1.055, 2.4));
+}
+
+void snl_decode_file_colors(rgb *colors, size_t count) {
+    double white = 1;
+    for (size_t i = 0; i < count; i++) {
+        white = rgb_peak(colors[i]) >= 2 ? 255 : white;
+    }
+    for (size_t i = 0; i < count; i++) {
+        bool stated = !(colors[i][RED] < 0);
+        for (int channel = RED; channel <= BLUE; channel++) {
+            colors[i][channel] = stated ? snl_decode_srgb(colors[i][channel] / white) : 1;
+        }
+    }
 }
 
 /* The fixed-point level at which the code after this one begins. */

@@ -33,6 +33,10 @@ static inline float rgb_peak(rgb a) {
 /* From sRGB, where 1 is white, to linear. Anything outside [0, 1] is clamped, and NaN is black. */
 float snl_decode_srgb(double encoded);
 
+/* Decodes sRGB colours that run up to 1, or up to 255 if any is far above 1. One whose red is below
+ * zero stands for none, and becomes white. */
+void snl_decode_file_colors(rgb *colors, size_t count);
+
 /* sRGB's steepest slope is 12.92 * 255 codes a unit, so no bucket spans more than two codes. */
 enum { SNL_SRGB_BUCKET_BITS = 12, SNL_SRGB_BUCKETS = 1 << SNL_SRGB_BUCKET_BITS };
 

@@ -75,6 +75,8 @@ static void materials_become_the_nearest_kind(void **state) {
     assert_int_equal(read_material("illum 4\nKd .5 .5 .5\nTf 1 1 1\nNi 1.00").type, SNELL_MATTE);
     assert_int_equal(read_material("illum 9\nd 0.2\nNi 1.45").type, SNELL_GLASS);
     assert_near(read_material("d 0.75\nTr 0.9").transparency, 0.25, 0);
+    assert_near(read_material("Kd 0 0 0\nmap_Kd wood.png").color[0], 0.8, 1e-7);
+    assert_near(read_material("Kd 0 0 0\nmap_Ks wood.png").color[0], 0, 0);
     assert_near(read_material("Tr 1").transparency, 0, 0);
 }
 

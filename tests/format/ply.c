@@ -119,6 +119,13 @@ static void doubles_normals_colours_and_strips_are_kept(void **state) {
                                                      "4 0 1 2 3 0 1 0.5\n");
     assert_color(as_pixel(world->meshes.items->triangle_colors.items[1]), 0, 1, 0.2140, 1e-4);
     snell_world_destroy(world);
+
+    /* Reals that run to 255, where a dark colour alone would pass for a bright one. */
+    world = load_text("dark.ply", HEAD XYZ FACES(2) "property float red\nproperty float green\n"
+                                                    "property float blue\nend_header\n" POINTS
+                                                    "3 0 1 2 1 1 0\n3 0 2 3 255 0 0\n");
+    assert_color(as_pixel(world->meshes.items->triangle_colors.items[0]), 0.0003, 0.0003, 0, 1e-5);
+    snell_world_destroy(world);
 }
 
 static void damage_is_refused_with_its_place(void **state) {

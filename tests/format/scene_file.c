@@ -25,6 +25,16 @@ static void a_model_is_found_beside_the_scene_and_placed(void **state) {
     snell_world_destroy(expected);
 }
 
+static void a_sphere_is_placed_like_any_object(void **state) {
+    (void)state;
+    snell_world *world = scene("{'objects': [{'center': [1, 0, 0], 'radius': 0.5, 'scale': 2,"
+                               "'rotate': [0, 0, 90], 'translate': [10, 20, 30]}]}");
+    snell_world_info info = snell_world_describe(world);
+    assert_memory_equal(info.lower, ((double[]){9, 21, 29}), sizeof info.lower);
+    assert_memory_equal(info.upper, ((double[]){11, 23, 31}), sizeof info.upper);
+    snell_world_destroy(world);
+}
+
 static void the_manuals_example_loads(void **state) {
     (void)state;
     char *page = read_bytes(SNELL_SOURCE_DIR "/docs/scene-file.md", NULL);
@@ -67,6 +77,7 @@ static void mistakes_are_named_with_their_place(void **state) {
          "objects[1]: unknown key \"raduis\"; did you mean \"radius\"?"},
         {"{'objects': [7]}", "objects[0]: expected an object"},
         {"{'objects': [{'radius': -1}]}", "radius above zero"},
+        {"{'objects': [{'scale': [1, 2, 1]}]}", "the same on every axis"},
         {"{'objects': [{'radius': '1'}]}", "\"radius\" must be a number"},
         {"{'objects': [{'upper': [1, -1, 1]}]}", "lower is above upper in y"},
         {"{'objects': [{'vertices': [[0, 0, 0]]}]}", "in threes"},
@@ -83,19 +94,22 @@ static void other_failures_keep_their_status(void **state) {
     (void)state;
     snell_world *world = NULL;
     save_scene("later.json", "{'version': 2, 'new': 1}");
-    assert_refused(snell_world_load("later.json", &world), SNELL_UNSUPPORTED, "version 2");
+    assert_refused(snell_world_load("later.json", NULL, &world), SNELL_UNSUPPORTED, "version 2");
     save_scene("loop.json", "{'objects': [{'file': 'loop.json'}]}");
-    assert_refused(snell_world_load("loop.json", &world), SNELL_UNSUPPORTED,
+    assert_refused(snell_world_load("loop.json", NULL, &world), SNELL_UNSUPPORTED,
                    "cannot be used as a model");
     save_scene("lost.json", "{'objects': [{'file': 'lost.ply'}]}");
-    assert_refused(snell_world_load("lost.json", &world), SNELL_IO_FAILED,
+    assert_refused(snell_world_load("lost.json", NULL, &world), SNELL_IO_FAILED,
                    "lost.json: objects[0]: lost.ply");
-    assert_refused(snell_world_load("car.glb", &world), SNELL_UNSUPPORTED, "reads only .ply");
+    assert_refused(snell_world_load("car.glb", NULL, &world), SNELL_UNSUPPORTED, "reads only .ply");
+    assert_refused(snell_world_load("lost.json", &(snell_load_options){.flags = 1}, &world),
+                   SNELL_UNSUPPORTED, "flag");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_model_is_found_beside_the_scene_and_placed),
+        cmocka_unit_test(a_sphere_is_placed_like_any_object),
         cmocka_unit_test(the_manuals_example_loads),
         cmocka_unit_test(mistakes_are_named_with_their_place),
         cmocka_unit_test(other_failures_keep_their_status),

@@ -10,7 +10,8 @@ int main(void) {
     snell_world *world = NULL;
     snell_stage *stage = NULL;
     bool failed = snell_write_file("ball.json", SCENE, sizeof SCENE - 1) ||
-                  snell_world_load("ball.json", &world) || snell_stage_build(world, NULL, &stage) ||
+                  snell_world_load("ball.json", NULL, &world) ||
+                  snell_stage_build(world, NULL, &stage) ||
                   snell_render(stage, NULL, &picture, NULL) ||
                   snell_write_picture("ball.png", &picture, NULL);
     puts(failed ? snell_render_last_error() : "rendered");

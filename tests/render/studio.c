@@ -62,7 +62,7 @@ char *read_bytes(const char *name, size_t *size) {
 
 snell_world *load_file(const char *name) {
     snell_world *world = NULL;
-    assert_ok(snell_world_load(name, &world));
+    assert_ok(snell_world_load(name, NULL, &world));
     return world;
 }
 
@@ -73,7 +73,7 @@ snell_world *load_text(const char *name, const char *text) {
 
 void assert_bad_file(const char *name, const char *part) {
     snell_world *world = NULL;
-    assert_refused(snell_world_load(name, &world), SNELL_BAD_FILE, part);
+    assert_refused(snell_world_load(name, NULL, &world), SNELL_BAD_FILE, part);
     assert_contains(snell_render_last_error(), name);
     assert_null(world);
 }

@@ -146,6 +146,19 @@ static void a_mirrored_mesh_keeps_its_outside_out(void **state) {
     assert_near(look(scene(text, -1), 0).red, exp(-1), 1e-5);
 }
 
+static void nearly_equal_spheres_show_the_outer_one_without_speckle(void **state) {
+    (void)state;
+    const char *text =
+        "{'materials': {'red': {'color': [1, 0, 0]}}, 'objects': [%s{'radius': 2.00005}]}";
+    const char *inner = "{'radius': 2, 'material': 'red'}, ";
+    shot both = shoot(scene(text, inner), 96, 96, (snell_render_options){0});
+    shot outer = shoot(scene(text, ""), 96, 96, (snell_render_options){0});
+    assert_true(both.stats.shadow_rays > 3000);
+    assert_memory_equal(both.pixels, outer.pixels, 96 * 96 * sizeof(pixel_color));
+    free(both.pixels);
+    free(outer.pixels);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_camera_is_right_handed_with_row_0_on_top),
@@ -155,6 +168,7 @@ int main(void) {
         cmocka_unit_test(a_shading_normal_bends_rays_but_loses_none),
         cmocka_unit_test(a_coarse_ball_has_no_stairs_between_light_and_shade),
         cmocka_unit_test(a_checker_alternates_even_in_the_wall_between_cubes),
+        cmocka_unit_test(nearly_equal_spheres_show_the_outer_one_without_speckle),
         cmocka_unit_test(a_mirrored_mesh_keeps_its_outside_out),
     };
     return run_test_array(tests);

@@ -119,6 +119,31 @@ static void stl_has_z_up(void **state) {
     assert_near(render_automatically(load_text("part.stl", text)).camera.up[2], 1, 0);
 }
 
+/* A sheet across z, with a spike on it. */
+#define LAND "v 0 0 0\nv 9 0 0\nv 9 8 0\nv 0 8 0\nv 4 4 0\nv 5 4 0\nv 4 4 2\nf 1 2 3 4\nf 5 6 7\n"
+
+static void a_model_on_a_ground_across_z_has_z_up(void **state) {
+    (void)state;
+    assert_near(render_automatically(load_text("land.obj", LAND)).camera.up[2], 1, 0);
+    const char *upright[] = {LAND "v 9 0 2\nv 0 0 2\nf 1 2 8 9\n", /* it has a base */
+                             "v 0 0 0\nv 9 0 0\nv 9 8 0\nv 0 8 0\nf 1 2 3 4\n"};
+    for (size_t i = 0; i < COUNT(upright); i++) {
+        assert_near(render_automatically(load_text("wall.obj", upright[i])).camera.up[1], 1, 0);
+    }
+    snell_world *world = load_file("land.obj");
+    snell_camera camera = snell_world_camera(world);
+    camera.up[1] = 1;
+    assert_ok(snell_world_set_camera(world, &camera));
+    assert_near(render_automatically(world).camera.up[1], 1, 0);
+}
+
+static void a_faint_glow_does_not_leave_a_model_dark(void **state) {
+    (void)state;
+    save_text("diode.mtl", "newmtl diode\nKe 1 0 0\n");
+    assert_well_lit(render_automatically(
+        load_text("panel.obj", "mtllib diode.mtl\n" LAND "usemtl diode\nf 5 6 7\n")));
+}
+
 static void a_cornell_box_is_seen_through_its_open_side(void **state) {
     (void)state;
     const char *names[] = {"Original", "Mirror", "Glossy", "Sphere", "Water"};
@@ -140,6 +165,8 @@ int main(void) {
         cmocka_unit_test(a_hollow_object_is_still_an_object),
         cmocka_unit_test(what_the_camera_states_is_kept),
         cmocka_unit_test(stl_has_z_up),
+        cmocka_unit_test(a_model_on_a_ground_across_z_has_z_up),
+        cmocka_unit_test(a_faint_glow_does_not_leave_a_model_dark),
         cmocka_unit_test(a_cornell_box_is_seen_through_its_open_side),
     };
     return run_test_array(tests);

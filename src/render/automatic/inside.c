@@ -115,8 +115,7 @@ static double built_share(const snl_search *search) {
     return (double)built / (double)probe->count;
 }
 
-/* Moves a point to eye height, and scores it by the free space around it; 0 if it is not indoors.
- */
+/* Moves a point to eye height, and scores it by the free space around it; 0 outdoors. */
 static candidate try_place(const survey *room, vec3 point) {
     const snl_search *search = room->search;
     double below = snl_free_distance(search->probe, point, vec3_scale(search->up, -1));

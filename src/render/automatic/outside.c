@@ -148,20 +148,49 @@ snl_view snl_view_object(const snl_search *search, const vec3 *at) {
     return frame_shapes(search, walk_all_shapes(world), best, at);
 }
 
+/* Traces parallel rays at the whole of one side of the bounds, from as far outside as the bounds
+ * are deep. `along` is a unit vector in that side. */
+static void probe_side(const snl_search *search, vec3 outward, vec3 along) {
+    vec3 across = vec3_cross(along, outward);
+    vec3 middle =
+        vec3_along(bounds_center(search->bounds), outward, 1.5 * extent_along(search, outward));
+    for (int i = 0; i < GRID * GRID; i++) {
+        int row = i / GRID;
+        double x = ((i % GRID + 0.5) / GRID - 0.5) * extent_along(search, across);
+        double y = ((row + 0.5) / GRID - 0.5) * extent_along(search, along);
+        search->probe->rays[i] = make_ray(vec3_along(vec3_along(middle, across, x), along, y),
+                                          vec3_scale(outward, -1), INFINITY);
+    }
+    snl_trace_probe(search->probe, GRID * GRID);
+}
+
+/* The share of the model's underside, for a given up, that is level and in the lower half. */
+static double level_share(const snl_search *search, vec3 up) {
+    const snl_probe *probe = search->probe;
+    probe_side(search, vec3_scale(up, -1), (vec3){1, 0, 0});
+    size_t level = 0;
+    for (size_t i = 0; i < probe->count; i++) {
+        level += probe->hits[i].t < 1.5 * extent_along(search, up) &&
+                 fabs(vec3_dot(vec3_from_floats(probe->surfaces[i].normal), up)) > 0.9;
+    }
+    return (double)level / (double)probe->count;
+}
+
+/* A cupboard is also shallow along z and flat at the back, but it has a base to stand on. */
+bool snl_lies_across_z(const snl_search *search) {
+    vec3 size = bounds_size(search->bounds);
+    double relief = size.z / lesser(size.x, size.y);
+    return relief > 0.01 && relief < 0.6 && level_share(search, (vec3){0, 0, 1}) > 0.6 &&
+           level_share(search, (vec3){0, 1, 0}) < 0.1;
+}
+
 /* Parallel rays through an open side nearly all hit, and most of them deep inside. */
 static bool is_open_toward(const snl_search *search, vec3 outward, vec3 mouth) {
     snl_probe *probe = search->probe;
     vec3 inward = vec3_scale(outward, -1);
     vec3 across = vec3_cross(search->up, outward);
     double depth = extent_along(search, outward);
-    for (int i = 0; i < GRID * GRID; i++) {
-        int row = i / GRID;
-        double x = ((i % GRID + 0.5) / GRID - 0.5) * extent_along(search, across);
-        double y = ((row + 0.5) / GRID - 0.5) * extent_along(search, search->up);
-        vec3 start = vec3_along(vec3_along(mouth, across, x), search->up, y);
-        probe->rays[i] = make_ray(vec3_along(start, outward, depth), inward, INFINITY);
-    }
-    snl_trace_probe(probe, GRID * GRID);
+    probe_side(search, outward, search->up);
     if (snl_probe_coverage(probe) < 0.9 || snl_probe_distance(probe, 0.25) < 1.15 * depth) {
         return false;
     }
@@ -175,6 +204,10 @@ static bool is_open_toward(const snl_search *search, vec3 outward, vec3 mouth) {
 }
 
 bool snl_view_open_box(const snl_search *search, snl_view *view) {
+    vec3 size = bounds_size(search->bounds);
+    if (size.x == 0 || size.y == 0 || size.z == 0) {
+        return false; /* the probes would lie in the plane of every triangle, which is slow */
+    }
     for (int side = 0; side < SIDES; side++) {
         vec3 outward = snl_bearing(search, 90 * side, 0);
         vec3 center = bounds_center(search->bounds);

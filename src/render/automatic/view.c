@@ -24,22 +24,29 @@ snl_pinhole snl_view_pinhole(const snl_search *search, snl_view view) {
 }
 
 /* x is to the right if it can be, so the front is +z where y is up, and -y where z is. */
+static void set_up(snl_search *search, vec3 up) {
+    vec3 right = fabs(up.x) < 0.9 ? (vec3){1, 0, 0} : (vec3){0, 1, 0};
+    search->up = up;
+    search->front = vec3_normalize(vec3_cross(right, up));
+    search->right = vec3_cross(up, search->front);
+}
+
+static bool states_up(const snell_camera *camera) {
+    return vec3_length(vec3_from_doubles(camera->up)) > 0;
+}
+
 static snl_search start_search(const snell_stage *stage, double aspect,
                                const snell_camera *camera) {
-    vec3 up = vec3_from_doubles(camera->up);
-    up = vec3_length(up) > 0 ? vec3_normalize(up) : stage->world->up;
-    vec3 right = fabs(up.x) < 0.9 ? (vec3){1, 0, 0} : (vec3){0, 1, 0};
-    vec3 front = vec3_normalize(vec3_cross(right, up));
     snell_scene_info info = snell_describe(stage->scene);
     /* About 80 degrees across, as wide as a room can be shown without looking stretched. */
     double room_fov = lesser(greater(94 - 24 * aspect, 35), 70);
-    return (snl_search){.bounds = {vec3_from_doubles(info.lower), vec3_from_doubles(info.upper)},
-                        .up = up,
-                        .right = vec3_cross(up, front),
-                        .front = front,
-                        .aspect = aspect,
-                        .object_fov = camera->fov > 0 ? camera->fov : SNL_OBJECT_FOV,
-                        .room_fov = camera->fov > 0 ? camera->fov : room_fov};
+    snl_search search = {.bounds = {vec3_from_doubles(info.lower), vec3_from_doubles(info.upper)},
+                         .aspect = aspect,
+                         .object_fov = camera->fov > 0 ? camera->fov : SNL_OBJECT_FOV,
+                         .room_fov = camera->fov > 0 ? camera->fov : room_fov};
+    set_up(&search,
+           states_up(camera) ? vec3_normalize(vec3_from_doubles(camera->up)) : stage->world->up);
+    return search;
 }
 
 static snl_view choose_target(const snl_search *search, vec3 eye) {
@@ -72,6 +79,10 @@ static snell_status choose_points(const snell_stage *stage, snl_search *search,
     }
     bool chooses_eye = camera->flags & SNELL_CAMERA_CHOOSE_EYE;
     bool chooses_at = camera->flags & SNELL_CAMERA_CHOOSE_AT;
+    if (chooses_eye && !states_up(camera) && stage->world->is_bare_model &&
+        snl_lies_across_z(search)) {
+        set_up(search, (vec3){0, 0, 1});
+    }
     vec3 at = vec3_sub(vec3_from_doubles(camera->at), stage->origin);
     snl_view view =
         chooses_eye
@@ -91,7 +102,7 @@ static snell_status choose_points(const snell_stage *stage, snl_search *search,
 
 static snell_status complete(const snell_stage *stage, double aspect, snell_camera *camera) {
     SNL_REQUIRE(snl_check_camera(camera));
-    bool up_is_open = vec3_length(vec3_from_doubles(camera->up)) == 0 || camera->flags;
+    bool up_is_open = !states_up(camera) || camera->flags;
     snl_search search = start_search(stage, aspect, camera);
     SNL_REQUIRE(camera->flags ? choose_points(stage, &search, camera) : SNELL_OK);
     vec3 eye = vec3_from_doubles(camera->eye);

@@ -28,6 +28,9 @@ snl_pinhole snl_view_pinhole(const snl_search *search, snl_view view);
  * or NULL. */
 snl_view snl_view_object(const snl_search *search, const vec3 *at);
 
+/* True if the model is a terrain, or things on a ground, with z up. */
+bool snl_lies_across_z(const snl_search *search);
+
 /* True if the model is a box with one side open, and then looks in through that. */
 bool snl_view_open_box(const snl_search *search, snl_view *view);
 
