@@ -6,7 +6,7 @@ configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test bench emulate clean
+.PHONY: all demo test bench bench-pictures emulate clean
 
 all:
 	@scripts/install_packages.sh build
@@ -33,6 +33,15 @@ bench:
 	  $(compile) --target snell_bench && \
 	  $(BUILD)/bench/snell_bench --chart $(BUILD)/bench/chart.svg $(BENCH_FLAGS); } || \
 	  { [ $$? = 77 ] && echo "1 skipped: the benchmark's comparison with Embree"; }
+
+# Times whole pictures beside POV-Ray and Tachyon. `PICTURES_FLAGS=--help` lists the choices.
+# NumPy and Pillow come from Debian, so this takes Debian's Python where there is one.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+bench-pictures:
+	@scripts/install_packages.sh build pictures
+	$(configure)
+	$(compile) --target snell_cli
+	@$(PYTHON) bench/pictures.py --snell $(BUILD)/snell $(PICTURES_FLAGS) || [ $$? = 77 ]
 
 # Holds NEON and AVX-512 to the bits of the portable code, on any x86-64 Linux machine.
 emulate:

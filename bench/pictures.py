@@ -4,7 +4,7 @@ Each gets the same geometry in its own format, and the same camera, lamp, size, 
 with one sample a pixel. They run in turn, and the best time of each counts. The pictures are
 compared too, since a peer that draws something else is no baseline. Prints a Markdown table.
 
-`scripts/install_packages.sh pictures` installs the peers, NumPy and Pillow.
+`make bench-pictures` installs the peers, NumPy and Pillow, and runs this.
 """
 
 import argparse
@@ -36,6 +36,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SIZE = (1920, 1080)
 DEPTH = 5
 FLOOR, TARGET = 4, 10
+LEAST_TRACING = 0.4  # of the rendering time
 TOLERANCE = 0.03  # of white, in linear light
 LEAST_AGREEMENT = 0.9  # at the depth cap Tachyon shows the sky, and the others black
 HOPELESS = 2  # a peer this many times slower than the other is run only once
@@ -99,10 +100,19 @@ class Result:
     def ratio(self) -> float:
         return min(self.best[peer].seconds for peer in PEERS) / self.best["snell"].seconds
 
+    def phases(self) -> dict[str, float]:
+        return dict(json.loads(self.best["snell"].output)["seconds"])
+
+    def tracing_share(self) -> float:
+        return self.phases()["trace"] / self.phases()["render"]
+
+    def file_share(self) -> float:
+        ours = self.phases()
+        return (ours["load"] + ours["write"]) / (ours["build"] + ours["render"])
+
     def row(self) -> str:
-        ours = json.loads(self.best["snell"].output)["seconds"]
         rendering = {
-            "snell": ours["render"],
+            "snell": self.phases()["render"],
             "povray": self.best["povray"].reported(r"Trace Time:.*\(([\d.]+) seconds"),
             "tachyon": self.best["tachyon"].reported(r"Ray Tracing Time:\s+([\d.]+)"),
         }
@@ -114,8 +124,8 @@ class Result:
             ),
             f"{self.ratio():.1f}",
             ", ".join(f"{share:.1%}" for share in self.agreements),
-            f"{ours['trace'] / ours['render']:.0%}",
-            f"{(ours['load'] + ours['write']) / (ours['build'] + ours['render']):.2f}",
+            f"{self.tracing_share():.0%}",
+            f"{self.file_share():.2f}",
         ]
         return f"| {' | '.join(cells)} |"
 
@@ -151,10 +161,20 @@ def summarise(results: list[Result]) -> int:
     worst = min(results, key=Result.ratio)
     print(f"\nGeometric mean: {mean:.1f} times the faster peer (floor {FLOOR}, target {TARGET}).")
     print(f"Worst: {worst.name}, {worst.ratio():.1f}.")
-    unlike = [result.name for result in results if min(result.agreements) < LEAST_AGREEMENT]
-    if unlike:
-        print(f"Under {LEAST_AGREEMENT:.0%} of the pixels agree in: {', '.join(unlike)}.")
-    return 1 if unlike or mean < FLOOR else 0
+    faults = {
+        f"Under {FLOOR} times the faster peer": [r for r in results if r.ratio() < FLOOR],
+        f"Under {LEAST_AGREEMENT:.0%} of the pixels agree": [
+            r for r in results if min(r.agreements) < LEAST_AGREEMENT
+        ],
+        f"Under {LEAST_TRACING:.0%} of the rendering is tracing": [
+            r for r in results if r.tracing_share() < LEAST_TRACING
+        ],
+        "Files take longer than building and rendering": [r for r in results if r.file_share() >= 1],
+    }
+    for fault, found in faults.items():
+        if found:
+            print(f"{fault}: {', '.join(result.name for result in found)}.")
+    return int(any(faults.values()))
 
 
 def main() -> int:

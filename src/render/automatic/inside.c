@@ -156,8 +156,8 @@ static candidate judge(const survey *room, candidate pose, size_t rays) {
         depth += lesser(distance, 4);
     }
     clear /= (double)probe->count;
-    pose.score =
-        snl_probe_detail(probe) * clear * clear * clear * sqrt(depth / (double)probe->count);
+    depth /= (double)probe->count;
+    pose.score = snl_probe_detail(probe) * clear * clear * clear * depth;
     if (room->at) {
         double distance = vec3_length(vec3_sub(view.at, view.eye));
         pose.score *= lesser(snl_free_distance(probe, view.eye, pinhole.forward) / distance, 1);

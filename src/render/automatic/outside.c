@@ -164,14 +164,15 @@ static void probe_side(const snl_search *search, vec3 outward, vec3 along) {
     snl_trace_probe(search->probe, GRID * GRID);
 }
 
-/* The share of the model's underside, for a given up, that is level and in the lower half. */
-static double level_share(const snl_search *search, vec3 up) {
+/* The share of the model's underside, for a given up, that is nearly level and lies within this
+ * share of its height. */
+static double level_share(const snl_search *search, vec3 up, double height) {
     const snl_probe *probe = search->probe;
     probe_side(search, vec3_scale(up, -1), (vec3){1, 0, 0});
     size_t level = 0;
     for (size_t i = 0; i < probe->count; i++) {
-        level += probe->hits[i].t < 1.5 * extent_along(search, up) &&
-                 fabs(vec3_dot(vec3_from_floats(probe->surfaces[i].normal), up)) > 0.9;
+        level += probe->hits[i].t < (1 + height) * extent_along(search, up) &&
+                 fabs(vec3_dot(vec3_from_floats(probe->surfaces[i].normal), up)) > 0.8;
     }
     return (double)level / (double)probe->count;
 }
@@ -180,8 +181,8 @@ static double level_share(const snl_search *search, vec3 up) {
 bool snl_lies_across_z(const snl_search *search) {
     vec3 size = bounds_size(search->bounds);
     double relief = size.z / lesser(size.x, size.y);
-    return relief > 0.01 && relief < 0.6 && level_share(search, (vec3){0, 0, 1}) > 0.6 &&
-           level_share(search, (vec3){0, 1, 0}) < 0.1;
+    return relief > 0.01 && relief < 0.6 && level_share(search, (vec3){0, 0, 1}, 0.8) > 0.75 &&
+           level_share(search, (vec3){0, 1, 0}, 0.05) < 0.1;
 }
 
 /* Parallel rays through an open side nearly all hit, and most of them deep inside. */

@@ -104,11 +104,13 @@ double snl_probe_detail(const snl_probe *probe) {
                 differ(probe, index, index - 1) + differ(probe, index, index - probe->columns);
         }
     }
-    double cells = CELLS_A_SIDE * CELLS_A_SIDE;
+    /* What lies along the frame's edge is cut off by it, so the middle counts for more. */
+    static const double weights[CELLS_A_SIDE] = {0.2, 0.3, 0.3, 0.2};
+    double pairs_a_cell = 2 * (double)probe->count / (CELLS_A_SIDE * CELLS_A_SIDE);
     double detail = 0;
     for (int row = 0; row < CELLS_A_SIDE; row++) {
         for (int column = 0; column < CELLS_A_SIDE; column++) {
-            detail += sqrt(edges[row][column] * cells / (2 * (double)probe->count)) / cells;
+            detail += weights[row] * weights[column] * sqrt(edges[row][column] / pairs_a_cell);
         }
     }
     return detail;
