@@ -15,7 +15,8 @@
 static snell_status refuse_errno(const char *path, const char *verb, int error) {
     char reason[128] = "";
     (void)strerror_r(error, reason, sizeof reason);
-    return SNL_REFUSE(SNELL_IO_FAILED, "%s: cannot %s it: %s", path, verb, reason);
+    return SNL_REFUSE(error == ENOMEM ? SNELL_OUT_OF_MEMORY : SNELL_IO_FAILED,
+                      "%s: cannot %s it: %s", path, verb, reason);
 }
 
 static snell_status read_descriptor(int descriptor, snl_file *file) {

@@ -40,7 +40,7 @@ vec3 snl_find_lift(const snl_contact *contact) {
 
 static void interpolate_normal(const snl_mesh *mesh, uint32_t triangle, snl_contact *contact) {
     const uint32_t *indices = normal_indices(mesh, triangle);
-    if (indices[0] == SNELL_NONE) {
+    if (indices[0] == SNELL_NONE || indices[1] == SNELL_NONE || indices[2] == SNELL_NONE) {
         return;
     }
     vec3 sum = blend_normals(mesh, indices, contact->weights);

@@ -19,7 +19,7 @@ typedef struct snl_mesh {
     SNL_LIST(vec3) positions;
     SNL_LIST(snl_triple) triangles;
     SNL_LIST(snl_normal) normals; /* once placed, of unit length, or zero where there is none */
-    /* Each triangle's normals, all SNELL_NONE if it is flat. Empty: those of its vertices. */
+    /* Each triangle's normals; it is flat if any is SNELL_NONE. Empty: those of its vertices. */
     SNL_LIST(snl_triple) normal_triangles;
     SNL_LIST(rgb) vertex_colors;
     SNL_LIST(rgb) triangle_colors;
