@@ -169,7 +169,9 @@ def summarise(results: list[Result]) -> int:
         f"Under {LEAST_TRACING:.0%} of the rendering is tracing": [
             r for r in results if r.tracing_share() < LEAST_TRACING
         ],
-        "Files take longer than building and rendering": [r for r in results if r.file_share() >= 1],
+        "Files take longer than building and rendering": [
+            r for r in results if r.file_share() >= 1
+        ],
     }
     for fault, found in faults.items():
         if found:

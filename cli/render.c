@@ -16,7 +16,6 @@ typedef enum phase { LOAD, BUILD, VIEW, RENDER, WRITE, PHASE_COUNT } phase;
 
 typedef struct session {
     render_request request;
-    char *default_output;
     snell_world *world;
     snell_stage *stage;
     snell_camera camera;
@@ -54,11 +53,7 @@ static bool stats_are_printed(const render_request *request) {
     return request->stats && strcmp(request->stats, "-") == 0;
 }
 
-static int check_outputs(session *run) {
-    render_request *request = &run->request;
-    if (!request->output) {
-        request->output = run->default_output = name_after(request->file);
-    }
+static int check_outputs(render_request *request) {
     if (!request->output) {
         return complain(EXIT_FAILED, "there is not enough memory");
     }
@@ -207,7 +202,9 @@ int run_render(int count, char **words) {
     if (status != EXIT_DONE || !run.request.file) {
         return status;
     }
-    status = check_outputs(&run);
+    char *default_output = name_after(run.request.file);
+    run.request.output = run.request.output ? run.request.output : default_output;
+    status = check_outputs(&run.request);
     for (phase step = LOAD; status == EXIT_DONE && step < PHASE_COUNT; step++) {
         double start = now();
         status = steps[step](&run);
@@ -222,6 +219,6 @@ int run_render(int count, char **words) {
     snell_stage_destroy(run.stage);
     snell_world_destroy(run.world);
     free(run.request.picture.pixels);
-    free(run.default_output);
+    free(default_output);
     return status;
 }

@@ -31,7 +31,7 @@ static bool find_normal(const snl_mesh *mesh, snl_fan fan, vec3 *normal) {
 /* Drops the normal's largest axis, so that the outline is exact and runs anticlockwise. */
 static void flatten(const snl_mesh *mesh, snl_fan fan, vec3 normal, snl_flat_point *outline) {
     int axis = 0;
-    while (fabs(point_on_axis(normal, axis)) < vec3_max_norm(normal)) {
+    while (axis < 2 && fabs(point_on_axis(normal, axis)) < vec3_max_norm(normal)) {
         axis++;
     }
     double sign = point_on_axis(normal, axis) < 0 ? -1 : 1;

@@ -118,10 +118,13 @@ static snell_status read_triples(const json_t *object, const char *key, size_t r
                           required);
     }
     arrays->numbers.count = 0;
-    SNL_REQUIRE(SNL_RESERVE(arrays->numbers, 3 * count));
-    for (size_t i = 0; i < count; i++, arrays->numbers.count += 3) {
-        if (!snl_json_as_vector(json_array_get(list, i), arrays->numbers.items + 3 * i)) {
+    for (size_t i = 0; i < count; i++) {
+        double xyz[3];
+        if (!snl_json_as_vector(json_array_get(list, i), xyz)) {
             return SNL_REFUSE(SNELL_BAD_FILE, "%s[%zu] must be three numbers in [ ]", key, i);
+        }
+        for (int axis = 0; axis < 3; axis++) {
+            SNL_REQUIRE(SNL_APPEND(arrays->numbers, xyz[axis]));
         }
     }
     return SNELL_OK;

@@ -40,6 +40,11 @@ typedef struct snl_shadow_batch {
 } snl_shadow_batch;
 
 typedef struct snl_wavefront {
+    /* One list of lit points, as the wide loops lay it out. */
+    _Alignas(64) float point_blocks[SNL_BATCH * sizeof(snl_lit_point) / sizeof(float)];
+    _Alignas(64) float extra_blocks[SNL_BATCH * sizeof(snl_lit_extra) / sizeof(float)];
+    _Alignas(64) float gathered[SNL_BATCH * 3]; /* from the lamps that cast no shadow */
+
     const snl_setup *setup;
     snell_render_stats stats;
     rgb radiance[SNL_BATCH]; /* by slot */
@@ -51,11 +56,6 @@ typedef struct snl_wavefront {
 
     snl_lit_points lit[SNL_SHIFTS];
     snl_shadow_batch shadows;
-
-    /* One list of lit points, as the wide loops lay it out. */
-    _Alignas(64) float point_blocks[SNL_BATCH * sizeof(snl_lit_point) / sizeof(float)];
-    _Alignas(64) float extra_blocks[SNL_BATCH * sizeof(snl_lit_extra) / sizeof(float)];
-    _Alignas(64) float gathered[SNL_BATCH * 3]; /* from the lamps that cast no shadow */
 
     /* The rays that are yet to be traced, as a stack. */
     SNL_LIST(snell_ray) waiting_rays;

@@ -8,7 +8,7 @@
 
 enum { SNL_MESSAGE_SIZE = 1024 };
 
-#define SNL_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define SNL_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* Formats one line of text. Control characters, which a file could use to drive a terminal, become
  * question marks. */

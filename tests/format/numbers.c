@@ -78,10 +78,9 @@ static void a_decimal_comma_in_the_locale_changes_nothing(void **state) {
               "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \"\"\ngrouping -1\nEND LC_NUMERIC\n");
     save_text("comma.map", "<code_set_name> ANSI_X3.4-1968\nCHARMAP\n<U002C> \\x2c\nEND CHARMAP\n");
     /* It complains of the categories that are missing, and writes the one that is there. */
-    if (system("localedef -c -f ./comma.map -i ./comma.def ./comma >log 2>&1") ==
-            -1 || /* NOLINT(cert-env33-c) */
-        setenv("LOCPATH", ".", 1) != 0 ||
-        !setlocale(LC_NUMERIC, "comma")) {
+    /* NOLINTNEXTLINE(cert-env33-c): the test's own words */
+    int status = system("localedef -c -f ./comma.map -i ./comma.def ./comma >log 2>&1");
+    if (status == -1 || setenv("LOCPATH", ".", 1) != 0 || !setlocale(LC_NUMERIC, "comma")) {
         skip_because("localedef cannot make a locale here");
     }
     double by_locale = strtod("0,5", NULL);
