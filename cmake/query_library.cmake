@@ -14,13 +14,8 @@ add_library(snell_objects OBJECT
   src/accel/leaves.c
   src/accel/brute/brute.c
   src/accel/bvh/search_in_doubles.c
-  src/accel/bvh/build/area_subtree.c
-  src/accel/bvh/build/area_top.c
+  src/accel/bvh/build/baseline.c
   src/accel/bvh/build/build.c
-  src/accel/bvh/build/clip.c
-  src/accel/bvh/build/collapse.c
-  src/accel/bvh/build/morton.c
-  src/accel/bvh/build/site.c
   src/query/batch.c
   src/query/builder.c
   src/query/one_shape.c
@@ -43,6 +38,8 @@ if(SNELL_TARGETS_X86_64)
   target_sources(snell_objects PRIVATE ${isa}/avx2.c ${isa}/avx512.c ${isa}/avx512_eight.c)
   set_property(SOURCE ${isa}/avx2.c PROPERTY COMPILE_OPTIONS ${avx2})
   set_property(SOURCE ${isa}/avx512.c ${isa}/avx512_eight.c PROPERTY COMPILE_OPTIONS ${avx512})
+  target_sources(snell_objects PRIVATE src/accel/bvh/build/avx2.c)
+  set_property(SOURCE src/accel/bvh/build/avx2.c PROPERTY COMPILE_OPTIONS ${avx2})
 elseif(SNELL_TARGETS_AARCH64)
   target_sources(snell_objects PRIVATE ${isa}/neon.c)
 endif()

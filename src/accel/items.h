@@ -6,20 +6,32 @@
 #include "accel/source.h"
 #include "base/parallel.h"
 
-/* A box whose spare lanes hold the primitive's id and kind. */
-typedef snl_bounds snl_item;
+/* A box whose spare lanes hold the primitive's id and kind. With the lower corner negated, one
+ * maximum of eight lanes unites two boxes. */
+typedef struct snl_item {
+    quad negated_lower, upper;
+} snl_item;
 
 SNL_INLINE uint32_t item_id(const snl_item *item) {
-    return (uint32_t)((int_quad)item->lower)[3];
+    return (uint32_t)((int_quad)item->negated_lower)[3];
 }
 
 SNL_INLINE snl_shape_kind item_kind(const snl_item *item) {
     return (snl_shape_kind)item->upper[3];
 }
 
+SNL_INLINE snl_bounds item_bounds(const snl_item *item) {
+    return (snl_bounds){-item->negated_lower, item->upper};
+}
+
+/* As center_of. */
+SNL_INLINE quad item_center(const snl_item *item) {
+    return item->upper - item->negated_lower;
+}
+
 SNL_INLINE snl_item make_item(snl_bounds box, uint32_t id, snl_shape_kind kind) {
     const int_quad xyz = {-1, -1, -1, 0};
-    return (snl_item){quad_select(xyz, box.lower, (quad)(int_quad){0, 0, 0, (int32_t)id}),
+    return (snl_item){quad_select(xyz, -box.lower, (quad)(int_quad){0, 0, 0, (int32_t)id}),
                       quad_select(xyz, box.upper, quad_splat((float)kind))};
 }
 

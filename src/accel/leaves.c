@@ -6,8 +6,24 @@
  * where nothing is mapped. */
 enum { OVERRUN = 64 };
 
+/* So many fill a huge page. */
+enum { IDS_PER_STRETCH = 1 << 19 };
+
+typedef struct clearing {
+    snl_leaves *leaves;
+    size_t id_count;
+} clearing;
+
+static void clear_stretch(void *context, size_t index, unsigned worker) {
+    (void)worker;
+    const clearing *job = context;
+    size_t left = job->id_count - index * IDS_PER_STRETCH;
+    memset((void *)(job->leaves->leaf_of + index * IDS_PER_STRETCH), 0,
+           (left < IDS_PER_STRETCH ? left : IDS_PER_STRETCH) * sizeof *job->leaves->leaf_of);
+}
+
 bool snl_allocate_leaves(snl_leaves *leaves, const size_t slots[SNL_SHAPE_KINDS], size_t id_count,
-                         size_t *bytes) {
+                         const snl_workers *workers, size_t *bytes) {
     for (snl_shape_kind kind = 0; kind < SNL_SHAPE_KINDS; kind++) {
         leaves->first_slot[kind + 1] = leaves->first_slot[kind] + (uint32_t)slots[kind];
     }
@@ -18,7 +34,8 @@ bool snl_allocate_leaves(snl_leaves *leaves, const size_t slots[SNL_SHAPE_KINDS]
         return false;
     }
     memset(leaves->slots + floats, 0, OVERRUN * sizeof(float));
-    memset((void *)leaves->leaf_of, 0, id_count * sizeof *leaves->leaf_of);
+    snl_parallel_for(workers, (id_count + IDS_PER_STRETCH - 1) / IDS_PER_STRETCH, clear_stretch,
+                     &(clearing){leaves, id_count});
     *bytes += (floats + OVERRUN) * sizeof(float) + id_count * sizeof *leaves->leaf_of;
     return true;
 }
@@ -56,7 +73,6 @@ void snl_write_leaf(snl_leaves *leaves, snl_reference leaf, const uint32_t *ids,
                        shape_numbers(target.kind));
         }
         rows[shape_numbers(target.kind) * target.count + lane] = float_of_bits(ids[lane]);
-        atomic_store_explicit(&leaves->leaf_of[ids[lane] - SNL_FIRST_ID], leaf,
-                              memory_order_relaxed);
+        note_leaf_of(leaves, ids[lane], leaf);
     }
 }

@@ -8,6 +8,7 @@
 #define SNELL_ACCEL_LEAVES_H
 
 #include "accel/source.h"
+#include "base/parallel.h"
 
 #include <stdatomic.h>
 
@@ -78,12 +79,16 @@ SNL_INLINE void read_leaf(snl_leaf leaf, size_t lane, snl_shape *shape) {
 /* Makes room for so many slots of each kind, and adds its size to *bytes. False if memory ran out;
  * snl_free_leaves frees what it got. */
 bool snl_allocate_leaves(snl_leaves *leaves, const size_t slots[SNL_SHAPE_KINDS], size_t id_count,
-                         size_t *bytes);
+                         const snl_workers *workers, size_t *bytes);
 void snl_free_leaves(snl_leaves *leaves);
 
 /* Fills a leaf with the primitives that `ids` names. Threads may write different leaves at once. */
 void snl_write_leaf(snl_leaves *leaves, snl_reference leaf, const uint32_t *ids,
                     const snl_source *source);
+
+SNL_INLINE void note_leaf_of(snl_leaves *leaves, uint32_t id, snl_reference leaf) {
+    atomic_store_explicit(&leaves->leaf_of[id - SNL_FIRST_ID], leaf, memory_order_relaxed);
+}
 
 /* 0 if the primitive was dropped. */
 SNL_INLINE snl_reference leaf_holding(const snl_leaves *leaves, uint32_t id) {

@@ -48,3 +48,65 @@ void snl_parallel_for(const snl_workers *workers, size_t count, snl_loop_body *b
         snl_run_on_threads(work, &shared, busy);
     }
 }
+
+/* Threads that stay between loops. The leader never waits for one that has not taken a task, so
+ * those that start late, or not at all, do no harm. */
+typedef struct crew {
+    snl_workers workers;
+    snl_crew_job *job;
+    void *job_context;
+    snell_task *task;
+    void *task_context;
+    atomic_uint untaken, unfinished;
+    atomic_bool dismissed;
+} crew;
+
+/* False if no task was left. */
+static bool run_one_task(crew *own) {
+    unsigned untaken = own->untaken;
+    while (untaken > 0) {
+        if (atomic_compare_exchange_weak(&own->untaken, &untaken, untaken - 1)) {
+            own->task(own->task_context, untaken - 1);
+            own->unfinished--;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void run_on_crew(void *pool, snell_task *task, void *context, unsigned count) {
+    crew *own = pool;
+    own->task = task;
+    own->task_context = context;
+    own->unfinished = count;
+    own->untaken = count;
+    for (unsigned pauses = 0; own->unfinished > 0;) {
+        if (!run_one_task(own)) {
+            snl_pause(pauses++);
+        }
+    }
+}
+
+static void serve_in_crew(void *context, unsigned member) {
+    crew *own = context;
+    if (member == 0) {
+        own->job(own->job_context, &own->workers);
+        own->dismissed = true;
+    }
+    for (unsigned pauses = 0; !own->dismissed;) {
+        if (run_one_task(own)) {
+            pauses = 0;
+        } else {
+            snl_pause(pauses++);
+        }
+    }
+}
+
+void snl_run_with_crew(const snl_workers *workers, snl_crew_job *job, void *context) {
+    if (workers->count == 1 || workers->run_tasks) {
+        job(context, workers);
+        return;
+    }
+    crew own = {{workers->count, run_on_crew, &own}, .job = job, .job_context = context};
+    snl_run_on_threads(serve_in_crew, &own, workers->count);
+}

@@ -24,4 +24,10 @@ typedef void snl_loop_body(void *context, size_t index, unsigned worker);
  * standard floating-point mode. It cannot fail. */
 void snl_parallel_for(const snl_workers *workers, size_t count, snl_loop_body *body, void *context);
 
+typedef void snl_crew_job(void *context, const snl_workers *crew);
+
+/* Runs a job of many short loops on the caller's thread, with workers whose threads start only
+ * once. A host's pool is passed on as it is. */
+void snl_run_with_crew(const snl_workers *workers, snl_crew_job *job, void *context);
+
 #endif

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -53,6 +54,15 @@ void snl_run_on_threads(snell_task *task, void *context, unsigned count) {
     }
 }
 
+void snl_pause(unsigned pauses) {
+    enum { PAUSES_AWAKE = 2000, SLEEP_NANOSECONDS = 50000 };
+    if (pauses < PAUSES_AWAKE) {
+        sched_yield();
+    } else {
+        nanosleep(&(struct timespec){.tv_nsec = SLEEP_NANOSECONDS}, NULL);
+    }
+}
+
 void *snl_allocate_aligned(size_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes)) {
@@ -73,6 +83,15 @@ void *snl_allocate_aligned(size_t count, size_t size) {
 
 void snl_free_aligned(void *memory) {
     free(memory);
+}
+
+void *snl_grow_aligned(void *memory, size_t kept, size_t count, size_t size) {
+    void *grown = snl_allocate_aligned(count, size);
+    if (grown && memory) {
+        memcpy(grown, memory, kept * size);
+        free(memory);
+    }
+    return grown;
 }
 
 double snl_seconds(void) {

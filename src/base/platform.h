@@ -11,10 +11,18 @@ unsigned snl_core_count(void);
  * caller's. The task of a thread that cannot start runs on the caller's too. */
 void snl_run_on_threads(snell_task *task, void *context, unsigned count);
 
+/* Lets other threads run for a moment. A thread that waits calls this in a loop, with the number of
+ * calls so far; after many it sleeps. */
+void snl_pause(unsigned pauses);
+
 /* Uninitialised memory that starts on a cache line, in huge pages if it is large. NULL when there
  * is none, or when count * size overflows. Freed by snl_free_aligned. */
 void *snl_allocate_aligned(size_t count, size_t size);
 void snl_free_aligned(void *memory);
+
+/* Moves the first `kept` elements of such memory, or of none, into room for `count`. NULL when
+ * there is no memory, and the old then stays. */
+void *snl_grow_aligned(void *memory, size_t kept, size_t count, size_t size);
 
 /* A monotonic clock. */
 double snl_seconds(void);

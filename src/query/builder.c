@@ -187,7 +187,7 @@ snell_status snell_add_mesh(snell_builder *builder, const snell_mesh *mesh, uint
         return check_given(mesh, "mesh");
     }
     snell_status status = CHECK_UNUSED_FIELDS(mesh, mesh->flags, "snell_mesh");
-    records array = {"vertex", mesh->vertices, mesh->vertex_count, mesh->vertex_stride,
+    records array = {"vertex", mesh->vertices,   mesh->vertex_count, mesh->vertex_stride,
                      3,        mesh->vertex_type};
     return status ? status : add(builder, SNL_TRIANGLE, array, mesh, geometry);
 }

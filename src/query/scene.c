@@ -38,6 +38,20 @@ static snell_status check_options(const snell_build_options *options) {
     return CHECK_UNUSED_FIELDS(options, 0, "snell_build_options");
 }
 
+typedef struct structure_job {
+    snell_scene *scene;
+    const snl_source *source;
+    snell_quality quality;
+    bool built;
+} structure_job;
+
+static void build_structure(void *context, const snl_workers *crew) {
+    structure_job *job = context;
+    job->built = job->scene->structure == SNELL_BRUTE_FORCE
+                     ? snl_build_brute_force(job->scene, job->source, crew)
+                     : snl_build_bvh(job->scene, job->source, job->quality, crew);
+}
+
 SNL_OUT_OF_LINE bool fill_scene(snell_scene *scene, const snl_source *source,
                                 const snell_build_options *options) {
     size_t id_bytes = (source->ids.geometry_count + (size_t)1) * sizeof *source->ids.first;
@@ -53,14 +67,13 @@ SNL_OUT_OF_LINE bool fill_scene(snell_scene *scene, const snl_source *source,
     const snl_workers workers =
         snl_choose_workers(options->threads, id_count(&source->ids) / PRIMITIVES_PER_WORKER,
                            options->run_tasks, options->pool);
-    bool built = options->structure == SNELL_BRUTE_FORCE
-                     ? snl_build_brute_force(scene, source, &workers)
-                     : snl_build_bvh(scene, source, options->quality, &workers);
-    if (built && scene->primitives > 0) {
+    structure_job job = {scene, source, options->quality, false};
+    snl_run_with_crew(&workers, build_structure, &job);
+    if (job.built && scene->primitives > 0) {
         quad sizes = quad_max(quad_abs(scene->bounds.lower), quad_abs(scene->bounds.upper));
         scene->reach = quad_max_xyz(quad_max(sizes, quad_splat(1)))[0];
     }
-    return built;
+    return job.built;
 }
 
 snell_status snell_build(const snell_builder *builder, const snell_build_options *options,
@@ -80,7 +93,8 @@ snell_status snell_build(const snell_builder *builder, const snell_build_options
     snl_leave_standard_floats(mode);
     if (!built) {
         snell_scene_destroy(made);
-        return SNL_FAIL(SNELL_OUT_OF_MEMORY, "There is no memory to build a scene of %lu primitives.",
+        return SNL_FAIL(SNELL_OUT_OF_MEMORY,
+                        "There is no memory to build a scene of %lu primitives.",
                         (unsigned long)id_count(&builder->source.ids));
     }
     *scene = made;

@@ -1,11 +1,12 @@
-/* Four floats, for x, y, z and a spare, in the vectors that every processor of a family has. The
- * builders use these, so they are compiled only once. */
+/* Four floats, for x, y, z and a spare, in the vectors that every processor of a family has. */
 #ifndef SNELL_SIMD_QUAD_H
 #define SNELL_SIMD_QUAD_H
 
 #include "base/bits.h"
 
-#if defined(__SSE2__)
+#if defined(__SSE4_1__)
+#include <smmintrin.h>
+#elif defined(__SSE2__)
 #include <emmintrin.h>
 #elif defined(__aarch64__)
 #include <arm_neon.h>
@@ -37,7 +38,11 @@ SNL_INLINE void quad_store(void *target, quad value) {
 
 /* Reads three floats and no further. */
 SNL_INLINE quad quad_load_xyz(const float *source) {
+#if defined(__SSE2__)
+    return _mm_movelh_ps((quad)_mm_loadl_epi64((const void *)source), _mm_load_ss(source + 2));
+#else
     return (quad){source[0], source[1], source[2], 0};
+#endif
 }
 
 SNL_INLINE quad quad_select(int_quad mask, quad yes, quad no) {
@@ -62,6 +67,14 @@ SNL_INLINE quad quad_max(quad a, quad b) {
     return vmaxq_f32(a, b);
 #else
     return quad_select(a > b, a, b);
+#endif
+}
+
+SNL_INLINE int_quad int_quad_min(int_quad a, int_quad b) {
+#if defined(__SSE4_1__)
+    return (int_quad)_mm_min_epi32((__m128i)a, (__m128i)b);
+#else
+    return (int_quad)quad_select(a < b, (quad)a, (quad)b);
 #endif
 }
 

@@ -27,12 +27,14 @@ static bool occluded_one(const snell_scene *scene, const snell_ray *ray, snl_tal
     return search_all(scene, ray, true, tally).id != SNELL_NONE;
 }
 
-static bool store_items(snell_scene *scene, const snl_source *source, const snl_item *items) {
+static bool store_items(snell_scene *scene, const snl_source *source, const snl_item *items,
+                        const snl_workers *workers) {
     size_t slots[SNL_SHAPE_KINDS] = {0};
     for (size_t i = 0; i < scene->primitives; i++) {
         slots[item_kind(&items[i])]++;
     }
-    if (!snl_allocate_leaves(&scene->leaves, slots, id_count(&source->ids), &scene->bytes)) {
+    if (!snl_allocate_leaves(&scene->leaves, slots, id_count(&source->ids), workers,
+                             &scene->bytes)) {
         return false;
     }
     uint32_t next_slot[SNL_SHAPE_KINDS];
@@ -54,7 +56,7 @@ bool snl_build_brute_force(snell_scene *scene, const snl_source *source,
     if (built) {
         scene->primitives = summary.count;
         scene->bounds = summary.bounds;
-        built = store_items(scene, source, items);
+        built = store_items(scene, source, items, workers);
     }
     snl_free_aligned(items);
     return built;

@@ -2,143 +2,260 @@
 #ifndef SNELL_ACCEL_BVH_BUILD_BINS_H
 #define SNELL_ACCEL_BVH_BUILD_BINS_H
 
-#include "accel/items.h"
-#include "accel/leaves.h"
+#include "accel/bvh/build/hull.h"
 
 enum { MOST_BINS = 32 };
 
 /* Equal steps along each axis of a box. */
 typedef struct bin_grid {
     quad origin, scale;
-    int count;
 } bin_grid;
 
 /* An axis too short to divide has only bin 0, and so has the spare lane. */
-SNL_INLINE bin_grid make_grid(snl_bounds box, int count) {
-    quad extent = box.upper - box.lower;
+SNL_INLINE bin_grid make_grid(hull box, int bin_count) {
+    quad extent = hull_extent(box);
     int_quad usable = (extent > 0x1p-120F) & (int_quad){-1, -1, -1, 0};
-    quad scale = (float)count * 0.9999F / extent;
-    return (bin_grid){box.lower, (quad)((int_quad)scale & usable), count};
+    quad scale = (float)bin_count * 0.9999F / extent;
+    return (bin_grid){-low_quad(box), (quad)((int_quad)scale & usable)};
+}
+
+SNL_INLINE float plane_at(const bin_grid *grid, unsigned axis, unsigned position) {
+    return grid->origin[axis] + (float)position / grid->scale[axis];
 }
 
 SNL_INLINE int_quad bins_of(const bin_grid *grid, quad point) {
     return quad_truncate((point - grid->origin) * grid->scale);
 }
 
-typedef struct bin {
-    snl_bounds bounds[3];
-    /* By axis, the items that begin and end here. Only split items make the two differ. */
-    int_quad entries, exits;
-} bin;
+/* By axis, what lies in each bin and how many items begin there. */
+typedef struct bin_set {
+    hull bounds[3][MOST_BINS];
+    int_quad entries[MOST_BINS];
+} bin_set;
 
-SNL_INLINE void clear_bins(bin *bins, int count) {
-    for (int i = 0; i < count; i++) {
-        bins[i] = (bin){{empty_bounds(), empty_bounds(), empty_bounds()}, {0}, {0}};
+SNL_INLINE void clear_bins(bin_set *bins, int bin_count) {
+    for (int i = 0; i < bin_count; i++) {
+        bins->bounds[0][i] = bins->bounds[1][i] = bins->bounds[2][i] = empty_hull();
+        bins->entries[i] = (int_quad){0};
     }
 }
 
-/* Sorts whole items by their centres. */
-SNL_INLINE void fill_bins(bin *bins, const bin_grid *grid, const snl_item *items, size_t count) {
-    const bin_grid own = *grid;
-    clear_bins(bins, own.count);
+SNL_INLINE void add_to_bins(bin_set *bins, const bin_grid *grid, const snl_item *item,
+                            int32_t weight) {
+    const int_quad places = bins_of(grid, item_center(item));
+    const hull box = hull_of_item(item);
+    for (int axis = 0; axis < 3; axis++) {
+        size_t place = (uint32_t)places[axis];
+        bins->bounds[axis][place] = hull_around(box, bins->bounds[axis][place]);
+        bins->entries[place][axis] += weight;
+    }
+}
+
+/* Sorts whole items by their centres. Neighbours tend to share a bin, and each would wait for the
+ * last one's store, so the loop takes turns between the two halves of the range. */
+SNL_INLINE void fill_bins(bin_set *bins, int bin_count, bin_grid grid, const snl_item *items,
+                          size_t count) {
+    clear_bins(bins, bin_count);
+    const size_t half = count / 2;
+    for (size_t i = 0; i < half; i++) {
+        add_to_bins(bins, &grid, &items[i], 1);
+        add_to_bins(bins, &grid, &items[half + i], 1);
+    }
+    if (count % 2) {
+        add_to_bins(bins, &grid, &items[count - 1], 1);
+    }
+}
+
+/* Sorts one item from each run, and counts it for them all. A missed item would spoil the
+ * bins' boxes if it were large, so a run with one longer than `small` is sorted in full. */
+SNL_INLINE void sample_bins(bin_set *bins, bin_grid grid, const snl_item *items, size_t count,
+                            uint32_t run, float small) {
+    clear_bins(bins, MOST_BINS);
+    uint32_t wander = 0; /* so as not to fall in step with a regular mesh */
+    for (; count >= run; count -= run, items += run) {
+        quad sizes = quad_splat(0);
+        for (size_t i = 0; i < run; i++) {
+            sizes = quad_max(sizes, items[i].negated_lower + items[i].upper);
+        }
+        wander += 0x9e3779b9;
+        if (quad_max_xyz(sizes)[0] <= small) {
+            add_to_bins(bins, &grid, &items[(uint64_t)wander * run >> 32], (int32_t)run);
+            continue;
+        }
+        for (size_t i = 0; i < run; i++) {
+            add_to_bins(bins, &grid, &items[i], 1);
+        }
+    }
     for (size_t i = 0; i < count; i++) {
-        const snl_item item = items[i];
-        int_quad places = bins_of(&own, center_of(item));
-        for (int axis = 0; axis < 3; axis++) {
-            bin *target = &bins[(uint32_t)places[axis]];
-            target->bounds[axis] = unite(target->bounds[axis], item);
-            target->entries[axis]++;
-        }
-    }
-    for (int i = 0; i < own.count; i++) {
-        bins[i].exits = bins[i].entries;
+        add_to_bins(bins, &grid, &items[i], 1);
     }
 }
 
-SNL_INLINE void merge_bins(bin *sum, const bin *more, int count) {
-    for (int i = 0; i < count; i++) {
+SNL_INLINE void merge_bins(bin_set *sum, const bin_set *more) {
+    for (int i = 0; i < MOST_BINS; i++) {
         for (int axis = 0; axis < 3; axis++) {
-            sum[i].bounds[axis] = unite(sum[i].bounds[axis], more[i].bounds[axis]);
+            sum->bounds[axis][i] = hull_around(sum->bounds[axis][i], more->bounds[axis][i]);
         }
-        sum[i].entries += more[i].entries;
-        sum[i].exits += more[i].exits;
+        sum->entries[i] += more->entries[i];
     }
 }
 
-/* The bins below `position` go left. An infinite cost means that there is no such split. */
+/* The bins below `position` go left. Position 0 means that there is no such split. */
 typedef struct bin_split {
+    hull sides[2];
     float cost;
-    int axis, position;
+    unsigned axis, position;
 } bin_split;
 
-/* A leaf takes about as long for eight primitives as for one, so they count in eights. An empty side
- * makes the cost infinite or NaN, which never wins. */
-SNL_INLINE quad side_costs(const snl_bounds sides[3], int_quad counts, float scale) {
-    quad extents[4] = {sides[0].upper - sides[0].lower, sides[1].upper - sides[1].lower,
-                       sides[2].upper - sides[2].lower, quad_splat(0)};
-    quad_transpose(extents);
-    quad x = extents[0] * scale;
-    quad y = extents[1] * scale;
-    quad z = extents[2] * scale;
-    return (x * (y + z) + y * z) * __builtin_convertvector((counts + 7) >> 3, quad);
+/* A leaf takes about as long for eight primitives as for one, so they count in eights. */
+SNL_INLINE quad leaves_for(int_quad counts) {
+    return __builtin_convertvector((counts + 7) >> 3, quad);
 }
 
-SNL_INLINE bin_split cheapest_split(const bin *bins, int count, float scale) {
-    quad right_costs[MOST_BINS];
-    snl_bounds sides[3] = {empty_bounds(), empty_bounds(), empty_bounds()};
+/* By axis, the cost of two sides. An empty side makes it infinite or NaN. */
+SNL_INLINE quad split_costs(const hull left[3], const hull right[3], octet leaves, octet scale) {
+    octet extents[4];
+    for (int axis = 0; axis < 3; axis++) {
+        extents[axis] = octet_multiply(scale, octet_add(low_quads(left[axis], right[axis]),
+                                                        high_quads(left[axis], right[axis])));
+    }
+    extents[3] = extents[2];
+    octet_transpose(extents);
+    octet areas = octet_add(octet_multiply(extents[0], octet_add(extents[1], extents[2])),
+                            octet_multiply(extents[1], extents[2]));
+    octet costs = octet_multiply(areas, leaves);
+    return low_quad(costs) + high_quad(costs);
+}
+
+/* A split's position and axis ride in the lowest bits of its cost. As integers, the NaNs come after
+ * infinity. */
+enum { CHOICE_BITS = 4 * MOST_BINS - 1, INFINITE_COST = 0x7f800000 };
+
+SNL_INLINE int_quad choices_at(quad costs, int_quad splits) {
+    return ((int_quad)costs & (INT32_MAX - CHOICE_BITS)) | splits;
+}
+
+SNL_INLINE uint32_t best_choice(int_quad by_axis) {
+    int_quad turned = (int_quad)quad_yzx((quad)by_axis);
+    return (uint32_t)int_quad_min(int_quad_min(by_axis, turned),
+                                  (int_quad)quad_yzx((quad)turned))[0];
+}
+
+/* `exits` counts the items that end in each bin. Only cut items make it differ from the entries. */
+SNL_INLINE bin_split cheapest_split(const bin_set *bins, const int_quad *exits, int bin_count,
+                                    float scale) {
+    hull rights[MOST_BINS][3];
+    hull lefts[MOST_BINS][3];
+    quad right_leaves[MOST_BINS];
+    hull sides[3] = {empty_hull(), empty_hull(), empty_hull()};
     int_quad counts = {0};
-    for (int i = count - 1; i > 0; i--) {
+    for (int i = bin_count - 1; i > 0; i--) {
         for (int axis = 0; axis < 3; axis++) {
-            sides[axis] = unite(sides[axis], bins[i].bounds[axis]);
+            rights[i][axis] = sides[axis] = hull_around(sides[axis], bins->bounds[axis][i]);
         }
-        counts += bins[i].exits;
-        right_costs[i] = side_costs(sides, counts, scale);
+        counts += exits[i];
+        right_leaves[i] = leaves_for(counts);
     }
-    quad best = quad_splat(INFINITY);
-    int_quad positions = {0};
-    sides[0] = sides[1] = sides[2] = empty_bounds();
+    int_quad best = {INFINITE_COST, INFINITE_COST, INFINITE_COST, INFINITE_COST};
+    int_quad choices = {0, 1, 2, 2};
+    sides[0] = sides[1] = sides[2] = empty_hull();
     counts = (int_quad){0};
-    for (int i = 1; i < count; i++) {
+    for (int i = 1; i < bin_count; i++) {
         for (int axis = 0; axis < 3; axis++) {
-            sides[axis] = unite(sides[axis], bins[i - 1].bounds[axis]);
+            lefts[i][axis] = sides[axis] = hull_around(sides[axis], bins->bounds[axis][i - 1]);
         }
-        counts += bins[i - 1].entries;
-        quad cost = side_costs(sides, counts, scale) + right_costs[i];
-        int_quad better = cost < best;
-        positions = (better & i) | (~better & positions);
-        best = quad_select(better, cost, best);
+        counts += bins->entries[i - 1];
+        choices += 4;
+        quad costs = split_costs(sides, rights[i], octet_of(leaves_for(counts), right_leaves[i]),
+                                 octet_splat(scale));
+        best = int_quad_min(best, choices_at(costs, choices));
     }
-    int axis = best[1] < best[0];
-    axis += (2 - axis) * (best[2] < best[axis]);
-    return (bin_split){best[axis], axis, positions[axis]};
+    const uint32_t choice = best_choice(best);
+    bin_split split = {
+        .cost = float_of_bits(choice), .axis = choice % 4, .position = (choice & CHOICE_BITS) / 4};
+    if (split.position > 0) {
+        split.sides[0] = lefts[split.position][split.axis];
+        split.sides[1] = rights[split.position][split.axis];
+    }
+    return split;
 }
 
 /* How many items a split sends to each side. */
-SNL_INLINE void count_sides(const bin *bins, int count, bin_split split, uint32_t counts[2]) {
+SNL_INLINE void count_sides(const bin_set *bins, const int_quad *exits, const bin_split *split,
+                            uint32_t counts[2]) {
     counts[0] = counts[1] = 0;
-    for (int i = 0; i < count; i++) {
-        counts[0] += i < split.position ? (uint32_t)bins[i].entries[split.axis] : 0;
-        counts[1] += i < split.position ? 0 : (uint32_t)bins[i].exits[split.axis];
+    for (unsigned i = 0; i < MOST_BINS; i++) {
+        counts[0] += i < split->position ? (uint32_t)bins->entries[i][split->axis] : 0;
+        counts[1] += i < split->position ? 0 : (uint32_t)exits[i][split->axis];
     }
 }
 
-/* Copies the left items upward from `left`, and the right ones downward from before `right_end`.
- * Returns the number that went left. */
-SNL_INLINE uint32_t part_items(const bin_grid *grid, bin_split split, const snl_item *items,
-                               size_t count, snl_item *left, snl_item *right_end) {
-    const float origin = grid->origin[split.axis];
-    const float scale = grid->scale[split.axis];
-    const float boundary = (float)split.position;
-    ptrdiff_t next_left = 0;
-    ptrdiff_t next_right = right_end - left - 1;
+/* Items whose centres are below the plane go left. */
+typedef struct center_plane {
+    size_t axis;
+    float height;
+} center_plane;
+
+/* Rounding may set the plane a little off the bins' edge, but it leaves neither side empty. A plane
+ * at zero is at -0, so that a centre of either zero is +0 above it. */
+SNL_INLINE center_plane plane_for(hull centers, int bin_count, const bin_split *split) {
+    const bin_grid grid = make_grid(centers, bin_count);
+    const float height = plane_at(&grid, split->axis, split->position);
+    const float highest = high_quad(centers)[split->axis];
+    const bool parts_them = height > grid.origin[split->axis] && height <= highest;
+    return (center_plane){split->axis, -(0.0F - (parts_them ? height : highest))};
+}
+
+/* Negative in every lane if the item goes left. */
+SNL_INLINE octet height_above(center_plane plane, const snl_item *item) {
+    const float *numbers = (const float *)item;
+    return octet_subtract(
+        octet_subtract(octet_splat(numbers[4 + plane.axis]), octet_splat(numbers[plane.axis])),
+        octet_splat(plane.height));
+}
+
+/* All ones or all zeros. */
+SNL_INLINE size_t sign_mask(octet a) {
+    return (size_t)(ptrdiff_t)(((int_quad)low_quad(a))[0] >> 31);
+}
+
+SNL_INLINE uint32_t count_left_items(center_plane plane, const snl_item *items, size_t count) {
+    size_t left = 0;
     for (size_t i = 0; i < count; i++) {
-        float center = items[i].lower[split.axis] + items[i].upper[split.axis];
-        ptrdiff_t goes_left = -(ptrdiff_t)((center - origin) * scale < boundary);
-        left[next_right + ((next_left - next_right) & goes_left)] = items[i];
-        next_left -= goes_left;
-        next_right += ~goes_left;
+        left -= sign_mask(height_above(plane, &items[i]));
     }
-    return (uint32_t)next_left;
+    return (uint32_t)left;
+}
+
+/* What has gone to the two sides of a split. The bounds may be only estimates. */
+typedef struct moved_items {
+    hull bounds[2], centers[2];
+    uint32_t counts[2];
+} moved_items;
+
+/* Copies the left items upward from `left`, and the right ones downward from before `right_end`.
+ * It sets all of `moved` but the bounds. */
+SNL_INLINE void part_items(center_plane plane, const snl_item *items, size_t count, snl_item *left,
+                           snl_item *right_end, moved_items *moved) {
+    hull left_centers = empty_hull();
+    hull right_centers = empty_hull();
+    char *next_left = (char *)left;
+    size_t gap = (size_t)((char *)right_end - next_left);
+    for (const snl_item *item = items; item < items + count; item++) {
+        const octet height = height_above(plane, item);
+        const size_t goes_left = sign_mask(height);
+        const hull box = hull_of_item(item);
+        gap -= sizeof *item;
+        octet_store(next_left + (gap & ~goes_left), box);
+        next_left += sizeof *item & goes_left;
+        const hull point = center_hull(box);
+        left_centers = hull_around(left_centers, octet_by_sign(height, point, empty_hull()));
+        right_centers = hull_around(right_centers, octet_by_sign(height, empty_hull(), point));
+    }
+    moved->centers[0] = left_centers;
+    moved->centers[1] = right_centers;
+    moved->counts[0] = (uint32_t)((snl_item *)(void *)next_left - left);
+    moved->counts[1] = (uint32_t)count - moved->counts[0];
 }
 
 #endif

@@ -6,100 +6,187 @@
 #define SNELL_ACCEL_BVH_BUILD_SITE_H
 
 #include "accel/bvh/build/draft.h"
+#include "base/platform.h"
+
+#include <stdlib.h>
 
 /* From this depth on, ranges are simply halved, which ends within SNL_MAX_DEPTH. */
-enum { SNL_HALVING_DEPTH = 56 };
+enum { HALVING_DEPTH = 56 };
+
+/* The root has no sibling, and the place beside it stays unused. */
+enum { DRAFT_ROOT = 0, FIRST_CHILD_DRAFT = 2 };
 
 /* Items that become one subtree. Splitting them copies them into the other buffer, anywhere within
- * their room, which has spare places only when primitives may be split too. */
-typedef struct snl_range {
-    snl_bounds bounds, centers; /* set by whoever needs them */
+ * their room, which has spare places only when primitives may be cut too. */
+typedef struct item_range {
+    hull bounds, centers; /* set by whoever needs them */
     uint32_t first, count;
     uint32_t room_first, room_end;
     uint32_t buffer, depth;
-} snl_range;
+} item_range;
 
-/* One worker's supply of draft nodes. The first of each block links to the block before. */
-typedef struct snl_arena {
-    _Alignas(64) snl_draft *block;
-    size_t used;
-} snl_arena;
+/* The draft nodes that one worker has claimed and not yet used. */
+typedef struct draft_supply {
+    _Alignas(64) uint32_t next;
+    uint32_t end;
+} draft_supply;
 
-typedef struct snl_subtree {
-    snl_range range;
-    snl_costs costs;
-    snl_draft root;
-} snl_subtree;
+typedef struct deferred_subtree {
+    item_range range;
+    subtree_costs costs;
+    draft_node root;
+} deferred_subtree;
 
-typedef struct snl_site {
+typedef struct build_site {
     const snl_source *source;
     const snl_workers *workers;
     snl_item *buffers[2];
     uint32_t *ids; /* by place in the buffers, once a leaf is drafted */
-    snl_pricing pricing;
+    bool one_kind; /* of primitive, in the whole scene */
+    bool thorough; /* for SNELL_FAST_TRACE */
+    tree_pricing pricing;
     uint32_t largest_subtree; /* a larger range is split by all workers */
     float least_overlap;      /* the area that makes a spatial split worth a try */
 
-    snl_arena *arenas;
-    size_t block_size;
-    snl_subtree *subtrees;
-    size_t subtree_count, subtree_room;
-    atomic_bool out_of_memory;
-} snl_site;
+    draft_node *drafts;
+    draft_supply *supplies; /* one for each worker */
+    uint32_t claim_size;
+    _Atomic uint32_t claimed;
 
-typedef snl_costs snl_drafter(snl_site *site, snl_arena *arena, snl_range *range, snl_draft *draft);
+    deferred_subtree *subtrees;
+    size_t subtree_count, subtree_room;
+    bool out_of_memory;
+} build_site;
 
 /* `room` is the number of places in each buffer. False if memory ran out; close it even then. */
-bool snl_open_site(snl_site *site, size_t room);
-void snl_free_buffers(snl_site *site);
-void snl_close_site(snl_site *site);
-
-bool snl_grow_arena(snl_site *site, snl_arena *arena);
-
-/* Gives a draft node two children to fill in. False if memory ran out. */
-SNL_INLINE bool add_children(snl_site *site, snl_arena *arena, snl_draft *draft) {
-    if (SNL_RARELY(!arena->block || arena->used + 2 > site->block_size) &&
-        !snl_grow_arena(site, arena)) {
+static bool open_site(build_site *site, size_t room) {
+    /* Workers that touched one huge page first would each wait for it to be cleared. */
+    enum { PAIRS_IN_HUGE_PAGE = (2 << 20) / sizeof(draft_node[2]) };
+    const size_t workers = site->workers->count;
+    size_t pairs = room / workers / 8 + 1;
+    site->claim_size = 2 * (uint32_t)(pairs < PAIRS_IN_HUGE_PAGE ? pairs : PAIRS_IN_HUGE_PAGE);
+    site->claimed = FIRST_CHILD_DRAFT;
+    site->supplies = snl_allocate_aligned(workers, sizeof *site->supplies);
+    if (!site->supplies) {
         return false;
     }
-    draft->children = arena->block + arena->used;
-    draft->becomes = DRAFT_NODE;
-    arena->used += 2;
-    return true;
+    memset(site->supplies, 0, workers * sizeof *site->supplies);
+    site->ids = snl_allocate_aligned(room, sizeof *site->ids);
+    /* Enough for a leaf to each item. A usual tree never touches two thirds of this. */
+    site->drafts = snl_allocate_aligned(FIRST_CHILD_DRAFT + 2 * room + workers * site->claim_size,
+                                        sizeof *site->drafts);
+    site->buffers[0] = snl_allocate_aligned(room, sizeof(snl_item));
+    site->buffers[1] = snl_allocate_aligned(room, sizeof(snl_item));
+    return site->ids && site->drafts && site->buffers[0] && site->buffers[1];
 }
 
-/* Stands in for a subtree that is not drafted, or not yet. */
-SNL_INLINE snl_costs draft_nothing(snl_draft *draft) {
-    *draft = (snl_draft){.becomes = DRAFT_DEFERRED};
-    return (snl_costs){quad_splat(1), quad_splat(1), DRAFT_NODE};
+static void free_buffers(build_site *site) {
+    for (int i = 0; i < 2; i++) {
+        snl_free_aligned(site->buffers[i]);
+        site->buffers[i] = NULL;
+    }
 }
 
-SNL_INLINE snl_item *items_of(const snl_site *site, const snl_range *range) {
+static void close_site(build_site *site) {
+    free_buffers(site);
+    snl_free_aligned(site->drafts);
+    snl_free_aligned(site->supplies);
+    snl_free_aligned(site->ids);
+    snl_free_aligned(site->subtrees);
+}
+
+SNL_INLINE draft_node *children_of(const build_site *site, const draft_node *draft) {
+    return site->drafts + draft->children;
+}
+
+/* Gives a draft node two children to fill in, and returns them. */
+SNL_INLINE draft_node *add_children(build_site *site, draft_supply *supply, draft_node *draft) {
+    if (SNL_RARELY(supply->next == supply->end)) {
+        supply->next =
+            atomic_fetch_add_explicit(&site->claimed, site->claim_size, memory_order_relaxed);
+        supply->end = supply->next + site->claim_size;
+    }
+    draft->children = supply->next;
+    draft->plan = (uint32_t)DRAFT_NODE << BECOMES_SHIFT;
+    supply->next += 2;
+    return children_of(site, draft);
+}
+
+SNL_INLINE snl_item *items_of(const build_site *site, const item_range *range) {
     return site->buffers[range->buffer] + range->first;
 }
 
-SNL_INLINE bool are_one_kind(const snl_item *items, uint32_t count) {
+SNL_INLINE bool are_one_kind(const build_site *site, const snl_item *items, uint32_t count) {
     bool alike = true;
-    for (uint32_t i = 1; i < count; i++) {
+    for (uint32_t i = 1; !site->one_kind && i < count; i++) {
         alike &= items[i].upper[3] == items[0].upper[3];
     }
     return alike;
 }
 
-/* Leaves a range for snl_draft_subtrees. */
-snl_costs snl_defer(snl_site *site, const snl_range *range, snl_draft *draft);
+/* Leaves a range for draft_subtrees. The costs that it returns mean nothing. */
+static subtree_costs defer_range(build_site *site, const item_range *range, draft_node *draft) {
+    const subtree_costs unknown = {quad_splat(1), quad_splat(1), DRAFT_NODE};
+    *draft = (draft_node){.first = (uint32_t)site->subtree_count,
+                          .plan = (uint32_t)DRAFT_DEFERRED << BECOMES_SHIFT};
+    if (site->subtree_count == site->subtree_room) {
+        size_t room = 2 * site->subtree_room + 16;
+        deferred_subtree *grown =
+            snl_grow_aligned(site->subtrees, site->subtree_count, room, sizeof *site->subtrees);
+        if (!grown) {
+            site->out_of_memory = true;
+            return unknown;
+        }
+        site->subtrees = grown;
+        site->subtree_room = room;
+    }
+    site->subtrees[site->subtree_count++].range = *range;
+    return unknown;
+}
+
+typedef subtree_costs subtree_drafter(build_site *site, draft_supply *supply, item_range *range,
+                                      draft_node *draft);
+
+typedef struct subtree_job {
+    build_site *site;
+    subtree_drafter *drafter;
+} subtree_job;
+
+enum { SIZE_CLASSES = 3 };
+
+/* The loop passes over the subtrees once for each class of size, the largest first, so that no
+ * worker is left with a large one at the end. */
+static void draft_subtree(void *context, size_t index, unsigned worker) {
+    const subtree_job *job = context;
+    build_site *site = job->site;
+    deferred_subtree *subtree = &site->subtrees[index % site->subtree_count];
+    item_range range = subtree->range;
+    size_t size_class = (size_t)(range.count <= site->largest_subtree / 2) +
+                        (size_t)(range.count <= site->largest_subtree / 4);
+    if (size_class == index / site->subtree_count) {
+        subtree->costs = job->drafter(site, &site->supplies[worker], &range, &subtree->root);
+    }
+}
+
+static subtree_costs finish_top(const build_site *site, draft_node *draft) {
+    if (draft_becomes(draft) == DRAFT_DEFERRED) {
+        const deferred_subtree *subtree = &site->subtrees[draft->first];
+        *draft = subtree->root;
+        return subtree->costs;
+    }
+    draft_node *children = children_of(site, draft);
+    subtree_costs left = finish_top(site, &children[0]);
+    subtree_costs right = finish_top(site, &children[1]);
+    return join_children(draft, children, &left, &right, site->pricing);
+}
 
 /* Drafts all that was deferred, and finishes the nodes above it. */
-void snl_draft_subtrees(snl_site *site, snl_drafter *drafter, snl_draft *root);
-
-/* One subtree by the surface-area heuristic. It also parts primitives of different kinds. */
-snl_drafter snl_draft_range_by_area;
-
-/* The builders. They report a failure in site->out_of_memory. */
-void snl_draft_by_area(snl_site *site, const snl_range *all, snl_draft *root);
-void snl_draft_in_morton_order(snl_site *site, const snl_range *all, snl_draft *root);
-
-/* Turns the draft into the scene's nodes and leaves. False if memory ran out. */
-bool snl_collapse(const snl_site *site, const snl_draft *root, snell_scene *scene);
+static void draft_subtrees(build_site *site, subtree_drafter *drafter) {
+    if (!site->out_of_memory) {
+        snl_parallel_for(site->workers, SIZE_CLASSES * site->subtree_count, draft_subtree,
+                         &(subtree_job){site, drafter});
+        finish_top(site, &site->drafts[DRAFT_ROOT]);
+    }
+}
 
 #endif

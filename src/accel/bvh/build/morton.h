@@ -1,8 +1,10 @@
 /* The fast builder. A range is sorted into up to 512 cells in Morton order, which gives up to nine
  * levels of the tree in one pass. Each crowded cell is then sorted again within its own bounds, so
  * a small, dense model in a large room loses no resolution. */
-#include "accel/bvh/build/site.h"
-#include "base/platform.h"
+#ifndef SNELL_ACCEL_BVH_BUILD_MORTON_H
+#define SNELL_ACCEL_BVH_BUILD_MORTON_H
+
+#include "accel/bvh/build/area_subtree.h"
 
 enum { MOST_BITS = 9, MOST_CELLS = 1 << MOST_BITS, ITEMS_PER_CHUNK = 16384, MOST_CHUNKS = 256 };
 
@@ -16,10 +18,10 @@ typedef struct cell_grid {
 } cell_grid;
 
 /* Each bit, from the highest down, halves what is then the longest side of a cell. */
-static void plan_cells(cell_grid *grid, snl_bounds centers, uint32_t count) {
+static void plan_cells(cell_grid *grid, hull centers, uint32_t count) {
     int wanted = 30 - __builtin_clz(count | 8);
     wanted = wanted < MOST_BITS ? wanted : MOST_BITS;
-    const quad extent = centers.upper - centers.lower;
+    const quad extent = hull_extent(centers);
     float sides[3] = {extent[0], extent[1], extent[2]};
     int axes[MOST_BITS];
     int bits = 0;
@@ -42,26 +44,19 @@ static void plan_cells(cell_grid *grid, snl_bounds centers, uint32_t count) {
         }
         steps[axis] *= 2;
     }
-    grid->origin = centers.lower;
+    grid->origin = -low_quad(centers);
     grid->scale = quad_select(steps > 1, __builtin_convertvector(steps, quad) * 0.9999F / extent,
                               quad_splat(0));
     grid->cell_count = 1U << bits;
-}
-
-SNL_INLINE snl_bounds bound_centers(const snl_item *items, size_t count) {
-    snl_bounds centers = empty_bounds();
-    for (size_t i = 0; i < count; i++) {
-        centers = include_point(centers, center_of(items[i]));
-    }
-    return centers;
 }
 
 SNL_INLINE void count_cells(const cell_grid *grid, const snl_item *items, size_t count,
                             uint32_t *cells, uint32_t *counts) {
     memset(counts, 0, grid->cell_count * sizeof *counts);
     for (size_t i = 0; i < count; i++) {
-        int_quad at = quad_truncate((center_of(items[i]) - grid->origin) * grid->scale);
-        cells[i] = (uint32_t)(grid->codes[0][at[0]] | grid->codes[1][at[1]] | grid->codes[2][at[2]]);
+        int_quad at = quad_truncate((item_center(&items[i]) - grid->origin) * grid->scale);
+        cells[i] =
+            (uint32_t)(grid->codes[0][at[0]] | grid->codes[1][at[1]] | grid->codes[2][at[2]]);
         counts[cells[i]]++;
     }
 }
@@ -69,7 +64,7 @@ SNL_INLINE void count_cells(const cell_grid *grid, const snl_item *items, size_t
 SNL_INLINE void scatter(const snl_item *items, size_t count, const uint32_t *cells,
                         uint32_t *places, snl_item *target) {
     for (size_t i = 0; i < count; i++) {
-        target[places[cells[i]]++] = items[i];
+        octet_store(&target[places[cells[i]]++], hull_of_item(&items[i]));
     }
 }
 
@@ -80,7 +75,7 @@ typedef struct sorted_cells {
 } sorted_cells;
 
 /* Until a range's leaves are drafted, its stretch of site->ids is free to hold its items' cells. */
-SNL_OUT_OF_LINE void sort_alone(const snl_site *site, const snl_range *range,
+SNL_OUT_OF_LINE void sort_alone(const build_site *site, const item_range *range,
                                 sorted_cells *sorted) {
     const snl_item *items = items_of(site, range);
     uint32_t *cells = site->ids + range->first;
@@ -99,13 +94,13 @@ SNL_OUT_OF_LINE void sort_alone(const snl_site *site, const snl_range *range,
 }
 
 typedef struct sort_chunk {
-    snl_bounds centers;
+    hull centers;
     uint32_t places[MOST_CELLS];
 } sort_chunk;
 
 typedef struct shared_sort {
-    const snl_site *site;
-    const snl_range *range;
+    const build_site *site;
+    const item_range *range;
     enum { BOUNDING, COUNTING, SCATTERING } step;
     size_t chunk_count;
     sort_chunk *chunks;
@@ -130,16 +125,17 @@ static void sort_one_chunk(void *context, size_t index, unsigned worker) {
 }
 
 /* Gives what sort_alone does. Only the root's centres are known beforehand. */
-SNL_OUT_OF_LINE void sort_together(const snl_site *site, const snl_range *range, sort_chunk *chunks,
-                                   sorted_cells *sorted) {
-    shared_sort sort = {site, range, BOUNDING, range->count / ITEMS_PER_CHUNK + 1, .chunks = chunks};
+SNL_OUT_OF_LINE void sort_together(const build_site *site, const item_range *range,
+                                   sort_chunk *chunks, sorted_cells *sorted) {
+    shared_sort sort = {site, range, BOUNDING, range->count / ITEMS_PER_CHUNK + 1,
+                        .chunks = chunks};
     sort.chunk_count = sort.chunk_count < MOST_CHUNKS ? sort.chunk_count : MOST_CHUNKS;
-    snl_bounds centers = range->centers;
+    hull centers = range->centers;
     if (range->depth > 0) {
         snl_parallel_for(site->workers, sort.chunk_count, sort_one_chunk, &sort);
-        centers = empty_bounds();
+        centers = empty_hull();
         for (size_t i = 0; i < sort.chunk_count; i++) {
-            centers = unite(centers, chunks[i].centers);
+            centers = hull_around(centers, chunks[i].centers);
         }
     }
     plan_cells(&sort.grid, centers, range->count);
@@ -161,16 +157,16 @@ SNL_OUT_OF_LINE void sort_together(const snl_site *site, const snl_range *range,
 }
 
 typedef struct drafter {
-    snl_site *site;
-    snl_arena *arena;
+    build_site *site;
+    draft_supply *supply;
     sort_chunk *chunks; /* NULL once the subtrees are shared out */
 } drafter;
 
-static snl_costs draft_range(const drafter *own, snl_range *range, snl_draft *draft);
+static subtree_costs draft_range(const drafter *own, item_range *range, draft_node *draft);
 
 /* A run of cells is halved as the bits of the code say, skipping halves that are empty. */
-static snl_costs draft_cells(const drafter *own, const uint32_t *starts, uint32_t cell_count,
-                             uint32_t buffer, uint32_t depth, snl_draft *draft) {
+static subtree_costs draft_cells(const drafter *own, const uint32_t *starts, uint32_t cell_count,
+                                 uint32_t buffer, uint32_t depth, draft_node *draft) {
     const uint32_t first = starts[0];
     const uint32_t end = starts[cell_count];
     uint32_t half = cell_count / 2;
@@ -178,23 +174,21 @@ static snl_costs draft_cells(const drafter *own, const uint32_t *starts, uint32_
         starts += starts[half] == first ? half : 0;
     }
     if (half == 0 || end - first <= SNL_LEAF_SIZE) {
-        snl_range range = {.first = first, .count = end - first, .buffer = buffer, .depth = depth};
+        item_range range = {.first = first, .count = end - first, .buffer = buffer, .depth = depth};
         return draft_range(own, &range, draft);
     }
-    if (!add_children(own->site, own->arena, draft)) {
-        return draft_nothing(draft);
-    }
-    snl_costs left = draft_cells(own, starts, half, buffer, depth + 1, &draft->children[0]);
-    snl_costs right = draft_cells(own, starts + half, half, buffer, depth + 1, &draft->children[1]);
-    return join_children(draft, &left, &right, own->site->pricing);
+    draft_node *children = add_children(own->site, own->supply, draft);
+    subtree_costs left = draft_cells(own, starts, half, buffer, depth + 1, &children[0]);
+    subtree_costs right = draft_cells(own, starts + half, half, buffer, depth + 1, &children[1]);
+    return join_children(draft, children, &left, &right, own->site->pricing);
 }
 
-SNL_OUT_OF_LINE snl_costs sort_and_draft(const drafter *own, const snl_range *range,
-                                         snl_draft *draft) {
+SNL_OUT_OF_LINE subtree_costs sort_and_draft(const drafter *own, const item_range *range,
+                                             draft_node *draft) {
     sorted_cells sorted;
     sorted.cell_count = 1;
     uint32_t buffer = range->buffer;
-    if (range->depth < SNL_HALVING_DEPTH) {
+    if (range->depth < HALVING_DEPTH) {
         buffer = !buffer;
         if (own->chunks) {
             sort_together(own->site, range, own->chunks, &sorted);
@@ -211,29 +205,33 @@ SNL_OUT_OF_LINE snl_costs sort_and_draft(const drafter *own, const snl_range *ra
     return draft_cells(own, halves, 2, buffer, range->depth, draft);
 }
 
-static snl_costs draft_range(const drafter *own, snl_range *range, snl_draft *draft) {
-    snl_site *site = own->site;
+static subtree_costs draft_range(const drafter *own, item_range *range, draft_node *draft) {
+    build_site *site = own->site;
     const snl_item *items = items_of(site, range);
-    if (own->chunks && (range->count <= site->largest_subtree || range->depth >= SNL_HALVING_DEPTH)) {
-        return snl_defer(site, range, draft);
+    if (own->chunks && (range->count <= site->largest_subtree || range->depth >= HALVING_DEPTH)) {
+        return defer_range(site, range, draft);
     }
     if (range->count > SNL_LEAF_SIZE) {
         return sort_and_draft(own, range, draft);
     }
-    if (are_one_kind(items, range->count)) {
-        return draft_leaf(draft, items, range->first, range->count, site->ids, site->pricing);
+    if (are_one_kind(site, items, range->count)) {
+        return draft_leaf(draft, items, range->first, range->count, SNL_LEAF_SIZE, site->ids,
+                          site->pricing);
     }
+    range->bounds = bound_items(items, range->count);
+    range->centers = bound_centers(items, range->count);
     range->room_first = range->first;
     range->room_end = range->first + range->count;
-    return snl_draft_range_by_area(site, own->arena, range, draft);
+    return draft_by_area(site, own->supply, range, draft);
 }
 
-static snl_costs draft_subtree(snl_site *site, snl_arena *arena, snl_range *range,
-                               snl_draft *draft) {
-    return draft_range(&(drafter){site, arena, NULL}, range, draft);
+static subtree_costs draft_subtree_in_morton_order(build_site *site, draft_supply *supply,
+                                                   item_range *range, draft_node *draft) {
+    return draft_range(&(drafter){site, supply, NULL}, range, draft);
 }
 
-void snl_draft_in_morton_order(snl_site *site, const snl_range *all, snl_draft *root) {
+/* Reports a failure in site->out_of_memory. */
+static void draft_tree_in_morton_order(build_site *site, const item_range *all) {
     size_t chunk_count = all->count / ITEMS_PER_CHUNK + 1;
     sort_chunk *chunks =
         snl_allocate_aligned(chunk_count < MOST_CHUNKS ? chunk_count : MOST_CHUNKS, sizeof *chunks);
@@ -241,8 +239,10 @@ void snl_draft_in_morton_order(snl_site *site, const snl_range *all, snl_draft *
         site->out_of_memory = true;
         return;
     }
-    snl_range range = *all;
-    draft_range(&(drafter){site, site->arenas, chunks}, &range, root);
+    item_range range = *all;
+    draft_range(&(drafter){site, site->supplies, chunks}, &range, &site->drafts[DRAFT_ROOT]);
     snl_free_aligned(chunks);
-    snl_draft_subtrees(site, draft_subtree, root);
+    draft_subtrees(site, draft_subtree_in_morton_order);
 }
+
+#endif

@@ -1,0 +1,103 @@
+/* From a draft's plans to one eight-wide node. */
+#ifndef SNELL_ACCEL_BVH_BUILD_FAMILY_H
+#define SNELL_ACCEL_BVH_BUILD_FAMILY_H
+
+#include "accel/bvh/build/site.h"
+
+/* The draft nodes that are the children of one wide node. Digit s of a rank, in hexadecimal, is the
+ * child's place from far to near for rays with the sign bits s. */
+typedef struct node_family {
+    uint32_t members[SNL_BRANCHES];
+    uint32_t ranks[SNL_BRANCHES];
+    uint32_t count;
+    uint32_t first_node, first_part; /* of the members that are not leaves */
+} node_family;
+
+#define EVERY_DIGIT UINT32_C(0x11111111)
+
+/* The digits for which the first of two draft nodes is the nearer, judged by the axis that parts
+ * their centres most. */
+SNL_INLINE uint32_t first_is_nearer(const draft_node pair[2]) {
+    static const uint32_t rising[3] = {0x01010101, 0x00110011, 0x00001111};
+    quad step = high_quad(center_hull(octet_subtract(draft_hull(&pair[1]), draft_hull(&pair[0]))));
+    quad size = quad_abs(step);
+    int axis = size[1] > size[0];
+    axis += (2 - axis) * (size[2] > size[axis]);
+    return rising[axis] ^ (EVERY_DIGIT * (step[axis] < 0));
+}
+
+/* Opens draft nodes, as their plans say, until all eight places are given out. Each place is a
+ * step in the order, so ranks may skip the places that stay empty. Nothing here branches on the
+ * draft, whose shape the processor cannot guess. */
+static void gather_family(const build_site *site, uint32_t parent, node_family *family) {
+    enum { MOST_VISITED = 2 * SNL_BRANCHES - 1 };
+    struct {
+        uint32_t draft, places, ranks, first_place;
+    } queue[MOST_VISITED + 2];
+    uint32_t members[SNL_BRANCHES];
+    uint32_t ranks[SNL_BRANCHES];
+    unsigned taken = 0;
+    queue[0].draft = parent;
+    queue[0].places = SNL_BRANCHES;
+    queue[0].ranks = queue[0].first_place = 0;
+    for (size_t next = 0, end = site->drafts[parent].count > 0; next < end; next++) {
+        const draft_node *draft = &site->drafts[queue[next].draft];
+        const uint32_t place = queue[next].first_place;
+        const uint32_t left = left_places(draft, queue[next].places);
+        const uint32_t right = queue[next].places - left;
+        const uint32_t nearer = first_is_nearer(children_of(site, draft));
+        members[place] = queue[next].draft;
+        ranks[place] = queue[next].ranks;
+        taken |= 1U << place;
+        queue[end].draft = draft->children;
+        queue[end].places = left;
+        queue[end].ranks = ranks[place] + nearer * right;
+        queue[end].first_place = place;
+        queue[end + 1].draft = draft->children + 1;
+        queue[end + 1].places = right;
+        queue[end + 1].ranks = ranks[place] + (nearer ^ EVERY_DIGIT) * left;
+        queue[end + 1].first_place = place + left;
+        end += 2 * (size_t)(left != 0);
+    }
+    for (family->count = 0; taken; family->count++) {
+        unsigned place = take_bit(&taken);
+        family->members[family->count] = members[place];
+        family->ranks[family->count] = ranks[place];
+    }
+}
+
+SNL_INLINE void write_boxes(snl_node *node, const build_site *site, const node_family *family) {
+    for (unsigned first = 0; first < SNL_BRANCHES; first += 4) {
+        quad corners[2][4];
+        for (unsigned i = 0; i < 4; i++) {
+            snl_bounds box = empty_bounds();
+            if (first + i < family->count) {
+                const draft_node *member = &site->drafts[family->members[first + i]];
+                box = pad_bounds(bounds_of_hull(draft_hull(member)));
+            }
+            corners[0][i] = box.lower;
+            corners[1][i] = box.upper;
+        }
+        for (int side = 0; side < 2; side++) {
+            quad_transpose(corners[side]);
+            for (int axis = 0; axis < 3; axis++) {
+                quad_store(&node->planes[axis][side][first], corners[side][axis]);
+            }
+        }
+    }
+}
+
+/* Where ranks skip a place, the last child stands there, and its box is then empty. */
+SNL_INLINE void write_order(snl_node *node, const node_family *family) {
+    enum { LAST_CHILD_EVERYWHERE = (1 << 3 * 8) - 1 };
+    for (int place = 0; place < SNL_BRANCHES; place++) {
+        node->order[place] = LAST_CHILD_EVERYWHERE;
+    }
+    for (uint32_t child = 0; child < family->count; child++) {
+        for (int signs = 0; signs < 8; signs++) {
+            node->order[family->ranks[child] >> 4 * signs & 7] ^= (child ^ 7) << 3 * signs;
+        }
+    }
+}
+
+#endif

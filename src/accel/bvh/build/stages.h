@@ -1,0 +1,82 @@
+/* A hierarchy from start to end: items, a binary draft, and its collapse. Each file that includes
+ * this one compiles all the builders for its instruction set. */
+#ifndef SNELL_ACCEL_BVH_BUILD_STAGES_H
+#define SNELL_ACCEL_BVH_BUILD_STAGES_H
+
+#include "accel/bvh/build/area_top.h"
+#include "accel/bvh/build/build.h"
+#include "accel/bvh/build/collapse.h"
+#include "accel/bvh/build/morton.h"
+
+/* Spatial splits may add this share of items. They are tried where two sides overlap by more than
+ * this share of the scene's area. */
+#define SPLIT_BUDGET 0.3
+#define LEAST_OVERLAP 1e-5F
+
+/* A node's memory costs as much as a visit to this many primitives' share of the scene's area. */
+#define NODE_CHARGE 0.001F
+
+enum { SUBTREES_PER_WORKER = 8, SMALLEST_SHARED_RANGE = 4096 };
+
+static uint32_t largest_subtree(size_t count, unsigned workers) {
+    size_t share = count / workers / SUBTREES_PER_WORKER;
+    return workers == 1 ? UINT32_MAX
+                        : (uint32_t)(share > SMALLEST_SHARED_RANGE ? share : SMALLEST_SHARED_RANGE);
+}
+
+static bool holds_one_kind(const snl_source *source) {
+    for (uint32_t i = 1; i < source->ids.geometry_count; i++) {
+        if (source->geometries[i].kind != source->geometries[0].kind) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void draft_tree(build_site *site, const snl_item_summary *items, size_t room,
+                       snell_quality quality) {
+    float scale = unit_scale_of(items->bounds);
+    float area = half_area(items->bounds, scale);
+    site->pricing = (tree_pricing){scale, NODE_CHARGE * area / (float)items->count + FLT_MIN};
+    site->least_overlap = LEAST_OVERLAP * area;
+    item_range all = {hull_of_bounds(items->bounds), hull_of_bounds(items->centers),
+                      .count = (uint32_t)items->count,
+                      .room_end = (uint32_t)(site->thorough ? room : items->count)};
+    if (quality == SNELL_FAST_BUILD) {
+        draft_tree_in_morton_order(site, &all);
+    } else {
+        draft_tree_by_area(site, &all);
+    }
+}
+
+static bool build_on_site(build_site *site, snell_scene *scene, snell_quality quality) {
+    size_t room = id_count(&site->source->ids);
+    room += site->thorough ? (size_t)(SPLIT_BUDGET * (double)room) : 0;
+    snl_item_summary items;
+    if (!open_site(site, room) ||
+        !snl_make_items(site->source, site->workers, site->buffers[0], &items)) {
+        return false;
+    }
+    scene->primitives = items.count;
+    scene->bounds = items.bounds;
+    site->largest_subtree = largest_subtree(items.count, site->workers->count);
+    site->drafts[DRAFT_ROOT] = site->drafts[DRAFT_ROOT + 1] = (draft_node){0};
+    if (items.count > 0) {
+        draft_tree(site, &items, room, quality);
+    }
+    free_buffers(site);
+    return !site->out_of_memory && collapse_draft(site, scene);
+}
+
+bool FOR_THIS_ISA(snl_build_tree)(snell_scene *scene, const snl_source *source,
+                                  snell_quality quality, const snl_workers *workers) {
+    build_site site = {.source = source,
+                       .workers = workers,
+                       .one_kind = holds_one_kind(source),
+                       .thorough = quality == SNELL_FAST_TRACE};
+    bool built = build_on_site(&site, scene, quality);
+    close_site(&site);
+    return built;
+}
+
+#endif
