@@ -96,7 +96,7 @@ static void trace_through_glass(snl_wavefront *wave) {
         }
     }
     for (size_t count = kept; count; count = kept) {
-        snl_find_hits(wave, shadows->rays, count);
+        (void)snl_find_hits(wave, shadows->rays, count);
         kept = 0;
         for (size_t i = 0; i < count; i++) {
             if (advance(wave, i)) {

@@ -79,8 +79,9 @@ void snl_shade(snl_wavefront *wave, size_t index, const snl_path *path);
  * surfaces. */
 void snl_trace_shadows(snl_wavefront *wave);
 
-/* Fills the hits for these rays and counts the time, then fills the surfaces of those that hit. */
-void snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count);
+/* Fills the hits for these rays and counts the time, then fills the surfaces of those that hit.
+ * False if none did. */
+bool snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count);
 
 /* The glasses that a point of the stage is inside. */
 snl_media snl_find_media_at(const snell_stage *stage, vec3 point);

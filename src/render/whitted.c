@@ -30,7 +30,7 @@ void snl_destroy_wavefront(snl_wavefront *wave) {
     }
 }
 
-void snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count) {
+bool snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count) {
     const snell_scene *scene = wave->setup->stage->scene;
     double start = snl_seconds();
     (void)snell_trace(scene, rays, wave->hits, count, &snl_on_this_thread);
@@ -41,6 +41,7 @@ void snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count) {
     }
     (void)snell_find_surfaces(scene, rays + first, wave->hits + first, wave->surfaces + first,
                               count - first, &snl_on_this_thread);
+    return first < count;
 }
 
 /* Returns the queued path, or NULL if it weighs too little. The stack has room. */
@@ -225,7 +226,13 @@ void snl_shade(snl_wavefront *wave, size_t index, const snl_path *path) {
 static snell_status trace_batch(snl_wavefront *wave, size_t count, bool from_camera) {
     SNL_REQUIRE(SNL_RESERVE(wave->waiting_rays, 2 * count));
     SNL_REQUIRE(SNL_RESERVE(wave->waiting_paths, 2 * count));
-    snl_find_hits(wave, wave->rays, count);
+    if (!snl_find_hits(wave, wave->rays, count) && from_camera && !wave->paths[0].inside.count) {
+        const rgb sky = wave->setup->lighting.sky;
+        for (size_t i = 0; i < count; i++) {
+            wave->radiance[i] = sky;
+        }
+        return SNELL_OK;
+    }
     wave->setup->loops->shade_hits(wave, count, from_camera);
     for (unsigned shift = 0; shift <= wave->setup->shift_mask; shift++) {
         wave->setup->loops->light_points(wave, shift);
