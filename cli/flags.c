@@ -42,6 +42,9 @@ static int apply_flag(const grammar *rules, char **words, int code, int long_ind
     if (code == '?' || code == ':') {
         return refuse_flag(rules, words, code);
     }
+    if (optarg && !*optarg) {
+        return complain(EXIT_WRONG_CALL, "--%s needs a value", name_of(rules, code));
+    }
     int status = long_index < 0 ? EXIT_DONE : check_spelling(words, rules->flags[long_index].name);
     return status == EXIT_DONE ? rules->apply(request, (flag){code, name_of(rules, code), optarg})
                                : status;
@@ -65,7 +68,7 @@ int read_words(const grammar *rules, int count, char **words, void *request, con
             return status;
         }
     }
-    if (optind == count) {
+    if (optind == count || !*words[optind]) {
         return complain(EXIT_WRONG_CALL, "%s needs a file; see snell %s --help", words[0],
                         words[0]);
     }

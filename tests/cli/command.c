@@ -115,6 +115,8 @@ static void a_wrong_call_exits_with_2(void **state) {
         {"draw never.obj", "no command \"draw\""},
         {"never.obj", "snell render never.obj"},
         {"render", "needs a file"},
+        {"render ''", "needs a file"},
+        {"render never.obj -o ''", "--output needs a value"},
         {"render never.obj b.obj", "one file"},
         {"info never.obj --size 1x1", "unknown flag --size"},
         {"render never.obj -z", "unknown flag -z"},
