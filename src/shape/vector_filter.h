@@ -28,6 +28,10 @@ SNL_INLINE vfloat max_of_three(vfloat a, vfloat b, vfloat c) {
     return vmax(vmax(a, b), c);
 }
 
+SNL_INLINE vfloat size_of(const vfloat point[3]) {
+    return max_of_three(vabs(point[0]), vabs(point[1]), vabs(point[2]));
+}
+
 SNL_INLINE vfloat sum_of_sizes(const vfloat values[3]) {
     return vabs(values[0]) + vabs(values[1]) + vabs(values[2]);
 }

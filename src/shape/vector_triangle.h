@@ -3,6 +3,7 @@
 #ifndef SNELL_SHAPE_VECTOR_TRIANGLE_H
 #define SNELL_SHAPE_VECTOR_TRIANGLE_H
 
+#include "shape/ray.h"
 #include "shape/vector_filter.h"
 
 typedef vdouble real;
@@ -61,20 +62,11 @@ typedef struct verdicts {
     vfloat t, u, v;
 } verdicts;
 
-/* `frames` are the two halves of the triangles whose first vertex is `corner`.
- *
- * The weights are judged after rounding to floats, which saves work and leaves only those within
+/* The weights are judged after rounding to floats, which saves work and leaves only those within
  * 2^-22 of an edge in doubt. Nothing is judged unless their error is below 2^-24. That also proves
  * the determinant good, as the bound on t assumes, and it fails on any NaN or infinity. */
-SNL_INLINE verdicts judge_triangles(const triangle_frame *const frames[2], const vfloat corner[3],
-                                    vfloat edge_size, const vfloat origin[3],
-                                    const vfloat direction[3], vfloat tmin, vfloat tmax) {
-    const vfloat sizes[3] = {
-        edge_size, distance_between(corner, origin),
-        max_of_three(vabs(direction[0]), vabs(direction[1]), vabs(direction[2]))};
-    half_estimate low = estimate_half(frames[0], origin, direction, sizes, 0);
-    half_estimate high = estimate_half(frames[1], origin, direction, sizes, 1);
-
+SNL_INLINE verdicts judge_estimates(half_estimate low, half_estimate high, vfloat tmin,
+                                    vfloat tmax) {
     verdicts result;
     result.t = narrow(low.t_low, high.t_low) + 0.0F;
     result.u = narrow(low.u, high.u);
@@ -87,6 +79,40 @@ SNL_INLINE verdicts judge_triangles(const triangle_frame *const frames[2], const
     result.hit = trusted & proven & ~miss;
     result.unknown = ~(trusted & (proven | miss));
     return result;
+}
+
+/* `frames` are the two halves of the triangles whose first vertex is `corner`. */
+SNL_INLINE verdicts judge_triangles(const triangle_frame *const frames[2], const vfloat corner[3],
+                                    vfloat edge_size, const vfloat origin[3],
+                                    const vfloat direction[3], vfloat tmin, vfloat tmax) {
+    const vfloat sizes[3] = {edge_size, distance_between(corner, origin), size_of(direction)};
+    return judge_estimates(estimate_half(frames[0], origin, direction, sizes, 0),
+                           estimate_half(frames[1], origin, direction, sizes, 1), tmin, tmax);
+}
+
+/* One triangle in every lane, from nine numbers that lie `stride` apart. */
+SNL_INLINE void splat_triangle(const float *numbers, size_t stride, vfloat vertices[3][3]) {
+    for (size_t row = 0; row < 9; row++) {
+        vertices[row / 3][row % 3] = splat(numbers[row * stride]);
+    }
+}
+
+/* The same verdict in every lane. */
+SNL_INLINE verdicts judge_one_triangle(const float *numbers, size_t stride, const snell_ray *ray,
+                                       float tmax) {
+    vfloat vertices[3][3];
+    splat_triangle(numbers, stride, vertices);
+    vfloat origin[3];
+    vfloat direction[3];
+    for (int axis = 0; axis < 3; axis++) {
+        origin[axis] = splat(ray->origin[axis]);
+        direction[axis] = splat(ray->direction[axis]);
+    }
+    const triangle_frame frame = frame_half(vertices, 0);
+    const vfloat sizes[3] = {edge_size_of(vertices), distance_between(vertices[0], origin),
+                             size_of(direction)};
+    half_estimate estimate = estimate_half(&frame, origin, direction, sizes, 0);
+    return judge_estimates(estimate, estimate, splat(span_of_ray(ray).min), splat(tmax));
 }
 
 #endif

@@ -45,6 +45,14 @@ SNL_INLINE vfloat vmax(vfloat a, vfloat b) {
     return _mm512_max_ps(a, b);
 }
 
+SNL_INLINE vint min_ints(vint a, vint b) {
+    return (vint)_mm512_min_epi32((__m512i)a, (__m512i)b);
+}
+
+SNL_INLINE vint max_ints(vint a, vint b) {
+    return (vint)_mm512_max_epi32((__m512i)a, (__m512i)b);
+}
+
 SNL_INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
     return _mm512_fmadd_ps(a, b, c);
 }
@@ -117,6 +125,45 @@ SNL_INLINE void load_columns(const float *const source[LANES], int offset, vfloa
     columns[1] = _mm512_shuffle_ps(low01, low23, 0xee);
     columns[2] = _mm512_shuffle_ps(high01, high23, 0x44);
     columns[3] = _mm512_shuffle_ps(high01, high23, 0xee);
+}
+
+SNL_INLINE void load_rows_of_eight(const float *rows, vfloat columns[8]) {
+    const __m512i even = (__m512i)(lane_numbers() * 2);
+    const __m512i odd = (__m512i)(lane_numbers() * 2 + 1);
+    for (size_t i = 0; i < 8; i++) {
+        columns[i] = load(rows + i * LANES);
+    }
+    /* Each round moves the lowest bit of every number's place to the top. */
+    for (int round = 0; round < 3; round++) {
+        vfloat dealt[8];
+        for (size_t i = 0; i < 4; i++) {
+            dealt[i] = _mm512_permutex2var_ps(columns[2 * i], even, columns[2 * i + 1]);
+            dealt[i + 4] = _mm512_permutex2var_ps(columns[2 * i], odd, columns[2 * i + 1]);
+        }
+        for (size_t i = 0; i < 8; i++) {
+            columns[i] = dealt[i];
+        }
+    }
+}
+
+SNL_INLINE void store_rows_of_six(float *rows, const vfloat columns[6]) {
+    const vint pair_up = {0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23};
+    const vlong first_two[3] = {
+        {0, 8, 0, 1, 9, 1, 2, 10}, {2, 3, 11, 3, 4, 12, 4, 5}, {13, 5, 6, 14, 6, 7, 15, 7}};
+    const __mmask8 third[3] = {0x24, 0x49, 0x92};
+    for (int half = 0; half < 2; half++) {
+        __m512d pairs[3];
+        for (size_t i = 0; i < 3; i++) {
+            pairs[i] = (__m512d)_mm512_permutex2var_ps(
+                columns[2 * i], (__m512i)(pair_up + half * HALF), columns[2 * i + 1]);
+        }
+        for (int i = 0; i < 3; i++, rows += LANES) {
+            __m512i index = (__m512i)first_two[i];
+            store(rows, (vfloat)_mm512_mask_permutexvar_pd(
+                            _mm512_permutex2var_pd(pairs[0], index, pairs[1]), third[i], index,
+                            pairs[2]));
+        }
+    }
 }
 
 SNL_INLINE vint permute(vint a, vint index) {

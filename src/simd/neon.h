@@ -71,6 +71,14 @@ SNL_INLINE vfloat vmax(vfloat a, vfloat b) {
     return ON_HALVES(vmaxq_f32, a, b);
 }
 
+SNL_INLINE vint min_ints(vint a, vint b) {
+    return (vint)choose(less_ints(a, b), (vfloat)a, (vfloat)b);
+}
+
+SNL_INLINE vint max_ints(vint a, vint b) {
+    return (vint)choose(less_ints(b, a), (vfloat)a, (vfloat)b);
+}
+
 SNL_INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
     return join(vfmaq_f32(half_of(c, 0), half_of(a, 0), half_of(b, 0)),
                 vfmaq_f32(half_of(c, 1), half_of(a, 1), half_of(b, 1)));
@@ -94,20 +102,8 @@ SNL_INLINE vfloat narrow(vdouble low, vdouble high) {
     return join(narrow_half(low), narrow_half(high));
 }
 
-SNL_INLINE vfloat load_eight(const float *source) {
-    return load(source);
-}
-
-SNL_INLINE vfloat splat_eights(const float *values, const uint32_t *index) {
-    return splat(values[index[0]]);
-}
-
 SNL_INLINE vhalf fold_halves(vfloat a) {
     return vmaxq_f32(half_of(a, 0), half_of(a, 1));
-}
-
-SNL_INLINE vfloat load_eights(const float *const sources[RUNS]) {
-    return load(sources[0]);
 }
 
 SNL_INLINE float largest_lane(vfloat a) {
@@ -135,6 +131,12 @@ SNL_INLINE void load_columns(const float *const source[LANES], int offset, vfloa
     }
 }
 
+SNL_INLINE void store_rows_of_six(float *rows, const vfloat columns[6]) {
+    for (int i = 0; i < 6 * LANES; i++) {
+        memcpy(&rows[i], (const float *)&columns[i % 6] + i / 6, sizeof(float));
+    }
+}
+
 SNL_INLINE vint permute(vint a, vint index) {
     uint8x16x2_t table = (register_pair){.floats = (vfloat)a}.bytes;
     register_pair bytes = {.floats = (vfloat)((index & 7) * 0x04040404 + 0x03020100)};
@@ -147,5 +149,7 @@ SNL_INLINE vint compress(vint a, unsigned bits) {
     return permute(a, (vint)join((vhalf)vmovl_u16(vget_low_u16(positions)),
                                  (vhalf)vmovl_high_u16(positions)));
 }
+
+#include "simd/eight.h"
 
 #endif

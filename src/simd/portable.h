@@ -53,6 +53,14 @@ SNL_INLINE vfloat vmax(vfloat a, vfloat b) {
     return choose(a > b, a, b);
 }
 
+SNL_INLINE vint min_ints(vint a, vint b) {
+    return (vint)choose(a < b, (vfloat)a, (vfloat)b);
+}
+
+SNL_INLINE vint max_ints(vint a, vint b) {
+    return (vint)choose(a > b, (vfloat)a, (vfloat)b);
+}
+
 /* a * b + c and c - a * b, rounded once or twice. They serve only tests that allow for both. */
 SNL_INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
     return a * b + c;
@@ -79,21 +87,6 @@ SNL_INLINE vfloat narrow(vdouble low, vdouble high) {
         result[lane + HALF] = (float)high[lane];
     }
     return result;
-}
-
-/* The same eight floats in each run of eight lanes. */
-SNL_INLINE vfloat load_eight(const float *source) {
-    return load(source);
-}
-
-/* One value for each run of eight lanes: values[index[0]], then values[index[1]]. */
-SNL_INLINE vfloat splat_eights(const float *values, const uint32_t *index) {
-    return splat(values[index[0]]);
-}
-
-/* Each run of eight lanes from its own address. */
-SNL_INLINE vfloat load_eights(const float *const sources[RUNS]) {
-    return load(sources[0]);
 }
 
 SNL_INLINE float largest_lane(vfloat a) {
@@ -124,6 +117,13 @@ SNL_INLINE void load_columns(const float *const source[LANES], int offset, vfloa
     }
 }
 
+/* Writes each lane of six vectors as a row of six, one row after another. */
+SNL_INLINE void store_rows_of_six(float *rows, const vfloat columns[6]) {
+    for (int i = 0; i < 6 * LANES; i++) {
+        memcpy(&rows[i], (const float *)&columns[i % 6] + i / 6, sizeof(float));
+    }
+}
+
 /* Lane i is a[index[i] mod LANES]. */
 SNL_INLINE vint permute(vint a, vint index) {
     vint result = {0};
@@ -141,5 +141,7 @@ SNL_INLINE vint compress(vint a, unsigned bits) {
     }
     return result;
 }
+
+#include "simd/eight.h"
 
 #endif

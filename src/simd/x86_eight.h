@@ -15,6 +15,14 @@ SNL_INLINE vfloat vmax(vfloat a, vfloat b) {
     return _mm256_max_ps(a, b);
 }
 
+SNL_INLINE vint min_ints(vint a, vint b) {
+    return (vint)_mm256_min_epi32((__m256i)a, (__m256i)b);
+}
+
+SNL_INLINE vint max_ints(vint a, vint b) {
+    return (vint)_mm256_max_epi32((__m256i)a, (__m256i)b);
+}
+
 SNL_INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
     return _mm256_fmadd_ps(a, b, c);
 }
@@ -33,18 +41,6 @@ SNL_INLINE vhalf half_of(vfloat a, int high) {
 
 SNL_INLINE vfloat narrow(vdouble low, vdouble high) {
     return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
-}
-
-SNL_INLINE vfloat load_eight(const float *source) {
-    return load(source);
-}
-
-SNL_INLINE vfloat splat_eights(const float *values, const uint32_t *index) {
-    return splat(values[index[0]]);
-}
-
-SNL_INLINE vfloat load_eights(const float *const sources[RUNS]) {
-    return load(sources[0]);
 }
 
 SNL_INLINE float largest_lane(vfloat a) {
@@ -82,8 +78,27 @@ SNL_INLINE void load_columns(const float *const source[LANES], int offset, vfloa
     columns[3] = _mm256_shuffle_ps(high01, high23, 0xee);
 }
 
+SNL_INLINE void store_rows_of_six(float *rows, const vfloat columns[6]) {
+    for (int odd = 0; odd < 2; odd++) {
+        vfloat pairs[3];
+        for (size_t i = 0; i < 3; i++) {
+            pairs[i] = odd ? _mm256_unpackhi_ps(columns[2 * i], columns[2 * i + 1])
+                           : _mm256_unpacklo_ps(columns[2 * i], columns[2 * i + 1]);
+        }
+        /* Each half of these holds two rows. */
+        const vfloat parts[3] = {_mm256_shuffle_ps(pairs[0], pairs[1], 0x44),
+                                 _mm256_blend_ps(pairs[2], pairs[0], 0xcc),
+                                 _mm256_shuffle_ps(pairs[1], pairs[2], 0xee)};
+        for (int i = 0; i < 3; i++, rows += 4) {
+            _mm256_storeu2_m128(rows + 24, rows, parts[i]);
+        }
+    }
+}
+
 SNL_INLINE vint permute(vint a, vint index) {
     return (vint)_mm256_permutevar8x32_ps((__m256)a, (__m256i)index);
 }
+
+#include "simd/eight.h"
 
 #endif

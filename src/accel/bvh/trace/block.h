@@ -36,10 +36,25 @@ typedef struct snl_block {
     const snell_ray *rays;
     snl_tally *tally;
     size_t count, group_count;
+    uintptr_t next_rays, answers;
+    size_t fetched;
     bool any_hit;
     unsigned groups_with_slabs;
     uint16_t pending[GROUPS]; /* the rays that still have to be traced */
 } snl_block;
+
+#ifndef HINT
+#define HINT 3
+#endif
+SNL_INLINE void fetch_ahead(snl_block *block) {
+    size_t step = block->fetched < 2 * GROUPS ? block->fetched++ : 0;
+    for (size_t line = 0; line < 4; line++) {
+        __builtin_prefetch((const void *)(block->next_rays + 64 * (4 * step + line)), 0, HINT);
+    }
+    for (size_t line = 0; line < 3; line++) {
+        __builtin_prefetch((const void *)(block->answers + 64 * (3 * step + line)), 0, HINT);
+    }
+}
 
 SNL_INLINE void load_point(const float columns[3][COLUMN], size_t first, vfloat point[3]) {
     for (int axis = 0; axis < 3; axis++) {
@@ -49,10 +64,6 @@ SNL_INLINE void load_point(const float columns[3][COLUMN], size_t first, vfloat 
 
 SNL_INLINE vint choose_ints(vmask mask, vint yes, vint no) {
     return (vint)choose(mask, (vfloat)yes, (vfloat)no);
-}
-
-SNL_INLINE vfloat size_of(const vfloat point[3]) {
-    return max_of_three(vabs(point[0]), vabs(point[1]), vabs(point[2]));
 }
 
 SNL_INLINE const snell_ray *ray_in_block(const snl_block *block, size_t ray) {

@@ -145,6 +145,7 @@ SNL_INLINE void find_group_extremes(const packet *own, unsigned first_group,
     for (unsigned lane = 0; lane < LANES; lane++) {
         unsigned group = first_group + lane;
         size_t first = first_of_group(own->members >> group & 1 ? group : first_bit(own->members));
+        fetch_ahead(own->block);
         vfloat largest[EXTREMES];
         find_extremes(own, first, largest);
         for (size_t more = LANES; more < GROUP_RAYS; more += LANES) {

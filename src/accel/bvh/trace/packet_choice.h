@@ -6,18 +6,16 @@
 #include "accel/bvh/trace/packet_walk.h"
 
 /* Squared cosines: of the angle within a group, and between a group and the packet's first. */
-#ifndef GROUP_COSINE
-#define GROUP_COSINE 0.998F
-#endif
-#ifndef PACKET_COSINE
-#define PACKET_COSINE 0.97F
-#endif
+#define GROUP_COSINE 0.99F
+#define OCCLUSION_GROUP_COSINE 0.998F
 #define FORCED_GROUP_COSINE 0.97F
-#ifndef FEWEST
-#define FEWEST 2
-#endif
+#define PACKET_COSINE 0.9F
 
-enum { FEWEST_GROUPS = FEWEST, LONGEST_PAUSE_LOG2 = 4 };
+/* What a group may cost, in the walk's units. The stream is cheaper for occlusion. */
+#define GROUP_BUDGET 24000.0F
+#define OCCLUSION_GROUP_BUDGET 12000.0F
+
+enum { FEWEST_GROUPS = 2, LONGEST_PAUSE_LOG2 = 4 };
 
 SNL_INLINE vfloat dot_product(const vfloat a[3], const vfloat b[3]) {
     return multiply_add(a[0], b[0], multiply_add(a[1], b[1], a[2] * b[2]));
@@ -88,14 +86,16 @@ SNL_OUT_OF_LINE unsigned trace_packets(snl_block *block, snl_pilot *pilot) {
     bool forced = pilot->kernel == SNL_KERNEL_PACKET;
     unsigned tried = 0;
     unsigned finished = 0;
-    unsigned left = find_coherent_groups(block, forced ? FORCED_GROUP_COSINE : GROUP_COSINE);
+    float cosine = block->any_hit ? OCCLUSION_GROUP_COSINE : GROUP_COSINE;
+    float budget = block->any_hit ? OCCLUSION_GROUP_BUDGET : GROUP_BUDGET;
+    unsigned left = find_coherent_groups(block, forced ? FORCED_GROUP_COSINE : cosine);
     while (left) {
         unsigned members = gather_members(block, left);
         left &= ~members;
         packet own;
         if ((forced || count_bits(members) >= FEWEST_GROUPS) && form_packet(&own, block, members)) {
             tried |= members;
-            finished |= walk_packet(&own, forced ? INFINITY : GROUP_BUDGET);
+            finished |= walk_packet(&own, forced ? INFINITY : budget);
         }
     }
     if (tried) {

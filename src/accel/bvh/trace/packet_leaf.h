@@ -100,9 +100,7 @@ typedef struct spread_triangle {
 
 SNL_INLINE void spread_out(snl_leaf leaf, size_t lane, spread_triangle *spread) {
     vfloat vertices[3][3];
-    for (size_t row = 0; row < 9; row++) {
-        vertices[row / 3][row % 3] = splat(leaf_row(leaf, row)[lane]);
-    }
+    splat_triangle(leaf.rows + lane, leaf.count, vertices);
     spread->frame = frame_half(vertices, 0);
     spread->edge_size = edge_size_of(vertices);
     memcpy(spread->corner, vertices[0], sizeof spread->corner);

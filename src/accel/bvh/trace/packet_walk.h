@@ -8,9 +8,6 @@
 enum { PACKET_STACK = 96 };
 
 /* Rough costs in cycles: of a visit, which its groups share, and of each group at a leaf. */
-#ifndef GROUP_BUDGET
-#define GROUP_BUDGET 6000.0F
-#endif
 #define NODE_WORK 200.0F
 #define LEAF_WORK 250.0F
 #define GROUP_LEAF_WORK 150.0F
@@ -94,6 +91,7 @@ SNL_INLINE unsigned walk_packet(packet *own, float budget) {
             return finished;
         }
         top--;
+        fetch_ahead(own->block);
         unsigned groups = groups_going_to(own, top);
         if (!groups) {
             continue;

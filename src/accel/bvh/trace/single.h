@@ -5,6 +5,7 @@
 #include "accel/bvh/kernels.h"
 #include "accel/bvh/trace/filter_leaf.h"
 #include "accel/bvh/trace/slab.h"
+#include "shape/vector_triangle.h"
 
 typedef struct lone_ray {
     slab slabs[3];
@@ -45,34 +46,41 @@ SNL_INLINE ray_fitness prepare_lone_ray(const snell_ray *ray, float reach, lone_
     return RAY_IS_READY;
 }
 
-typedef struct waiting_child {
-    snl_reference reference;
-    float entry;
-} waiting_child;
+/* A child in the low half and its entry distance in the high half, so that as numbers they order by
+ * distance. Negative distances come out of order, which costs only time. */
+typedef int64_t waiting_child;
+
+SNL_INLINE waiting_child wait_for(const address_map *addresses, snl_reference child, float entry) {
+    prefetch_child(address_of(addresses, child));
+    return (waiting_child)((uint64_t)bits_of_float(&entry) << 32 | child);
+}
+
+SNL_INLINE float entry_of(waiting_child child) {
+    return float_of_bits((uint32_t)((uint64_t)child >> 32));
+}
 
 /* Returns the nearest of the children entered, and stacks the others with the nearest on top. */
-SNL_INLINE snl_reference descend(const address_map *addresses, const snl_node *node, unsigned entered,
-                                 vfloat entries, bool any_hit, waiting_child **top) {
+SNL_INLINE snl_reference descend(const address_map *addresses, const snl_node *node,
+                                 unsigned entered, vfloat entries, bool any_hit,
+                                 waiting_child **top) {
     unsigned child = take_bit(&entered);
-    waiting_child nearest = {node->children[child], entries[child]};
-    prefetch_child(address_of(addresses, nearest.reference));
+    waiting_child nearest = wait_for(addresses, node->children[child], entries[child]);
     waiting_child *const bottom = *top;
     while (entered) {
         child = take_bit(&entered);
-        waiting_child other = {node->children[child], entries[child]};
-        prefetch_child(address_of(addresses, other.reference));
-        if (!any_hit && other.entry < nearest.entry) {
-            *(*top)++ = nearest;
-            nearest = other;
-            continue;
-        }
+        waiting_child other = wait_for(addresses, node->children[child], entries[child]);
         waiting_child *place = (*top)++;
-        for (; !any_hit && place > bottom && place[-1].entry < other.entry; place--) {
-            *place = place[-1];
+        if (!any_hit) {
+            waiting_child nearer = other < nearest ? other : nearest;
+            other ^= nearest ^ nearer;
+            nearest = nearer;
+            for (; place > bottom && place[-1] < other; place--) {
+                *place = place[-1];
+            }
         }
         *place = other;
     }
-    return nearest.reference;
+    return (snl_reference)nearest;
 }
 
 /* A sure hit whose exact t is not worked out unless it is still in the lead at the end. */
@@ -82,10 +90,24 @@ typedef struct lone_leader {
     float low;      /* of its t */
 } lone_leader;
 
-SNL_OUT_OF_LINE bool search_triangles(const snell_scene *scene, snl_reference leaf, unsigned lanes,
+/* Like search_leaf, but quicker. `lanes` is not empty. */
+SNL_OUT_OF_LINE bool search_triangles(const snell_scene *scene, snl_reference reference, unsigned lanes,
                                       const snell_ray *ray, snl_best *best, snl_tally *tally) {
-    return search_leaf(open_leaf_of_kind(&scene->leaves, leaf, SNL_TRIANGLE), lanes, ray, best,
-                       tally);
+    const snl_leaf leaf = open_leaf_of_kind(&scene->leaves, reference, SNL_TRIANGLE);
+    bool improved = false;
+    do {
+        unsigned lane = take_bit(&lanes);
+        verdicts judged = judge_one_triangle(leaf.rows + lane, leaf.count, ray, best->contact.t);
+        tally->double_tests++;
+        uint32_t id = leaf_id(leaf, lane);
+        if (SNL_RARELY(mask_bits(judged.unknown))) {
+            improved |= search_leaf(leaf, 1U << lane, ray, best, tally);
+        } else if (mask_bits(judged.hit) && wins(judged.t[0], id, best->contact.t, best->id)) {
+            *best = (snl_best){{judged.t[0], judged.u[0], judged.v[0]}, id};
+            improved = true;
+        }
+    } while (lanes);
+    return improved;
 }
 
 SNL_OUT_OF_LINE bool search_other_leaf(const snell_scene *scene, snl_reference reference,
@@ -116,15 +138,19 @@ SNL_INLINE bool visit_lone_leaf(const snell_scene *scene, snl_reference referenc
         best->id = SNL_FIRST_ID;
         return true;
     }
-    if (any_hit || (possible & (possible - 1)) || !(possible & found.sure)) {
-        return search_triangles(scene, reference, possible, ray, best, tally) && any_hit;
+    if (any_hit) {
+        return search_triangles(scene, reference, possible, ray, best, tally);
     }
-    float high = found.t.high[first_bit(possible)];
-    if (SNL_RARELY(leader->low <= high)) {
-        return search_triangles(scene, reference, possible, ray, best, tally) && any_hit;
-    }
-    *leader = (lone_leader){reference, possible, found.t.low[first_bit(possible)]};
-    *best = (snl_best){{high, 0, 0}, SNELL_NONE};
+    do {
+        unsigned lane = take_bit(&possible);
+        float high = found.t.high[lane];
+        if ((found.sure >> lane & 1) && high < best->contact.t && high < leader->low) {
+            *leader = (lone_leader){reference, 1U << lane, found.t.low[lane]};
+            *best = (snl_best){{high, 0, 0}, SNELL_NONE};
+        } else if (!(best->contact.t < found.t.low[lane])) {
+            search_triangles(scene, reference, 1U << lane, ray, best, tally);
+        }
+    } while (possible);
     return false;
 }
 
@@ -163,8 +189,8 @@ SNL_INLINE snl_best search_alone(const snell_scene *scene, const snell_ray *ray,
                 return best;
             }
             top--;
-        } while (!any_hit && top->entry > best.contact.t);
-        reference = top->reference;
+        } while (!any_hit && entry_of(*top) > best.contact.t);
+        reference = (snl_reference)*top;
     }
 }
 

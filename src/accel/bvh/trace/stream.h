@@ -160,6 +160,7 @@ SNL_OUT_OF_LINE void trace_stream(snl_block *block) {
     }
     while (moved) {
         sort_flights(block, &state, moved);
+        fetch_ahead(block);
         moved = advance(block, &state);
     }
     settle_candidates(block, &state.candidates);
