@@ -2,8 +2,9 @@
 
 #include "shape/surface.h"
 
-/* The line as seen from its point nearest the centre. The textbook discriminant cancels when the
- * sphere is small and far; this one does not (Haines et al., Ray Tracing Gems, chapter 7). */
+typedef double real;
+#include "shape/sphere_formula.h"
+
 typedef struct chord {
     int roots;
     double middle, half_length; /* in t */
@@ -11,23 +12,19 @@ typedef struct chord {
 } chord;
 
 SNL_INLINE chord find_chord(const snell_sphere *sphere, const snell_ray *ray) {
-    vec3 direction = vec3_from_floats(ray->direction);
-    vec3 from_center = vec3_sub(vec3_from_floats(ray->origin), vec3_from_floats(sphere->center));
-    double per_length_squared = 1 / vec3_dot(direction, direction);
+    const double center[3] = {sphere->center[0], sphere->center[1], sphere->center[2]};
+    const double origin[3] = {ray->origin[0], ray->origin[1], ray->origin[2]};
+    const double direction[3] = {ray->direction[0], ray->direction[1], ray->direction[2]};
     double radius = sphere->radius;
+    sphere_terms terms = meet_sphere(center, radius, origin, direction);
 
-    chord result = {0};
-    result.middle = -vec3_dot(from_center, direction) * per_length_squared;
-    result.offset = vec3_along(from_center, direction, result.middle);
-    double discriminant = radius * radius - vec3_dot(result.offset, result.offset);
-
-    /* Near a tangent the offset is as long as the radius, and off by a few roundings of the
-     * origin's distance. */
-    double error = 0x1p-49 * radius * (vec3_max_norm(from_center) + radius);
-    if (discriminant > error) {
+    chord result = {.middle = terms.middle, .offset = vec3_from_doubles(terms.offset)};
+    double distance = vec3_max_norm(vec3_sub(vec3_from_doubles(origin), vec3_from_doubles(center)));
+    double error = SPHERE_TANGENT_ERROR * radius * (distance + radius);
+    if (terms.discriminant > error) {
         result.roots = 2;
-        result.half_length = sqrt(discriminant * per_length_squared);
-    } else if (discriminant >= -error) {
+        result.half_length = sqrt(terms.half_length_squared);
+    } else if (terms.discriminant >= -error) {
         result.roots = 1;
     }
     return result;

@@ -4,7 +4,7 @@
 #ifndef SNELL_SHAPE_TRIANGLE_FORMULA_H
 #define SNELL_SHAPE_TRIANGLE_FORMULA_H
 
-#include "base/bits.h"
+#include "shape/real_vector.h"
 
 /* Each term below is a sum of six products of three components. Every product passes through at
  * most eight roundings of 2^-53, its inputs' included, so the term is off by less than 48 * 2^-53
@@ -23,16 +23,6 @@ typedef struct triangle_frame {
 typedef struct triangle_terms {
     real determinant, t, u, v;
 } triangle_terms;
-
-SNL_INLINE real real_dot(const real a[3], const real b[3]) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-SNL_INLINE void real_cross(const real a[3], const real b[3], real result[3]) {
-    result[0] = a[1] * b[2] - a[2] * b[1];
-    result[1] = a[2] * b[0] - a[0] * b[2];
-    result[2] = a[0] * b[1] - a[1] * b[0];
-}
 
 SNL_INLINE triangle_frame frame_triangle(const real v0[3], const real v1[3], const real v2[3]) {
     triangle_frame frame;

@@ -32,6 +32,10 @@ SNL_INLINE vfloat size_of(const vfloat point[3]) {
     return max_of_three(vabs(point[0]), vabs(point[1]), vabs(point[2]));
 }
 
+SNL_INLINE vfloat dot_product(const vfloat a[3], const vfloat b[3]) {
+    return multiply_add(a[0], b[0], multiply_add(a[1], b[1], a[2] * b[2]));
+}
+
 SNL_INLINE vfloat sum_of_sizes(const vfloat values[3]) {
     return vabs(values[0]) + vabs(values[1]) + vabs(values[2]);
 }
@@ -120,11 +124,17 @@ SNL_INLINE sighting sight_triangles(const sheared_ray *ray, vfloat vertices[3][3
 
 /* What the first tier has proved of a ray and some triangles. */
 typedef struct prospects {
-    range t;           /* holds the rounded t of each hit */
-    unsigned possible; /* all hits in the span are among these */
-    unsigned inside;   /* the line surely meets these */
-    unsigned sure;     /* and does so within the span, before its end */
+    range t;        /* holds the rounded t of each hit */
+    vmask possible; /* all hits in the span are among these */
+    vmask inside;   /* the line surely meets these */
+    vmask sure;     /* and does so within the span, before its end */
 } prospects;
+
+SNL_INLINE prospects judge_range(const sighting *seen, range t, vfloat tmin, vfloat tmax) {
+    vmask inside = is_surely_inside(seen);
+    return (prospects){t, may_be_inside(seen) & ~(less(t.high, tmin) | less(tmax, t.low)), inside,
+                       inside & at_most(tmin, t.low) & less(t.high, tmax)};
+}
 
 SNL_INLINE prospects judge_sighting(const sheared_ray *ray, const sighting *seen, vfloat tmin,
                                     vfloat tmax) {
@@ -132,23 +142,29 @@ SNL_INLINE prospects judge_sighting(const sheared_ray *ray, const sighting *seen
     vmask backward = sign_is_set(ray->slowness);
     range t = {choose(backward, depth.high, depth.low) * ray->slowness,
                choose(backward, depth.low, depth.high) * ray->slowness};
-    vmask inside = is_surely_inside(seen);
-    return (prospects){t, mask_bits(may_be_inside(seen) & ~(less(t.high, tmin) | less(tmax, t.low))),
-                       mask_bits(inside),
-                       mask_bits(inside & at_most(tmin, t.low) & less(t.high, tmax))};
+    return judge_range(seen, t, tmin, tmax);
 }
 
-/* The squared distance from the centre to the line is (x^2 + y^2 + twist^2) / stretch. */
-SNL_INLINE unsigned may_hit_spheres(const sheared_ray *ray, const vfloat center[3], vfloat radius) {
+/* A sphere is missed if the line passes outside it, if the ray starts outside it and leaves, or if
+ * all of it lies beyond tmax. */
+SNL_INLINE unsigned may_hit_spheres(const sheared_ray *ray, const vfloat center[3], vfloat radius,
+                                    vfloat tmin, vfloat tmax) {
     vfloat x;
     vfloat y;
     vfloat depth = shear_point(ray, center, &x, &y);
-    vfloat twist = multiply_subtract_from(y, ray->slope[0], x * ray->slope[1]);
-    vfloat stretch = multiply_add(ray->slope[0], ray->slope[0],
-                                  multiply_add(ray->slope[1], ray->slope[1], splat(1)));
+    const vfloat heading[3] = {ray->slope[0], ray->slope[1], splat(1)};
+    const vfloat to_center[3] = {center[0] - ray->origin[0], center[1] - ray->origin[1], depth};
     vfloat reach = multiply_add(vabs(depth) + vabs(x) + vabs(y) + radius, splat(0x1p-19F), radius);
-    return mask_bits(at_most(multiply_add(x, x, multiply_add(y, y, twist * twist)),
-                             multiply_add(reach * reach, stretch, splat(FLT_MIN))));
+
+    /* The squared distance from the centre to the line is this length over the heading's. */
+    const vfloat moment[3] = {x, y, multiply_subtract_from(y, heading[0], x * heading[1])};
+    vmask meets = at_most(dot_product(moment, moment),
+                          multiply_add(reach * reach, dot_product(heading, heading), splat(FLT_MIN)));
+    vmask leaves = less(multiply_add(reach, reach, splat(FLT_MIN)), dot_product(to_center, to_center)) &
+                   less(dot_product(to_center, heading) * ray->slowness, splat(0)) &
+                   at_most(splat(0), tmin);
+    vmask beyond = less(tmax, (depth - with_sign_of(reach + FLT_MIN, ray->slowness)) * ray->slowness);
+    return mask_bits(meets & ~(leaves | beyond));
 }
 
 #endif

@@ -45,10 +45,6 @@ SNL_INLINE vfloat vmax(vfloat a, vfloat b) {
     return _mm512_max_ps(a, b);
 }
 
-SNL_INLINE vint min_ints(vint a, vint b) {
-    return (vint)_mm512_min_epi32((__m512i)a, (__m512i)b);
-}
-
 SNL_INLINE vint max_ints(vint a, vint b) {
     return (vint)_mm512_max_epi32((__m512i)a, (__m512i)b);
 }
@@ -59,6 +55,10 @@ SNL_INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
 
 SNL_INLINE vfloat multiply_subtract_from(vfloat a, vfloat b, vfloat c) {
     return _mm512_fnmadd_ps(a, b, c);
+}
+
+SNL_INLINE vdouble sqrt_double(vdouble a) {
+    return _mm512_sqrt_pd(a);
 }
 
 SNL_INLINE vdouble widen(vhalf a) {

@@ -71,10 +71,6 @@ SNL_INLINE vfloat vmax(vfloat a, vfloat b) {
     return ON_HALVES(vmaxq_f32, a, b);
 }
 
-SNL_INLINE vint min_ints(vint a, vint b) {
-    return (vint)choose(less_ints(a, b), (vfloat)a, (vfloat)b);
-}
-
 SNL_INLINE vint max_ints(vint a, vint b) {
     return (vint)choose(less_ints(b, a), (vfloat)a, (vfloat)b);
 }
@@ -86,6 +82,11 @@ SNL_INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
 
 SNL_INLINE vfloat multiply_subtract_from(vfloat a, vfloat b, vfloat c) {
     return multiply_add(-a, b, c);
+}
+
+SNL_INLINE vdouble sqrt_double(vdouble a) {
+    register_pair pair = {.doubles = a};
+    return (register_pair){.double_half = {vsqrtq_f64(pair.double_half[0]), vsqrtq_f64(pair.double_half[1])}}.doubles;
 }
 
 SNL_INLINE vdouble widen(vhalf a) {

@@ -2,6 +2,8 @@
 #ifndef SNELL_SIMD_PORTABLE_H
 #define SNELL_SIMD_PORTABLE_H
 
+#include <math.h>
+
 #define LANES 8
 #include "simd/vector.h"
 
@@ -53,10 +55,6 @@ SNL_INLINE vfloat vmax(vfloat a, vfloat b) {
     return choose(a > b, a, b);
 }
 
-SNL_INLINE vint min_ints(vint a, vint b) {
-    return (vint)choose(a < b, (vfloat)a, (vfloat)b);
-}
-
 SNL_INLINE vint max_ints(vint a, vint b) {
     return (vint)choose(a > b, (vfloat)a, (vfloat)b);
 }
@@ -68,6 +66,10 @@ SNL_INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
 
 SNL_INLINE vfloat multiply_subtract_from(vfloat a, vfloat b, vfloat c) {
     return c - a * b;
+}
+
+SNL_INLINE vdouble sqrt_double(vdouble a) {
+    return (vdouble){sqrt(a[0]), sqrt(a[1]), sqrt(a[2]), sqrt(a[3])};
 }
 
 SNL_INLINE vdouble widen(vhalf a) {

@@ -15,10 +15,6 @@ SNL_INLINE vfloat vmax(vfloat a, vfloat b) {
     return _mm256_max_ps(a, b);
 }
 
-SNL_INLINE vint min_ints(vint a, vint b) {
-    return (vint)_mm256_min_epi32((__m256i)a, (__m256i)b);
-}
-
 SNL_INLINE vint max_ints(vint a, vint b) {
     return (vint)_mm256_max_epi32((__m256i)a, (__m256i)b);
 }
@@ -29,6 +25,10 @@ SNL_INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
 
 SNL_INLINE vfloat multiply_subtract_from(vfloat a, vfloat b, vfloat c) {
     return _mm256_fnmadd_ps(a, b, c);
+}
+
+SNL_INLINE vdouble sqrt_double(vdouble a) {
+    return _mm256_sqrt_pd(a);
 }
 
 SNL_INLINE vdouble widen(vhalf a) {

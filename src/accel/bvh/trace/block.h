@@ -70,6 +70,10 @@ SNL_INLINE const snell_ray *ray_in_block(const snl_block *block, size_t ray) {
     return &block->rays[ray < block->count ? ray : block->count - 1];
 }
 
+SNL_INLINE snl_span span_in_block(const snl_block *block, size_t ray) {
+    return (snl_span){block->tmin[ray], block->t[ray]};
+}
+
 SNL_INLINE snl_best best_in_block(const snl_block *block, size_t ray) {
     return (snl_best){{block->t[ray], block->u[ray], block->v[ray]}, block->id[ray]};
 }

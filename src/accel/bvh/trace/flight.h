@@ -48,7 +48,7 @@ typedef struct snl_stream {
 
     flight_list at_node, at_triangles, at_other_leaf;
     flight_list moved; /* not yet sorted into those */
-    candidates candidates;
+    candidates triangles, spheres;
     address_map addresses;
     size_t waiting_count, launched;
 } snl_stream;

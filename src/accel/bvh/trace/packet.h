@@ -16,11 +16,11 @@ enum { GROUP_VECTORS = GROUPS / LANES };
 typedef struct packet {
     /* Each ray is the line (x, y) = position + slope * depth, at the depth start + t * speed. */
     _Alignas(64) float position[2][COLUMN];
-    float slope[2][COLUMN], start[COLUMN], speed[COLUMN];
+    float slope[2][COLUMN], start[COLUMN], speed[COLUMN], slowness[COLUMN];
     beams groups[GROUP_VECTORS], whole; /* `whole` is the same in every lane */
     thick_rays thick_groups[GROUP_VECTORS], thick_whole;
     vfloat work[GROUP_VECTORS]; /* what each group has cost so far, in cycles, roughly */
-    candidates candidates;
+    candidates triangles, spheres;
 
     snl_block *block;
     unsigned members;
@@ -28,6 +28,7 @@ typedef struct packet {
     float anchor[3]; /* in renamed axes */
     float forward;   /* 1 or -1: the way that the rays run along the depth axis */
     packet_scale scale;
+    float origin_spread, direction_size; /* no ray's is larger; the first is about the anchor */
     /* At depth d no ray is farther from the middle line, in x and y together, than
      * stray + stray_growth * |d|. This holds beyond the beam's ends too. */
     float stray, stray_growth;
@@ -82,6 +83,8 @@ SNL_INLINE bool shear_rays(packet *own) {
     vfloat slopes = splat(0);
     vfloat length = splat(0);
     vfloat slowest = splat(INFINITY);
+    vfloat fastest = splat(0);
+    vfloat starts = splat(0);
     for (unsigned left = own->members; left;) {
         size_t group_start = first_of_group(take_bit(&left));
         for (size_t first = group_start; first < group_start + GROUP_RAYS; first += LANES) {
@@ -98,7 +101,10 @@ SNL_INLINE bool shear_rays(packet *own) {
             }
             store(own->speed + first, speed);
             store(own->start + first, start);
+            store(own->slowness + first, slowness);
             slowest = vmin(slowest, speed);
+            fastest = vmax(fastest, speed);
+            starts = vmax(starts, start);
             length = vmax(length, farthest_depth(own, first));
         }
     }
@@ -107,6 +113,8 @@ SNL_INLINE bool shear_rays(packet *own) {
     float scene_depth = (far_side - own->anchor[2]) * own->forward * (1 + 0x1p-20F);
     own->scale = (packet_scale){largest_lane(offsets), largest_lane(slopes), largest_lane(length)};
     own->scale.length = (float)greater(lesser(own->scale.length, scene_depth), own->scale.offsets);
+    own->origin_spread = largest_lane(vmax(offsets, starts));
+    own->direction_size = largest_lane(fastest) * (float)greater(own->scale.slopes, 1);
     return -largest_lane(-slowest) > 0x1p-100F && own->scale.slopes <= STEEPEST_PACKET_SLOPE &&
            own->scale.offsets <= LARGEST_PACKET_COORDINATE &&
            fabsf(own->anchor[0]) + fabsf(own->anchor[1]) + fabsf(own->anchor[2]) <=
@@ -207,7 +215,7 @@ SNL_INLINE bool form_packet(packet *own, snl_block *block, unsigned members) {
         return false;
     }
     make_beams(own);
-    start_candidates(block, &own->candidates);
+    own->triangles.count = own->spheres.count = 0;
     return true;
 }
 

@@ -17,10 +17,6 @@
 
 enum { FEWEST_GROUPS = 2, LONGEST_PAUSE_LOG2 = 4 };
 
-SNL_INLINE vfloat dot_product(const vfloat a[3], const vfloat b[3]) {
-    return multiply_add(a[0], b[0], multiply_add(a[1], b[1], a[2] * b[2]));
-}
-
 /* False where the squares leave a float's range, which leaves those rays to the stream. */
 SNL_INLINE vmask run_alike(const vfloat directions[3], const float leader[3],
                            float squared_cosine) {

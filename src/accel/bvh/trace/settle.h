@@ -5,17 +5,6 @@
 #include "accel/bvh/trace/block.h"
 #include "shape/vector_triangle.h"
 
-SNL_INLINE verdicts judge_in_block(const snl_block *block, size_t first,
-                                   const triangle_frame *const frames[2], const vfloat corner[3],
-                                   vfloat edge_size) {
-    vfloat origin[3];
-    vfloat direction[3];
-    load_point(block->origin, first, origin);
-    load_point(block->direction, first, direction);
-    return judge_triangles(frames, corner, edge_size, origin, direction, load(block->tmin + first),
-                           load(block->t + first));
-}
-
 SNL_INLINE void keep_winners(snl_block *block, size_t first, const verdicts *judged, vint id) {
     vfloat best_t = load(block->t + first);
     vint best_id = load_ints(block->id + first);
@@ -57,10 +46,12 @@ SNL_OUT_OF_LINE void settle_leaders(snl_block *block) {
         for (int row = 0; row < 9; row++) {
             vertices[row / 3][row % 3] = choose(leading, load(rows[row] + first), splat(0));
         }
-        const triangle_frame low = frame_half(vertices, 0);
-        const triangle_frame high = frame_half(vertices, 1);
-        verdicts judged = judge_in_block(block, first, (const triangle_frame *[]){&low, &high},
-                                         vertices[0], edge_size_of(vertices));
+        vfloat origin[3];
+        vfloat direction[3];
+        load_point(block->origin, first, origin);
+        load_point(block->direction, first, direction);
+        verdicts judged = judge_triangles(vertices, origin, direction, load(block->tmin + first),
+                                          load(block->t + first));
         block->tally->double_tests += count_bits(mask_bits(leading));
         keep_winners(block, first, &judged, (vint)choose(leading, load(rows[9] + first), splat(0)));
         for (unsigned unknown = mask_bits(judged.unknown & leading); SNL_RARELY(unknown);) {

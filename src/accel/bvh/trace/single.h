@@ -114,7 +114,8 @@ SNL_OUT_OF_LINE bool search_other_leaf(const snell_scene *scene, snl_reference r
                                        const lone_ray *lone, const snell_ray *ray, snl_best *best,
                                        snl_tally *tally) {
     snl_leaf leaf = open_leaf(&scene->leaves, reference);
-    return search_leaf(leaf, filter_other_leaf(leaf, &lone->sheared, lone->depth_axis), ray, best,
+    const snl_span span = {span_of_ray(ray).min, best->contact.t};
+    return search_leaf(leaf, filter_other_leaf(leaf, &lone->sheared, lone->depth_axis, span), ray, best,
                        tally);
 }
 
@@ -130,11 +131,11 @@ SNL_INLINE bool visit_lone_leaf(const snell_scene *scene, snl_reference referenc
     sighting seen = sight_leaf(leaf, &lone->sheared, lone->depth_axis);
     prospects found =
         judge_sighting(&lone->sheared, &seen, splat(span_of_ray(ray).min), splat(best->contact.t));
-    unsigned possible = found.possible & leaf_lanes(leaf);
+    unsigned possible = mask_bits(found.possible) & leaf_lanes(leaf);
     if (!possible) {
         return false;
     }
-    if (any_hit && (possible & found.sure)) {
+    if (any_hit && (possible & mask_bits(found.sure))) {
         best->id = SNL_FIRST_ID;
         return true;
     }
@@ -144,7 +145,7 @@ SNL_INLINE bool visit_lone_leaf(const snell_scene *scene, snl_reference referenc
     do {
         unsigned lane = take_bit(&possible);
         float high = found.t.high[lane];
-        if ((found.sure >> lane & 1) && high < best->contact.t && high < leader->low) {
+        if ((mask_bits(found.sure) >> lane & 1) && high < best->contact.t && high < leader->low) {
             *leader = (lone_leader){reference, 1U << lane, found.t.low[lane]};
             *best = (snl_best){{high, 0, 0}, SNELL_NONE};
         } else if (!(best->contact.t < found.t.low[lane])) {

@@ -151,7 +151,7 @@ SNL_OUT_OF_LINE void trace_stream(snl_block *block) {
     state.addresses = map_addresses(block->scene);
     state.at_node.count = state.at_triangles.count = state.at_other_leaf.count = 0;
     queue_pending_rays(block, &state);
-    start_candidates(block, &state.candidates);
+    state.triangles.count = state.spheres.count = 0;
     size_t moved = state.waiting_count < IN_FLIGHT ? state.waiting_count : IN_FLIGHT;
     for (uint32_t i = 0; i < moved; i++) {
         state.moved.tags[i] = i * STACK_ROOM;
@@ -163,7 +163,7 @@ SNL_OUT_OF_LINE void trace_stream(snl_block *block) {
         fetch_ahead(block);
         moved = advance(block, &state);
     }
-    settle_candidates(block, &state.candidates);
+    settle_candidates(block, &state.triangles, SNL_TRIANGLE);
     settle_leaders(block);
 }
 

@@ -97,9 +97,9 @@ SNL_INLINE void sight_flights(const snl_block *block, const snl_stream *state,
     const sighting seen = sight_triangles(&sheared, vertices);
     prospects judged = judge_sighting(&sheared, &seen, splat_eights(block->tmin, rays),
                                       splat_eights(block->t, rays));
-    store_runs(found->possible + first, judged.possible & filled);
-    store_runs(found->inside + first, judged.inside);
-    store_runs(found->sure + first, judged.sure & filled);
+    store_runs(found->possible + first, mask_bits(judged.possible) & filled);
+    store_runs(found->inside + first, mask_bits(judged.inside));
+    store_runs(found->sure + first, mask_bits(judged.sure) & filled);
     if (!any_hit) {
         store(found->low[first], judged.t.low);
         store(found->high[first], judged.t.high);
@@ -113,7 +113,7 @@ SNL_OUT_OF_LINE void follow_doubts(snl_block *block, snl_stream *state, size_t r
     if (lanes & ~inside) {
         search_leaf_in_block(block, ray, leaf, lanes);
     } else {
-        add_candidates(block, &state->candidates, (uint32_t)ray, leaf, lanes);
+        add_candidates(block, &state->triangles, (uint32_t)ray, leaf, lanes);
     }
 }
 
@@ -183,15 +183,19 @@ SNL_OUT_OF_LINE void visit_other_leaves(snl_block *block, snl_stream *state) {
         }
         const sheared_ray sheared = sheared_rays_of(state, rays);
         possible[i] = (uint8_t)filter_other_leaf(open_leaf(&block->scene->leaves, list->stops[i]),
-                                                 &sheared, state->renamed_axis[2][rays[0]]);
+                                                 &sheared, state->renamed_axis[2][rays[0]], span_in_block(block, rays[0]));
         move_on(state, i, list->tags[i]);
         hopeful[hopeful_count] = (uint8_t)i;
         hopeful_count += possible[i] != 0;
     }
     for (size_t h = 0; h < hopeful_count; h++) {
         size_t i = hopeful[h];
-        search_leaf_in_block(block, ray_of(list->tags[i]),
+        add_other_candidates(block, &state->spheres, (uint32_t)ray_of(list->tags[i]),
                              open_leaf(&block->scene->leaves, list->stops[i]), possible[i]);
+    }
+    settle_candidates(block, &state->spheres, SNL_SPHERE);
+    for (size_t h = 0; h < hopeful_count; h++) {
+        size_t i = hopeful[h];
         move_on_after_test(block, state, i, list->tags[i], block->any_hit);
     }
 }
