@@ -44,8 +44,9 @@ SNL_INLINE snell_hit hit_of(const snl_id_map *ids, snl_best best) {
         return (snell_hit){INFINITY, 0, 0, SNELL_NONE, SNELL_NONE, SNELL_NONE};
     }
     uint32_t geometry = geometry_of(ids, best.id);
-    return (snell_hit){best.contact.t, best.contact.u, best.contact.v,
-                       best.id - ids->first[geometry], geometry, SNELL_NONE};
+    return (snell_hit){best.contact.t, best.contact.u,
+                       best.contact.v, best.id - ids->first[geometry],
+                       geometry,       SNELL_NONE};
 }
 
 #endif

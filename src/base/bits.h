@@ -11,6 +11,13 @@
 /* Hides how a variable got its value, so that the compiler does not undo a shared step. */
 #define SNL_OPAQUE(variable) __asm__("" : "+r"(variable))
 
+/* Any address will do, even one past the end of an array. */
+SNL_INLINE void prefetch_bytes(uintptr_t address, size_t count) {
+    for (size_t line = 0; line < count; line += 64) {
+        __builtin_prefetch((const void *)(address + line)); /* NOLINT(performance-no-int-to-ptr) */
+    }
+}
+
 /* The n lowest bits, n < 32. */
 SNL_INLINE unsigned low_bits(unsigned n) {
     return (1U << n) - 1;

@@ -41,7 +41,8 @@ static plan make_plan(const snell_scene *scene, const snl_batch *batch) {
         made.blocks_per_task = TESTS_PER_TASK / (scene->primitives + 1) + 1;
     }
     size_t other_rays = batch->count - made.raster.ray_count;
-    made.block_count = made.raster.tile_count + (other_rays + made.block_size - 1) / made.block_size;
+    made.block_count =
+        made.raster.tile_count + (other_rays + made.block_size - 1) / made.block_size;
     return made;
 }
 

@@ -16,7 +16,8 @@ SNL_INLINE bool jumps_at(const snell_ray *rays, size_t index) {
              NARROWEST / 4 * separation(&rays[index - 2], &rays[index - 1]));
 }
 
-/* In a row, the ray that is four on lies about four steps away. In tiles or at random it is nearer. */
+/* In a row, the ray that is four on lies about four steps away. In tiles or at random it is nearer.
+ */
 static bool starts_straight(const snell_ray *rays) {
     for (size_t first = 0; first + GROUP_SIDE < NARROWEST; first += GROUP_SIDE) {
         float step = separation(&rays[first], &rays[first + 1]);

@@ -91,7 +91,8 @@ SNL_INLINE range depth_range(const sighting *seen) {
     vfloat middle =
         multiply_add(sizes[1] * share, first, multiply_add(sizes[2] * share, second, depths[0]));
     vfloat rounding = multiply_add(seen->drift, splat(4), splat(FLT_MIN));
-    vfloat error = multiply_add(seen->tolerance * share, (vabs(first) + vabs(second)) * 2, rounding);
+    vfloat error =
+        multiply_add(seen->tolerance * share, (vabs(first) + vabs(second)) * 2, rounding);
     return (range){middle - error, middle + error};
 }
 
@@ -158,12 +159,14 @@ SNL_INLINE unsigned may_hit_spheres(const sheared_ray *ray, const vfloat center[
 
     /* The squared distance from the centre to the line is this length over the heading's. */
     const vfloat moment[3] = {x, y, multiply_subtract_from(y, heading[0], x * heading[1])};
-    vmask meets = at_most(dot_product(moment, moment),
-                          multiply_add(reach * reach, dot_product(heading, heading), splat(FLT_MIN)));
-    vmask leaves = less(multiply_add(reach, reach, splat(FLT_MIN)), dot_product(to_center, to_center)) &
-                   less(dot_product(to_center, heading) * ray->slowness, splat(0)) &
-                   at_most(splat(0), tmin);
-    vmask beyond = less(tmax, (depth - with_sign_of(reach + FLT_MIN, ray->slowness)) * ray->slowness);
+    vmask meets =
+        at_most(dot_product(moment, moment),
+                multiply_add(reach * reach, dot_product(heading, heading), splat(FLT_MIN)));
+    vmask leaves =
+        less(multiply_add(reach, reach, splat(FLT_MIN)), dot_product(to_center, to_center)) &
+        less(dot_product(to_center, heading) * ray->slowness, splat(0)) & at_most(splat(0), tmin);
+    vmask beyond =
+        less(tmax, (depth - with_sign_of(reach + FLT_MIN, ray->slowness)) * ray->slowness);
     return mask_bits(meets & ~(leaves | beyond));
 }
 

@@ -86,7 +86,9 @@ SNL_INLINE vfloat multiply_subtract_from(vfloat a, vfloat b, vfloat c) {
 
 SNL_INLINE vdouble sqrt_double(vdouble a) {
     register_pair pair = {.doubles = a};
-    return (register_pair){.double_half = {vsqrtq_f64(pair.double_half[0]), vsqrtq_f64(pair.double_half[1])}}.doubles;
+    return (register_pair){
+        .double_half = {vsqrtq_f64(pair.double_half[0]), vsqrtq_f64(pair.double_half[1])}}
+        .doubles;
 }
 
 SNL_INLINE vdouble widen(vhalf a) {
@@ -147,8 +149,8 @@ SNL_INLINE vint permute(vint a, vint index) {
 
 SNL_INLINE vint compress(vint a, unsigned bits) {
     uint16x8_t positions = vmovl_u8(vcreate_u8(snl_compress_table[bits]));
-    return permute(a, (vint)join((vhalf)vmovl_u16(vget_low_u16(positions)),
-                                 (vhalf)vmovl_high_u16(positions)));
+    return permute(
+        a, (vint)join((vhalf)vmovl_u16(vget_low_u16(positions)), (vhalf)vmovl_high_u16(positions)));
 }
 
 #include "simd/eight.h"

@@ -39,16 +39,11 @@ SNL_INLINE address_map map_addresses(const snell_scene *scene) {
                          {sizeof(snl_node), sizeof(float[SNL_SLOT_FLOATS])}};
 }
 
-SNL_INLINE const void *address_of(const address_map *map, snl_reference child) {
+/* A full leaf is a little larger than a node. */
+SNL_INLINE void prefetch_child(const address_map *map, snl_reference child) {
     size_t is_leaf = child / SNL_IS_LEAF & 1;
-    uintptr_t address = map->base[is_leaf] + (child >> SNL_REFERENCE_SHIFT) * map->step[is_leaf];
-    return (const void *)address; /* NOLINT(performance-no-int-to-ptr) */
-}
-
-SNL_INLINE void prefetch_child(const void *address) {
-    for (size_t line = 0; line < sizeof(snl_node); line += 64) {
-        __builtin_prefetch((const char *)address + line);
-    }
+    prefetch_bytes(map->base[is_leaf] + (child >> SNL_REFERENCE_SHIFT) * map->step[is_leaf],
+                   sizeof(float[SNL_LEAF_SIZE][SNL_SLOT_FLOATS]));
 }
 
 /* Fills the scene's nodes, leaves, bounds and kernels, for its isa. False if memory ran out. */

@@ -13,7 +13,8 @@ struct snl_stream;
     bool snl_occluded_one_##isa(const snell_scene *scene, const snell_ray *ray, snl_tally *tally); \
     void snl_answer_block_##isa(const snell_scene *scene, const snl_batch *batch,                  \
                                 snl_pilot *pilot);                                                 \
-    snl_best snl_search_alone_##isa(const snell_scene *scene, const snell_ray *ray, snl_tally *tally); \
+    snl_best snl_search_alone_##isa(const snell_scene *scene, const snell_ray *ray,                \
+                                    snl_tally *tally);                                             \
     void snl_visit_nodes_##isa(const struct snl_block *block, struct snl_stream *state)
 
 SNL_DECLARE_KERNELS(portable);

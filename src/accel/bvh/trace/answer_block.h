@@ -47,7 +47,8 @@ SNL_INLINE unsigned read_rays(snl_block *block, size_t first, const snell_ray ra
     unsigned too_slow = mask_bits(less(direction_size * LONGEST_FLOAT_DISTANCE,
                                        vmax(origin_size, splat(block->scene->reach))));
     if (SNL_RARELY(too_slow)) {
-        answer_in_doubles(block, first, good & too_slow & mask_bits(less(splat(0), direction_size)));
+        answer_in_doubles(block, first,
+                          good & too_slow & mask_bits(less(splat(0), direction_size)));
     }
     return good & ~too_slow;
 }
@@ -128,7 +129,7 @@ void FOR_THIS_ISA(snl_answer_block)(const snell_scene *scene, const snl_batch *b
     read_block(&block);
     block.fetched = 0;
     block.next_rays = (uintptr_t)(batch->rays + batch->count);
-    block.answers = batch->hits ? (uintptr_t)batch->hits : block.next_rays;
+    block.hits = batch->hits ? (uintptr_t)batch->hits : block.next_rays;
 
     size_t left = batch->count;
     for (unsigned finished = trace_packets(&block, pilot); finished;) {
@@ -141,7 +142,9 @@ void FOR_THIS_ISA(snl_answer_block)(const snell_scene *scene, const snl_batch *b
     if (left > 0) {
         trace_stream(&block);
     }
-    while (block.fetched < GROUPS*2) fetch_ahead(&block);
+    while (block.count == SNL_BLOCK_RAYS && block.fetched < FETCH_STEPS) {
+        fetch_ahead(&block);
+    }
     write_answers(&block, batch);
 }
 

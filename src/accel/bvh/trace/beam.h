@@ -78,6 +78,12 @@ SNL_INLINE outline outline_along(const facing_triangles *triangles, const vfloat
     return seen;
 }
 
+/* Holds the rounded t at which a ray hits, if it is at the depth start + t / slowness. */
+SNL_INLINE range range_along(const sighting *seen, vfloat start, vfloat slowness) {
+    range depth = depth_range(seen);
+    return (range){(depth.low - start) * slowness, (depth.high - start) * slowness};
+}
+
 /* A beam as a thick ray: its middle line, and its half-widths at depth 0 and their growth. */
 typedef struct thick_rays {
     vfloat position[2], slope[2];

@@ -22,7 +22,8 @@ typedef struct snl_block {
     _Alignas(64) float origin[3][COLUMN];
     float direction[3][COLUMN];
     float tmin[COLUMN];
-    /* As in snl_best. An occluded ray has t = -infinity, so that nothing more can hit it. */
+    /* As in snl_best. An occluded ray has t = -infinity, so that nothing more can hit it,
+     * or has left the stream; any id but SNELL_NONE marks it. */
     float t[COLUMN], u[COLUMN], v[COLUMN];
     uint32_t id[COLUMN];
     float inverse[3][COLUMN], near_offset[3][COLUMN], far_offset[3][COLUMN];
@@ -36,24 +37,22 @@ typedef struct snl_block {
     const snell_ray *rays;
     snl_tally *tally;
     size_t count, group_count;
-    uintptr_t next_rays, answers;
+    uintptr_t next_rays, hits; /* for fetch_ahead */
     size_t fetched;
     bool any_hit;
     unsigned groups_with_slabs;
     uint16_t pending[GROUPS]; /* the rays that still have to be traced */
 } snl_block;
 
-#ifndef HINT
-#define HINT 3
-#endif
+enum { FETCH_STEPS = 32 };
+
+/* A block of coherent rays takes hardly longer to trace than to stream through memory, so the
+ * kernels fetch a little of what comes next at each of their steps. */
 SNL_INLINE void fetch_ahead(snl_block *block) {
-    size_t step = block->fetched < 2 * GROUPS ? block->fetched++ : 0;
-    for (size_t line = 0; line < 4; line++) {
-        __builtin_prefetch((const void *)(block->next_rays + 64 * (4 * step + line)), 0, HINT);
-    }
-    for (size_t line = 0; line < 3; line++) {
-        __builtin_prefetch((const void *)(block->answers + 64 * (3 * step + line)), 0, HINT);
-    }
+    const size_t step = block->fetched < FETCH_STEPS ? block->fetched++ : 0;
+    const size_t rays = SNL_BLOCK_RAYS / FETCH_STEPS;
+    prefetch_bytes(block->next_rays + step * rays * sizeof(snell_ray), rays * sizeof(snell_ray));
+    prefetch_bytes(block->hits + step * rays * sizeof(snell_hit), rays * sizeof(snell_hit));
 }
 
 SNL_INLINE void load_point(const float columns[3][COLUMN], size_t first, vfloat point[3]) {

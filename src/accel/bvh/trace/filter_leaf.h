@@ -39,11 +39,14 @@ SNL_INLINE sighting sight_leaf(snl_leaf triangles, const sheared_ray *ray, size_
 }
 
 /* For a leaf that holds no triangles: the lanes whose primitives the ray may hit. */
-SNL_INLINE unsigned filter_other_leaf(snl_leaf leaf, const sheared_ray *ray, size_t depth_axis, snl_span span) {
+SNL_INLINE unsigned filter_other_leaf(snl_leaf leaf, const sheared_ray *ray, size_t depth_axis,
+                                      snl_span span) {
     if (leaf.kind == SNL_SPHERE) {
         vfloat centers[3];
         load_renamed(leaf, 0, depth_axis, centers);
-        return may_hit_spheres(ray, centers, load_eight(leaf_row(leaf, 3)), splat(span.min), splat(span.max)) & leaf_lanes(leaf);
+        return may_hit_spheres(ray, centers, load_eight(leaf_row(leaf, 3)), splat(span.min),
+                               splat(span.max)) &
+               leaf_lanes(leaf);
     }
     return leaf_lanes(leaf);
 }

@@ -5,10 +5,8 @@
 
 #include "accel/bvh/trace/candidates.h"
 
-#ifndef IN_FLIGHT
-#define IN_FLIGHT 128
-#endif
 enum {
+    IN_FLIGHT = 64,
     STACK_ROOM = 32,
     /* A ray that stacks more than this is traced alone. */
     STACK_LIMIT = STACK_ROOM - SNL_BRANCHES - 1,
@@ -43,7 +41,7 @@ typedef struct snl_stream {
     uint32_t waiting[COLUMN]; /* rays << RAY_SHIFT */
 
     /* A flight ends when it takes the bottom of its stack, which no hit can prune. */
-    snl_reference stacks[IN_FLIGHT * STACK_ROOM + STACK_ROOM / 2];
+    snl_reference stacks[IN_FLIGHT * STACK_ROOM + STACK_ROOM / 2]; /* spare: other cache sets */
     float entries[IN_FLIGHT * STACK_ROOM];
 
     flight_list at_node, at_triangles, at_other_leaf;
@@ -58,7 +56,7 @@ SNL_INLINE void move_on(snl_stream *state, size_t index, uint32_t tag) {
     snl_reference next = state->stacks[top_of(tag - 1)];
     state->moved.stops[index] = next;
     state->moved.tags[index] = tag - 1;
-    prefetch_child(address_of(&state->addresses, next));
+    prefetch_child(&state->addresses, next);
 }
 
 #endif

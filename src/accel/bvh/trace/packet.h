@@ -40,8 +40,8 @@ SNL_INLINE size_t first_of_group(unsigned group) {
 
 /* A depth that is surely not before the ray's best hit, whose t was rounded. */
 SNL_INLINE vfloat farthest_depth(const packet *own, size_t first) {
-    vfloat depth =
-        multiply_add(load(own->block->t + first), load(own->speed + first), load(own->start + first));
+    vfloat depth = multiply_add(load(own->block->t + first), load(own->speed + first),
+                                load(own->start + first));
     return multiply_add(depth, splat(1 + 0x1p-20F), splat(0x1p-80F));
 }
 
@@ -51,7 +51,8 @@ SNL_INLINE vfloat nearest_depth(const packet *own, size_t first) {
     return multiply_add(depth, splat(1 - 0x1p-20F), splat(-0x1p-80F));
 }
 
-/* Takes the depth axis from the first member's first ray, and puts depth 0 at the hindmost origin. */
+/* Takes the depth axis from the first member's first ray, and puts depth 0 at the hindmost origin.
+ */
 SNL_INLINE void choose_frame(packet *own) {
     const snl_block *block = own->block;
     const snell_ray *leader = &block->rays[first_of_group(first_bit(own->members))];
@@ -89,7 +90,8 @@ SNL_INLINE bool shear_rays(packet *own) {
         size_t group_start = first_of_group(take_bit(&left));
         for (size_t first = group_start; first < group_start + GROUP_RAYS; first += LANES) {
             vfloat speed = load(block->direction[renamed[2]] + first) * own->forward;
-            vfloat start = (load(block->origin[renamed[2]] + first) - own->anchor[2]) * own->forward;
+            vfloat start =
+                (load(block->origin[renamed[2]] + first) - own->anchor[2]) * own->forward;
             vfloat slowness = 1 / speed;
             for (int axis = 0; axis < 2; axis++) {
                 vfloat slope = load(block->direction[renamed[axis]] + first) * slowness;

@@ -34,9 +34,9 @@ SNL_INLINE unsigned find_coherent_groups(const snl_block *block, float squared_c
         for (size_t first = group_start; first < group_start + GROUP_RAYS; first += LANES) {
             vfloat directions[3];
             load_point(block->direction, first, directions);
-            alike &=
-                mask_bits(run_alike(directions, block->rays[group_start].direction, squared_cosine) &
-                          at_most(splat(0), load(block->tmin + first)));
+            alike &= mask_bits(
+                run_alike(directions, block->rays[group_start].direction, squared_cosine) &
+                at_most(splat(0), load(block->tmin + first)));
         }
         coherent |= (unsigned)(alike == ALL_LANES) << group;
     }

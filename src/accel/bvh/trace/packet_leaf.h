@@ -1,46 +1,9 @@
-/* A packet against a leaf. Triangles that are large beside a group are taken one at a time, against
- * a vector of rays. Small ones are taken all at once, against one ray at a time. */
+/* A packet against a leaf. */
 #ifndef SNELL_ACCEL_BVH_TRACE_PACKET_LEAF_H
 #define SNELL_ACCEL_BVH_TRACE_PACKET_LEAF_H
 
-#include "accel/bvh/trace/packet.h"
-#include "accel/bvh/trace/settle.h"
-
-/* The box of one child, in the scene's coordinates. */
-typedef struct child_box {
-    const snl_node *parent;
-    size_t child;
-} child_box;
-
-/* Lists the rays of these groups that enter the box, and returns how many do. */
-SNL_INLINE size_t list_entering_rays(packet *own, child_box box, unsigned groups, uint32_t *rays) {
-    const snl_block *block = own->block;
-    prepare_slabs(own->block, groups);
-    size_t count = 0;
-    while (groups) {
-        size_t group_start = first_of_group(take_bit(&groups));
-        for (size_t first = group_start; first < group_start + GROUP_RAYS; first += LANES) {
-            slab slabs[3];
-            vfloat near[3];
-            vfloat far[3];
-            for (int axis = 0; axis < 3; axis++) {
-                slabs[axis] = (slab){load(block->inverse[axis] + first),
-                                     load(block->near_offset[axis] + first),
-                                     load(block->far_offset[axis] + first)};
-                vfloat lower = splat(box.parent->planes[axis][0][box.child]);
-                vfloat upper = splat(box.parent->planes[axis][1][box.child]);
-                near[axis] = choose(sign_is_set(slabs[axis].inverse), upper, lower);
-                far[axis] = choose(sign_is_set(slabs[axis].inverse), lower, upper);
-            }
-            box_visits visits =
-                visit_boxes(slabs, near, far, load(block->tmin + first), load(block->t + first));
-            unsigned entering = mask_bits(at_most(visits.entry, visits.exit));
-            store_ints(rays + count, compress(lane_numbers() + (int32_t)first, entering));
-            count += count_bits(entering);
-        }
-    }
-    return count;
-}
+#include "accel/bvh/trace/packet_dense.h"
+#include "accel/bvh/trace/packet_sparse.h"
 
 /* Moves a leaf's triangles into the packet's frame. Returns those that the whole beam may touch. */
 SNL_INLINE unsigned face_triangles(const packet *own, snl_leaf leaf, facing_triangles *faced) {
@@ -64,220 +27,13 @@ SNL_INLINE unsigned face_triangles(const packet *own, snl_leaf leaf, facing_tria
     return may_touch(&own->whole, &own->thick_whole, faced, &seen) & leaf_lanes(leaf);
 }
 
-/* Holds the rounded t at which lines of the packet reach a range of depths. */
-SNL_INLINE range range_along(const sighting *seen, vfloat start, vfloat slowness) {
-    range depth = depth_range(seen);
-    return (range){(depth.low - start) * slowness, (depth.high - start) * slowness};
-}
-
-/* Returns the groups that may have found a hit. */
-SNL_INLINE unsigned test_ray_by_ray(packet *own, snl_leaf leaf, const facing_triangles *faced,
-                                    unsigned triangles, const uint32_t *rays, size_t count, bool any_hit) {
-    snl_block *block = own->block;
-    unsigned touched = 0;
-    uint16_t hopeful[SNL_BLOCK_RAYS + LANES]; /* a ray, then the lanes that passed */
-    size_t hopeful_count = 0;
-    for (size_t i = 0; i < count; i += RUNS) {
-        const vfloat position[2] = {splat_eights(own->position[0], rays + i),
-                                    splat_eights(own->position[1], rays + i)};
-        const vfloat slope[2] = {splat_eights(own->slope[0], rays + i),
-                                 splat_eights(own->slope[1], rays + i)};
-        outline seen = outline_along(faced, position, slope);
-        sighting sight = sight_outline(&seen, faced->depth, faced->tolerance, faced->drift);
-        unsigned passed = mask_bits(may_be_inside(&sight));
-        unsigned sure = 0;
-        if (any_hit) {
-            prospects found = judge_range(&sight, range_along(&sight, splat_eights(own->start, rays + i), splat_eights(own->slowness, rays + i)),
-                                          splat_eights(block->tmin, rays + i), splat_eights(block->t, rays + i));
-            passed = mask_bits(found.possible);
-            sure = mask_bits(found.sure);
-        }
-        for (size_t part = 0; part < RUNS; part++) {
-            unsigned lanes = passed >> (8 * part) & triangles;
-            if (any_hit) {
-                bool blocked = sure >> (8 * part) & triangles;
-                size_t target = blocked ? rays[i + part] : NO_RAY;
-                block->t[target] = -INFINITY;
-                block->id[target] = SNL_FIRST_ID;
-                touched |= (unsigned)blocked << rays[i + part] / GROUP_RAYS;
-                lanes &= blocked - 1U;
-            }
-            hopeful[hopeful_count] = (uint16_t)(rays[i + part] << 8 | lanes);
-            hopeful_count += (lanes != 0) & (i + part < count);
-        }
-    }
-    for (size_t i = 0; i < hopeful_count; i++) {
-        uint32_t ray = hopeful[i] >> 8;
-        add_candidates(own->block, &own->triangles, ray, leaf, hopeful[i] & 0xffU);
-        touched |= 1U << ray / GROUP_RAYS;
-    }
-    return touched;
-}
-
-/* A leaf's triangles as the second tier needs them. */
-typedef struct leaf_frames {
-    triangle_frame halves[SNL_LEAF_SIZE / HALF];
-    triangle_errors errors[SNL_LEAF_SIZE / HALF]; /* for every ray of the packet */
-} leaf_frames;
-
-SNL_INLINE void frame_leaf(const packet *own, snl_leaf leaf, const facing_triangles *faced, leaf_frames *frames) {
-    vfloat vertices[3][3];
-    for (size_t row = 0; row < 9; row++) {
-        vertices[row / 3][row % 3] = load_eight(leaf_row(leaf, row));
-    }
-    const vfloat corner[3] = {faced->x[0], faced->y[0], faced->depth[0]};
-    const vfloat sizes[3] = {edge_size_of(vertices), size_of(corner) + own->origin_spread,
-                             splat(own->direction_size)};
-    for (int half = 0; half < SNL_LEAF_SIZE / HALF; half++) {
-        frames->halves[half] = frame_half(vertices, half);
-        frames->errors[half] = errors_of_half(sizes, half);
-    }
-}
-
-/* Settles a vector of rays against one triangle. `hopeful` are those that passed the first tier. */
-SNL_INLINE void settle_vector(snl_block *block, size_t first, unsigned hopeful,
-                              const leaf_frames *frames, snl_leaf leaf, size_t lane) {
-    const triangle_frame *half = &frames->halves[lane / HALF];
-    triangle_frame frame;
-    for (size_t axis = 0; axis < 3; axis++) {
-        frame.corner[axis] = splat_double(half->corner[axis][lane % HALF]);
-        frame.back[axis] = splat_double(half->back[axis][lane % HALF]);
-        frame.ahead[axis] = splat_double(half->ahead[axis][lane % HALF]);
-        frame.normal[axis] = splat_double(half->normal[axis][lane % HALF]);
-    }
-    const triangle_errors *all_errors = &frames->errors[lane / HALF];
-    const triangle_errors errors = {splat_double(all_errors->determinant[lane % HALF]),
-                                    splat_double(all_errors->t[lane % HALF]),
-                                    splat_double(all_errors->weights[lane % HALF])};
-    vfloat origin[3];
-    vfloat direction[3];
-    load_point(block->origin, first, origin);
-    load_point(block->direction, first, direction);
-    verdicts judged = judge_estimates(estimate_half(&frame, errors, origin, direction, 0),
-                                      estimate_half(&frame, errors, origin, direction, 1),
-                                      load(block->tmin + first), load(block->t + first));
-    block->tally->double_tests += count_bits(hopeful);
-    keep_winners(block, first, &judged, splat_int(leaf_id(leaf, lane)));
-    for (unsigned unknown = mask_bits(judged.unknown) & hopeful; SNL_RARELY(unknown);) {
-        search_leaf_in_block(block, first + take_bit(&unknown), leaf, 1U << lane);
-    }
-}
-
-SNL_INLINE facing_triangles one_of(const facing_triangles *faced, size_t lane) {
-    facing_triangles one;
-    for (int i = 0; i < 3; i++) {
-        one.x[i] = splat(faced->x[i][lane]);
-        one.y[i] = splat(faced->y[i][lane]);
-        one.depth[i] = splat(faced->depth[i][lane]);
-    }
-    one.near = splat(faced->near[lane]);
-    one.far = splat(faced->far[lane]);
-    one.drift = splat(faced->drift[lane]);
-    one.tolerance = splat(faced->tolerance[lane]);
-    return one;
-}
-
-/* A vector of rays and a triangle, packed: the first ray, the triangle's lane, and the lanes of the
- * rays that may hit it. */
-enum { PAIR_TRIANGLE_SHIFT = 8, PAIR_LANES_SHIFT = 16, MOST_PAIRS = SNL_LEAF_SIZE * SNL_BLOCK_RAYS / LANES };
-
-SNL_INLINE size_t first_ray_of(uint32_t pair) {
-    return (uint8_t)pair;
-}
-
-SNL_INLINE size_t triangle_of(uint32_t pair) {
-    return (uint8_t)(pair >> PAIR_TRIANGLE_SHIFT);
-}
-
-/* Pairs each triangle with the first vector of each group that may touch it. */
-SNL_INLINE size_t list_pairs(const packet *own, const facing_triangles *faced, unsigned triangles,
-                             unsigned groups, uint32_t *pairs) {
-    size_t count = 0;
-    while (triangles) {
-        unsigned lane = take_bit(&triangles);
-        const facing_triangles triangle = one_of(faced, lane);
-        for (unsigned vector = 0; vector < GROUP_VECTORS; vector++) {
-            const thick_rays *thick = &own->thick_groups[vector];
-            outline seen = outline_along(&triangle, thick->position, thick->slope);
-            unsigned touching = may_touch(&own->groups[vector], thick, &triangle, &seen) &
-                                groups >> vector * LANES;
-            vint firsts = (lane_numbers() + splat_int(vector * LANES)) * GROUP_RAYS;
-            store_ints(pairs + count,
-                       compress(firsts | splat_int(lane << PAIR_TRIANGLE_SHIFT), touching));
-            count += count_bits(touching);
-        }
-    }
-    return count;
-}
-
-SNL_INLINE sighting sight_vector(const packet *own, size_t first,
-                                 const facing_triangles *triangle) {
-    const vfloat position[2] = {load(own->position[0] + first), load(own->position[1] + first)};
-    const vfloat slope[2] = {load(own->slope[0] + first), load(own->slope[1] + first)};
-    outline seen = outline_along(triangle, position, slope);
-    return sight_outline(&seen, triangle->depth, triangle->tolerance, triangle->drift);
-}
-
-/* The rays that the second tier must judge. For occlusion it pays to work out the range of t, since
- * a sure hit is then an answer. */
-SNL_INLINE unsigned filter_vector(packet *own, size_t first, const facing_triangles *triangle,
-                                  bool any_hit, unsigned *touched) {
-    const sighting seen = sight_vector(own, first, triangle);
-    if (!any_hit) {
-        return mask_bits(may_be_inside(&seen) &
-                         at_most(triangle->near, farthest_depth(own, first)));
-    }
-    snl_block *block = own->block;
-    vfloat tmax = load(block->t + first);
-    prospects found = judge_range(
-        &seen, range_along(&seen, load(own->start + first), load(own->slowness + first)),
-        load(block->tmin + first), tmax);
-    store(block->t + first, choose(found.sure, splat(-INFINITY), tmax));
-    store_ints(block->id + first,
-               choose_ints(found.sure, splat_int(SNL_FIRST_ID), load_ints(block->id + first)));
-    *touched |= (unsigned)(mask_bits(found.sure) != 0) << first / GROUP_RAYS;
-    return mask_bits(found.possible & ~found.sure & less(splat(-INFINITY), tmax));
-}
-
-/* Each step is a loop of its own, so that its slow results overlap. Returns the groups that may have
- * found a hit. */
-SNL_INLINE unsigned test_triangle_by_triangle(packet *own, snl_leaf leaf,
-                                              const facing_triangles *faced, unsigned triangles,
-                                              unsigned groups, bool any_hit) {
-    unsigned touched = 0;
-    uint32_t pairs[SNL_LEAF_SIZE * GROUPS + LANES];
-    const size_t pair_count = list_pairs(own, faced, triangles, groups, pairs);
-    uint32_t hopeful[MOST_PAIRS + 1];
-    size_t hopeful_count = 0;
-    for (size_t i = 0; i < pair_count; i++) {
-        const facing_triangles triangle = one_of(faced, triangle_of(pairs[i]));
-        for (uint32_t offset = 0; offset < GROUP_RAYS; offset += LANES) {
-            uint32_t pair = pairs[i] + offset;
-            unsigned lanes = filter_vector(own, first_ray_of(pair), &triangle, any_hit, &touched);
-            hopeful[hopeful_count] = pair | lanes << PAIR_LANES_SHIFT;
-            hopeful_count += lanes != 0;
-        }
-    }
-    if (hopeful_count == 0) {
-        return touched;
-    }
-    leaf_frames frames;
-    frame_leaf(own, leaf, faced, &frames);
-    for (size_t i = 0; i < hopeful_count; i++) {
-        size_t first = first_ray_of(hopeful[i]);
-        settle_vector(own->block, first, hopeful[i] >> PAIR_LANES_SHIFT, &frames, leaf,
-                      triangle_of(hopeful[i]));
-        touched |= 1U << first / GROUP_RAYS;
-    }
-    return touched;
-}
-
 /* With fewer groups a triangle than this, rays are taken one by one. The beams of shadow rays are
  * looser, so testing each ray against the box saves more. */
 #define SPARSE_GROUPS 0.35F
 #define SPARSE_OCCLUSION_GROUPS 1.2F
 
-SNL_INLINE void test_triangles(packet *own, snl_leaf leaf, child_box box, unsigned groups, bool any_hit) {
+SNL_INLINE void test_triangles(packet *own, snl_leaf leaf, child_box box, unsigned groups,
+                               bool any_hit) {
     facing_triangles faced;
     unsigned triangles = face_triangles(own, leaf, &faced);
     if (!triangles) {
@@ -319,7 +75,8 @@ SNL_OUT_OF_LINE void test_other_leaf(packet *own, snl_leaf leaf, child_box box, 
     for (size_t i = 0; i < count; i++) {
         sheared_ray sheared;
         size_t depth_axis = shear_ray(ray_in_block(own->block, rays[i]), &sheared);
-        unsigned passed = filter_other_leaf(leaf, &sheared, depth_axis, span_in_block(own->block, rays[i]));
+        unsigned passed =
+            filter_other_leaf(leaf, &sheared, depth_axis, span_in_block(own->block, rays[i]));
         hopeful[hopeful_count] = (uint16_t)(rays[i] << 8 | passed);
         hopeful_count += passed != 0;
     }

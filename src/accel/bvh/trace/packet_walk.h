@@ -1,5 +1,6 @@
 /* The packet kernel's walk. The whole beam picks a node's children, and the groups' beams then say
- * which groups go into each. A group that costs more than the stream kernel would is handed back. */
+ * which groups go into each. A group that costs more than the stream kernel would is handed back.
+ */
 #ifndef SNELL_ACCEL_BVH_TRACE_PACKET_WALK_H
 #define SNELL_ACCEL_BVH_TRACE_PACKET_WALK_H
 
@@ -47,7 +48,7 @@ SNL_INLINE packet_stop *stack_children(const packet *own, const snl_node *node, 
     vfloat entries = (vfloat)permute((vint)enter_box(&own->whole, &boxes), order);
     for (unsigned entered = mask_bits(less(entries, splat(INFINITY))) & 0xff; entered;) {
         size_t child = (size_t)order[take_bit(&entered)];
-        prefetch_child(address_of(&addresses, node->children[child]));
+        prefetch_child(&addresses, node->children[child]);
         facing_box box = {.near = splat(boxes.near[child]), .far = splat(boxes.far[child])};
         for (int side = 0; side < SIDES; side++) {
             box.planes[side] = splat(boxes.planes[side][child]);

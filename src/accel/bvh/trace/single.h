@@ -51,7 +51,7 @@ SNL_INLINE ray_fitness prepare_lone_ray(const snell_ray *ray, float reach, lone_
 typedef int64_t waiting_child;
 
 SNL_INLINE waiting_child wait_for(const address_map *addresses, snl_reference child, float entry) {
-    prefetch_child(address_of(addresses, child));
+    prefetch_child(addresses, child);
     return (waiting_child)((uint64_t)bits_of_float(&entry) << 32 | child);
 }
 
@@ -91,8 +91,9 @@ typedef struct lone_leader {
 } lone_leader;
 
 /* Like search_leaf, but quicker. `lanes` is not empty. */
-SNL_OUT_OF_LINE bool search_triangles(const snell_scene *scene, snl_reference reference, unsigned lanes,
-                                      const snell_ray *ray, snl_best *best, snl_tally *tally) {
+SNL_OUT_OF_LINE bool search_triangles(const snell_scene *scene, snl_reference reference,
+                                      unsigned lanes, const snell_ray *ray, snl_best *best,
+                                      snl_tally *tally) {
     const snl_leaf leaf = open_leaf_of_kind(&scene->leaves, reference, SNL_TRIANGLE);
     bool improved = false;
     do {
@@ -115,8 +116,8 @@ SNL_OUT_OF_LINE bool search_other_leaf(const snell_scene *scene, snl_reference r
                                        snl_tally *tally) {
     snl_leaf leaf = open_leaf(&scene->leaves, reference);
     const snl_span span = {span_of_ray(ray).min, best->contact.t};
-    return search_leaf(leaf, filter_other_leaf(leaf, &lone->sheared, lone->depth_axis, span), ray, best,
-                       tally);
+    return search_leaf(leaf, filter_other_leaf(leaf, &lone->sheared, lone->depth_axis, span), ray,
+                       best, tally);
 }
 
 /* A sure hit shortens the ray to the far end of its range. Returns whether an occlusion query has
@@ -196,7 +197,7 @@ SNL_INLINE snl_best search_alone(const snell_scene *scene, const snell_ray *ray,
 }
 
 snl_best FOR_THIS_ISA(snl_search_alone)(const snell_scene *scene, const snell_ray *ray,
-                                            snl_tally *tally) {
+                                        snl_tally *tally) {
     return search_alone(scene, ray, false, tally);
 }
 

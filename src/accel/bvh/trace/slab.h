@@ -54,8 +54,8 @@ typedef struct near_rows {
 enum { ROW_BYTES = sizeof(float[SNL_BRANCHES]) };
 
 SNL_INLINE near_rows near_rows_for(uint32_t signs) {
-    return (near_rows){{(signs & 1) * ROW_BYTES, (signs >> 1 & 1) * ROW_BYTES,
-                        (signs >> 2 & 1) * ROW_BYTES}};
+    return (near_rows){
+        {(signs & 1) * ROW_BYTES, (signs >> 1 & 1) * ROW_BYTES, (signs >> 2 & 1) * ROW_BYTES}};
 }
 
 SNL_INLINE box_visits visit_children(const snl_node *node, const slab slabs[3], near_rows rows,

@@ -130,14 +130,8 @@ SNL_INLINE size_t advance(snl_block *block, snl_stream *state) {
     }
     if (at_node >= at_triangles) {
         FOR_THIS_ISA(snl_visit_nodes)(block, state);
-#ifdef COUNT
-        block->tally->double_tests += at_node;
-#endif
         return take_all(&state->at_node);
     }
-#ifdef COUNT
-        block->tally->exact_tests += at_triangles;
-#endif
     if (block->any_hit) {
         visit_triangles(block, state, true);
     } else {

@@ -153,7 +153,7 @@ SNL_INLINE void visit_triangles(snl_block *block, snl_stream *state, bool any_hi
         uint32_t tag = list->tags[i];
         bool blocked = any_hit && found.sure[i];
         if (any_hit) {
-            block->id[ray_of(tag)] &= blocked - 1U;
+            block->id[blocked ? ray_of(tag) : NO_RAY] = SNL_FIRST_ID;
         }
         move_on(state, i, blocked ? with_empty_stack(tag) : tag);
         hopeful[hopeful_count] = (uint8_t)i;
@@ -183,7 +183,8 @@ SNL_OUT_OF_LINE void visit_other_leaves(snl_block *block, snl_stream *state) {
         }
         const sheared_ray sheared = sheared_rays_of(state, rays);
         possible[i] = (uint8_t)filter_other_leaf(open_leaf(&block->scene->leaves, list->stops[i]),
-                                                 &sheared, state->renamed_axis[2][rays[0]], span_in_block(block, rays[0]));
+                                                 &sheared, state->renamed_axis[2][rays[0]],
+                                                 span_in_block(block, rays[0]));
         move_on(state, i, list->tags[i]);
         hopeful[hopeful_count] = (uint8_t)i;
         hopeful_count += possible[i] != 0;

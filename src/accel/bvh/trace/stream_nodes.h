@@ -40,19 +40,14 @@ SNL_INLINE uint32_t visit_node(const snl_block *block, snl_stream *state, const 
 SNL_INLINE void visit_nodes(const snl_block *block, snl_stream *state, bool any_hit) {
     const snl_node *nodes = block->scene->nodes;
     const size_t count = state->at_node.count;
-#ifdef FUSE
-    for (size_t i = 0; i < count; i++) {
-        move_on(state, i, visit_node(block, state, node_at(nodes, state->at_node.stops[i]), state->at_node.tags[i], any_hit));
-    }
-#else
     for (size_t i = 0; i < count; i++) {
         state->moved.tags[i] = visit_node(block, state, node_at(nodes, state->at_node.stops[i]),
                                           state->at_node.tags[i], any_hit);
     }
+    /* Apart, since the loop above is too long a chain for the processor to overlap with this. */
     for (size_t i = 0; i < count; i++) {
         move_on(state, i, state->moved.tags[i]);
     }
-#endif
 }
 
 void FOR_THIS_ISA(snl_visit_nodes)(const snl_block *block, snl_stream *state) {
