@@ -49,6 +49,10 @@ SNL_INLINE octet octet_max(octet a, octet b) {
     return _mm256_max_ps(a, b);
 }
 
+SNL_INLINE octet octet_root(octet a) {
+    return _mm256_sqrt_ps(a);
+}
+
 /* The low quads of a and of b; and their high quads. */
 SNL_INLINE octet low_quads(octet a, octet b) {
     return _mm256_permute2f128_ps(a, b, 0x20);
@@ -129,6 +133,14 @@ SNL_INLINE octet octet_multiply(octet a, octet b) {
 
 SNL_INLINE octet octet_max(octet a, octet b) {
     return (octet){quad_max(a.low, b.low), quad_max(a.high, b.high)};
+}
+
+SNL_INLINE octet octet_root(octet a) {
+    for (int lane = 0; lane < 4; lane++) {
+        a.low[lane] = __builtin_sqrtf(a.low[lane]);
+        a.high[lane] = __builtin_sqrtf(a.high[lane]);
+    }
+    return a;
 }
 
 SNL_INLINE octet low_quads(octet a, octet b) {

@@ -21,6 +21,10 @@ SNL_OUT_OF_LINE void fill_most_bins(const build_site *site, const item_range *ra
     }
 }
 
+SNL_INLINE bin_grid spatial_grid(const item_range *range) {
+    return make_grid(range->bounds, spatial_bin_count(range->count));
+}
+
 SNL_INLINE bool has_spare_room(const item_range *range) {
     return range->room_end - range->room_first > range->count;
 }
@@ -54,9 +58,10 @@ SNL_INLINE bool worth_cutting(const build_site *site, const item_range *range,
 /* True if a cut beats the split by centres. */
 static bool plan_cut(const item_range *range, const spatial_bins *spatial,
                      const bin_split *by_centers, planned_cut *cut) {
-    cut->grid = make_grid(range->bounds, MOST_BINS);
+    cut->grid = spatial_grid(range);
     cut->scale = hull_scale(range->bounds);
-    cut->split = cheapest_split(&spatial->bins, spatial->exits, MOST_BINS, cut->scale);
+    cut->split =
+        cheapest_split(&spatial->bins, spatial->exits, spatial_bin_count(range->count), cut->scale);
     count_sides(&spatial->bins, spatial->exits, &cut->split, cut->counts);
     return cut->split.cost < by_centers->cost;
 }
@@ -66,14 +71,26 @@ SNL_INLINE bool sides_fit(const item_range *range, const uint32_t counts[2]) {
            counts[0] + counts[1] <= range->room_end - range->room_first;
 }
 
+/* The spare places that go to the left side. Large items gain most from being cut, so a side's
+ * share grows with its area as well as its count. */
+static uint32_t share_spare_room(const moved_items *moved, uint32_t spare) {
+    float scale = hull_scale(hull_around(moved->bounds[0], moved->bounds[1]));
+    double weights[2];
+    for (int side = 0; side < 2; side++) {
+        double count = moved->counts[side];
+        weights[side] =
+            sqrt(count * sqrt(count * (hull_area(moved->bounds[side], scale) + FLT_MIN)));
+    }
+    return (uint32_t)(spare * (weights[0] / (weights[0] + weights[1])));
+}
+
 /* The sides lie at the two ends of the room, in the other buffer. */
 SNL_INLINE void place_sides(const item_range *range, const moved_items *moved,
                             item_range sides[2]) {
     uint32_t spare = range->room_end - range->room_first - moved->counts[0] - moved->counts[1];
     uint32_t middle = range->room_first + moved->counts[0];
     if (spare > 0) {
-        middle +=
-            (uint32_t)((uint64_t)spare * moved->counts[0] / (moved->counts[0] + moved->counts[1]));
+        middle += share_spare_room(moved, spare);
     }
     for (int side = 0; side < 2; side++) {
         sides[side].bounds = moved->bounds[side];

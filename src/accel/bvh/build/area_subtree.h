@@ -30,7 +30,7 @@ SNL_OUT_OF_LINE void halve_range(const build_site *site, const item_range *range
 SNL_OUT_OF_LINE bool try_cutting(const build_site *site, const item_range *range,
                                  const bin_split *by_centers, moved_items *moved) {
     const snl_item *items = items_of(site, range);
-    const bin_grid grid = make_grid(range->bounds, MOST_BINS);
+    const bin_grid grid = spatial_grid(range);
     spatial_bins spatial;
     fill_spatial_bins(&spatial, &grid, items, range->count, site->source);
     planned_cut cut;

@@ -43,7 +43,7 @@ static void bin_chunk(void *context, size_t index, unsigned worker) {
     const snl_item *items = chunk_items(level, chunk);
     fill_most_bins(level->site, range, items, chunk->count, &chunk->bins);
     if (has_spare_room(range)) {
-        const bin_grid grid = make_grid(range->bounds, MOST_BINS);
+        const bin_grid grid = spatial_grid(range);
         fill_spatial_bins(&chunk->spatial, &grid, items, chunk->count, level->site->source);
     }
 }

@@ -112,8 +112,15 @@ SNL_INLINE quad leaves_for(int_quad counts) {
     return __builtin_convertvector((counts + 7) >> 3, quad);
 }
 
+/* A ray enters only some of a subtree's leaves, so its cost grows more slowly than their number.
+ * The power 3/4 gives better trees than the usual 1. */
+SNL_INLINE octet cost_of_leaves(octet leaves) {
+    const octet root = octet_root(leaves);
+    return octet_multiply(root, octet_root(root));
+}
+
 /* By axis, the cost of two sides. An empty side makes it infinite or NaN. */
-SNL_INLINE quad split_costs(const hull left[3], const hull right[3], octet leaves, octet scale) {
+SNL_INLINE quad split_costs(const hull left[3], const hull right[3], octet weights, octet scale) {
     octet extents[4];
     for (int axis = 0; axis < 3; axis++) {
         extents[axis] = octet_multiply(scale, octet_add(low_quads(left[axis], right[axis]),
@@ -123,7 +130,7 @@ SNL_INLINE quad split_costs(const hull left[3], const hull right[3], octet leave
     octet_transpose(extents);
     octet areas = octet_add(octet_multiply(extents[0], octet_add(extents[1], extents[2])),
                             octet_multiply(extents[1], extents[2]));
-    octet costs = octet_multiply(areas, leaves);
+    octet costs = octet_multiply(areas, weights);
     return low_quad(costs) + high_quad(costs);
 }
 
@@ -166,7 +173,8 @@ SNL_INLINE bin_split cheapest_split(const bin_set *bins, const int_quad *exits, 
         }
         counts += bins->entries[i - 1];
         choices += 4;
-        quad costs = split_costs(sides, rights[i], octet_of(leaves_for(counts), right_leaves[i]),
+        quad costs = split_costs(sides, rights[i],
+                                 cost_of_leaves(octet_of(leaves_for(counts), right_leaves[i])),
                                  octet_splat(scale));
         best = int_quad_min(best, choices_at(costs, choices));
     }

@@ -27,37 +27,29 @@ SNL_INLINE uint32_t first_is_nearer(const draft_node pair[2]) {
 }
 
 /* Opens draft nodes, as their plans say, until all eight places are given out. Each place is a
- * step in the order, so ranks may skip the places that stay empty. Nothing here branches on the
- * draft, whose shape the processor cannot guess. */
+ * step in the order, so ranks may skip the places that stay empty. */
 static void gather_family(const build_site *site, uint32_t parent, node_family *family) {
-    enum { MOST_VISITED = 2 * SNL_BRANCHES - 1 };
-    struct {
-        uint32_t draft, places, ranks, first_place;
-    } queue[MOST_VISITED + 2];
-    uint32_t members[SNL_BRANCHES];
-    uint32_t ranks[SNL_BRANCHES];
-    unsigned taken = 0;
-    queue[0].draft = parent;
-    queue[0].places = SNL_BRANCHES;
-    queue[0].ranks = queue[0].first_place = 0;
-    for (size_t next = 0, end = site->drafts[parent].count > 0; next < end; next++) {
-        const draft_node *draft = &site->drafts[queue[next].draft];
-        const uint32_t place = queue[next].first_place;
-        const uint32_t left = left_places(draft, queue[next].places);
-        const uint32_t right = queue[next].places - left;
-        const uint32_t nearer = first_is_nearer(children_of(site, draft));
-        members[place] = queue[next].draft;
-        ranks[place] = queue[next].ranks;
-        taken |= 1U << place;
-        queue[end].draft = draft->children;
-        queue[end].places = left;
-        queue[end].ranks = ranks[place] + nearer * right;
-        queue[end].first_place = place;
-        queue[end + 1].draft = draft->children + 1;
-        queue[end + 1].places = right;
-        queue[end + 1].ranks = ranks[place] + (nearer ^ EVERY_DIGIT) * left;
-        queue[end + 1].first_place = place + left;
-        end += 2 * (size_t)(left != 0);
+    /* Each draft node stands at the first of its places. */
+    uint32_t members[SNL_BRANCHES] = {parent};
+    uint32_t places[SNL_BRANCHES] = {SNL_BRANCHES};
+    uint32_t ranks[SNL_BRANCHES] = {0};
+    unsigned taken = site->drafts[parent].count > 0;
+    for (unsigned to_open = left_places(&site->drafts[parent], SNL_BRANCHES) != 0; to_open;) {
+        const unsigned first = take_bit(&to_open);
+        const draft_node *draft = &site->drafts[members[first]];
+        const draft_node *children = children_of(site, draft);
+        const uint32_t left = left_places(draft, places[first]);
+        const uint32_t right = places[first] - left;
+        const uint32_t nearer = first_is_nearer(children);
+        members[first] = draft->children;
+        members[first + left] = draft->children + 1;
+        places[first] = left;
+        places[first + left] = right;
+        ranks[first + left] = ranks[first] + (nearer ^ EVERY_DIGIT) * left;
+        ranks[first] += nearer * right;
+        taken |= 1U << (first + left);
+        to_open |= (unsigned)(left_places(&children[0], left) != 0) << first |
+                   (unsigned)(left_places(&children[1], right) != 0) << (first + left);
     }
     for (family->count = 0; taken; family->count++) {
         unsigned place = take_bit(&taken);

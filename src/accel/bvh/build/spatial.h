@@ -12,6 +12,11 @@ typedef struct spatial_bins {
     int_quad exits[MOST_BINS];
 } spatial_bins;
 
+/* Among few items each spans many bins, and finer ones would cost much and gain little. */
+SNL_INLINE int spatial_bin_count(uint32_t item_count) {
+    return item_count > 1024 ? MOST_BINS : item_count > 64 ? MOST_BINS / 2 : MOST_BINS / 4;
+}
+
 /* Sorts items by where they lie, cutting those that span several bins. */
 static void fill_spatial_bins(spatial_bins *spatial, const bin_grid *grid, const snl_item *items,
                               size_t count, const snl_source *source) {

@@ -7,14 +7,12 @@
 #include "accel/bvh/build/build.h"
 #include "accel/bvh/build/collapse.h"
 #include "accel/bvh/build/morton.h"
+#include "accel/bvh/build/reinsert.h"
 
 /* Spatial splits may add this share of items. They are tried where two sides overlap by more than
  * this share of the scene's area. */
-#define SPLIT_BUDGET 0.3
-#define LEAST_OVERLAP 1e-5F
-
-/* A node's memory costs as much as a visit to this many primitives' share of the scene's area. */
-#define NODE_CHARGE 0.001F
+#define SPLIT_BUDGET 0.4
+#define LEAST_OVERLAP 3e-5F
 
 enum { SUBTREES_PER_WORKER = 8, SMALLEST_SHARED_RANGE = 4096 };
 
@@ -37,7 +35,8 @@ static void draft_tree(build_site *site, const snl_item_summary *items, size_t r
                        snell_quality quality) {
     float scale = unit_scale_of(items->bounds);
     float area = half_area(items->bounds, scale);
-    site->pricing = (tree_pricing){scale, NODE_CHARGE * area / (float)items->count + FLT_MIN};
+    /* A node's memory costs as much as a visit to one primitive's share of the scene's area. */
+    site->pricing = (tree_pricing){scale, area / (float)items->count + FLT_MIN};
     site->least_overlap = LEAST_OVERLAP * area;
     item_range all = {hull_of_bounds(items->bounds), hull_of_bounds(items->centers),
                       .count = (uint32_t)items->count,
@@ -60,11 +59,14 @@ static bool build_on_site(build_site *site, snell_scene *scene, snell_quality qu
     scene->primitives = items.count;
     scene->bounds = items.bounds;
     site->largest_subtree = largest_subtree(items.count, site->workers->count);
-    site->drafts[DRAFT_ROOT] = site->drafts[DRAFT_ROOT + 1] = (draft_node){0};
+    site->drafts[DRAFT_ROOT] = (draft_node){0};
     if (items.count > 0) {
         draft_tree(site, &items, room, quality);
     }
     free_buffers(site);
+    if (site->thorough && items.count > 0 && !site->out_of_memory) {
+        reinsert_subtrees(site);
+    }
     return !site->out_of_memory && collapse_draft(site, scene);
 }
 
