@@ -22,6 +22,7 @@ add_library(snell_objects OBJECT
   src/query/raster.c
   src/query/scene.c
   src/query/surface.c
+  src/query/surfaces/portable.c
   src/query/trace.c
   ${isa}/portable.c)
 snell_compile_settings(snell_objects)
@@ -43,8 +44,12 @@ if(SNELL_TARGETS_X86_64)
   set_property(SOURCE ${isa}/avx512.c ${isa}/avx512_eight.c PROPERTY COMPILE_OPTIONS ${avx512})
   target_sources(snell_objects PRIVATE src/accel/bvh/build/avx2.c)
   set_property(SOURCE src/accel/bvh/build/avx2.c PROPERTY COMPILE_OPTIONS ${avx2})
+  foreach(set avx2 avx512)
+    target_sources(snell_objects PRIVATE src/query/surfaces/${set}.c)
+    set_property(SOURCE src/query/surfaces/${set}.c PROPERTY COMPILE_OPTIONS ${${set}})
+  endforeach()
 elseif(SNELL_TARGETS_AARCH64)
-  target_sources(snell_objects PRIVATE ${isa}/neon.c)
+  target_sources(snell_objects PRIVATE ${isa}/neon.c src/query/surfaces/neon.c)
 endif()
 
 set(objects $<TARGET_OBJECTS:snell_base_objects> $<TARGET_OBJECTS:snell_objects>)

@@ -95,15 +95,4 @@ SNL_INLINE snl_reference leaf_holding(const snl_leaves *leaves, uint32_t id) {
     return atomic_load_explicit(&leaves->leaf_of[id - SNL_FIRST_ID], memory_order_relaxed);
 }
 
-/* Reads a primitive that was not dropped, and returns its kind. */
-SNL_INLINE snl_shape_kind read_shape(const snl_leaves *leaves, uint32_t id, snl_shape *shape) {
-    snl_leaf leaf = open_leaf(leaves, leaf_holding(leaves, id));
-    size_t lane = 0;
-    while (leaf_id(leaf, lane) != id) {
-        lane++;
-    }
-    read_leaf(leaf, lane, shape);
-    return leaf.kind;
-}
-
 #endif

@@ -1,7 +1,7 @@
 /* From a hit to its surface, and from there to the next ray. */
-#include "accel/scene.h"
 #include "base/float_mode.h"
 #include "query/checks.h"
+#include "query/surfaces/finders.h"
 
 enum { HITS_PER_TASK = 8192 };
 
@@ -24,37 +24,15 @@ typedef struct surface_job {
     size_t count;
 } surface_job;
 
-/* Neighbouring rays often hit the same primitive, so the last one is kept. */
 static void find_some_surfaces(void *context, size_t task, unsigned worker) {
     (void)worker;
     const surface_job job = *(const surface_job *)context;
-    size_t end = job.count - task * HITS_PER_TASK < HITS_PER_TASK ? job.count
-                                                                  : (task + 1) * HITS_PER_TASK;
-    uint32_t held_id = SNELL_NONE;
-    snl_shape_kind kind = SNL_TRIANGLE;
-    snl_shape shape = {0};
-    snl_plane plane = {0};
-    for (size_t i = task * HITS_PER_TASK; i < end; i++) {
-        const snell_hit *hit = &job.hits[i];
-        if (is_miss(hit)) {
-            job.surfaces[i] = (snell_surface){0};
-            continue;
-        }
-        uint32_t id = job.scene->ids.first[hit->geometry] + hit->primitive;
-        if (id != held_id) {
-            held_id = id;
-            kind = read_shape(&job.scene->leaves, id, &shape);
-            if (kind == SNL_TRIANGLE) {
-                plane = snl_triangle_plane(&shape.triangle);
-            }
-        }
-        if (kind == SNL_TRIANGLE) {
-            job.surfaces[i] = plane_surface(&plane, &job.rays[i], hit->t);
-        } else if (kind == SNL_SPHERE) {
-            job.surfaces[i] = snl_sphere_surface(&shape.sphere, &job.rays[i], hit->t);
-        } else {
-            job.surfaces[i] = snl_box_surface(&shape.box, &job.rays[i], hit->t);
-        }
+    size_t end =
+        job.count - task * HITS_PER_TASK < HITS_PER_TASK ? job.count : (task + 1) * HITS_PER_TASK;
+    snl_surface_finder *find = surface_finder(job.scene->isa);
+    for (size_t i = task * HITS_PER_TASK; i < end; i += SNL_SURFACE_BLOCK) {
+        find(job.scene, job.rays + i, job.hits + i, job.surfaces + i,
+             end - i < SNL_SURFACE_BLOCK ? end - i : SNL_SURFACE_BLOCK);
     }
 }
 

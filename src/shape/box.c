@@ -1,6 +1,9 @@
 #include "shape/box.h"
 
-#include "shape/surface.h"
+#include "base/vec3.h"
+
+typedef double real;
+#include "shape/surface_formula.h"
 
 typedef struct passage {
     bool meets;
@@ -48,14 +51,18 @@ snell_surface snl_box_surface(const snell_box *box, const snell_ray *ray, float 
     bool upper_face = (ray->direction[face_axis] > 0) == leaving;
 
     double position[3];
-    double normal[3] = {0, 0, 0};
+    double normal_sizes[3] = {0, 0, 0};
     for (int axis = 0; axis < 3; axis++) {
         double reached = ray->origin[axis] + line.t[leaving] * ray->direction[axis];
         position[axis] = lesser(greater(reached, box->lower[axis]), box->upper[axis]);
     }
     position[face_axis] = upper_face ? box->upper[face_axis] : box->lower[face_axis];
-    normal[face_axis] = upper_face ? 1 : -1;
+    normal_sizes[face_axis] = 1;
     double size = greater(vec3_max_norm(vec3_from_floats(box->lower)),
                           vec3_max_norm(vec3_from_floats(box->upper)));
-    return make_surface(vec3_from_doubles(position), vec3_from_doubles(normal), size);
+    const double position_sizes[3] = {fabs(position[0]), fabs(position[1]), fabs(position[2])};
+    snell_surface surface = {.position = {position[0], position[1], position[2]},
+                             .clearance = (float)clearance_for(position_sizes, normal_sizes, size)};
+    surface.normal[face_axis] = upper_face ? 1 : -1;
+    return surface;
 }

@@ -13,7 +13,4 @@ SNL_INLINE bool sphere_is_good(const snell_sphere *sphere) {
  * names a point within 2^-47 * (|origin - center| + radius) of the sphere, before it is rounded. */
 int snl_sphere_roots(const snell_sphere *sphere, const snell_ray *ray, float roots[2]);
 
-/* The surface where the ray hits at the rounded distance t. */
-snell_surface snl_sphere_surface(const snell_sphere *sphere, const snell_ray *ray, float t);
-
 #endif

@@ -42,8 +42,8 @@ SNL_OUT_OF_LINE bool exactly_inside(const snl_triangle *triangle, const snell_ra
     for (int i = 0; i < 3 && !(positive && negative); i++) {
         double weight = weights[i];
         if (fabs(weight) <= error) {
-            weight = exact_weight(ray, triangle->vertices[(i + 2) % 3],
-                                  triangle->vertices[(i + 1) % 3]);
+            weight =
+                exact_weight(ray, triangle->vertices[(i + 2) % 3], triangle->vertices[(i + 1) % 3]);
         }
         positive |= weight > 0;
         negative |= weight < 0;
@@ -149,26 +149,10 @@ SNL_OUT_OF_LINE vec3 exact_normal(const snl_triangle *triangle) {
     return vec3_from_doubles(normal);
 }
 
-/* Each component of the frame's normal is off by at most 2^-50 * edge_size^2. */
-SNL_INLINE vec3 normal_of(const snl_triangle *triangle, const triangle_frame *frame) {
-    vec3 normal = vec3_from_doubles(frame->normal);
-    double edge_size = edge_size_of(frame);
-    bool accurate = vec3_max_norm(normal) > 0x1p-13 * edge_size * edge_size;
-    return accurate ? normal : exact_normal(triangle);
-}
-
 vec3 snl_triangle_normal(const snl_triangle *triangle) {
     triangle_frame frame = frame_of(triangle);
-    return normal_of(triangle, &frame);
-}
-
-snl_plane snl_triangle_plane(const snl_triangle *triangle) {
-    triangle_frame frame = frame_of(triangle);
-    vec3 corner = vec3_from_doubles(frame.corner);
-    vec3 second = vec3_from_floats(triangle->vertices[1]);
-    vec3 third = vec3_from_floats(triangle->vertices[2]);
-    return (snl_plane){corner, vec3_normalize(normal_of(triangle, &frame)),
-                       vec3_min(corner, vec3_min(second, third)),
-                       vec3_max(corner, vec3_max(second, third)),
-                       vec3_max_norm(corner) + edge_size_of(&frame)};
+    vec3 normal = vec3_from_doubles(frame.normal);
+    double edge_size = edge_size_of(&frame);
+    bool accurate = vec3_max_norm(normal) > TRIANGLE_LEAST_NORMAL * edge_size * edge_size;
+    return accurate ? normal : exact_normal(triangle);
 }

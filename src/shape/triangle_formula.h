@@ -12,6 +12,10 @@
  * few operations that follow, and for rounding the bound itself. */
 #define TRIANGLE_TERM_ERROR 0x1p-46
 
+/* Each component of a frame's normal is off by at most 2^-50 times the square of the edges' largest
+ * component. A normal that is larger than this times that square is accurate enough to report. */
+#define TRIANGLE_LEAST_NORMAL 0x1p-13
+
 typedef struct triangle_frame {
     real corner[3]; /* v0 */
     real back[3];   /* v0 - v1 */

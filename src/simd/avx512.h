@@ -57,6 +57,14 @@ SNL_INLINE vfloat multiply_subtract_from(vfloat a, vfloat b, vfloat c) {
     return _mm512_fnmadd_ps(a, b, c);
 }
 
+SNL_INLINE vdouble lesser_double(vdouble a, vdouble b) {
+    return _mm512_min_pd(a, b);
+}
+
+SNL_INLINE vdouble greater_double(vdouble a, vdouble b) {
+    return _mm512_max_pd(a, b);
+}
+
 SNL_INLINE vdouble sqrt_double(vdouble a) {
     return _mm512_sqrt_pd(a);
 }

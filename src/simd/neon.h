@@ -84,6 +84,25 @@ SNL_INLINE vfloat multiply_subtract_from(vfloat a, vfloat b, vfloat c) {
     return multiply_add(-a, b, c);
 }
 
+/* NEON's own minimum treats a NaN and the zeros differently. */
+SNL_INLINE vdouble choose_if_less(vdouble a, vdouble b, vdouble yes, vdouble no) {
+    const register_pair in[4] = {{.doubles = a}, {.doubles = b}, {.doubles = yes}, {.doubles = no}};
+    register_pair result;
+    for (int i = 0; i < 2; i++) {
+        result.double_half[i] = vbslq_f64(vcltq_f64(in[0].double_half[i], in[1].double_half[i]),
+                                          in[2].double_half[i], in[3].double_half[i]);
+    }
+    return result.doubles;
+}
+
+SNL_INLINE vdouble lesser_double(vdouble a, vdouble b) {
+    return choose_if_less(a, b, a, b);
+}
+
+SNL_INLINE vdouble greater_double(vdouble a, vdouble b) {
+    return choose_if_less(b, a, a, b);
+}
+
 SNL_INLINE vdouble sqrt_double(vdouble a) {
     register_pair pair = {.doubles = a};
     return (register_pair){

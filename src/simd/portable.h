@@ -68,6 +68,17 @@ SNL_INLINE vfloat multiply_subtract_from(vfloat a, vfloat b, vfloat c) {
     return c - a * b;
 }
 
+/* With a NaN, or zeros of both signs, b comes back. */
+SNL_INLINE vdouble lesser_double(vdouble a, vdouble b) {
+    return (vdouble){a[0] < b[0] ? a[0] : b[0], a[1] < b[1] ? a[1] : b[1],
+                     a[2] < b[2] ? a[2] : b[2], a[3] < b[3] ? a[3] : b[3]};
+}
+
+SNL_INLINE vdouble greater_double(vdouble a, vdouble b) {
+    return (vdouble){a[0] > b[0] ? a[0] : b[0], a[1] > b[1] ? a[1] : b[1],
+                     a[2] > b[2] ? a[2] : b[2], a[3] > b[3] ? a[3] : b[3]};
+}
+
 SNL_INLINE vdouble sqrt_double(vdouble a) {
     return (vdouble){sqrt(a[0]), sqrt(a[1]), sqrt(a[2]), sqrt(a[3])};
 }

@@ -27,6 +27,14 @@ SNL_INLINE vfloat multiply_subtract_from(vfloat a, vfloat b, vfloat c) {
     return _mm256_fnmadd_ps(a, b, c);
 }
 
+SNL_INLINE vdouble lesser_double(vdouble a, vdouble b) {
+    return _mm256_min_pd(a, b);
+}
+
+SNL_INLINE vdouble greater_double(vdouble a, vdouble b) {
+    return _mm256_max_pd(a, b);
+}
+
 SNL_INLINE vdouble sqrt_double(vdouble a) {
     return _mm256_sqrt_pd(a);
 }

@@ -1,0 +1,218 @@
+/* The surfaces at a block of hits. Neighbours often hit the same shape, so each run of them has its
+ * shape copied out of its leaf once. Then the hits go a vector at a time. */
+#ifndef SNELL_QUERY_SURFACES_FIND_H
+#define SNELL_QUERY_SURFACES_FIND_H
+
+#include "query/surfaces/finders.h"
+#include "shape/wide_surface.h"
+#include "simd/transpose.h"
+
+/* Three quads. The kinds are floats so that they can pass through the same shuffles. */
+typedef struct hit_shape_row {
+    snl_shape shape;
+    float kind;
+    float padding[2];
+} hit_shape_row;
+
+enum { KIND_COLUMN = 9, NO_SHAPE = SNL_SHAPE_KINDS };
+_Static_assert(offsetof(hit_shape_row, kind) == KIND_COLUMN * sizeof(float), "a row's layout");
+
+typedef struct surface_block {
+    hit_shape_row rows[SNL_SURFACE_BLOCK];
+    const float *row_of[SNL_SURFACE_BLOCK];
+} surface_block;
+
+/* The shapes of one vector of hits. */
+typedef struct shape_group {
+    vfloat columns[12];
+    wide_plane planes[2];
+    unsigned triangles, spheres, boxes; /* lanes */
+} shape_group;
+
+SNL_INLINE void copy_numbers(snl_leaf leaf, uint32_t id, hit_shape_row *row) {
+    vfloat ids = load_eight(leaf_row(leaf, shape_numbers(leaf.kind)));
+    unsigned lanes = mask_bits(equal(ids, (vfloat)splat_int(id)));
+    read_leaf(leaf, take_bit(&lanes), &row->shape);
+    row->kind = (float)leaf.kind;
+}
+
+SNL_INLINE void copy_shape(const snell_scene *scene, const snell_hit *hit, hit_shape_row *row) {
+    *row = (hit_shape_row){.kind = NO_SHAPE};
+    if (hit->geometry == SNELL_NONE) {
+        return;
+    }
+    uint32_t id = scene->ids.first[hit->geometry] + hit->primitive;
+    snl_leaf leaf = open_leaf(&scene->leaves, leaf_holding(&scene->leaves, id));
+    if (leaf.kind == SNL_TRIANGLE) {
+        copy_numbers((snl_leaf){leaf.rows, leaf.count, SNL_TRIANGLE}, id, row);
+    } else if (leaf.kind == SNL_SPHERE) {
+        copy_numbers((snl_leaf){leaf.rows, leaf.count, SNL_SPHERE}, id, row);
+    } else {
+        copy_numbers(leaf, id, row);
+    }
+}
+
+SNL_INLINE void copy_shapes(const snell_scene *scene, const snell_hit *hits, size_t count,
+                            surface_block *block) {
+    uint16_t leaders[SNL_SURFACE_BLOCK];
+    size_t run = 0;
+    uint64_t last = hit_key(hits);
+    for (size_t i = 0; i < count; i++) {
+        run += hit_key(&hits[i]) != last;
+        last = hit_key(&hits[i]);
+        leaders[run] = (uint16_t)i;
+        block->row_of[i] = (const float *)&block->rows[run];
+    }
+    for (size_t i = count; i % LANES; i++) {
+        block->row_of[i] = block->row_of[count - 1];
+    }
+    for (size_t i = 0; i <= run; i++) {
+        copy_shape(scene, &hits[leaders[i]], &block->rows[i]);
+    }
+}
+
+SNL_INLINE void widen_all(const vfloat *columns, int count, int half, vdouble *wide) {
+    for (int i = 0; i < count; i++) {
+        wide[i] = widen(half_of(columns[i], half));
+    }
+}
+
+SNL_OUT_OF_LINE void mend_slivers(const float *const rows[LANES], unsigned lanes,
+                                  wide_plane planes[2]) {
+    const float *mended = NULL;
+    vec3 normal = {0, 0, 0};
+    while (lanes) {
+        unsigned lane = take_bit(&lanes);
+        if (rows[lane] != mended) {
+            mended = rows[lane];
+            normal = snl_triangle_normal(&((const hit_shape_row *)mended)->shape.triangle);
+        }
+        vdouble *target = planes[lane / HALF].normal;
+        target[0][lane % HALF] = normal.x;
+        target[1][lane % HALF] = normal.y;
+        target[2][lane % HALF] = normal.z;
+    }
+}
+
+SNL_INLINE unsigned lanes_of_kind(const shape_group *group, snl_shape_kind kind) {
+    return mask_bits(equal(group->columns[KIND_COLUMN], splat((float)kind)));
+}
+
+SNL_INLINE void load_shapes(const float *const rows[LANES], shape_group *group) {
+    for (int i = 0; i < 12; i += 4) {
+        load_columns(rows, i, group->columns + i);
+    }
+    group->triangles = lanes_of_kind(group, SNL_TRIANGLE);
+    group->spheres = lanes_of_kind(group, SNL_SPHERE);
+    group->boxes = lanes_of_kind(group, SNL_BOX);
+    if (!group->triangles) {
+        return;
+    }
+    vdouble margins[2];
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+        vdouble corners[9];
+        widen_all(group->columns, 9, half, corners);
+        margins[half] = start_plane(corners, &group->planes[half]);
+    }
+    /* A margin that underflows only sends its triangle the slow way, to the same normal. */
+    unsigned slivers = mask_bits(at_most(narrow(margins[0], margins[1]), splat(0)));
+    if (SNL_RARELY(slivers & group->triangles)) {
+        mend_slivers(rows, slivers & group->triangles, group->planes);
+    }
+    normalize_wide(group->planes[0].normal);
+    normalize_wide(group->planes[1].normal);
+}
+
+SNL_INLINE void store_surfaces(const wide_surface halves[2], unsigned lanes,
+                               snell_surface *surfaces) {
+    square rest = transpose(narrow(halves[0].normal[0], halves[1].normal[0]),
+                            narrow(halves[0].normal[1], halves[1].normal[1]),
+                            narrow(halves[0].normal[2], halves[1].normal[2]),
+                            narrow(halves[0].clearance, halves[1].clearance));
+    /* Other lanes go to a spare, since a branch for each would be mispredicted. */
+    snell_surface spare;
+#pragma GCC unroll 16
+    for (unsigned lane = 0; lane < LANES; lane++) {
+        snell_surface *target = lanes >> lane & 1 ? &surfaces[lane] : &spare;
+        for (int axis = 0; axis < 3; axis++) {
+            target->position[axis] = halves[lane / HALF].position[axis][lane % HALF];
+        }
+        quad_store((char *)target + offsetof(snell_surface, normal), lane_quad(&rest, lane));
+    }
+}
+
+SNL_INLINE void land_group(const shape_group *group, snl_shape_kind kind, unsigned lanes,
+                           const snell_ray *rays, const snell_hit *hits, snell_surface *surfaces) {
+    vfloat columns[8];
+    load_rows_of_eight((const float *)rays, columns);
+    vfloat t = {0};
+    for (int lane = 0; lane < LANES; lane++) {
+        t[lane] = hits[lane].t;
+    }
+    wide_surface halves[2];
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+        wide_landing landing;
+        widen_all(columns, 3, half, landing.origin);
+        widen_all(columns + 4, 3, half, landing.direction);
+        widen_all(&t, 1, half, &landing.t);
+        if (kind == SNL_TRIANGLE) {
+            land_on_plane(&group->planes[half], &landing, &halves[half]);
+        } else {
+            vdouble sphere[4];
+            widen_all(group->columns, 4, half, sphere);
+            land_on_sphere(sphere, sphere[3], &landing, &halves[half]);
+        }
+    }
+    if (lanes == ALL_LANES) {
+        store_surfaces(halves, ALL_LANES, surfaces);
+    } else {
+        store_surfaces(halves, lanes, surfaces);
+    }
+}
+
+/* All LANES rays and hits can be read, but only the first `count` surfaces written. */
+SNL_INLINE void find_group(const shape_group *group, const float *const rows[LANES],
+                           const snell_ray *rays, const snell_hit *hits, snell_surface *surfaces,
+                           size_t count) {
+    const unsigned live = lanes_below(count);
+    if ((group->triangles | group->spheres) != ALL_LANES) {
+        memset(surfaces, 0, count * sizeof *surfaces);
+    }
+    if (group->triangles) {
+        land_group(group, SNL_TRIANGLE, group->triangles & live, rays, hits, surfaces);
+    }
+    if (group->spheres) {
+        land_group(group, SNL_SPHERE, group->spheres & live, rays, hits, surfaces);
+    }
+    for (unsigned lanes = group->boxes & live; lanes;) {
+        unsigned lane = take_bit(&lanes);
+        const hit_shape_row *row = (const hit_shape_row *)rows[lane];
+        surfaces[lane] = snl_box_surface(&row->shape.box, &rays[lane], hits[lane].t);
+    }
+}
+
+void FOR_THIS_ISA(snl_find_surfaces)(const snell_scene *scene, const snell_ray *rays,
+                                     const snell_hit *hits, snell_surface *surfaces, size_t count) {
+    surface_block block;
+    copy_shapes(scene, hits, count, &block);
+    shape_group group;
+    snell_ray last_rays[LANES];
+    snell_hit last_hits[LANES];
+    for (size_t first = 0; first < count; first += LANES) {
+        const float *const *rows = block.row_of + first;
+        if (first == 0 || rows[-LANES] != rows[LANES - 1]) {
+            load_shapes(rows, &group);
+        }
+        const size_t live = count - first < LANES ? count - first : LANES;
+        for (size_t lane = 0; live < LANES && lane < LANES; lane++) {
+            last_rays[lane] = rays[first + (lane < live ? lane : 0)];
+            last_hits[lane] = hits[first + (lane < live ? lane : 0)];
+        }
+        find_group(&group, rows, live < LANES ? last_rays : rays + first,
+                   live < LANES ? last_hits : hits + first, surfaces + first, live);
+    }
+}
+
+#endif

@@ -1,0 +1,4 @@
+#include "simd/portable.h"
+
+#define FOR_THIS_ISA(name) name##_portable
+#include "query/surfaces/find.h"
