@@ -18,6 +18,10 @@ SNL_INLINE bool surely_has_area(quad v0, quad v1, quad v2) {
     return excess[0] + excess[1] + excess[2] > FLT_MIN;
 }
 
+SNL_INLINE snl_bounds bound_triangle(quad v0, quad v1, quad v2) {
+    return include_point(include_point((snl_bounds){v0, v0}, v1), v2);
+}
+
 /* The float at or beyond `value`, away from the sphere. */
 static float round_outward(double value, float outward) {
     float nearest = (float)value;
@@ -34,25 +38,47 @@ static snl_bounds bound_sphere(const snell_sphere *sphere) {
     return box;
 }
 
-/* False if the primitive is dropped. */
-SNL_INLINE bool bound_primitive(const snl_geometry *geometry, size_t primitive, snl_bounds *box) {
-    if (geometry->kind == SNL_TRIANGLE) {
-        quad v0 = quad_load_xyz(vertex_of(geometry, primitive, 0));
-        quad v1 = quad_load_xyz(vertex_of(geometry, primitive, 1));
-        quad v2 = quad_load_xyz(vertex_of(geometry, primitive, 2));
-        *box = include_point(include_point((snl_bounds){v0, v0}, v1), v2);
-        if (surely_has_area(v0, v1, v2)) {
-            return true;
-        }
-    }
+/* The slow way, for any primitive. False if it is dropped. */
+SNL_OUT_OF_LINE bool bound_primitive(const snl_geometry *geometry, size_t primitive,
+                                     snl_bounds *box) {
     snl_shape shape;
     read_primitive(geometry, primitive, &shape);
-    if (geometry->kind == SNL_SPHERE) {
+    if (geometry->kind == SNL_TRIANGLE) {
+        *box = bound_triangle(quad_load_xyz(shape.triangle.vertices[0]),
+                              quad_load_xyz(shape.triangle.vertices[1]),
+                              quad_load_xyz(shape.triangle.vertices[2]));
+    } else if (geometry->kind == SNL_SPHERE) {
         *box = bound_sphere(&shape.sphere);
-    } else if (geometry->kind == SNL_BOX) {
+    } else {
         *box = (snl_bounds){quad_load_xyz(shape.box.lower), quad_load_xyz(shape.box.upper)};
     }
     return shape_is_good(geometry->kind, &shape);
+}
+
+SNL_INLINE void add_item(snl_item *items, snl_item_summary *summary, snl_bounds box, uint32_t id,
+                         snl_shape_kind kind) {
+    items[summary->count++] = make_item(box, id, kind);
+    summary->bounds = unite(summary->bounds, box);
+    summary->centers = include_point(summary->centers, center_of(box));
+}
+
+/* Adds triangles up to the first whose area is in doubt, and returns its id. The loop makes no
+ * call, so the summary stays in registers. */
+SNL_OUT_OF_LINE uint32_t add_plain_triangles(snl_geometry mesh, uint32_t first_id, uint32_t id,
+                                             uint32_t end, snl_item *items,
+                                             snl_item_summary *summary) {
+    snl_item_summary own = *summary;
+    for (; id < end; id++) {
+        quad v0 = quad_load_xyz(vertex_of(&mesh, id - first_id, 0));
+        quad v1 = quad_load_xyz(vertex_of(&mesh, id - first_id, 1));
+        quad v2 = quad_load_xyz(vertex_of(&mesh, id - first_id, 2));
+        if (SNL_RARELY(!surely_has_area(v0, v1, v2))) {
+            break;
+        }
+        add_item(items, &own, bound_triangle(v0, v1, v2), id, SNL_TRIANGLE);
+    }
+    *summary = own;
+    return id;
 }
 
 typedef struct item_job {
@@ -75,13 +101,15 @@ static void bound_chunk(void *context, size_t chunk, unsigned worker) {
         const snl_geometry geometry = job->source->geometries[index];
         uint32_t first = ids->first[index];
         uint32_t end = ids->first[index + 1] < chunk_end ? ids->first[index + 1] : chunk_end;
-        for (; id < end; id++) {
-            snl_bounds box = empty_bounds();
-            if (bound_primitive(&geometry, id - first, &box)) {
-                items[summary.count++] = make_item(box, id, geometry.kind);
-                summary.bounds = unite(summary.bounds, box);
-                summary.centers = include_point(summary.centers, center_of(box));
+        while (id < end) {
+            if (geometry.kind == SNL_TRIANGLE) {
+                id = add_plain_triangles(geometry, first, id, end, items, &summary);
             }
+            snl_bounds box;
+            if (id < end && bound_primitive(&geometry, id - first, &box)) {
+                add_item(items, &summary, box, id, geometry.kind);
+            }
+            id += id < end;
         }
     }
     job->chunks[chunk] = summary;

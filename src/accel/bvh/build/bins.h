@@ -75,6 +75,9 @@ SNL_INLINE void sample_bins(bin_set *bins, bin_grid grid, const snl_item *items,
     for (; count >= run; count -= run, items += run) {
         quad sizes = quad_splat(0);
         for (size_t i = 0; i < run; i++) {
+            if (i % 2 == 0) {
+                fetch_later_items(&items[i]);
+            }
             sizes = quad_max(sizes, items[i].negated_lower + items[i].upper);
         }
         wander += 0x9e3779b9;

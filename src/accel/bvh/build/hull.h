@@ -49,6 +49,12 @@ SNL_INLINE float hull_scale(hull box) {
     return 1 / (quad_max_xyz(hull_extent(box))[0] + FLT_MIN);
 }
 
+/* For a pass over more items than the nearer caches hold. */
+SNL_INLINE void fetch_later_items(const snl_item *item) {
+    __builtin_prefetch(
+        (const void *)((uintptr_t)item + 2048)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 SNL_INLINE hull bound_items(const snl_item *items, size_t count) {
     hull bounds = empty_hull();
     for (size_t i = 0; i < count; i++) {
@@ -60,6 +66,7 @@ SNL_INLINE hull bound_items(const snl_item *items, size_t count) {
 SNL_INLINE hull bound_centers(const snl_item *items, size_t count) {
     hull centers = empty_hull();
     for (size_t i = 0; i < count; i++) {
+        fetch_later_items(&items[i]);
         centers = hull_around(centers, center_hull(hull_of_item(&items[i])));
     }
     return centers;

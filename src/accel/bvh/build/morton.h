@@ -9,7 +9,7 @@
 enum { MOST_BITS = 9, MOST_CELLS = 1 << MOST_BITS, ITEMS_PER_CHUNK = 16384, MOST_CHUNKS = 256 };
 
 /* Every sort counts as some levels, so that few of them are ever on the stack at once. */
-enum { LEVELS_PER_SORT = 3 };
+enum { LEVELS_PER_SORT = 3, LEAST_TO_SORT = 128 };
 
 typedef struct cell_grid {
     quad origin, scale;
@@ -53,11 +53,15 @@ static void plan_cells(cell_grid *grid, hull centers, uint32_t count) {
 SNL_INLINE void count_cells(const cell_grid *grid, const snl_item *items, size_t count,
                             uint32_t *cells, uint32_t *counts) {
     memset(counts, 0, grid->cell_count * sizeof *counts);
+    const quad origin = grid->origin;
+    const quad scale = grid->scale;
     for (size_t i = 0; i < count; i++) {
-        int_quad at = quad_truncate((item_center(&items[i]) - grid->origin) * grid->scale);
-        cells[i] =
-            (uint32_t)(grid->codes[0][at[0]] | grid->codes[1][at[1]] | grid->codes[2][at[2]]);
-        counts[cells[i]]++;
+        fetch_later_items(&items[i]);
+        int_quad at = quad_truncate((item_center(&items[i]) - origin) * scale);
+        uint32_t cell = grid->codes[0][(uint32_t)at[0]] | grid->codes[1][(uint32_t)at[1]] |
+                        grid->codes[2][(uint32_t)at[2]];
+        cells[i] = cell;
+        counts[cell]++;
     }
 }
 
@@ -74,13 +78,15 @@ typedef struct sorted_cells {
     uint32_t starts[MOST_CELLS + 1];
 } sorted_cells;
 
-/* Until a range's leaves are drafted, its stretch of site->ids is free to hold its items' cells. */
+/* Until a range's leaves are drafted, its stretch of site->ids is free to hold its items' cells.
+ * Only the root's centres are known beforehand. */
 SNL_OUT_OF_LINE void sort_alone(const build_site *site, const item_range *range,
                                 sorted_cells *sorted) {
     const snl_item *items = items_of(site, range);
     uint32_t *cells = site->ids + range->first;
     cell_grid grid;
-    plan_cells(&grid, bound_centers(items, range->count), range->count);
+    plan_cells(&grid, range->depth == 0 ? range->centers : bound_centers(items, range->count),
+               range->count);
     uint32_t *places = sorted->starts + 1;
     count_cells(&grid, items, range->count, cells, places);
     uint32_t place = sorted->starts[0] = range->first;
@@ -124,7 +130,7 @@ static void sort_one_chunk(void *context, size_t index, unsigned worker) {
     }
 }
 
-/* Gives what sort_alone does. Only the root's centres are known beforehand. */
+/* Gives what sort_alone does. */
 SNL_OUT_OF_LINE void sort_together(const build_site *site, const item_range *range,
                                    sort_chunk *chunks, sorted_cells *sorted) {
     shared_sort sort = {site, range, BOUNDING, range->count / ITEMS_PER_CHUNK + 1,
@@ -205,15 +211,10 @@ SNL_OUT_OF_LINE subtree_costs sort_and_draft(const drafter *own, const item_rang
     return draft_cells(own, halves, 2, buffer, range->depth, draft);
 }
 
-static subtree_costs draft_range(const drafter *own, item_range *range, draft_node *draft) {
+/* One leaf, unless the items are of several kinds. */
+SNL_INLINE subtree_costs draft_few(const drafter *own, item_range *range, draft_node *draft) {
     build_site *site = own->site;
     const snl_item *items = items_of(site, range);
-    if (own->chunks && (range->count <= site->largest_subtree || range->depth >= HALVING_DEPTH)) {
-        return defer_range(site, range, draft);
-    }
-    if (range->count > SNL_LEAF_SIZE) {
-        return sort_and_draft(own, range, draft);
-    }
     if (are_one_kind(site, items, range->count)) {
         return draft_leaf(draft, items, range->first, range->count, SNL_LEAF_SIZE, site->ids,
                           site->pricing);
@@ -223,6 +224,51 @@ static subtree_costs draft_range(const drafter *own, item_range *range, draft_no
     range->room_first = range->first;
     range->room_end = range->first + range->count;
     return draft_by_area(site, own->supply, range, draft);
+}
+
+/* A range too small to repay a sort is halved in space, along the longest side. */
+static subtree_costs draft_by_halves(const drafter *own, const item_range *range,
+                                     draft_node *draft) {
+    build_site *site = own->site;
+    const snl_item *items = items_of(site, range);
+    const quad extent = hull_extent(range->centers);
+    size_t axis = extent[1] > extent[0];
+    axis += (2 - axis) * (extent[2] > extent[axis]);
+    const float middle = high_quad(center_hull(range->centers))[axis] / 2;
+    snl_item *room = room_for(site, range) + range->first;
+    moved_items moved;
+    part_items((center_plane){axis, middle}, items, range->count, room, room + range->count,
+               &moved);
+    if (SNL_RARELY(moved.counts[0] == 0 || moved.counts[1] == 0 || range->depth >= HALVING_DEPTH)) {
+        return sort_and_draft(own, range, draft);
+    }
+    draft_node *children = add_children(site, own->supply, draft);
+    subtree_costs costs[2];
+    for (uint32_t side = 0; side < 2; side++) {
+        item_range half = {.centers = moved.centers[side],
+                           .first = range->first + side * moved.counts[0],
+                           .count = moved.counts[side],
+                           .buffer = !range->buffer,
+                           .depth = range->depth + 1};
+        costs[side] = half.count > SNL_LEAF_SIZE ? draft_by_halves(own, &half, &children[side])
+                                                 : draft_few(own, &half, &children[side]);
+    }
+    return join_children(draft, children, &costs[0], &costs[1], site->pricing);
+}
+
+static subtree_costs draft_range(const drafter *own, item_range *range, draft_node *draft) {
+    build_site *site = own->site;
+    if (own->chunks && (range->count <= site->largest_subtree || range->depth >= HALVING_DEPTH)) {
+        return defer_range(site, range, draft);
+    }
+    if (range->count <= SNL_LEAF_SIZE) {
+        return draft_few(own, range, draft);
+    }
+    if (range->count >= LEAST_TO_SORT) {
+        return sort_and_draft(own, range, draft);
+    }
+    range->centers = bound_centers(items_of(site, range), range->count);
+    return draft_by_halves(own, range, draft);
 }
 
 static subtree_costs draft_subtree_in_morton_order(build_site *site, draft_supply *supply,

@@ -14,7 +14,7 @@
 #define SPLIT_BUDGET 0.4
 #define LEAST_OVERLAP 3e-5F
 
-enum { SUBTREES_PER_WORKER = 8, SMALLEST_SHARED_RANGE = 4096 };
+enum { SUBTREES_PER_WORKER = 4, SMALLEST_SHARED_RANGE = 4096 };
 
 static uint32_t largest_subtree(size_t count, unsigned workers) {
     size_t share = count / workers / SUBTREES_PER_WORKER;
