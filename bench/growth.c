@@ -35,11 +35,13 @@ typedef struct build_cost {
     double seconds, peak_bytes;
 } build_cost;
 
-static snell_scene *build_and_watch(const settings *chosen, const model *geometry, unsigned rounds,
+/* A virtual machine may take back memory that lies idle, and the first round then mostly times its
+ * host's page faults. */
+static snell_scene *build_and_watch(const settings *chosen, const model *geometry,
                                     build_cost *cost) {
     snell_scene *scene = NULL;
     *cost = (build_cost){INFINITY, 0};
-    for (unsigned round = 0; round < rounds; round++) {
+    for (unsigned round = 0; round < chosen->rounds; round++) {
         snell_scene_destroy(scene);
         reset_peak();
         double before = resident_bytes("VmRSS:");
@@ -66,11 +68,10 @@ static double ray_speed(const settings *chosen, const model *geometry, const sne
 
 void measure_growth(const settings *chosen) {
     static const size_t SIZES[] = {100000, 1000000, 5000000, 20000000};
-    enum { LARGEST_TO_REPEAT = 1000000 };
     puts("\n## Growth\n\n"
          "A generated tunnel, on one thread. Peak memory is what building adds to the resident\n"
          "set, beyond the caller's arrays. Build time a triangle may at most double, and the peak\n"
-         "must stay under three times the scene. Builds above a million triangles run once.\n\n"
+         "must stay under three times the scene. Every size takes its best round.\n\n"
          "| triangles | build, ns a triangle | over the smallest | scene, bytes a triangle "
          "| peak, bytes a triangle | peak over scene | camera, Mrays/s | diffuse, Mrays/s |\n"
          "| ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
@@ -78,8 +79,7 @@ void measure_growth(const settings *chosen) {
     for (size_t i = 0; i < COUNT_OF(SIZES); i++) {
         model tunnel = generate_tunnel(SIZES[i]);
         build_cost cost;
-        snell_scene *scene = build_and_watch(
-            chosen, &tunnel, SIZES[i] <= LARGEST_TO_REPEAT ? chosen->rounds : 1, &cost);
+        snell_scene *scene = build_and_watch(chosen, &tunnel, &cost);
         double triangles = (double)tunnel.primitives;
         double bytes = (double)snell_describe(scene).bytes;
         double nanoseconds = cost.seconds * 1e9 / triangles;

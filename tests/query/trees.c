@@ -1,4 +1,5 @@
 /* Deep trees and long batches, against brute force: what the oracle is too slow to reach. */
+#include "accel/bvh/bvh.h"
 #include "paths.h"
 
 #include <stdlib.h>
@@ -83,6 +84,85 @@ static void any_number_of_threads(void **state) {
     }
 }
 
+/* Checks what the kernels rely on: a bounded depth, and orders that name each child once. Returns
+ * the number of nodes. */
+static size_t check_nodes(const snell_scene *scene, snl_reference reference, unsigned depth) {
+    assert_true(depth < SNL_MAX_DEPTH);
+    const snl_node *node = node_at(scene->nodes, reference);
+    size_t nodes = 1;
+    for (unsigned child = 0; child < SNL_BRANCHES; child++) {
+        if (node->planes[0][0][child] > node->planes[0][1][child]) {
+            continue;
+        }
+        for (unsigned signs = 0; signs < 8; signs++) {
+            unsigned mentions = 0;
+            for (unsigned place = 0; place < SNL_BRANCHES; place++) {
+                mentions += (node->order[place] >> 3 * signs & 7) == child;
+            }
+            assert_int_equal(mentions, 1);
+        }
+        if (!(node->children[child] & SNL_IS_LEAF)) {
+            nodes += check_nodes(scene, node->children[child], depth + 1);
+        }
+    }
+    return nodes;
+}
+
+static void every_instruction_set_builds_the_same_tree(void **state) {
+    (void)state;
+    for (soup_form form = 0; form < FORM_COUNT; form++) {
+        soup shapes = make_hard_soup(&(rng){form}, form, PLACE_AS_MADE, 20000);
+        for (snell_quality quality = SNELL_BALANCED; quality <= SNELL_FAST_TRACE; quality++) {
+            snell_build_options options = {.quality = quality, .threads = 1 + form % 3};
+            snell_scene *best = must_build(&shapes, &options);
+            options.isa = SNELL_ISA_PORTABLE;
+            snell_scene *portable = must_build(&shapes, &options);
+            assert_int_equal(best->bytes, portable->bytes);
+            assert_memory_equal(best->nodes, portable->nodes,
+                                check_nodes(best, SNL_ROOT, 0) * sizeof(snl_node));
+            snell_scene_destroy(best);
+            snell_scene_destroy(portable);
+        }
+        free_soup(&shapes);
+    }
+}
+
+/* Leaves then hold triangles of several meshes, with and without indices. */
+static void many_small_meshes(void **state) {
+    (void)state;
+    enum { MESHES = 3000, EACH = 3 };
+    static float corners[MESHES][EACH][3][3];
+    static const uint32_t IN_ORDER[3 * EACH] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
+    snell_builder *builder = NULL;
+    assert_int_equal(snell_builder_create(&builder), SNELL_OK);
+    for (uint32_t mesh = 0; mesh < MESHES; mesh++) {
+        for (uint32_t i = 0; i < EACH; i++) {
+            const float x = (float)(mesh * EACH + i);
+            memcpy(corners[mesh][i], (float[3][3]){{x, 0, 0}, {x + 1, 0, 0}, {x, 1, 0}},
+                   sizeof corners[mesh][i]);
+        }
+        const snell_mesh added = {.vertices = corners[mesh],
+                                  .vertex_count = COUNT_OF(IN_ORDER),
+                                  .indices = mesh % 2 ? IN_ORDER : NULL,
+                                  .triangle_count = EACH};
+        assert_int_equal(snell_add_mesh(builder, &added, NULL), SNELL_OK);
+    }
+    for (snell_quality quality = SNELL_BALANCED; quality <= SNELL_FAST_TRACE; quality++) {
+        snell_scene *scene = NULL;
+        assert_int_equal(snell_build(builder, &(snell_build_options){.quality = quality}, &scene),
+                         SNELL_OK);
+        for (uint32_t x = 0; x < MESHES * EACH; x++) {
+            const snell_ray ray = make_ray((vec3){x + 0.25, 0.25, 1}, (vec3){0, 0, -1});
+            snell_hit hit;
+            assert_int_equal(snell_trace(scene, &ray, &hit, 1, NULL), SNELL_OK);
+            assert_int_equal(hit.geometry, x / EACH);
+            assert_int_equal(hit.primitive, x % EACH);
+        }
+        snell_scene_destroy(scene);
+    }
+    snell_builder_destroy(builder);
+}
+
 /* Checks answers, and that memory stays in proportion, for each quality of tree. */
 static void check_awkward(const char *name, soup shapes, size_t ray_count) {
     enum { MOST_BYTES_A_TRIANGLE = 200 };
@@ -93,6 +173,7 @@ static void check_awkward(const char *name, soup shapes, size_t ray_count) {
     for (snell_quality quality = SNELL_BALANCED; quality <= SNELL_FAST_TRACE; quality++) {
         snell_scene *scene = must_build(&shapes, &(snell_build_options){.quality = quality});
         assert_true(snell_describe(scene).bytes < MOST_BYTES_A_TRIANGLE * shapes.triangle_count);
+        check_nodes(scene, SNL_ROOT, 0);
         check_queries(&test, scene, NULL);
         snell_scene_destroy(scene);
     }
@@ -132,6 +213,11 @@ static void sizes_that_grow_geometrically(void **state) {
     trial test = start_trial("growing sizes", shapes, (size_t)4 * RUN_LENGTH);
     rng random = {1};
     make_hard_rays(&random, &shapes, test.rays, test.count);
+    for (snell_quality quality = SNELL_BALANCED; quality <= SNELL_FAST_TRACE; quality++) {
+        snell_scene *scene = must_build(&shapes, &(snell_build_options){.quality = quality});
+        check_nodes(scene, SNL_ROOT, 0);
+        snell_scene_destroy(scene);
+    }
     check_and_end(&test);
 }
 
@@ -203,6 +289,8 @@ int main(void) {
         cmocka_unit_test(thousands_of_shapes),
         cmocka_unit_test(pictures_sent_row_by_row),
         cmocka_unit_test(any_number_of_threads),
+        cmocka_unit_test(every_instruction_set_builds_the_same_tree),
+        cmocka_unit_test(many_small_meshes),
         cmocka_unit_test(identical_triangles),
         cmocka_unit_test(equal_centres),
         cmocka_unit_test(sizes_that_grow_geometrically),

@@ -18,7 +18,8 @@ typedef struct snl_node {
     float planes[3][2][SNL_BRANCHES];     /* by axis: lower, upper; padded by pad_bounds */
     snl_reference children[SNL_BRANCHES]; /* a leaf, or a node's index << SNL_REFERENCE_SHIFT */
     /* For rays whose direction has the sign bits s (x lowest), bits 3s to 3s + 2 of these name the
-     * children from the farthest to the nearest, which is the order to push them in. */
+     * children from the farthest to the nearest, which is the order to push them in. Unused places
+     * name child 7, which is then empty. */
     uint32_t order[SNL_BRANCHES];
 } snl_node;
 

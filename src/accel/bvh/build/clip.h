@@ -23,9 +23,13 @@ SNL_INLINE void read_vertices(const snl_item *item, const snl_source *source, qu
     }
 }
 
+SNL_INLINE cuttable box_to_cut(unsigned axis) {
+    return (cuttable){.on_axis = (int_quad){0, 1, 2, 3} == (int32_t)axis};
+}
+
 SNL_INLINE cuttable make_cuttable(const snl_item *item, const quad vertices[3], unsigned axis) {
-    cuttable shape = {.on_axis = (int_quad){0, 1, 2, 3} == (int32_t)axis,
-                      .is_triangle = item_kind(item) == SNL_TRIANGLE};
+    cuttable shape = box_to_cut(axis);
+    shape.is_triangle = item_kind(item) == SNL_TRIANGLE;
     const float heights[3] = {vertices[0][axis], vertices[1][axis], vertices[2][axis]};
     const int above_10 = heights[1] >= heights[0];
     const int above_20 = heights[2] >= heights[0];

@@ -17,30 +17,43 @@ SNL_INLINE int spatial_bin_count(uint32_t item_count) {
     return item_count > 1024 ? MOST_BINS : item_count > 64 ? MOST_BINS / 2 : MOST_BINS / 4;
 }
 
-/* Sorts items by where they lie, cutting those that span several bins. */
+/* Adds an item's parts to the bins from `first` to `last` on one axis. */
+SNL_INLINE void add_parts(hull *bounds, const bin_grid *grid, unsigned axis, int first, int last,
+                          const cuttable *shape, const snl_item *item) {
+    hull parts[2] = {empty_hull(), hull_of_item(item)};
+    for (int place = first; place < last; place++) {
+        cut_shape(shape, parts[1], plane_at(grid, axis, (unsigned)place + 1), parts);
+        bounds[place] = hull_around(bounds[place], parts[0]);
+    }
+    bounds[last] = hull_around(bounds[last], parts[1]);
+}
+
+/* Sorts items by where they lie, cutting those that span several bins. One that spans only a few
+ * is cut as its box, which is near enough for choosing a plane. */
 static void fill_spatial_bins(spatial_bins *spatial, const bin_grid *grid, const snl_item *items,
                               size_t count, const snl_source *source) {
+    enum { FEW_BINS = 4 };
     bin_set *bins = &spatial->bins;
     clear_bins(bins, MOST_BINS);
     memset(spatial->exits, 0, sizeof spatial->exits);
-    for (size_t i = 0; i < count; i++) {
-        const int_quad first = bins_of(grid, -items[i].negated_lower);
-        const int_quad last = bins_of(grid, items[i].upper);
-        quad vertices[3] = {{0}};
-        if (first[0] != last[0] || first[1] != last[1] || first[2] != last[2]) {
-            read_vertices(&items[i], source, vertices);
+    for (const snl_item *item = items; item < items + count; item++) {
+        const int_quad first = bins_of(grid, -item->negated_lower);
+        const int_quad last = bins_of(grid, item->upper);
+        const int_quad is_long = last - first > FEW_BINS;
+        if (is_long[0] | is_long[1] | is_long[2]) {
+            quad vertices[3];
+            read_vertices(item, source, vertices);
+            for (unsigned axis = 0; axis < 3; axis++) {
+                const cuttable shape = make_cuttable(item, vertices, axis);
+                add_parts(bins->bounds[axis], grid, axis, first[axis], last[axis], &shape, item);
+            }
+        } else {
+            for (unsigned axis = 0; axis < 3; axis++) {
+                const cuttable box = box_to_cut(axis);
+                add_parts(bins->bounds[axis], grid, axis, first[axis], last[axis], &box, item);
+            }
         }
         for (unsigned axis = 0; axis < 3; axis++) {
-            hull *bounds = bins->bounds[axis];
-            hull parts[2] = {empty_hull(), hull_of_item(&items[i])};
-            if (first[axis] < last[axis]) {
-                const cuttable shape = make_cuttable(&items[i], vertices, axis);
-                for (int place = first[axis]; place < last[axis]; place++) {
-                    cut_shape(&shape, parts[1], plane_at(grid, axis, (unsigned)place + 1), parts);
-                    bounds[place] = hull_around(bounds[place], parts[0]);
-                }
-            }
-            bounds[last[axis]] = hull_around(bounds[last[axis]], parts[1]);
             bins->entries[first[axis]][axis]++;
             spatial->exits[last[axis]][axis]++;
         }
