@@ -1,11 +1,11 @@
 # libsnell: src/base to src/query. The renderer's library shares snell_base_objects.
-add_library(snell_base_objects OBJECT src/base/parallel.c src/base/platform.c)
+add_library(snell_base_objects OBJECT
+  src/base/parallel.c src/base/platform.c src/simd/compress_table.c)
 snell_compile_settings(snell_base_objects)
 
 set(isa src/accel/bvh/isa)
 add_library(snell_objects OBJECT
   src/base/error.c
-  src/simd/compress_table.c
   src/shape/box.c
   src/shape/expansion.c
   src/shape/sphere.c

@@ -11,10 +11,10 @@ add_library(snell_render_objects OBJECT
   src/format/ply_header.c src/format/png.c src/format/polygon.c src/format/scene_file.c
   src/format/scene_objects.c src/format/stl.c src/format/text.c
 
-  src/render/contact.c src/render/eye_media.c src/render/finish.c
+  src/render/eye_media.c src/render/finish.c
   src/render/geometry.c src/render/glow.c src/render/lighting.c src/render/media.c
   src/render/origin.c src/render/render.c src/render/shadow.c src/render/stage.c src/render/tile.c
-  src/render/whitted.c src/render/wide/portable.c
+  src/render/survey.c src/render/whitted.c src/render/wide/portable.c
 
   src/render/automatic/inside.c src/render/automatic/lamps.c src/render/automatic/outside.c
   src/render/automatic/probe.c src/render/automatic/view.c)
@@ -24,6 +24,8 @@ if(SNELL_TARGETS_X86_64)
   target_sources(snell_render_objects PRIVATE src/render/wide/avx2.c src/render/wide/avx512.c)
   set_property(SOURCE src/render/wide/avx2.c PROPERTY COMPILE_OPTIONS ${avx2})
   set_property(SOURCE src/render/wide/avx512.c PROPERTY COMPILE_OPTIONS ${avx512})
+elseif(SNELL_TARGETS_AARCH64)
+  target_sources(snell_render_objects PRIVATE src/render/wide/neon.c)
 endif()
 target_include_directories(snell_render_objects SYSTEM PRIVATE ${SNELL_FORMATS_INCLUDE_DIRS})
 

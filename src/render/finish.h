@@ -2,6 +2,7 @@
 #ifndef SNELL_RENDER_FINISH_H
 #define SNELL_RENDER_FINISH_H
 
+#include "render/look.h"
 #include "render/media.h"
 
 #include <snell/render.h>
@@ -11,15 +12,13 @@
 typedef enum snl_layer { SNL_GLOWING, SNL_OPAQUE, SNL_SEE_THROUGH, SNL_LAYER_COUNT } snl_layer;
 
 typedef struct snl_finish {
+    snl_look look;
     snell_material_type type;
     snl_layer layer;
-    rgb color, checker_color, emission;
+    rgb checker_color;
     float ior, transparency;
-    float alpha;     /* the width of the GGX highlight; 0: none */
-    float sharpness; /* the share of the reflection that a ray finds; the rest sees only lights */
     uint16_t medium; /* SNL_AIR unless it is glass with a volume */
     bool see_through;
-    bool plain;               /* opaque matte of one colour, not black and not glowing */
     double checker_frequency; /* 0: one colour */
 } snl_finish;
 

@@ -127,10 +127,13 @@ static snell_status assemble(assembly *work, const snell_build_options *options)
     for (snl_layer layer = 0; layer < SNL_LAYER_COUNT; layer++) {
         for (size_t i = 0; i < world->meshes.count; i++) {
             const snl_mesh *mesh = &world->meshes.items[i];
-            bool interpolates =
-                mesh->normals.count || mesh->vertex_colors.count || mesh->triangle_colors.count;
-            SNL_REQUIRE(add_part(work, (snl_part){SNL_TRIANGLE, mesh, NULL, interpolates},
-                                 mesh->triangles.count, layer));
+            snl_part part = {.kind = SNL_TRIANGLE,
+                             .mesh = mesh,
+                             .smooth = mesh->normals.count,
+                             .colored = mesh->vertex_colors.count || mesh->triangle_colors.count,
+                             .alike = !mesh->normals.count && !mesh->materials.count};
+            work->stage->has_smooth = work->stage->has_smooth || part.smooth;
+            SNL_REQUIRE(add_part(work, part, mesh->triangles.count, layer));
         }
         SNL_REQUIRE(add_part(work, (snl_part){.kind = SNL_SPHERE}, world->spheres.count, layer));
         SNL_REQUIRE(add_part(work, (snl_part){.kind = SNL_BOX}, world->boxes.count, layer));

@@ -29,7 +29,7 @@ static double brightness(vec3 color) {
 
 static vec3 emission_of(const snell_stage *stage, const snl_shape *shape) {
     const snl_finish *finish = &stage->finishes.items[shape->material];
-    return vec3_scale(rgb_widen(finish->emission), 1 - finish->transparency);
+    return vec3_scale(rgb_widen(finish->look.emission), 1 - finish->transparency);
 }
 
 typedef struct scattering {
@@ -233,7 +233,7 @@ static double measure_glow(snell_stage *stage) {
         double own = snl_shape_area(&shape);
         emitted = vec3_along(emitted, emission_of(stage, &shape), own);
         reflecting_area +=
-            own * brightness(rgb_widen(stage->finishes.items[shape.material].color)) / 3;
+            own * brightness(rgb_widen(stage->finishes.items[shape.material].look.color)) / 3;
         area += own;
     }
     double reflectance = lesser(reflecting_area / area, 0.6); /* the series needs a closed room */

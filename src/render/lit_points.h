@@ -3,59 +3,40 @@
 #define SNELL_RENDER_LIT_POINTS_H
 
 #include "render/lamp.h"
-#include "world/elementary.h"
 
 /* Small enough that all of a batch's arrays stay in a core's second-level cache. */
 enum { SNL_BATCH = 1024 };
 
-/* A colour that names, in its fourth lane, the path that it lights and that path's slot. */
-typedef rgb snl_parcel;
+/* A vector may run this far past the end of a list. */
+enum { SNL_MOST_LANES = 16 };
 
-static inline snl_parcel make_parcel(rgb color, uint32_t path, uint32_t slot) {
-    color[3] = (float)(int32_t)(path * SNL_BATCH + slot);
-    return color;
-}
+/* One number for each point. */
+typedef float snl_column[SNL_BATCH + SNL_MOST_LANES];
 
-static inline uint32_t parcel_path(snl_parcel parcel) {
-    return (uint32_t)(int32_t)parcel[3] / SNL_BATCH;
-}
-
-static inline uint32_t parcel_slot(snl_parcel parcel) {
-    return (uint32_t)(int32_t)parcel[3] % SNL_BATCH;
-}
-
-static inline void dim_parcel(snl_parcel *parcel, rgb share) {
-    share[3] = 1;
-    *parcel *= share;
-}
-
-/* Its colours, and those of its extra, are already weighted by its path. */
-typedef struct snl_lit_point {
-    quad origin, normal;
-    snl_parcel diffuse; /* radiance for each unit of irradiance */
-} snl_lit_point;
-
-/* All zero for a flat, matte point. */
-typedef struct snl_lit_extra {
-    quad lift;
-    quad to_viewer; /* then alpha */
-    rgb head_on;    /* then the share of a glowing surface's reflection that no ray will find */
-    rgb grazing;
-} snl_lit_extra;
-
+/* The colours are already weighted by each point's path. */
 typedef struct snl_lit_points {
+    _Alignas(64) snl_column origin[3];
+    snl_column normal[3];
+    snl_column diffuse[3]; /* radiance for each unit of irradiance */
+    snl_column lift;       /* along the normal, to the curved surface that a smooth mesh implies */
+    snl_column alpha;
+    snl_column tag; /* the bits of path * SNL_BATCH + slot */
+
+    /* These mean something only where alpha is not zero. */
+    snl_column to_viewer[3];
+    snl_column head_on[3], grazing[3];
+    snl_column blurred; /* the share of a glowing surface's reflection that no ray will find */
+
+    snl_column gathered[3]; /* from all the lamps so far; zero between batches */
     size_t count;
-    bool lifted, glossy; /* whether any extra has those parts */
-    snl_lit_point points[SNL_BATCH];
-    snl_lit_extra extras[SNL_BATCH];
 } snl_lit_points;
 
-static inline void add_lit_point(snl_lit_points *list, quad origin, quad normal, rgb color,
-                                 uint32_t path, uint32_t slot) {
-    snl_lit_point *point = &list->points[list->count++];
-    point->origin = origin;
-    point->normal = normal;
-    point->diffuse = make_parcel(color * (float)(1 / SNL_PI), path, slot);
+static inline uint32_t lit_path(const snl_lit_points *list, size_t index) {
+    return bits_of_float(&list->tag[index]) / SNL_BATCH;
+}
+
+static inline uint32_t lit_slot(const snl_lit_points *list, size_t index) {
+    return bits_of_float(&list->tag[index]) % SNL_BATCH;
 }
 
 #endif

@@ -71,6 +71,8 @@ static snell_status prepare(job *work, const snell_stage *stage, const snell_pic
     setup->media_at_eye =
         snl_find_media_at(stage, vec3_along(pinhole->eye, pinhole->forward, camera.near_distance));
     SNL_REQUIRE(snl_prepare_lighting(stage, pinhole, &setup->lighting));
+    setup->sky.emission = setup->lighting.sky;
+    set_traits(&setup->sky, SNL_EMITS);
     SNL_REQUIRE(snl_prepare_film(&work->film, picture, setup->samples, options->seed));
     work->workers = snl_choose_workers(options->threads, work->film.tile_count, options->run_tasks,
                                        options->pool);

@@ -1,10 +1,9 @@
-/* Shadow rays. Glass dims them without bending them, so that light gets through a window. */
+/* Shadow rays that meet glass. It dims them without bending them, so that light gets through a
+ * window. */
 #include "base/platform.h"
-#include "render/contact.h"
-#include "render/fresnel.h"
 #include "render/wavefront.h"
 
-static void find_occluded(snl_wavefront *wave) {
+void snl_find_occluded(snl_wavefront *wave) {
     snl_shadow_batch *shadows = &wave->shadows;
     double start = snl_seconds();
     (void)snell_occluded(wave->setup->stage->scene, shadows->rays, shadows->occluded,
@@ -12,115 +11,106 @@ static void find_occluded(snl_wavefront *wave) {
     wave->stats.trace_seconds += snl_seconds() - start;
 }
 
-/* The share of a shadow ray that gets through a surface. */
-static rgb pass_surface(const snl_medium *media, const snl_contact *contact, snl_media *inside) {
-    const snl_finish *finish = contact->finish;
-    if (finish->type != SNELL_GLASS) {
-        return rgb_grey(finish->transparency);
+/* Dims a shadow ray by the medium that it is in, as far as `end`. */
+static inline void absorb(const snell_stage *stage, const snell_ray *ray, float end,
+                          snl_parcel *parcel) {
+    const snl_medium *medium = &stage->media.items[medium_in_force(&parcel->inside)];
+    if (medium->absorbs) {
+        parcel->radiance *= snl_transmittance(medium, greater((double)end - ray->tmin, 0));
     }
-    double from = media[medium_in_force(inside)].ior;
-    double to = finish->ior;
+}
+
+static inline void arrive(snl_wavefront *wave, const snell_ray *ray, snl_parcel *parcel) {
+    absorb(wave->setup->stage, ray, ray->tmax, parcel);
+    add_radiance(wave, parcel->slot, parcel->radiance);
+}
+
+void snl_follow_shadow(snl_wavefront *wave, size_t index, rgb radiance, uint32_t slot,
+                       const snl_media *inside) {
+    snl_shadow_batch *shadows = &wave->shadows;
+    snl_parcel *parcel = &shadows->parcels[shadows->followed];
+    *parcel = (snl_parcel){radiance, rgb_peak(radiance) * SNL_LEAST_WEIGHT, slot, *inside};
+    if (shadows->occluded[index]) {
+        shadows->parcel_of[shadows->followed] = (uint16_t)shadows->followed;
+        shadows->rays[shadows->followed++] = shadows->rays[index];
+    } else {
+        arrive(wave, &shadows->rays[index], parcel);
+    }
+}
+
+/* Ends the rays that reached their lamp or something opaque. Returns the number of the others. */
+static size_t sift_hits(snl_wavefront *wave, size_t count) {
+    snl_shadow_batch *shadows = &wave->shadows;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_hit(&wave->hits[i])) {
+            arrive(wave, &shadows->rays[i], &shadows->parcels[shadows->parcel_of[i]]);
+        } else if (finish_at(wave->setup->stage, &wave->hits[i])->see_through) {
+            wave->hits[kept] = wave->hits[i];
+            shadows->rays[kept] = shadows->rays[i];
+            shadows->parcel_of[kept++] = shadows->parcel_of[i];
+        }
+    }
+    return kept;
+}
+
+/* Takes a parcel through its hit, but for what an interface reflects. Returns that interface's
+ * ratio of indices, which is 1 if there is none. */
+static float pass_surface(snl_wavefront *wave, size_t index) {
+    const snell_stage *stage = wave->setup->stage;
+    const snl_medium *media = stage->media.items;
+    const snl_finish *finish = surveyed_finish(&wave->survey, index);
+    const snell_ray *ray = &wave->shadows.rays[index];
+    snl_parcel *parcel = &wave->shadows.parcels[wave->shadows.parcel_of[index]];
+    absorb(stage, ray, wave->hits[index].t, parcel);
+    if (finish->type != SNELL_GLASS) {
+        parcel->radiance *= finish->transparency;
+        return 1;
+    }
+    float from = media[medium_in_force(&parcel->inside)].ior;
+    float to = finish->ior;
     if (finish->medium != SNL_AIR) {
-        snl_crossing crossing =
-            snl_cross_surface(inside, media, finish->medium, contact->from_outside);
+        snl_crossing crossing = snl_cross_surface(&parcel->inside, media, finish->medium,
+                                                  comes_from_outside(ray, &wave->surfaces[index]));
         if (crossing.from == crossing.to) {
-            return rgb_grey(1);
+            return 1;
         }
         from = media[crossing.from].ior;
         to = media[crossing.to].ior;
     }
+    parcel->radiance *= snl_color_at(stage, finish, &wave->hits[index], &wave->surfaces[index]);
     /* An unbent ray has the angle that the real one has in the thinner medium. Taken as the angle
      * in the denser one, it would reflect totally, and a pane would stop light that passes. */
-    double cosine = lesser(fabs(vec3_dot(contact->shading, contact->direction)), 1);
-    double ratio = lesser(from, to) / greater(from, to);
-    return contact->color * (float)(1 - cross_interface(cosine, ratio).reflectance);
+    return from < to ? from / to : to / from;
 }
 
-/* Dims a shadow ray by the medium that it is in, as far as `end`. */
-static inline void absorb(snl_wavefront *wave, size_t index, const snl_media *inside, float end) {
-    const snl_medium *medium = &wave->setup->stage->media.items[medium_in_force(inside)];
-    if (medium->absorbs) {
-        double length = greater((double)end - wave->shadows.rays[index].tmin, 0);
-        dim_parcel(&wave->shadows.parcels[index], snl_transmittance(medium, length));
-    }
-}
-
-static inline void deliver(snl_wavefront *wave, size_t index) {
-    snl_parcel parcel = wave->shadows.parcels[index];
-    add_radiance(wave, parcel_slot(parcel), parcel);
-}
-
-static inline void arrive(snl_wavefront *wave, size_t index, const snl_media *inside) {
-    absorb(wave, index, inside, wave->shadows.rays[index].tmax);
-    deliver(wave, index);
-}
-
-static void move_ray(snl_shadow_batch *shadows, size_t from, size_t to, const snl_media *inside) {
-    shadows->rays[to] = shadows->rays[from];
-    shadows->parcels[to] = shadows->parcels[from];
-    shadows->inside[to] = *inside;
-}
-
-/* Takes one shadow ray through its next hit. True if it goes on from there. */
-static bool advance(snl_wavefront *wave, size_t index) {
+/* Returns the number of rays that go on. */
+static size_t pass_surfaces(snl_wavefront *wave, size_t count) {
+    snl_shadow_batch *shadows = &wave->shadows;
     const snell_stage *stage = wave->setup->stage;
-    snell_ray *ray = &wave->shadows.rays[index];
-    snl_parcel *parcel = &wave->shadows.parcels[index];
-    snl_media *inside = &wave->shadows.inside[index];
-    const snell_hit *hit = &wave->hits[index];
-    if (!is_hit(hit)) {
-        arrive(wave, index, inside);
-        return false;
+    (void)snell_find_surfaces(stage->scene, shadows->rays, wave->hits, wave->surfaces, count,
+                              &snl_on_this_thread);
+    snl_survey_hits(stage, &wave->setup->sky, wave->hits, count, &wave->survey);
+    for (size_t i = 0; i < count; i++) {
+        shadows->shares[i] = pass_surface(wave, i);
     }
-    if (!finish_at(stage, hit)->see_through) {
-        return false;
-    }
-    absorb(wave, index, inside, hit->t);
-    snl_contact contact;
-    find_contact(stage, ray, hit, &wave->surfaces[index], &contact);
-    dim_parcel(parcel, pass_surface(stage->media.items, &contact, inside));
-    *ray = ray_beyond(*ray, hit);
-    return rgb_peak(*parcel) > 0;
-}
-
-/* Most rays meet nothing, which the occlusion query finds fastest. Only the rest are followed. */
-static void trace_through_glass(snl_wavefront *wave) {
-    snl_shadow_batch *shadows = &wave->shadows;
+    wave->setup->loops->pass_interfaces(wave, count, shadows->shares);
     size_t kept = 0;
-    for (size_t i = 0; i < shadows->count; i++) {
-        const snl_media *inside = &wave->paths[parcel_path(shadows->parcels[i])].inside;
-        if (!shadows->occluded[i]) {
-            arrive(wave, i, inside);
-        } else if (!wave->setup->opaque_shadows) {
-            move_ray(shadows, i, kept++, inside);
-        }
+    for (size_t i = 0; i < count; i++) {
+        snl_parcel *parcel = &shadows->parcels[shadows->parcel_of[i]];
+        parcel->radiance *= shadows->shares[i];
+        shadows->rays[kept] = shadows->rays[i];
+        shadows->rays[kept].tmin = just_beyond(&wave->hits[i]);
+        shadows->parcel_of[kept] = shadows->parcel_of[i];
+        kept += rgb_peak(parcel->radiance) > parcel->least;
     }
-    for (size_t count = kept; count; count = kept) {
-        (void)snl_find_hits(wave, shadows->rays, count);
-        kept = 0;
-        for (size_t i = 0; i < count; i++) {
-            if (advance(wave, i)) {
-                move_ray(shadows, i, kept++, &shadows->inside[i]);
-            }
-        }
-    }
+    return kept;
 }
 
-void snl_trace_shadows(snl_wavefront *wave) {
-    snl_shadow_batch *shadows = &wave->shadows;
-    if (!shadows->count) {
-        return;
+void snl_trace_through_glass(snl_wavefront *wave) {
+    for (size_t count = wave->shadows.followed; count;) {
+        snl_find_hits(wave, wave->shadows.rays, count);
+        count = pass_surfaces(wave, sift_hits(wave, count));
     }
-    find_occluded(wave);
-    if (wave->setup->stage->has_see_through) {
-        trace_through_glass(wave);
-    } else {
-        for (size_t i = 0, count = shadows->count; i < count; i++) {
-            if (!shadows->occluded[i]) {
-                deliver(wave, i);
-            }
-        }
-    }
-    wave->stats.shadow_rays += shadows->count;
-    shadows->count = 0;
+    wave->shadows.followed = 0;
 }

@@ -19,6 +19,7 @@ static snell_status prepare_materials(snell_stage *stage) {
             rgb absorption = rgb_from_floats(material->absorption);
             snl_medium medium = {material->ior, material->priority, absorption,
                                  rgb_peak(absorption) > 0};
+            stage->has_absorbing = stage->has_absorbing || medium.absorbs;
             finish.medium = (uint16_t)stage->media.count;
             SNL_REQUIRE(SNL_APPEND(stage->media, medium));
         }

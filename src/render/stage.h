@@ -10,8 +10,9 @@
 typedef struct snl_part {
     snl_shape_kind kind;
     const snl_mesh *mesh;
-    uint32_t *members; /* each primitive's index in the world's list; NULL: the same */
-    bool interpolates; /* its mesh has normals or colours */
+    uint32_t *members;    /* each primitive's index in the world's list; NULL: the same */
+    bool smooth, colored; /* whether its mesh has normals, and colours */
+    bool alike;           /* it is flat, and has one material */
 } snl_part;
 
 struct snell_stage {
@@ -22,7 +23,7 @@ struct snell_stage {
     SNL_LIST(snl_finish) finishes; /* one for each material */
     SNL_LIST(snl_medium) media;    /* air first */
     bool has_layer[SNL_LAYER_COUNT];
-    bool has_see_through;
+    bool has_see_through, has_absorbing, has_smooth;
     snl_lamps glow;   /* for the glowing surfaces */
     double mean_glow; /* the radiance that all surfaces emit, on average */
     rgb glow_bounce;  /* an estimate of the radiance that their light has after bouncing */
@@ -60,9 +61,14 @@ static inline bool is_hit(const snell_hit *hit) {
     return hit->geometry != SNELL_NONE;
 }
 
-/* The rest of a ray after its hit. Since t is exact, this skips that surface and nothing else. */
+/* The next float after a hit's t, which is finite and not negative. Since t is exact, a ray that
+ * resumes there skips that surface and nothing else. */
+static inline float just_beyond(const snell_hit *hit) {
+    return float_of_bits(bits_of_float(&hit->t) + 1);
+}
+
 static inline snell_ray ray_beyond(snell_ray ray, const snell_hit *hit) {
-    ray.tmin = nextafterf(hit->t, INFINITY);
+    ray.tmin = just_beyond(hit);
     return ray;
 }
 

@@ -8,7 +8,8 @@ typedef struct tile {
     size_t left, top, width, height;
     size_t pixel_count;
     uint16_t pixels[SNL_TILE_PIXELS]; /* those of the film's order that are in the picture */
-    rgb sums[SNL_TILE_PIXELS];
+    rgb sums[SNL_TILE_PIXELS];        /* in that order */
+    bool saw_only_sky;
 } tile;
 
 /* A place in a tile's rays, where a pixel's samples are next to each other. */
@@ -21,6 +22,21 @@ static double fraction(double value) {
     return value - floor(value);
 }
 
+static void place_rays(const snl_film *film, const uint16_t *pixels, cursor at, uint32_t samples,
+                       size_t count, snl_places *places) {
+    for (size_t i = 0; i < count; i++) {
+        const unsigned row = pixels[at.pixel] / SNL_TILE_SIDE;
+        places->rights[i] = pixels[at.pixel] % SNL_TILE_SIDE + film->offsets[at.sample][0];
+        places->downs[i] = row + film->offsets[at.sample][1];
+        if (++at.sample == samples) {
+            at = (cursor){at.pixel + 1, 0};
+        }
+    }
+    for (size_t i = count; i % SNL_MOST_LANES; i++) {
+        places->rights[i] = places->downs[i] = 0;
+    }
+}
+
 snell_status snl_prepare_film(snl_film *film, const snell_picture *picture, uint32_t samples,
                               uint64_t seed) {
     film->picture = picture;
@@ -28,7 +44,6 @@ snell_status snl_prepare_film(snl_film *film, const snell_picture *picture, uint
     film->tile_count = film->tiles_across * ((picture->height + SNL_TILE_SIDE - 1) / SNL_TILE_SIDE);
     snl_prepare_srgb_encoder(&film->srgb, picture->exposure);
     for (unsigned i = 0; i < SNL_TILE_PIXELS; i++) {
-        film->corners[i] = (snl_offset){i % SNL_TILE_SIDE, (int)(i / SNL_TILE_SIDE)};
         film->order[i] = 0;
         for (unsigned bit = 0; 1U << bit < SNL_TILE_SIDE; bit++) {
             film->order[i] += ((i >> 2 * bit & 1) + (i >> (2 * bit + 1) & 1) * SNL_TILE_SIDE)
@@ -48,6 +63,8 @@ snell_status snl_prepare_film(snl_film *film, const snell_picture *picture, uint
         film->offsets[i][0] = fraction((i + 0.5) / samples + shift_x);
         film->offsets[i][1] = fraction(0.5 + from_middle * SNL_GOLDEN_FRACTION + shift_y);
     }
+    film->repeats = SNL_BATCH % samples == 0;
+    place_rays(film, film->order, (cursor){0, 0}, samples, SNL_BATCH, &film->places);
     return SNELL_OK;
 }
 
@@ -58,7 +75,7 @@ static void open_tile(const snl_film *film, size_t index, tile *square) {
     size_t height = film->picture->height - square->top;
     square->width = width < SNL_TILE_SIDE ? width : SNL_TILE_SIDE;
     square->height = height < SNL_TILE_SIDE ? height : SNL_TILE_SIDE;
-    memset(square->sums, 0, sizeof square->sums);
+    square->saw_only_sky = true;
     memcpy(square->pixels, film->order, sizeof square->pixels);
     square->pixel_count = square->width * square->height;
     for (size_t i = 0, kept = 0; square->pixel_count < SNL_TILE_PIXELS && i < SNL_TILE_PIXELS;
@@ -69,79 +86,127 @@ static void open_tile(const snl_film *film, size_t index, tile *square) {
     }
 }
 
-static inline void step(cursor *at, uint32_t samples) {
-    if (++at->sample == samples) {
-        *at = (cursor){at->pixel + 1, 0};
+static void generate_rays(const snl_film *film, const tile *square, cursor at, size_t count,
+                          snl_wavefront *wave) {
+    const snl_setup *setup = wave->setup;
+    /* From the picture's middle, so that mirrored pixels get exactly mirrored rays. */
+    double corner[2] = {(double)square->left - film->picture->width / 2.0,
+                        (double)square->top - film->picture->height / 2.0};
+    snl_places own;
+    const snl_places *places = &own;
+    if (film->repeats && square->pixel_count == SNL_TILE_PIXELS) {
+        const unsigned row = square->pixels[at.pixel] / SNL_TILE_SIDE;
+        corner[0] += square->pixels[at.pixel] % SNL_TILE_SIDE;
+        corner[1] += row;
+        places = &film->places;
+    } else {
+        place_rays(film, square->pixels, at, setup->samples, count, &own);
     }
+    const double pixel_size = 2 * setup->pinhole.half_height / film->picture->height;
+    setup->loops->aim_rays(&setup->pinhole, corner, pixel_size, places, count, wave->rays);
 }
 
-static size_t generate_rays(const snl_film *film, const tile *square, cursor at,
-                            snl_wavefront *wave) {
-    const snl_pinhole *pinhole = &wave->setup->pinhole;
-    const uint32_t samples = wave->setup->samples;
-    const double pixel_size = 2 * pinhole->half_height / film->picture->height;
-    /* From the picture's middle, so that mirrored pixels get exactly mirrored rays. */
-    const snl_offset corner = {(double)square->left - film->picture->width / 2.0,
-                               (double)square->top - film->picture->height / 2.0};
-    double rights[SNL_BATCH];
-    double downs[SNL_BATCH];
-    size_t count = 0;
-    for (; count < SNL_BATCH && at.pixel < square->pixel_count; step(&at, samples), count++) {
-        snl_offset place =
-            corner + film->corners[square->pixels[at.pixel]] + film->offsets[at.sample];
-        place *= pixel_size;
-        rights[count] = place[0];
-        downs[count] = place[1];
+SNL_INLINE void sum_pixels(rgb *restrict sums, const rgb *radiance, size_t pixels, size_t samples) {
+    for (size_t pixel = 0; pixel < pixels; pixel++, radiance += samples) {
+        rgb sum = radiance[0];
+        for (size_t i = 1; i < samples; i++) {
+            sum += radiance[i];
+        }
+        sums[pixel] = sum;
     }
-    for (size_t i = count; i % SNL_MOST_LANES; i++) {
-        rights[i] = downs[i] = 0;
-    }
-    wave->setup->loops->aim_rays(pinhole, rights, downs, count, wave->rays);
-    return count;
 }
 
 /* Adds a batch to its pixels. Summing each pixel's part of it first keeps a float's rounding small
  * for any number of samples. */
-static cursor expose(tile *square, cursor at, const snl_wavefront *wave, size_t count) {
-    const uint32_t samples = wave->setup->samples;
-    for (size_t i = 0; i < count;) {
-        rgb *pixel = &square->sums[square->pixels[at.pixel]];
-        rgb sum = {0};
-        do {
-            sum += wave->radiance[i++];
-            step(&at, samples);
-        } while (at.sample && i < count);
-        *pixel += sum;
+static void expose(tile *square, cursor at, const rgb *radiance, size_t count, size_t samples) {
+    rgb *sums = square->sums + at.pixel;
+    if (at.sample) {
+        size_t rest = samples - at.sample < count ? samples - at.sample : count;
+        rgb sum;
+        sum_pixels(&sum, radiance, 1, rest);
+        *sums++ += sum;
+        radiance += rest;
+        count -= rest;
     }
-    return at;
+    const size_t whole = count / samples;
+    if (samples == 1) {
+        sum_pixels(sums, radiance, whole, 1);
+    } else if (samples == 4) {
+        sum_pixels(sums, radiance, whole, 4);
+    } else {
+        sum_pixels(sums, radiance, whole, samples);
+    }
+    if (count % samples) {
+        sum_pixels(sums + whole, radiance + whole * samples, 1, count % samples);
+    }
 }
 
-static void develop(const snl_film *film, const tile *square, uint32_t samples) {
-    const bool floats = film->picture->format == SNELL_RGB_FLOAT;
-    const size_t width = square->width;
-    for (size_t row = 0; row < square->height; row++) {
-        void *restrict pixels = picture_pixel(film->picture, square->left, square->top + row);
-        const rgb *sums = &square->sums[row * SNL_TILE_SIDE];
-        for (size_t column = 0; column < width; column++) {
-            rgb mean = sums[column] / (float)samples;
-            if (floats) {
-                rgb_to_floats(mean, (float *)pixels + 3 * column);
-            } else {
-                encode_srgb(&film->srgb, mean, (uint8_t *)pixels + 3 * column);
-            }
-        }
+SNL_INLINE void develop_pixel(const snl_film *film, bool floats, rgb mean, void *pixel) {
+    if (floats) {
+        rgb_to_floats(mean, pixel);
+    } else {
+        encode_srgb(&film->srgb, mean, pixel);
+    }
+}
+
+SNL_INLINE void develop(const snl_film *film, const tile *square, uint32_t samples, bool floats) {
+    char *restrict corner = picture_pixel(film->picture, square->left, square->top);
+    const size_t size = picture_pixel_size(film->picture);
+    const size_t stride = picture_stride(film->picture);
+    for (size_t i = 0, count = square->pixel_count; i < count; i++) {
+        const size_t pixel = square->pixels[i];
+        develop_pixel(film, floats, square->sums[i] / (float)samples,
+                      corner + pixel / SNL_TILE_SIDE * stride + pixel % SNL_TILE_SIDE * size);
+    }
+}
+
+static void develop_sky(const snl_film *film, const tile *square, rgb sky) {
+    const snell_picture *picture = film->picture;
+    const size_t size = picture_pixel_size(picture);
+    float row[3 * SNL_TILE_SIDE];
+    for (size_t column = 0; column < square->width; column++) {
+        develop_pixel(film, picture->format == SNELL_RGB_FLOAT, sky, (char *)row + column * size);
+    }
+    for (size_t i = 0; i < square->height; i++) {
+        memcpy(picture_pixel(picture, square->left, square->top + i), row, square->width * size);
+    }
+}
+
+/* While a tile has seen only sky, its sums are left undone. This makes up for the first `count`. */
+static void expose_sky(tile *square, size_t count, uint32_t samples, rgb sky) {
+    for (size_t pixel = 0; pixel * samples < count; pixel++) {
+        size_t left = count - pixel * samples;
+        square->sums[pixel] = sky * (float)(left < samples ? left : samples);
     }
 }
 
 snell_status snl_render_tile(const snl_film *film, snl_wavefront *wave, size_t index) {
+    const uint32_t samples = wave->setup->samples;
+    const rgb sky = wave->setup->lighting.sky;
     tile square;
     open_tile(film, index, &square);
-    for (cursor at = {0, 0}; at.pixel < square.pixel_count;) {
-        size_t count = generate_rays(film, &square, at, wave);
+    for (size_t done = 0, total = square.pixel_count * samples; done < total; done += SNL_BATCH) {
+        const cursor at = {done / samples, (uint32_t)(done % samples)};
+        const size_t count = total - done < SNL_BATCH ? total - done : SNL_BATCH;
+        generate_rays(film, &square, at, count, wave);
         SNL_REQUIRE(snl_trace_whitted(wave, count));
         SNL_REQUIRE((snell_status)*wave->setup->status);
-        at = expose(&square, at, wave, count);
+        if (square.saw_only_sky && wave->saw_only_sky) {
+            continue;
+        }
+        expose_sky(&square, square.saw_only_sky ? done : 0, samples, sky);
+        square.saw_only_sky = false;
+        for (size_t i = 0; wave->saw_only_sky && i < count; i++) {
+            wave->radiance[i] = sky;
+        }
+        expose(&square, at, wave->radiance, count, samples);
     }
-    develop(film, &square, wave->setup->samples);
+    if (square.saw_only_sky) {
+        develop_sky(film, &square, sky);
+    } else if (film->picture->format == SNELL_RGB_FLOAT) {
+        develop(film, &square, samples, true);
+    } else {
+        develop(film, &square, samples, false);
+    }
     return SNELL_OK;
 }

@@ -17,7 +17,10 @@ typedef struct snl_film {
     /* A tile's pixels, as row * SNL_TILE_SIDE + column, in Morton order: then every run of rays
      * covers a compact patch, which is what makes packets fast. */
     uint16_t order[SNL_TILE_PIXELS];
-    snl_offset corners[SNL_TILE_PIXELS]; /* by row * SNL_TILE_SIDE + column */
+    /* If a batch holds a whole number of pixels, then in a whole tile each has the same places from
+     * its first pixel on. */
+    bool repeats;
+    snl_places places;
 } snl_film;
 
 snell_status snl_prepare_film(snl_film *film, const snell_picture *picture, uint32_t samples,

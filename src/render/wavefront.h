@@ -3,11 +3,12 @@
 #define SNELL_RENDER_WAVEFRONT_H
 
 #include "render/lighting.h"
+#include "render/survey.h"
 #include "render/wide/loops.h"
 
 #include <stdatomic.h>
 
-/* A branch that weighs less than this is dropped. */
+/* A branch that weighs less than this is dropped, and so is a shadow ray that keeps less. */
 #define SNL_LEAST_WEIGHT 0x1p-16F
 
 /* What all the threads of one render share. */
@@ -16,6 +17,7 @@ typedef struct snl_setup {
     const snl_loops *loops;
     snl_pinhole pinhole;
     snl_lighting lighting;
+    snl_look sky;
     snl_media media_at_eye;
     uint32_t samples, depth;
     uint32_t shift_mask; /* a slot's bits that tell its shift; 0: samples take no turns */
@@ -31,31 +33,54 @@ typedef struct snl_path {
     snl_media inside;
 } snl_path;
 
+/* Fewer shadow rays than this wait for the next lamp's. */
+enum { SNL_WORTHWHILE_SHADOWS = 128 };
+
+/* The shadow rays from some lanes of one vector of lit points to one lamp. */
+typedef struct snl_volley {
+    snl_lit_points *list;
+    uint32_t first, lanes;
+} snl_volley;
+
+/* What a shadow ray that is followed through glass still brings. */
+typedef struct snl_parcel {
+    rgb radiance;
+    float least; /* at this it is dropped */
+    uint32_t slot;
+    snl_media inside;
+} snl_parcel;
+
+/* Those that wait have a ray each, and the last lamp adds one for each vector of eight or more. */
+enum { SNL_MOST_VOLLEYS = SNL_WORTHWHILE_SHADOWS + SNL_BATCH / 8 };
+
 typedef struct snl_shadow_batch {
-    size_t count;
-    snell_ray rays[SNL_BATCH];
-    snl_parcel parcels[SNL_BATCH]; /* what each ray brings if it gets through */
-    bool occluded[SNL_BATCH];
-    snl_media inside[SNL_BATCH]; /* for the rays that are followed through glass */
+    _Alignas(64) snell_ray rays[SNL_BATCH + SNL_MOST_LANES];
+    float radiances[SNL_MOST_VOLLEYS * 3 * SNL_MOST_LANES]; /* three vectors for each volley */
+    snl_volley volleys[SNL_MOST_VOLLEYS];
+    bool occluded[SNL_BATCH + SNL_MOST_LANES];
+    size_t count, volley_count;
+
+    size_t followed; /* these rays move to the front */
+    snl_parcel parcels[SNL_BATCH];
+    uint16_t parcel_of[SNL_BATCH];
+    float shares[SNL_BATCH];
 } snl_shadow_batch;
 
 typedef struct snl_wavefront {
-    /* One list of lit points, as the wide loops lay it out. */
-    _Alignas(64) float point_blocks[SNL_BATCH * sizeof(snl_lit_point) / sizeof(float)];
-    _Alignas(64) float extra_blocks[SNL_BATCH * sizeof(snl_lit_extra) / sizeof(float)];
-    _Alignas(64) float gathered[SNL_BATCH * 3]; /* from the lamps that cast no shadow */
-
-    const snl_setup *setup;
-    snell_render_stats stats;
-    rgb radiance[SNL_BATCH]; /* by slot */
-
-    snell_ray rays[SNL_BATCH];
+    _Alignas(64) snell_ray rays[SNL_BATCH];
     snl_path paths[SNL_BATCH];
     snell_hit hits[SNL_BATCH];
     snell_surface surfaces[SNL_BATCH];
+    snl_media beyond[SNL_BATCH]; /* for the hits on glass */
+    rgb radiance[SNL_BATCH];     /* by slot */
 
     snl_lit_points lit[SNL_SHIFTS];
     snl_shadow_batch shadows;
+    snl_survey survey;
+
+    const snl_setup *setup;
+    snell_render_stats stats;
+    bool saw_only_sky; /* then the radiance is not filled in */
 
     /* The rays that are yet to be traced, as a stack. */
     SNL_LIST(snell_ray) waiting_rays;
@@ -72,25 +97,21 @@ void snl_destroy_wavefront(snl_wavefront *wave);
  * for lack of memory, and returns early once the setup's status is set. */
 snell_status snl_trace_whitted(snl_wavefront *wave, size_t count);
 
-/* Shades any hit or miss. The stack of waiting rays has room for two more. */
-void snl_shade(snl_wavefront *wave, size_t index, const snl_path *path);
+/* Fills the hits for these rays, and counts the time. */
+void snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count);
 
-/* Delivers what gets through of the shadow batch, and empties it. It overwrites the hits and
- * surfaces. */
-void snl_trace_shadows(snl_wavefront *wave);
+/* Fills the shadow batch's verdicts, and counts the time. */
+void snl_find_occluded(snl_wavefront *wave);
 
-/* Fills the hits for these rays and counts the time, then fills the surfaces of those that hit.
- * False if none did. */
-bool snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count);
+/* Takes charge of a shadow ray that glass may dim. Call it for rays in rising order. */
+void snl_follow_shadow(snl_wavefront *wave, size_t index, rgb radiance, uint32_t slot,
+                       const snl_media *inside);
+
+/* Delivers what gets through of those rays. It overwrites the hits, surfaces and survey. */
+void snl_trace_through_glass(snl_wavefront *wave);
 
 /* The glasses that a point of the stage is inside. */
 snl_media snl_find_media_at(const snell_stage *stage, vec3 point);
-
-/* The fourth lanes hold tmin and tmax. */
-static inline void store_ray(snell_ray *ray, quad origin, quad direction) {
-    quad_store(ray, origin);
-    quad_store((char *)ray + sizeof origin, direction);
-}
 
 static inline void add_radiance(snl_wavefront *wave, uint32_t slot, rgb radiance) {
     wave->radiance[slot] += radiance;

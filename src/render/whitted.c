@@ -1,8 +1,6 @@
-/* Whitted's method, a batch at a time: each hit gives its emission, a point for the lamps to light,
- * and up to two more rays. */
+/* Whitted's method, a batch at a time. What differs from hit to hit is settled here, and the wide
+ * loops do the rest. */
 #include "base/platform.h"
-#include "render/contact.h"
-#include "render/fresnel.h"
 #include "render/wavefront.h"
 
 #include <stdlib.h>
@@ -30,219 +28,131 @@ void snl_destroy_wavefront(snl_wavefront *wave) {
     }
 }
 
-bool snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count) {
-    const snell_scene *scene = wave->setup->stage->scene;
+void snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count) {
     double start = snl_seconds();
-    (void)snell_trace(scene, rays, wave->hits, count, &snl_on_this_thread);
+    (void)snell_trace(wave->setup->stage->scene, rays, wave->hits, count, &snl_on_this_thread);
     wave->stats.trace_seconds += snl_seconds() - start;
-    size_t first = 0; /* the background around a model has no surfaces to find */
-    while (first < count && !is_hit(&wave->hits[first])) {
+}
+
+/* Sends a ray on past its hit, unless it weighs too little. That costs no depth. */
+static void queue_onward(snl_wavefront *wave, size_t index, rgb weight, const snl_media *inside) {
+    if (rgb_peak(weight) >= SNL_LEAST_WEIGHT) {
+        const snl_path *parent = &wave->paths[index];
+        wave->waiting_rays.items[wave->waiting_rays.count++] =
+            ray_beyond(wave->rays[index], &wave->hits[index]);
+        wave->waiting_paths.items[wave->waiting_paths.count++] =
+            (snl_path){weight, parent->slot, parent->depth, *inside};
+    }
+}
+
+/* Finds the media beyond the hit and the look's ratio, and returns its traits. */
+static unsigned meet_glass(snl_wavefront *wave, size_t index, const snl_finish *finish,
+                           snl_look *look) {
+    const snl_medium *media = wave->setup->stage->media.items;
+    snl_media *beyond = &wave->beyond[index];
+    *beyond = wave->paths[index].inside;
+    unsigned traits = look_traits(&finish->look);
+    look->ratio = media[medium_in_force(beyond)].ior / finish->ior;
+    if (finish->medium != SNL_AIR) {
+        bool entering = comes_from_outside(&wave->rays[index], &wave->surfaces[index]);
+        snl_crossing crossing = snl_cross_surface(beyond, media, finish->medium, entering);
+        if (crossing.from == crossing.to) {
+            queue_onward(wave, index, wave->paths[index].weight, beyond);
+            return traits & SNL_EMITS;
+        }
+        look->ratio = media[crossing.from].ior / media[crossing.to].ior;
+        traits |= SNL_REFRACTS;
+    }
+    return look->ratio < 1 ? traits : traits & ~(unsigned)SNL_TAKES_LIGHT;
+}
+
+static void give_own_look(snl_wavefront *wave, size_t index) {
+    const snl_finish *finish = surveyed_finish(&wave->survey, index);
+    snl_path *path = &wave->paths[index];
+    snl_look *look = &wave->survey.own_looks[index];
+    *look = finish->look;
+    rgb color =
+        snl_color_at(wave->setup->stage, finish, &wave->hits[index], &wave->surfaces[index]);
+    unsigned traits = look_traits(&finish->look);
+    if (finish->transparency > 0) {
+        queue_onward(wave, index, path->weight * finish->transparency, &path->inside);
+        path->weight *= 1 - finish->transparency;
+    }
+    if (finish->transparency == 1) {
+        traits = 0;
+    } else if (finish->type == SNELL_GLASS) {
+        traits = meet_glass(wave, index, finish, look);
+    } else if (finish->type == SNELL_MATTE) {
+        traits = rgb_peak(color) > 0 ? traits | SNL_TAKES_LIGHT : traits & SNL_EMITS;
+    }
+    color[3] = (float)(int)traits;
+    look->color = color;
+    wave->survey.look_of[index] = (const float *)look;
+}
+
+static void settle_differences(snl_wavefront *wave, size_t count) {
+    const snell_stage *stage = wave->setup->stage;
+    for (size_t i = 0; stage->has_absorbing && i < count; i++) {
+        const snl_medium *medium = &stage->media.items[medium_in_force(&wave->paths[i].inside)];
+        if (medium->absorbs) {
+            wave->paths[i].weight *=
+                snl_transmittance(medium, (double)wave->hits[i].t - wave->rays[i].tmin);
+        }
+    }
+    for (size_t i = 0; wave->survey.traits & SNL_VARIES && i < count; i++) {
+        const snell_hit *hit = &wave->hits[i];
+        if (is_hit(hit) && (look_traits(&surveyed_finish(&wave->survey, i)->look) & SNL_VARIES ||
+                            stage->parts.items[hit->geometry].colored)) {
+            give_own_look(wave, i);
+        }
+    }
+}
+
+/* The place of the first hit, or `count`. */
+static size_t skip_misses(const snell_hit *hits, size_t count) {
+    size_t first = 0;
+    while (first + 4 <= count &&
+           (hits[first].geometry & hits[first + 1].geometry & hits[first + 2].geometry &
+            hits[first + 3].geometry) == SNELL_NONE) {
+        first += 4;
+    }
+    while (first < count && !is_hit(&hits[first])) {
         first++;
     }
-    (void)snell_find_surfaces(scene, rays + first, wave->hits + first, wave->surfaces + first,
-                              count - first, &snl_on_this_thread);
-    return first < count;
+    return first;
 }
 
-/* Returns the queued path, or NULL if it weighs too little. The stack has room. */
-static snl_path *queue_ray(snl_wavefront *wave, const snl_path *parent, rgb weight, snell_ray ray) {
-    if (!(rgb_peak(weight) >= SNL_LEAST_WEIGHT)) {
-        return NULL;
-    }
-    wave->waiting_rays.items[wave->waiting_rays.count++] = ray;
-    snl_path *path = &wave->waiting_paths.items[wave->waiting_paths.count++];
-    *path = *parent;
-    path->weight = weight;
-    return path;
-}
-
-/* A ray that a shading normal sends through the wrong side is mirrored back, and not lost. */
-static snl_path *queue_bounce(snl_wavefront *wave, const snl_path *parent, rgb weight,
-                              const snl_contact *contact, vec3 direction, double side) {
-    if (parent->depth >= wave->setup->depth) {
-        return NULL;
-    }
-    if (side * vec3_dot(direction, contact->facing) < 0) {
-        direction = reflect(direction, contact->facing);
-    }
-    snell_ray ray = make_ray(contact_origin(contact, side), vec3_normalize(direction), INFINITY);
-    snl_path *path = queue_ray(wave, parent, weight, ray);
-    if (path) {
-        path->depth++;
-        wave->stats.reflection_rays += side > 0;
-        wave->stats.refraction_rays += side < 0;
-    }
-    return path;
-}
-
-/* The normal that bends rays: the shading one, unless the ray sees it from behind. */
-static vec3 bending_normal(const snl_contact *contact) {
-    return vec3_dot(contact->shading, contact->direction) < 0 ? contact->shading : contact->facing;
-}
-
-static void queue_reflection(snl_wavefront *wave, const snl_path *path, const snl_contact *contact,
-                             rgb weight) {
-    (void)queue_bounce(wave, path, weight, contact,
-                       reflect(contact->direction, bending_normal(contact)), 1);
-}
-
-static double viewing_cosine(const snl_contact *contact) {
-    return lesser(-vec3_dot(bending_normal(contact), contact->direction), 1);
-}
-
-/* Returns the list that the point went to. */
-static inline snl_lit_points *light_contact(snl_wavefront *wave, const snl_path *path,
-                                            const snl_contact *contact, rgb diffuse) {
-    snl_lit_points *list = &wave->lit[path->slot & wave->setup->shift_mask];
-    if (contact->smooth_mesh) {
-        list->lifted = true;
-        list->extras[list->count].lift = vec3_narrow(snl_find_lift(contact));
-    }
-    add_lit_point(list, vec3_narrow(contact_origin(contact, 1)), vec3_narrow(contact->shading),
-                  diffuse, (uint32_t)(path - wave->paths), path->slot);
-    return list;
-}
-
-static void light_glossy_contact(snl_wavefront *wave, const snl_path *path,
-                                 const snl_contact *contact, rgb diffuse, rgb weight, rgb head_on) {
-    snl_lit_points *list = light_contact(wave, path, contact, diffuse);
-    snl_lit_extra *extra = &list->extras[list->count - 1];
-    list->glossy = true;
-    extra->to_viewer = -vec3_narrow(contact->direction);
-    extra->to_viewer[3] = contact->finish->alpha;
-    extra->head_on = weight * head_on;
-    extra->head_on[3] = 1 - contact->finish->sharpness;
-    extra->grazing = weight;
-}
-
-static rgb head_on_reflectance(double ratio) {
-    double amplitude = (ratio - 1) / (ratio + 1);
-    return rgb_grey((float)(amplitude * amplitude));
-}
-
-static inline void add_ambient(snl_wavefront *wave, const snl_path *path, rgb weight) {
-    add_radiance(wave, path->slot, weight * wave->setup->lighting.ambient);
-}
-
-/* Metal, and plastic's coat: a ray finds the sharp share of the reflection, and the blurred share
- * is taken to see the ambient light. */
-static void shade_glossy(snl_wavefront *wave, const snl_path *path, const snl_contact *contact,
-                         rgb weight) {
-    const snl_finish *finish = contact->finish;
-    rgb head_on = contact->color;
-    rgb reflected = {0, 0, 0};
-    rgb diffuse = {0, 0, 0};
-    if (finish->type == SNELL_METAL) {
-        reflected = head_on + (1 - head_on) * grazing_share((float)viewing_cosine(contact));
-    } else {
-        double ratio = 1.0 / finish->ior;
-        head_on = head_on_reflectance(ratio);
-        reflected = rgb_grey((float)cross_interface(viewing_cosine(contact), ratio).reflectance);
-        diffuse = weight * (contact->color * (1 - reflected[RED]));
-    }
-    reflected = weight * reflected;
-    add_ambient(wave, path, diffuse + reflected * (1 - finish->sharpness));
-    if (finish->sharpness > 0) {
-        queue_reflection(wave, path, contact, reflected * finish->sharpness);
-    }
-    if (finish->alpha > 0) {
-        light_glossy_contact(wave, path, contact, diffuse, weight, head_on);
-    }
-}
-
-static void shade_interface(snl_wavefront *wave, const snl_path *path, const snl_contact *contact,
-                            rgb weight, double ratio, const snl_media *beyond) {
-    snl_interface crossed = cross_interface(viewing_cosine(contact), ratio);
-    queue_reflection(wave, path, contact, weight * (float)crossed.reflectance);
-    vec3 direction = contact->direction;
-    if (contact->finish->medium != SNL_AIR) {
-        direction = refract(direction, bending_normal(contact), ratio, crossed.refracted_cosine);
-    }
-    rgb passed = weight * contact->color * (float)(1 - crossed.reflectance);
-    snl_path *refracted = queue_bounce(wave, path, passed, contact, direction, -1);
-    if (refracted) {
-        refracted->inside = *beyond;
-    }
-    if (contact->finish->alpha > 0 && ratio < 1) {
-        light_glossy_contact(wave, path, contact, rgb_grey(0), weight, head_on_reflectance(ratio));
-    }
-}
-
-static void shade_glass(snl_wavefront *wave, size_t index, const snl_path *path,
-                        const snl_contact *contact, rgb weight) {
-    const snl_medium *media = wave->setup->stage->media.items;
-    snl_media beyond = path->inside;
-    double ratio = (double)media[medium_in_force(&beyond)].ior / contact->finish->ior;
-    if (contact->finish->medium != SNL_AIR) {
-        snl_crossing crossing =
-            snl_cross_surface(&beyond, media, contact->finish->medium, contact->from_outside);
-        if (crossing.from == crossing.to) {
-            snl_path *onward =
-                queue_ray(wave, path, weight, ray_beyond(wave->rays[index], &wave->hits[index]));
-            if (onward) {
-                onward->inside = beyond;
-            }
-            return;
-        }
-        ratio = (double)media[crossing.from].ior / media[crossing.to].ior;
-    }
-    shade_interface(wave, path, contact, weight, ratio, &beyond);
-}
-
-void snl_shade(snl_wavefront *wave, size_t index, const snl_path *path) {
-    const snell_stage *stage = wave->setup->stage;
-    const snell_ray *ray = &wave->rays[index];
-    const snell_hit *hit = &wave->hits[index];
-    rgb weight = path->weight;
-    const snl_medium *medium = &stage->media.items[medium_in_force(&path->inside)];
-    if (medium->absorbs) {
-        weight *= snl_transmittance(medium, (double)hit->t - ray->tmin);
-    }
-    if (!is_hit(hit)) {
-        add_radiance(wave, path->slot, weight * wave->setup->lighting.sky);
-        return;
-    }
-    snl_contact contact;
-    find_contact(stage, ray, hit, &wave->surfaces[index], &contact);
-    const snl_finish *finish = contact.finish;
-    if (finish->transparency > 0) {
-        (void)queue_ray(wave, path, weight * finish->transparency, ray_beyond(*ray, hit));
-        weight *= (1 - finish->transparency);
-    }
-    if (finish->layer == SNL_GLOWING) {
-        add_radiance(wave, path->slot, weight * finish->emission);
-    }
-    if (finish->type == SNELL_GLASS) {
-        shade_glass(wave, index, path, &contact, weight);
-    } else if (finish->type != SNELL_MATTE) {
-        shade_glossy(wave, path, &contact, weight);
-    } else if (rgb_peak(contact.color) > 0) {
-        rgb diffuse = weight * contact.color;
-        add_ambient(wave, path, diffuse);
-        light_contact(wave, path, &contact, diffuse);
-    }
-}
-
+/* For the camera's rays, only the first path is filled in. */
 static snell_status trace_batch(snl_wavefront *wave, size_t count, bool from_camera) {
-    SNL_REQUIRE(SNL_RESERVE(wave->waiting_rays, 2 * count));
-    SNL_REQUIRE(SNL_RESERVE(wave->waiting_paths, 2 * count));
-    if (!snl_find_hits(wave, wave->rays, count) && from_camera && !wave->paths[0].inside.count) {
-        const rgb sky = wave->setup->lighting.sky;
-        for (size_t i = 0; i < count; i++) {
-            wave->radiance[i] = sky;
-        }
+    const snl_setup *setup = wave->setup;
+    SNL_REQUIRE(SNL_RESERVE(wave->waiting_rays, 3 * count));
+    SNL_REQUIRE(SNL_RESERVE(wave->waiting_paths, 3 * count));
+    snl_find_hits(wave, wave->rays, count);
+    size_t first = skip_misses(wave->hits, count);
+    bool one_path = from_camera && !wave->paths[0].inside.count;
+    if (one_path && first == count) {
+        wave->saw_only_sky = true;
         return SNELL_OK;
     }
-    wave->setup->loops->shade_hits(wave, count, from_camera);
-    for (unsigned shift = 0; shift <= wave->setup->shift_mask; shift++) {
-        wave->setup->loops->light_points(wave, shift);
+    (void)snell_find_surfaces(setup->stage->scene, wave->rays + first, wave->hits + first,
+                              wave->surfaces + first, count - first, &snl_on_this_thread);
+    snl_survey_hits(setup->stage, &setup->sky, wave->hits, count, &wave->survey);
+    wave->stats.camera_hits += from_camera ? wave->survey.hit_count : 0;
+    one_path = one_path && !(wave->survey.traits & SNL_VARIES);
+    for (uint32_t i = 0; from_camera && !one_path && i < count; i++) {
+        wave->paths[i] = (snl_path){rgb_grey(1), i, 1, setup->media_at_eye};
+        wave->radiance[i] = rgb_grey(0);
     }
-    snl_trace_shadows(wave);
+    if (!one_path) {
+        settle_differences(wave, count);
+    }
+    setup->loops->shade_hits(wave, count, one_path);
+    setup->loops->light_points(wave);
     return SNELL_OK;
 }
 
 snell_status snl_trace_whitted(snl_wavefront *wave, size_t count) {
-    memset(wave->radiance, 0, count * sizeof *wave->radiance);
+    wave->saw_only_sky = false;
     wave->stats.camera_rays += count;
     wave->paths[0] = (snl_path){rgb_grey(1), 0, 1, wave->setup->media_at_eye};
     SNL_REQUIRE(trace_batch(wave, count, true));

@@ -10,10 +10,13 @@ static inline size_t picture_pixel_size(const snell_picture *picture) {
     return picture->format == SNELL_RGB_FLOAT ? 3 * sizeof(float) : 3;
 }
 
+static inline size_t picture_stride(const snell_picture *picture) {
+    return picture->row_stride ? picture->row_stride : picture->width * picture_pixel_size(picture);
+}
+
 static inline void *picture_pixel(const snell_picture *picture, size_t column, size_t row) {
-    size_t size = picture_pixel_size(picture);
-    size_t stride = picture->row_stride ? picture->row_stride : picture->width * size;
-    return (char *)picture->pixels + row * stride + column * size;
+    return (char *)picture->pixels + row * picture_stride(picture) +
+           column * picture_pixel_size(picture);
 }
 
 #endif

@@ -8,6 +8,7 @@ target_link_libraries(snell_studio PUBLIC snell_render_static snell_test_support
 foreach(name formulas glass light surfaces sameness interface view)
   snell_add_test(render_${name} SOURCES ${name}.c LIBRARIES snell_studio)
 endforeach()
+target_compile_options(test_render_formulas PRIVATE -Wno-psabi)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   snell_add_test(render_mishaps SOURCES mishaps.c LIBRARIES snell_studio)

@@ -3,22 +3,10 @@
 #ifndef SNELL_RENDER_WIDE_DIRECT_H
 #define SNELL_RENDER_WIDE_DIRECT_H
 
-#include "render/wavefront.h"
-#include "render/wide/lanes.h"
+#include "render/wide/fresnel.h"
+#include "render/wide/shadows.h"
 
 #include <float.h>
-
-/* Fewer shadow rays than this wait for the next lamp's. */
-enum { WORTHWHILE_BATCH = 128 };
-
-/* LANES lit points, and their extras, with the fields of snl_lit_point and snl_lit_extra. */
-typedef struct point_block {
-    columns origin, normal, diffuse;
-} point_block;
-
-typedef struct extra_block {
-    columns lift, to_viewer, head_on, grazing;
-} extra_block;
 
 typedef struct arrival {
     triples direction; /* toward the lamp */
@@ -53,110 +41,92 @@ SNL_INLINE arrival arrive(const snl_beam *beam, snl_lamp_kind kind, triples orig
         light.falloff = (beam->one_sided ? cosine : vabs(cosine)) / (squared + radius * radius);
     } else if (kind == SNL_GLOBE) {
         /* From inside it fills the sky. */
-        vint outside = distance > radius;
-        light = (arrival){triples_pick(outside, light.direction, normal),
-                          pick(outside, light.reach - radius, stop_short(beam, radius) - distance),
-                          pick(outside, inverse * inverse, 1 / (radius * radius))};
+        vmask outside = less(radius, distance);
+        light =
+            (arrival){triples_choose(outside, light.direction, normal),
+                      choose(outside, light.reach - radius, stop_short(beam, radius) - distance),
+                      choose(outside, inverse * inverse, 1 / (radius * radius))};
     }
     return light;
 }
 
 /* The GGX microfacet model, with Hammon's fit to Smith's masking and Schlick's to Fresnel. */
-SNL_INLINE triples highlight(const extra_block *extra, triples normal, triples to_lamp,
-                             vfloat cosine) {
-    triples halfway = triples_add(to_lamp, extra->to_viewer.xyz);
+SNL_INLINE triples highlight(const snl_lit_points *list, size_t first, triples normal,
+                             triples to_lamp, vfloat cosine) {
+    triples to_viewer = load_triples(list->to_viewer, first);
+    triples halfway = triples_add(to_lamp, to_viewer);
     vfloat length_square = triples_dot(halfway, halfway) + FLT_MIN;
     vfloat along = triples_dot(halfway, normal);
     /* 1 - cos^2 would cancel in a narrow highlight. */
     triples across = triples_sub(halfway, triples_scale(normal, along));
-    vfloat alpha = extra->to_viewer.fourth;
+    vfloat alpha = load(list->alpha + first);
     vfloat spread =
         (triples_dot(across, across) + alpha * alpha * along * along + FLT_MIN) / length_square;
-    vfloat viewing = vabs(triples_dot(extra->to_viewer.xyz, normal));
+    vfloat viewing = vabs(triples_dot(to_viewer, normal));
     vfloat masking = 2 * (2 * cosine * viewing * (1 - alpha) + (cosine + viewing) * alpha);
     vfloat lobe = alpha * alpha / ((float)SNL_PI * spread * spread * masking + FLT_MIN);
-    vfloat rest = positive_part(1 - square_roots(length_square) / 2);
-    vfloat grazing = rest * rest * (rest * rest) * rest;
-    return triples_scale(triples_add(triples_scale(extra->head_on.xyz, 1 - grazing),
-                                     triples_scale(extra->grazing.xyz, grazing)),
+    vfloat grazing = grazing_share(square_roots(length_square) / 2);
+    return triples_scale(triples_add(triples_scale(load_triples(list->head_on, first), 1 - grazing),
+                                     triples_scale(load_triples(list->grazing, first), grazing)),
                          lobe);
 }
 
 /* Far from its peak, a highlight alone is not worth a shadow ray. */
-SNL_INLINE vint is_negligible(const extra_block *extra, triples response) {
-    const float least = SNL_LEAST_WEIGHT / (float)SNL_PI;
-    return (extra->to_viewer.fourth > 0) & (response.x < least) & (response.y < least) &
-           (response.z < least);
+SNL_INLINE vmask is_negligible(triples response) {
+    const vfloat least = splat(SNL_LEAST_WEIGHT / (float)SNL_PI);
+    return less(response.x, least) & less(response.y, least) & less(response.z, least);
 }
 
 /* Only light that comes in low needs the lift, and elsewhere it would move shadows for nothing. */
 SNL_INLINE vfloat lift_share(vfloat cosine) {
-    vfloat share = positive_part((0.7F - cosine) * (1 / 0.3F));
-    return pick(share < 1, share, splat(1));
-}
-
-/* Writes a ray for every lane, and keeps those that are lit. Returns the new number of rays. */
-SNL_INLINE size_t queue_shadows(snl_shadow_batch *shadows, size_t queued, vint lit, triples origin,
-                                triples direction, vfloat reach, const square *parcels) {
-    square origins = to_quads(origin, splat(0));
-    square directions = to_quads(direction, reach);
-    uint32_t steps[LANES];
-    store_ints(steps, lit & 1);
-    for (int lane = 0; lane < LANES; lane++) {
-        store_ray(&shadows->rays[queued], lane_quad(&origins, lane), lane_quad(&directions, lane));
-        shadows->parcels[queued] = lane_quad(parcels, lane);
-        queued += steps[lane];
-    }
-    return queued;
+    return at_most_one(positive_part((0.7F - cosine) * (1 / 0.3F)));
 }
 
 /* Inlined once for each kind of lamp, so that no loop asks which it is. */
 SNL_INLINE void shine(snl_wavefront *wave, const snl_beam beam, snl_lamp_kind kind,
-                      const snl_lit_points *list) {
-    const point_block *points = (const void *)wave->point_blocks;
-    const extra_block *extras = (const void *)wave->extra_blocks;
-    const bool lifted = list->lifted;
-    const bool glossy = list->glossy;
-    size_t queued = wave->shadows.count;
-    for (size_t i = 0, count = list->count / LANES; i < count; i++) {
-        triples origin = points[i].origin.xyz;
-        triples normal = points[i].normal.xyz;
+                      snl_lit_points *list) {
+    const snl_lit_points *points = list;
+    for (uint32_t first = 0, count = (uint32_t)list->count; first < count; first += LANES) {
+        triples origin = load_triples(points->origin, first);
+        triples normal = load_triples(points->normal, first);
         arrival light = arrive(&beam, kind, origin, normal);
         vfloat cosine = triples_dot(normal, light.direction);
-        vint lit = (cosine > 0) & (light.falloff > 0);
-        if (!any_lane(lit)) {
+        vmask lit = is_positive(cosine) & is_positive(light.falloff);
+        if (!mask_bits(lit)) {
             continue;
         }
-        triples response = points[i].diffuse.xyz;
-        if (glossy && any_lane(extras[i].to_viewer.fourth > 0)) {
-            triples glint = highlight(&extras[i], normal, light.direction, cosine);
-            bool glows = kind == SNL_PATCH || kind == SNL_GLOBE;
-            response = triples_add(response,
-                                   glows ? triples_scale(glint, extras[i].head_on.fourth) : glint);
-            lit &= ~is_negligible(&extras[i], response);
+        triples response = load_triples(points->diffuse, first);
+        vmask glossy = is_positive(load(points->alpha + first));
+        if (mask_bits(glossy)) {
+            triples glint = highlight(points, first, normal, light.direction, cosine);
+            if (kind == SNL_PATCH || kind == SNL_GLOBE) {
+                glint = triples_scale(glint, load(points->blurred + first));
+            }
+            response = triples_choose(glossy, triples_add(response, glint), response);
+            lit &= ~(glossy & is_negligible(response));
         }
-        response = triples_scale(response, light.falloff * cosine);
-        triples radiance = {response.x * beam.intensity[RED], response.y * beam.intensity[GREEN],
-                            response.z * beam.intensity[BLUE]};
+        triples radiance = triples_multiply(triples_scale(response, light.falloff * cosine),
+                                            triples_splat(beam.intensity));
         if (!beam.casts_shadow) {
-            triples *gathered = (triples *)wave->gathered + i;
-            *gathered = triples_pick(lit, triples_add(*gathered, radiance), *gathered);
+            gather_light(list, first, lit, radiance);
             continue;
         }
-        if (lifted) {
-            origin = triples_add(origin, triples_scale(extras[i].lift.xyz, lift_share(cosine)));
+        vfloat lift = load(points->lift + first) * lift_share(cosine);
+        if (mask_bits(is_positive(lift))) {
+            origin = triples_choose(is_positive(lift), triples_along(origin, normal, lift), origin);
             light = arrive(&beam, kind, origin, normal);
         }
-        square parcels = to_quads(radiance, points[i].diffuse.fourth);
-        queued = queue_shadows(&wave->shadows, queued, lit, origin, light.direction,
-                               positive_part(light.reach) * beam.unit, &parcels);
+        if (mask_bits(lit)) {
+            queue_shadows(&wave->shadows, (snl_volley){list, first, mask_bits(lit)}, origin,
+                          light.direction, positive_part(light.reach) * beam.unit, radiance);
+        }
     }
-    wave->shadows.count = queued;
 }
 
-static void shine_beam(snl_wavefront *wave, snl_beam beam, const snl_lit_points *list) {
-    if (wave->shadows.count >= WORTHWHILE_BATCH || wave->shadows.count + list->count > SNL_BATCH) {
-        snl_trace_shadows(wave);
+static void shine_beam(snl_wavefront *wave, snl_beam beam, snl_lit_points *list) {
+    size_t waiting = wave->shadows.count;
+    if (waiting >= SNL_WORTHWHILE_SHADOWS || waiting + list->count > SNL_BATCH) {
+        trace_shadows(wave);
     }
     switch (beam.kind) {
     case SNL_SUN:
@@ -176,61 +146,43 @@ static void shine_beam(snl_wavefront *wave, snl_beam beam, const snl_lit_points 
     }
 }
 
-/* Once for all the lamps. The padding has no normal, and so faces none of them. */
-static void make_blocks(snl_wavefront *wave, snl_lit_points *list) {
-    while (list->count % SNL_MOST_LANES) {
-        list->points[list->count++] = (snl_lit_point){0};
-    }
-    for (size_t i = 0; i < list->count / LANES; i++) {
-        const snl_lit_point *point = &list->points[i * LANES];
-        point_block *block = (point_block *)wave->point_blocks + i;
-        from_quads(&block->origin, &point->origin, sizeof *point);
-        from_quads(&block->normal, &point->normal, sizeof *point);
-        from_quads(&block->diffuse, &point->diffuse, sizeof *point);
-    }
-    for (size_t i = 0; (list->lifted || list->glossy) && i < list->count / LANES; i++) {
-        snl_lit_extra *extra = &list->extras[i * LANES];
-        extra_block *block = (extra_block *)wave->extra_blocks + i;
-        from_quads(&block->lift, &extra->lift, sizeof *extra);
-        from_quads(&block->to_viewer, &extra->to_viewer, sizeof *extra);
-        from_quads(&block->head_on, &extra->head_on, sizeof *extra);
-        from_quads(&block->grazing, &extra->grazing, sizeof *extra);
-        memset(extra, 0, LANES * sizeof *extra);
-    }
-}
-
-/* Hands over what the lamps without shadows gave, and leaves zeros. */
-static void deliver_gathered(snl_wavefront *wave, const snl_lit_points *list) {
-    for (size_t i = 0; i < list->count / LANES; i++) {
-        triples *gathered = (triples *)wave->gathered + i;
-        square radiances = to_quads(*gathered, splat(0));
-        *gathered = (triples){0};
-        for (int lane = 0; lane < LANES; lane++) {
-            add_radiance(wave, parcel_slot(list->points[i * LANES + lane].diffuse),
-                         lane_quad(&radiances, lane));
-        }
-    }
-}
-
-static void light_points(snl_wavefront *wave, unsigned shift) {
+static void shine_beams(snl_wavefront *wave, unsigned shift) {
     const snl_setup *setup = wave->setup;
     snl_lit_points *list = &wave->lit[shift];
-    make_blocks(wave, list);
-    bool has_gathered = false;
+    /* The rest of the last vector has no normal, and so faces no lamp. */
+    store_triples(list->normal, list->count, triples_all(splat(0)));
     for (size_t i = 0; list->count && i < setup->lighting.beams.count; i++) {
         snl_beam beam = setup->lighting.beams.items[i];
         bool takes_turns = setup->shift_mask && beam.shift != SNL_EVERY_SHIFT;
         if (!takes_turns || beam.shift == shift) {
             beam.intensity *= takes_turns ? (float)SNL_SHIFTS : 1.0F;
             shine_beam(wave, beam, list);
-            has_gathered = has_gathered || !beam.casts_shadow;
         }
     }
-    if (has_gathered) {
-        deliver_gathered(wave, list);
+}
+
+static void deliver_gathered(snl_wavefront *wave, snl_lit_points *list) {
+    for (size_t first = 0, count = list->count; first < count; first += LANES) {
+        square radiances =
+            to_square(load_triples((const snl_column *)list->gathered, first), splat(0));
+        store_triples(list->gathered, first, triples_all(splat(0)));
+        /* A lane past the end adds zero to some slot. */
+#pragma GCC unroll 16
+        for (unsigned lane = 0; lane < LANES; lane++) {
+            add_radiance(wave, lit_slot(list, first + lane), lane_quad(&radiances, lane));
+        }
     }
     list->count = 0;
-    list->lifted = list->glossy = false;
+}
+
+static void light_points(snl_wavefront *wave) {
+    for (unsigned shift = 0; shift <= wave->setup->shift_mask; shift++) {
+        shine_beams(wave, shift);
+    }
+    trace_shadows(wave);
+    for (unsigned shift = 0; shift <= wave->setup->shift_mask; shift++) {
+        deliver_gathered(wave, &wave->lit[shift]);
+    }
 }
 
 #endif

@@ -1,18 +1,19 @@
-/* Points and colours with one in each lane, and the way there and back from quads. */
+/* Points and colours with one in each lane. Include an instruction set's header first. */
 #ifndef SNELL_RENDER_WIDE_LANES_H
 #define SNELL_RENDER_WIDE_LANES_H
 
-#include "simd/quad.h"
-#include "simd/vector.h"
+#include "render/lit_points.h"
+#include "simd/transpose.h"
 
 #include <math.h>
-#include <stdbool.h>
-
-enum { QUADS = LANES / 4 };
 
 typedef struct triples {
     vfloat x, y, z;
 } triples;
+
+SNL_INLINE triples triples_all(vfloat a) {
+    return (triples){a, a, a};
+}
 
 SNL_INLINE triples triples_splat(quad a) {
     return (triples){splat(a[0]), splat(a[1]), splat(a[2])};
@@ -26,25 +27,38 @@ SNL_INLINE triples triples_sub(triples a, triples b) {
     return (triples){a.x - b.x, a.y - b.y, a.z - b.z};
 }
 
+SNL_INLINE triples triples_multiply(triples a, triples b) {
+    return (triples){a.x * b.x, a.y * b.y, a.z * b.z};
+}
+
 SNL_INLINE triples triples_scale(triples a, vfloat factor) {
-    return (triples){a.x * factor, a.y * factor, a.z * factor};
+    return triples_multiply(a, triples_all(factor));
+}
+
+SNL_INLINE triples triples_along(triples start, triples direction, vfloat t) {
+    return triples_add(start, triples_scale(direction, t));
 }
 
 SNL_INLINE vfloat triples_dot(triples a, triples b) {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
-SNL_INLINE vfloat pick(vint mask, vfloat yes, vfloat no) {
-    return (vfloat)((mask & (vint)yes) | (~mask & (vint)no));
+SNL_INLINE triples triples_choose(vmask mask, triples yes, triples no) {
+    return (triples){choose(mask, yes.x, no.x), choose(mask, yes.y, no.y),
+                     choose(mask, yes.z, no.z)};
 }
 
-SNL_INLINE triples triples_pick(vint mask, triples yes, triples no) {
-    return (triples){pick(mask, yes.x, no.x), pick(mask, yes.y, no.y), pick(mask, yes.z, no.z)};
+SNL_INLINE vmask is_positive(vfloat a) {
+    return less(splat(0), a);
 }
 
-/* A NaN becomes zero. */
+/* These two give the bound for a NaN, on every instruction set. */
 SNL_INLINE vfloat positive_part(vfloat a) {
-    return (vfloat)((vint)a & (a > 0));
+    return choose(is_positive(a), a, splat(0));
+}
+
+SNL_INLINE vfloat at_most_one(vfloat a) {
+    return choose(less(a, splat(1)), a, splat(1));
 }
 
 /* The compiler makes this one instruction. */
@@ -57,78 +71,69 @@ SNL_INLINE vfloat square_roots(vfloat a) {
     return load(lanes);
 }
 
-SNL_INLINE bool any_lane(vint mask) {
-    int_quad parts[QUADS];
-    memcpy(parts, &mask, sizeof parts);
-    for (int i = 1; i < QUADS; i++) {
-        parts[0] |= parts[i];
+SNL_INLINE vmask has_any(vint sets, uint32_t members) {
+    return less_ints(splat_int(0), sets & (int32_t)members);
+}
+
+/* The reverse of mask_bits. */
+SNL_INLINE vmask mask_of(unsigned lanes) {
+    return less_ints(splat_int(0), splat_int(lanes) & (splat_int(1) << lane_numbers()));
+}
+
+/* The lanes named in `lanes`, at the low end. */
+SNL_INLINE vfloat packed(vfloat a, unsigned lanes) {
+    return (vfloat)compress((vint)a, lanes);
+}
+
+SNL_INLINE triples load_triples(const snl_column columns[3], size_t first) {
+    return (triples){load(columns[0] + first), load(columns[1] + first), load(columns[2] + first)};
+}
+
+SNL_INLINE void store_triples(snl_column columns[3], size_t first, triples a) {
+    store(columns[0] + first, a.x);
+    store(columns[1] + first, a.y);
+    store(columns[2] + first, a.z);
+}
+
+/* A quad from each lane, as its first three numbers and its fourth. */
+typedef struct quads {
+    triples xyz;
+    vfloat fourth;
+} quads;
+
+SNL_INLINE quads load_quads(const float *const sources[LANES], size_t byte_offset) {
+    vfloat columns[4];
+    load_columns(sources, (int)(byte_offset / sizeof(float)), columns);
+    return (quads){{columns[0], columns[1], columns[2]}, columns[3]};
+}
+
+/* From an array of structs of `size` bytes. */
+SNL_INLINE quads load_field(const void *array, size_t size, size_t byte_offset) {
+    const float *sources[LANES];
+    for (size_t lane = 0; lane < LANES; lane++) {
+        sources[lane] = (const float *)array + lane * size / sizeof(float);
     }
-    uint64_t halves[2];
-    memcpy(halves, parts, sizeof halves);
-    return halves[0] | halves[1];
+    return load_quads(sources, byte_offset);
 }
 
-/* Shuffles that stay within each run of four lanes, which is what processors do fastest. */
-#if LANES == 4
-#define IN_EACH_QUAD(pattern) pattern(0)
-#elif LANES == 8
-#define IN_EACH_QUAD(pattern) pattern(0), pattern(4)
-#else
-#define IN_EACH_QUAD(pattern) pattern(0), pattern(4), pattern(8), pattern(12)
-#endif
-#define LOW_SINGLES(i) (i), (i) + LANES, (i) + 1, (i) + 1 + LANES
-#define HIGH_SINGLES(i) LOW_SINGLES((i) + 2)
-#define LOW_PAIRS(i) (i), (i) + 1, (i) + LANES, (i) + 1 + LANES
-#define HIGH_PAIRS(i) LOW_PAIRS((i) + 2)
-#ifdef __clang__
-#define INTERLEAVE(a, b, pattern) __builtin_shufflevector(a, b, IN_EACH_QUAD(pattern))
-#else
-#define INTERLEAVE(a, b, pattern) __builtin_shuffle(a, b, (vint){IN_EACH_QUAD(pattern)})
-#endif
-
-/* Four vectors, or the quads that they are made of. */
-typedef union square {
-    vfloat rows[4];
-    quad quads[4][QUADS];
-} square;
-
-/* Transposes each run of four lanes, as quad_transpose does. */
-SNL_INLINE square transpose(vfloat a, vfloat b, vfloat c, vfloat d) {
-    vfloat low_ab = INTERLEAVE(a, b, LOW_SINGLES);
-    vfloat low_cd = INTERLEAVE(c, d, LOW_SINGLES);
-    vfloat high_ab = INTERLEAVE(a, b, HIGH_SINGLES);
-    vfloat high_cd = INTERLEAVE(c, d, HIGH_SINGLES);
-    return (square){{INTERLEAVE(low_ab, low_cd, LOW_PAIRS), INTERLEAVE(low_ab, low_cd, HIGH_PAIRS),
-                     INTERLEAVE(high_ab, high_cd, LOW_PAIRS),
-                     INTERLEAVE(high_ab, high_cd, HIGH_PAIRS)}};
-}
+#define LOAD_FIELD(array, type, field) load_field(array, sizeof(type), offsetof(type, field))
 
 /* A quad for each lane, which lane_quad reads. */
-SNL_INLINE square to_quads(triples xyz, vfloat fourth) {
+SNL_INLINE square to_square(triples xyz, vfloat fourth) {
     return transpose(xyz.x, xyz.y, xyz.z, fourth);
 }
 
-SNL_INLINE quad lane_quad(const square *transposed, int lane) {
-    return transposed->quads[lane % 4][lane / 4];
-}
-
-typedef struct columns {
-    triples xyz;
-    vfloat fourth;
-} columns;
-
-/* From LANES quads that lie `stride` bytes apart. */
-SNL_INLINE void from_quads(columns *target, const quad *first, size_t stride) {
-    for (size_t i = 0; i < QUADS; i++) {
-        quad rows[4];
-        for (size_t row = 0; row < 4; row++) {
-            rows[row] = quad_load((const char *)first + (4 * i + row) * stride);
-        }
-        quad_transpose(rows);
-        for (size_t row = 0; row < 4; row++) {
-            quad_store((char *)target + row * sizeof(vfloat) + i * sizeof(quad), rows[row]);
+/* Writes LANES rays, of which the first are those named in `lanes`. */
+SNL_INLINE void store_rays(snell_ray *rays, unsigned lanes, triples origin, vfloat tmin,
+                           triples direction, vfloat tmax) {
+    vfloat columns[8] = {origin.x,    origin.y,    origin.z,    tmin,
+                         direction.x, direction.y, direction.z, tmax};
+    if (lanes != ALL_LANES) {
+        for (int i = 0; i < 8; i++) {
+            columns[i] = packed(columns[i], lanes);
         }
     }
+    store_rows_of_eight((float *)rays, columns);
 }
 
 #endif

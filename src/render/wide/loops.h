@@ -7,33 +7,44 @@
 #include "render/lit_points.h"
 #include "render/pinhole.h"
 
-/* Lists are padded to a multiple of this on every instruction set, so that batches split alike. */
-enum { SNL_MOST_LANES = 16 };
-
 struct snl_wavefront;
 
+/* Where the rays of a batch cross the picture, in pixels right and down from a corner. */
+typedef struct snl_places {
+    double rights[SNL_BATCH], downs[SNL_BATCH];
+} snl_places;
+
 typedef struct snl_loops {
-    /* The rays through points of the picture, which are given one unit ahead, to the right and
-     * down. All three arrays must reach to a multiple of SNL_MOST_LANES. */
-    void (*aim_rays)(const snl_pinhole *pinhole, const double *rights, const double *downs,
-                     size_t count, snell_ray *rays);
-    /* Shades the wavefront's hits. */
-    void (*shade_hits)(struct snl_wavefront *wave, size_t count, bool from_camera);
-    /* Queues the shadow rays of one shift's lit points, and empties that list. */
-    void (*light_points)(struct snl_wavefront *wave, unsigned shift);
+    /* The corner is given in pixels from the picture's middle, and a pixel's size one unit ahead.
+     * The places and the rays must reach to a multiple of SNL_MOST_LANES. */
+    void (*aim_rays)(const snl_pinhole *pinhole, const double corner[2], double pixel_size,
+                     const snl_places *places, size_t count, snell_ray *rays);
+    /* Shades the surveyed hits, and adds to the radiance. With `one_path` the rays are the
+     * camera's, the first path serves for all, and the radiance is overwritten. */
+    void (*shade_hits)(struct snl_wavefront *wave, size_t count, bool one_path);
+    /* Adds the lamps' light on the lit points to the radiance, and empties their lists. */
+    void (*light_points)(struct snl_wavefront *wave);
+    /* Turns the ratio of indices at each surveyed hit of a shadow ray into the share that passes.
+     */
+    void (*pass_interfaces)(const struct snl_wavefront *wave, size_t count, float *ratios);
 } snl_loops;
 
-extern const snl_loops snl_loops_portable, snl_loops_avx2, snl_loops_avx512;
+extern const snl_loops snl_loops_portable, snl_loops_avx2, snl_loops_avx512, snl_loops_neon;
 
-/* On ARM, the portable loops compile to NEON. */
 static inline const snl_loops *loops_for(snell_isa isa) {
+    switch (isa) {
 #if defined(__x86_64__)
-    if (isa == SNELL_ISA_AVX2 || isa == SNELL_ISA_AVX512) {
-        return isa == SNELL_ISA_AVX2 ? &snl_loops_avx2 : &snl_loops_avx512;
-    }
+    case SNELL_ISA_AVX2:
+        return &snl_loops_avx2;
+    case SNELL_ISA_AVX512:
+        return &snl_loops_avx512;
+#elif defined(__aarch64__)
+    case SNELL_ISA_NEON:
+        return &snl_loops_neon;
 #endif
-    (void)isa;
-    return &snl_loops_portable;
+    default:
+        return &snl_loops_portable;
+    }
 }
 
 #endif

@@ -1,0 +1,38 @@
+/* From the ids of a batch's hits to what shades each. */
+#ifndef SNELL_RENDER_SURVEY_H
+#define SNELL_RENDER_SURVEY_H
+
+#include "render/lit_points.h"
+#include "render/stage.h"
+
+/* Both arrays of pointers are padded to a multiple of SNL_MOST_LANES. */
+typedef struct snl_survey {
+    const float *look_of[SNL_BATCH];  /* each points to a snl_look */
+    const float *curve_of[SNL_BATCH]; /* and to a snl_curve, if the stage has any */
+    unsigned traits;                  /* those that any look has */
+    bool curved;                      /* whether any hit is on a curve */
+    size_t hit_count;
+    snl_curve curves[SNL_BATCH];
+    snl_look own_looks[SNL_BATCH]; /* for the hits whose materials vary */
+} snl_survey;
+
+/* A miss gets the look of the sky. */
+void snl_survey_hits(const snell_stage *stage, const snl_look *sky, const snell_hit *hits,
+                     size_t count, snl_survey *survey);
+
+/* For a hit, until it is given a look of its own. */
+static inline const snl_finish *surveyed_finish(const snl_survey *survey, size_t index) {
+    _Static_assert(offsetof(snl_finish, look) == 0, "a finish starts with its look");
+    return (const snl_finish *)survey->look_of[index];
+}
+
+/* A hit's colour, with the checker and the mesh's own colours. */
+rgb snl_color_at(const snell_stage *stage, const snl_finish *finish, const snell_hit *hit,
+                 const snell_surface *surface);
+
+/* The wide loops reach the same verdict. */
+static inline bool comes_from_outside(const snell_ray *ray, const snell_surface *surface) {
+    return quad_dot(quad_load_xyz(surface->normal), quad_load_xyz(ray->direction)) <= 0;
+}
+
+#endif
