@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -143,10 +144,27 @@ static bool draw_progress(void *last_drawn, double done) {
     return true;
 }
 
+/* In huge pages where the system has them, since a fault for each small one slows a simple render.
+ */
+static void *allocate_pixels(size_t size) {
+#ifdef MADV_HUGEPAGE
+    const size_t huge_page = (size_t)1 << 21;
+    if (size >= huge_page) {
+        size = (size + huge_page - 1) / huge_page * huge_page;
+        void *pixels = aligned_alloc(huge_page, size);
+        if (pixels) {
+            (void)madvise(pixels, size, MADV_HUGEPAGE); /* only a hint */
+        }
+        return pixels;
+    }
+#endif
+    return malloc(size);
+}
+
 static int render(session *run) {
     snell_picture *picture = &run->request.picture;
     size_t pixel_size = picture->format == SNELL_RGB_FLOAT ? 3 * sizeof(float) : 3;
-    picture->pixels = malloc((size_t)picture->width * picture->height * pixel_size);
+    picture->pixels = allocate_pixels((size_t)picture->width * picture->height * pixel_size);
     if (!picture->pixels) {
         return complain(EXIT_FAILED, "there is not enough memory for a picture of this size");
     }

@@ -213,7 +213,8 @@ SNELL_API snell_status snell_stage_build(const snell_world *world,
 SNELL_API void snell_stage_destroy(snell_stage *stage);
 
 /* The stage's geometry, for queries of the caller's own; it lasts as long as the stage. A point p
- * of the world is p - origin there. `origin` may be NULL. */
+ * of the world is p - origin there. `origin` may be NULL. How shapes map to the ids in its hits is
+ * not specified, and may change between releases. */
 SNELL_API const snell_scene *snell_stage_scene(const snell_stage *stage, double origin[3]);
 
 /* Fills in all that the camera leaves open, for a picture whose width over height is `aspect`, and
@@ -267,8 +268,8 @@ typedef struct snell_render_options {
 typedef struct snell_render_stats {
     uint64_t camera_rays, camera_hits, shadow_rays, reflection_rays, refraction_rays;
     double seconds; /* the whole call */
-    double
-        trace_seconds; /* the part in snell_trace and snell_occluded, as a mean over the threads */
+    /* The part in snell_trace and snell_occluded, as a mean over the threads. */
+    double trace_seconds;
     uint64_t reserved[16];
 } snell_render_stats;
 

@@ -14,7 +14,7 @@ snell_status snell_builder_create(snell_builder **builder) {
     if (!made || !first_ids) {
         free(made);
         free(first_ids);
-        return SNL_FAIL(SNELL_OUT_OF_MEMORY, "There is no memory for a builder.");
+        return SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory for a builder");
     }
     first_ids[0] = SNL_FIRST_ID;
     made->source.ids.first = first_ids;
@@ -58,20 +58,20 @@ static snell_status check_layout(records *array) {
     size_t packed = array->numbers * sizeof(float);
     array->stride = array->stride ? array->stride : packed;
     if (array->type != SNELL_FLOAT) {
-        return SNL_FAIL(SNELL_UNSUPPORTED, "This version takes only SNELL_FLOAT, not %s.",
+        return SNL_FAIL(SNELL_UNSUPPORTED, "this version takes only SNELL_FLOAT, not %s",
                         array->type == SNELL_DOUBLE ? "SNELL_DOUBLE" : "an unknown snell_scalar");
     }
     if (array->count > 0 && !array->data) {
-        return SNL_FAIL(SNELL_BAD_ARGUMENT, "The %s array is NULL, but its count is %zu.",
+        return SNL_FAIL(SNELL_BAD_ARGUMENT, "the %s array is NULL, but its count is %zu",
                         array->name, array->count);
     }
     if (array->stride < packed || array->stride % sizeof(float) != 0) {
         return SNL_FAIL(SNELL_BAD_ARGUMENT,
-                        "The %s stride is %zu bytes; it must be 0, or a multiple of 4 from %zu up.",
+                        "the %s stride is %zu bytes; it must be 0, or a multiple of 4 from %zu up",
                         array->name, array->stride, packed);
     }
     if (array->count > PTRDIFF_MAX / array->stride) {
-        return SNL_FAIL(SNELL_OVER_LIMIT, "A %s array of %zu cannot fit in memory.", array->name,
+        return SNL_FAIL(SNELL_OVER_LIMIT, "a %s array of %zu cannot fit in memory", array->name,
                         array->count);
     }
     return SNELL_OK;
@@ -85,7 +85,7 @@ static snell_status check_sizes(const records *array) {
     const snl_geometry view = {.records = array->data, .stride = array->stride};
     for (size_t i = 0; i < array->count; i++) {
         if (any_too_large(record_at(&view, i), array->numbers)) {
-            return SNL_FAIL(SNELL_OVER_LIMIT, "A number of %s %zu is larger than the limit, 1e18.",
+            return SNL_FAIL(SNELL_OVER_LIMIT, "a number of %s %zu is larger than the limit, 1e18",
                             array->name, i);
         }
     }
@@ -98,8 +98,8 @@ static snell_status check_indices(const snell_mesh *mesh) {
         return index_count <= mesh->vertex_count
                    ? SNELL_OK
                    : SNL_FAIL(SNELL_BAD_ARGUMENT,
-                              "The mesh has no indices, and its %zu vertices run out at triangle "
-                              "%zu.",
+                              "the mesh has no indices, and its %zu vertices run out at triangle "
+                              "%zu",
                               mesh->vertex_count, mesh->vertex_count / 3);
     }
     if (mesh->vertex_count > UINT32_MAX) {
@@ -113,7 +113,7 @@ static snell_status check_indices(const snell_mesh *mesh) {
     for (size_t i = 0; out_of_range && i < index_count; i++) {
         if (mesh->indices[i] >= limit) {
             return SNL_FAIL(SNELL_BAD_ARGUMENT,
-                            "The mesh's triangle %zu names vertex %lu, but there are only %zu.",
+                            "the mesh's triangle %zu names vertex %lu, but there are only %zu",
                             i / 3, (unsigned long)mesh->indices[i], mesh->vertex_count);
         }
     }
@@ -124,11 +124,11 @@ static snell_status check_room(const snell_builder *builder, size_t primitives) 
     uint32_t held = id_count(&builder->source.ids);
     if (primitives > SNELL_MAX_PRIMITIVES - held) {
         return SNL_FAIL(SNELL_OVER_LIMIT,
-                        "Adding %zu primitives to %lu would pass the limit of %d in a scene.",
+                        "adding %zu primitives to %lu would pass the limit of %d in a scene",
                         primitives, (unsigned long)held, SNELL_MAX_PRIMITIVES);
     }
     if (builder->source.ids.geometry_count == SNELL_MAX_PRIMITIVES) {
-        return SNL_FAIL(SNELL_OVER_LIMIT, "A scene holds at most %d geometries.",
+        return SNL_FAIL(SNELL_OVER_LIMIT, "a scene holds at most %d geometries",
                         SNELL_MAX_PRIMITIVES);
     }
     return SNELL_OK;
@@ -169,7 +169,7 @@ static snell_status add(snell_builder *builder, snl_shape_kind kind, records arr
         return status;
     }
     if (!make_room(builder)) {
-        return SNL_FAIL(SNELL_OUT_OF_MEMORY, "There is no memory for another geometry.");
+        return SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory for another geometry");
     }
     snl_source *source = &builder->source;
     uint32_t id = source->ids.geometry_count++;

@@ -19,18 +19,18 @@ SNL_INLINE snell_status check_unused_fields(const uint64_t *reserved, size_t wor
     }
     if (SNL_RARELY(used)) {
         return SNL_FAIL(SNELL_UNSUPPORTED,
-                        "A reserved word of the %s is not zero; zero the struct before filling it.",
+                        "a reserved word of the %s is not zero; zero the struct before filling it",
                         name);
     }
     if (SNL_RARELY(flags)) {
-        return SNL_FAIL(SNELL_UNSUPPORTED, "The %s has the unknown flags 0x%x.", name,
+        return SNL_FAIL(SNELL_UNSUPPORTED, "the %s has the unknown flags 0x%x", name,
                         (unsigned)flags);
     }
     return SNELL_OK;
 }
 
 SNL_INLINE snell_status check_given(const void *pointer, const char *name) {
-    return SNL_RARELY(!pointer) ? SNL_FAIL(SNELL_BAD_ARGUMENT, "The argument `%s` is NULL.", name)
+    return SNL_RARELY(!pointer) ? SNL_FAIL(SNELL_BAD_ARGUMENT, "the argument `%s` is NULL", name)
                                 : SNELL_OK;
 }
 

@@ -17,22 +17,22 @@ static snell_status check_options(const snell_build_options *options) {
                                              "SNELL_GRID", "SNELL_BRUTE_FORCE"};
     static const char *const isas[] = {"", "portable", "AVX2", "AVX-512", "NEON"};
     if ((unsigned)options->structure > SNELL_BRUTE_FORCE) {
-        return SNL_FAIL(SNELL_UNSUPPORTED, "%d is no snell_structure.", (int)options->structure);
+        return SNL_FAIL(SNELL_UNSUPPORTED, "%d is no snell_structure", (int)options->structure);
     }
     if (options->structure != SNELL_SAH && options->structure != SNELL_BRUTE_FORCE) {
         return SNL_FAIL(SNELL_UNSUPPORTED,
-                        "This version lacks the structure %s; it has SNELL_SAH and "
-                        "SNELL_BRUTE_FORCE.",
+                        "this version lacks the structure %s; it has SNELL_SAH and "
+                        "SNELL_BRUTE_FORCE",
                         structures[options->structure]);
     }
     if ((unsigned)options->quality > SNELL_FAST_TRACE) {
-        return SNL_FAIL(SNELL_UNSUPPORTED, "%d is no snell_quality.", (int)options->quality);
+        return SNL_FAIL(SNELL_UNSUPPORTED, "%d is no snell_quality", (int)options->quality);
     }
     if ((unsigned)options->isa > SNELL_ISA_NEON) {
-        return SNL_FAIL(SNELL_UNSUPPORTED, "%d is no snell_isa.", (int)options->isa);
+        return SNL_FAIL(SNELL_UNSUPPORTED, "%d is no snell_isa", (int)options->isa);
     }
     if (options->isa != SNELL_ISA_BEST && !snl_processor_runs(options->isa)) {
-        return SNL_FAIL(SNELL_UNSUPPORTED, "This processor lacks the %s instruction set.",
+        return SNL_FAIL(SNELL_UNSUPPORTED, "this processor lacks the %s instruction set",
                         isas[options->isa]);
     }
     return CHECK_UNUSED_FIELDS(options, 0, "snell_build_options");
@@ -94,7 +94,7 @@ snell_status snell_build(const snell_builder *builder, const snell_build_options
     if (!built) {
         snell_scene_destroy(made);
         return SNL_FAIL(SNELL_OUT_OF_MEMORY,
-                        "There is no memory to build a scene of %lu primitives.",
+                        "there is no memory to build a scene of %lu primitives",
                         (unsigned long)id_count(&builder->source.ids));
     }
     *scene = made;

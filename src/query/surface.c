@@ -49,8 +49,8 @@ snell_status snell_find_surfaces(const snell_scene *scene, const snell_ray *rays
     for (size_t i = 0; i < count; i++) {
         if (!is_miss(&hits[i]) && !is_in_scene(scene, &hits[i])) {
             return SNL_FAIL(SNELL_BAD_ARGUMENT,
-                            "The ids of hit %zu, geometry %lu and primitive %lu, are not of a hit "
-                            "on this scene.",
+                            "the ids of hit %zu, geometry %lu and primitive %lu, are not of a hit "
+                            "on this scene",
                             i, (unsigned long)hits[i].geometry, (unsigned long)hits[i].primitive);
         }
     }

@@ -125,8 +125,8 @@ static size_t skip_misses(const snell_hit *hits, size_t count) {
 /* For the camera's rays, only the first path is filled in. */
 static snell_status trace_batch(snl_wavefront *wave, size_t count, bool from_camera) {
     const snl_setup *setup = wave->setup;
-    SNL_REQUIRE(SNL_RESERVE(wave->waiting_rays, 3 * count));
-    SNL_REQUIRE(SNL_RESERVE(wave->waiting_paths, 3 * count));
+    SNL_REQUIRE(SNL_RESERVE(wave->waiting_rays, 2 * count));
+    SNL_REQUIRE(SNL_RESERVE(wave->waiting_paths, 2 * count));
     snl_find_hits(wave, wave->rays, count);
     size_t first = skip_misses(wave->hits, count);
     bool one_path = from_camera && !wave->paths[0].inside.count;

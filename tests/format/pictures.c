@@ -38,6 +38,41 @@ static void libpng_reads_back_every_byte(void **state) {
     }
 }
 
+/* One row, so that the filter changes nothing. Frees the bytes. */
+static void assert_row_survives(uint8_t *bytes, size_t size) {
+    snell_picture picture = {bytes, (uint32_t)(size / 3), 1, .format = SNELL_RGB_SRGB8};
+    enter_scratch_folder();
+    assert_ok(snell_write_picture("row.png", &picture, NULL));
+    uint8_t *pixels = read_png("row.png", picture.width, 1);
+    assert_memory_equal(pixels, bytes, size / 3 * 3);
+    free(pixels);
+    free(bytes);
+}
+
+static void runs_of_every_length_survive(void **state) {
+    (void)state;
+    uint8_t *bytes = must_allocate(SNELL_MAX_PICTURE_SIDE, 3);
+    size_t size = 0;
+    for (size_t length = 1; length <= 600; size += length++) {
+        memset(bytes + size, (int)(length * 7), length);
+    }
+    assert_row_survives(bytes, size);
+    size_t packed = 0;
+    free(read_bytes("row.png", &packed));
+    assert_true(packed < size / 50);
+}
+
+/* Counts that double would give the rarest bytes codes of 17 bits, and deflate allows 15. */
+static void rare_bytes_get_codes_that_fit(void **state) {
+    (void)state;
+    const size_t size = (size_t)3 * SNELL_MAX_PICTURE_SIDE;
+    uint8_t *bytes = must_allocate(size, 1);
+    for (size_t i = 0; i < size; i++) {
+        bytes[i] = (uint8_t)(100 + __builtin_ctz((unsigned)i + 1));
+    }
+    assert_row_survives(bytes, size);
+}
+
 static void floats_are_exposed_in_png_and_untouched_in_pfm(void **state) {
     (void)state;
     enter_scratch_folder();
@@ -112,6 +147,8 @@ static void a_link_and_permissions_survive_a_rewrite(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(libpng_reads_back_every_byte),
+        cmocka_unit_test(runs_of_every_length_survive),
+        cmocka_unit_test(rare_bytes_get_codes_that_fit),
         cmocka_unit_test(floats_are_exposed_in_png_and_untouched_in_pfm),
         cmocka_unit_test(a_full_disk_leaves_the_earlier_file),
         cmocka_unit_test(paths_are_checked_without_a_trace),
