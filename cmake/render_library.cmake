@@ -12,7 +12,7 @@ add_library(snell_render_objects OBJECT
   src/format/ply_header.c src/format/png.c src/format/polygon.c src/format/scene_file.c
   src/format/scene_objects.c src/format/stl.c src/format/text.c
 
-  src/render/eye_media.c src/render/finish.c
+  src/render/copies.c src/render/eye_media.c src/render/finish.c
   src/render/geometry.c src/render/glow.c src/render/lighting.c src/render/media.c
   src/render/origin.c src/render/render.c src/render/shadow.c src/render/stage.c src/render/tile.c
   src/render/survey.c src/render/whitted.c src/render/wide/portable.c

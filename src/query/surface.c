@@ -5,15 +5,8 @@
 
 enum { HITS_PER_TASK = 8192 };
 
-SNL_INLINE bool is_miss(const snell_hit *hit) {
-    return hit->primitive == SNELL_NONE && hit->geometry == SNELL_NONE;
-}
-
-SNL_INLINE bool is_in_scene(const snell_scene *scene, const snell_hit *hit) {
-    const uint32_t *first = scene->ids.first;
-    return hit->instance == SNELL_NONE && hit->geometry < scene->ids.geometry_count &&
-           hit->primitive < first[hit->geometry + 1] - first[hit->geometry] &&
-           leaf_holding(&scene->leaves, first[hit->geometry] + hit->primitive);
+SNL_INLINE size_t block_length(size_t first, size_t end) {
+    return end - first < SNL_SURFACE_BLOCK ? end - first : SNL_SURFACE_BLOCK;
 }
 
 typedef struct surface_job {
@@ -29,10 +22,10 @@ static void find_some_surfaces(void *context, size_t task, unsigned worker) {
     const surface_job job = *(const surface_job *)context;
     size_t end =
         job.count - task * HITS_PER_TASK < HITS_PER_TASK ? job.count : (task + 1) * HITS_PER_TASK;
-    snl_surface_finder *find = surface_finder(job.scene->isa);
+    const snl_surface_finder *finder = surface_finder(job.scene->isa);
     for (size_t i = task * HITS_PER_TASK; i < end; i += SNL_SURFACE_BLOCK) {
-        find(job.scene, job.rays + i, job.hits + i, job.surfaces + i,
-             end - i < SNL_SURFACE_BLOCK ? end - i : SNL_SURFACE_BLOCK);
+        finder->find_surfaces(job.scene, job.rays + i, job.hits + i, job.surfaces + i,
+                              block_length(i, end));
     }
 }
 
@@ -46,8 +39,10 @@ snell_status snell_find_surfaces(const snell_scene *scene, const snell_ray *rays
     if (!hits) {
         return check_given(hits, "hits");
     }
-    for (size_t i = 0; i < count; i++) {
-        if (!is_miss(&hits[i]) && !is_in_scene(scene, &hits[i])) {
+    for (size_t first = 0; first < count; first += SNL_SURFACE_BLOCK) {
+        const size_t length = block_length(first, count);
+        size_t i = first + surface_finder(scene->isa)->find_stranger(scene, hits + first, length);
+        if (i < first + length) {
             return SNL_FAIL(SNELL_BAD_ARGUMENT,
                             "the ids of hit %zu, geometry %lu and primitive %lu, are not of a hit "
                             "on this scene",

@@ -1,5 +1,6 @@
 /* Hands a world's shapes to the query library, layer by layer, since the lowest geometry wins a
  * tie. */
+#include "render/copies.h"
 #include "render/stage.h"
 
 #include <stdlib.h>
@@ -31,7 +32,19 @@ static void round_point(const snell_stage *stage, vec3 point, float rounded[3]) 
     rounded[2] = round_coordinate(point.z - stage->origin.z);
 }
 
-static snell_status add_triangles(assembly *work, const snl_part *part, size_t count) {
+/* The part's own triangles; NULL if there is no memory. */
+static const snl_triple *list_triangles(assembly *work, const snl_part *part, size_t count) {
+    if (!part->members) {
+        return part->mesh->triangles.items;
+    }
+    snl_triple *triangles = borrow_array(work, count, sizeof *triangles);
+    for (size_t i = 0; triangles && i < count; i++) {
+        triangles[i] = part->mesh->triangles.items[part->members[i]];
+    }
+    return triangles;
+}
+
+static snell_status add_triangles(assembly *work, snl_part *part, size_t count) {
     const snl_mesh *mesh = part->mesh;
     float **vertices = &work->vertices[mesh - work->stage->world->meshes.items];
     if (!*vertices) {
@@ -40,13 +53,20 @@ static snell_status add_triangles(assembly *work, const snl_part *part, size_t c
             round_point(work->stage, mesh->positions.items[i], *vertices + 3 * i);
         }
     }
-    snl_triple *triangles =
-        part->members ? borrow_array(work, count, sizeof *triangles) : mesh->triangles.items;
-    if (!*vertices || !triangles) {
-        return SNL_REFUSE_MEMORY();
+    const snl_triple *triangles = *vertices ? list_triangles(work, part, count) : NULL;
+    uint32_t *kept = NULL;
+    SNL_REQUIRE(triangles ? snl_drop_copies(*vertices, triangles, &count, &kept)
+                          : SNL_REFUSE_MEMORY());
+    if (kept) {
+        for (size_t i = 0; i < count; i++) {
+            kept[i] = part_member(part, kept[i]);
+        }
+        free(part->members);
+        part->members = kept;
+        triangles = list_triangles(work, part, count);
     }
-    for (size_t i = 0; part->members && i < count; i++) {
-        triangles[i] = mesh->triangles.items[part->members[i]];
+    if (!triangles) {
+        return SNL_REFUSE_MEMORY();
     }
     snell_mesh added = {.vertices = *vertices,
                         .vertex_count = mesh->positions.count,
@@ -99,6 +119,19 @@ static size_t find_members(snell_stage *stage, const snl_part *part, size_t leng
     return uniform ? count * length : count;
 }
 
+static bool has_one_material(const snell_world *world, const snl_part *part, size_t count) {
+    if (part->mesh && !part->mesh->materials.count) {
+        return true;
+    }
+    const uint32_t material = member_material(world, part, part_member(part, 0));
+    size_t same = 1;
+    while (same < count &&
+           member_material(world, part, part_member(part, (uint32_t)same)) == material) {
+        same++;
+    }
+    return same == count;
+}
+
 static snell_status add_part(assembly *work, snl_part wanted, size_t length, snl_layer layer) {
     snell_stage *stage = work->stage;
     size_t count = find_members(stage, &wanted, length, layer);
@@ -115,6 +148,7 @@ static snell_status add_part(assembly *work, snl_part wanted, size_t length, snl
         }
         (void)find_members(stage, part, length, layer);
     }
+    part->alike = !part->smooth && has_one_material(stage->world, part, count);
     if (part->mesh) {
         return add_triangles(work, part, count);
     }
@@ -130,8 +164,7 @@ static snell_status assemble(assembly *work, const snell_build_options *options)
             snl_part part = {.kind = SNL_TRIANGLE,
                              .mesh = mesh,
                              .smooth = mesh->normals.count,
-                             .colored = mesh->vertex_colors.count || mesh->triangle_colors.count,
-                             .alike = !mesh->normals.count && !mesh->materials.count};
+                             .colored = mesh->vertex_colors.count || mesh->triangle_colors.count};
             work->stage->has_smooth = work->stage->has_smooth || part.smooth;
             SNL_REQUIRE(add_part(work, part, mesh->triangles.count, layer));
         }

@@ -12,7 +12,7 @@ typedef struct snl_part {
     const snl_mesh *mesh;
     uint32_t *members;    /* each primitive's index in the world's list; NULL: the same */
     bool smooth, colored; /* whether its mesh has normals, and colours */
-    bool alike;           /* it is flat, and has one material */
+    bool alike;           /* it is not smooth, and has one material */
 } snl_part;
 
 struct snell_stage {

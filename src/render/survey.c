@@ -1,9 +1,11 @@
 #include "render/survey.h"
 
-#include "base/hit_key.h"
-
 static const snl_curve flat;
 static const snl_look nothing;
+
+static inline uint64_t hit_key(const snell_hit *hit) {
+    return (uint64_t)hit->geometry << 32 | hit->primitive;
+}
 
 /* Returns `curve`, or the flat one. */
 static const snl_curve *find_curve(const snl_mesh *mesh, uint32_t triangle, snl_curve *curve) {

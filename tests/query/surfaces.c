@@ -245,6 +245,38 @@ static void surfaces_are_the_same_on_every_build(void **state) {
     end_trial(&test);
 }
 
+/* Hits go in vectors and blocks, and neighbours share their work. None of that may show. */
+static void a_surface_does_not_depend_on_its_neighbours(void **state) {
+    (void)state;
+    enum { COUNT = 700 };
+    trial test = start_hard_trial(1, FORM_MIXED, PLACE_RESCALED, 200, COUNT);
+    rng random = {1};
+    for (size_t i = 1; i < COUNT; i++) {
+        test.rays[i] = test.rays[random_one_in(&random, i < COUNT / 2 ? 2 : 40) ? i : i - 1];
+    }
+    snell_build_options builds[MAX_BUILDS];
+    for (size_t build = 0, count = list_builds(true, builds); build < count; build++) {
+        snell_scene *scene = must_build(&test.shapes, &builds[build]);
+        snell_hit *hits = test.expected;
+        snell_surface together[COUNT];
+        assert_int_equal(snell_trace(scene, test.rays, hits, COUNT, NULL), SNELL_OK);
+        assert_int_equal(snell_find_surfaces(scene, test.rays, hits, together, COUNT, NULL),
+                         SNELL_OK);
+        for (size_t i = 0; i < COUNT; i++) {
+            snell_surface alone = surface_hit_by(scene, test.rays[i]);
+            assert_memory_equal(&together[i], &alone, sizeof alone);
+            if (hits[i].geometry != SNELL_NONE) {
+                hits[i].instance = 0;
+                assert_int_equal(snell_find_surfaces(scene, test.rays, hits, together, COUNT, NULL),
+                                 SNELL_BAD_ARGUMENT);
+                hits[i].instance = SNELL_NONE;
+            }
+        }
+        snell_scene_destroy(scene);
+    }
+    end_trial(&test);
+}
+
 static snell_surface scaled_surface(part_kind kind, double scale) {
     soup shapes = {0};
     vec3 corner = vec3_scale((vec3){.1, .2, .3}, scale);
@@ -281,6 +313,7 @@ int main(void) {
         cmocka_unit_test(sensor_on_a_diagonal),
         cmocka_unit_test(new_rays_leave_cleanly_at_any_scale),
         cmocka_unit_test(surfaces_are_the_same_on_every_build),
+        cmocka_unit_test(a_surface_does_not_depend_on_its_neighbours),
         cmocka_unit_test(there_is_no_fixed_epsilon),
     };
     return run_test_array(tests);

@@ -132,6 +132,24 @@ static void glass_dims_a_shadow_ray(void **state) {
     assert_near(floor_under(SLAB(glass, 2, 3), "0, 0, -1", SNELL_RENDER_OPAQUE_SHADOWS).red, 0, 0);
 }
 
+static float floor_under_veils(int count) {
+    char cover[2048] = "";
+    for (int i = 0; i < count; i++) {
+        size_t length = strlen(cover);
+        (void)snprintf(cover + length, sizeof cover - length,
+                       "%s{'material': 'veil', 'vertices': [[-9, -9, 2], [9, -9, 2], [0, 9, 2]], "
+                       "'translate': [0, 0, %d]}",
+                       i ? "," : "", i);
+    }
+    return floor_under(cover, "0, 0, -1", 0).red;
+}
+
+static void a_shadow_ray_is_dropped_once_it_is_faint(void **state) {
+    (void)state;
+    assert_near(floor_under_veils(7), 0x1p-14, 1e-10);
+    assert_near(floor_under_veils(9), 0, 0);
+}
+
 static void glass_that_stands_on_a_floor_shows_it(void **state) {
     (void)state;
     snell_world *world = seen_at(0, "'sky': 1,", SLAB(glass, 0, 1) "," SLAB(white, -1, 0));
@@ -159,6 +177,7 @@ int main(void) {
         cmocka_unit_test(the_camera_may_start_in_nested_media),
         cmocka_unit_test(tints_mirrors_panes_and_veils_pass_their_share),
         cmocka_unit_test(glass_dims_a_shadow_ray),
+        cmocka_unit_test(a_shadow_ray_is_dropped_once_it_is_faint),
         cmocka_unit_test(glass_that_stands_on_a_floor_shows_it),
         cmocka_unit_test(light_branches_are_dropped),
     };

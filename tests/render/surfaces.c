@@ -159,6 +159,50 @@ static void nearly_equal_spheres_show_the_outer_one_without_speckle(void **state
     free(outer.pixels);
 }
 
+static void only_the_first_of_many_copies_is_built(void **state) {
+    (void)state;
+    enum { COPIES = 3000, TRIANGLES = 3 * COPIES };
+    static const float corners[][3] = {{-1, -1, 0}, {3, -1, 0}, {-1, 1, 0}, {-1, -1, -1}};
+    static const uint32_t shapes[3][3] = {{3, 1, 2}, {0, 1, 1}, {0, 1, 2}};
+    static uint32_t indices[TRIANGLES][3];
+    static uint32_t materials[TRIANGLES];
+    for (size_t i = 0; i < TRIANGLES; i++) {
+        memcpy(indices[i], shapes[i % 3], sizeof *indices);
+        materials[i] = i == 0 ? 2 : i == 2;
+    }
+    snell_world *world = scene("{" AHEAD ", 'sky': 1, 'materials': {'first': {'color': 0.25}, "
+                               "'glass': {'type': 'glass'}}}");
+    snell_mesh mesh = {.vertices = corners,
+                       .vertex_count = 4,
+                       .indices = (const void *)indices,
+                       .triangle_count = TRIANGLES};
+    assert_ok(snell_world_add_mesh(world, &mesh, &(snell_mesh_options){.materials = materials}));
+    snell_stage *stage = NULL;
+    assert_ok(snell_stage_build(world, NULL, &stage));
+    snell_scene_info built = snell_describe(snell_stage_scene(stage, NULL));
+    snell_stage_destroy(stage);
+    assert_int_equal(built.primitives, 3); /* the glass is in a layer of its own */
+    assert_int_equal(built.dropped, COPIES);
+    assert_near(look(world, 0).red, 0.25, 1e-6);
+}
+
+/* Batches that see only sky come before and after those that do not. */
+static void sky_and_shapes_share_tiles_at_any_number_of_samples(void **state) {
+    (void)state;
+    const uint32_t counts[] = {1, 3, 4, 16, 100};
+    for (size_t i = 0; i < COUNT(counts); i++) {
+        snell_world *world = scene("{" AHEAD ", " LAMP ", 'sky': 0.5, 'objects': [{'material': "
+                                   "'lamp', 'lower': [-1.8, 0.1, 0], 'upper': [-1.2, 0.7, 0]}]}");
+        shot taken = shoot(world, 80, 40, (snell_render_options){.samples = counts[i]});
+        for (int pixel = 0; pixel < 80 * 40; pixel++) {
+            bool covered =
+                pixel % 80 >= 22 && pixel % 80 < 28 && pixel / 80 >= 13 && pixel / 80 < 19;
+            assert_near(taken.pixels[pixel].red, covered ? 1 : 0.5, 1e-6);
+        }
+        free(taken.pixels);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_camera_is_right_handed_with_row_0_on_top),
@@ -170,6 +214,8 @@ int main(void) {
         cmocka_unit_test(a_checker_alternates_even_in_the_wall_between_cubes),
         cmocka_unit_test(nearly_equal_spheres_show_the_outer_one_without_speckle),
         cmocka_unit_test(a_mirrored_mesh_keeps_its_outside_out),
+        cmocka_unit_test(only_the_first_of_many_copies_is_built),
+        cmocka_unit_test(sky_and_shapes_share_tiles_at_any_number_of_samples),
     };
     return run_test_array(tests);
 }

@@ -1,4 +1,5 @@
 #include "simd/avx2.h"
 
-#define FOR_THIS_ISA(name) name##_avx2
 #include "query/surfaces/find.h"
+
+const snl_surface_finder snl_surface_finder_avx2 = {find_stranger, find_surfaces};

@@ -1,4 +1,5 @@
 #include "simd/avx512.h"
 
-#define FOR_THIS_ISA(name) name##_avx512
 #include "query/surfaces/find.h"
+
+const snl_surface_finder snl_surface_finder_avx512 = {find_stranger, find_surfaces};

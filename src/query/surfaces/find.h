@@ -1,9 +1,9 @@
-/* The surfaces at a block of hits. Neighbours often hit the same shape, so each run of them has its
- * shape copied out of its leaf once. Then the hits go a vector at a time. */
+/* The surfaces at a block of hits. Each run has its shape copied out of its leaf, and then the hits
+ * go a vector at a time. */
 #ifndef SNELL_QUERY_SURFACES_FIND_H
 #define SNELL_QUERY_SURFACES_FIND_H
 
-#include "query/surfaces/finders.h"
+#include "query/surfaces/runs.h"
 #include "shape/wide_surface.h"
 #include "simd/transpose.h"
 
@@ -16,11 +16,6 @@ typedef struct hit_shape_row {
 
 enum { KIND_COLUMN = 9, NO_SHAPE = SNL_SHAPE_KINDS };
 _Static_assert(offsetof(hit_shape_row, kind) == KIND_COLUMN * sizeof(float), "a row's layout");
-
-typedef struct surface_block {
-    hit_shape_row rows[SNL_SURFACE_BLOCK];
-    const float *row_of[SNL_SURFACE_BLOCK];
-} surface_block;
 
 /* The shapes of one vector of hits. */
 typedef struct shape_group {
@@ -49,25 +44,6 @@ SNL_INLINE void copy_shape(const snell_scene *scene, const snell_hit *hit, hit_s
         copy_numbers((snl_leaf){leaf.rows, leaf.count, SNL_SPHERE}, id, row);
     } else {
         copy_numbers(leaf, id, row);
-    }
-}
-
-SNL_INLINE void copy_shapes(const snell_scene *scene, const snell_hit *hits, size_t count,
-                            surface_block *block) {
-    uint16_t leaders[SNL_SURFACE_BLOCK];
-    size_t run = 0;
-    uint64_t last = hit_key(hits);
-    for (size_t i = 0; i < count; i++) {
-        run += hit_key(&hits[i]) != last;
-        last = hit_key(&hits[i]);
-        leaders[run] = (uint16_t)i;
-        block->row_of[i] = (const float *)&block->rows[run];
-    }
-    for (size_t i = count; i % LANES; i++) {
-        block->row_of[i] = block->row_of[count - 1];
-    }
-    for (size_t i = 0; i <= run; i++) {
-        copy_shape(scene, &hits[leaders[i]], &block->rows[i]);
     }
 }
 
@@ -193,16 +169,26 @@ SNL_INLINE void find_group(const shape_group *group, const float *const rows[LAN
     }
 }
 
-void FOR_THIS_ISA(snl_find_surfaces)(const snell_scene *scene, const snell_ray *rays,
-                                     const snell_hit *hits, snell_surface *surfaces, size_t count) {
-    surface_block block;
-    copy_shapes(scene, hits, count, &block);
+static void find_surfaces(const snell_scene *scene, const snell_ray *rays, const snell_hit *hits,
+                          snell_surface *surfaces, size_t count) {
+    hit_runs runs;
+    find_runs(hits, count, &runs);
+    hit_shape_row shapes[SNL_SURFACE_BLOCK];
+    for (size_t i = 0; i < runs.count; i++) {
+        copy_shape(scene, &hits[runs.starts[i]], &shapes[i]);
+    }
     shape_group group;
+    const float *rows[LANES];
     snell_ray last_rays[LANES];
     snell_hit last_hits[LANES];
-    for (size_t first = 0; first < count; first += LANES) {
-        const float *const *rows = block.row_of + first;
-        if (first == 0 || rows[-LANES] != rows[LANES - 1]) {
+    for (size_t first = 0, started = 0; first < count; first += LANES) {
+        const unsigned starting = runs.starting_lanes[first / LANES];
+        if (first == 0 || starting || rows[0] != rows[LANES - 1]) {
+#pragma GCC unroll 16
+            for (unsigned lane = 0; lane < LANES; lane++) {
+                started += starting >> lane & 1;
+                rows[lane] = (const float *)&shapes[started - 1];
+            }
             load_shapes(rows, &group);
         }
         const size_t live = count - first < LANES ? count - first : LANES;

@@ -1,4 +1,5 @@
 #include "simd/neon.h"
 
-#define FOR_THIS_ISA(name) name##_neon
 #include "query/surfaces/find.h"
+
+const snl_surface_finder snl_surface_finder_neon = {find_stranger, find_surfaces};

@@ -1,4 +1,5 @@
 #include "simd/portable.h"
 
-#define FOR_THIS_ISA(name) name##_portable
 #include "query/surfaces/find.h"
+
+const snl_surface_finder snl_surface_finder_portable = {find_stranger, find_surfaces};
