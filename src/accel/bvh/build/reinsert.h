@@ -13,6 +13,7 @@
 typedef struct subtree_move {
     uint32_t from, to;
     float gain;
+    uint32_t rank; /* in a walk of the tree; it breaks ties, as indices vary with the workers */
 } subtree_move;
 
 /* Siblings lie side by side, so a node's sibling is its index ^ 1, and a pair has one parent. */
@@ -44,7 +45,8 @@ static void list_movable(reinsertion *work, uint32_t node) {
     }
     for (uint32_t child = draft->children; child < draft->children + 2; child++) {
         if (node != DRAFT_ROOT) {
-            work->moves[work->move_count++] = (subtree_move){.from = child};
+            const uint32_t rank = (uint32_t)work->move_count++;
+            work->moves[rank] = (subtree_move){.from = child, .rank = rank};
         }
         list_movable(work, child);
     }
@@ -169,7 +171,7 @@ static int by_falling_gain(const void *left, const void *right) {
     const subtree_move *a = left;
     const subtree_move *b = right;
     return a->gain != b->gain ? (a->gain < b->gain) - (a->gain > b->gain)
-                              : (a->from > b->from) - (a->from < b->from);
+                              : (a->rank > b->rank) - (a->rank < b->rank);
 }
 
 static void reinsert_once(reinsertion *work) {
