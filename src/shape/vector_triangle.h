@@ -82,21 +82,4 @@ SNL_INLINE verdicts judge_triangles(vfloat vertices[3][3], const vfloat origin[3
                            estimate_pairs(vertices, origin, direction, 1), tmin, tmax);
 }
 
-/* For a triangle whose numbers lie `stride` apart. Every lane gets the same verdict. */
-SNL_INLINE verdicts judge_one_triangle(const float *numbers, size_t stride, const snell_ray *ray,
-                                       float tmax) {
-    vfloat vertices[3][3];
-    for (size_t row = 0; row < 9; row++) {
-        vertices[row / 3][row % 3] = splat(numbers[row * stride]);
-    }
-    vfloat origin[3];
-    vfloat direction[3];
-    for (int axis = 0; axis < 3; axis++) {
-        origin[axis] = splat(ray->origin[axis]);
-        direction[axis] = splat(ray->direction[axis]);
-    }
-    half_estimate estimate = estimate_pairs(vertices, origin, direction, 0);
-    return judge_estimates(estimate, estimate, splat(span_of_ray(ray).min), splat(tmax));
-}
-
 #endif

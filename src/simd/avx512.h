@@ -45,6 +45,10 @@ SNL_INLINE vfloat vmax(vfloat a, vfloat b) {
     return _mm512_max_ps(a, b);
 }
 
+SNL_INLINE vint min_ints(vint a, vint b) {
+    return (vint)_mm512_min_epi32((__m512i)a, (__m512i)b);
+}
+
 SNL_INLINE vint max_ints(vint a, vint b) {
     return (vint)_mm512_max_epi32((__m512i)a, (__m512i)b);
 }

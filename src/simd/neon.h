@@ -71,8 +71,22 @@ SNL_INLINE vfloat vmax(vfloat a, vfloat b) {
     return ON_HALVES(vmaxq_f32, a, b);
 }
 
+SNL_INLINE int32x4_t half_of_ints(vint a, int high) {
+    return (int32x4_t)half_of((vfloat)a, high);
+}
+
+SNL_INLINE vint shift_right(vint a, uint32_t count) {
+    return a >> (int32_t)count;
+}
+
+SNL_INLINE vint min_ints(vint a, vint b) {
+    return (vint)join((vhalf)vminq_s32(half_of_ints(a, 0), half_of_ints(b, 0)),
+                      (vhalf)vminq_s32(half_of_ints(a, 1), half_of_ints(b, 1)));
+}
+
 SNL_INLINE vint max_ints(vint a, vint b) {
-    return (vint)choose(less_ints(b, a), (vfloat)a, (vfloat)b);
+    return (vint)join((vhalf)vmaxq_s32(half_of_ints(a, 0), half_of_ints(b, 0)),
+                      (vhalf)vmaxq_s32(half_of_ints(a, 1), half_of_ints(b, 1)));
 }
 
 SNL_INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {

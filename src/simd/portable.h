@@ -55,6 +55,15 @@ SNL_INLINE vfloat vmax(vfloat a, vfloat b) {
     return choose(a > b, a, b);
 }
 
+/* For eight lanes only. The bits that come in at the top differ between the sets. */
+SNL_INLINE vint shift_right(vint a, uint32_t count) {
+    return a >> (int32_t)count;
+}
+
+SNL_INLINE vint min_ints(vint a, vint b) {
+    return (vint)choose(a < b, (vfloat)a, (vfloat)b);
+}
+
 SNL_INLINE vint max_ints(vint a, vint b) {
     return (vint)choose(a > b, (vfloat)a, (vfloat)b);
 }

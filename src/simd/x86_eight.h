@@ -15,6 +15,10 @@ SNL_INLINE vfloat vmax(vfloat a, vfloat b) {
     return _mm256_max_ps(a, b);
 }
 
+SNL_INLINE vint min_ints(vint a, vint b) {
+    return (vint)_mm256_min_epi32((__m256i)a, (__m256i)b);
+}
+
 SNL_INLINE vint max_ints(vint a, vint b) {
     return (vint)_mm256_max_epi32((__m256i)a, (__m256i)b);
 }
@@ -101,6 +105,10 @@ SNL_INLINE void store_rows_of_six(float *rows, const vfloat columns[6]) {
             _mm256_storeu2_m128(rows + 24, rows, parts[i]);
         }
     }
+}
+
+SNL_INLINE vint shift_right(vint a, uint32_t count) {
+    return (vint)_mm256_srlv_epi32((__m256i)a, (__m256i)splat_int(count));
 }
 
 SNL_INLINE vint permute(vint a, vint index) {

@@ -40,11 +40,12 @@ SNL_INLINE address_map map_addresses(const snell_scene *scene) {
                          {sizeof(snl_node), sizeof(float[SNL_SLOT_FLOATS])}};
 }
 
-/* A full leaf is a little larger than a node. */
+/* A full leaf is a little larger than a node, but asking for its last line costs more than it
+ * saves. */
 SNL_INLINE void prefetch_child(const address_map *map, snl_reference child) {
     size_t is_leaf = child / SNL_IS_LEAF & 1;
     prefetch_bytes(map->base[is_leaf] + (child >> SNL_REFERENCE_SHIFT) * map->step[is_leaf],
-                   sizeof(float[SNL_LEAF_SIZE][SNL_SLOT_FLOATS]));
+                   sizeof(snl_node));
 }
 
 /* Fills the scene's nodes, leaves, bounds and kernels, for its isa. False if memory ran out. */

@@ -49,6 +49,7 @@ typedef struct snl_stream {
     candidates triangles, spheres;
     address_map addresses;
     size_t waiting_count, launched;
+    bool all_ahead; /* as for visit_boxes */
 } snl_stream;
 
 /* Takes a flight's next stop off its stack, and starts to fetch it. */

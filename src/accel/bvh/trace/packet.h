@@ -12,6 +12,8 @@ enum { GROUP_VECTORS = GROUPS / LANES };
 /* Within these nothing that a packet computes can overflow. */
 #define LARGEST_PACKET_COORDINATE 0x1p50F
 #define STEEPEST_PACKET_SLOPE 8.0F
+/* Enough below that for rounding not to cost the whole packet. */
+#define STEEPEST_MEMBER_SLOPE 6.0F
 
 typedef struct packet {
     /* Each ray is the line (x, y) = position + slope * depth, at the depth start + t * speed. */
@@ -19,7 +21,6 @@ typedef struct packet {
     float slope[2][COLUMN], start[COLUMN], speed[COLUMN], slowness[COLUMN];
     beams groups[GROUP_VECTORS], whole; /* `whole` is the same in every lane */
     thick_rays thick_groups[GROUP_VECTORS], thick_whole;
-    vfloat work[GROUP_VECTORS]; /* what each group has cost so far, in cycles, roughly */
     candidates triangles, spheres;
 
     snl_block *block;
@@ -27,6 +28,7 @@ typedef struct packet {
     size_t depth_axis, signs;
     float anchor[3]; /* in renamed axes */
     float forward;   /* 1 or -1: the way that the rays run along the depth axis */
+    bool one_origin; /* then that is the anchor, and every position and start is 0 */
     packet_scale scale;
     float origin_spread, direction_size; /* no ray's is larger; the first is about the anchor */
     /* At depth d no ray is farther from the middle line, in x and y together, than
@@ -52,7 +54,7 @@ SNL_INLINE vfloat nearest_depth(const packet *own, size_t first) {
 }
 
 /* Takes the depth axis from the first member's first ray, and puts depth 0 at the hindmost origin.
- */
+ * A group that is too steep for that axis is a member no more. */
 SNL_INLINE void choose_frame(packet *own) {
     const snl_block *block = own->block;
     const snell_ray *leader = &block->rays[first_of_group(first_bit(own->members))];
@@ -66,10 +68,17 @@ SNL_INLINE void choose_frame(packet *own) {
     own->forward = leader->direction[own->depth_axis] < 0 ? -1 : 1;
     vfloat hindmost = splat(-INFINITY);
     for (unsigned left = own->members; left;) {
-        const float *origins = block->origin[own->depth_axis] + first_of_group(take_bit(&left));
+        unsigned group = take_bit(&left);
+        unsigned too_steep = 0;
         for (size_t i = 0; i < GROUP_RAYS; i += LANES) {
-            hindmost = vmax(hindmost, load(origins + i) * -own->forward);
+            const size_t first = first_of_group(group) + i;
+            hindmost = vmax(hindmost, load(block->origin[own->depth_axis] + first) * -own->forward);
+            vfloat direction[3];
+            load_point(block->direction, first, direction);
+            vfloat speed = load(block->direction[own->depth_axis] + first) * own->forward;
+            too_steep |= mask_bits(less(speed * STEEPEST_MEMBER_SLOPE, size_of(direction)));
         }
+        own->members &= ~((unsigned)(too_steep != 0) << group);
     }
     own->anchor[0] = leader->origin[renamed_axes[own->depth_axis][0]];
     own->anchor[1] = leader->origin[renamed_axes[own->depth_axis][1]];
@@ -80,7 +89,7 @@ SNL_INLINE void choose_frame(packet *own) {
 SNL_INLINE bool shear_rays(packet *own) {
     const snl_block *block = own->block;
     const uint8_t *renamed = renamed_axes[own->depth_axis];
-    vfloat offsets = splat(0x1p-60F);
+    vfloat offsets = splat(0);
     vfloat slopes = splat(0);
     vfloat length = splat(0);
     vfloat slowest = splat(INFINITY);
@@ -110,6 +119,8 @@ SNL_INLINE bool shear_rays(packet *own) {
             length = vmax(length, farthest_depth(own, first));
         }
     }
+    own->one_origin = largest_lane(vmax(offsets, starts)) == 0;
+    offsets = vmax(offsets, splat(0x1p-60F));
     snl_bounds scene = pad_bounds(block->scene->bounds);
     float far_side = own->forward > 0 ? scene.upper[renamed[2]] : scene.lower[renamed[2]];
     float scene_depth = (far_side - own->anchor[2]) * own->forward * (1 + 0x1p-20F);
@@ -149,7 +160,7 @@ SNL_INLINE void shape_beams(beams *made, const vfloat extremes[EXTREMES],
 }
 
 /* A group that is no member repeats the first member, so that it widens nothing. */
-SNL_INLINE void find_group_extremes(const packet *own, unsigned first_group,
+SNL_INLINE void find_group_extremes(const packet *own, unsigned first_group, bool one_origin,
                                     vfloat extremes[EXTREMES]) {
     vfloat by_group[EXTREMES][LANES];
     for (unsigned lane = 0; lane < LANES; lane++) {
@@ -170,13 +181,20 @@ SNL_INLINE void find_group_extremes(const packet *own, unsigned first_group,
         }
     }
     for (int kind = 0; kind < EXTREMES; kind++) {
-        extremes[kind] = largest_of_each(by_group[kind]);
+        extremes[kind] = kind < AT_END && one_origin ? splat(0) : largest_of_each(by_group[kind]);
     }
+}
+
+/* Writes the whole vector, since reading one soon after a write to a lane would stall. */
+SNL_INLINE void cut_beam(packet *own, unsigned group, float far) {
+    vfloat *fars = &own->groups[group / LANES].far;
+    vmask others = less_ints(splat_int(0), lane_numbers() ^ splat_int(group % LANES));
+    *fars = choose(others, *fars, vmin(splat(far), *fars));
 }
 
 /* The group enters no more boxes. */
 SNL_INLINE void retire_group(packet *own, unsigned group) {
-    own->groups[group / LANES].far[group % LANES] = -FLT_MAX;
+    cut_beam(own, group, -FLT_MAX);
 }
 
 SNL_INLINE void make_beams(packet *own) {
@@ -186,10 +204,13 @@ SNL_INLINE void make_beams(packet *own) {
     }
     for (unsigned vector = 0; vector < GROUP_VECTORS; vector++) {
         vfloat extremes[EXTREMES];
-        find_group_extremes(own, vector * LANES, extremes);
+        if (own->one_origin) {
+            find_group_extremes(own, vector * LANES, true, extremes);
+        } else {
+            find_group_extremes(own, vector * LANES, false, extremes);
+        }
         shape_beams(&own->groups[vector], extremes, &own->scale);
         own->thick_groups[vector] = thicken(&own->groups[vector]);
-        own->work[vector] = splat(0);
         for (int kind = 0; kind < EXTREMES; kind++) {
             whole[kind] = vmax(whole[kind], extremes[kind]);
         }
@@ -213,7 +234,7 @@ SNL_INLINE bool form_packet(packet *own, snl_block *block, unsigned members) {
     own->block = block;
     own->members = members;
     choose_frame(own);
-    if (!shear_rays(own)) {
+    if (!own->members || !shear_rays(own)) {
         return false;
     }
     make_beams(own);
@@ -221,16 +242,19 @@ SNL_INLINE bool form_packet(packet *own, snl_block *block, unsigned members) {
     return true;
 }
 
+SNL_INLINE vfloat farthest_in_group(const packet *own, unsigned group) {
+    vfloat far = farthest_depth(own, first_of_group(group));
+    for (size_t i = LANES; i < GROUP_RAYS; i += LANES) {
+        far = vmax(far, farthest_depth(own, first_of_group(group) + i));
+    }
+    return far;
+}
+
 /* Shortens the beams of groups that have found hits. */
 SNL_INLINE void shorten_beams(packet *own, unsigned groups) {
     while (groups) {
         unsigned group = take_bit(&groups);
-        vfloat far = splat(-FLT_MAX);
-        for (size_t i = 0; i < GROUP_RAYS; i += LANES) {
-            far = vmax(far, farthest_depth(own, first_of_group(group) + i));
-        }
-        own->groups[group / LANES].far[group % LANES] =
-            largest_lane(vmin(far, splat(own->scale.length)));
+        cut_beam(own, group, largest_lane(vmax(farthest_in_group(own, group), splat(-FLT_MAX))));
     }
     vfloat far = own->groups[0].far;
     for (int vector = 1; vector < GROUP_VECTORS; vector++) {

@@ -5,15 +5,14 @@
 
 #include "accel/bvh/trace/packet_walk.h"
 
-/* Squared cosines: of the angle within a group, and between a group and the packet's first. */
-#define GROUP_COSINE 0.99F
-#define OCCLUSION_GROUP_COSINE 0.998F
-#define FORCED_GROUP_COSINE 0.97F
-#define PACKET_COSINE 0.9F
+/* Squared cosines: of the angle within a tight group, within a loose one, and between a group and
+ * the packet's first. */
+#define TIGHT_COSINE 0.9995F
+#define LOOSE_COSINE 0.5F
+#define PACKET_COSINE 0.4F
 
-/* What a group may cost, in the walk's units. The stream is cheaper for occlusion. */
-#define GROUP_BUDGET 24000.0F
-#define OCCLUSION_GROUP_BUDGET 12000.0F
+/* Two rays start near each other if they are within this share of the scene's size. */
+#define NEAR_SHARE 0x1p-6F
 
 enum { FEWEST_GROUPS = 2, LONGEST_PAUSE_LOG2 = 4 };
 
@@ -26,9 +25,11 @@ SNL_INLINE vmask run_alike(const vfloat directions[3], const float leader[3],
                 along * vabs(along));
 }
 
-SNL_INLINE unsigned find_coherent_groups(const snl_block *block, float squared_cosine) {
+SNL_INLINE unsigned find_coherent_groups(const snl_block *block, unsigned groups,
+                                         float squared_cosine) {
     unsigned coherent = 0;
-    for (unsigned group = 0; group < block->group_count; group++) {
+    while (groups) {
+        unsigned group = take_bit(&groups);
         size_t group_start = first_of_group(group);
         unsigned alike = block->pending[group] == WHOLE_GROUP ? ALL_LANES : 0;
         for (size_t first = group_start; first < group_start + GROUP_RAYS; first += LANES) {
@@ -41,6 +42,27 @@ SNL_INLINE unsigned find_coherent_groups(const snl_block *block, float squared_c
         coherent |= (unsigned)(alike == ALL_LANES) << group;
     }
     return coherent;
+}
+
+/* The groups in which most rays start near their neighbour, as those from a picture's hits do. */
+SNL_INLINE unsigned find_huddled_groups(const snl_block *block, unsigned groups) {
+    const vfloat near = splat(quad_max_xyz(extent_of(block->scene->bounds))[0] * NEAR_SHARE);
+    unsigned huddled = 0;
+    while (groups) {
+        unsigned group = take_bit(&groups);
+        unsigned count = 0;
+        for (size_t i = 0; i < GROUP_RAYS; i += LANES) {
+            vfloat origins[3];
+            vfloat neighbours[3];
+            load_point(block->origin, first_of_group(group) + i, origins);
+            for (int axis = 0; axis < 3; axis++) {
+                neighbours[axis] = (vfloat)permute((vint)origins[axis], lane_numbers() ^ 1);
+            }
+            count += count_bits(mask_bits(at_most(distance_between(origins, neighbours), near)));
+        }
+        huddled |= (unsigned)(count > GROUP_RAYS / 2) << group;
+    }
+    return huddled;
 }
 
 /* The first of these groups, and those that run its way. */
@@ -82,16 +104,17 @@ SNL_OUT_OF_LINE unsigned trace_packets(snl_block *block, snl_pilot *pilot) {
     bool forced = pilot->kernel == SNL_KERNEL_PACKET;
     unsigned tried = 0;
     unsigned finished = 0;
-    float cosine = block->any_hit ? OCCLUSION_GROUP_COSINE : GROUP_COSINE;
-    float budget = block->any_hit ? OCCLUSION_GROUP_BUDGET : GROUP_BUDGET;
-    unsigned left = find_coherent_groups(block, forced ? FORCED_GROUP_COSINE : cosine);
+    const unsigned all = low_bits((unsigned)block->group_count);
+    const unsigned tight = find_coherent_groups(block, all, TIGHT_COSINE);
+    const unsigned loose = find_coherent_groups(block, all & ~tight, LOOSE_COSINE);
+    unsigned left = tight | (forced ? loose : find_huddled_groups(block, loose));
     while (left) {
         unsigned members = gather_members(block, left);
         left &= ~members;
         packet own;
         if ((forced || count_bits(members) >= FEWEST_GROUPS) && form_packet(&own, block, members)) {
-            tried |= members;
-            finished |= walk_packet(&own, forced ? INFINITY : budget);
+            tried |= own.members;
+            finished |= walk_packet(&own, loose, forced);
         }
     }
     if (tried) {

@@ -27,21 +27,23 @@ SNL_INLINE unsigned face_triangles(const packet *own, snl_leaf leaf, facing_tria
     return may_touch(&own->whole, &own->thick_whole, faced, &seen) & leaf_lanes(leaf);
 }
 
-/* With fewer groups a triangle than this, rays are taken one by one. The beams of shadow rays are
- * looser, so testing each ray against the box saves more. */
-#define SPARSE_GROUPS 0.35F
-#define SPARSE_OCCLUSION_GROUPS 1.2F
+/* Rays are taken one by one if they are few beside the groups and the triangles. The beams of
+ * shadow rays are looser, so there it pays sooner. */
+SNL_INLINE bool are_sparse(visitors admitted, unsigned triangles, bool any_hit) {
+    return admitted.rays <
+           4 * count_bits(admitted.groups) + (any_hit ? 7 : 4) * count_bits(triangles);
+}
 
-SNL_INLINE void test_triangles(packet *own, snl_leaf leaf, child_box box, unsigned groups,
+SNL_INLINE void test_triangles(packet *own, snl_leaf leaf, child_box box, visitors admitted,
                                bool any_hit) {
+    const unsigned groups = admitted.groups;
     facing_triangles faced;
     unsigned triangles = face_triangles(own, leaf, &faced);
     if (!triangles) {
         return;
     }
     unsigned touched = 0;
-    float sparse = any_hit ? SPARSE_OCCLUSION_GROUPS : SPARSE_GROUPS;
-    if ((float)count_bits(groups) < sparse * (float)count_bits(triangles)) {
+    if (are_sparse(admitted, triangles, any_hit)) {
         uint32_t rays[SNL_BLOCK_RAYS + LANES];
         size_t count = list_entering_rays(own, box, groups, rays);
         rays[count] = (uint32_t)first_of_group(first_bit(groups));
@@ -49,8 +51,10 @@ SNL_INLINE void test_triangles(packet *own, snl_leaf leaf, child_box box, unsign
         if (own->triangles.count) {
             settle_candidates(own->block, &own->triangles, SNL_TRIANGLE);
         }
+    } else if (own->one_origin && !any_hit) {
+        touched = test_triangle_by_triangle(own, leaf, &faced, triangles, groups, false, true);
     } else {
-        touched = test_triangle_by_triangle(own, leaf, &faced, triangles, groups, any_hit);
+        touched = test_triangle_by_triangle(own, leaf, &faced, triangles, groups, any_hit, false);
     }
     if (touched) {
         shorten_beams(own, touched);
@@ -58,11 +62,11 @@ SNL_INLINE void test_triangles(packet *own, snl_leaf leaf, child_box box, unsign
 }
 
 SNL_OUT_OF_LINE void test_triangle_leaf(packet *own, snl_leaf leaf, child_box box,
-                                        unsigned groups) {
+                                        visitors admitted) {
     if (own->block->any_hit) {
-        test_triangles(own, leaf, box, groups, true);
+        test_triangles(own, leaf, box, admitted, true);
     } else {
-        test_triangles(own, leaf, box, groups, false);
+        test_triangles(own, leaf, box, admitted, false);
     }
 }
 

@@ -10,29 +10,38 @@ typedef struct child_box {
     size_t child;
 } child_box;
 
+/* The groups that enter a box, and about how many of their rays do. */
+typedef struct visitors {
+    unsigned groups, rays;
+} visitors;
+
+/* The block has these rays' slabs. */
+SNL_INLINE unsigned rays_entering(const snl_block *block, size_t first, child_box box) {
+    slab slabs[3];
+    vfloat near[3];
+    vfloat far[3];
+    for (int axis = 0; axis < 3; axis++) {
+        slabs[axis] =
+            (slab){load(block->inverse[axis] + first), load(block->near_offset[axis] + first),
+                   load(block->far_offset[axis] + first)};
+        vfloat lower = splat(box.parent->planes[axis][0][box.child]);
+        vfloat upper = splat(box.parent->planes[axis][1][box.child]);
+        near[axis] = choose(sign_is_set(slabs[axis].inverse), upper, lower);
+        far[axis] = choose(sign_is_set(slabs[axis].inverse), lower, upper);
+    }
+    box_visits visits =
+        visit_boxes(slabs, near, far, load(block->tmin + first), load(block->t + first), true);
+    return mask_bits(at_most(visits.entry, visits.exit));
+}
+
 /* Lists the rays of these groups that enter the box, and returns how many do. */
 SNL_INLINE size_t list_entering_rays(packet *own, child_box box, unsigned groups, uint32_t *rays) {
-    const snl_block *block = own->block;
     prepare_slabs(own->block, groups);
     size_t count = 0;
     while (groups) {
         size_t group_start = first_of_group(take_bit(&groups));
         for (size_t first = group_start; first < group_start + GROUP_RAYS; first += LANES) {
-            slab slabs[3];
-            vfloat near[3];
-            vfloat far[3];
-            for (int axis = 0; axis < 3; axis++) {
-                slabs[axis] = (slab){load(block->inverse[axis] + first),
-                                     load(block->near_offset[axis] + first),
-                                     load(block->far_offset[axis] + first)};
-                vfloat lower = splat(box.parent->planes[axis][0][box.child]);
-                vfloat upper = splat(box.parent->planes[axis][1][box.child]);
-                near[axis] = choose(sign_is_set(slabs[axis].inverse), upper, lower);
-                far[axis] = choose(sign_is_set(slabs[axis].inverse), lower, upper);
-            }
-            box_visits visits =
-                visit_boxes(slabs, near, far, load(block->tmin + first), load(block->t + first));
-            unsigned entering = mask_bits(at_most(visits.entry, visits.exit));
+            unsigned entering = rays_entering(own->block, first, box);
             store_ints(rays + count, compress(lane_numbers() + (int32_t)first, entering));
             count += count_bits(entering);
         }

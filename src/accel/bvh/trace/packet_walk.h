@@ -4,18 +4,15 @@
 #ifndef SNELL_ACCEL_BVH_TRACE_PACKET_WALK_H
 #define SNELL_ACCEL_BVH_TRACE_PACKET_WALK_H
 
+#include "accel/bvh/trace/packet_account.h"
 #include "accel/bvh/trace/packet_leaf.h"
 
 enum { PACKET_STACK = 96 };
 
-/* Rough costs in cycles: of a visit, which its groups share, and of each group at a leaf. */
-#define NODE_WORK 200.0F
-#define LEAF_WORK 250.0F
-#define GROUP_LEAF_WORK 150.0F
-
 typedef struct packet_stop {
     vfloat entries[GROUP_VECTORS]; /* the depth at which each group enters */
     child_box box;
+    unsigned groups; /* that came to the parent */
 } packet_stop;
 
 SNL_INLINE facing_box face_children(const packet *own, const snl_node *node) {
@@ -37,11 +34,12 @@ SNL_INLINE unsigned groups_going_to(const packet *own, const packet_stop *stop) 
         groups |= mask_bits(at_most(stop->entries[vector], own->groups[vector].far))
                   << vector * LANES;
     }
-    return groups;
+    return groups & stop->groups;
 }
 
 /* Stacks the children that some group enters, the nearest on top. Returns the new top. */
-SNL_INLINE packet_stop *stack_children(const packet *own, const snl_node *node, packet_stop *top) {
+SNL_INLINE packet_stop *stack_children(const packet *own, const snl_node *node, unsigned groups,
+                                       packet_stop *top) {
     const address_map addresses = map_addresses(own->block->scene);
     const facing_box boxes = face_children(own, node);
     vint order = (vint)load_eight((const float *)(const void *)node->order) >> (3 * own->signs) & 7;
@@ -56,66 +54,52 @@ SNL_INLINE packet_stop *stack_children(const packet *own, const snl_node *node, 
         for (int vector = 0; vector < GROUP_VECTORS; vector++) {
             top->entries[vector] = enter_box(&own->groups[vector], &box);
         }
+        top->groups = groups;
         top->box = (child_box){node, child};
         top += groups_going_to(own, top) != 0;
     }
     return top;
 }
 
-/* Charges the groups at a stop, and returns those that have now cost too much. */
-SNL_INLINE unsigned charge_groups(packet *own, const packet_stop *stop, float work, float budget) {
-    unsigned spent = 0;
-    for (unsigned vector = 0; vector < GROUP_VECTORS; vector++) {
-        vmask going = at_most(stop->entries[vector], own->groups[vector].far);
-        own->work[vector] += choose(going, splat(work), splat(0));
-        spent |= mask_bits(going & less(splat(budget), own->work[vector])) << vector * LANES;
-    }
-    return spent;
-}
-
 /* Returns the members that it finished. The others keep the hits found so far. */
-SNL_INLINE unsigned walk_packet(packet *own, float budget) {
+SNL_INLINE unsigned walk_packet(packet *own, unsigned loose, bool unlimited) {
     const snell_scene *scene = own->block->scene;
-    unsigned finished = own->members;
+    account books;
+    open_account(&books, loose, own->block->any_hit, unlimited);
     packet_stop stack[PACKET_STACK + SNL_BRANCHES];
     packet_stop *top = stack;
     const snl_node *node = node_at(scene->nodes, SNL_ROOT);
+    unsigned groups = own->members;
     for (;;) {
         if (node) {
-            top = stack_children(own, node, top);
+            top = stack_children(own, node, groups, top);
             if (SNL_RARELY(top > stack + PACKET_STACK)) {
                 return 0;
             }
             node = NULL;
         }
         if (top == stack) {
-            return finished;
+            return own->members & ~books.handed_back;
         }
         top--;
         fetch_ahead(own->block);
-        unsigned groups = groups_going_to(own, top);
+        groups = groups_going_to(own, top);
         if (!groups) {
             continue;
         }
         snl_reference reference = top->box.parent->children[top->box.child];
         bool is_leaf = reference & SNL_IS_LEAF;
-        float share = (is_leaf ? LEAF_WORK : NODE_WORK) / (float)count_bits(groups);
-        unsigned spent = charge_groups(own, top, share + (is_leaf ? GROUP_LEAF_WORK : 0), budget);
-        if (SNL_RARELY(spent)) {
-            finished &= ~spent;
-            groups &= ~spent;
-            while (spent) {
-                retire_group(own, take_bit(&spent));
-            }
-            if (!groups) {
-                continue;
-            }
+        visitors admitted =
+            admit_groups(own, &books, top->box, groups, is_leaf ? LEAF_PRICES : NODE_PRICES);
+        groups = admitted.groups;
+        if (!groups) {
+            continue;
         }
         if (!is_leaf) {
             node = node_at(scene->nodes, reference);
         } else if (holds_triangles(&scene->leaves, reference)) {
             test_triangle_leaf(own, open_leaf_of_kind(&scene->leaves, reference, SNL_TRIANGLE),
-                               top->box, groups);
+                               top->box, admitted);
         } else {
             test_other_leaf(own, open_leaf(&scene->leaves, reference), top->box, groups);
         }

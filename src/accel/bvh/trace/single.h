@@ -5,7 +5,7 @@
 #include "accel/bvh/kernels.h"
 #include "accel/bvh/trace/filter_leaf.h"
 #include "accel/bvh/trace/slab.h"
-#include "shape/vector_triangle.h"
+#include "shape/lone_triangle.h"
 
 typedef struct lone_ray {
     slab slabs[3];
@@ -15,6 +15,10 @@ typedef struct lone_ray {
 } lone_ray;
 
 typedef enum ray_fitness { RAY_IS_BAD, RAY_NEEDS_DOUBLES, RAY_IS_READY } ray_fitness;
+
+SNL_INLINE vfloat splat_lane(vfloat values, size_t lane) {
+    return (vfloat)permute((vint)values, splat_int((uint32_t)lane));
+}
 
 /* The three axes are prepared at once, in lanes 0 to 2. */
 SNL_INLINE ray_fitness prepare_lone_ray(const snell_ray *ray, float reach, lone_ray *lone) {
@@ -32,17 +36,26 @@ SNL_INLINE ray_fitness prepare_lone_ray(const snell_ray *ray, float reach, lone_
         return RAY_NEEDS_DOUBLES;
     }
 
-    const float *origin = ray->origin;
-    const float *direction = ray->direction;
-    slab axes = make_slab((vfloat){origin[0], origin[1], origin[2]},
-                          (vfloat){direction[0], direction[1], direction[2]}, splat(origin_size[0]),
-                          splat(direction_size[0]));
-    for (int axis = 0; axis < 3; axis++) {
-        lone->slabs[axis] = (slab){splat(axes.inverse[axis]), splat(axes.near_offset[axis]),
-                                   splat(axes.far_offset[axis])};
+    const vfloat origin = (vfloat)permute((vint)whole, (vint){0, 1, 2, 2, 2, 2, 2, 2});
+    const vfloat direction = (vfloat)permute((vint)whole, (vint){4, 5, 6, 6, 6, 6, 6, 6});
+    slab axes = make_slab(origin, direction, splat(origin_size[0]), splat(direction_size[0]));
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        lone->slabs[axis] =
+            (slab){splat_lane(axes.inverse, axis), splat_lane(axes.near_offset, axis),
+                   splat_lane(axes.far_offset, axis)};
     }
-    lone->rows = near_rows_for(mask_bits(sign_is_set(whole)) >> 4);
-    lone->depth_axis = shear_ray(ray, &lone->sheared);
+    lone->rows = near_rows_for(mask_bits(sign_is_set(direction)));
+
+    /* No slab changes the largest component, so its inverse serves the shear too. */
+    lone->depth_axis = first_bit(mask_bits(equal(vabs(direction), splat(direction_size[0]))));
+    const uint8_t *renamed = renamed_axes[lone->depth_axis];
+    lone->sheared.slowness = splat_lane(axes.inverse, lone->depth_axis);
+    for (int axis = 0; axis < 3; axis++) {
+        lone->sheared.origin[axis] = splat(ray->origin[renamed[axis]]);
+    }
+    for (int axis = 0; axis < 2; axis++) {
+        lone->sheared.slope[axis] = ray->direction[renamed[axis]] * lone->sheared.slowness;
+    }
     return RAY_IS_READY;
 }
 
@@ -86,27 +99,39 @@ SNL_INLINE snl_reference descend(const address_map *addresses, const snl_node *n
 /* A sure hit whose exact t is not worked out unless it is still in the lead at the end. */
 typedef struct lone_leader {
     snl_reference leaf;
-    unsigned lanes; /* none if there is no leader */
-    float low;      /* of its t */
+    unsigned lane;
+    float low; /* of its t; infinite if there is no leader */
 } lone_leader;
 
-/* Like search_leaf, but quicker. `lanes` is not empty. */
+SNL_OUT_OF_LINE bool search_slowly(const snell_scene *scene, snl_reference reference, unsigned lane,
+                                   const snell_ray *ray, snl_best *best, snl_tally *tally) {
+    return search_leaf(open_leaf(&scene->leaves, reference), 1U << lane, ray, best, tally);
+}
+
+/* Like search_leaf for one triangle, but quicker. */
+SNL_INLINE bool search_triangle(const snell_scene *scene, snl_reference reference, unsigned lane,
+                                const snell_ray *ray, snl_best *best, snl_tally *tally) {
+    const snl_leaf leaf = open_leaf_of_kind(&scene->leaves, reference, SNL_TRIANGLE);
+    snl_best found = {.id = leaf_id(leaf, lane)};
+    if (SNL_RARELY(!prove_contact(leaf.rows + lane, leaf.count, ray, &found.contact))) {
+        return search_slowly(scene, reference, lane, ray, best, tally);
+    }
+    tally->double_tests++;
+    if (SNL_RARELY(found.contact.t < span_of_ray(ray).min ||
+                   !wins(found.contact.t, found.id, best->contact.t, best->id))) {
+        return false;
+    }
+    *best = found;
+    return true;
+}
+
+/* `lanes` is not empty. */
 SNL_OUT_OF_LINE bool search_triangles(const snell_scene *scene, snl_reference reference,
                                       unsigned lanes, const snell_ray *ray, snl_best *best,
                                       snl_tally *tally) {
-    const snl_leaf leaf = open_leaf_of_kind(&scene->leaves, reference, SNL_TRIANGLE);
     bool improved = false;
     do {
-        unsigned lane = take_bit(&lanes);
-        verdicts judged = judge_one_triangle(leaf.rows + lane, leaf.count, ray, best->contact.t);
-        tally->double_tests++;
-        uint32_t id = leaf_id(leaf, lane);
-        if (SNL_RARELY(mask_bits(judged.unknown))) {
-            improved |= search_leaf(leaf, 1U << lane, ray, best, tally);
-        } else if (mask_bits(judged.hit) && wins(judged.t[0], id, best->contact.t, best->id)) {
-            *best = (snl_best){{judged.t[0], judged.u[0], judged.v[0]}, id};
-            improved = true;
-        }
+        improved |= search_triangle(scene, reference, take_bit(&lanes), ray, best, tally);
     } while (lanes);
     return improved;
 }
@@ -147,7 +172,7 @@ SNL_INLINE bool visit_lone_leaf(const snell_scene *scene, snl_reference referenc
         unsigned lane = take_bit(&possible);
         float high = found.t.high[lane];
         if ((mask_bits(found.sure) >> lane & 1) && high < best->contact.t && high < leader->low) {
-            *leader = (lone_leader){reference, 1U << lane, found.t.low[lane]};
+            *leader = (lone_leader){reference, lane, found.t.low[lane]};
             *best = (snl_best){{high, 0, 0}, SNELL_NONE};
         } else if (!(best->contact.t < found.t.low[lane])) {
             search_triangles(scene, reference, 1U << lane, ray, best, tally);
@@ -156,15 +181,17 @@ SNL_INLINE bool visit_lone_leaf(const snell_scene *scene, snl_reference referenc
     return false;
 }
 
-SNL_INLINE snl_best search_alone(const snell_scene *scene, const snell_ray *ray, bool any_hit,
-                                 snl_tally *tally) {
+/* `ahead` is as for visit_boxes. */
+SNL_INLINE snl_best walk_alone(const snell_scene *scene, const snell_ray *ray, bool any_hit,
+                               bool ahead, snl_tally *tally) {
     snl_best best = nothing_yet(ray);
+    best.contact.t += 0.0F;
     lone_ray lone;
     ray_fitness fitness = prepare_lone_ray(ray, scene->reach, &lone);
     if (fitness != RAY_IS_READY) {
         return fitness == RAY_IS_BAD ? best : snl_search_in_doubles(scene, ray, any_hit, tally);
     }
-    const vfloat tmin = splat(span_of_ray(ray).min);
+    const vfloat tmin = splat(span_of_ray(ray).min + 0.0F);
     const address_map addresses = map_addresses(scene);
     waiting_child stack[SNL_FULL_STACK];
     waiting_child *top = stack;
@@ -174,7 +201,7 @@ SNL_INLINE snl_best search_alone(const snell_scene *scene, const snell_ray *ray,
         if (!(reference & SNL_IS_LEAF)) {
             const snl_node *node = node_at(scene->nodes, reference);
             box_visits visits =
-                visit_children(node, lone.slabs, lone.rows, tmin, splat(best.contact.t));
+                visit_children(node, lone.slabs, lone.rows, tmin, splat(best.contact.t), ahead);
             unsigned entered = mask_bits(at_most(visits.entry, visits.exit));
             if (entered) {
                 reference = descend(&addresses, node, entered, visits.entry, any_hit, &top);
@@ -185,8 +212,8 @@ SNL_INLINE snl_best search_alone(const snell_scene *scene, const snell_ray *ray,
         }
         do {
             if (top == stack) {
-                if (leader.lanes) {
-                    search_triangles(scene, leader.leaf, leader.lanes, ray, &best, tally);
+                if (leader.low < INFINITY) {
+                    search_triangle(scene, leader.leaf, leader.lane, ray, &best, tally);
                 }
                 return best;
             }
@@ -196,14 +223,25 @@ SNL_INLINE snl_best search_alone(const snell_scene *scene, const snell_ray *ray,
     }
 }
 
+SNL_OUT_OF_LINE snl_best walk_any_span(const snell_scene *scene, const snell_ray *ray, bool any_hit,
+                                       snl_tally *tally) {
+    return walk_alone(scene, ray, any_hit, false, tally);
+}
+
+SNL_INLINE snl_best search_alone(const snell_scene *scene, const snell_ray *ray, bool any_hit,
+                                 snl_tally *tally) {
+    return SNL_RARELY(ray->tmin < 0) ? walk_any_span(scene, ray, any_hit, tally)
+                                     : walk_alone(scene, ray, any_hit, true, tally);
+}
+
 snl_best FOR_THIS_ISA(snl_search_alone)(const snell_scene *scene, const snell_ray *ray,
                                         snl_tally *tally) {
-    return search_alone(scene, ray, false, tally);
+    return walk_any_span(scene, ray, false, tally);
 }
 
 void FOR_THIS_ISA(snl_trace_one)(const snell_scene *scene, const snell_ray *ray, snell_hit *hit,
                                  snl_tally *tally) {
-    *hit = hit_of(&scene->ids, FOR_THIS_ISA(snl_search_alone)(scene, ray, tally));
+    *hit = hit_of(&scene->ids, search_alone(scene, ray, false, tally));
 }
 
 bool FOR_THIS_ISA(snl_occluded_one)(const snell_scene *scene, const snell_ray *ray,

@@ -33,16 +33,27 @@ typedef struct box_visits {
     vfloat entry, exit;
 } box_visits;
 
+/* Integers compare sooner than floats, and give the same order unless both are negative. That never
+ * decides a visit that lies `ahead`, which means tmin >= 0. */
+SNL_INLINE vfloat later(vfloat a, vfloat b, bool ahead) {
+    return ahead ? (vfloat)max_ints((vint)a, (vint)b) : vmax(a, b);
+}
+
+SNL_INLINE vfloat sooner(vfloat a, vfloat b, bool ahead) {
+    return ahead ? (vfloat)min_ints((vint)a, (vint)b) : vmin(a, b);
+}
+
 SNL_INLINE box_visits visit_boxes(const slab slabs[3], const vfloat near[3], const vfloat far[3],
-                                  vfloat tmin, vfloat tmax) {
+                                  vfloat tmin, vfloat tmax, bool ahead) {
     vfloat entries[3];
     vfloat exits[3];
     for (int axis = 0; axis < 3; axis++) {
         entries[axis] = multiply_add(near[axis], slabs[axis].inverse, slabs[axis].near_offset);
         exits[axis] = multiply_add(far[axis], slabs[axis].inverse, slabs[axis].far_offset);
     }
-    return (box_visits){vmax(vmax(entries[0], entries[1]), vmax(entries[2], tmin)),
-                        vmin(vmin(exits[0], exits[1]), vmin(exits[2], tmax))};
+    return (box_visits){
+        later(later(entries[0], entries[1], ahead), later(entries[2], tmin, ahead), ahead),
+        sooner(sooner(exits[0], exits[1], ahead), sooner(exits[2], tmax, ahead), ahead)};
 }
 
 /* Where, within a node, the planes lie that a ray meets first on each axis. In bytes, so that they
@@ -59,7 +70,7 @@ SNL_INLINE near_rows near_rows_for(uint32_t signs) {
 }
 
 SNL_INLINE box_visits visit_children(const snl_node *node, const slab slabs[3], near_rows rows,
-                                     vfloat tmin, vfloat tmax) {
+                                     vfloat tmin, vfloat tmax, bool ahead) {
     vfloat near[3];
     vfloat far[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -67,7 +78,7 @@ SNL_INLINE box_visits visit_children(const snl_node *node, const slab slabs[3], 
         near[axis] = load_eight((const void *)(planes + rows.offsets[axis]));
         far[axis] = load_eight((const void *)(planes + (rows.offsets[axis] ^ ROW_BYTES)));
     }
-    return visit_boxes(slabs, near, far, tmin, tmax);
+    return visit_boxes(slabs, near, far, tmin, tmax, ahead);
 }
 
 #endif

@@ -42,12 +42,14 @@ SNL_INLINE void prepare_flights(const snl_block *block, snl_stream *state, size_
 
 SNL_INLINE void queue_pending_rays(snl_block *block, snl_stream *state) {
     state->waiting_count = state->launched = 0;
+    state->all_ahead = true;
     for (size_t first = 0; first < block->count; first += LANES) {
         store(block->leader_low + first, splat(INFINITY));
         unsigned lanes = block->pending[first / GROUP_RAYS] >> first % GROUP_RAYS &
                          lanes_below(block->count - first) &
                          mask_bits(at_most(load(block->tmin + first), load(block->t + first)));
         if (lanes) {
+            state->all_ahead &= !(lanes & mask_bits(sign_is_set(load(block->tmin + first))));
             prepare_slabs(block, 1U << first / GROUP_RAYS);
             prepare_flights(block, state, first);
             vint rays = (lane_numbers() + (int32_t)first) << RAY_SHIFT;

@@ -6,7 +6,7 @@
 #include "accel/bvh/trace/flight.h"
 
 SNL_INLINE box_visits test_node(const snl_block *block, const snl_stream *state,
-                                const snl_node *node, size_t ray) {
+                                const snl_node *node, size_t ray, bool ahead) {
     slab slabs[3];
     near_rows rows;
     for (int axis = 0; axis < 3; axis++) {
@@ -14,21 +14,21 @@ SNL_INLINE box_visits test_node(const snl_block *block, const snl_stream *state,
                              splat(block->far_offset[axis][ray])};
         rows.offsets[axis] = state->near_row[axis][ray];
     }
-    return visit_children(node, slabs, rows, splat(block->tmin[ray]), splat(block->t[ray]));
+    return visit_children(node, slabs, rows, splat(block->tmin[ray]), splat(block->t[ray]), ahead);
 }
 
 /* Stacks the children that the ray enters, the nearest on top, and returns the new tag. Any order
  * serves occlusion. */
 SNL_INLINE uint32_t visit_node(const snl_block *block, snl_stream *state, const snl_node *node,
-                               uint32_t tag, bool any_hit) {
-    box_visits visits = test_node(block, state, node, ray_of(tag));
+                               uint32_t tag, bool any_hit, bool ahead) {
+    box_visits visits = test_node(block, state, node, ray_of(tag), ahead);
     vint children = load_ints(node->children);
     if (any_hit) {
         unsigned entered = mask_bits(at_most(visits.entry, visits.exit));
         store_ints(state->stacks + top_of(tag), compress(children, entered));
         return tag + count_bits(entered);
     }
-    vint order = load_ints(node->order) >> splat_int(state->order_shift[ray_of(tag)]);
+    vint order = shift_right(load_ints(node->order), state->order_shift[ray_of(tag)]);
     vfloat entries = (vfloat)permute((vint)visits.entry, order);
     unsigned entered = mask_bits(at_most(entries, (vfloat)permute((vint)visits.exit, order)));
     order = compress(order, entered);
@@ -37,24 +37,29 @@ SNL_INLINE uint32_t visit_node(const snl_block *block, snl_stream *state, const 
     return tag + count_bits(entered);
 }
 
-SNL_INLINE void visit_nodes(const snl_block *block, snl_stream *state, bool any_hit) {
+SNL_INLINE void visit_nodes(const snl_block *block, snl_stream *state, bool any_hit, bool ahead) {
+    /* A visit is a long chain, so its flight moves on only after a few others have begun theirs. */
+    enum { LAG = 4 };
     const snl_node *nodes = block->scene->nodes;
     const size_t count = state->at_node.count;
-    for (size_t i = 0; i < count; i++) {
-        state->moved.tags[i] = visit_node(block, state, node_at(nodes, state->at_node.stops[i]),
-                                          state->at_node.tags[i], any_hit);
-    }
-    /* Apart, since the loop above is too long a chain for the processor to overlap with this. */
-    for (size_t i = 0; i < count; i++) {
-        move_on(state, i, state->moved.tags[i]);
+    for (size_t i = 0; i < count + LAG; i++) {
+        if (i < count) {
+            state->moved.tags[i] = visit_node(block, state, node_at(nodes, state->at_node.stops[i]),
+                                              state->at_node.tags[i], any_hit, ahead);
+        }
+        if (i >= LAG) {
+            move_on(state, i - LAG, state->moved.tags[i - LAG]);
+        }
     }
 }
 
 void FOR_THIS_ISA(snl_visit_nodes)(const snl_block *block, snl_stream *state) {
-    if (block->any_hit) {
-        visit_nodes(block, state, true);
+    if (SNL_RARELY(!state->all_ahead)) {
+        visit_nodes(block, state, block->any_hit, false);
+    } else if (block->any_hit) {
+        visit_nodes(block, state, true, true);
     } else {
-        visit_nodes(block, state, false);
+        visit_nodes(block, state, false, true);
     }
 }
 
