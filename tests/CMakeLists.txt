@@ -5,7 +5,8 @@ add_library(snell_test_support STATIC support/check.c)
 snell_compile_settings(snell_test_support)
 target_include_directories(snell_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(snell_test_support PUBLIC
-  _DEFAULT_SOURCE SNELL_SOURCE_DIR="${snell_SOURCE_DIR}")
+  _DEFAULT_SOURCE SNELL_SOURCE_DIR="${snell_SOURCE_DIR}"
+  $<$<BOOL:${SNELL_SANITIZE}>:SNELL_SANITIZED>)
 target_link_libraries(snell_test_support PUBLIC PkgConfig::CMOCKA m)
 
 # Registers a command with ctest. Exit status 77 is counted as a skip.

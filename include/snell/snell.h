@@ -189,7 +189,7 @@ typedef enum snell_structure {
 typedef enum snell_quality {
     SNELL_BALANCED = 0, /* a binned surface-area heuristic */
     SNELL_FAST_BUILD,   /* Morton order */
-    SNELL_FAST_TRACE    /* the heuristic with spatial splits; up to 30% more memory */
+    SNELL_FAST_TRACE    /* the heuristic with spatial splits, which may store 40% more triangles */
 } snell_quality;
 
 typedef enum snell_isa {

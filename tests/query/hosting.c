@@ -46,11 +46,18 @@ static void *query_on_thread(void *shared) {
     return answers_rightly(shared, 1) && answers_rightly(shared, 2) ? shared : NULL;
 }
 
-/* The stacks are as small as musl's, the smallest default among common C libraries. */
+/* As small as musl's, the smallest default among common C libraries. AddressSanitizer puts guards
+ * around every local array, which takes several times that. */
+#ifdef SNELL_SANITIZED
+enum { STACK_BYTES = 1024 << 10 };
+#else
+enum { STACK_BYTES = 128 << 10 };
+#endif
+
 static void many_threads_query_at_once(void **state) {
     pthread_attr_t attributes;
     assert_int_equal(pthread_attr_init(&attributes), 0);
-    assert_int_equal(pthread_attr_setstacksize(&attributes, (size_t)128 << 10), 0);
+    assert_int_equal(pthread_attr_setstacksize(&attributes, STACK_BYTES), 0);
     pthread_t threads[4];
     for (size_t i = 0; i < COUNT_OF(threads); i++) {
         assert_int_equal(pthread_create(&threads[i], &attributes, query_on_thread, *state), 0);
