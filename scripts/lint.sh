@@ -29,5 +29,7 @@ sed -n '/^```c$/,/^```$/{/^```c$/d;/^```$/q;p}' README.md | diff -u examples/fir
     { echo "The README's C example must equal examples/first_ray.c." && exit 1; }
 
 # One file a process: clang-tidy 14 misjudges va_list in every file after its first.
-files '*.c' | xargs -0 -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" 2>&1 |
+files '*.c' ':!*/neon.c' | xargs -0 -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" 2>&1 |
     sed '/^[0-9]* warnings\? generated\.$/d'
+files '*/neon.c' | xargs -0 -I '{}' clang-tidy --quiet '{}' -- --target=aarch64-linux-gnu -std=c11 \
+    -Iinclude -Isrc

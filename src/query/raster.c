@@ -13,7 +13,7 @@ SNL_INLINE float separation(const snell_ray *a, const snell_ray *b) {
 /* Along a row every step is like the one before; at its end the rays jump back. */
 SNL_INLINE bool jumps_at(const snell_ray *rays, size_t index) {
     return !(separation(&rays[index - 1], &rays[index]) <=
-             NARROWEST / 4 * separation(&rays[index - 2], &rays[index - 1]));
+             0.25F * NARROWEST * separation(&rays[index - 2], &rays[index - 1]));
 }
 
 /* In a row, the ray that is four on lies about four steps away. In tiles or at random it is nearer.

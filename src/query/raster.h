@@ -21,7 +21,7 @@ typedef struct snl_tile {
 
 snl_raster snl_find_raster(const snell_ray *rays, size_t count);
 
-/* Copies a tile's rays out of the batch, and returns them as a batch whose answers go to the tile. */
+/* Copies a tile's rays out of the batch, as a batch whose answers go to the tile. */
 snl_batch snl_gather_tile(const snl_raster *raster, const snl_batch *batch, size_t index,
                           snl_tile *tile);
 

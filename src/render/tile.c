@@ -129,6 +129,7 @@ static void expose(tile *square, cursor at, const rgb *radiance, size_t count, s
         count -= rest;
     }
     const size_t whole = count / samples;
+    const size_t begun = count - whole * samples;
     if (samples == 1) {
         sum_pixels(sums, radiance, whole, 1);
     } else if (samples == 4) {
@@ -136,8 +137,8 @@ static void expose(tile *square, cursor at, const rgb *radiance, size_t count, s
     } else {
         sum_pixels(sums, radiance, whole, samples);
     }
-    if (count % samples) {
-        sum_pixels(sums + whole, radiance + whole * samples, 1, count % samples);
+    if (begun) {
+        sum_pixels(sums + whole, radiance + whole * samples, 1, begun);
     }
 }
 

@@ -29,6 +29,8 @@ static inline rounded exact_product(double a, double b) {
                                   a_low * b_low};
 }
 
+/* The analyser cannot follow how the length grows, and takes terms below it for unset.
+ * NOLINTBEGIN(clang-analyzer-core.CallAndMessage) */
 static inline void add_term(snl_expansion *sum, double term) {
     if (term == 0) {
         return;
@@ -57,6 +59,7 @@ void snl_expansion_add_multiple(snl_expansion *sum, const snl_expansion *value, 
         add_product(sum, value->terms[i], factor);
     }
 }
+/* NOLINTEND(clang-analyzer-core.CallAndMessage) */
 
 snl_exact_vector snl_exact_difference(const float a[3], const float b[3]) {
     snl_exact_vector result;

@@ -6,12 +6,7 @@
 #include "shape/sphere.h"
 #include "shape/triangle.h"
 
-typedef enum snl_shape_kind {
-    SNL_TRIANGLE,
-    SNL_SPHERE,
-    SNL_BOX,
-    SNL_SHAPE_KINDS
-} snl_shape_kind;
+typedef enum snl_shape_kind { SNL_TRIANGLE, SNL_SPHERE, SNL_BOX, SNL_SHAPE_KINDS } snl_shape_kind;
 
 typedef union snl_shape {
     snl_triangle triangle;

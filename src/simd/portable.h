@@ -7,8 +7,6 @@
 #define LANES 8
 #include "simd/vector.h"
 
-#define EACH_LANE(lane) for (int lane = 0; lane < LANES; lane++)
-
 /* One truth value a lane. Masks combine with &, | and ~. */
 typedef vint vmask;
 
@@ -32,7 +30,7 @@ SNL_INLINE vmask less_ints(vint a, vint b) {
 /* Bit i is lane i. */
 SNL_INLINE unsigned mask_bits(vmask mask) {
     unsigned bits = 0;
-    EACH_LANE(lane) {
+    for (int lane = 0; lane < LANES; lane++) {
         bits |= (unsigned)mask[lane] & (1U << lane);
     }
     return bits;
@@ -113,7 +111,7 @@ SNL_INLINE vfloat narrow(vdouble low, vdouble high) {
 
 SNL_INLINE float largest_lane(vfloat a) {
     float largest = a[0];
-    EACH_LANE(lane) {
+    for (int lane = 0; lane < LANES; lane++) {
         largest = a[lane] > largest ? a[lane] : largest;
     }
     return largest;
@@ -122,7 +120,7 @@ SNL_INLINE float largest_lane(vfloat a) {
 /* Lane i is the largest lane of rows[i]. */
 SNL_INLINE vfloat largest_of_each(const vfloat rows[LANES]) {
     vfloat result = {0};
-    EACH_LANE(lane) {
+    for (int lane = 0; lane < LANES; lane++) {
         result[lane] = largest_lane(rows[lane]);
     }
     return result;
@@ -132,7 +130,7 @@ SNL_INLINE vfloat largest_of_each(const vfloat rows[LANES]) {
 SNL_INLINE void load_columns(const float *const source[LANES], int offset, vfloat columns[4]) {
     for (int column = 0; column < 4; column++) {
         vfloat values = {0};
-        EACH_LANE(lane) {
+        for (int lane = 0; lane < LANES; lane++) {
             values[lane] = source[lane][offset + column];
         }
         columns[column] = values;
@@ -149,7 +147,7 @@ SNL_INLINE void store_rows_of_six(float *rows, const vfloat columns[6]) {
 /* Lane i is a[index[i] mod LANES]. */
 SNL_INLINE vint permute(vint a, vint index) {
     vint result = {0};
-    EACH_LANE(lane) {
+    for (int lane = 0; lane < LANES; lane++) {
         result[lane] = a[index[lane] & (LANES - 1)];
     }
     return result;
