@@ -187,6 +187,7 @@ snell_status snl_render_tile(const snl_film *film, snl_wavefront *wave, size_t i
     tile square;
     open_tile(film, index, &square);
     for (size_t done = 0, total = square.pixel_count * samples; done < total; done += SNL_BATCH) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): with no samples the total is 0 */
         const cursor at = {done / samples, (uint32_t)(done % samples)};
         const size_t count = total - done < SNL_BATCH ? total - done : SNL_BATCH;
         generate_rays(film, &square, at, count, wave);
