@@ -78,6 +78,17 @@ SNL_INLINE outline outline_along(const facing_triangles *triangles, const vfloat
     return seen;
 }
 
+/* The packet's tolerance allows for its widest ray. Occlusion works out each ray's own, since a
+ * doubt costs it a test in doubles that it would not otherwise need. */
+SNL_INLINE sighting sight_along(const facing_triangles *triangles, const vfloat position[2],
+                                const vfloat slope[2], bool any_hit) {
+    outline seen = outline_along(triangles, position, slope);
+    vfloat tolerance =
+        any_hit ? weight_tolerance(sum_of_sizes(seen.x) + sum_of_sizes(seen.y), triangles->drift)
+                : triangles->tolerance;
+    return sight_outline(&seen, triangles->depth, tolerance, triangles->drift);
+}
+
 /* Holds the rounded t at which a ray hits, if it is at the depth start + t / slowness. */
 SNL_INLINE range range_along(const sighting *seen, vfloat start, vfloat slowness) {
     range depth = depth_range(seen);

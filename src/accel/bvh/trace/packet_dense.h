@@ -115,19 +115,18 @@ SNL_INLINE size_t list_pairs(const packet *own, const facing_triangles *faced, u
 }
 
 SNL_INLINE sighting sight_vector(const packet *own, size_t first, const facing_triangles *triangle,
-                                 bool one_origin) {
+                                 bool any_hit, bool one_origin) {
     const vfloat position[2] = {one_origin ? splat(0) : load(own->position[0] + first),
                                 one_origin ? splat(0) : load(own->position[1] + first)};
     const vfloat slope[2] = {load(own->slope[0] + first), load(own->slope[1] + first)};
-    outline seen = outline_along(triangle, position, slope);
-    return sight_outline(&seen, triangle->depth, triangle->tolerance, triangle->drift);
+    return sight_along(triangle, position, slope, any_hit);
 }
 
 /* The rays that the second tier must judge. For occlusion it pays to work out the range of t, since
  * a sure hit is then an answer. */
 SNL_INLINE unsigned filter_vector(packet *own, size_t first, const facing_triangles *triangle,
                                   bool any_hit, bool one_origin, unsigned *touched) {
-    const sighting seen = sight_vector(own, first, triangle, one_origin);
+    const sighting seen = sight_vector(own, first, triangle, any_hit, one_origin);
     if (!any_hit) {
         return mask_bits(may_be_inside(&seen) &
                          at_most(triangle->near, farthest_depth(own, first)));

@@ -62,8 +62,7 @@ SNL_INLINE unsigned test_ray_by_ray(packet *own, snl_leaf leaf, const facing_tri
                                     splat_eights(own->position[1], rays + i)};
         const vfloat slope[2] = {splat_eights(own->slope[0], rays + i),
                                  splat_eights(own->slope[1], rays + i)};
-        outline seen = outline_along(faced, position, slope);
-        sighting sight = sight_outline(&seen, faced->depth, faced->tolerance, faced->drift);
+        sighting sight = sight_along(faced, position, slope, any_hit);
         unsigned passed = mask_bits(may_be_inside(&sight));
         unsigned sure = 0;
         if (any_hit) {
