@@ -117,12 +117,13 @@ int main(int count, char **words) {
         run.embree = &embree;
     }
     describe_machine(&run);
+    /* First, while the heap has no huge pages from other builds to round each array up. */
+    if (run.chosen.suites[SUITE_GROWTH]) {
+        measure_growth(&run.chosen);
+    }
     int status = run.chosen.suites[SUITE_SCENES] ? run_scenes(&run) : EXIT_SUCCESS;
     if (run.chosen.suites[SUITE_SPHERES] && !run_spheres(&run)) {
         status = EXIT_FAILURE;
-    }
-    if (run.chosen.suites[SUITE_GROWTH]) {
-        measure_growth(&run.chosen);
     }
     if (run.embree) {
         peer_stop(&embree);
