@@ -107,7 +107,7 @@ static void light_indoors(const snl_probe *probe, const snl_pinhole *view, snl_l
 static void light_outdoors(const snl_pinhole *view, snl_lamp key, snl_lamp *lamps) {
     lamps[0] = key;
     lamps[1] = make_lamp(SNL_SUN, pinhole_vector(view, 1, 0.6, 0.55), cool, 0.38, true);
-    lamps[2] = make_lamp(SNL_SUN, pinhole_vector(view, 0.6, -0.2, -1), cool, 0.14, false);
+    lamps[2] = make_lamp(SNL_SUN, pinhole_vector(view, 0.35, -0.15, -1), cool, 0.17, false);
     lamps[3] = make_lamp(SNL_SUN, view->up, cool, 0.04, false);
 }
 
