@@ -29,7 +29,8 @@ snell_compile_settings(snell_objects)
 # Vectors are passed only between inline functions, so no calling convention is at stake.
 target_compile_options(snell_objects PRIVATE -Wno-psabi)
 # Pairing up scalar code makes loads that span two fresh stores, which stall.
-set_property(SOURCE src/shape/box.c src/shape/sphere.c src/shape/triangle.c src/query/surface.c
+set_property(SOURCE
+  src/shape/box.c src/shape/expansion.c src/shape/sphere.c src/shape/triangle.c src/query/surface.c
   PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 # The compiler knows its target better than CMAKE_SYSTEM_PROCESSOR does.

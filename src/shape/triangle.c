@@ -93,8 +93,23 @@ SNL_INLINE void clamp_weights(double u, double v, snl_contact *contact) {
     contact->u = contact->u < 1 - contact->v ? contact->u : 1 - contact->v;
 }
 
+/* Such a ray misses. On voxels and buildings it often lies in the plane, where no bound decides. */
+SNL_INLINE bool keeps_level_with(const snl_triangle *triangle, const snell_ray *ray) {
+    const float(*vertices)[3] = triangle->vertices;
+    for (int axis = 0; axis < 3; axis++) {
+        if (ray->direction[axis] == 0 && vertices[0][axis] == vertices[1][axis] &&
+            vertices[0][axis] == vertices[2][axis]) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool snl_hit_triangle(const snl_triangle *triangle, const snell_ray *ray, snl_span span,
                       snl_contact *contact, uint64_t *exact_tests) {
+    if (keeps_level_with(triangle, ray)) {
+        return false;
+    }
     const double origin[3] = {ray->origin[0], ray->origin[1], ray->origin[2]};
     const double direction[3] = {ray->direction[0], ray->direction[1], ray->direction[2]};
     triangle_frame frame = frame_of(triangle);
