@@ -59,6 +59,39 @@ static void pictures_sent_row_by_row(void **state) {
     }
 }
 
+/* The share that packets finish of a grid of vertical rays, `spacing` apart. */
+static double share_of_packets(const snell_scene *scene, size_t side, double spacing) {
+    trial test = start_trial("a height map", (soup){0}, side * side);
+    for (size_t i = 0; i < test.count; i++) {
+        const size_t row = i / side;
+        const vec3 origin = {((double)(i % side) + 0.3) * spacing, ((double)row + 0.6) * spacing,
+                             9};
+        test.rays[i] = make_ray(origin, (vec3){0, 0, -1});
+    }
+    snl_tally tally = {0};
+    snl_query_with_kernel(scene, test.rays, test.expected, NULL, test.count, SNL_KERNEL_AUTOMATIC,
+                          &tally);
+    end_trial(&test);
+    return (double)tally.packet_rays / (double)(side * side);
+}
+
+static void packets_give_way_where_rays_share_no_triangles(void **state) {
+    (void)state;
+    enum { SIDE = 128 };
+    soup shapes = {0};
+    rng random = {1};
+    for (int x = 0; x < SIDE; x++) {
+        for (int y = 0; y < SIDE; y++) {
+            add_cube(&shapes, (vec3){x, y, (double)random_below(&random, 3)}, 1);
+        }
+    }
+    snell_scene *scene = must_build(&shapes, NULL);
+    assert_true(share_of_packets(scene, SIDE, 1) < 0.25);
+    assert_true(share_of_packets(scene, SIDE, 0.05) > 0.95);
+    snell_scene_destroy(scene);
+    free_soup(&shapes);
+}
+
 static void any_number_of_threads(void **state) {
     (void)state;
     static const unsigned THREADS[] = {2, 7, 0};
@@ -288,6 +321,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(thousands_of_shapes),
         cmocka_unit_test(pictures_sent_row_by_row),
+        cmocka_unit_test(packets_give_way_where_rays_share_no_triangles),
         cmocka_unit_test(any_number_of_threads),
         cmocka_unit_test(every_instruction_set_builds_the_same_tree),
         cmocka_unit_test(many_small_meshes),

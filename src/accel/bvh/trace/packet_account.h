@@ -12,10 +12,13 @@ typedef struct prices {
     int32_t visit;      /* which the groups at a stop share */
     int32_t group;      /* for each of them */
     int32_t stream_ray; /* for each ray that enters */
+    /* The rest of what a visit costs. Handing a group back throws its work away, so this counts
+     * only in deciding about later blocks. */
+    int32_t overhead;
 } prices;
 
-static const prices NODE_PRICES = {120, 0, 22};
-static const prices LEAF_PRICES = {150, 70, 45};
+static const prices NODE_PRICES = {120, 0, 22, 60};
+static const prices LEAF_PRICES = {150, 70, 45, 600};
 
 enum {
     BOX_TEST_PRICE = 15,
@@ -25,6 +28,10 @@ enum {
     /* How far a loose group may fall behind the stream. One that began tight has more to lose. */
     LOOSE_ALLOWANCE = 1000,
     TIGHT_ALLOWANCE = 3000,
+    /* What a group may lose in all for its packet to count as a success. One that seeks nearest
+     * hits and began tight has gained much that is not counted. */
+    LOSS_ALLOWANCE = 500,
+    TIGHT_LOSS_ALLOWANCE = 2000,
     /* How many of a tight group's rays are taken to enter a box that its beam does. */
     TIGHT_VISITORS = 12
 };
@@ -33,10 +40,15 @@ typedef struct account {
     vint budgets[GROUP_VECTORS]; /* what each group may still spend while it is tight */
     uint32_t debts[GROUPS];      /* against the stream, since the group was last ahead */
     unsigned began_loose, loose, handed_back;
+    int64_t loss; /* of all groups against the stream, beyond their allowances */
     bool unlimited;
 } account;
 
-SNL_INLINE void open_account(account *books, unsigned loose, bool any_hit, bool unlimited) {
+SNL_INLINE void open_account(account *books, const packet *own, unsigned loose, bool unlimited) {
+    const bool any_hit = own->block->any_hit;
+    const int64_t tight = any_hit ? 0 : count_bits(own->members & ~loose);
+    books->loss =
+        -tight * TIGHT_LOSS_ALLOWANCE - (count_bits(own->members) - tight) * LOSS_ALLOWANCE;
     for (size_t vector = 0; vector < GROUP_VECTORS; vector++) {
         books->budgets[vector] = splat_int(any_hit ? TIGHT_OCCLUSION_BUDGET : TIGHT_BUDGET);
         store_ints(books->debts + vector * LANES, splat_int(0));
@@ -73,6 +85,7 @@ SNL_INLINE visitors admit_groups(packet *own, account *books, child_box box, uns
         return admitted;
     }
     prepare_slabs(own->block, loose);
+    const int32_t overhead = price.overhead / (int32_t)count_bits(groups);
     unsigned too_dear = 0;
     do {
         unsigned group = take_bit(&loose);
@@ -83,6 +96,7 @@ SNL_INLINE visitors admit_groups(packet *own, account *books, child_box box, uns
         int32_t charge =
             BOX_TEST_PRICE + (entering ? share : 0) - price.stream_ray * (int32_t)entering;
         too_dear |= (unsigned)charge_loose_group(books, group, charge) << group;
+        books->loss += charge + (entering ? overhead : 0);
         admitted.groups ^= (unsigned)(entering == 0) << group;
         admitted.rays += entering;
     } while (loose);

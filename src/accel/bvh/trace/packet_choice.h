@@ -83,8 +83,8 @@ SNL_INLINE unsigned gather_members(const snl_block *block, unsigned groups) {
 }
 
 /* After packets have failed, they sit out a growing number of blocks. */
-SNL_INLINE void learn_from_packets(snl_pilot *pilot, unsigned tried, unsigned finished) {
-    if (2 * count_bits(finished) >= count_bits(tried)) {
+SNL_INLINE void learn_from_packets(snl_pilot *pilot, bool paid) {
+    if (paid) {
         pilot->packet_failures = 0;
     } else if (pilot->kernel == SNL_KERNEL_AUTOMATIC) {
         pilot->packet_pause = low_bits(pilot->packet_failures);
@@ -104,6 +104,7 @@ SNL_OUT_OF_LINE unsigned trace_packets(snl_block *block, snl_pilot *pilot) {
     bool forced = pilot->kernel == SNL_KERNEL_PACKET;
     unsigned tried = 0;
     unsigned finished = 0;
+    int64_t loss = 0;
     const unsigned all = low_bits((unsigned)block->group_count);
     const unsigned tight = find_coherent_groups(block, all, TIGHT_COSINE);
     const unsigned loose = find_coherent_groups(block, all & ~tight, LOOSE_COSINE);
@@ -114,11 +115,11 @@ SNL_OUT_OF_LINE unsigned trace_packets(snl_block *block, snl_pilot *pilot) {
         packet own;
         if ((forced || count_bits(members) >= FEWEST_GROUPS) && form_packet(&own, block, members)) {
             tried |= own.members;
-            finished |= walk_packet(&own, loose, forced);
+            finished |= walk_packet(&own, loose, forced, &loss);
         }
     }
     if (tried) {
-        learn_from_packets(pilot, tried, finished);
+        learn_from_packets(pilot, loss <= 0 && 2 * count_bits(finished) >= count_bits(tried));
     }
     return finished;
 }

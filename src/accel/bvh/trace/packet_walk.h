@@ -61,11 +61,12 @@ SNL_INLINE packet_stop *stack_children(const packet *own, const snl_node *node, 
     return top;
 }
 
-/* Returns the members that it finished. The others keep the hits found so far. */
-SNL_INLINE unsigned walk_packet(packet *own, unsigned loose, bool unlimited) {
+/* Returns the members that it finished. The others keep the hits found so far. Adds the
+ * account's loss to *loss. */
+SNL_INLINE unsigned walk_packet(packet *own, unsigned loose, bool unlimited, int64_t *loss) {
     const snell_scene *scene = own->block->scene;
     account books;
-    open_account(&books, loose, own->block->any_hit, unlimited);
+    open_account(&books, own, loose, unlimited);
     packet_stop stack[PACKET_STACK + SNL_BRANCHES];
     packet_stop *top = stack;
     const snl_node *node = node_at(scene->nodes, SNL_ROOT);
@@ -79,6 +80,7 @@ SNL_INLINE unsigned walk_packet(packet *own, unsigned loose, bool unlimited) {
             node = NULL;
         }
         if (top == stack) {
+            *loss += books.loss;
             return own->members & ~books.handed_back;
         }
         top--;
