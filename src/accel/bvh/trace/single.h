@@ -72,6 +72,13 @@ SNL_INLINE float entry_of(waiting_child child) {
     return float_of_bits((uint32_t)((uint64_t)child >> 32));
 }
 
+/* Swaps the two if need be, without a branch. */
+SNL_INLINE void keep_in_order(waiting_child *farther, waiting_child *nearer) {
+    waiting_child least = *farther < *nearer ? *farther : *nearer;
+    *farther ^= *nearer ^ least;
+    *nearer = least;
+}
+
 /* Returns the nearest of the children entered, and stacks the others with the nearest on top. */
 SNL_INLINE snl_reference descend(const address_map *addresses, const snl_node *node,
                                  unsigned entered, vfloat entries, bool any_hit,
@@ -84,11 +91,9 @@ SNL_INLINE snl_reference descend(const address_map *addresses, const snl_node *n
         waiting_child other = wait_for(addresses, node->children[child], entries[child]);
         waiting_child *place = (*top)++;
         if (!any_hit) {
-            waiting_child nearer = other < nearest ? other : nearest;
-            other ^= nearest ^ nearer;
-            nearest = nearer;
-            for (; place > bottom && place[-1] < other; place--) {
-                *place = place[-1];
+            keep_in_order(&other, &nearest);
+            for (waiting_child *lower = bottom; lower < place; lower++) {
+                keep_in_order(lower, &other);
             }
         }
         *place = other;
