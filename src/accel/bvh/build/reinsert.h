@@ -13,8 +13,22 @@
 typedef struct subtree_move {
     uint32_t from, to;
     float gain;
-    uint32_t rank; /* in a walk of the tree; it breaks ties, as indices vary with the workers */
+    /* Its items' place in the tree's order. This breaks ties, as indices vary with the workers. */
+    uint32_t first, count;
 } subtree_move;
+
+/* A walk of the tree is shared out in pieces: each large node alone, and each subtree below them.
+ */
+typedef struct walk_piece {
+    subtree_costs costs;
+    uint32_t node, first;
+} walk_piece;
+
+enum {
+    SMALLEST_SHARE = 256,
+    LARGE_NODES_ABREAST = 256,
+    MOST_PIECES = 2 * LARGE_NODES_ABREAST * SNL_MAX_DEPTH + 1
+};
 
 /* Siblings lie side by side, so a node's sibling is its index ^ 1, and a pair has one parent. */
 typedef struct reinsertion {
@@ -22,7 +36,11 @@ typedef struct reinsertion {
     uint32_t *parents; /* by pair */
     uint8_t *heights;  /* by node */
     subtree_move *moves;
-    size_t move_count;
+    atomic_size_t move_count;
+    walk_piece *pieces; /* parents first */
+    size_t piece_count;
+    uint32_t largest_piece; /* in items */
+    uint32_t *ids;          /* in the tree's new order */
 } reinsertion;
 
 /* What could be one leaf moves as one. */
@@ -38,18 +56,23 @@ SNL_INLINE float area_of(const reinsertion *work, hull box) {
     return hull_area(box, work->site->pricing.scale);
 }
 
-static void list_movable(reinsertion *work, uint32_t node) {
-    const draft_node *draft = &work->site->drafts[node];
-    if (is_unit(draft)) {
-        return;
+SNL_INLINE bool is_large(const reinsertion *work, uint32_t node) {
+    return work->site->drafts[node].count > work->largest_piece;
+}
+
+static void list_pieces(reinsertion *work, uint32_t node, uint32_t first) {
+    work->pieces[work->piece_count++] = (walk_piece){.node = node, .first = first};
+    if (is_large(work, node)) {
+        const uint32_t children = work->site->drafts[node].children;
+        list_pieces(work, children, first);
+        list_pieces(work, children + 1, first + work->site->drafts[children].count);
     }
-    for (uint32_t child = draft->children; child < draft->children + 2; child++) {
-        if (node != DRAFT_ROOT) {
-            const uint32_t rank = (uint32_t)work->move_count++;
-            work->moves[rank] = (subtree_move){.from = child, .rank = rank};
-        }
-        list_movable(work, child);
-    }
+}
+
+static void for_each_piece(reinsertion *work, snl_loop_body *body) {
+    work->piece_count = 0;
+    list_pieces(work, DRAFT_ROOT, 0);
+    snl_parallel_for(work->site->workers, work->piece_count, body, work);
 }
 
 /* Looks for the best neighbour for `box` at or below `node`. `gain` is what its removal saves, less
@@ -111,15 +134,25 @@ static void find_move(const reinsertion *work, subtree_move *move) {
     }
 }
 
-enum { MOVES_PER_TASK = 256 };
+static void collect_moves(reinsertion *work, uint32_t node, uint32_t first) {
+    const draft_node *draft = &work->site->drafts[node];
+    if (node != DRAFT_ROOT && parent_of(work, node) != DRAFT_ROOT) {
+        subtree_move move = {.from = node, .first = first, .count = draft->count};
+        find_move(work, &move);
+        if (move.to != DRAFT_ROOT) {
+            work->moves[work->move_count++] = move;
+        }
+    }
+    if (!is_large(work, node) && !is_unit(draft)) {
+        collect_moves(work, draft->children, first);
+        collect_moves(work, draft->children + 1, first + children_of(work->site, draft)->count);
+    }
+}
 
 static void find_moves(void *context, size_t index, unsigned worker) {
     (void)worker;
-    const reinsertion *work = context;
-    for (size_t i = index * MOVES_PER_TASK;
-         i < (index + 1) * MOVES_PER_TASK && i < work->move_count; i++) {
-        find_move(work, &work->moves[i]);
-    }
+    reinsertion *work = context;
+    collect_moves(work, work->pieces[index].node, work->pieces[index].first);
 }
 
 static void move_draft(const reinsertion *work, uint32_t from, uint32_t to) {
@@ -170,20 +203,17 @@ static void make_move(const reinsertion *work, subtree_move move) {
 static int by_falling_gain(const void *left, const void *right) {
     const subtree_move *a = left;
     const subtree_move *b = right;
-    return a->gain != b->gain ? (a->gain < b->gain) - (a->gain > b->gain)
-                              : (a->rank > b->rank) - (a->rank < b->rank);
+    if (a->gain != b->gain) {
+        return a->gain < b->gain ? 1 : -1;
+    }
+    return a->first != b->first ? (a->first > b->first) - (a->first < b->first)
+                                : (a->count < b->count) - (a->count > b->count);
 }
 
 static void reinsert_once(reinsertion *work) {
     work->move_count = 0;
-    list_movable(work, DRAFT_ROOT);
-    snl_parallel_for(work->site->workers, (work->move_count + MOVES_PER_TASK - 1) / MOVES_PER_TASK,
-                     find_moves, work);
-    size_t found = 0;
-    for (size_t i = 0; i < work->move_count; i++) {
-        work->moves[found] = work->moves[i];
-        found += work->moves[i].to != DRAFT_ROOT;
-    }
+    for_each_piece(work, find_moves);
+    const size_t found = work->move_count;
     qsort(work->moves, found, sizeof *work->moves, by_falling_gain);
     for (size_t i = 0; i < found; i++) {
         subtree_move move = work->moves[i];
@@ -199,14 +229,36 @@ static void reinsert_once(reinsertion *work) {
     }
 }
 
-static void survey(const reinsertion *work, uint32_t node) {
+/* Notes a node's height, and that it is its children's parent. */
+SNL_INLINE void survey_node(const reinsertion *work, uint32_t node) {
     const uint32_t children = work->site->drafts[node].children;
-    work->heights[node] = 0;
+    work->heights[node] = children ? height_above_pair(work, children, children + 1) : 0;
     if (children) {
         work->parents[children / 2] = node;
-        survey(work, children);
-        survey(work, children + 1);
-        work->heights[node] = height_above_pair(work, children, children + 1);
+    }
+}
+
+static void survey_subtree(const reinsertion *work, uint32_t node) {
+    const uint32_t children = work->site->drafts[node].children;
+    if (children) {
+        survey_subtree(work, children);
+        survey_subtree(work, children + 1);
+    }
+    survey_node(work, node);
+}
+
+static void survey_piece(void *context, size_t index, unsigned worker) {
+    (void)worker;
+    const reinsertion *work = context;
+    if (!is_large(work, work->pieces[index].node)) {
+        survey_subtree(work, work->pieces[index].node);
+    }
+}
+
+static void survey(reinsertion *work) {
+    for_each_piece(work, survey_piece);
+    for (size_t i = work->piece_count; i-- > 0;) {
+        survey_node(work, work->pieces[i].node);
     }
 }
 
@@ -224,29 +276,56 @@ static subtree_costs plan_again(const build_site *site, draft_node *draft, uint3
     return join_children(draft, children, &left, &right, site->pricing);
 }
 
+static void plan_piece(void *context, size_t index, unsigned worker) {
+    (void)worker;
+    const reinsertion *work = context;
+    walk_piece *piece = &work->pieces[index];
+    if (!is_large(work, piece->node)) {
+        piece->costs =
+            plan_again(work->site, &work->site->drafts[piece->node], work->ids, piece->first);
+    }
+}
+
+static subtree_costs plan_large_nodes(const reinsertion *work, const walk_piece **next) {
+    const walk_piece *piece = (*next)++;
+    if (!is_large(work, piece->node)) {
+        return piece->costs;
+    }
+    draft_node *draft = &work->site->drafts[piece->node];
+    subtree_costs left = plan_large_nodes(work, next);
+    subtree_costs right = plan_large_nodes(work, next);
+    return join_children(draft, children_of(work->site, draft), &left, &right, work->site->pricing);
+}
+
 /* Reports a failure in site->out_of_memory. */
 static void reinsert_subtrees(build_site *site) {
     enum { ROUNDS = 4 };
     const size_t nodes = site->claimed;
+    const uint32_t items = site->drafts[DRAFT_ROOT].count;
     reinsertion work = {.site = site,
+                        .largest_piece = items / LARGE_NODES_ABREAST + SMALLEST_SHARE,
                         .parents = snl_allocate_aligned(nodes / 2, sizeof *work.parents),
                         .heights = snl_allocate_aligned(nodes, sizeof *work.heights),
-                        .moves = snl_allocate_aligned(nodes, sizeof *work.moves)};
-    uint32_t *ids = snl_allocate_aligned(site->drafts[DRAFT_ROOT].count, sizeof *ids);
-    if (work.parents && work.heights && work.moves && ids) {
-        survey(&work, DRAFT_ROOT);
+                        .moves = snl_allocate_aligned(nodes, sizeof *work.moves),
+                        .pieces = snl_allocate_aligned(nodes < MOST_PIECES ? nodes : MOST_PIECES,
+                                                       sizeof *work.pieces),
+                        .ids = snl_allocate_aligned(items, sizeof *work.ids)};
+    if (work.parents && work.heights && work.moves && work.pieces && work.ids) {
+        survey(&work);
         for (int round = 0; round < ROUNDS; round++) {
             reinsert_once(&work);
         }
-        plan_again(site, &site->drafts[DRAFT_ROOT], ids, 0);
+        for_each_piece(&work, plan_piece);
+        plan_large_nodes(&work, &(const walk_piece *){work.pieces});
     } else {
         site->out_of_memory = true;
     }
     snl_free_aligned(work.parents);
     snl_free_aligned(work.heights);
     snl_free_aligned(work.moves);
+    snl_free_aligned(work.pieces);
     snl_free_aligned(site->ids);
-    site->ids = ids;
+    site->ids = work.ids;
 }
 
 #endif
