@@ -6,7 +6,6 @@ add_library(snell_render_objects OBJECT
   src/world/appearance.c src/world/color.c src/world/elementary.c src/world/failure.c
   src/world/list.c src/world/mesh.c src/world/picture.c src/world/shapes.c src/world/world.c
 
-  src/format/deflate.c src/format/huffman.c
   src/format/ear_clipping.c src/format/file.c src/format/json_fields.c src/format/load.c
   src/format/mtl.c src/format/number.c src/format/obj.c src/format/picture_file.c src/format/ply.c
   src/format/ply_header.c src/format/png.c src/format/polygon.c src/format/scene_file.c

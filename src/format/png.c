@@ -4,7 +4,6 @@
 #include "format/png.h"
 
 #include "base/parallel.h"
-#include "format/deflate.h"
 #include "format/file.h"
 #include "world/color.h"
 
@@ -78,12 +77,23 @@ static void filter_rows(const encoding *work, size_t first, size_t count, uint8_
     }
 }
 
-static void deflate_strip(strip *out, const uint8_t *filtered, bool last) {
-    _Static_assert((int)CHUNK_HEAD == SNL_DEFLATE_MARGIN, "a chunk's frame fits in the margins");
-    snl_deflated packed = snl_deflate(filtered, out->filtered_size, last);
-    out->chunk = packed.memory;
-    out->checksum = packed.adler;
-    out->chunk_size = out->chunk ? frame_chunk(out->chunk, "IDAT", packed.size) : 0;
+static void deflate_strip(strip *out, uint8_t *filtered, bool last) {
+    z_stream stream = {0};
+    if (deflateInit2(&stream, 1, Z_DEFLATED, -MAX_WBITS, 8, Z_RLE) != Z_OK) {
+        return;
+    }
+    size_t room = deflateBound(&stream, out->filtered_size) + 16; /* and a flush's marker */
+    out->chunk = malloc(room + CHUNK_FRAME);
+    if (out->chunk) {
+        stream.next_in = filtered;
+        stream.avail_in = (uInt)out->filtered_size;
+        stream.next_out = out->chunk + CHUNK_HEAD;
+        stream.avail_out = (uInt)room;
+        (void)deflate(&stream, last ? Z_FINISH : Z_SYNC_FLUSH); /* it has all the room it needs */
+        out->chunk_size = frame_chunk(out->chunk, "IDAT", stream.total_out);
+        out->checksum = adler32(1, filtered, (uInt)out->filtered_size);
+    }
+    (void)deflateEnd(&stream);
 }
 
 static void encode_strip(void *context, size_t index, unsigned worker) {
@@ -94,9 +104,8 @@ static void encode_strip(void *context, size_t index, unsigned worker) {
     size_t count = last ? work->picture->height - first : work->strip_rows;
     strip *out = &work->strips[index];
     out->filtered_size = count * (work->row_size + 1);
-    uint8_t *filtered = malloc(out->filtered_size + 2 * work->row_size);
+    uint8_t *filtered = calloc(out->filtered_size + 2 * work->row_size, 1);
     if (filtered) {
-        memset(filtered + out->filtered_size, 0, 2 * work->row_size);
         filter_rows(work, first, count, filtered + out->filtered_size, filtered);
         deflate_strip(out, filtered, last);
     }
