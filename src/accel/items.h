@@ -20,10 +20,6 @@ SNL_INLINE snl_shape_kind item_kind(const snl_item *item) {
     return (snl_shape_kind)item->upper[3];
 }
 
-SNL_INLINE snl_bounds item_bounds(const snl_item *item) {
-    return (snl_bounds){-item->negated_lower, item->upper};
-}
-
 /* As center_of. */
 SNL_INLINE quad item_center(const snl_item *item) {
     return item->upper - item->negated_lower;

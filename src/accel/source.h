@@ -39,9 +39,4 @@ SNL_INLINE void read_primitive(const snl_geometry *geometry, size_t primitive, s
     }
 }
 
-SNL_INLINE void read_source(const snl_source *source, uint32_t id, snl_shape *shape) {
-    uint32_t geometry = geometry_of(&source->ids, id);
-    read_primitive(&source->geometries[geometry], id - source->ids.first[geometry], shape);
-}
-
 #endif

@@ -62,14 +62,6 @@ static inline vec3 vec3_cross(vec3 a, vec3 b) {
     return (vec3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
-static inline vec3 vec3_min(vec3 a, vec3 b) {
-    return (vec3){lesser(a.x, b.x), lesser(a.y, b.y), lesser(a.z, b.z)};
-}
-
-static inline vec3 vec3_max(vec3 a, vec3 b) {
-    return (vec3){greater(a.x, b.x), greater(a.y, b.y), greater(a.z, b.z)};
-}
-
 static inline vec3 vec3_abs(vec3 a) {
     return (vec3){fabs(a.x), fabs(a.y), fabs(a.z)};
 }

@@ -85,8 +85,8 @@ static void give_own_look(snl_wavefront *wave, size_t index) {
     } else if (finish->type == SNELL_MATTE) {
         traits = rgb_peak(color) > 0 ? traits | SNL_TAKES_LIGHT : traits & SNL_EMITS;
     }
-    color[3] = (float)(int)traits;
     look->color = color;
+    set_traits(look, traits);
     wave->survey.look_of[index] = (const float *)look;
 }
 

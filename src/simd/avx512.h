@@ -7,6 +7,8 @@
 #define LANES 16
 #include "simd/vector.h"
 
+#include "simd/transpose.h"
+
 typedef __mmask16 vmask;
 
 SNL_INLINE vmask less(vfloat a, vfloat b) {
@@ -129,14 +131,10 @@ SNL_INLINE void load_columns(const float *const source[LANES], int offset, vfloa
         rows[i] = join(_mm256_loadu2_m128(source[i + 4] + offset, source[i] + offset),
                        _mm256_loadu2_m128(source[i + 12] + offset, source[i + 8] + offset));
     }
-    vfloat low01 = _mm512_unpacklo_ps(rows[0], rows[1]);
-    vfloat low23 = _mm512_unpacklo_ps(rows[2], rows[3]);
-    vfloat high01 = _mm512_unpackhi_ps(rows[0], rows[1]);
-    vfloat high23 = _mm512_unpackhi_ps(rows[2], rows[3]);
-    columns[0] = _mm512_shuffle_ps(low01, low23, 0x44);
-    columns[1] = _mm512_shuffle_ps(low01, low23, 0xee);
-    columns[2] = _mm512_shuffle_ps(high01, high23, 0x44);
-    columns[3] = _mm512_shuffle_ps(high01, high23, 0xee);
+    const square turned = transpose(rows[0], rows[1], rows[2], rows[3]);
+    for (int i = 0; i < 4; i++) {
+        columns[i] = turned.rows[i];
+    }
 }
 
 SNL_INLINE void load_rows_of_eight(const float *rows, vfloat columns[8]) {

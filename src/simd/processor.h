@@ -26,6 +26,17 @@ static inline bool snl_processor_runs(snell_isa isa) {
     return isa == SNELL_ISA_PORTABLE;
 }
 
+/* `of(avx2)` and so on, for an `isa` that this processor runs. Only the sets that are compiled for
+ * this family are named. */
+#if defined(__x86_64__)
+#define SNL_BY_ISA(isa, of)                                                                        \
+    ((isa) == SNELL_ISA_AVX512 ? of(avx512) : (isa) == SNELL_ISA_AVX2 ? of(avx2) : of(portable))
+#elif defined(__aarch64__)
+#define SNL_BY_ISA(isa, of) ((isa) == SNELL_ISA_NEON ? of(neon) : of(portable))
+#else
+#define SNL_BY_ISA(isa, of) ((void)(isa), of(portable))
+#endif
+
 static inline snell_isa snl_best_isa(void) {
     return snl_processor_runs(SNELL_ISA_AVX512) ? SNELL_ISA_AVX512
            : snl_processor_runs(SNELL_ISA_AVX2) ? SNELL_ISA_AVX2

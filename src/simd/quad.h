@@ -96,6 +96,12 @@ SNL_INLINE quad quad_max_xyz(quad a) {
     return quad_max(quad_max(a, turned), quad_yzx(turned));
 }
 
+/* Which of x, y and z is largest, found without a branch. The first wins a tie. */
+SNL_INLINE size_t quad_largest_axis(quad a) {
+    size_t axis = a[1] > a[0];
+    return axis + (2 - axis) * (a[2] > a[axis]);
+}
+
 SNL_INLINE void quad_transpose(quad rows[4]) {
     quad low01 = QUAD_SHUFFLE(rows[0], rows[1], 0, 4, 1, 5);
     quad low23 = QUAD_SHUFFLE(rows[2], rows[3], 0, 4, 1, 5);

@@ -1,4 +1,4 @@
-/* From vectors to a row for each lane. Include an instruction set's header first. */
+/* From vectors to a row for each lane. Include vector.h first. */
 #ifndef SNELL_SIMD_TRANSPOSE_H
 #define SNELL_SIMD_TRANSPOSE_H
 

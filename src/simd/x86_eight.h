@@ -7,6 +7,8 @@
 #define LANES 8
 #include "simd/vector.h"
 
+#include "simd/transpose.h"
+
 SNL_INLINE vfloat vmin(vfloat a, vfloat b) {
     return _mm256_min_ps(a, b);
 }
@@ -80,14 +82,10 @@ SNL_INLINE void load_columns(const float *const source[LANES], int offset, vfloa
     for (int i = 0; i < 4; i++) {
         rows[i] = _mm256_loadu2_m128(source[i + 4] + offset, source[i] + offset);
     }
-    vfloat low01 = _mm256_unpacklo_ps(rows[0], rows[1]);
-    vfloat low23 = _mm256_unpacklo_ps(rows[2], rows[3]);
-    vfloat high01 = _mm256_unpackhi_ps(rows[0], rows[1]);
-    vfloat high23 = _mm256_unpackhi_ps(rows[2], rows[3]);
-    columns[0] = _mm256_shuffle_ps(low01, low23, 0x44);
-    columns[1] = _mm256_shuffle_ps(low01, low23, 0xee);
-    columns[2] = _mm256_shuffle_ps(high01, high23, 0x44);
-    columns[3] = _mm256_shuffle_ps(high01, high23, 0xee);
+    const square turned = transpose(rows[0], rows[1], rows[2], rows[3]);
+    for (int i = 0; i < 4; i++) {
+        columns[i] = turned.rows[i];
+    }
 }
 
 SNL_INLINE void store_rows_of_six(float *rows, const vfloat columns[6]) {

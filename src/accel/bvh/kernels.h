@@ -3,6 +3,7 @@
 #define SNELL_ACCEL_BVH_KERNELS_H
 
 #include "accel/bvh/bvh.h"
+#include "simd/processor.h"
 
 struct snl_block;
 struct snl_stream;
@@ -27,19 +28,7 @@ SNL_DECLARE_KERNELS(neon);
 
 /* `isa` is one that this processor runs. */
 static inline snl_kernels bvh_kernels(snell_isa isa) {
-    switch (isa) {
-#if defined(__x86_64__)
-    case SNELL_ISA_AVX2:
-        return SNL_KERNELS_OF(avx2);
-    case SNELL_ISA_AVX512:
-        return SNL_KERNELS_OF(avx512);
-#elif defined(__aarch64__)
-    case SNELL_ISA_NEON:
-        return SNL_KERNELS_OF(neon);
-#endif
-    default:
-        return SNL_KERNELS_OF(portable);
-    }
+    return SNL_BY_ISA(isa, SNL_KERNELS_OF);
 }
 
 #endif

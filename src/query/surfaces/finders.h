@@ -3,6 +3,7 @@
 #define SNELL_QUERY_SURFACES_FINDERS_H
 
 #include "accel/scene.h"
+#include "simd/processor.h"
 
 enum { SNL_SURFACE_BLOCK = 256 };
 
@@ -18,20 +19,10 @@ typedef struct snl_surface_finder {
 extern const snl_surface_finder snl_surface_finder_portable, snl_surface_finder_avx2,
     snl_surface_finder_avx512, snl_surface_finder_neon;
 
+#define SNL_FINDER_OF(isa) (&snl_surface_finder_##isa)
+
 static inline const snl_surface_finder *surface_finder(snell_isa isa) {
-    switch (isa) {
-#if defined(__x86_64__)
-    case SNELL_ISA_AVX2:
-        return &snl_surface_finder_avx2;
-    case SNELL_ISA_AVX512:
-        return &snl_surface_finder_avx512;
-#elif defined(__aarch64__)
-    case SNELL_ISA_NEON:
-        return &snl_surface_finder_neon;
-#endif
-    default:
-        return &snl_surface_finder_portable;
-    }
+    return SNL_BY_ISA(isa, SNL_FINDER_OF);
 }
 
 #endif

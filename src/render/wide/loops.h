@@ -6,6 +6,7 @@
 
 #include "render/lit_points.h"
 #include "render/pinhole.h"
+#include "simd/processor.h"
 
 struct snl_wavefront;
 
@@ -31,20 +32,10 @@ typedef struct snl_loops {
 
 extern const snl_loops snl_loops_portable, snl_loops_avx2, snl_loops_avx512, snl_loops_neon;
 
+#define SNL_LOOPS_OF(isa) (&snl_loops_##isa)
+
 static inline const snl_loops *loops_for(snell_isa isa) {
-    switch (isa) {
-#if defined(__x86_64__)
-    case SNELL_ISA_AVX2:
-        return &snl_loops_avx2;
-    case SNELL_ISA_AVX512:
-        return &snl_loops_avx512;
-#elif defined(__aarch64__)
-    case SNELL_ISA_NEON:
-        return &snl_loops_neon;
-#endif
-    default:
-        return &snl_loops_portable;
-    }
+    return SNL_BY_ISA(isa, SNL_LOOPS_OF);
 }
 
 #endif

@@ -20,9 +20,7 @@ typedef struct node_family {
 SNL_INLINE uint32_t first_is_nearer(const draft_node pair[2]) {
     static const uint32_t rising[3] = {0x01010101, 0x00110011, 0x00001111};
     quad step = high_quad(center_hull(octet_subtract(draft_hull(&pair[1]), draft_hull(&pair[0]))));
-    quad size = quad_abs(step);
-    int axis = size[1] > size[0];
-    axis += (2 - axis) * (size[2] > size[axis]);
+    size_t axis = quad_largest_axis(quad_abs(step));
     return rising[axis] ^ (EVERY_DIGIT * (step[axis] < 0));
 }
 

@@ -51,8 +51,7 @@ SNL_INLINE float hull_scale(hull box) {
 
 /* For a pass over more items than the nearer caches hold. */
 SNL_INLINE void fetch_later_items(const snl_item *item) {
-    __builtin_prefetch(
-        (const void *)((uintptr_t)item + 2048)); /* NOLINT(performance-no-int-to-ptr) */
+    prefetch_bytes((uintptr_t)item + 2048, 1);
 }
 
 SNL_INLINE hull bound_items(const snl_item *items, size_t count) {

@@ -22,12 +22,11 @@ static void plan_cells(cell_grid *grid, hull centers, uint32_t count) {
     int wanted = 30 - __builtin_clz(count | 8);
     wanted = wanted < MOST_BITS ? wanted : MOST_BITS;
     const quad extent = hull_extent(centers);
-    float sides[3] = {extent[0], extent[1], extent[2]};
+    quad sides = extent;
     int axes[MOST_BITS];
     int bits = 0;
     for (; bits < wanted; bits++) {
-        int axis = sides[1] > sides[0];
-        axis += (2 - axis) * (sides[2] > sides[axis]);
+        size_t axis = quad_largest_axis(sides);
         if (sides[axis] < 0x1p-120F) {
             break;
         }
@@ -231,9 +230,7 @@ static subtree_costs draft_by_halves(const drafter *own, const item_range *range
                                      draft_node *draft) {
     build_site *site = own->site;
     const snl_item *items = items_of(site, range);
-    const quad extent = hull_extent(range->centers);
-    size_t axis = extent[1] > extent[0];
-    axis += (2 - axis) * (extent[2] > extent[axis]);
+    const size_t axis = quad_largest_axis(hull_extent(range->centers));
     const float middle = high_quad(center_hull(range->centers))[axis] / 2;
     snl_item *room = room_for(site, range) + range->first;
     moved_items moved;

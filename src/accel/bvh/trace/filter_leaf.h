@@ -11,8 +11,7 @@ static const uint8_t renamed_axes[3][4] = {{1, 2, 0}, {2, 0, 1}, {0, 1, 2}};
 /* Shears a good ray, in every lane. Returns its depth axis. */
 SNL_INLINE size_t shear_ray(const snell_ray *ray, sheared_ray *sheared) {
     const float *direction = ray->direction;
-    size_t depth_axis = fabsf(direction[1]) > fabsf(direction[0]);
-    depth_axis += (2 - depth_axis) * (fabsf(direction[2]) > fabsf(direction[depth_axis]));
+    const size_t depth_axis = quad_largest_axis(quad_abs(quad_load_xyz(direction)));
     const uint8_t *renamed = renamed_axes[depth_axis];
     for (int axis = 0; axis < 3; axis++) {
         sheared->origin[axis] = splat(ray->origin[renamed[axis]]);

@@ -58,11 +58,9 @@ SNL_INLINE vfloat nearest_depth(const packet *own, size_t first) {
 SNL_INLINE void choose_frame(packet *own) {
     const snl_block *block = own->block;
     const snell_ray *leader = &block->rays[first_of_group(first_bit(own->members))];
-    own->depth_axis = own->signs = 0;
+    own->depth_axis = quad_largest_axis(quad_abs(quad_load_xyz(leader->direction)));
+    own->signs = 0;
     for (size_t axis = 0; axis < 3; axis++) {
-        if (fabsf(leader->direction[axis]) > fabsf(leader->direction[own->depth_axis])) {
-            own->depth_axis = axis;
-        }
         own->signs |= (size_t)(leader->direction[axis] < 0) << axis;
     }
     own->forward = leader->direction[own->depth_axis] < 0 ? -1 : 1;
