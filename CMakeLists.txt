@@ -22,6 +22,7 @@ include(cmake/query_library.cmake)
 
 if(SNELL_BUILD_RENDERER)
   include(cmake/render_library.cmake)
+  include(cmake/command.cmake)
 endif()
 
 include(cmake/install.cmake)

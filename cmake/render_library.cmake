@@ -1,4 +1,4 @@
-# libsnell-render (src/world to src/render), the snell command, and the examples that use them.
+# libsnell-render: src/world to src/render.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SNELL_FORMATS REQUIRED jansson>=2.14 zlib)
 
@@ -38,13 +38,3 @@ foreach(suffix "" _static)
   target_link_libraries(snell_render${suffix}
     PUBLIC snell${suffix} PRIVATE ${SNELL_FORMATS_LINK_LIBRARIES} Threads::Threads m)
 endforeach()
-
-add_executable(snell_cli cli/flags.c cli/info.c cli/main.c cli/render.c cli/render_request.c)
-snell_compile_settings(snell_cli)
-set_target_properties(snell_cli PROPERTIES OUTPUT_NAME snell)
-target_compile_definitions(snell_cli PRIVATE _DEFAULT_SOURCE)
-target_link_libraries(snell_cli PRIVATE snell_render)
-
-if(PROJECT_IS_TOP_LEVEL)
-  include(examples/rendering.cmake)
-endif()
