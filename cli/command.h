@@ -22,4 +22,17 @@ int load_world(const char *path, snell_world **world);
 /* Fails if anything that was printed did not get out. */
 int finish_output(void);
 
+/* A monotonic clock. */
+double seconds_now(void);
+
+/* Whether two paths are the same, or lead to one file. */
+bool names_same_file(const char *first, const char *second);
+
+/* A number with as few digits as read back to the same bits. */
+typedef struct number_text {
+    char text[32];
+} number_text;
+
+number_text exact_text(double number);
+
 #endif

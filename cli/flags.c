@@ -50,14 +50,36 @@ static int apply_flag(const grammar *rules, char **words, int code, int long_ind
                                : status;
 }
 
-int read_words(const grammar *rules, int count, char **words, void *request, const char **file) {
-    *file = NULL;
+static int take_files(int count, char **words, int least, int most, const char **files,
+                      int *found) {
+    int given = count - optind;
+    if (given > most) {
+        return complain(EXIT_WRONG_CALL, "%s takes %s, but got \"%s\" and \"%s\"", words[0],
+                        most == 1 ? "one file" : "two files", words[optind + most - 1],
+                        words[optind + most]);
+    }
+    bool blank = false;
+    for (int i = 0; i < given; i++) {
+        files[i] = words[optind + i];
+        blank = blank || !*files[i];
+    }
+    if (given < least || blank) {
+        return complain(EXIT_WRONG_CALL, "%s needs %s; see snell %s --help", words[0],
+                        least == 2 ? "two files" : "a file", words[0]);
+    }
+    *found = given;
+    return EXIT_DONE;
+}
+
+int read_files(const grammar *rules, int count, char **words, void *request, int least, int most,
+               const char **files, int *found) {
+    *found = -1;
     opterr = 0;
     for (;;) {
         int long_index = -1;
         int code = getopt_long(count, words, rules->short_flags, rules->flags, &long_index);
         if (code == -1) {
-            break;
+            return take_files(count, words, least, most, files, found);
         }
         if (code == 'h') {
             fputs(rules->help, stdout);
@@ -68,16 +90,12 @@ int read_words(const grammar *rules, int count, char **words, void *request, con
             return status;
         }
     }
-    if (optind == count || !*words[optind]) {
-        return complain(EXIT_WRONG_CALL, "%s needs a file; see snell %s --help", words[0],
-                        words[0]);
-    }
-    if (optind + 1 < count) {
-        return complain(EXIT_WRONG_CALL, "%s takes one file, but got \"%s\" and \"%s\"", words[0],
-                        words[optind], words[optind + 1]);
-    }
-    *file = words[optind];
-    return EXIT_DONE;
+}
+
+int read_words(const grammar *rules, int count, char **words, void *request, const char **file) {
+    int found = 0;
+    *file = NULL;
+    return read_files(rules, count, words, request, 1, 1, file, &found);
 }
 
 int refuse_value(flag given, const char *expected) {
@@ -97,6 +115,13 @@ int parse_whole(flag given, uint64_t least, uint64_t most, uint64_t *number) {
         return refuse_value(given, expected);
     }
     return EXIT_DONE;
+}
+
+int parse_uint32(flag given, uint32_t least, uint32_t most, uint32_t *count) {
+    uint64_t number = 0;
+    int status = parse_whole(given, least, most, &number);
+    *count = (uint32_t)number;
+    return status;
 }
 
 int parse_real(flag given, double least, double most, double *number) {
@@ -137,4 +162,33 @@ int parse_choice(flag given, const char *const *choices, int *index) {
                        choices[*index]);
     }
     return refuse_value(given, expected);
+}
+
+const char *const structure_names[] = {"sah", "median", "kd", "grid", "brute", NULL};
+const char *const quality_names[] = {"balanced", "fast-build", "fast-trace", NULL};
+const char *const isa_names[] = {"best", "portable", "avx2", "avx512", "neon", NULL};
+
+bool is_build_flag(flag given) {
+    return given.code >= FLAG_STRUCTURE;
+}
+
+int parse_build_flag(flag given, snell_build_options *build) {
+    int index = 0;
+    int status = EXIT_DONE;
+    switch (given.code) {
+    case FLAG_STRUCTURE:
+        status = parse_choice(given, structure_names, &index);
+        build->structure = (snell_structure)index;
+        return status;
+    case FLAG_QUALITY:
+        status = parse_choice(given, quality_names, &index);
+        build->quality = (snell_quality)index;
+        return status;
+    case FLAG_ISA:
+        status = parse_choice(given, isa_names, &index);
+        build->isa = (snell_isa)index;
+        return status;
+    default:
+        return parse_uint32(given, 0, 65536, &build->threads);
+    }
 }

@@ -2,7 +2,6 @@
 #include "flags.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 static const char help[] = "Usage: snell info FILE [--json]\n"
                            "\n"
@@ -19,18 +18,9 @@ static int apply(void *json, flag given) {
     return EXIT_DONE;
 }
 
-/* With as few digits as read back to the same bits. */
 static void print_exact_point(const char *key, const double xyz[3], const char *after) {
-    printf("\"%s\": [", key);
-    for (int axis = 0; axis < 3; axis++) {
-        char text[32];
-        int digits = 15;
-        do {
-            (void)snprintf(text, sizeof text, "%.*g", digits++, xyz[axis]);
-        } while (digits <= 17 && strtod(text, NULL) != xyz[axis]);
-        printf("%s%s", text, axis < 2 ? ", " : "]");
-    }
-    fputs(after, stdout);
+    printf("\"%s\": [%s, %s, %s]%s", key, exact_text(xyz[0]).text, exact_text(xyz[1]).text,
+           exact_text(xyz[2]).text, after);
 }
 
 static void print_json(const snell_world_info *info, size_t dropped) {

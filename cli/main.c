@@ -1,7 +1,6 @@
 #include "command.h"
 
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,36 +17,6 @@ static const char help[] = "Snell turns a 3D model into a picture by ray tracing
                            "  snell render bunny.ply      frames it, lights it, writes bunny.png\n"
                            "  snell render room.obj --size 1920x1080 -o room.png\n"
                            "  snell render --help         every flag\n";
-
-int complain(int status, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("snell: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-    return status;
-}
-
-int report_failure(const char *file) {
-    return complain(EXIT_FAILED, "%s%s%s", file ? file : "", file ? ": " : "",
-                    snell_render_last_error());
-}
-
-int load_world(const char *path, snell_world **world) {
-    if (snell_world_load(path, NULL, world) != SNELL_OK) {
-        return report_failure(NULL);
-    }
-    for (size_t i = 0; snell_world_warning(*world, i); i++) {
-        (void)complain(EXIT_DONE, "warning: %s", snell_world_warning(*world, i));
-    }
-    return EXIT_DONE;
-}
-
-int finish_output(void) {
-    bool failed = fflush(stdout) != 0 || ferror(stdout);
-    return failed ? complain(EXIT_FAILED, "cannot write to standard output") : EXIT_DONE;
-}
 
 int main(int count, char **words) {
     /* A closed pipe or a limit on file size is then an ordinary error, and is cleaned up after. */

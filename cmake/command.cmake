@@ -1,5 +1,6 @@
 # The snell command, and the examples that use it.
-add_executable(snell_cli cli/flags.c cli/info.c cli/main.c cli/render.c cli/render_request.c)
+file(GLOB command_sources CONFIGURE_DEPENDS ${snell_SOURCE_DIR}/cli/*.c)
+add_executable(snell_cli ${command_sources})
 snell_compile_settings(snell_cli)
 set_target_properties(snell_cli PROPERTIES OUTPUT_NAME snell)
 target_compile_definitions(snell_cli PRIVATE _DEFAULT_SOURCE)
