@@ -54,16 +54,37 @@ SNELL_API void snell_world_destroy(snell_world *world);
 SNELL_API const char *snell_world_warning(const snell_world *world, size_t index);
 
 typedef struct snell_world_info {
-    size_t triangles;          /* as drawn, those that a stage drops included */
-    size_t spheres, boxes;     /* likewise */
-    size_t materials;          /* the default one included */
-    size_t lights;             /* glowing surfaces and automatic lights are not counted */
+    size_t triangles;      /* as drawn, those that a stage drops included */
+    size_t spheres, boxes; /* likewise */
+    size_t materials;      /* the default one included */
+    size_t lights;         /* glowing surfaces and automatic lights are not counted */
+    size_t objects;
     double lower[3], upper[3]; /* the bounds of the finite shapes; zero if there are none */
     uint64_t reserved[16];
 } snell_world_info;
 
 /* All zero for NULL. */
 SNELL_API snell_world_info snell_world_describe(const snell_world *world);
+
+/* ---- Names ----------------------------------------------------------------------------------- */
+
+/* An object is what a file names: a glTF node, an OBJ group, an entry of a scene file, or a whole
+ * PLY or STL file. Each mesh, sphere, box or cone that a call adds is one too. Ids count from 0.
+ *
+ * Names are UTF-8, need not be unique, and may be "". They last until the world changes. An id past
+ * the last gives NULL. */
+SNELL_API const char *snell_world_object_name(const snell_world *world, uint32_t object);
+SNELL_API const char *snell_world_material_name(const snell_world *world, uint32_t material);
+
+SNELL_API snell_status snell_world_name_object(snell_world *world, uint32_t object,
+                                               const char *name);
+
+/* What a hit is on. All SNELL_NONE for a miss. This struct never grows. */
+typedef struct snell_identity {
+    uint32_t object, material;
+    uint32_t mesh, triangle; /* SNELL_NONE on other shapes */
+    uint32_t face;           /* the polygon that the triangle is part of, counted in its mesh */
+} snell_identity;
 
 /* ---- Materials ------------------------------------------------------------------------------- */
 
@@ -95,6 +116,7 @@ typedef struct snell_material {
     /* If checker_size is above zero, cubes of that size alternate `color` and `checker_color`. */
     float checker_color[3];
     double checker_size;
+    const char *name; /* may be NULL */
     uint64_t reserved[16];
 } snell_material;
 
@@ -183,6 +205,12 @@ SNELL_API snell_status snell_world_set_sky(snell_world *world, const snell_sky *
 #define SNELL_CAMERA_CHOOSE_EYE 1U
 #define SNELL_CAMERA_CHOOSE_AT 2U
 
+typedef enum snell_projection {
+    SNELL_PERSPECTIVE = 0,
+    SNELL_ORTHOGRAPHIC, /* parallel rays, from the plane through the eye */
+    SNELL_CALIBRATED    /* a perspective given by `focal` and `principal` */
+} snell_projection;
+
 /* A pinhole at `eye` that looks at `at`. Where `up` is zero it is y; but z in a world loaded from
  * STL, or from another model that lies on a ground across z while the eye is left to be chosen. */
 typedef struct snell_camera {
@@ -191,13 +219,33 @@ typedef struct snell_camera {
     double fov;           /* vertical, in degrees, below 180; 0: 40, or wider in a chosen room */
     double near_distance; /* from the eye to where rays start */
     uint64_t flags;
+    snell_projection projection;
+    /* The picture that it was made for; 0: none. A calibrated camera needs one, and is scaled to
+     * any other. */
+    uint32_t width, height;
+    double view_height; /* of an orthographic camera, in the world's units; 0: chosen */
+    /* fx, fy and cx, cy in pixels, as OpenCV has them: the top left pixel's centre is 0, 0. */
+    double focal[2], principal[2];
+    const char *name; /* may be NULL */
     uint64_t reserved[32];
 } snell_camera;
 
+/* Sets the eye, at and up from a row-major 4x4 matrix that takes the camera's frame to the world's.
+ * That frame is OpenCV's: x right, y down and z forward. A matrix that scales, shears or mirrors
+ * gives SNELL_BAD_ARGUMENT. */
+SNELL_API snell_status snell_pose_camera(snell_camera *camera, const double pose[16]);
+
+/* The camera for renders that give none. */
 SNELL_API snell_status snell_world_set_camera(snell_world *world, const snell_camera *camera);
 
-/* The camera that was set or read; failing that, one that leaves everything to be chosen. */
+/* The camera that was set, or else a file's first; failing that, one that leaves everything to be
+ * chosen. Its name is NULL. */
 SNELL_API snell_camera snell_world_camera(const snell_world *world);
+
+/* Each of the cameras that the file gave; false past the last. Its name is not NULL, and lasts
+ * until the world changes. */
+SNELL_API bool snell_world_list_camera(const snell_world *world, size_t index,
+                                       snell_camera *camera);
 
 /* ---- Stages ---------------------------------------------------------------------------------- */
 
@@ -216,6 +264,12 @@ SNELL_API void snell_stage_destroy(snell_stage *stage);
  * of the world is p - origin there. `origin` may be NULL. How shapes map to the ids in its hits is
  * not specified, and may change between releases. */
 SNELL_API const snell_scene *snell_stage_scene(const snell_stage *stage, double origin[3]);
+
+/* The world that the stage was built from. */
+SNELL_API const snell_world *snell_stage_world(const snell_stage *stage);
+
+/* What a hit in snell_stage_scene is on. Ids that are not the scene's count as a miss. */
+SNELL_API snell_identity snell_stage_identify(const snell_stage *stage, const snell_hit *hit);
 
 /* Fills in all that the camera leaves open, for a picture whose width over height is `aspect`, and
  * clears the flags that asked for it. An object is seen from three quarters and fills the frame, a
@@ -277,6 +331,122 @@ typedef struct snell_render_stats {
  * each pixel is either finished or untouched. */
 SNELL_API snell_status snell_render(const snell_stage *stage, const snell_render_options *options,
                                     const snell_picture *picture, snell_render_stats *stats);
+
+/* The ray through each pixel's centre, row by row, in snell_stage_scene. `camera` is as in
+ * snell_render_options. */
+SNELL_API snell_status snell_camera_rays(const snell_stage *stage, const snell_camera *camera,
+                                         uint32_t width, uint32_t height, snell_ray *rays);
+
+/* ---- Layers ---------------------------------------------------------------------------------- */
+
+typedef enum snell_layer {
+    SNELL_LAYER_DEPTH = 0,
+    SNELL_LAYER_RANGE,
+    SNELL_LAYER_NORMAL,
+    SNELL_LAYER_ALBEDO,
+    SNELL_LAYER_ID,
+    SNELL_LAYER_COST
+} snell_layer;
+
+/* "depth", "range", "normal", "albedo", "id" or "cost"; NULL past the last. */
+SNELL_API const char *snell_layer_name(snell_layer layer);
+
+/* The caller's arrays, packed, with row 0 at the top. One that is NULL is not wanted. Each value
+ * comes from the one ray through its pixel's centre, and is never a mean. That ray goes on through
+ * what is less than half opaque, but stops at glass. */
+typedef struct snell_layers {
+    uint32_t width, height;
+    float *depth;   /* along the camera's axis; infinite on a miss */
+    float *range;   /* from the eye; infinite on a miss */
+    float *normal;  /* x, y, z of the unit shading normal, on the camera's side; zero on a miss */
+    float *albedo;  /* red, green, blue of the surface's own colour; zero on a miss */
+    int32_t *id;    /* the object; -1 on a miss */
+    uint32_t *cost; /* the boxes plus the primitives that the ray's first search tests */
+    uint64_t reserved[16];
+} snell_layers;
+
+/* Traces no other rays, and so ignores the options' samples, depth and seed. `stats` may be NULL.
+ */
+SNELL_API snell_status snell_render_layers(const snell_stage *stage,
+                                           const snell_render_options *options,
+                                           const snell_layers *layers, snell_render_stats *stats);
+
+/* Leaves the numbered scale off the cost layer. */
+#define SNELL_DRAW_NO_SCALE 1U
+
+typedef struct snell_draw_options {
+    /* The values at the two ends of the colours of depth, range or cost. Both zero: chosen. */
+    double low, high;
+    uint64_t flags;
+    uint64_t reserved[16];
+} snell_draw_options;
+
+/* Makes a layer visible in a SNELL_RGB_SRGB8 picture of the same size. Depth and range are grey,
+ * and lighter where nearer. A normal's -1 to 1 become 0 to 255. Each id has a colour. Cost is a
+ * heat map with its scale in a corner. `ends` may be NULL, or gets the `low` and `high` that were
+ * used. */
+SNELL_API snell_status snell_draw_layer(const snell_layers *layers, snell_layer layer,
+                                        const snell_draw_options *options,
+                                        const snell_picture *picture, double ends[2]);
+
+/* The heat map's sRGB colour at a share of the way from `low` to `high`. */
+SNELL_API void snell_heat_color(double share, uint8_t color[3]);
+
+/* ---- Explaining a pixel ---------------------------------------------------------------------- */
+
+typedef enum snell_ray_kind {
+    SNELL_CAMERA_RAY = 0,
+    SNELL_SHADOW_RAY,
+    SNELL_REFLECTED_RAY,
+    SNELL_REFRACTED_RAY,
+    SNELL_ONWARD_RAY /* its parent, going on past a surface that lets it through unbent */
+} snell_ray_kind;
+
+typedef enum snell_lamp_kind {
+    SNELL_LAMP_OF_WORLD = 0, /* one of the world's lights */
+    SNELL_LAMP_AUTOMATIC,
+    SNELL_LAMP_OF_GLOW, /* one of the points that stand for the glowing surfaces */
+    SNELL_LAMP_OF_SKY   /* a bright spot of the sky */
+} snell_lamp_kind;
+
+typedef struct snell_explained_ray {
+    snell_ray_kind kind;
+    uint32_t parent; /* its place in the list; SNELL_NONE for the camera's ray */
+    uint32_t depth;  /* 1 for the camera's ray; shadow and onward rays have their parent's */
+    snell_ray ray;   /* as it was traced, in snell_stage_scene */
+    snell_hit hit;   /* for a shadow ray, the surface that stopped it, or a miss */
+    snell_identity identity;
+    /* In the world. It ends at its hit or its lamp, or else `escapes`, and is cut off at a length
+     * that suits a drawing. */
+    double start[3], end[3];
+    bool escapes;
+    float normal[3]; /* the geometric one at the hit */
+
+    uint32_t medium; /* the material that it starts in; SNELL_NONE for air */
+    float ior;       /* of that medium */
+    /* The share that its parent's hit gave it by Fresnel's law: F if reflected, 1 - F if refracted.
+     * It is 1 for the other kinds. */
+    float fresnel;
+    /* The pixel gets this much of the radiance along it, after every share, tint and absorption
+     * before its start. A shadow ray has the weight with which its parent reached the hit. */
+    float weight[3];
+    /* What it adds to the pixel, apart from its children. The sum over all rays is the pixel. */
+    float radiance[3];
+
+    /* For a shadow ray. */
+    snell_lamp_kind lamp_kind;
+    uint32_t lamp;       /* counted among its kind */
+    float throughput[3]; /* the share of the lamp's light that got through */
+    uint64_t reserved[8];
+} snell_explained_ray;
+
+/* The rays that snell_render traces for one pixel of a picture of this size, with one sample. They
+ * come level by level, so a parent is before its children. The first `room` go to `rays`, and
+ * *count gets the number of them all. */
+SNELL_API snell_status snell_explain_pixel(const snell_stage *stage,
+                                           const snell_render_options *options, uint32_t width,
+                                           uint32_t height, uint32_t column, uint32_t row,
+                                           snell_explained_ray *rays, size_t room, size_t *count);
 
 /* ---- Writing --------------------------------------------------------------------------------- */
 

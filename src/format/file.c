@@ -173,6 +173,11 @@ char *snl_path_beside(const char *base, const char *name, size_t name_length) {
     return path;
 }
 
+const char *snl_file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 bool snl_has_extension(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
     return dot && snl_word_is((snl_word){dot, strlen(dot)}, extension);

@@ -25,6 +25,9 @@ snell_status snl_write_pieces(const char *path, const snl_piece *pieces, size_t 
  * there is no memory; the caller frees it. */
 char *snl_path_beside(const char *base, const char *name, size_t name_length);
 
+/* The part after the last slash. */
+const char *snl_file_name(const char *path);
+
 /* Whether the path ends in the extension, given in lower case with its dot, in either case. */
 bool snl_has_extension(const char *path, const char *extension);
 

@@ -3,6 +3,7 @@
 #include "format/model.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef snell_status model_reader(const snl_file *file, snl_model *model);
 
@@ -48,9 +49,16 @@ static snell_status add_model(const char *path, const snell_model_options *optio
         mesh->material = options->material;
         mesh->materials.count = mesh->vertex_colors.count = mesh->triangle_colors.count = 0;
     }
-    snell_status status = snl_recut_concave_fans(mesh, model->fans.items, model->fans.count);
+    snell_status status = snl_recut_concave_fans(mesh);
+    snl_name whole = 0;
+    const char *name = snl_file_name(path);
     if (status == SNELL_OK) {
-        status = snl_adopt_mesh(model->world, mesh, options->matrix);
+        status = snl_add_name(model->world, name, strlen(name), &whole);
+    }
+    if (status == SNELL_OK) {
+        status = snl_adopt_mesh(model->world, mesh, options->matrix,
+                                mesh->groups.count ? model->group_names.items : &whole,
+                                mesh->groups.count ? model->group_names.count : 1);
     }
     if (status != SNELL_OK) {
         snl_place_render_error("%s", path);
@@ -74,9 +82,9 @@ snell_status snell_world_add_model(snell_world *world, const char *path,
     snell_status status = add_model(path, options, &model);
     snl_leave_standard_floats(mode);
     snl_free_mesh(&model.mesh);
-    free(model.fans.items);
+    free(model.group_names.items);
     if (status != SNELL_OK) {
-        world->materials.count = material_count;
+        world->material_names.count = world->materials.count = material_count;
         world->warning_count = warning_count;
     }
     return status;

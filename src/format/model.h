@@ -10,13 +10,21 @@ typedef struct snl_model {
     snell_world *world; /* takes the materials and warnings */
     bool wants_materials;
     snl_mesh mesh;
-    SNL_LIST(snl_fan) fans; /* the faces of more than three corners */
+    SNL_LIST(snl_name) group_names; /* for the mesh's objects */
 } snl_model;
 
 /* Notes that the triangles from `first` on are one face. */
 static inline snell_status model_end_face(snl_model *model, size_t first) {
-    size_t count = model->mesh.triangles.count - first;
-    return count > 1 ? SNL_APPEND(model->fans, (snl_fan){first, count}) : SNELL_OK;
+    snl_mesh *mesh = &model->mesh;
+    if (mesh->triangles.count - first == 1) {
+        return SNELL_OK;
+    }
+    snl_fan fan = {(uint32_t)first, (uint32_t)(mesh->triangles.count - first), (uint32_t)first};
+    if (mesh->fans.count) {
+        const snl_fan *last = &mesh->fans.items[mesh->fans.count - 1];
+        fan.face += last->face + 1 - last->first_triangle - last->triangle_count;
+    }
+    return SNL_APPEND(mesh->fans, fan);
 }
 
 snell_status snl_read_ply(const snl_file *file, snl_model *model);

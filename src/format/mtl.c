@@ -98,7 +98,7 @@ static snell_status add_material(const statement *stated, snell_world *world, js
     rgb_to_floats(stated->emission, material.emission);
     (is_glass(stated) ? make_glass : make_opaque)(stated, &material);
     uint32_t id = 0;
-    SNL_REQUIRE(snell_world_add_material(world, &material, &id));
+    SNL_REQUIRE(snl_add_material(world, &material, stated->name.begin, stated->name.length, &id));
     if (json_object_setn_new_nocheck(ids, stated->name.begin, stated->name.length,
                                      json_integer(id)) != 0) {
         return SNL_REFUSE_MEMORY();

@@ -24,8 +24,11 @@ typedef struct reader {
     snl_model *model;
     reach vertex_reach, normal_reach;
     SNL_LIST(material_run) runs;
-    json_t *material_ids; /* by name */
-    json_t *libraries;    /* the set of paths that were tried */
+    json_t *material_ids;   /* by name */
+    json_t *libraries;      /* the set of paths that were tried */
+    json_t *object_ids;     /* by name */
+    snl_word object, group; /* the names in force */
+    bool renamed;           /* since the last face */
     bool lacks_library;
 } reader;
 
@@ -127,8 +130,29 @@ static snell_status add_triangle(snl_mesh *mesh, corner a, corner b, corner c) {
     return SNL_APPEND(mesh->triangles, (snl_triple){{a.vertex, b.vertex, c.vertex}});
 }
 
+/* Faces belong to their "o", or if the file has given none to their "g". */
+static snell_status start_group(reader *obj) {
+    snl_model *model = obj->model;
+    snl_word name = obj->object.length ? obj->object : obj->group;
+    const json_t *known = json_object_getn(obj->object_ids, name.begin, name.length);
+    size_t id = known ? (size_t)json_integer_value(known) : model->group_names.count;
+    if (!known) {
+        snl_name added = 0;
+        SNL_REQUIRE(snl_add_name(model->world, name.begin, name.length, &added));
+        SNL_REQUIRE(SNL_APPEND(model->group_names, added));
+        if (json_object_setn_new_nocheck(obj->object_ids, name.begin, name.length,
+                                         json_integer((json_int_t)id)) != 0) {
+            return SNL_REFUSE_MEMORY();
+        }
+    }
+    obj->renamed = false;
+    return SNL_APPEND(model->mesh.groups,
+                      (snl_group){(uint32_t)model->mesh.triangles.count, (uint32_t)id});
+}
+
 static snell_status read_face(reader *obj) {
     snl_mesh *mesh = &obj->model->mesh;
+    SNL_REQUIRE(obj->renamed ? start_group(obj) : SNELL_OK);
     size_t first_triangle = mesh->triangles.count;
     corner first = {0};
     corner previous = {0};
@@ -209,6 +233,11 @@ static snell_status read_statement(reader *obj) {
     if (snl_word_is(key, "vn")) {
         return read_normal(obj);
     }
+    if (snl_word_is(key, "o") || snl_word_is(key, "g")) {
+        *(snl_word_is(key, "o") ? &obj->object : &obj->group) = snl_take_rest(&obj->text);
+        obj->renamed = true;
+        return SNELL_OK;
+    }
     if (snl_word_is(key, "usemtl") && obj->model->wants_materials) {
         material_run run = {snl_take_rest(&obj->text), obj->model->mesh.triangles.count};
         return SNL_APPEND(obj->runs, run);
@@ -275,11 +304,17 @@ static snell_status read_all(const snl_file *file, reader *obj) {
 }
 
 snell_status snl_read_obj(const snl_file *file, snl_model *model) {
-    reader obj = {.model = model, .material_ids = json_object(), .libraries = json_object()};
-    snell_status status =
-        obj.material_ids && obj.libraries ? read_all(file, &obj) : SNL_REFUSE_MEMORY();
+    reader obj = {.model = model,
+                  .material_ids = json_object(),
+                  .libraries = json_object(),
+                  .object_ids = json_object(),
+                  .group = {snl_file_name(file->path), strlen(snl_file_name(file->path))},
+                  .renamed = true};
+    snell_status status = obj.material_ids && obj.libraries && obj.object_ids ? read_all(file, &obj)
+                                                                              : SNL_REFUSE_MEMORY();
     json_decref(obj.material_ids);
     json_decref(obj.libraries);
+    json_decref(obj.object_ids);
     free(obj.runs.items);
     return status;
 }

@@ -84,11 +84,12 @@ static snell_status recut(snl_mesh *mesh, snl_fan fan, scratch *space) {
     return SNELL_OK;
 }
 
-snell_status snl_recut_concave_fans(snl_mesh *mesh, const snl_fan *fans, size_t count) {
+snell_status snl_recut_concave_fans(snl_mesh *mesh) {
     scratch space = {0};
     snell_status status = SNELL_OK;
-    for (size_t i = 0; i < count && status == SNELL_OK; i++) {
-        status = recut(mesh, fans[i], &space);
+    for (size_t i = 0; i < mesh->fans.count && status == SNELL_OK; i++) {
+        const snl_fan fan = mesh->fans.items[i];
+        status = fan.triangle_count > 1 ? recut(mesh, fan, &space) : SNELL_OK;
     }
     free(space.outline.items);
     free(space.pattern.items);

@@ -5,12 +5,8 @@
 
 #include "world/mesh.h"
 
-/* Triangle i of a fan has the polygon's corners 0, i + 1 and i + 2. */
-typedef struct snl_fan {
-    size_t first_triangle, triangle_count;
-} snl_fan;
-
-/* Replaces the triangles of each concave fan by as many that stay inside its outline. */
-snell_status snl_recut_concave_fans(snl_mesh *mesh, const snl_fan *fans, size_t count);
+/* Triangle i of a fan has the polygon's corners 0, i + 1 and i + 2. This replaces the triangles of
+ * each concave fan by as many that stay inside its outline. */
+snell_status snl_recut_concave_fans(snl_mesh *mesh);
 
 #endif

@@ -78,7 +78,8 @@ static snell_status check_material_keys(const json_t *object, int type) {
     return SNELL_OK;
 }
 
-static snell_status read_material(snell_world *world, const json_t *object, uint32_t *id) {
+static snell_status read_material(snell_world *world, const json_t *object, const char *name,
+                                  uint32_t *id) {
     int type = SNELL_MATTE;
     SNL_REQUIRE(snl_json_choice(object, "type", SNL_JSON_KEYS("matte", "plastic", "metal", "glass"),
                                 &type));
@@ -87,7 +88,8 @@ static snell_status read_material(snell_world *world, const json_t *object, uint
     snell_material material = {.type = type,
                                .color = {level, level, level},
                                .roughness = type == SNELL_PLASTIC ? 0.3F : 0,
-                               .ior = 1.5F};
+                               .ior = 1.5F,
+                               .name = name};
     SNL_REQUIRE(snl_json_color(object, "color", material.color));
     SNL_REQUIRE(snl_json_color(object, "emission", material.emission));
     SNL_REQUIRE(snl_json_float(object, "roughness", &material.roughness));
@@ -112,7 +114,7 @@ static snell_status read_materials(const snl_scene_reader *scene, json_t *materi
     for (void *at = json_object_iter(materials); at; at = json_object_iter_next(materials, at)) {
         const char *name = json_object_iter_key(at);
         uint32_t id = 0;
-        snell_status status = read_material(scene->world, json_object_iter_value(at), &id);
+        snell_status status = read_material(scene->world, json_object_iter_value(at), name, &id);
         if (status != SNELL_OK) {
             snl_place_render_error("materials.%.60s", name);
             return status;

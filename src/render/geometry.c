@@ -63,6 +63,7 @@ static snell_status add_triangles(assembly *work, snl_part *part, size_t count) 
         }
         free(part->members);
         part->members = kept;
+        part->count = count;
         triangles = list_triangles(work, part, count);
     }
     if (!triangles) {
@@ -139,6 +140,7 @@ static snell_status add_part(assembly *work, snl_part wanted, size_t length, snl
         return SNELL_OK;
     }
     stage->has_layer[layer] = true;
+    wanted.count = count;
     SNL_REQUIRE(SNL_APPEND(stage->parts, wanted));
     snl_part *part = &stage->parts.items[stage->parts.count - 1];
     if (count < length) {

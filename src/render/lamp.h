@@ -54,6 +54,8 @@ typedef struct snl_beam {
     float unit, inverse_unit;
     float radius;
     float shortfall; /* see stop_short */
+    snell_lamp_kind source;
+    uint32_t number; /* among those of its source */
 } snl_beam;
 
 #endif

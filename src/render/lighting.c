@@ -1,6 +1,7 @@
 #include "render/lighting.h"
 
 #include <float.h>
+#include <stdlib.h>
 
 /* Behind a model that brings no sky: a dark slate that sets off light and coloured surfaces. */
 static const rgb backdrop = {0.045F, 0.055F, 0.075F};
@@ -23,7 +24,8 @@ static snl_lamp lamp_for_light(const snell_stage *stage, const snell_light *ligh
     return lamp;
 }
 
-static snell_status add_beam(const snell_stage *stage, snl_lamp lamp, snl_lighting *lighting) {
+static snell_status add_beam(const snell_stage *stage, snl_lamp lamp, snell_lamp_kind source,
+                             size_t number, snl_lighting *lighting) {
     snell_scene_info scene = snell_describe(stage->scene);
     double size = vec3_max_norm(lamp.position) + (lamp.kind == SNL_GLOBE ? lamp.radius : 0);
     if (size > 1e37) {
@@ -37,6 +39,8 @@ static snell_status add_beam(const snell_stage *stage, snl_lamp lamp, snl_lighti
     bool falls_off = lamp.kind != SNL_SUN && lamp.kind != SNL_STEADY_POINT;
     rgb intensity = vec3_narrow(vec3_scale(lamp.intensity, falls_off ? 1 / (unit * unit) : 1));
     snl_beam beam = {.kind = lamp.kind,
+                     .source = source,
+                     .number = (uint32_t)number,
                      .shift = lamp.shift,
                      .casts_shadow = lamp.casts_shadow,
                      .one_sided = lamp.one_sided,
@@ -58,15 +62,15 @@ static snell_status add_bounce(const snell_stage *stage, const snl_pinhole *view
                      .shift = SNL_EVERY_SHIFT,
                      .position = vec3_normalize(pinhole_vector(view, -0.3, 0.5, -1)),
                      .intensity = vec3_scale(rgb_widen(stage->glow_bounce), 0.9 * SNL_PI)};
-    return add_beam(stage, fill, lighting);
+    return add_beam(stage, fill, SNELL_LAMP_AUTOMATIC, 0, lighting);
 }
 
 static snell_status add_automatic_beams(const snell_stage *stage, const snl_pinhole *view,
                                         snl_lighting *lighting) {
     snl_lamp lamps[SNL_AUTOMATIC_LAMPS];
     SNL_REQUIRE(snl_choose_lamps(stage, view, lamps));
-    for (int i = 0; i < SNL_AUTOMATIC_LAMPS; i++) {
-        SNL_REQUIRE(add_beam(stage, lamps[i], lighting));
+    for (size_t i = 0; i < SNL_AUTOMATIC_LAMPS; i++) {
+        SNL_REQUIRE(add_beam(stage, lamps[i], SNELL_LAMP_AUTOMATIC, i, lighting));
     }
     return SNELL_OK;
 }
@@ -85,10 +89,15 @@ snell_status snl_prepare_lighting(const snell_stage *stage, const snl_pinhole *v
         SNL_REQUIRE(add_bounce(stage, view, lighting));
     }
     for (size_t i = 0; i < world->lights.count; i++) {
-        SNL_REQUIRE(add_beam(stage, lamp_for_light(stage, &world->lights.items[i]), lighting));
+        SNL_REQUIRE(add_beam(stage, lamp_for_light(stage, &world->lights.items[i]),
+                             SNELL_LAMP_OF_WORLD, i, lighting));
     }
     for (size_t i = 0; i < stage->glow.count; i++) {
-        SNL_REQUIRE(add_beam(stage, stage->glow.items[i], lighting));
+        SNL_REQUIRE(add_beam(stage, stage->glow.items[i], SNELL_LAMP_OF_GLOW, i, lighting));
     }
     return SNELL_OK;
+}
+
+void snl_free_lighting(snl_lighting *lighting) {
+    free(lighting->beams.items);
 }

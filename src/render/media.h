@@ -13,6 +13,7 @@ typedef struct snl_medium {
     int32_t priority;
     rgb absorption;
     bool absorbs;
+    uint32_t material; /* SNELL_NONE for air */
 } snl_medium;
 
 /* Indices into the stage's media, by rising priority and among equals in the order of entry. So

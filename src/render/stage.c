@@ -7,7 +7,7 @@
 const snell_query snl_on_this_thread = {.threads = 1};
 
 static snell_status prepare_materials(snell_stage *stage) {
-    SNL_REQUIRE(SNL_APPEND(stage->media, (snl_medium){.ior = 1}));
+    SNL_REQUIRE(SNL_APPEND(stage->media, (snl_medium){.ior = 1, .material = SNELL_NONE}));
     for (size_t i = 0; i < stage->world->materials.count; i++) {
         const snell_material *material = &stage->world->materials.items[i];
         snl_finish finish = snl_prepare_finish(material);
@@ -18,7 +18,7 @@ static snell_status prepare_materials(snell_stage *stage) {
             }
             rgb absorption = rgb_from_floats(material->absorption);
             snl_medium medium = {material->ior, material->priority, absorption,
-                                 rgb_peak(absorption) > 0};
+                                 rgb_peak(absorption) > 0, (uint32_t)i};
             stage->has_absorbing = stage->has_absorbing || medium.absorbs;
             finish.medium = (uint16_t)stage->media.count;
             SNL_REQUIRE(SNL_APPEND(stage->media, medium));
@@ -76,4 +76,21 @@ const snell_scene *snell_stage_scene(const snell_stage *stage, double origin[3])
         vec3_to_doubles(stage->origin, origin);
     }
     return stage ? stage->scene : NULL;
+}
+
+const snell_world *snell_stage_world(const snell_stage *stage) {
+    return stage ? stage->world : NULL;
+}
+
+snell_identity snl_identify(const snell_stage *stage, const snell_hit *hit) {
+    const snl_part *part = &stage->parts.items[hit->geometry];
+    const size_t list = part->mesh ? (size_t)(part->mesh - stage->world->meshes.items)
+                                   : stage->world->meshes.count + part->kind - SNL_SPHERE;
+    return snl_identify_shape(stage->world, list, part_member(part, hit->primitive));
+}
+
+snell_identity snell_stage_identify(const snell_stage *stage, const snell_hit *hit) {
+    bool known = stage && hit && hit->geometry < stage->parts.count &&
+                 hit->primitive < stage->parts.items[hit->geometry].count;
+    return known ? snl_identify(stage, hit) : snl_nobody;
 }

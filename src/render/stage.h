@@ -12,6 +12,7 @@ typedef struct snl_part {
     const snl_mesh *mesh;
     uint32_t *members;    /* each primitive's index in the world's list; NULL: the same */
     bool smooth, colored; /* whether its mesh has normals, and colours */
+    size_t count;         /* of its primitives */
     bool alike;           /* it is not smooth, and has one material */
 } snl_part;
 
@@ -56,6 +57,9 @@ static inline const snl_finish *finish_at(const snell_stage *stage, const snell_
     return stage->finishes.items +
            member_material(stage->world, part, part_member(part, hit->primitive));
 }
+
+/* The hit must be one. */
+snell_identity snl_identify(const snell_stage *stage, const snell_hit *hit);
 
 static inline bool is_hit(const snell_hit *hit) {
     return hit->geometry != SNELL_NONE;

@@ -37,19 +37,22 @@ static void place_rays(const snl_film *film, const uint16_t *pixels, cursor at, 
     }
 }
 
+void snl_order_tile(uint16_t order[SNL_TILE_PIXELS]) {
+    for (unsigned i = 0; i < SNL_TILE_PIXELS; i++) {
+        order[i] = 0;
+        for (unsigned bit = 0; 1U << bit < SNL_TILE_SIDE; bit++) {
+            order[i] += ((i >> 2 * bit & 1) + (i >> (2 * bit + 1) & 1) * SNL_TILE_SIDE) << bit;
+        }
+    }
+}
+
 snell_status snl_prepare_film(snl_film *film, const snell_picture *picture, uint32_t samples,
                               uint64_t seed) {
     film->picture = picture;
-    film->tiles_across = (picture->width + SNL_TILE_SIDE - 1) / SNL_TILE_SIDE;
-    film->tile_count = film->tiles_across * ((picture->height + SNL_TILE_SIDE - 1) / SNL_TILE_SIDE);
+    film->tiles_across = tiles_along(picture->width);
+    film->tile_count = film->tiles_across * tiles_along(picture->height);
     snl_prepare_srgb_encoder(&film->srgb, picture->exposure);
-    for (unsigned i = 0; i < SNL_TILE_PIXELS; i++) {
-        film->order[i] = 0;
-        for (unsigned bit = 0; 1U << bit < SNL_TILE_SIDE; bit++) {
-            film->order[i] += ((i >> 2 * bit & 1) + (i >> (2 * bit + 1) & 1) * SNL_TILE_SIDE)
-                              << bit;
-        }
-    }
+    snl_order_tile(film->order);
     film->offsets = malloc(samples * sizeof *film->offsets);
     if (!film->offsets) {
         return SNL_REFUSE_MEMORY();
@@ -102,8 +105,7 @@ static void generate_rays(const snl_film *film, const tile *square, cursor at, s
     } else {
         place_rays(film, square->pixels, at, setup->samples, count, &own);
     }
-    const double pixel_size = 2 * setup->pinhole.half_height / film->picture->height;
-    setup->loops->aim_rays(&setup->pinhole, corner, pixel_size, places, count, wave->rays);
+    setup->loops->aim_rays(&setup->pinhole, corner, places, count, wave->rays);
 }
 
 SNL_INLINE void sum_pixels(rgb *restrict sums, const rgb *radiance, size_t pixels, size_t samples) {

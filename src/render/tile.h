@@ -6,6 +6,14 @@
 
 enum { SNL_TILE_SIDE = 32, SNL_TILE_PIXELS = SNL_TILE_SIDE * SNL_TILE_SIDE };
 
+static inline size_t tiles_along(uint32_t pixels) {
+    return ((size_t)pixels + SNL_TILE_SIDE - 1) / SNL_TILE_SIDE;
+}
+
+/* A tile's pixels, as row * SNL_TILE_SIDE + column, in Morton order: then every run of rays covers
+ * a compact patch, which is what makes packets fast. */
+void snl_order_tile(uint16_t order[SNL_TILE_PIXELS]);
+
 /* Right and down from a top left corner, in pixels. */
 typedef double snl_offset __attribute__((vector_size(16), aligned(8)));
 
@@ -14,8 +22,6 @@ typedef struct snl_film {
     snl_srgb_encoder srgb;
     size_t tiles_across, tile_count;
     snl_offset *offsets; /* one for each sample; the caller frees them */
-    /* A tile's pixels, as row * SNL_TILE_SIDE + column, in Morton order: then every run of rays
-     * covers a compact patch, which is what makes packets fast. */
     uint16_t order[SNL_TILE_PIXELS];
     /* If a batch holds a whole number of pixels, then in a whole tile each has the same places from
      * its first pixel on. */

@@ -71,8 +71,9 @@ typedef struct snl_wavefront {
     snl_path paths[SNL_BATCH];
     snell_hit hits[SNL_BATCH];
     snell_surface surfaces[SNL_BATCH];
-    snl_media beyond[SNL_BATCH]; /* for the hits on glass */
-    rgb radiance[SNL_BATCH];     /* by slot */
+    snl_media beyond[SNL_BATCH];  /* for the hits on glass */
+    float reflectance[SNL_BATCH]; /* by Fresnel's law, in green, for the hits that are glossy */
+    rgb radiance[SNL_BATCH];      /* by slot */
 
     snl_lit_points lit[SNL_SHIFTS];
     snl_shadow_batch shadows;
@@ -97,6 +98,10 @@ void snl_destroy_wavefront(snl_wavefront *wave);
  * for lack of memory, and returns early once the setup's status is set. */
 snell_status snl_trace_whitted(snl_wavefront *wave, size_t count);
 
+/* Traces and shades the first `count` rays and paths. It leaves the rays that they lead to waiting,
+ * and the lit points for light_points. */
+snell_status snl_shade_batch(snl_wavefront *wave, size_t count);
+
 /* Fills the hits for these rays, and counts the time. */
 void snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count);
 
@@ -112,6 +117,11 @@ void snl_trace_through_glass(snl_wavefront *wave);
 
 /* The glasses that a point of the stage is inside. */
 snl_media snl_find_media_at(const snell_stage *stage, vec3 point);
+
+static inline snl_path camera_path(const snl_setup *setup, uint32_t slot) {
+    return (snl_path){
+        .weight = rgb_grey(1), .slot = slot, .depth = 1, .inside = setup->media_at_eye};
+}
 
 static inline void add_radiance(snl_wavefront *wave, uint32_t slot, rgb radiance) {
     wave->radiance[slot] += radiance;

@@ -122,25 +122,45 @@ static size_t skip_misses(const snell_hit *hits, size_t count) {
     return first;
 }
 
-/* For the camera's rays, only the first path is filled in. */
-static snell_status trace_batch(snl_wavefront *wave, size_t count, bool from_camera) {
-    const snl_setup *setup = wave->setup;
+static snell_status find_batch_hits(snl_wavefront *wave, size_t count) {
     SNL_REQUIRE(SNL_RESERVE(wave->waiting_rays, 2 * count));
     SNL_REQUIRE(SNL_RESERVE(wave->waiting_paths, 2 * count));
     snl_find_hits(wave, wave->rays, count);
-    size_t first = skip_misses(wave->hits, count);
-    bool one_path = from_camera && !wave->paths[0].inside.count;
-    if (one_path && first == count) {
-        wave->saw_only_sky = true;
-        return SNELL_OK;
-    }
+    return SNELL_OK;
+}
+
+/* The hits before `first` are misses. */
+static void survey_batch(snl_wavefront *wave, size_t first, size_t count) {
+    const snl_setup *setup = wave->setup;
     (void)snell_find_surfaces(setup->stage->scene, wave->rays + first, wave->hits + first,
                               wave->surfaces + first, count - first, &snl_on_this_thread);
     snl_survey_hits(setup->stage, &setup->sky, wave->hits, count, &wave->survey);
-    wave->stats.camera_hits += from_camera ? wave->survey.hit_count : 0;
+}
+
+snell_status snl_shade_batch(snl_wavefront *wave, size_t count) {
+    SNL_REQUIRE(find_batch_hits(wave, count));
+    survey_batch(wave, skip_misses(wave->hits, count), count);
+    settle_differences(wave, count);
+    wave->setup->loops->shade_hits(wave, count, false);
+    return SNELL_OK;
+}
+
+/* Unless their hits need more, the first path serves for all. */
+static snell_status trace_camera_rays(snl_wavefront *wave, size_t count) {
+    const snl_setup *setup = wave->setup;
+    SNL_REQUIRE(find_batch_hits(wave, count));
+    size_t first = skip_misses(wave->hits, count);
+    bool one_path = !setup->media_at_eye.count;
+    wave->saw_only_sky = one_path && first == count;
+    if (wave->saw_only_sky) {
+        return SNELL_OK;
+    }
+    survey_batch(wave, first, count);
+    wave->stats.camera_hits += wave->survey.hit_count;
     one_path = one_path && !(wave->survey.traits & SNL_VARIES);
-    for (uint32_t i = 0; from_camera && !one_path && i < count; i++) {
-        wave->paths[i] = (snl_path){rgb_grey(1), i, 1, setup->media_at_eye};
+    wave->paths[0] = camera_path(setup, 0);
+    for (uint32_t i = 0; !one_path && i < count; i++) {
+        wave->paths[i] = camera_path(setup, i);
         wave->radiance[i] = rgb_grey(0);
     }
     if (!one_path) {
@@ -152,10 +172,8 @@ static snell_status trace_batch(snl_wavefront *wave, size_t count, bool from_cam
 }
 
 snell_status snl_trace_whitted(snl_wavefront *wave, size_t count) {
-    wave->saw_only_sky = false;
     wave->stats.camera_rays += count;
-    wave->paths[0] = (snl_path){rgb_grey(1), 0, 1, wave->setup->media_at_eye};
-    SNL_REQUIRE(trace_batch(wave, count, true));
+    SNL_REQUIRE(trace_camera_rays(wave, count));
     while (wave->waiting_rays.count && *wave->setup->status == SNELL_OK) {
         size_t waiting = wave->waiting_rays.count;
         size_t most = waiting > CROWDED ? TRICKLE : SNL_BATCH;
@@ -164,7 +182,8 @@ snell_status snl_trace_whitted(snl_wavefront *wave, size_t count) {
         memcpy(wave->rays, wave->waiting_rays.items + left, taken * sizeof *wave->rays);
         memcpy(wave->paths, wave->waiting_paths.items + left, taken * sizeof *wave->paths);
         wave->waiting_rays.count = wave->waiting_paths.count = left;
-        SNL_REQUIRE(trace_batch(wave, taken, false));
+        SNL_REQUIRE(snl_shade_batch(wave, taken));
+        wave->setup->loops->light_points(wave);
     }
     return SNELL_OK;
 }

@@ -1,5 +1,7 @@
-/* A world's materials, lights, sky and camera, each checked as it comes in. */
+/* A world's materials, lights and sky, each checked as it comes in. */
 #include "world/world.h"
+
+#include <string.h>
 
 /* Radiance is kept in floats, and this leaves room for its sums. */
 #define MAX_RADIANCE 1e30
@@ -35,19 +37,29 @@ static snell_status check_material(const snell_material *material) {
     return SNELL_OK;
 }
 
+snell_status snl_add_material(snell_world *world, const snell_material *material, const char *name,
+                              size_t name_length, uint32_t *id) {
+    SNL_REQUIRE(check_material(material));
+    snell_material complete = *material;
+    complete.ior = complete.ior > 0 ? complete.ior : 1.5F;
+    complete.name = NULL;
+    snl_name added = 0;
+    SNL_REQUIRE(SNL_RESERVE(world->materials, 1));
+    SNL_REQUIRE(snl_add_name(world, name, name_length, &added));
+    SNL_REQUIRE(SNL_APPEND(world->material_names, added));
+    if (id) {
+        *id = (uint32_t)world->materials.count;
+    }
+    return SNL_APPEND(world->materials, complete);
+}
+
 snell_status snell_world_add_material(snell_world *world, const snell_material *material,
                                       uint32_t *id) {
     if (!world || !material) {
         return SNL_REFUSE_NULL();
     }
-    SNL_REQUIRE(check_material(material));
-    snell_material complete = *material;
-    complete.ior = complete.ior > 0 ? complete.ior : 1.5F;
-    SNL_REQUIRE(SNL_APPEND(world->materials, complete));
-    if (id) {
-        *id = (uint32_t)world->materials.count - 1;
-    }
-    return SNELL_OK;
+    return snl_add_material(world, material, material->name,
+                            material->name ? strlen(material->name) : 0, id);
 }
 
 snell_status snl_check_material_id(const snell_world *world, uint32_t material) {
@@ -90,49 +102,4 @@ snell_status snell_world_set_sky(snell_world *world, const snell_sky *sky) {
     world->sky = rgb_from_floats(sky->radiance);
     world->has_sky = true;
     return SNELL_OK;
-}
-
-bool snl_directions_differ(vec3 a, vec3 b) {
-    /* Below this sine, half of a double's digits would cancel in the cross product. */
-    return vec3_length(vec3_cross(vec3_normalize(a), vec3_normalize(b))) > 0x1p-26;
-}
-
-snell_status snl_check_camera(const snell_camera *camera) {
-    const uint64_t open = SNELL_CAMERA_CHOOSE_EYE | SNELL_CAMERA_CHOOSE_AT;
-    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_camera", camera, open));
-    vec3 view = vec3_sub(vec3_from_doubles(camera->at), vec3_from_doubles(camera->eye));
-    vec3 up = vec3_from_doubles(camera->up);
-    if (!isfinite(vec3_length(view)) || !isfinite(vec3_length(up))) {
-        return SNL_REFUSE(SNELL_BAD_ARGUMENT, "the camera's eye, at and up must be finite");
-    }
-    if (!(camera->fov >= 0 && camera->fov < 180)) {
-        return SNL_REFUSE(SNELL_BAD_ARGUMENT, "the camera's fov must be between 0 and 180 degrees");
-    }
-    if (!isfinite(camera->near_distance) || camera->near_distance < 0) {
-        return SNL_REFUSE(SNELL_BAD_ARGUMENT, "the camera's near distance must be 0 or more");
-    }
-    if (camera->flags & open) {
-        return SNELL_OK;
-    }
-    if (vec3_length(view) == 0) {
-        return SNL_REFUSE(SNELL_BAD_ARGUMENT, "the camera's eye and at are the same point");
-    }
-    if (vec3_length(up) > 0 && !snl_directions_differ(view, up)) {
-        return SNL_REFUSE(SNELL_BAD_ARGUMENT, "the camera's up lies along its line of sight");
-    }
-    return SNELL_OK;
-}
-
-snell_status snell_world_set_camera(snell_world *world, const snell_camera *camera) {
-    if (!world || !camera) {
-        return SNL_REFUSE_NULL();
-    }
-    SNL_REQUIRE(snl_check_camera(camera));
-    world->camera = *camera;
-    return SNELL_OK;
-}
-
-snell_camera snell_world_camera(const snell_world *world) {
-    return world ? world->camera
-                 : (snell_camera){.flags = SNELL_CAMERA_CHOOSE_EYE | SNELL_CAMERA_CHOOSE_AT};
 }

@@ -26,6 +26,9 @@ snl_turn snl_turn_by_degrees(double degrees);
 
 double snl_tan_degrees(double degrees);
 
+/* In radians, of finite numbers. */
+double snl_atan2(double y, double x);
+
 /* A qsort comparison for doubles that are not NaN. */
 int snl_compare_doubles(const void *first, const void *second);
 

@@ -15,7 +15,40 @@ void snl_free_mesh(snl_mesh *mesh) {
     free(mesh->vertex_colors.items);
     free(mesh->triangle_colors.items);
     free(mesh->materials.items);
+    free(mesh->fans.items);
+    free(mesh->groups.items);
     *mesh = (snl_mesh){0};
+}
+
+/* The number of entries, which each begin with a first triangle, that start at or before this one.
+ */
+static size_t count_started(const void *entries, size_t count, size_t size, uint32_t triangle) {
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = (low + count) / 2;
+        if (*(const uint32_t *)((const char *)entries + middle * size) <= triangle) {
+            low = middle + 1;
+        } else {
+            count = middle;
+        }
+    }
+    return low;
+}
+
+uint32_t snl_mesh_face(const snl_mesh *mesh, uint32_t triangle) {
+    size_t started = count_started(mesh->fans.items, mesh->fans.count, sizeof(snl_fan), triangle);
+    if (!started) {
+        return triangle;
+    }
+    const snl_fan *fan = &mesh->fans.items[started - 1];
+    uint32_t end = fan->first_triangle + fan->triangle_count;
+    return triangle < end ? fan->face : fan->face + 1 + (triangle - end);
+}
+
+uint32_t snl_mesh_object(const snl_mesh *mesh, uint32_t triangle) {
+    size_t started =
+        count_started(mesh->groups.items, mesh->groups.count, sizeof(snl_group), triangle);
+    return started ? mesh->groups.items[started - 1].object : 0;
 }
 
 static snell_status copy_positions(snl_mesh *mesh, const snell_mesh *source) {

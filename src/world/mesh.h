@@ -14,6 +14,17 @@ typedef struct snl_normal {
     float xyz[3];
 } snl_normal;
 
+/* Triangles in a row that were one polygon. */
+typedef struct snl_fan {
+    uint32_t first_triangle, triangle_count;
+    uint32_t face; /* counted from 0 */
+} snl_fan;
+
+/* Triangles in a row that belong to one of their mesh's objects. */
+typedef struct snl_group {
+    uint32_t first_triangle, object;
+} snl_group;
+
 /* Every list but the first two may be empty. */
 typedef struct snl_mesh {
     SNL_LIST(vec3) positions;
@@ -25,6 +36,10 @@ typedef struct snl_mesh {
     SNL_LIST(rgb) triangle_colors;
     SNL_LIST(uint32_t) materials; /* for each triangle. Empty: `material` for all */
     uint32_t material;
+    /* Each face that is not just one triangle, even if it is none. The others count on. */
+    SNL_LIST(snl_fan) fans;
+    SNL_LIST(snl_group) groups; /* the first starts at triangle 0. Empty: all are object 0 */
+    uint32_t first_object;      /* the world's id for its object 0 */
 } snl_mesh;
 
 void snl_free_mesh(snl_mesh *mesh);
@@ -35,6 +50,11 @@ snell_status snl_copy_mesh(snl_mesh *mesh, const snell_mesh *source,
 
 /* Moves the mesh by a row-major 3x4 matrix, which may be NULL, and makes its normals unit. */
 void snl_place_mesh(snl_mesh *mesh, const double *matrix);
+
+uint32_t snl_mesh_face(const snl_mesh *mesh, uint32_t triangle);
+
+/* Counted from the mesh's first. */
+uint32_t snl_mesh_object(const snl_mesh *mesh, uint32_t triangle);
 
 static inline uint32_t mesh_material(const snl_mesh *mesh, size_t triangle) {
     return mesh->materials.count ? mesh->materials.items[triangle] : mesh->material;

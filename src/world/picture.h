@@ -4,6 +4,7 @@
 
 #include "world/failure.h"
 
+snell_status snl_check_size(uint32_t width, uint32_t height);
 snell_status snl_check_picture(const snell_picture *picture);
 
 static inline size_t picture_pixel_size(const snell_picture *picture) {

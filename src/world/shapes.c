@@ -59,3 +59,23 @@ double snl_shape_area(const snl_shape *shape) {
     return shape->kind == SNL_SPHERE ? SNL_PI * size.x * size.x
                                      : 2 * (size.x * size.y + size.y * size.z + size.z * size.x);
 }
+
+const snell_identity snl_nobody = {SNELL_NONE, SNELL_NONE, SNELL_NONE, SNELL_NONE, SNELL_NONE};
+
+snell_identity snl_identify_shape(const snell_world *world, size_t list, uint32_t index) {
+    snell_identity found = snl_nobody;
+    if (list < world->meshes.count) {
+        const snl_mesh *mesh = &world->meshes.items[list];
+        return (snell_identity){mesh->first_object + snl_mesh_object(mesh, index),
+                                mesh_material(mesh, index), (uint32_t)list, index,
+                                snl_mesh_face(mesh, index)};
+    }
+    if (list == world->meshes.count) {
+        found.object = world->spheres.items[index].object;
+        found.material = world->spheres.items[index].material;
+    } else {
+        found.object = world->boxes.items[index].object;
+        found.material = world->boxes.items[index].material;
+    }
+    return found;
+}

@@ -38,6 +38,11 @@ static inline double sphere_radius(const snl_shape *sphere) {
     return (sphere->corners[1].x - sphere->corners[0].x) / 2;
 }
 
+/* The lists are the meshes, then the spheres, then the boxes. */
+snell_identity snl_identify_shape(const snell_world *world, size_t list, uint32_t index);
+
+extern const snell_identity snl_nobody;
+
 double snl_shape_area(const snl_shape *shape);
 
 #endif

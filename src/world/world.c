@@ -40,6 +40,10 @@ void snell_world_destroy(snell_world *world) {
     free(world->boxes.items);
     free(world->materials.items);
     free(world->lights.items);
+    free(world->text.items);
+    free(world->objects.items);
+    free(world->material_names.items);
+    free(world->cameras.items);
     free(world);
 }
 
@@ -75,7 +79,8 @@ static snell_status check_room(const snell_world *world, size_t more) {
     return SNELL_OK;
 }
 
-snell_status snl_adopt_mesh(snell_world *world, snl_mesh *mesh, const double *matrix) {
+snell_status snl_adopt_mesh(snell_world *world, snl_mesh *mesh, const double *matrix,
+                            const snl_name *names, size_t name_count) {
     for (int i = 0; matrix && i < 12; i++) {
         if (!isfinite(matrix[i])) {
             return SNL_REFUSE(SNELL_BAD_ARGUMENT, "the matrix holds a number that is not finite");
@@ -87,6 +92,11 @@ snell_status snl_adopt_mesh(snell_world *world, snl_mesh *mesh, const double *ma
     }
     SNL_REQUIRE(check_room(world, mesh->triangles.count));
     SNL_REQUIRE(SNL_RESERVE(world->meshes, 1));
+    SNL_REQUIRE(SNL_RESERVE(world->objects, name_count));
+    mesh->first_object = (uint32_t)world->objects.count;
+    for (size_t i = 0; i < name_count; i++) {
+        world->objects.items[world->objects.count++] = names[i];
+    }
     snl_place_mesh(mesh, matrix);
     world->triangle_count += mesh->triangles.count;
     world->meshes.items[world->meshes.count++] = *mesh;
@@ -107,11 +117,17 @@ snell_status snell_world_add_mesh(snell_world *world, const snell_mesh *mesh,
     snl_mesh copy = {0};
     snell_status status = snl_copy_mesh(&copy, mesh, options);
     if (status == SNELL_OK) {
-        status = snl_adopt_mesh(world, &copy, options->matrix);
+        status = snl_adopt_mesh(world, &copy, options->matrix, &(snl_name){0}, 1);
     }
     snl_free_mesh(&copy);
     snl_leave_standard_floats(mode);
     return status;
+}
+
+static snell_status add_lone_object(snell_world *world, uint32_t material) {
+    SNL_REQUIRE(snl_check_material_id(world, material));
+    SNL_REQUIRE(check_room(world, 1));
+    return SNL_APPEND(world->objects, 0);
 }
 
 snell_status snell_world_add_sphere(snell_world *world, const double center[3], double radius,
@@ -119,13 +135,14 @@ snell_status snell_world_add_sphere(snell_world *world, const double center[3], 
     if (!world || !center) {
         return SNL_REFUSE_NULL();
     }
-    snl_world_sphere sphere = {vec3_from_doubles(center), radius, material};
+    snl_world_sphere sphere = {vec3_from_doubles(center), radius, material,
+                               (uint32_t)world->objects.count};
     if (!point_is_finite(sphere.center) || !isfinite(radius) || radius <= 0) {
         return SNL_REFUSE(SNELL_BAD_ARGUMENT,
                           "a sphere needs a finite center and a radius above zero");
     }
-    SNL_REQUIRE(snl_check_material_id(world, material));
-    SNL_REQUIRE(check_room(world, 1));
+    SNL_REQUIRE(SNL_RESERVE(world->spheres, 1));
+    SNL_REQUIRE(add_lone_object(world, material));
     return SNL_APPEND(world->spheres, sphere);
 }
 
@@ -141,10 +158,12 @@ snell_status snell_world_add_box(snell_world *world, const double lower[3], cons
                               "xyz"[axis]);
         }
     }
-    SNL_REQUIRE(snl_check_material_id(world, material));
-    SNL_REQUIRE(check_room(world, 1));
-    snl_bounds bounds = {vec3_from_doubles(lower), vec3_from_doubles(upper)};
-    return SNL_APPEND(world->boxes, (snl_world_box){bounds, material});
+    snl_world_box box = {{vec3_from_doubles(lower), vec3_from_doubles(upper)},
+                         material,
+                         (uint32_t)world->objects.count};
+    SNL_REQUIRE(SNL_RESERVE(world->boxes, 1));
+    SNL_REQUIRE(add_lone_object(world, material));
+    return SNL_APPEND(world->boxes, box);
 }
 
 static snl_bounds find_bounds(const snell_world *world) {
@@ -165,6 +184,7 @@ snell_world_info snell_world_describe(const snell_world *world) {
     info.spheres = world->spheres.count;
     info.boxes = world->boxes.count;
     info.materials = world->materials.count;
+    info.objects = world->objects.count;
     info.lights = world->lights.count;
     snl_float_mode mode = snl_enter_standard_floats();
     snl_bounds bounds = find_bounds(world);

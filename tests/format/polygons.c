@@ -29,7 +29,8 @@ static size_t check_cut(uint32_t start, double sign) {
         assert_ok(SNL_APPEND(mesh.positions, (vec3){7, point[0], sign * point[1]}));
         assert_ok(i >= 2 ? SNL_APPEND(mesh.triangles, (snl_triple){{0, i - 1, i}}) : SNELL_OK);
     }
-    assert_ok(snl_recut_concave_fans(&mesh, &(snl_fan){0, shape.count - 2}, 1));
+    assert_ok(SNL_APPEND(mesh.fans, (snl_fan){0, (uint32_t)shape.count - 2, 0}));
+    assert_ok(snl_recut_concave_fans(&mesh));
     double sum = 0;
     size_t empty = 0;
     for (size_t i = 0; i < shape.count - 2; i++) {

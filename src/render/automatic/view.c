@@ -35,15 +35,26 @@ static bool states_up(const snell_camera *camera) {
     return vec3_length(vec3_from_doubles(camera->up)) > 0;
 }
 
+/* The angle for which to search; 0: any. */
+static double stated_fov(const snell_camera *camera) {
+    if (camera->projection == SNELL_CALIBRATED) {
+        return snl_atan2(camera->height / 2.0, camera->focal[1]) * (360 / SNL_PI);
+    }
+    bool nearly_parallel =
+        camera->projection == SNELL_ORTHOGRAPHIC && camera->flags & SNELL_CAMERA_CHOOSE_EYE;
+    return nearly_parallel ? 1 : camera->fov;
+}
+
 static snl_search start_search(const snell_stage *stage, double aspect,
                                const snell_camera *camera) {
     snell_scene_info info = snell_describe(stage->scene);
     /* About 80 degrees across, as wide as a room can be shown without looking stretched. */
     double room_fov = lesser(greater(94 - 24 * aspect, 35), 70);
+    double fov = stated_fov(camera);
     snl_search search = {.bounds = {vec3_from_doubles(info.lower), vec3_from_doubles(info.upper)},
                          .aspect = aspect,
-                         .object_fov = camera->fov > 0 ? camera->fov : SNL_OBJECT_FOV,
-                         .room_fov = camera->fov > 0 ? camera->fov : room_fov};
+                         .object_fov = fov > 0 ? fov : SNL_OBJECT_FOV,
+                         .room_fov = fov > 0 ? fov : room_fov};
     set_up(&search,
            states_up(camera) ? vec3_normalize(vec3_from_doubles(camera->up)) : stage->world->up);
     return search;
@@ -59,16 +70,31 @@ static snl_view choose_target(const snl_search *search, vec3 eye) {
     return (snl_view){eye, apart ? center : vec3_sub(eye, search->front), search->object_fov};
 }
 
-static snl_view choose_eye(const snl_search *search, const vec3 *at) {
+static snl_view choose_eye(const snl_search *search, const vec3 *at, bool parallel) {
     snl_view view;
     if (vec3_length(bounds_size(search->bounds)) == 0) {
         vec3 target = at ? *at : search->bounds.lower;
         return (snl_view){vec3_add(target, search->front), target, search->object_fov};
     }
-    if ((!at && snl_view_open_box(search, &view)) || snl_view_room(search, at, &view)) {
+    if ((!at && snl_view_open_box(search, &view)) ||
+        (!parallel && snl_view_room(search, at, &view))) {
         return view;
     }
     return snl_view_object(search, at);
+}
+
+static double height_seen(snl_view view) {
+    return 2 * vec3_length(vec3_sub(view.at, view.eye)) * snl_tan_degrees(view.fov / 2);
+}
+
+/* Parallel rays see what a narrow view does from afar, and can start just outside the model. */
+static void make_parallel(const snl_search *search, snl_view *view, double *view_height) {
+    *view_height = *view_height > 0 ? *view_height : height_seen(*view);
+    double reach = vec3_length(bounds_size(search->bounds)) +
+                   vec3_length(vec3_sub(view->at, bounds_center(search->bounds)));
+    view->eye =
+        vec3_along(view->at, vec3_normalize(vec3_sub(view->eye, view->at)), reach > 0 ? reach : 1);
+    view->fov = SNL_OBJECT_FOV;
 }
 
 static snell_status choose_points(const snell_stage *stage, snl_search *search,
@@ -84,11 +110,15 @@ static snell_status choose_points(const snell_stage *stage, snl_search *search,
         set_up(search, (vec3){0, 0, 1});
     }
     vec3 at = vec3_sub(vec3_from_doubles(camera->at), stage->origin);
+    const bool parallel = camera->projection == SNELL_ORTHOGRAPHIC;
     snl_view view =
         chooses_eye
-            ? choose_eye(search, chooses_at ? NULL : &at)
+            ? choose_eye(search, chooses_at ? NULL : &at, parallel)
             : choose_target(search, vec3_sub(vec3_from_doubles(camera->eye), stage->origin));
     free(search->probe);
+    if (chooses_eye && parallel) {
+        make_parallel(search, &view, &camera->view_height);
+    }
     if (chooses_eye) {
         vec3_to_doubles(vec3_add(view.eye, stage->origin), camera->eye);
     }
@@ -111,6 +141,10 @@ static snell_status complete(const snell_stage *stage, double aspect, snell_came
                         camera->up);
     }
     camera->fov = camera->fov > 0 ? camera->fov : search.object_fov;
+    if (camera->projection == SNELL_ORTHOGRAPHIC && camera->view_height == 0) {
+        camera->view_height =
+            height_seen((snl_view){eye, vec3_from_doubles(camera->at), camera->fov});
+    }
     if (!(vec3_max_norm(vec3_sub(eye, stage->origin)) <= SNELL_MAX_COORDINATE)) {
         return SNL_REFUSE(SNELL_OVER_LIMIT, "the camera is more than %g from the model",
                           SNELL_MAX_COORDINATE);

@@ -5,20 +5,26 @@
 #include "render/wide/lanes.h"
 #include "render/wide/loops.h"
 
-static void aim_rays(const snl_pinhole *camera, const double corner[2], double pixel_size,
-                     const snl_places *places, size_t count, snell_ray *rays) {
+static void aim_rays(const snl_pinhole *camera, const double corner[2], const snl_places *places,
+                     size_t count, snell_ray *rays) {
     const snl_pinhole pinhole = *camera;
     const double left = corner[0];
     const double top = corner[1];
+    for (size_t i = 0; pinhole.parallel && i < count; i++) {
+        rays[i] = pinhole_ray_through(&pinhole, (left + places->rights[i]) * pinhole.pixel_width,
+                                      (top + places->downs[i]) * -pinhole.pixel_height);
+    }
     const triples eye = triples_splat(vec3_narrow(pinhole.eye));
-    for (size_t first = 0; first < count; first += LANES) {
+    for (size_t first = 0; !pinhole.parallel && first < count; first += LANES) {
         float x[LANES];
         float y[LANES];
         float z[LANES];
 #pragma GCC unroll 1 /* the compiler vectorises a loop better than its unrolled body */
         for (size_t i = 0; i < LANES; i++) {
-            vec3 unit = pinhole_direction(&pinhole, (left + places->rights[first + i]) * pixel_size,
-                                          (top + places->downs[first + i]) * -pixel_size);
+            vec3 unit = pinhole_direction(
+                &pinhole,
+                (left + places->rights[first + i]) * pinhole.pixel_width + pinhole.middle_right,
+                (top + places->downs[first + i]) * -pinhole.pixel_height + pinhole.middle_up);
             x[i] = (float)unit.x;
             y[i] = (float)unit.y;
             z[i] = (float)unit.z;

@@ -16,10 +16,10 @@ typedef struct snl_places {
 } snl_places;
 
 typedef struct snl_loops {
-    /* The corner is given in pixels from the picture's middle, and a pixel's size one unit ahead.
-     * The places and the rays must reach to a multiple of SNL_MOST_LANES. */
-    void (*aim_rays)(const snl_pinhole *pinhole, const double corner[2], double pixel_size,
-                     const snl_places *places, size_t count, snell_ray *rays);
+    /* The corner is given in pixels from the picture's middle. The places and the rays must reach
+     * to a multiple of SNL_MOST_LANES. */
+    void (*aim_rays)(const snl_pinhole *pinhole, const double corner[2], const snl_places *places,
+                     size_t count, snell_ray *rays);
     /* Shades the surveyed hits, and adds to the radiance. With `one_path` the rays are the
      * camera's, the first path serves for all, and the radiance is overwritten. */
     void (*shade_hits)(struct snl_wavefront *wave, size_t count, bool one_path);

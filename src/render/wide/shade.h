@@ -108,6 +108,7 @@ SNL_INLINE void shade_glossy(snl_wavefront *wave, shading *hits) {
                        passed);
         }
     }
+    store(wave->reflectance + hits->first, reflected.y);
     reflected = triples_choose(has_any(hits->traits, SNL_IS_GLOSSY),
                                triples_multiply(hits->weight, reflected), zero);
     hits->blurred = triples_scale(reflected, 1 - hits->sharpness);

@@ -1,0 +1,121 @@
+#include "render/job.h"
+
+#include "base/parallel.h"
+
+#include <stdlib.h>
+
+enum { DEFAULT_SAMPLES = 4, DEFAULT_DEPTH = 8 };
+
+snell_status snl_check_render_options(const snell_render_options **options) {
+    static const snell_render_options defaults;
+    const snell_render_options *given = *options = *options ? *options : &defaults;
+    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_render_options", given, SNELL_RENDER_OPAQUE_SHADOWS));
+    if (given->samples > SNELL_MAX_SAMPLES || given->depth > SNELL_MAX_DEPTH) {
+        return SNL_REFUSE(SNELL_OVER_LIMIT, "there may be at most %d samples and a depth of %d",
+                          SNELL_MAX_SAMPLES, SNELL_MAX_DEPTH);
+    }
+    return SNELL_OK;
+}
+
+snell_status snl_prepare_view(const snell_stage *stage, const snell_render_options *options,
+                              uint32_t width, uint32_t height, snl_setup *setup) {
+    *setup = (snl_setup){.stage = stage,
+                         .loops = loops_for(snell_describe(stage->scene).isa),
+                         .samples = options->samples ? options->samples : DEFAULT_SAMPLES,
+                         .depth = options->depth ? options->depth : DEFAULT_DEPTH,
+                         .opaque_shadows = options->flags & SNELL_RENDER_OPAQUE_SHADOWS};
+    return snl_prepare_pinhole(stage, options->camera, width, height, &setup->pinhole);
+}
+
+snell_status snl_prepare_light(snl_setup *setup) {
+    const snell_stage *stage = setup->stage;
+    const snl_pinhole *pinhole = &setup->pinhole;
+    setup->shift_mask = setup->samples % SNL_SHIFTS == 0 && stage->glow.count ? SNL_SHIFTS - 1 : 0;
+    setup->media_at_eye = snl_find_media_at(
+        stage, vec3_along(pinhole->eye, pinhole->forward, pinhole->near_distance));
+    SNL_REQUIRE(snl_prepare_lighting(stage, pinhole, &setup->lighting));
+    setup->sky.emission = setup->lighting.sky;
+    set_traits(&setup->sky, SNL_EMITS);
+    return SNELL_OK;
+}
+
+typedef struct job {
+    const snell_render_options *options;
+    const snl_setup *setup;
+    snl_tile_task *task;
+    void *context;
+    size_t tile_count;
+    snl_wavefront **waves; /* one for each worker, made when it first needs it */
+    atomic_int status;
+    atomic_size_t tiles_done;
+} job;
+
+static void stop(job *work, snell_status reason) {
+    int running = SNELL_OK;
+    (void)atomic_compare_exchange_strong(&work->status, &running, (int)reason);
+}
+
+static void report(job *work, size_t tiles_done) {
+    const snell_render_options *options = work->options;
+    double done = (double)tiles_done / (double)work->tile_count;
+    if (options->progress && work->status == SNELL_OK &&
+        !options->progress(options->progress_context, done)) {
+        stop(work, SNELL_CANCELLED);
+    }
+}
+
+static void run_tile(void *context, size_t index, unsigned worker) {
+    job *work = context;
+    if (work->status != SNELL_OK) {
+        return;
+    }
+    if (!work->waves[worker]) {
+        work->waves[worker] = snl_create_wavefront(work->setup);
+    }
+    snl_wavefront *wave = work->waves[worker];
+    snell_status status = wave ? work->task(work->context, wave, index) : SNELL_OUT_OF_MEMORY;
+    if (status != SNELL_OK) {
+        stop(work, status);
+        return;
+    }
+    size_t done = ++work->tiles_done;
+    if (worker == 0 && done < work->tile_count) {
+        report(work, done);
+    }
+}
+
+static void add_counts(snell_render_stats *total, const snell_render_stats *part, unsigned parts) {
+    total->camera_rays += part->camera_rays;
+    total->camera_hits += part->camera_hits;
+    total->shadow_rays += part->shadow_rays;
+    total->reflection_rays += part->reflection_rays;
+    total->refraction_rays += part->refraction_rays;
+    total->trace_seconds += part->trace_seconds / parts;
+}
+
+snell_status snl_run_tiles(snl_setup *setup, const snell_render_options *options, size_t count,
+                           snl_tile_task *task, void *context, snell_render_stats *total) {
+    snl_workers workers =
+        snl_choose_workers(options->threads, count, options->run_tasks, options->pool);
+    job work = {options, setup, task,
+                context, count, .waves = calloc(workers.count, sizeof(snl_wavefront *))};
+    if (!work.waves) {
+        return SNL_REFUSE_MEMORY();
+    }
+    setup->status = &work.status;
+    report(&work, 0);
+    snl_parallel_for(&workers, count, run_tile, &work);
+    report(&work, count);
+    setup->status = NULL;
+    for (unsigned i = 0; i < workers.count; i++) {
+        if (work.waves[i]) {
+            add_counts(total, &work.waves[i]->stats, workers.count);
+        }
+        snl_destroy_wavefront(work.waves[i]);
+    }
+    free(work.waves);
+    if (work.status == SNELL_CANCELLED) {
+        return SNL_REFUSE(SNELL_CANCELLED, "the progress callback cancelled the render");
+    }
+    return work.status == SNELL_OK ? SNELL_OK : SNL_REFUSE_MEMORY();
+}

@@ -1,0 +1,126 @@
+/* What the ray through each pixel's centre finds. */
+#include "base/float_mode.h"
+#include "base/platform.h"
+#include "render/job.h"
+#include "render/tile.h"
+
+const char *snell_layer_name(snell_layer layer) {
+    static const char *const names[] = {"depth", "range", "normal", "albedo", "id", "cost"};
+    return (unsigned)layer <= SNELL_LAYER_COST ? names[layer] : NULL;
+}
+
+typedef struct layering {
+    const snell_layers *layers;
+    size_t tiles_across;
+    uint16_t order[SNL_TILE_PIXELS];
+} layering;
+
+/* Returns the number of the tile's pixels, and fills in the place and the ray of each. */
+static size_t aim_tile(const layering *work, snl_wavefront *wave, size_t tile, size_t *pixels) {
+    const snell_layers *layers = work->layers;
+    size_t count = 0;
+    for (size_t i = 0; i < SNL_TILE_PIXELS; i++) {
+        size_t column = tile % work->tiles_across * SNL_TILE_SIDE + work->order[i] % SNL_TILE_SIDE;
+        size_t row = tile / work->tiles_across * SNL_TILE_SIDE + work->order[i] / SNL_TILE_SIDE;
+        if (column < layers->width && row < layers->height) {
+            pixels[count] = row * layers->width + column;
+            wave->rays[count++] =
+                pixel_ray(&wave->setup->pinhole, layers->width, layers->height, column, row);
+        }
+    }
+    return count;
+}
+
+static void record(const snell_layers *layers, const snl_wavefront *wave, size_t index,
+                   size_t pixel) {
+    const snell_stage *stage = wave->setup->stage;
+    const snell_ray *ray = &wave->rays[index];
+    const snell_hit *hit = &wave->hits[index];
+    if (layers->depth) {
+        layers->depth[pixel] = (float)(hit->t * vec3_dot(vec3_from_floats(ray->direction),
+                                                         wave->setup->pinhole.forward));
+    }
+    if (layers->range) {
+        layers->range[pixel] = hit->t;
+    }
+    if (layers->id) {
+        layers->id[pixel] = is_hit(hit) ? (int32_t)snl_identify(stage, hit).object : -1;
+    }
+    quad normal = {0};
+    rgb color = {0};
+    if (is_hit(hit) && (layers->normal || layers->albedo)) {
+        normal = quad_load_xyz(wave->surfaces[index].normal);
+        normal *= comes_from_outside(ray, &wave->surfaces[index]) ? 1.0F : -1.0F;
+        if (stage->has_smooth) {
+            const snl_curve *curve = (const snl_curve *)wave->survey.curve_of[index];
+            quad sum = curve->normals[0] * (1 - hit->u - hit->v) + curve->normals[1] * hit->u +
+                       curve->normals[2] * hit->v;
+            float length = sqrtf(quad_dot(sum, sum));
+            normal = length > 0 ? sum / (quad_dot(sum, normal) < 0 ? -length : length) : normal;
+        }
+        color = snl_color_at(stage, finish_at(stage, hit), hit, &wave->surfaces[index]);
+    }
+    if (layers->normal) {
+        rgb_to_floats(normal, layers->normal + 3 * pixel);
+    }
+    if (layers->albedo) {
+        rgb_to_floats(color, layers->albedo + 3 * pixel);
+    }
+}
+
+static snell_status fill_tile(void *context, snl_wavefront *wave, size_t tile) {
+    const snell_layers *layers = ((const layering *)context)->layers;
+    const snell_stage *stage = wave->setup->stage;
+    size_t pixels[SNL_TILE_PIXELS];
+    size_t count = aim_tile(context, wave, tile, pixels);
+    wave->stats.camera_rays += count;
+    while (count) {
+        snl_find_hits(wave, wave->rays, count);
+        (void)snell_find_surfaces(stage->scene, wave->rays, wave->hits, wave->surfaces, count,
+                                  &snl_on_this_thread);
+        snl_survey_hits(stage, &wave->setup->sky, wave->hits, count, &wave->survey);
+        size_t going_on = 0;
+        for (size_t i = 0; i < count; i++) {
+            const snell_hit *hit = &wave->hits[i];
+            if (is_hit(hit) && finish_at(stage, hit)->transparency > 0.5F) {
+                pixels[going_on] = pixels[i];
+                wave->rays[going_on++] = ray_beyond(wave->rays[i], hit);
+            } else {
+                record(layers, wave, i, pixels[i]);
+                wave->stats.camera_hits += is_hit(hit);
+            }
+        }
+        count = going_on;
+    }
+    return SNELL_OK;
+}
+
+snell_status snell_render_layers(const snell_stage *stage, const snell_render_options *options,
+                                 const snell_layers *layers, snell_render_stats *stats) {
+    if (!stage || !layers) {
+        return SNL_REFUSE_NULL();
+    }
+    SNL_REQUIRE(snl_check_render_options(&options));
+    SNL_REQUIRE(snl_check_extensions("snell_layers", 0, layers->reserved, sizeof layers->reserved));
+    if (layers->cost) {
+        return SNL_REFUSE(SNELL_UNSUPPORTED, "this version counts no costs");
+    }
+    snl_float_mode mode = snl_enter_standard_floats();
+    double start = snl_seconds();
+    snl_setup setup;
+    snell_render_stats total = {0};
+    layering work = {.layers = layers, .tiles_across = tiles_along(layers->width)};
+    snl_order_tile(work.order);
+    snell_status status = snl_prepare_view(stage, options, layers->width, layers->height, &setup);
+    if (status == SNELL_OK) {
+        setup.samples = 1;
+        status = snl_run_tiles(&setup, options, work.tiles_across * tiles_along(layers->height),
+                               fill_tile, &work, &total);
+    }
+    total.seconds = snl_seconds() - start;
+    if (stats && status == SNELL_OK) {
+        *stats = total;
+    }
+    snl_leave_standard_floats(mode);
+    return status;
+}

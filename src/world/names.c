@@ -1,0 +1,55 @@
+/* The names of a world's objects and materials. */
+#include "world/world.h"
+
+#include <jansson.h>
+#include <string.h>
+
+snell_status snl_add_name(snell_world *world, const char *text, size_t length, snl_name *name) {
+    *name = 0;
+    if (!length) {
+        return SNELL_OK;
+    }
+    /* The text may be a name of this world's, and then moves with it. */
+    const uintptr_t place = (uintptr_t)text - (uintptr_t)world->text.items;
+    SNL_REQUIRE(SNL_RESERVE(world->text, 2 * length + 2));
+    text = place < world->text.count ? world->text.items + place : text;
+    json_t *as_utf8 = json_stringn(text, length);
+    *name = world->text.count + !world->text.count;
+    char *end = world->text.items + *name;
+    for (size_t i = 0; i < length; i++) {
+        unsigned char letter = (unsigned char)text[i];
+        if (letter >= 0x80 && !as_utf8) {
+            *end++ = (char)(0xc0 | letter >> 6);
+            letter &= 0xbf;
+        }
+        *end++ = (char)(letter < ' ' || letter == 0x7f ? '?' : letter);
+    }
+    *end++ = 0;
+    world->text.count = (size_t)(end - world->text.items);
+    json_decref(as_utf8);
+    return SNELL_OK;
+}
+
+const char *snell_world_object_name(const snell_world *world, uint32_t object) {
+    return world && object < world->objects.count ? name_text(world, world->objects.items[object])
+                                                  : NULL;
+}
+
+const char *snell_world_material_name(const snell_world *world, uint32_t material) {
+    return world && material < world->materials.count
+               ? name_text(world, world->material_names.items[material])
+               : NULL;
+}
+
+snell_status snell_world_name_object(snell_world *world, uint32_t object, const char *name) {
+    if (!world || !name) {
+        return SNL_REFUSE_NULL();
+    }
+    if (object >= world->objects.count) {
+        return SNL_REFUSE(SNELL_BAD_ARGUMENT, "the world has no object %u", object);
+    }
+    snl_name added = 0;
+    SNL_REQUIRE(snl_add_name(world, name, strlen(name), &added));
+    world->objects.items[object] = added;
+    return SNELL_OK;
+}
