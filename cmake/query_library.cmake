@@ -3,54 +3,55 @@ add_library(snell_base_objects OBJECT
   src/base/parallel.c src/base/platform.c src/simd/compress_table.c)
 snell_compile_settings(snell_base_objects)
 
-set(isa src/accel/bvh/isa)
 add_library(snell_objects OBJECT
-  src/base/error.c
-  src/shape/box.c
-  src/shape/expansion.c
-  src/shape/sphere.c
+  src/base/error.c src/base/memory.c src/base/progress.c
+
+  src/shape/box.c src/shape/cone.c src/shape/exact.c src/shape/shape.c src/shape/sphere.c
   src/shape/triangle.c
-  src/accel/items.c
-  src/accel/leaves.c
-  src/accel/brute/brute.c
-  src/accel/bvh/search_in_doubles.c
-  src/accel/bvh/build/baseline.c
-  src/accel/bvh/build/build.c
-  src/query/batch.c
-  src/query/builder.c
-  src/query/one_shape.c
-  src/query/raster.c
-  src/query/scene.c
-  src/query/surface.c
-  src/query/surfaces/portable.c
-  src/query/trace.c
-  ${isa}/portable.c)
+
+  src/accel/buckets.c src/accel/clusters.c src/accel/examine.c src/accel/forks.c
+  src/accel/instance.c src/accel/items.c src/accel/leaves.c src/accel/prepare.c src/accel/probe.c
+  src/accel/sheaf.c src/accel/topology.c
+  src/accel/brute/brute.c src/accel/grid/build.c src/accel/kdtree/build.c
+  src/accel/bvh/binary/build.c src/accel/bvh/build/baseline.c src/accel/bvh/build/build.c
+  src/accel/bvh/walk_in_doubles.c
+
+  src/query/batch.c src/query/build.c src/query/build_options.c src/query/builder.c
+  src/query/crossings.c src/query/exposure.c src/query/instances.c src/query/landing.c
+  src/query/one_shape.c src/query/points.c src/query/raster.c src/query/safe_origins.c
+  src/query/scene.c src/query/sheaves.c src/query/surface.c src/query/trace.c)
 snell_compile_settings(snell_objects)
 # Vectors are passed only between inline functions, so no calling convention is at stake.
 target_compile_options(snell_objects PRIVATE -Wno-psabi)
 # Pairing up scalar code makes loads that span two fresh stores, which stall.
 set_property(SOURCE
-  src/shape/box.c src/shape/expansion.c src/shape/sphere.c src/shape/triangle.c src/query/surface.c
+  src/shape/box.c src/shape/cone.c src/shape/exact.c src/shape/shape.c src/shape/sphere.c
+  src/shape/triangle.c src/accel/examine.c src/accel/probe.c src/query/surface.c
   PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 # The compiler knows its target better than CMAKE_SYSTEM_PROCESSOR does.
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" SNELL_TARGETS_X86_64)
 check_symbol_exists(__aarch64__ "" SNELL_TARGETS_AARCH64)
+
+# Adds NAME.c of each folder, compiled with the flags that follow.
+function(snell_add_vector_sources name folders)
+  foreach(folder ${folders})
+    target_sources(snell_objects PRIVATE src/${folder}/${name}.c)
+    set_property(SOURCE src/${folder}/${name}.c PROPERTY COMPILE_OPTIONS ${ARGN})
+  endforeach()
+endfunction()
+
+set(kernels accel/isa accel/bvh/isa)
+snell_add_vector_sources(portable "${kernels};query/surfaces")
 if(SNELL_TARGETS_X86_64)
   set(avx2 -mavx2 -mfma -mbmi -mbmi2)
   set(avx512 ${avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
-  target_sources(snell_objects PRIVATE ${isa}/avx2.c ${isa}/avx512.c ${isa}/avx512_eight.c)
-  set_property(SOURCE ${isa}/avx2.c PROPERTY COMPILE_OPTIONS ${avx2})
-  set_property(SOURCE ${isa}/avx512.c ${isa}/avx512_eight.c PROPERTY COMPILE_OPTIONS ${avx512})
-  target_sources(snell_objects PRIVATE src/accel/bvh/build/avx2.c)
-  set_property(SOURCE src/accel/bvh/build/avx2.c PROPERTY COMPILE_OPTIONS ${avx2})
-  foreach(set avx2 avx512)
-    target_sources(snell_objects PRIVATE src/query/surfaces/${set}.c)
-    set_property(SOURCE src/query/surfaces/${set}.c PROPERTY COMPILE_OPTIONS ${${set}})
-  endforeach()
+  snell_add_vector_sources(avx2 "${kernels};query/surfaces;accel/bvh/build" ${avx2})
+  snell_add_vector_sources(avx512 "${kernels};query/surfaces" ${avx512})
+  snell_add_vector_sources(avx512_eight "${kernels}" ${avx512})
 elseif(SNELL_TARGETS_AARCH64)
-  target_sources(snell_objects PRIVATE ${isa}/neon.c src/query/surfaces/neon.c)
+  snell_add_vector_sources(neon "${kernels};query/surfaces")
 endif()
 
 set(objects $<TARGET_OBJECTS:snell_base_objects> $<TARGET_OBJECTS:snell_objects>)

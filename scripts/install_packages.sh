@@ -4,8 +4,8 @@
 set -euo pipefail
 
 declare -A packages=(
-    [build]="gcc libc6-dev make cmake pkg-config zlib1g-dev libjansson-dev"
-    [test]="libpng-dev libcmocka-dev libgmp-dev python3"
+    [build]="gcc libc6-dev make cmake pkg-config zlib1g-dev libjansson-dev libcivetweb-dev"
+    [test]="libpng-dev libcmocka-dev libgmp-dev python3 python3-venv chromium"
     [bench]="liblzma-dev"
     [pictures]="povray tachyon python3-numpy python3-pil"
     [lint]="clang clang-format clang-tidy git python3-venv shellcheck"

@@ -297,10 +297,6 @@ typedef struct snell_picture {
 
 /* ---- Rendering ------------------------------------------------------------------------------- */
 
-/* Told the share of the picture that is done, which rises to 1. Returning false cancels. It runs on
- * the caller's thread, or under a snell_task_runner on one thread at a time. */
-typedef bool snell_progress(void *context, double done);
-
 /* Glass and transparent surfaces block shadow rays as any other surface does. */
 #define SNELL_RENDER_OPAQUE_SHADOWS 1U
 

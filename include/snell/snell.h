@@ -12,6 +12,7 @@
  * - A failed call leaks nothing and changes nothing; snell_last_error() says why it failed.
  * - No call prints, exits, aborts, or leaves a thread running or a floating-point mode changed.
  *   There is no global state, so fork() is safe.
+ * - A call may use 256 KiB of its thread's stack.
  */
 #ifndef SNELL_SNELL_H
 #define SNELL_SNELL_H
@@ -40,8 +41,12 @@ extern "C" {
 /* The largest size of a coordinate, a radius, or a component of a ray's origin or direction. */
 #define SNELL_MAX_COORDINATE 1e18f
 
-/* The most primitives in one scene, dropped ones included. */
+/* The most primitives and instances in one scene, dropped ones included. */
 #define SNELL_MAX_PRIMITIVES 200000000
+
+/* The deepest tree and the most cells that snell_build_options may ask for. */
+#define SNELL_MAX_TREE_DEPTH 90
+#define SNELL_MAX_GRID_CELLS 268435456
 
 /* ---- Errors ---------------------------------------------------------------------------------- */
 
@@ -89,13 +94,60 @@ typedef struct snell_hit {
     uint32_t primitive, geometry, instance;
 } snell_hit;
 
+/* The same in doubles, for survey coordinates. Either kind of ray works on either kind of mesh.
+ * Hit or miss is exact. t is within 1e-12 of the exact value, relatively, has the same bits on
+ * every path, and is what meets tmin and tmax and decides ties. These structs never grow. */
+typedef struct snell_ray64 {
+    double origin[3], tmin, direction[3], tmax;
+} snell_ray64;
+
+typedef struct snell_hit64 {
+    double t;
+    float u, v;
+    uint32_t primitive, geometry, instance;
+} snell_hit64;
+
+/* Names a primitive. A hit's ids lie in this order too. This struct never grows. */
+typedef struct snell_id {
+    uint32_t primitive, geometry, instance;
+} snell_id;
+
+/* ---- The host's threads, memory and patience ------------------------------------------------- */
+
+/* By default a call that has enough work starts threads, and joins them before it returns. A host
+ * program with a pool of its own can run that work instead, by giving a snell_task_runner.
+ *
+ * The runner must call task(context, index) once for each index below `count`, and return when all
+ * those calls have. It may use any threads in any order, or run them one after another: no task
+ * waits for another. `count` is at least 2 and at most the `threads` asked for. */
+typedef void snell_task(void *context, unsigned index);
+typedef void snell_task_runner(void *pool, snell_task *task, void *context, unsigned count);
+
+/* Memory from the host. Both functions may be called from any thread, and from several at once.
+ * `alignment` is a power of two. `allocate` returns NULL when it has none; `release` gets the size
+ * that was asked for. The library copies this struct, which never grows. */
+typedef struct snell_allocator {
+    void *(*allocate)(void *context, size_t bytes, size_t alignment);
+    void (*release)(void *context, void *memory, size_t bytes);
+    void *context;
+} snell_allocator;
+
+/* Told the share of a job that is done, which rises to 1. Returning false cancels the job, which
+ * then gives SNELL_CANCELLED. It runs on the caller's thread, or under a snell_task_runner on one
+ * thread at a time. */
+typedef bool snell_progress(void *context, double done);
+
 /* ---- Geometry -------------------------------------------------------------------------------- */
 
 /* A list of geometry. It borrows the caller's arrays, which must stay as they are until it is
  * destroyed. */
 typedef struct snell_builder snell_builder;
 
-/* The type of the numbers in an array. SNELL_DOUBLE gives SNELL_UNSUPPORTED in this version. */
+/* Built and immutable. It owns all that it needs, and any number of threads may query it. */
+typedef struct snell_scene snell_scene;
+
+/* The type of the numbers in an array. Doubles are kept as they are, at 72 more bytes for each of
+ * the scene's primitives. */
 typedef enum snell_scalar { SNELL_FLOAT = 0, SNELL_DOUBLE } snell_scalar;
 
 /* A ray hits a triangle, from either side, when its line meets it in exactly one point, edges and
@@ -112,8 +164,8 @@ typedef struct snell_mesh {
     uint64_t reserved[8];
 } snell_mesh;
 
-/* Spheres and boxes are surfaces, hit from either side. Their t comes from one stable formula in
- * doubles: it has the same bits everywhere, but is not exact. */
+/* Spheres, boxes and cones are surfaces, hit from either side. Their t comes from one stable
+ * formula in doubles: it has the same bits everywhere, but is not exact. */
 typedef struct snell_sphere {
     float center[3], radius;
 } snell_sphere;
@@ -121,6 +173,11 @@ typedef struct snell_sphere {
 typedef struct snell_box {
     float lower[3], upper[3];
 } snell_box;
+
+/* The radius runs evenly from one end to the other. With equal radii it is a cylinder. */
+typedef struct snell_cone {
+    float base[3], base_radius, apex[3], apex_radius;
+} snell_cone;
 
 /* A sphere with a non-finite number, or whose radius is not above zero, is dropped and counted. */
 typedef struct snell_sphere_set {
@@ -143,7 +200,26 @@ typedef struct snell_box_set {
     uint64_t reserved[8];
 } snell_box_set;
 
+/* Closes both ends of each cone with a disc. */
+#define SNELL_CONE_CAPS 1U
+
+/* A cone with a non-finite number, a negative radius, no radius above zero, or both ends at one
+ * point is dropped and counted. */
+typedef struct snell_cone_set {
+    const void *cones; /* base x, y, z, radius, then apex x, y, z, radius, as in snell_cone */
+    size_t count;
+    size_t stride; /* bytes from one cone to the next; 0: packed */
+    snell_scalar type;
+    uint32_t flags; /* SNELL_CONE_CAPS, or 0 for open ends */
+    uint64_t reserved[8];
+} snell_cone_set;
+
 SNELL_API snell_status snell_builder_create(snell_builder **builder);
+
+/* The same, with the builder's memory and that of its scenes taken from the host. The allocator
+ * must work until the last of them is destroyed. NULL: the C library's. */
+SNELL_API snell_status snell_builder_create_with(const snell_allocator *allocator,
+                                                 snell_builder **builder);
 
 /* NULL is allowed. Scenes built from the builder live on. */
 SNELL_API void snell_builder_destroy(snell_builder *builder);
@@ -159,33 +235,40 @@ SNELL_API snell_status snell_add_spheres(snell_builder *builder, const snell_sph
                                          uint32_t *geometry);
 SNELL_API snell_status snell_add_boxes(snell_builder *builder, const snell_box_set *boxes,
                                        uint32_t *geometry);
+SNELL_API snell_status snell_add_cones(snell_builder *builder, const snell_cone_set *cones,
+                                       uint32_t *geometry);
 
-/* ---- Threads --------------------------------------------------------------------------------- */
-
-/* By default a call that has enough work starts threads, and joins them before it returns. A host
- * program with a pool of its own can run that work instead, by giving a snell_task_runner.
+/* Places a built scene, the part, by a row-major 3x4 matrix from its space to this one's. Instance
+ * ids count from 0, apart from geometry ids; `instance` may be NULL. A hit in an instance has the
+ * part's own `geometry` and `primitive`, and the outer ray's t. Mirroring keeps the outside out.
  *
- * The runner must call task(context, index) once for each index below `count`, and return when all
- * those calls have. It may use any threads in any order, or run them one after another: no task
- * waits for another. `count` is at least 2 and at most the `threads` asked for. */
-typedef void snell_task(void *context, unsigned index);
-typedef void snell_task_runner(void *pool, snell_task *task, void *context, unsigned count);
+ * The ray is moved into the part in doubles, as docs/exactness.md says, and the answer is exact for
+ * that ray. The builder and its scenes keep the part alive, so it may be destroyed at any time.
+ *
+ * A matrix that is not finite or not invertible gives SNELL_BAD_ARGUMENT, one that takes the part
+ * beyond SNELL_MAX_COORDINATE gives SNELL_OVER_LIMIT, and a part that holds instances gives
+ * SNELL_UNSUPPORTED. */
+SNELL_API snell_status snell_add_instance(snell_builder *builder, const snell_scene *part,
+                                          const double matrix[12], uint32_t *instance);
+
+/* A query with a mask sees a primitive only if that mask, its geometry's and its instance's have a
+ * bit in common. Every mask starts with all bits set. */
+SNELL_API snell_status snell_set_geometry_mask(snell_builder *builder, uint32_t geometry,
+                                               uint32_t mask);
+SNELL_API snell_status snell_set_instance_mask(snell_builder *builder, uint32_t instance,
+                                               uint32_t mask);
 
 /* ---- Scenes ---------------------------------------------------------------------------------- */
 
-/* Built and immutable. It owns all that it needs, and any number of threads may query it. */
-typedef struct snell_scene snell_scene;
-
-/* SNELL_MEDIAN, SNELL_KD_TREE and SNELL_GRID give SNELL_UNSUPPORTED in this version. */
 typedef enum snell_structure {
-    SNELL_SAH = 0, /* an eight-wide bounding volume hierarchy */
-    SNELL_MEDIAN,
-    SNELL_KD_TREE,
-    SNELL_GRID,
+    SNELL_SAH = 0,    /* a bounding volume hierarchy, split by the surface-area heuristic */
+    SNELL_MEDIAN,     /* one split at the middle primitive on the longest axis */
+    SNELL_KD_TREE,    /* split by the surface-area heuristic */
+    SNELL_GRID,       /* uniform, and walked cell by cell */
     SNELL_BRUTE_FORCE /* every ray against every primitive */
 } snell_structure;
 
-/* How SNELL_SAH trades the time to build against the time to trace. */
+/* How the eight-wide SNELL_SAH trades the time to build against the time to trace. */
 typedef enum snell_quality {
     SNELL_BALANCED = 0, /* a binned surface-area heuristic */
     SNELL_FAST_BUILD,   /* Morton order */
@@ -200,6 +283,10 @@ typedef enum snell_isa {
     SNELL_ISA_NEON
 } snell_isa;
 
+/* Of triangles that have the same three corners, in any order, keeps only the first, and counts the
+ * others as dropped. Scans and exports often hold every face twice, which cancels in a count. */
+#define SNELL_BUILD_DROP_DUPLICATES 1U
+
 typedef struct snell_build_options {
     snell_structure structure;
     snell_quality quality;
@@ -209,16 +296,33 @@ typedef struct snell_build_options {
     unsigned threads;
     snell_task_runner *run_tasks; /* NULL: the library starts its own threads */
     void *pool;                   /* passed to run_tasks */
+    snell_progress *progress;     /* may be NULL; hears from a build every few milliseconds */
+    void *progress_context;
+    /* The most bytes that the build may hold at once, the scene's included; 0: no limit. Passing it
+     * gives SNELL_OVER_LIMIT. */
+    size_t memory_limit;
+    uint32_t flags;
+
+    /* For study. A structure that has no use for one of these ignores it. */
+    uint32_t branches; /* of a hierarchy's nodes: 8, or 2 for a plain binary tree; 0: 8 */
+    /* These two shape a kd-tree or a hierarchy with 2 branches; one with 8 refuses them. A node is
+     * a leaf if it has at most leaf_size primitives, or lies max_depth below the root. 0: chosen.
+     */
+    uint32_t leaf_size, max_depth;
+    uint32_t grid_cells[3]; /* along each axis; 0: chosen */
+    uint32_t unused;        /* must be zero */
     uint64_t reserved[16];
 } snell_build_options;
 
 typedef struct snell_scene_info {
-    size_t primitives;         /* those that rays can hit */
-    size_t dropped;            /* those that were added but left out */
-    size_t bytes;              /* all the memory that the scene holds */
-    double lower[3], upper[3]; /* the bounds of `primitives`; zero if there are none */
+    size_t primitives;         /* those that rays can hit, in each instance anew */
+    size_t dropped;            /* those that were added but left out, likewise */
+    size_t bytes;              /* all the memory that the scene holds, apart from its parts */
+    double lower[3], upper[3]; /* hold all `primitives`; zero if there are none */
     snell_structure structure;
     snell_isa isa; /* the one in use, never SNELL_ISA_BEST */
+    uint32_t geometries, instances;
+    size_t nodes; /* of a tree, or the cells of a grid */
     uint64_t reserved[16];
 } snell_scene_info;
 
@@ -226,6 +330,15 @@ typedef struct snell_scene_info {
  * valid scene that misses everything. */
 SNELL_API snell_status snell_build(const snell_builder *builder, const snell_build_options *options,
                                    snell_scene **scene);
+
+/* For moving geometry: a new scene from `moved`, which lists the same geometries and instances as
+ * the builder of `old` did, with other coordinates and matrices. It answers as a fresh build would.
+ *
+ * An eight-wide hierarchy keeps its tree, which is several times quicker than any build, but traces
+ * more slowly as neighbours drift apart. The other structures are built anew. The options of `old`
+ * hold, apart from those for threads, progress and the memory limit. */
+SNELL_API snell_status snell_refit(const snell_scene *old, const snell_builder *moved,
+                                   const snell_build_options *options, snell_scene **scene);
 
 /* NULL is allowed. */
 SNELL_API void snell_scene_destroy(snell_scene *scene);
@@ -235,11 +348,63 @@ SNELL_API snell_scene_info snell_describe(const snell_scene *scene);
 
 /* ---- Queries --------------------------------------------------------------------------------- */
 
+/* A triangle's front is the side that (v1 - v0) x (v2 - v0) points to, and another shape's is its
+ * outside. */
+typedef enum snell_side { SNELL_FRONT = 0, SNELL_BACK } snell_side;
+
+/* A ray meeting a surface from one side; it enters a solid by the front. For a ray of floats, t is
+ * a float's value. This struct never grows. */
+typedef struct snell_crossing {
+    double t;
+    float u, v;
+    uint32_t primitive, geometry, instance;
+    snell_side side;
+} snell_crossing;
+
+/* Whether a candidate counts; `ray` is its ray's place in the batch. It must be pure: it may run on
+ * any thread, in any order, more than once for a candidate, and for some that would not win. */
+typedef bool snell_filter(void *context, size_t ray, const snell_crossing *candidate);
+
+/* The work that one ray took. Boxes are a tree's nodes and leaves, or a grid's cells. Empty vector
+ * lanes do not count. This struct never grows. */
+typedef struct snell_cost {
+    uint64_t boxes_tested, boxes_entered, primitives_tested;
+} snell_cost;
+
+#define SNELL_CULL_BACK_FACES 1U
+#define SNELL_CULL_FRONT_FACES 2U
+
+/* What is inside, for snell_contains and snell_signed_distance. */
+typedef enum snell_inside_rule {
+    /* Where a ray to infinity has an odd number of crossings. Exact on closed meshes, whichever way
+     * their triangles wind. */
+    SNELL_EVEN_ODD = 0,
+    /* Where its entries and exits do not cancel. Exact, and unites parts that overlap, if each is
+     * closed and winds one way. */
+    SNELL_NON_ZERO,
+    /* Where snell_winding_numbers is at least 1/2 in size. For scans with holes. */
+    SNELL_WINDING_NUMBER
+} snell_inside_rule;
+
+/* A field that a query cannot honour gives SNELL_UNSUPPORTED; docs/queries.md has the table. */
 typedef struct snell_query {
     unsigned threads;             /* as in snell_build_options */
-    uint32_t flags;               /* none is defined */
+    uint32_t flags;               /* SNELL_CULL_BACK_FACES, SNELL_CULL_FRONT_FACES */
     snell_task_runner *run_tasks; /* NULL: the library starts its own threads */
     void *pool;                   /* passed to run_tasks */
+
+    /* Choosing what counts. */
+    const snell_id *skip;  /* NULL, or for each ray or point a primitive that it passes through */
+    size_t skip_stride;    /* bytes; 0: packed. With sizeof(snell_hit) it reads earlier hits' ids */
+    const uint32_t *masks; /* NULL, or a mask for each ray or point, in place of `mask` */
+    snell_filter *filter;  /* may be NULL */
+    void *filter_context;
+    uint32_t mask; /* see snell_set_geometry_mask; 0: all bits */
+
+    snell_inside_rule inside;
+    double max_distance; /* how far nearest points, distances and exposure look; 0: no limit */
+    /* NULL, or room for each ray's cost. The rays then go one by one through a walk that counts. */
+    snell_cost *costs;
     uint64_t reserved[16];
 } snell_query;
 
@@ -249,9 +414,152 @@ typedef struct snell_query {
 SNELL_API snell_status snell_trace(const snell_scene *scene, const snell_ray *rays, snell_hit *hits,
                                    size_t count, const snell_query *query);
 
+SNELL_API snell_status snell_trace64(const snell_scene *scene, const snell_ray64 *rays,
+                                     snell_hit64 *hits, size_t count, const snell_query *query);
+
 /* True exactly where snell_trace would report a hit, and faster. */
 SNELL_API snell_status snell_occluded(const snell_scene *scene, const snell_ray *rays,
                                       bool *occluded, size_t count, const snell_query *query);
+SNELL_API snell_status snell_occluded64(const snell_scene *scene, const snell_ray64 *rays,
+                                        bool *occluded, size_t count, const snell_query *query);
+
+/* ---- Crossings ------------------------------------------------------------------------------- */
+
+/* Where rays pass through the surface: the hits of the ray shifted sideways by one fixed
+ * infinitesimal, so that it meets no edge or corner. A whole line crosses a closed mesh an even
+ * number of times. A tangent to a curved shape is a hit but no crossing.
+ *
+ * These and the inside tests may need memory. After SNELL_OUT_OF_MEMORY their answers are unset. */
+SNELL_API snell_status snell_count_crossings(const snell_scene *scene, const snell_ray *rays,
+                                             uint32_t *counts, size_t count,
+                                             const snell_query *query);
+SNELL_API snell_status snell_count_crossings64(const snell_scene *scene, const snell_ray64 *rays,
+                                               uint32_t *counts, size_t count,
+                                               const snell_query *query);
+
+/* Ray i has the crossings from starts[i] up to starts[i + 1], in order of t and then as for ties
+ * between hits. This struct never grows. */
+typedef struct snell_crossing_list {
+    const snell_crossing *crossings;
+    const size_t *starts; /* one more than there are rays */
+} snell_crossing_list;
+
+/* Every crossing, however many there are. The list's memory comes from the scene's allocator, and
+ * lasts until snell_crossing_list_destroy, which takes NULL too. */
+SNELL_API snell_status snell_list_crossings(const snell_scene *scene, const snell_ray *rays,
+                                            snell_crossing_list **list, size_t count,
+                                            const snell_query *query);
+SNELL_API snell_status snell_list_crossings64(const snell_scene *scene, const snell_ray64 *rays,
+                                              snell_crossing_list **list, size_t count,
+                                              const snell_query *query);
+SNELL_API void snell_crossing_list_destroy(snell_crossing_list *list);
+
+/* ---- Points ---------------------------------------------------------------------------------- */
+
+/* Points are packed x, y, z. One with a NaN, or larger than SNELL_MAX_COORDINATE, is bad: it is
+ * outside, near nothing and not exposed, and disturbs no other. */
+
+/* By the query's `inside` rule. A point on the surface is inside. Spheres, boxes and capped cones
+ * count as closed surfaces; a scene with an open cone gives SNELL_UNSUPPORTED. */
+SNELL_API snell_status snell_contains(const snell_scene *scene, const double *points, bool *inside,
+                                      size_t count, const snell_query *query);
+
+/* Generalised winding numbers: the solid angle that the surface fills, over 4 pi. That is 1 inside
+ * a closed surface whose fronts face out, 0 outside, and between the two near a hole. Far triangles
+ * are summed in clusters, to within about 0.01. The first call on a scene prepares those, and the
+ * scene keeps them. Each instance is seen in its part's space. */
+SNELL_API snell_status snell_winding_numbers(const snell_scene *scene, const double *points,
+                                             double *numbers, size_t count,
+                                             const snell_query *query);
+
+/* Whether inside tests can be trusted. Corners are matched by position, whatever their geometry.
+ * Each instance counts on its own. */
+typedef struct snell_mesh_report {
+    size_t open_edges; /* with an odd number of triangles: SNELL_EVEN_ODD needs there to be none */
+    /* Others, along which more triangles run one way than the other: SNELL_NON_ZERO needs there to
+     * be none of these either. */
+    size_t miswound_edges;
+    size_t duplicate_faces; /* those that SNELL_BUILD_DROP_DUPLICATES would drop */
+    uint64_t reserved[16];
+} snell_mesh_report;
+
+SNELL_API snell_status snell_check_meshes(const snell_scene *scene, snell_mesh_report *report);
+
+/* From one formula in doubles, with ties decided as for hits. With nothing in reach, `distance` is
+ * infinite, the point, u and v are zero, and the ids SNELL_NONE. This struct never grows. */
+typedef struct snell_nearest {
+    double point[3], distance;
+    float u, v;
+    uint32_t primitive, geometry, instance;
+} snell_nearest;
+
+/* The nearest point of the surface, within the query's max_distance. Distances are the outer
+ * scene's. Spheres, boxes or cones in an instance that scales unevenly give SNELL_UNSUPPORTED. */
+SNELL_API snell_status snell_find_nearest(const snell_scene *scene, const double *points,
+                                          snell_nearest *nearest, size_t count,
+                                          const snell_query *query);
+
+/* That distance, negative where snell_contains is true, and +0 on the surface. Beyond max_distance
+ * it is infinite, with the right sign. */
+SNELL_API snell_status snell_signed_distance(const snell_scene *scene, const double *points,
+                                             double *distances, size_t count,
+                                             const snell_query *query);
+
+/* ---- Exposure -------------------------------------------------------------------------------- */
+
+/* Directions are in each point's own frame, whose z axis is its normal. */
+#define SNELL_EXPOSURE_ABOUT_NORMALS 1U
+/* Each weight is multiplied by the cosine between its direction and the point's normal. */
+#define SNELL_EXPOSURE_COSINE 2U
+
+/* A ray from every point in every direction. Sun hours, ambient occlusion and view factors are all
+ * sums over those. */
+typedef struct snell_exposure {
+    const double *points; /* off the surface: see snell_safe_origins64 */
+    /* NULL, or one for each point, of any length. A direction that does not rise above a point's
+     * plane then counts for nothing. Both flags need normals. */
+    const double *normals;
+    size_t point_count;
+    const double *directions; /* packed x, y, z, away from the points, of any length but zero */
+    const double *weights;    /* one for each direction; NULL: all 1 */
+    size_t direction_count;
+    uint64_t flags;
+    uint64_t reserved[16];
+} snell_exposure;
+
+/* `unblocked` gets, for each point, the sum of the weights whose rays hit nothing within the
+ * query's max_distance. `landed` gets a row for each point, with the weight whose nearest hit is on
+ * each geometry and then on each instance. Either may be NULL. Memory grows with the points plus
+ * the directions, not with their product. A filter's `ray` is the point's place. */
+SNELL_API snell_status snell_find_exposure(const snell_scene *scene, const snell_exposure *exposure,
+                                           double *unblocked, double *landed,
+                                           const snell_query *query);
+
+/* ---- Watching a ray -------------------------------------------------------------------------- */
+
+typedef enum snell_step_kind {
+    SNELL_STEP_TEST_BOX = 0,
+    SNELL_STEP_ENTER_BOX,
+    SNELL_STEP_TEST_PRIMITIVE,
+    SNELL_STEP_HIT /* a primitive that was just tested is the nearest so far */
+} snell_step_kind;
+
+/* This struct never grows. */
+typedef struct snell_step {
+    snell_step_kind kind;
+    uint32_t depth; /* of the box, or of the primitive's box, below the root of its structure */
+    /* Of the primitive. A box has only `instance`, which is SNELL_NONE outside any. */
+    uint32_t primitive, geometry, instance;
+    uint32_t is_leaf; /* 1 for a box that has no boxes in it */
+    double t;         /* where the ray ends after this step: at the nearest hit so far, or tmax */
+    double lower[3], upper[3]; /* of the box or the primitive; within an instance, in its part */
+} snell_step;
+
+/* The steps of one ray's search for its nearest hit, as snell_cost counts them. The first `room`
+ * go to `steps`, and *count gets the number of them all. */
+SNELL_API snell_status snell_list_steps(const snell_scene *scene, const snell_ray *ray,
+                                        snell_step *steps, size_t room, size_t *count,
+                                        const snell_query *query);
 
 /* ---- From a hit to the next ray -------------------------------------------------------------- */
 
@@ -259,7 +567,7 @@ SNELL_API snell_status snell_occluded(const snell_scene *scene, const snell_ray 
 typedef struct snell_surface {
     double position[3];
     /* The unit geometric normal, whichever side the ray came from: along (v1 - v0) x (v2 - v0) on
-     * a triangle, outward on a sphere or box. */
+     * a triangle, and outward on other shapes. */
     float normal[3];
     /* A point this far from `position` along the normal, either way, is still strictly on that side
      * after it is rounded to floats. It follows from the hit's own rounding errors, so it scales
@@ -276,6 +584,31 @@ SNELL_API snell_status snell_find_surfaces(const snell_scene *scene, const snell
 /* A ray along `direction` that starts just off the surface, on the side that it leaves by, so it
  * cannot hit the place that it left. tmin is 0 and tmax infinite. */
 SNELL_API snell_ray snell_spawn_ray(const snell_surface *surface, const float direction[3]);
+
+/* The same in doubles, with a clearance that allows only for their rounding. */
+SNELL_API snell_status snell_find_surfaces64(const snell_scene *scene, const snell_ray64 *rays,
+                                             const snell_hit64 *hits, snell_surface *surfaces,
+                                             size_t count, const snell_query *query);
+SNELL_API snell_ray64 snell_spawn_ray64(const snell_surface *surface, const double direction[3]);
+
+/* A place on one side of a triangle, such as a sensor's or a texel's. u and v are as in a hit.
+ * This struct never grows. */
+typedef struct snell_site {
+    float u, v;
+    uint32_t primitive, geometry, instance;
+    snell_side side;
+} snell_site;
+
+/* For each site, a point so near it and no nearer that rays which leave by that side hit neither
+ * the triangle nor its flat neighbours. `normals` may be NULL, or gets the unit normal of that
+ * side. Both are packed x, y, z. A site on no triangle of the scene gives SNELL_BAD_ARGUMENT, and
+ * one on another shape SNELL_UNSUPPORTED. */
+SNELL_API snell_status snell_safe_origins(const snell_scene *scene, const snell_site *sites,
+                                          float *origins, float *normals, size_t count,
+                                          const snell_query *query);
+SNELL_API snell_status snell_safe_origins64(const snell_scene *scene, const snell_site *sites,
+                                            double *origins, double *normals, size_t count,
+                                            const snell_query *query);
 
 /* ---- One ray against one shape --------------------------------------------------------------- */
 

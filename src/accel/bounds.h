@@ -6,6 +6,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdbool.h>
 
 /* The fourth lanes hold anything, but never a denormal. */
 typedef struct snl_bounds {
@@ -47,6 +48,27 @@ SNL_INLINE float half_area(snl_bounds box, float scale) {
     quad extent = extent_of(box) * scale;
     quad faces = extent * quad_yzx(extent);
     return faces[0] + faces[1] + faces[2];
+}
+
+/* The float at or beyond `value`, toward `outward`. */
+SNL_INLINE float round_outward(double value, float outward) {
+    float nearest = (float)value;
+    bool inside = outward > 0 ? nearest < value : nearest > value;
+    return inside ? nextafterf(nearest, outward) : nearest;
+}
+
+SNL_INLINE snl_bounds round_bounds_outward(const double lower[3], const double upper[3]) {
+    snl_bounds box = {{0}, {0}};
+    for (int axis = 0; axis < 3; axis++) {
+        box.lower[axis] = round_outward(lower[axis], -INFINITY);
+        box.upper[axis] = round_outward(upper[axis], INFINITY);
+    }
+    return box;
+}
+
+/* The size of the largest coordinate of a box that is not empty. */
+SNL_INLINE float reach_of(snl_bounds box) {
+    return quad_max_xyz(quad_max(quad_abs(box.lower), quad_abs(box.upper)))[0];
 }
 
 /* The scene's share of the padding that makes box tests conservative; see docs/exactness.md. */

@@ -1,7 +1,5 @@
 #include "accel/items.h"
 
-#include "base/platform.h"
-
 enum { CHUNK = 8192 };
 
 /* A quick proof, in floats, that the area is not zero. Each product is within 3 * 2^-24 of its true
@@ -22,37 +20,31 @@ SNL_INLINE snl_bounds bound_triangle(quad v0, quad v1, quad v2) {
     return include_point(include_point((snl_bounds){v0, v0}, v1), v2);
 }
 
-/* The float at or beyond `value`, away from the sphere. */
-static float round_outward(double value, float outward) {
-    float nearest = (float)value;
-    bool inside = outward > 0 ? nearest < value : nearest > value;
-    return inside ? nextafterf(nearest, outward) : nearest;
-}
-
-static snl_bounds bound_sphere(const snell_sphere *sphere) {
-    snl_bounds box = {{0}, {0}};
-    for (int axis = 0; axis < 3; axis++) {
-        box.lower[axis] = round_outward((double)sphere->center[axis] - sphere->radius, -INFINITY);
-        box.upper[axis] = round_outward((double)sphere->center[axis] + sphere->radius, INFINITY);
-    }
-    return box;
-}
-
 /* The slow way, for any primitive. False if it is dropped. */
-SNL_OUT_OF_LINE bool bound_primitive(const snl_geometry *geometry, size_t primitive,
+SNL_OUT_OF_LINE bool bound_primitive(const snl_source *source, uint32_t index, uint32_t id,
                                      snl_bounds *box) {
+    static const double origin[3] = {0, 0, 0};
     snl_shape shape;
-    read_primitive(geometry, primitive, &shape);
-    if (geometry->kind == SNL_TRIANGLE) {
-        *box = bound_triangle(quad_load_xyz(shape.triangle.vertices[0]),
-                              quad_load_xyz(shape.triangle.vertices[1]),
-                              quad_load_xyz(shape.triangle.vertices[2]));
-    } else if (geometry->kind == SNL_SPHERE) {
-        *box = bound_sphere(&shape.sphere);
-    } else {
-        *box = (snl_bounds){quad_load_xyz(shape.box.lower), quad_load_xyz(shape.box.upper)};
+    read_primitive(&source->geometries[index], id - source->ids.first[index], &shape);
+    if (source->vetted || shape.kind == SNL_INSTANCE ? isnan(shape.numbers[0])
+                                                     : !snl_shape_is_good(&shape)) {
+        return false;
     }
-    return shape_is_good(geometry->kind, &shape);
+    /* Rounding can turn a short cone, so a solid's box comes from its doubles. */
+    const bool is_rounded_solid =
+        source->doubles && shape.kind != SNL_TRIANGLE && shape.kind != SNL_INSTANCE;
+    if (is_rounded_solid) {
+        memcpy(shape.numbers, doubles_of(source->doubles, id), sizeof shape.numbers);
+    }
+    double lower[3];
+    double upper[3];
+    snl_bound_shape(&shape, is_rounded_solid ? source->anchor : origin, lower, upper);
+    *box = round_bounds_outward(lower, upper);
+    return true;
+}
+
+bool snl_bound_primitive(const snl_source *source, uint32_t id, snl_bounds *box) {
+    return bound_primitive(source, geometry_of(&source->ids, id), id, box);
 }
 
 SNL_INLINE void add_item(snl_item *items, snl_item_summary *summary, snl_bounds box, uint32_t id,
@@ -83,6 +75,7 @@ SNL_OUT_OF_LINE uint32_t add_plain_triangles(snl_geometry mesh, uint32_t first_i
 
 typedef struct item_job {
     const snl_source *source;
+    snl_progress *progress;
     snl_item *items;
     snl_item_summary *chunks;
 } item_job;
@@ -95,7 +88,7 @@ static void bound_chunk(void *context, size_t chunk, unsigned worker) {
     snl_item *items = job->items + chunk * CHUNK;
     snl_item_summary summary = {0, empty_bounds(), empty_bounds()};
     uint32_t id = SNL_FIRST_ID + (uint32_t)(chunk * CHUNK);
-    uint32_t chunk_end = id + CHUNK;
+    uint32_t chunk_end = snl_advance(job->progress, 1) ? id + CHUNK : id;
     for (uint32_t index = geometry_of(ids, id); index < ids->geometry_count && id < chunk_end;
          index++) {
         const snl_geometry geometry = job->source->geometries[index];
@@ -106,7 +99,7 @@ static void bound_chunk(void *context, size_t chunk, unsigned worker) {
                 id = add_plain_triangles(geometry, first, id, end, items, &summary);
             }
             snl_bounds box;
-            if (id < end && bound_primitive(&geometry, id - first, &box)) {
+            if (id < end && bound_primitive(job->source, index, id, &box)) {
                 add_item(items, &summary, box, id, geometry.kind);
             }
             id += id < end;
@@ -131,14 +124,15 @@ static void close_gaps(snl_item *items, snl_item_summary *chunks, size_t chunk_c
     }
 }
 
-bool snl_make_items(const snl_source *source, const snl_workers *workers, snl_item *items,
-                    snl_item_summary *summary) {
-    size_t chunk_count = (id_count(&source->ids) + (size_t)CHUNK - 1) / CHUNK;
-    item_job job = {source, items, snl_allocate_aligned(chunk_count, sizeof *job.chunks)};
+bool snl_make_items(const snl_job *build, snl_item *items, snl_item_summary *summary) {
+    size_t chunk_count = (id_count(&build->source->ids) + (size_t)CHUNK - 1) / CHUNK;
+    item_job job = {build->source, build->progress, items,
+                    snl_allocate(build->memory, chunk_count, sizeof *job.chunks)};
     if (!job.chunks) {
         return false;
     }
-    snl_parallel_for(workers, chunk_count, bound_chunk, &job);
+    snl_begin_stage(build->progress, SNL_ITEMS_MADE, chunk_count);
+    snl_parallel_for(build->workers, chunk_count, bound_chunk, &job);
     *summary = (snl_item_summary){0, empty_bounds(), empty_bounds()};
     for (size_t chunk = 0; chunk < chunk_count; chunk++) {
         summary->count += job.chunks[chunk].count;
@@ -146,6 +140,18 @@ bool snl_make_items(const snl_source *source, const snl_workers *workers, snl_it
         summary->centers = unite(summary->centers, job.chunks[chunk].centers);
     }
     close_gaps(items, job.chunks, chunk_count);
-    snl_free_aligned(job.chunks);
-    return true;
+    snl_release(job.chunks);
+    return snl_begin_stage(build->progress, SNL_ITEMS_SORTED, summary->count);
+}
+
+snl_item *snl_list_items(snell_scene *scene, const snl_job *build) {
+    snl_item *items = snl_allocate(build->memory, id_count(&build->source->ids), sizeof *items);
+    snl_item_summary summary;
+    if (!items || !snl_make_items(build, items, &summary)) {
+        snl_release(items);
+        return NULL;
+    }
+    scene->items = summary.count;
+    scene->bounds = summary.bounds;
+    return items;
 }

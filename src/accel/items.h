@@ -2,9 +2,7 @@
 #ifndef SNELL_ACCEL_ITEMS_H
 #define SNELL_ACCEL_ITEMS_H
 
-#include "accel/bounds.h"
-#include "accel/source.h"
-#include "base/parallel.h"
+#include "accel/scene.h"
 
 /* A box whose spare lanes hold the primitive's id and kind. With the lower corner negated, one
  * maximum of eight lanes unites two boxes. */
@@ -36,9 +34,19 @@ typedef struct snl_item_summary {
     snl_bounds bounds, centers;
 } snl_item_summary;
 
+SNL_INLINE snl_bounds item_bounds(const snl_item *item) {
+    return (snl_bounds){-item->negated_lower, item->upper};
+}
+
+/* False if the primitive is dropped. */
+bool snl_bound_primitive(const snl_source *source, uint32_t id, snl_bounds *box);
+
 /* `items` has room for every id. Their order is not that of their ids, but is the same for any
- * number of workers. False if memory ran out. */
-bool snl_make_items(const snl_source *source, const snl_workers *workers, snl_item *items,
-                    snl_item_summary *summary);
+ * number of workers. It begins the stage of progress that sorts them, with a unit for each. */
+bool snl_make_items(const snl_job *build, snl_item *items, snl_item_summary *summary);
+
+/* The same, into memory for the caller to release, and sets the scene's items and bounds. NULL
+ * after a failure. */
+snl_item *snl_list_items(snell_scene *scene, const snl_job *build);
 
 #endif

@@ -1,7 +1,5 @@
 #include "accel/leaves.h"
 
-#include "base/platform.h"
-
 /* Floats after the last leaf, for its loads to run on into. Prefetches reach here too, and are slow
  * where nothing is mapped. */
 enum { OVERRUN = 64 };
@@ -11,38 +9,47 @@ enum { IDS_PER_STRETCH = 1 << 19 };
 
 typedef struct clearing {
     snl_leaves *leaves;
+    const snl_leaves *like;
     size_t id_count;
 } clearing;
 
 static void clear_stretch(void *context, size_t index, unsigned worker) {
     (void)worker;
     const clearing *job = context;
-    size_t left = job->id_count - index * IDS_PER_STRETCH;
-    memset((void *)(job->leaves->leaf_of + index * IDS_PER_STRETCH), 0,
-           (left < IDS_PER_STRETCH ? left : IDS_PER_STRETCH) * sizeof *job->leaves->leaf_of);
+    const size_t first = index * IDS_PER_STRETCH;
+    const size_t left = job->id_count - first;
+    const size_t bytes = (left < IDS_PER_STRETCH ? left : IDS_PER_STRETCH) * sizeof(snl_reference);
+    if (job->like) {
+        memcpy((void *)(job->leaves->leaf_of + first), (void *)(job->like->leaf_of + first), bytes);
+    } else {
+        memset((void *)(job->leaves->leaf_of + first), 0, bytes);
+    }
 }
 
-bool snl_allocate_leaves(snl_leaves *leaves, const size_t slots[SNL_SHAPE_KINDS], size_t id_count,
-                         const snl_workers *workers, size_t *bytes) {
+bool snl_allocate_leaves(snl_leaves *leaves, const size_t slots[SNL_SHAPE_KINDS],
+                         const snl_leaves *like, const snl_job *job) {
     for (snl_shape_kind kind = 0; kind < SNL_SHAPE_KINDS; kind++) {
+        if (slots[kind] >= SNL_MOST_SLOTS - leaves->first_slot[kind]) {
+            return false;
+        }
         leaves->first_slot[kind + 1] = leaves->first_slot[kind] + (uint32_t)slots[kind];
     }
-    size_t floats = (size_t)leaves->first_slot[SNL_SHAPE_KINDS] * SNL_SLOT_FLOATS;
-    leaves->slots = snl_allocate_aligned(floats + OVERRUN, sizeof(float));
-    leaves->leaf_of = snl_allocate_aligned(id_count, sizeof *leaves->leaf_of);
+    const size_t ids = id_count(&job->source->ids);
+    const size_t floats = (size_t)leaves->first_slot[SNL_SHAPE_KINDS] * SNL_SLOT_FLOATS;
+    leaves->slots = snl_allocate(job->memory, floats + OVERRUN, sizeof(float));
+    leaves->leaf_of = snl_allocate(job->memory, ids, sizeof *leaves->leaf_of);
     if (!leaves->slots || !leaves->leaf_of) {
         return false;
     }
     memset(leaves->slots + floats, 0, OVERRUN * sizeof(float));
-    snl_parallel_for(workers, (id_count + IDS_PER_STRETCH - 1) / IDS_PER_STRETCH, clear_stretch,
-                     &(clearing){leaves, id_count});
-    *bytes += (floats + OVERRUN) * sizeof(float) + id_count * sizeof *leaves->leaf_of;
+    snl_parallel_for(job->workers, (ids + IDS_PER_STRETCH - 1) / IDS_PER_STRETCH, clear_stretch,
+                     &(clearing){leaves, like, ids});
     return true;
 }
 
 void snl_free_leaves(snl_leaves *leaves) {
-    snl_free_aligned(leaves->slots);
-    snl_free_aligned((void *)leaves->leaf_of);
+    snl_release(leaves->slots);
+    snl_release((void *)leaves->leaf_of);
 }
 
 SNL_INLINE void write_rows(float *rows, size_t count, const float *numbers, size_t number_count) {
@@ -70,7 +77,10 @@ void snl_write_leaf(snl_leaves *leaves, snl_reference leaf, const uint32_t *ids,
             }
         } else {
             write_rows(rows + lane, target.count, record_at(geometry, primitive),
-                       shape_numbers(target.kind));
+                       record_numbers(target.kind));
+        }
+        if (target.kind == SNL_CONE) {
+            rows[SNL_CONE_HAS_CAPS * target.count + lane] = geometry->capped;
         }
         rows[shape_numbers(target.kind) * target.count + lane] = float_of_bits(ids[lane]);
         note_leaf_of(leaves, ids[lane], leaf);

@@ -3,12 +3,11 @@
  * A leaf is one to eight primitives of one kind, stored as rows: each of the shape's numbers for
  * all of them, then their ids. Nothing is padded, so a row's load runs on into the next row, and
  * the kernels mask those lanes off. Leaves lie in one array of slots, each the size of a triangle
- * and its id. The triangles' slots come first, then the spheres', then the boxes'. */
+ * and its id. The kinds lie in the order of snl_shape_kind. */
 #ifndef SNELL_ACCEL_LEAVES_H
 #define SNELL_ACCEL_LEAVES_H
 
-#include "accel/source.h"
-#include "base/parallel.h"
+#include "accel/job.h"
 
 #include <stdatomic.h>
 
@@ -16,7 +15,7 @@ enum { SNL_LEAF_SIZE = 8, SNL_SLOT_FLOATS = 10 };
 
 /* A leaf's name: first slot << 4 | SNL_IS_LEAF | (count - 1). */
 typedef uint32_t snl_reference;
-enum { SNL_IS_LEAF = 8, SNL_REFERENCE_SHIFT = 4 };
+enum { SNL_IS_LEAF = 8, SNL_REFERENCE_SHIFT = 4, SNL_MOST_SLOTS = (1 << 28) - 1 };
 
 typedef struct snl_leaves {
     float *slots;
@@ -54,8 +53,11 @@ SNL_INLINE snl_leaf open_leaf(const snl_leaves *leaves, snl_reference leaf) {
     if (holds_triangles(leaves, leaf)) {
         return open_leaf_of_kind(leaves, leaf, SNL_TRIANGLE);
     }
-    bool spheres = leaf >> SNL_REFERENCE_SHIFT < leaves->first_slot[SNL_BOX];
-    return open_leaf_of_kind(leaves, leaf, spheres ? SNL_SPHERE : SNL_BOX);
+    snl_shape_kind kind = SNL_SPHERE;
+    while (leaf >> SNL_REFERENCE_SHIFT >= leaves->first_slot[kind + 1]) {
+        kind++;
+    }
+    return open_leaf_of_kind(leaves, leaf, kind);
 }
 
 SNL_INLINE const float *leaf_row(snl_leaf leaf, size_t row) {
@@ -70,16 +72,15 @@ SNL_INLINE uint32_t leaf_id(snl_leaf leaf, size_t lane) {
     return bits_of_float(leaf_row(leaf, shape_numbers(leaf.kind)) + lane);
 }
 
+/* The floats, which in a scene of doubles are only roundings. */
 SNL_INLINE void read_leaf(snl_leaf leaf, size_t lane, snl_shape *shape) {
-    for (size_t row = 0; row < shape_numbers(leaf.kind); row++) {
-        shape->numbers[row] = leaf_row(leaf, row)[lane];
-    }
+    widen_shape(leaf.kind, leaf.rows + lane, leaf.count, shape);
 }
 
-/* Makes room for so many slots of each kind, and adds its size to *bytes. False if memory ran out;
- * snl_free_leaves frees what it got. */
-bool snl_allocate_leaves(snl_leaves *leaves, const size_t slots[SNL_SHAPE_KINDS], size_t id_count,
-                         const snl_workers *workers, size_t *bytes);
+/* Makes room for so many slots of each kind. False if memory ran out, or if references cannot name
+ * so many; snl_free_leaves frees what it got. leaf_of starts as that of `like`, if there is one. */
+bool snl_allocate_leaves(snl_leaves *leaves, const size_t slots[SNL_SHAPE_KINDS],
+                         const snl_leaves *like, const snl_job *job);
 void snl_free_leaves(snl_leaves *leaves);
 
 /* Fills a leaf with the primitives that `ids` names. Threads may write different leaves at once. */

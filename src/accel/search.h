@@ -1,4 +1,4 @@
-/* The rules by which hits compete, for every structure and kernel. */
+/* How the hits of a plain query compete: floats on floats, with no instances and no rules. */
 #ifndef SNELL_ACCEL_SEARCH_H
 #define SNELL_ACCEL_SEARCH_H
 
@@ -20,19 +20,19 @@ SNL_INLINE bool wins(float t, uint32_t id, float best_t, uint32_t best_id) {
 }
 
 /* Tests a good ray against some of a leaf's primitives. True if one became the best. */
-SNL_INLINE bool search_leaf(snl_leaf leaf, unsigned lanes, const snell_ray *ray, snl_best *best,
-                            snl_tally *tally) {
+static inline bool search_leaf(snl_leaf leaf, unsigned lanes, const snell_ray *ray, snl_best *best,
+                               snl_tally *tally) {
     bool improved = false;
     while (lanes) {
         unsigned lane = take_bit(&lanes);
         snl_shape shape;
-        snl_contact contact;
+        snl_meeting met[2];
         read_leaf(leaf, lane, &shape);
         tally->double_tests++;
-        snl_span span = {span_of_ray(ray).min, best->contact.t};
-        if (hit_shape(leaf.kind, &shape, ray, span, &contact, &tally->exact_tests) &&
-            wins(contact.t, leaf_id(leaf, lane), best->contact.t, best->id)) {
-            *best = (snl_best){contact, leaf_id(leaf, lane)};
+        const snl_aim aim = aim_of_ray(ray, (snl_span){span_of_ray(ray).min, best->contact.t});
+        if (meet_shape(&shape, &aim, met, &tally->exact_tests) &&
+            wins((float)met->t, leaf_id(leaf, lane), best->contact.t, best->id)) {
+            *best = (snl_best){{(float)met->t, met->u, met->v}, leaf_id(leaf, lane)};
             improved = true;
         }
     }

@@ -7,14 +7,22 @@
 
 typedef struct snl_geometry {
     snl_shape_kind kind;
-    const char *records; /* vertices, spheres or boxes */
+    snell_scalar type;
+    const char *records; /* vertices, or other shapes */
     size_t stride;
     const uint32_t *indices; /* of a mesh; NULL: the vertices in order */
+    uint32_t mask;
+    bool capped; /* of cones */
 } snl_geometry;
 
+/* The builders take only floats. Where the caller's geometry is more than that, prepare.c makes
+ * them a copy. */
 typedef struct snl_source {
     snl_id_map ids;
     snl_geometry *geometries;
+    bool vetted; /* a primitive is dropped exactly if its first number is a NaN */
+    /* NULL, or the scene's doubles, of which the floats are roundings about the anchor. */
+    const double *doubles, *anchor;
 } snl_source;
 
 SNL_INLINE const float *record_at(const snl_geometry *geometry, size_t index) {
@@ -26,17 +34,38 @@ SNL_INLINE const float *vertex_of(const snl_geometry *mesh, size_t triangle, siz
     return record_at(mesh, mesh->indices ? mesh->indices[position] : position);
 }
 
-SNL_INLINE void read_primitive(const snl_geometry *geometry, size_t primitive, snl_shape *shape) {
-    if (geometry->kind == SNL_TRIANGLE) {
-        for (size_t corner = 0; corner < 3; corner++) {
-            memcpy(shape->triangle.vertices[corner], vertex_of(geometry, primitive, corner),
-                   sizeof(float[3]));
-        }
-    } else if (geometry->kind == SNL_SPHERE) {
-        memcpy(&shape->sphere, record_at(geometry, primitive), sizeof(snell_sphere));
-    } else {
-        memcpy(&shape->box, record_at(geometry, primitive), sizeof(snell_box));
+SNL_INLINE void read_record(const snl_geometry *geometry, const void *record, size_t count,
+                            double *numbers) {
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = geometry->type == SNELL_DOUBLE ? ((const double *)record)[i]
+                                                    : ((const float *)record)[i];
     }
+}
+
+/* How many numbers the caller gives for each vertex or other shape. */
+SNL_INLINE size_t record_numbers(snl_shape_kind kind) {
+    return kind == SNL_TRIANGLE ? 3 : kind == SNL_CONE ? SNL_CONE_HAS_CAPS : shape_numbers(kind);
+}
+
+SNL_INLINE void read_primitive(const snl_geometry *geometry, size_t primitive, snl_shape *shape) {
+    *shape = (snl_shape){geometry->kind, {[SNL_CONE_HAS_CAPS] = geometry->capped}};
+    if (geometry->kind != SNL_TRIANGLE) {
+        read_record(geometry, record_at(geometry, primitive), record_numbers(geometry->kind),
+                    shape->numbers);
+        return;
+    }
+    for (size_t corner = 0; corner < 3; corner++) {
+        read_record(geometry, vertex_of(geometry, primitive, corner), 3,
+                    shape->numbers + 3 * corner);
+    }
+}
+
+SNL_INLINE snl_shape_kind kind_of_id(const snl_source *source, uint32_t id) {
+    return source->geometries[geometry_of(&source->ids, id)].kind;
+}
+
+SNL_INLINE const double *doubles_of(const double *doubles, uint32_t id) {
+    return doubles + (size_t)(id - SNL_FIRST_ID) * SNL_SHAPE_NUMBERS;
 }
 
 #endif

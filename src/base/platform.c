@@ -4,12 +4,14 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+
+/* Some C libraries give a thread only 128 KiB. */
+enum { STACK_BYTES = 4 << 20 };
 
 unsigned snl_core_count(void) {
 #ifdef __linux__
@@ -38,7 +40,13 @@ static void *run_range(void *argument) {
     task_range other = own;
     own.end = other.begin = own.begin + (own.end - own.begin) / 2;
     pthread_t thread;
-    bool started = pthread_create(&thread, NULL, run_range, &other) == 0;
+    pthread_attr_t attributes;
+    bool started = pthread_attr_init(&attributes) == 0;
+    if (started) {
+        (void)pthread_attr_setstacksize(&attributes, STACK_BYTES);
+        started = pthread_create(&thread, &attributes, run_range, &other) == 0;
+        pthread_attr_destroy(&attributes);
+    }
     run_range(&own);
     if (started) {
         pthread_join(thread, NULL);
@@ -83,15 +91,6 @@ void *snl_allocate_aligned(size_t count, size_t size) {
 
 void snl_free_aligned(void *memory) {
     free(memory);
-}
-
-void *snl_grow_aligned(void *memory, size_t kept, size_t count, size_t size) {
-    void *grown = snl_allocate_aligned(count, size);
-    if (grown && memory) {
-        memcpy(grown, memory, kept * size);
-        free(memory);
-    }
-    return grown;
 }
 
 double snl_seconds(void) {

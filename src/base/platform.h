@@ -20,10 +20,6 @@ void snl_pause(unsigned pauses);
 void *snl_allocate_aligned(size_t count, size_t size);
 void snl_free_aligned(void *memory);
 
-/* Moves the first `kept` elements of such memory, or of none, into room for `count`. NULL when
- * there is no memory, and the old then stays. */
-void *snl_grow_aligned(void *memory, size_t kept, size_t count, size_t size);
-
 /* A monotonic clock. */
 double snl_seconds(void);
 

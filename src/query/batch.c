@@ -3,18 +3,18 @@
 #include "base/float_mode.h"
 #include "query/checks.h"
 #include "query/raster.h"
+#include "query/sheaves.h"
 
 enum {
     /* Fewer rays are traced faster one by one. */
     SMALLEST_BLOCK = 12,
-    /* A task takes longer than starting a thread does. Brute force counts its tests. */
-    BLOCKS_PER_TASK = 16,
-    TESTS_PER_TASK = 32768
+    /* A task takes longer than starting a thread does. */
+    BLOCKS_PER_TASK = 16
 };
 
 static void answer_block(const snell_scene *scene, const snl_batch *block, snl_pilot *pilot) {
     bool too_small = pilot->kernel == SNL_KERNEL_AUTOMATIC && block->count < SMALLEST_BLOCK;
-    if (scene->kernels.answer_block && pilot->kernel != SNL_KERNEL_SINGLE && !too_small) {
+    if (pilot->kernel != SNL_KERNEL_SINGLE && !too_small) {
         scene->kernels.answer_block(scene, block, pilot);
         return;
     }
@@ -29,20 +29,13 @@ typedef struct plan {
     const snell_scene *scene;
     snl_batch batch;
     snl_raster raster;
-    size_t block_size, block_count, blocks_per_task;
+    size_t block_count;
 } plan;
 
 static plan make_plan(const snell_scene *scene, const snl_batch *batch) {
-    plan made = {scene, *batch, .block_size = SNL_BLOCK_RAYS, .blocks_per_task = BLOCKS_PER_TASK};
-    if (scene->kernels.answer_block) {
-        made.raster = snl_find_raster(batch->rays, batch->count);
-    } else {
-        made.block_size = 1;
-        made.blocks_per_task = TESTS_PER_TASK / (scene->primitives + 1) + 1;
-    }
-    size_t other_rays = batch->count - made.raster.ray_count;
-    made.block_count =
-        made.raster.tile_count + (other_rays + made.block_size - 1) / made.block_size;
+    plan made = {scene, *batch,
+                 .raster = snl_find_raster((snl_rays){.floats = batch->rays}, batch->count)};
+    made.block_count = blocks_in(&made.raster, batch->count, SNL_BLOCK_RAYS);
     return made;
 }
 
@@ -59,8 +52,8 @@ static void answer_blocks(const plan *own, size_t first, size_t end, snl_pilot *
             answer_tile(own, index, pilot);
             continue;
         }
-        size_t ray = own->raster.ray_count + (index - own->raster.tile_count) * own->block_size;
-        snl_batch block = batch_part(own->batch, ray, own->block_size);
+        size_t ray = own->raster.ray_count + (index - own->raster.tile_count) * SNL_BLOCK_RAYS;
+        snl_batch block = batch_part(own->batch, ray, SNL_BLOCK_RAYS);
         answer_block(own->scene, &block, pilot);
     }
 }
@@ -69,13 +62,13 @@ static void answer_task(void *context, size_t task, unsigned worker) {
     (void)worker;
     const plan *own = context;
     snl_pilot pilot = {0};
-    answer_blocks(own, task * own->blocks_per_task, (task + 1) * own->blocks_per_task, &pilot);
+    answer_blocks(own, task * BLOCKS_PER_TASK, (task + 1) * BLOCKS_PER_TASK, &pilot);
 }
 
 void snl_answer_batch(const snell_scene *scene, const snl_batch *batch, const snell_query *query) {
     snl_float_mode mode = snl_enter_standard_floats();
     plan made = make_plan(scene, batch);
-    size_t whole_tasks = made.block_count / made.blocks_per_task;
+    size_t whole_tasks = made.block_count / BLOCKS_PER_TASK;
     const snl_workers workers = workers_for_query(query, whole_tasks);
     if (workers.count == 1) {
         answer_blocks(&made, 0, made.block_count, &(snl_pilot){0});
@@ -87,6 +80,12 @@ void snl_answer_batch(const snell_scene *scene, const snl_batch *batch, const sn
 
 void snl_query_with_kernel(const snell_scene *scene, const snell_ray *rays, snell_hit *hits,
                            bool *occluded, size_t count, snl_kernel kernel, snl_tally *tally) {
+    if (!scene->kernels.answer_block) {
+        snl_sheaf_job job = {.kernel = kernel, .tally = tally};
+        snl_set_hit_job(&job, (snl_rays){.floats = rays}, hits ? (void *)hits : occluded, !hits);
+        (void)snl_run_sheaves(scene, &job, count, &(snell_query){.threads = 1});
+        return;
+    }
     snl_float_mode mode = snl_enter_standard_floats();
     plan made = make_plan(scene, &(snl_batch){rays, hits, occluded, count});
     snl_pilot pilot = {.kernel = kernel, .tally = *tally};

@@ -1,4 +1,4 @@
-/* How a batch of rays is cut up for threads and kernels. */
+/* How a plain query is cut up for threads and kernels. */
 #ifndef SNELL_QUERY_BATCH_H
 #define SNELL_QUERY_BATCH_H
 

@@ -3,40 +3,50 @@
 
 #include "query/checks.h"
 
-#include <stdlib.h>
-
-snell_status snell_builder_create(snell_builder **builder) {
+snell_status snell_builder_create_with(const snell_allocator *allocator, snell_builder **builder) {
     if (!builder) {
         return check_given(builder, "builder");
     }
-    snell_builder *made = calloc(1, sizeof *made);
-    uint32_t *first_ids = malloc(sizeof *first_ids);
-    if (!made || !first_ids) {
-        free(made);
-        free(first_ids);
+    if (allocator && (!allocator->allocate || !allocator->release)) {
+        return SNL_FAIL(SNELL_BAD_ARGUMENT, "an allocator needs both `allocate` and `release`");
+    }
+    snell_builder *made = snl_allocate_owner(allocator, 0, sizeof *made);
+    uint32_t *first_id =
+        made ? snl_extend(&made->memory, &made->first_ids, 1, sizeof *first_id) : NULL;
+    if (!first_id) {
+        snl_release(made);
         return SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory for a builder");
     }
-    first_ids[0] = SNL_FIRST_ID;
-    made->source.ids.first = first_ids;
+    *first_id = SNL_FIRST_ID;
     *builder = made;
     return SNELL_OK;
 }
 
+snell_status snell_builder_create(snell_builder **builder) {
+    return snell_builder_create_with(NULL, builder);
+}
+
 void snell_builder_destroy(snell_builder *builder) {
     if (builder) {
-        free(builder->source.ids.first);
-        free(builder->source.geometries);
-        free(builder);
+        const snl_instance *instances = builder->instances.elements;
+        for (size_t i = 0; i < builder->instances.count; i++) {
+            snell_scene_destroy((snell_scene *)instances[i].part);
+        }
+        snl_release(builder->instances.elements);
+        snl_release(builder->first_ids.elements);
+        snl_release(builder->geometries.elements);
+        snl_release(builder);
     }
 }
 
-/* An array of vertices, spheres or boxes, as the caller describes it. */
+/* An array of vertices or other shapes, as the caller describes it. */
 typedef struct records {
-    const char *name; /* of one */
-    const void *data;
-    size_t count, stride, numbers;
-    snell_scalar type;
+    snl_geometry layout;
+    size_t count;
 } records;
+
+static const char *const record_names[] = {
+    [SNL_TRIANGLE] = "vertex", [SNL_SPHERE] = "sphere", [SNL_BOX] = "box", [SNL_CONE] = "cone"};
 
 /* Finite, and beyond the limit. Bits, so that no floating-point mode matters. */
 SNL_INLINE bool is_too_large(const float *number) {
@@ -45,48 +55,61 @@ SNL_INLINE bool is_too_large(const float *number) {
     return (bits_of_float(number) & INT32_MAX) - (limit + 1) < infinity - (limit + 1);
 }
 
-static bool any_too_large(const float *numbers, size_t count) {
+static bool any_too_large(const void *numbers, snell_scalar type, size_t count) {
     unsigned found = 0;
-    for (size_t i = 0; i < count; i++) {
-        found |= is_too_large(&numbers[i]);
+    for (size_t i = 0; type == SNELL_FLOAT && i < count; i++) {
+        found |= is_too_large((const float *)numbers + i);
+    }
+    for (size_t i = 0; type == SNELL_DOUBLE && i < count; i++) {
+        const double number = ((const double *)numbers)[i];
+        found |= isgreater(fabs(number), SNL_LARGEST_DOUBLE) && isfinite(number);
     }
     return found;
 }
 
+static size_t packed_size(const snl_geometry *layout) {
+    return record_numbers(layout->kind) *
+           (layout->type == SNELL_FLOAT ? sizeof(float) : sizeof(double));
+}
+
 /* Also replaces a stride of 0. */
 static snell_status check_layout(records *array) {
-    size_t packed = array->numbers * sizeof(float);
-    array->stride = array->stride ? array->stride : packed;
-    if (array->type != SNELL_FLOAT) {
-        return SNL_FAIL(SNELL_UNSUPPORTED, "this version takes only SNELL_FLOAT, not %s",
-                        array->type == SNELL_DOUBLE ? "SNELL_DOUBLE" : "an unknown snell_scalar");
+    snl_geometry *layout = &array->layout;
+    const char *name = record_names[layout->kind];
+    if ((unsigned)layout->type > SNELL_DOUBLE) {
+        return SNL_FAIL(SNELL_UNSUPPORTED, "%d is no snell_scalar", (int)layout->type);
     }
-    if (array->count > 0 && !array->data) {
-        return SNL_FAIL(SNELL_BAD_ARGUMENT, "the %s array is NULL, but its count is %zu",
-                        array->name, array->count);
+    const size_t packed = packed_size(layout);
+    const size_t number_size = packed / record_numbers(layout->kind);
+    layout->stride = layout->stride ? layout->stride : packed;
+    if (array->count > 0 && !layout->records) {
+        return SNL_FAIL(SNELL_BAD_ARGUMENT, "the %s array is NULL, but its count is %zu", name,
+                        array->count);
     }
-    if (array->stride < packed || array->stride % sizeof(float) != 0) {
-        return SNL_FAIL(SNELL_BAD_ARGUMENT,
-                        "the %s stride is %zu bytes; it must be 0, or a multiple of 4 from %zu up",
-                        array->name, array->stride, packed);
+    if (layout->stride < packed || layout->stride % number_size != 0) {
+        return SNL_FAIL(
+            SNELL_BAD_ARGUMENT,
+            "the %s stride is %zu bytes; it must be 0, or a multiple of %zu from %zu up", name,
+            layout->stride, number_size, packed);
     }
-    if (array->count > PTRDIFF_MAX / array->stride) {
-        return SNL_FAIL(SNELL_OVER_LIMIT, "a %s array of %zu cannot fit in memory", array->name,
+    if (array->count > PTRDIFF_MAX / layout->stride) {
+        return SNL_FAIL(SNELL_OVER_LIMIT, "a %s array of %zu cannot fit in memory", name,
                         array->count);
     }
     return SNELL_OK;
 }
 
 static snell_status check_sizes(const records *array) {
-    bool packed = array->stride == array->numbers * sizeof(float);
-    if (packed && !any_too_large(array->data, array->count * array->numbers)) {
+    const snl_geometry *layout = &array->layout;
+    const size_t numbers = record_numbers(layout->kind);
+    if (layout->stride == packed_size(layout) &&
+        !any_too_large(layout->records, layout->type, array->count * numbers)) {
         return SNELL_OK;
     }
-    const snl_geometry view = {.records = array->data, .stride = array->stride};
     for (size_t i = 0; i < array->count; i++) {
-        if (any_too_large(record_at(&view, i), array->numbers)) {
+        if (any_too_large(record_at(layout, i), layout->type, numbers)) {
             return SNL_FAIL(SNELL_OVER_LIMIT, "a number of %s %zu is larger than the limit, 1e18",
-                            array->name, i);
+                            record_names[layout->kind], i);
         }
     }
     return SNELL_OK;
@@ -120,64 +143,47 @@ static snell_status check_indices(const snell_mesh *mesh) {
     return SNELL_OK;
 }
 
-static snell_status check_room(const snell_builder *builder, size_t primitives) {
-    uint32_t held = id_count(&builder->source.ids);
-    if (primitives > SNELL_MAX_PRIMITIVES - held) {
+snell_status snl_check_room(const snell_builder *builder, size_t more) {
+    const snl_source source = source_of(builder);
+    const size_t held = id_count(&source.ids) + builder->instances.count;
+    if (more > SNELL_MAX_PRIMITIVES - held) {
         return SNL_FAIL(SNELL_OVER_LIMIT,
-                        "adding %zu primitives to %lu would pass the limit of %d in a scene",
-                        primitives, (unsigned long)held, SNELL_MAX_PRIMITIVES);
+                        "adding %zu primitives to %zu would pass the limit of %d in a scene", more,
+                        held, SNELL_MAX_PRIMITIVES);
     }
-    if (builder->source.ids.geometry_count == SNELL_MAX_PRIMITIVES) {
+    if (source.ids.geometry_count == SNELL_MAX_PRIMITIVES) {
         return SNL_FAIL(SNELL_OVER_LIMIT, "a scene holds at most %d geometries",
                         SNELL_MAX_PRIMITIVES);
     }
     return SNELL_OK;
 }
 
-static bool make_room(snell_builder *builder) {
-    snl_source *source = &builder->source;
-    if (source->ids.geometry_count < builder->room) {
-        return true;
-    }
-    size_t room = 2 * builder->room + 4;
-    uint32_t *first_ids = realloc(source->ids.first, (room + 1) * sizeof *first_ids);
-    if (!first_ids) {
-        return false;
-    }
-    source->ids.first = first_ids;
-    snl_geometry *geometries = realloc(source->geometries, room * sizeof *geometries);
-    if (!geometries) {
-        return false;
-    }
-    source->geometries = geometries;
-    builder->room = room;
-    return true;
-}
-
 /* `mesh` is NULL for the other kinds. */
-static snell_status add(snell_builder *builder, snl_shape_kind kind, records array,
-                        const snell_mesh *mesh, uint32_t *geometry) {
+static snell_status add(snell_builder *builder, records array, const snell_mesh *mesh,
+                        uint32_t *geometry) {
     if (!builder) {
         return check_given(builder, "builder");
     }
     size_t primitives = mesh ? mesh->triangle_count : array.count;
-    snell_status status = check_room(builder, primitives);
+    snell_status status = snl_check_room(builder, primitives);
     status = status ? status : check_layout(&array);
     status = status || !mesh ? status : check_indices(mesh);
     status = status ? status : check_sizes(&array);
     if (status != SNELL_OK) {
         return status;
     }
-    if (!make_room(builder)) {
+    uint32_t *end = snl_extend(&builder->memory, &builder->first_ids, 1, sizeof *end);
+    snl_geometry *added =
+        end ? snl_extend(&builder->memory, &builder->geometries, 1, sizeof *added) : NULL;
+    if (!added) {
+        builder->first_ids.count -= end != NULL;
         return SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory for another geometry");
     }
-    snl_source *source = &builder->source;
-    uint32_t id = source->ids.geometry_count++;
-    source->geometries[id] =
-        (snl_geometry){kind, array.data, array.stride, mesh ? mesh->indices : NULL};
-    source->ids.first[id + 1] = source->ids.first[id] + (uint32_t)primitives;
+    *end = end[-1] + (uint32_t)primitives;
+    *added = array.layout;
+    added->mask = UINT32_MAX;
     if (geometry) {
-        *geometry = id;
+        *geometry = (uint32_t)builder->geometries.count - 1;
     }
     return SNELL_OK;
 }
@@ -187,9 +193,10 @@ snell_status snell_add_mesh(snell_builder *builder, const snell_mesh *mesh, uint
         return check_given(mesh, "mesh");
     }
     snell_status status = CHECK_UNUSED_FIELDS(mesh, mesh->flags, "snell_mesh");
-    records array = {"vertex", mesh->vertices,   mesh->vertex_count, mesh->vertex_stride,
-                     3,        mesh->vertex_type};
-    return status ? status : add(builder, SNL_TRIANGLE, array, mesh, geometry);
+    records array = {{SNL_TRIANGLE, mesh->vertex_type, mesh->vertices, mesh->vertex_stride,
+                      .indices = mesh->indices},
+                     mesh->vertex_count};
+    return status ? status : add(builder, array, mesh, geometry);
 }
 
 snell_status snell_add_spheres(snell_builder *builder, const snell_sphere_set *spheres,
@@ -198,8 +205,9 @@ snell_status snell_add_spheres(snell_builder *builder, const snell_sphere_set *s
         return check_given(spheres, "spheres");
     }
     snell_status status = CHECK_UNUSED_FIELDS(spheres, spheres->flags, "snell_sphere_set");
-    records array = {"sphere", spheres->spheres, spheres->count, spheres->stride, 4, spheres->type};
-    return status ? status : add(builder, SNL_SPHERE, array, NULL, geometry);
+    records array = {{SNL_SPHERE, spheres->type, spheres->spheres, .stride = spheres->stride},
+                     spheres->count};
+    return status ? status : add(builder, array, NULL, geometry);
 }
 
 snell_status snell_add_boxes(snell_builder *builder, const snell_box_set *boxes,
@@ -208,6 +216,30 @@ snell_status snell_add_boxes(snell_builder *builder, const snell_box_set *boxes,
         return check_given(boxes, "boxes");
     }
     snell_status status = CHECK_UNUSED_FIELDS(boxes, boxes->flags, "snell_box_set");
-    records array = {"box", boxes->boxes, boxes->count, boxes->stride, 6, boxes->type};
-    return status ? status : add(builder, SNL_BOX, array, NULL, geometry);
+    records array = {{SNL_BOX, boxes->type, boxes->boxes, .stride = boxes->stride}, boxes->count};
+    return status ? status : add(builder, array, NULL, geometry);
+}
+
+snell_status snell_add_cones(snell_builder *builder, const snell_cone_set *cones,
+                             uint32_t *geometry) {
+    if (!cones) {
+        return check_given(cones, "cones");
+    }
+    snell_status status =
+        CHECK_UNUSED_FIELDS(cones, cones->flags & ~SNELL_CONE_CAPS, "snell_cone_set");
+    records array = {
+        {SNL_CONE, cones->type, cones->cones, cones->stride, .capped = cones->flags != 0},
+        cones->count};
+    return status ? status : add(builder, array, NULL, geometry);
+}
+
+snell_status snell_set_geometry_mask(snell_builder *builder, uint32_t geometry, uint32_t mask) {
+    if (!builder) {
+        return check_given(builder, "builder");
+    }
+    const snell_status status = check_id(geometry, builder->geometries.count, "geometry");
+    if (status == SNELL_OK) {
+        source_of(builder).geometries[geometry].mask = mask;
+    }
+    return status;
 }

@@ -6,12 +6,14 @@
 #include "base/error.h"
 #include "base/parallel.h"
 
+#include <math.h>
+
 #define CHECK_UNUSED_FIELDS(options, flags, name)                                                  \
     check_unused_fields((options)->reserved, sizeof(options)->reserved / sizeof(uint64_t), flags,  \
                         name)
 
 /* A program built for a later release may set what this one does not know. */
-SNL_INLINE snell_status check_unused_fields(const uint64_t *reserved, size_t words, uint32_t flags,
+SNL_INLINE snell_status check_unused_fields(const uint64_t *reserved, size_t words, uint64_t flags,
                                             const char *name) {
     uint64_t used = 0;
     for (size_t i = 0; i < words; i++) {
@@ -23,8 +25,8 @@ SNL_INLINE snell_status check_unused_fields(const uint64_t *reserved, size_t wor
                         name);
     }
     if (SNL_RARELY(flags)) {
-        return SNL_FAIL(SNELL_UNSUPPORTED, "the %s has the unknown flags 0x%x", name,
-                        (unsigned)flags);
+        return SNL_FAIL(SNELL_UNSUPPORTED, "the %s has the unknown flags 0x%llx", name,
+                        (unsigned long long)flags);
     }
     return SNELL_OK;
 }
@@ -34,18 +36,52 @@ SNL_INLINE snell_status check_given(const void *pointer, const char *name) {
                                 : SNELL_OK;
 }
 
+SNL_INLINE snell_status check_id(uint32_t id, size_t count, const char *name) {
+    return id < count ? SNELL_OK
+                      : SNL_FAIL(SNELL_BAD_ARGUMENT, "there is no %s %lu; the builder has %zu",
+                                 name, (unsigned long)id, count);
+}
+
+/* Whether anything keeps some primitive from counting. */
+SNL_INLINE bool has_rules(const snell_query *query) {
+    return query && (query->flags | query->mask | (uintptr_t)query->skip | (uintptr_t)query->masks |
+                     (uintptr_t)query->filter);
+}
+
 /* The arrays may be NULL when there is nothing in them. */
-SNL_INLINE snell_status check_query(const snell_scene *scene, const snell_ray *rays,
-                                    const void *answers, const char *answers_name, size_t count,
+#define CHECK_QUERY(scene, questions, answers, count, query)                                       \
+    check_query(scene, questions, #questions, answers, #answers, count, query)
+
+SNL_INLINE snell_status check_query(const snell_scene *scene, const void *questions,
+                                    const char *questions_name, const void *answers,
+                                    const char *answers_name, size_t count,
                                     const snell_query *query) {
     snell_status status = check_given(scene, "scene");
     if (status == SNELL_OK && count > 0) {
-        status = rays ? check_given(answers, answers_name) : check_given(rays, "rays");
+        status =
+            questions ? check_given(answers, answers_name) : check_given(questions, questions_name);
     }
     if (status == SNELL_OK && query) {
-        status = CHECK_UNUSED_FIELDS(query, query->flags, "snell_query");
+        status = CHECK_UNUSED_FIELDS(
+            query, query->flags & ~(SNELL_CULL_BACK_FACES | SNELL_CULL_FRONT_FACES), "snell_query");
+    }
+    if (status == SNELL_OK && query && SNL_RARELY(query->skip_stride) &&
+        query->skip_stride < sizeof(snell_id)) {
+        return SNL_FAIL(SNELL_BAD_ARGUMENT, "skip_stride is %zu bytes; it must be 0, or from 12 up",
+                        query->skip_stride);
     }
     return status;
+}
+
+/* For the queries that have one; infinite if there is none. */
+SNL_INLINE snell_status read_max_distance(const snell_query *query, double *limit) {
+    uint64_t bits = 0; /* since the caller's mode may take a denormal for zero */
+    memcpy(&bits, query ? &query->max_distance : &(double){0}, sizeof bits);
+    *limit = bits << 1 ? query->max_distance : INFINITY;
+    return !isnan(*limit) && !signbit(*limit)
+               ? SNELL_OK
+               : SNL_FAIL(SNELL_BAD_ARGUMENT,
+                          "max_distance is %g; it must be above zero, or 0 for no limit", *limit);
 }
 
 SNL_INLINE snl_workers workers_for_query(const snell_query *query, size_t worthwhile) {

@@ -1,34 +1,40 @@
 #include "query/raster.h"
 
+#include "accel/sheaf.h"
+
 /* A tile is 16 x 16 rays, as 4 x 4 groups of 4 x 4. */
 enum { TILE_SIDE = 16, GROUP_SIDE = 4, NARROWEST = 32, WIDEST = 1 << 15 };
 
 /* How far apart two rays are, in no particular unit. A NaN fails every test below. */
-SNL_INLINE float separation(const snell_ray *a, const snell_ray *b) {
-    quad apart = quad_abs(quad_load_xyz(a->origin) - quad_load_xyz(b->origin)) +
-                 quad_abs(quad_load_xyz(a->direction) - quad_load_xyz(b->direction));
-    return apart[0] + apart[1] + apart[2];
+SNL_INLINE double separation(snl_rays rays, size_t first, size_t second) {
+    const snell_ray64 a = rays.floats ? widen_ray(&rays.floats[first]) : rays.doubles[first];
+    const snell_ray64 b = rays.floats ? widen_ray(&rays.floats[second]) : rays.doubles[second];
+    double sum = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        sum += fabs(a.origin[axis] - b.origin[axis]) + fabs(a.direction[axis] - b.direction[axis]);
+    }
+    return sum;
 }
 
 /* Along a row every step is like the one before; at its end the rays jump back. */
-SNL_INLINE bool jumps_at(const snell_ray *rays, size_t index) {
-    return !(separation(&rays[index - 1], &rays[index]) <=
-             0.25F * NARROWEST * separation(&rays[index - 2], &rays[index - 1]));
+SNL_INLINE bool jumps_at(snl_rays rays, size_t index) {
+    return !(separation(rays, index - 1, index) <=
+             0.25 * NARROWEST * separation(rays, index - 2, index - 1));
 }
 
 /* In a row, the ray that is four on lies about four steps away. In tiles or at random it is nearer.
  */
-static bool starts_straight(const snell_ray *rays) {
+static bool starts_straight(snl_rays rays) {
     for (size_t first = 0; first + GROUP_SIDE < NARROWEST; first += GROUP_SIDE) {
-        float step = separation(&rays[first], &rays[first + 1]);
-        if (!(separation(&rays[first], &rays[first + GROUP_SIDE]) > 3 * step)) {
+        double step = separation(rays, first, first + 1);
+        if (!(separation(rays, first, first + GROUP_SIDE) > 3 * step)) {
             return false;
         }
     }
     return true;
 }
 
-snl_raster snl_find_raster(const snell_ray *rays, size_t count) {
+snl_raster snl_find_raster(snl_rays rays, size_t count) {
     const snl_raster none = {0};
     if (count < (size_t)NARROWEST * TILE_SIDE || !starts_straight(rays)) {
         return none;
@@ -39,7 +45,7 @@ snl_raster snl_find_raster(const snell_ray *rays, size_t count) {
         width++;
     }
     if (width < NARROWEST || width > widest || !jumps_at(rays, 2 * width) ||
-        !(separation(&rays[0], &rays[width]) < separation(&rays[0], &rays[TILE_SIDE]))) {
+        !(separation(rays, 0, width) < separation(rays, 0, TILE_SIDE))) {
         return none;
     }
     size_t bands = count / width / TILE_SIDE;
@@ -77,6 +83,20 @@ SNL_INLINE void copy_tile(char *rows, size_t row_width, char *tile, size_t tile_
             }
         }
     }
+}
+
+size_t snl_list_tile(const snl_raster *raster, size_t index, size_t places[SNL_BLOCK_RAYS]) {
+    const tile_place place = place_of(raster, index);
+    size_t count = 0;
+    for (size_t strip = 0; strip < place.width; strip += GROUP_SIDE) {
+        for (size_t row = 0; row < TILE_SIDE; row++) {
+            for (size_t column = strip; column < strip + GROUP_SIDE && column < place.width;
+                 column++) {
+                places[count++] = place.first_ray + row * raster->width + column;
+            }
+        }
+    }
+    return count;
 }
 
 snl_batch snl_gather_tile(const snl_raster *raster, const snl_batch *batch, size_t index,

@@ -19,7 +19,21 @@ typedef struct snl_tile {
     };
 } snl_tile;
 
-snl_raster snl_find_raster(const snell_ray *rays, size_t count);
+/* One of the two is not NULL. */
+typedef struct snl_rays {
+    const snell_ray *floats;
+    const snell_ray64 *doubles;
+} snl_rays;
+
+snl_raster snl_find_raster(snl_rays rays, size_t count);
+
+/* The tiles come first, and then the other rays in blocks of this size. */
+static inline size_t blocks_in(const snl_raster *raster, size_t count, size_t block_size) {
+    return raster->tile_count + (count - raster->ray_count + block_size - 1) / block_size;
+}
+
+/* Lists the places in the batch of a tile's rays, and returns how many it has. */
+size_t snl_list_tile(const snl_raster *raster, size_t index, size_t places[SNL_BLOCK_RAYS]);
 
 /* Copies a tile's rays out of the batch, as a batch whose answers go to the tile. */
 snl_batch snl_gather_tile(const snl_raster *raster, const snl_batch *batch, size_t index,

@@ -1,74 +1,161 @@
 /* From a hit to its surface, and from there to the next ray. */
+#include "accel/sheaf.h"
 #include "base/float_mode.h"
 #include "query/checks.h"
+#include "query/landing.h"
+#include "query/raster.h"
 #include "query/surfaces/finders.h"
 
 enum { HITS_PER_TASK = 8192 };
+
+typedef struct surface_job {
+    const snell_scene *scene;
+    snl_rays rays;
+    const void *hits; /* of the rays' kind */
+    snell_surface *surfaces;
+    size_t count;
+} surface_job;
 
 SNL_INLINE size_t block_length(size_t first, size_t end) {
     return end - first < SNL_SURFACE_BLOCK ? end - first : SNL_SURFACE_BLOCK;
 }
 
-typedef struct surface_job {
-    const snell_scene *scene;
-    const snell_ray *rays;
-    const snell_hit *hits;
-    snell_surface *surfaces;
-    size_t count;
-} surface_job;
+/* NULL if the job is not plain. */
+static const snl_surface_finder *finder_for(const surface_job *job) {
+    const snell_scene *scene = job->scene;
+    return job->rays.floats && !scene->doubles && !scene->instances
+               ? surface_finder(scene->options.isa)
+               : NULL;
+}
+
+static snell_id id_of_hit(const surface_job *job, size_t index) {
+    const snell_hit *narrow = job->rays.floats ? (const snell_hit *)job->hits + index : NULL;
+    const snell_hit64 *wide = narrow ? NULL : (const snell_hit64 *)job->hits + index;
+    return narrow ? (snell_id){narrow->primitive, narrow->geometry, narrow->instance}
+                  : (snell_id){wide->primitive, wide->geometry, wide->instance};
+}
+
+static snell_surface find_surface(const surface_job *job, size_t index) {
+    const snell_id name = id_of_hit(job, index);
+    snl_shape shape;
+    if (!snl_find_named_shape(job->scene, name, &shape)) {
+        return (snell_surface){{0}, {0}, 0};
+    }
+    const bool rounds = job->rays.floats != NULL;
+    const snell_ray64 ray = rounds ? widen_ray(&job->rays.floats[index]) : job->rays.doubles[index];
+    const double t = rounds ? ((const snell_hit *)job->hits)[index].t
+                            : ((const snell_hit64 *)job->hits)[index].t;
+    snl_aim aim = {.rounds = rounds};
+    const snl_instance *placed = placement_of(job->scene, name);
+    if (placed) {
+        move_into_part(placed, ray.origin, aim.origin);
+        apply_columns(placed->inverse, ray.direction, aim.direction);
+    } else {
+        memcpy(aim.origin, ray.origin, sizeof aim.origin);
+        memcpy(aim.direction, ray.direction, sizeof aim.direction);
+    }
+    return snl_surface_at(&shape, placed, snl_land_on_shape(&shape, &aim, t), rounds);
+}
 
 static void find_some_surfaces(void *context, size_t task, unsigned worker) {
     (void)worker;
     const surface_job job = *(const surface_job *)context;
     size_t end =
         job.count - task * HITS_PER_TASK < HITS_PER_TASK ? job.count : (task + 1) * HITS_PER_TASK;
-    const snl_surface_finder *finder = surface_finder(job.scene->isa);
-    for (size_t i = task * HITS_PER_TASK; i < end; i += SNL_SURFACE_BLOCK) {
-        finder->find_surfaces(job.scene, job.rays + i, job.hits + i, job.surfaces + i,
-                              block_length(i, end));
+    const snl_surface_finder *finder = finder_for(&job);
+    for (size_t i = task * HITS_PER_TASK; i < end; i += finder ? SNL_SURFACE_BLOCK : 1) {
+        if (finder) {
+            finder->find_surfaces(job.scene, job.rays.floats + i, (const snell_hit *)job.hits + i,
+                                  job.surfaces + i, block_length(i, end));
+        } else {
+            job.surfaces[i] = find_surface(&job, i);
+        }
     }
+}
+
+/* The place of the first hit that is neither a miss nor the scene's own, or else the count. */
+static size_t find_stranger(const surface_job *job) {
+    const snl_surface_finder *finder = finder_for(job);
+    for (size_t first = 0; finder && first < job->count; first += SNL_SURFACE_BLOCK) {
+        const size_t length = block_length(first, job->count);
+        const size_t place =
+            finder->find_stranger(job->scene, (const snell_hit *)job->hits + first, length);
+        if (place < length) {
+            return first + place;
+        }
+    }
+    for (size_t i = 0; !finder && i < job->count; i++) {
+        const snell_id name = id_of_hit(job, i);
+        if ((name.primitive & name.geometry) != SNELL_NONE &&
+            !snl_find_named_shape(job->scene, name, NULL)) {
+            return i;
+        }
+    }
+    return job->count;
+}
+
+static snell_status find_surfaces(surface_job job, const snell_query *query) {
+    if (job.count > 0 && !job.hits) {
+        return check_given(job.hits, "hits");
+    }
+    const size_t stranger = find_stranger(&job);
+    if (stranger < job.count) {
+        const snell_id name = id_of_hit(&job, stranger);
+        return SNL_FAIL(SNELL_BAD_ARGUMENT,
+                        "the ids of hit %zu, geometry %lu and primitive %lu, are not of a hit "
+                        "on this scene",
+                        stranger, (unsigned long)name.geometry, (unsigned long)name.primitive);
+    }
+    const snl_workers workers = workers_for_query(query, job.count / HITS_PER_TASK);
+    snl_parallel_for(&workers, (job.count + HITS_PER_TASK - 1) / HITS_PER_TASK, find_some_surfaces,
+                     &job);
+    return SNELL_OK;
 }
 
 snell_status snell_find_surfaces(const snell_scene *scene, const snell_ray *rays,
                                  const snell_hit *hits, snell_surface *surfaces, size_t count,
                                  const snell_query *query) {
-    snell_status status = check_query(scene, rays, surfaces, "surfaces", count, query);
-    if (status != SNELL_OK || count == 0) {
-        return status;
-    }
-    if (!hits) {
-        return check_given(hits, "hits");
-    }
-    for (size_t first = 0; first < count; first += SNL_SURFACE_BLOCK) {
-        const size_t length = block_length(first, count);
-        size_t i = first + surface_finder(scene->isa)->find_stranger(scene, hits + first, length);
-        if (i < first + length) {
-            return SNL_FAIL(SNELL_BAD_ARGUMENT,
-                            "the ids of hit %zu, geometry %lu and primitive %lu, are not of a hit "
-                            "on this scene",
-                            i, (unsigned long)hits[i].geometry, (unsigned long)hits[i].primitive);
-        }
-    }
-    const snl_workers workers = workers_for_query(query, count / HITS_PER_TASK);
-    snl_parallel_for(&workers, (count + HITS_PER_TASK - 1) / HITS_PER_TASK, find_some_surfaces,
-                     &(surface_job){scene, rays, hits, surfaces, count});
-    return SNELL_OK;
+    const snell_status status = CHECK_QUERY(scene, rays, surfaces, count, query);
+    return status ? status
+                  : find_surfaces((surface_job){scene, {rays, NULL}, hits, surfaces, count}, query);
 }
 
-SNL_OUT_OF_LINE void step_off(const snell_surface *surface, const float direction[3],
-                              snell_ray *ray) {
+snell_status snell_find_surfaces64(const snell_scene *scene, const snell_ray64 *rays,
+                                   const snell_hit64 *hits, snell_surface *surfaces, size_t count,
+                                   const snell_query *query) {
+    const snell_status status = CHECK_QUERY(scene, rays, surfaces, count, query);
+    return status ? status
+                  : find_surfaces((surface_job){scene, {NULL, rays}, hits, surfaces, count}, query);
+}
+
+SNL_INLINE vec3 step_off(const snell_surface *surface, vec3 along) {
     vec3 normal = vec3_from_floats(surface->normal);
-    vec3 along = vec3_from_floats(direction);
     /* The surface must lie far enough behind that its t does not round to zero. */
     double step = greater(surface->clearance, 0x1p-146 * vec3_max_norm(along));
     step = vec3_dot(normal, along) < 0 ? -step : step;
-    vec3_to_floats(vec3_along(vec3_from_doubles(surface->position), normal, step), ray->origin);
+    return vec3_along(vec3_from_doubles(surface->position), normal, step);
+}
+
+SNL_OUT_OF_LINE void start_ray(const snell_surface *surface, snell_ray *ray) {
+    vec3_to_floats(step_off(surface, vec3_from_floats(ray->direction)), ray->origin);
+}
+
+SNL_OUT_OF_LINE void start_ray64(const snell_surface *surface, snell_ray64 *ray) {
+    vec3_to_doubles(step_off(surface, vec3_from_doubles(ray->direction)), ray->origin);
 }
 
 snell_ray snell_spawn_ray(const snell_surface *surface, const float direction[3]) {
     snell_ray ray = {.direction = {direction[0], direction[1], direction[2]}, .tmax = INFINITY};
     snl_float_mode mode = snl_enter_standard_floats();
-    step_off(surface, direction, &ray);
+    start_ray(surface, &ray);
+    snl_leave_standard_floats(mode);
+    return ray;
+}
+
+snell_ray64 snell_spawn_ray64(const snell_surface *surface, const double direction[3]) {
+    snell_ray64 ray = {.direction = {direction[0], direction[1], direction[2]}, .tmax = INFINITY};
+    snl_float_mode mode = snl_enter_standard_floats();
+    start_ray64(surface, &ray);
     snl_leave_standard_floats(mode);
     return ray;
 }

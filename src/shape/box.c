@@ -1,68 +1,99 @@
-#include "shape/box.h"
+/* A box's faces are numbered by their axis. */
+#include "shape/solid.h"
 
-#include "base/vec3.h"
+enum { UPPER = 3 };
 
-typedef double real;
-#include "shape/surface_formula.h"
-
-typedef struct passage {
-    bool meets;
-    double t[2]; /* entering and leaving */
-    int axis[2]; /* of the face at each */
-} passage;
-
-SNL_INLINE passage find_passage(const snell_box *box, const snell_ray *ray) {
-    passage result = {true, {-INFINITY, INFINITY}, {0, 0}};
+static bool box_is_good(const double *box) {
+    bool ordered = true;
+    int long_sides = 0;
     for (int axis = 0; axis < 3; axis++) {
-        double to_lower = (double)box->lower[axis] - ray->origin[axis];
-        double to_upper = (double)box->upper[axis] - ray->origin[axis];
-        double speed = ray->direction[axis];
+        ordered &= box[axis] <= box[UPPER + axis];
+        long_sides += box[axis] < box[UPPER + axis];
+    }
+    return ordered && long_sides >= 2;
+}
+
+static void bound_box(const double *box, const double anchor[3], double lower[3], double upper[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        lower[axis] = box[axis] - anchor[axis];
+        upper[axis] = box[UPPER + axis] - anchor[axis];
+    }
+}
+
+/* For a line that lies in the plane of a face: whether its shift takes it toward the upper one. */
+static bool shifts_upward(const snl_aim *aim, int axis) {
+    int i = 0;
+    while (aim->shift && i < 2 && aim->shift[i][axis] == 0) {
+        i++;
+    }
+    return aim->shift && aim->shift[i][axis] > 0;
+}
+
+static bool pass_box(const double *box, const snl_aim *aim, snl_passage *passage) {
+    *passage = (snl_passage){{-INFINITY, INFINITY}, {0, 0}, false};
+    bool meets = true;
+    for (int axis = 0; axis < 3; axis++) {
+        double to_lower = box[axis] - aim->origin[axis];
+        double to_upper = box[UPPER + axis] - aim->origin[axis];
+        double speed = aim->direction[axis];
         /* Dividing would give 0 / 0 for a ray that lies in a face. */
         if (speed == 0) {
-            result.meets &= to_lower <= 0 && to_upper >= 0;
+            meets &= to_lower <= 0 && to_upper >= 0;
+            passage->grazes |= (shifts_upward(aim, axis) ? to_upper : to_lower) == 0;
             continue;
         }
         double entry = (speed > 0 ? to_lower : to_upper) / speed;
         double exit = (speed > 0 ? to_upper : to_lower) / speed;
-        if (entry > result.t[0]) {
-            result.t[0] = entry;
-            result.axis[0] = axis;
+        if (entry > passage->t[0]) {
+            passage->t[0] = entry;
+            passage->face[0] = axis;
         }
-        if (exit < result.t[1]) {
-            result.t[1] = exit;
-            result.axis[1] = axis;
+        if (exit < passage->t[1]) {
+            passage->t[1] = exit;
+            passage->face[1] = axis;
         }
     }
-    result.meets &= result.t[0] <= result.t[1];
-    return result;
+    passage->grazes |= passage->t[0] == passage->t[1] && passage->face[0] != passage->face[1];
+    return meets && passage->t[0] <= passage->t[1];
 }
 
-bool snl_box_interval(const snell_box *box, const snell_ray *ray, float interval[2]) {
-    passage line = find_passage(box, ray);
-    interval[0] = round_distance(line.t[0]);
-    interval[1] = round_distance(line.t[1]);
-    return line.meets;
-}
-
-snell_surface snl_box_surface(const snell_box *box, const snell_ray *ray, float t) {
-    passage line = find_passage(box, ray);
-    bool leaving = t > round_distance(line.t[0]);
-    int face_axis = line.axis[leaving];
-    bool upper_face = (ray->direction[face_axis] > 0) == leaving;
-
+static snl_spot land_on_box(const double *box, const snl_aim *aim, const snl_passage *passage,
+                            int end) {
+    const int face = passage->face[end];
+    const bool upper_face = (aim->direction[face] > 0) == end;
     double position[3];
-    double normal_sizes[3] = {0, 0, 0};
+    double normal[3] = {0, 0, 0};
     for (int axis = 0; axis < 3; axis++) {
-        double reached = ray->origin[axis] + line.t[leaving] * ray->direction[axis];
-        position[axis] = lesser(greater(reached, box->lower[axis]), box->upper[axis]);
+        double reached = aim->origin[axis] + passage->t[end] * aim->direction[axis];
+        position[axis] = lesser(greater(reached, box[axis]), box[UPPER + axis]);
     }
-    position[face_axis] = upper_face ? box->upper[face_axis] : box->lower[face_axis];
-    normal_sizes[face_axis] = 1;
-    double size = greater(vec3_max_norm(vec3_from_floats(box->lower)),
-                          vec3_max_norm(vec3_from_floats(box->upper)));
-    const double position_sizes[3] = {fabs(position[0]), fabs(position[1]), fabs(position[2])};
-    snell_surface surface = {.position = {position[0], position[1], position[2]},
-                             .clearance = (float)clearance_for(position_sizes, normal_sizes, size)};
-    surface.normal[face_axis] = upper_face ? 1 : -1;
-    return surface;
+    position[face] = box[upper_face ? UPPER + face : face];
+    normal[face] = upper_face ? 1 : -1;
+    return (snl_spot){vec3_from_doubles(position), vec3_from_doubles(normal)};
 }
+
+static double depth_in_box(const double *box, vec3 point) {
+    const vec3 above = vec3_sub(point, vec3_from_doubles(box));
+    const vec3 below = vec3_sub(vec3_from_doubles(box + UPPER), point);
+    return lesser(lesser(lesser(above.x, below.x), lesser(above.y, below.y)),
+                  lesser(above.z, below.z));
+}
+
+static vec3 to_box(const double *box, vec3 point) {
+    const double depth = depth_in_box(box, point);
+    const double at[3] = {point.x, point.y, point.z};
+    double step[3] = {0, 0, 0};
+    for (int axis = 0; axis < 3; axis++) {
+        const double to_lower = box[axis] - at[axis];
+        const double to_upper = box[UPPER + axis] - at[axis];
+        if (depth <= 0) {
+            step[axis] = lesser(greater(0, to_lower), to_upper);
+        } else if (to_lower == -depth || to_upper == depth) {
+            step[axis] = to_lower == -depth ? to_lower : to_upper;
+            break;
+        }
+    }
+    return vec3_from_doubles(step);
+}
+
+const snl_solid snl_box = {box_is_good, bound_box, pass_box, land_on_box, to_box, depth_in_box};

@@ -9,6 +9,9 @@
 #include <float.h>
 #include <math.h>
 
+/* SNELL_MAX_COORDINATE, which as a float lies a little below this. */
+#define SNL_LARGEST_DOUBLE 1e18
+
 /* False for a NaN. */
 SNL_INLINE bool coordinates_in_range(const float *values, int count) {
     bool in_range = true;
@@ -16,6 +19,11 @@ SNL_INLINE bool coordinates_in_range(const float *values, int count) {
         in_range &= fabsf(values[i]) <= SNELL_MAX_COORDINATE;
     }
     return in_range;
+}
+
+SNL_INLINE bool point_in_range(const double point[3]) {
+    return (fabs(point[0]) <= SNL_LARGEST_DOUBLE) & (fabs(point[1]) <= SNL_LARGEST_DOUBLE) &
+           (fabs(point[2]) <= SNL_LARGEST_DOUBLE);
 }
 
 SNL_INLINE bool ray_is_good(const snell_ray *ray) {
@@ -34,19 +42,14 @@ SNL_INLINE snl_span span_of_ray(const snell_ray *ray) {
                       ray->tmax < FLT_MAX ? ray->tmax : FLT_MAX};
 }
 
-SNL_INLINE bool span_holds(snl_span span, float t) {
-    return span.min <= t && t <= span.max;
-}
-
 /* To the nearest float, with zero as +0. */
 SNL_INLINE float round_distance(double t) {
     return (float)t + 0.0F;
 }
 
-/* For a shape that a line enters and leaves: the first of the two that lies in the span. */
-SNL_INLINE bool first_in_span(snl_span span, const float roots[2], float *t) {
-    *t = roots[0] >= span.min ? roots[0] : roots[1];
-    return span_holds(span, *t);
-}
+/* A ray of floats' hit on one shape. */
+typedef struct snl_contact {
+    float t, u, v;
+} snl_contact;
 
 #endif

@@ -5,6 +5,14 @@
 
 #include "base/bits.h"
 
+#include <math.h>
+
+#ifdef LANES
+#define real_abs vabs_double
+#else
+#define real_abs fabs
+#endif
+
 SNL_INLINE real real_dot(const real a[3], const real b[3]) {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }

@@ -1,45 +1,64 @@
-/* A primitive of any kind, as a short list of floats. A new kind of shape starts here. */
+/* A primitive of any kind, as a short list of numbers. A new kind of shape starts here. */
 #ifndef SNELL_SHAPE_SHAPE_H
 #define SNELL_SHAPE_SHAPE_H
 
-#include "shape/box.h"
-#include "shape/sphere.h"
+#include "shape/solid.h"
 #include "shape/triangle.h"
 
-typedef enum snl_shape_kind { SNL_TRIANGLE, SNL_SPHERE, SNL_BOX, SNL_SHAPE_KINDS } snl_shape_kind;
+/* To a structure an instance is one more kind, of which it knows only a box. */
+typedef enum snl_shape_kind {
+    SNL_TRIANGLE,
+    SNL_SPHERE,
+    SNL_BOX,
+    SNL_CONE,
+    SNL_INSTANCE,
+    SNL_SHAPE_KINDS
+} snl_shape_kind;
 
-typedef union snl_shape {
-    snl_triangle triangle;
-    snell_sphere sphere;
-    snell_box box;
-    float numbers[9];
+enum { SNL_SHAPE_NUMBERS = 9 };
+
+typedef struct snl_shape {
+    snl_shape_kind kind;
+    double numbers[SNL_SHAPE_NUMBERS];
 } snl_shape;
 
 /* How many of the numbers a kind uses. */
 SNL_INLINE unsigned shape_numbers(snl_shape_kind kind) {
-    return kind == SNL_TRIANGLE ? 9 : kind == SNL_SPHERE ? 4 : 6;
+    return kind == SNL_TRIANGLE || kind == SNL_CONE ? 9 : kind == SNL_SPHERE ? 4 : 6;
 }
 
-/* False for a shape that a scene drops or refuses. */
-SNL_INLINE bool shape_is_good(snl_shape_kind kind, const snl_shape *shape) {
-    if (kind == SNL_TRIANGLE) {
-        return coordinates_in_range(shape->numbers, 9) &&
-               vec3_max_norm(snl_triangle_normal(&shape->triangle)) > 0;
-    }
-    return kind == SNL_SPHERE ? sphere_is_good(&shape->sphere) : box_is_good(&shape->box);
+/* For any kind but triangles. */
+SNL_INLINE const snl_solid *solid_of(snl_shape_kind kind) {
+    return kind == SNL_SPHERE ? &snl_sphere : kind == SNL_CONE ? &snl_cone : &snl_box;
 }
 
-/* A good ray's first hit on a good shape within the span. */
-SNL_INLINE bool hit_shape(snl_shape_kind kind, const snl_shape *shape, const snell_ray *ray,
-                          snl_span span, snl_contact *contact, uint64_t *exact_tests) {
-    if (kind == SNL_TRIANGLE) {
-        return snl_hit_triangle(&shape->triangle, ray, span, contact, exact_tests);
+/* From numbers that lie `stride` apart. */
+SNL_INLINE void widen_shape(snl_shape_kind kind, const float *numbers, size_t stride,
+                            snl_shape *shape) {
+    shape->kind = kind;
+    for (size_t i = 0; i < SNL_SHAPE_NUMBERS; i++) {
+        shape->numbers[i] = i < shape_numbers(kind) ? numbers[i * stride] : 0;
     }
-    float roots[2];
-    bool meets = kind == SNL_SPHERE ? snl_sphere_roots(&shape->sphere, ray, roots) > 0
-                                    : snl_box_interval(&shape->box, ray, roots);
-    contact->u = contact->v = 0;
-    return meets && first_in_span(span, roots, &contact->t);
 }
+
+/* False for a shape that a scene drops or refuses. The functions below take only good ones. */
+bool snl_shape_is_good(const snl_shape *shape);
+
+/* Its box, relative to `anchor`. */
+void snl_bound_shape(const snl_shape *shape, const double anchor[3], double lower[3],
+                     double upper[3]);
+
+int snl_meet_solid(const snl_shape *shape, const snl_aim *aim, snl_meeting meetings[2]);
+
+/* Where a good ray meets the shape within its span, in order. Returns how often. */
+SNL_INLINE int meet_shape(const snl_shape *shape, const snl_aim *aim, snl_meeting meetings[2],
+                          uint64_t *exact_tests) {
+    return shape->kind == SNL_TRIANGLE
+               ? snl_meet_triangle(shape->numbers, aim, meetings, exact_tests)
+               : snl_meet_solid(shape, aim, meetings);
+}
+
+/* The spot at which the ray was reported to hit at t. */
+snl_spot snl_land_on_shape(const snl_shape *shape, const snl_aim *aim, double t);
 
 #endif

@@ -1,25 +1,39 @@
 /* One ray against one triangle, exactly: in doubles where they prove the answer, else in exact
- * arithmetic. */
+ * arithmetic. A triangle is the nine coordinates of its corners. */
 #ifndef SNELL_SHAPE_TRIANGLE_H
 #define SNELL_SHAPE_TRIANGLE_H
 
-#include "base/vec3.h"
-#include "shape/ray.h"
+#include "shape/aim.h"
 
-typedef struct snl_triangle {
-    float vertices[3][3];
-} snl_triangle;
+/* True on a hit within the aim's span. Counts each call that needed exact arithmetic. */
+bool snl_meet_triangle(const double corners[9], const snl_aim *aim, snl_meeting *meeting,
+                       uint64_t *exact_tests);
 
-typedef struct snl_contact {
-    float t, u, v;
-} snl_contact;
+/* Along (v1 - v0) x (v2 - v0), to within 2^-36, and long enough to square. Zero only if the area
+ * is. */
+vec3 snl_triangle_normal(const double corners[9]);
 
-/* For a good ray and a triangle in range: true on a hit whose rounded t lies in the span. Counts
- * each call that needed exact arithmetic in *exact_tests. */
-bool snl_hit_triangle(const snl_triangle *triangle, const snell_ray *ray, snl_span span,
-                      snl_contact *contact, uint64_t *exact_tests);
+/* The exact side of its plane on which a point lies: above zero in front, zero within it. */
+double snl_side_of_triangle(const double corners[9], const double point[3]);
 
-/* (v1 - v0) x (v2 - v0), to within 2^-36 of its length; so it is zero only if the area is. */
-vec3 snl_triangle_normal(const snl_triangle *triangle);
+/* Exact, with edges and corners included. The triangle has area. */
+bool snl_triangle_holds(const double corners[9], const double point[3]);
+
+/* A NaN becomes 0. Subtracting a float of 1/2 or more from 1 is exact, so one of the last two steps
+ * makes u + v <= 1 exactly. */
+SNL_INLINE void clamp_weights(double u, double v, float *rounded_u, float *rounded_v) {
+    *rounded_u = (float)lesser(greater(u, 0), 1);
+    *rounded_v = (float)lesser(greater(v, 0), 1);
+    *rounded_v = *rounded_v < 1 - *rounded_u ? *rounded_v : 1 - *rounded_u;
+    *rounded_u = *rounded_u < 1 - *rounded_v ? *rounded_u : 1 - *rounded_v;
+}
+
+/* The point that has the weights u and v. */
+SNL_INLINE void weigh_corners(const double corners[9], double u, double v, double point[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        point[axis] = corners[axis] + ((corners[3 + axis] - corners[axis]) * u +
+                                       (corners[6 + axis] - corners[axis]) * v);
+    }
+}
 
 #endif

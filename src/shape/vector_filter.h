@@ -7,6 +7,13 @@
 #define SNELL_SHAPE_VECTOR_FILTER_H
 
 #include <float.h>
+#include <math.h>
+#include <stdbool.h>
+
+/* A source file sets this to 1 if its rays and shapes may be only the roundings of doubles. */
+#ifndef GENERAL
+#define GENERAL 0
+#endif
 
 /* A triangle's vertices as seen along a ray, which is the point (0, 0). */
 typedef struct outline {
@@ -102,7 +109,13 @@ typedef struct sheared_ray {
     vfloat origin[3];
     vfloat slope[2];
     vfloat slowness; /* t per unit z, with its sign */
+    vfloat blur; /* if GENERAL: four times what rounding did to the origin and to points near it */
 } sheared_ray;
+
+/* For a point whose three coordinates in the ray's frame come to `size` together. */
+SNL_INLINE vfloat drift_of(const sheared_ray *ray, vfloat size) {
+    return GENERAL ? multiply_add(size, splat(0x1p-20F), ray->blur) : size * 0x1p-21F;
+}
 
 /* Puts a point, its axes renamed like the ray's, into the ray's frame. Returns its depth. */
 SNL_INLINE vfloat shear_point(const sheared_ray *ray, const vfloat point[3], vfloat *x, vfloat *y) {
@@ -119,7 +132,7 @@ SNL_INLINE sighting sight_triangles(const sheared_ray *ray, vfloat vertices[3][3
         depths[i] = shear_point(ray, vertices[i], &seen.x[i], &seen.y[i]);
     }
     vfloat size = sum_of_sizes(seen.x) + sum_of_sizes(seen.y);
-    vfloat drift = (sum_of_sizes(depths) + size) * 0x1p-21F;
+    vfloat drift = drift_of(ray, sum_of_sizes(depths) + size);
     return sight_outline(&seen, depths, weight_tolerance(size, drift), drift);
 }
 
@@ -128,13 +141,13 @@ typedef struct prospects {
     range t;        /* holds the rounded t of each hit */
     vmask possible; /* all hits in the span are among these */
     vmask inside;   /* the line surely meets these */
-    vmask sure;     /* and does so within the span, before its end */
+    vmask sure;     /* and does so strictly within the span */
 } prospects;
 
 SNL_INLINE prospects judge_range(const sighting *seen, range t, vfloat tmin, vfloat tmax) {
     vmask inside = is_surely_inside(seen);
     return (prospects){t, may_be_inside(seen) & ~(less(t.high, tmin) | less(tmax, t.low)), inside,
-                       inside & at_most(tmin, t.low) & less(t.high, tmax)};
+                       inside & less(tmin, t.low) & less(t.high, tmax)};
 }
 
 SNL_INLINE prospects judge_sighting(const sheared_ray *ray, const sighting *seen, vfloat tmin,
@@ -144,30 +157,6 @@ SNL_INLINE prospects judge_sighting(const sheared_ray *ray, const sighting *seen
     range t = {choose(backward, depth.high, depth.low) * ray->slowness,
                choose(backward, depth.low, depth.high) * ray->slowness};
     return judge_range(seen, t, tmin, tmax);
-}
-
-/* A sphere is missed if the line passes outside it, if the ray starts outside it and leaves, or if
- * all of it lies beyond tmax. */
-SNL_INLINE unsigned may_hit_spheres(const sheared_ray *ray, const vfloat center[3], vfloat radius,
-                                    vfloat tmin, vfloat tmax) {
-    vfloat x;
-    vfloat y;
-    vfloat depth = shear_point(ray, center, &x, &y);
-    const vfloat heading[3] = {ray->slope[0], ray->slope[1], splat(1)};
-    const vfloat to_center[3] = {center[0] - ray->origin[0], center[1] - ray->origin[1], depth};
-    vfloat reach = multiply_add(vabs(depth) + vabs(x) + vabs(y) + radius, splat(0x1p-19F), radius);
-
-    /* The squared distance from the centre to the line is this length over the heading's. */
-    const vfloat moment[3] = {x, y, multiply_subtract_from(y, heading[0], x * heading[1])};
-    vmask meets =
-        at_most(dot_product(moment, moment),
-                multiply_add(reach * reach, dot_product(heading, heading), splat(FLT_MIN)));
-    vmask leaves =
-        less(multiply_add(reach, reach, splat(FLT_MIN)), dot_product(to_center, to_center)) &
-        less(dot_product(to_center, heading) * ray->slowness, splat(0)) & at_most(splat(0), tmin);
-    vmask beyond =
-        less(tmax, (depth - with_sign_of(reach + FLT_MIN, ray->slowness)) * ray->slowness);
-    return mask_bits(meets & ~(leaves | beyond));
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* The second tier, a vector at a time: rays against spheres. Tangents go to snl_sphere_roots, whose
+/* The second tier, a vector at a time: rays against spheres. Tangents go to snl_meet_solid, whose
  * bits it matches. Include an instruction set's header first. */
 #ifndef SNELL_SHAPE_VECTOR_SPHERE_H
 #define SNELL_SHAPE_VECTOR_SPHERE_H

@@ -1,5 +1,5 @@
 /* The second tier, a vector at a time: rays against triangles in doubles. What it cannot prove goes
- * to snl_hit_triangle, whose bits it matches. Include an instruction set's header first. */
+ * to snl_meet_triangle, whose bits it matches. Include an instruction set's header first. */
 #ifndef SNELL_SHAPE_VECTOR_TRIANGLE_H
 #define SNELL_SHAPE_VECTOR_TRIANGLE_H
 

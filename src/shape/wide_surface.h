@@ -3,6 +3,8 @@
 #ifndef SNELL_SHAPE_WIDE_SURFACE_H
 #define SNELL_SHAPE_WIDE_SURFACE_H
 
+#include "simd/doubles.h"
+
 typedef vdouble real;
 #include "shape/sphere_formula.h"
 #include "shape/surface_formula.h"
@@ -22,14 +24,6 @@ typedef struct wide_plane {
     vdouble lower[3], upper[3]; /* the triangle's box */
     vdouble size;               /* bounds the triangle's coordinates */
 } wide_plane;
-
-SNL_INLINE vdouble choose_double(vlong mask, vdouble yes, vdouble no) {
-    return (vdouble)((mask & (vlong)yes) | (~mask & (vlong)no));
-}
-
-SNL_INLINE vdouble largest_size(const vdouble a[3]) {
-    return greater_double(greater_double(vabs_double(a[0]), vabs_double(a[1])), vabs_double(a[2]));
-}
 
 SNL_INLINE void normalize_wide(vdouble a[3]) {
     vdouble factor = 1 / sqrt_double(real_dot(a, a));

@@ -45,6 +45,10 @@ SNL_INLINE octet octet_multiply(octet a, octet b) {
     return a * b;
 }
 
+SNL_INLINE octet octet_min(octet a, octet b) {
+    return _mm256_min_ps(a, b);
+}
+
 SNL_INLINE octet octet_max(octet a, octet b) {
     return _mm256_max_ps(a, b);
 }
@@ -129,6 +133,10 @@ SNL_INLINE octet octet_subtract(octet a, octet b) {
 
 SNL_INLINE octet octet_multiply(octet a, octet b) {
     return (octet){a.low * b.low, a.high * b.high};
+}
+
+SNL_INLINE octet octet_min(octet a, octet b) {
+    return (octet){quad_min(a.low, b.low), quad_min(a.high, b.high)};
 }
 
 SNL_INLINE octet octet_max(octet a, octet b) {

@@ -2,10 +2,9 @@ pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmp)
 
 include(digest.cmake)
 
-add_library(snell_query_checks STATIC oracle.c paths.c padding.c)
+add_library(snell_query_checks STATIC oracle.c paths.c)
 snell_compile_settings(snell_query_checks)
 target_link_libraries(snell_query_checks PUBLIC snell_hard_cases snell_test_support PkgConfig::GMP)
-set_source_files_properties(padding.c PROPERTIES COMPILE_OPTIONS -Werror=padded)
 
 foreach(name cases contract exact float_modes hosting resources shapes surfaces trees)
   snell_add_test(query_${name} SOURCES ${name}.c LIBRARIES snell_query_checks)

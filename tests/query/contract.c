@@ -11,6 +11,12 @@
 _Static_assert(sizeof(snell_ray) == 32 && sizeof(snell_hit) == 24, "rays and hits never grow");
 _Static_assert(sizeof(snell_surface) == 40, "surfaces never grow");
 _Static_assert(sizeof(snell_sphere) == 16 && sizeof(snell_box) == 24, "shapes are packed floats");
+_Static_assert(sizeof(snell_ray64) == 64 && sizeof(snell_hit64) == 32, "nor do those of doubles");
+_Static_assert(sizeof(snell_crossing) == 32 && sizeof(snell_nearest) == 56, "nor these answers");
+/* Each is the sum of its fields' sizes, so none has hidden padding. */
+_Static_assert(sizeof(snell_mesh) == 112 && sizeof(snell_cone_set) == 96, "geometry");
+_Static_assert(sizeof(snell_build_options) == 216 && sizeof(snell_query) == 216, "options");
+_Static_assert(sizeof(snell_exposure) == 184 && sizeof(snell_scene_info) == 224, "the rest");
 
 static const float CORNERS[4][3] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {1, 1, 0}};
 static const uint32_t INDICES[6] = {0, 1, 2, 1, 3, 2};
@@ -222,7 +228,6 @@ static void refused_geometry_changes_nothing(void **state) {
     assert_mesh_refused(vertices = NULL, SNELL_BAD_ARGUMENT, "NULL");
     assert_mesh_refused(vertices = vast, SNELL_OVER_LIMIT, "1e");
     assert_mesh_refused(vertex_stride = 8, SNELL_BAD_ARGUMENT, "stride");
-    assert_mesh_refused(vertex_type = SNELL_DOUBLE, SNELL_UNSUPPORTED, "");
     assert_mesh_refused(vertex_type = (snell_scalar)9, SNELL_UNSUPPORTED, "");
     assert_mesh_refused(flags = 1, SNELL_UNSUPPORTED, "flag");
     assert_mesh_refused(reserved[7] = 1, SNELL_UNSUPPORTED, "reserved");
@@ -232,7 +237,7 @@ static void refused_geometry_changes_nothing(void **state) {
     assert_spheres_refused(spheres = NULL, SNELL_BAD_ARGUMENT, "NULL");
     assert_spheres_refused(spheres = (&(snell_sphere){{0, 0, 0}, beyond}), SNELL_OVER_LIMIT, "1e");
     assert_spheres_refused(stride = 12, SNELL_BAD_ARGUMENT, "stride");
-    assert_spheres_refused(type = SNELL_DOUBLE, SNELL_UNSUPPORTED, "");
+    assert_spheres_refused(type = (snell_scalar)2, SNELL_UNSUPPORTED, "");
     assert_spheres_refused(flags = 1U << 31, SNELL_UNSUPPORTED, "flag");
     assert_spheres_refused(reserved[7] = 1, SNELL_UNSUPPORTED, "reserved");
     assert_spheres_refused(count = SIZE_MAX, SNELL_OVER_LIMIT, "primitives");
@@ -240,7 +245,7 @@ static void refused_geometry_changes_nothing(void **state) {
     assert_boxes_refused(boxes = NULL, SNELL_BAD_ARGUMENT, "NULL");
     assert_boxes_refused(boxes = (&(snell_box){{0, 0, 0}, {1, 1, beyond}}), SNELL_OVER_LIMIT, "1e");
     assert_boxes_refused(stride = 20, SNELL_BAD_ARGUMENT, "stride");
-    assert_boxes_refused(type = SNELL_DOUBLE, SNELL_UNSUPPORTED, "");
+    assert_boxes_refused(type = (snell_scalar)2, SNELL_UNSUPPORTED, "");
     assert_boxes_refused(flags = 2, SNELL_UNSUPPORTED, "flag");
     assert_boxes_refused(reserved[0] = 1, SNELL_UNSUPPORTED, "reserved");
     assert_boxes_refused(count = SIZE_MAX, SNELL_OVER_LIMIT, "primitives");
@@ -263,9 +268,10 @@ static void unsupported_build_options(void **state) {
     const struct {
         snell_build_options options;
         const char *cause;
-    } cases[] = {{{.structure = SNELL_MEDIAN}, "structure"},
-                 {{.structure = SNELL_KD_TREE}, "structure"},
-                 {{.structure = SNELL_GRID}, "structure"},
+    } cases[] = {{{.branches = 4}, "branches"},
+                 {{.leaf_size = 4}, "branches"},
+                 {{.flags = 2}, "flag"},
+                 {{.unused = 1}, "reserved"},
                  {{.structure = (snell_structure)5}, "structure"},
                  {{.quality = (snell_quality)3}, "quality"},
                  {{.quality = (snell_quality)-1}, "quality"},
@@ -317,7 +323,7 @@ static void refused_queries_write_nothing(void **state) {
     const snell_ray rays[2] = {ray, ray};
     const snell_hit sound = drop_onto(scene, .25, .25);
     snell_surface surfaces[2] = {0};
-    static const snell_query UNKNOWN[] = {{.flags = 1}, {.reserved[0] = 1}, {.reserved[15] = 1}};
+    static const snell_query UNKNOWN[] = {{.flags = 4}, {.reserved[0] = 1}, {.reserved[15] = 1}};
     for (size_t i = 0; i < COUNT_OF(UNKNOWN); i++) {
         const char *cause = UNKNOWN[i].flags ? "flag" : "reserved";
         snell_hit hit = MISS;

@@ -1,5 +1,7 @@
 #include "paths.h"
 
+#include "query/sheaves.h"
+
 #include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -146,6 +148,17 @@ size_t list_builds(bool with_brute_force, snell_build_options builds[MAX_BUILDS]
         for (snell_quality quality = SNELL_BALANCED; quality <= SNELL_FAST_TRACE; quality++) {
             builds[count++] = (snell_build_options){.isa = isa, .quality = quality};
         }
+        for (snell_structure other = SNELL_MEDIAN; other <= SNELL_GRID; other++) {
+            builds[count++] = (snell_build_options){.isa = isa, .structure = other};
+        }
+        const snell_build_options for_study[] = {
+            {SNELL_SAH, .isa = isa, .branches = 2},
+            {SNELL_MEDIAN, .isa = isa, .branches = 2, .leaf_size = 11},
+            {SNELL_KD_TREE, .isa = isa, .leaf_size = 1, .max_depth = 12},
+            {SNELL_GRID, .isa = isa, .grid_cells = {4, 8, 2}}};
+        for (size_t i = isa % 2; i < COUNT_OF(for_study); i += 2) {
+            builds[count++] = for_study[i];
+        }
         if (with_brute_force) {
             builds[count++] = (snell_build_options){.isa = isa, .structure = SNELL_BRUTE_FORCE};
         }
@@ -191,14 +204,26 @@ void check_queries(const trial *test, const snell_scene *scene, const snell_quer
 
 static void check_kernel(const trial *test, const snell_scene *scene,
                          const snell_build_options *build, snl_kernel kernel, snl_tally *tally) {
-    char path[96];
-    snprintf(path, sizeof path, "isa %d, structure %d, quality %d, kernel %d", (int)build->isa,
-             (int)build->structure, (int)build->quality, (int)kernel);
+    char path[128];
+    snprintf(path, sizeof path, "isa %d, structure %d, quality %d, branches %u, kernel %d",
+             (int)build->isa, (int)build->structure, (int)build->quality, build->branches,
+             (int)kernel);
     snell_hit *hits = unanswered(test->count, sizeof *hits);
     bool *occluded = unanswered(test->count, sizeof *occluded);
     snl_query_with_kernel(scene, test->rays, hits, NULL, test->count, kernel, tally);
     snl_query_with_kernel(scene, test->rays, NULL, occluded, test->count, kernel, tally);
     check_answers(test, hits, occluded, path);
+    /* The kernels for sheaves must give a plain query the same bits. */
+    for (int any_hit = 0;
+         any_hit < 2 && scene->kernels.answer_block && build->quality == SNELL_FAST_TRACE;
+         any_hit++) {
+        void *answers = any_hit ? (void *)occluded : hits;
+        memset(answers, 0xa5, test->count * (any_hit ? sizeof *occluded : sizeof *hits));
+        snl_sheaf_job job = {.kernel = kernel};
+        snl_set_hit_job(&job, (snl_rays){test->rays, NULL}, answers, any_hit);
+        assert_int_equal(snl_run_sheaves(scene, &job, test->count, NULL), SNELL_OK);
+        check_answers(test, hits, occluded, strcat(path, ", sheaves"));
+    }
     free(hits);
     free(occluded);
 }
@@ -237,7 +262,7 @@ snl_tally check_every_path(const trial *test, bool with_brute_force) {
     snl_tally others = {0};
     for (size_t i = 0; i < count; i++) {
         snell_scene *scene = must_build(&test->shapes, &builds[i]);
-        if (builds[i].structure == SNELL_SAH) {
+        if (builds[i].structure == SNELL_SAH && builds[i].branches == 0) {
             check_kernel(test, scene, &builds[i], SNL_KERNEL_SINGLE, &others);
             check_kernel(test, scene, &builds[i], SNL_KERNEL_STREAM, &others);
             check_kernel(test, scene, &builds[i], SNL_KERNEL_PACKET, &packets);

@@ -39,9 +39,10 @@ void expect_oracle(trial *test, coverage *seen);
 /* For trials too large for the oracle. */
 void expect_brute_force(trial *test);
 
-enum { MAX_BUILDS = 16 };
+enum { MAX_BUILDS = 32 };
 
-/* Each instruction set of this processor, with each quality of tree and, if asked, brute force. */
+/* Each instruction set of this processor, with each structure and quality; brute force only if
+ * asked. */
 size_t list_builds(bool with_brute_force, snell_build_options builds[MAX_BUILDS]);
 
 snell_scene *must_build(const soup *shapes, const snell_build_options *options);

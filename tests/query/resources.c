@@ -131,6 +131,12 @@ static void every_allocation_fails_in_turn(void **state) {
         fail_each_request(&test, (snell_build_options){.quality = quality});
     }
     end_trial(&test);
+    test = start_hard_trial(0, FORM_MIXED, PLACE_AS_MADE, 100, 64);
+    expect_brute_force(&test);
+    for (snell_structure structure = SNELL_SAH; structure <= SNELL_GRID; structure++) {
+        fail_each_request(&test, (snell_build_options){structure, .branches = structure ? 0 : 2});
+    }
+    end_trial(&test);
 }
 
 static void allocations_fail_on_other_threads(void **state) {

@@ -3,7 +3,6 @@
 #define SNELL_ACCEL_BVH_H
 
 #include "accel/search.h"
-#include "base/parallel.h"
 
 enum {
     SNL_BRANCHES = 8,
@@ -13,7 +12,7 @@ enum {
     SNL_FULL_STACK = (SNL_BRANCHES - 1) * SNL_MAX_DEPTH + SNL_BRANCHES
 };
 
-/* Four cache lines, the same for every instruction set. An unused child has an empty box. */
+/* Four cache lines, the same for every instruction set. An unused child is 0, with an empty box. */
 typedef struct snl_node {
     float planes[3][2][SNL_BRANCHES];     /* by axis: lower, upper; padded by pad_bounds */
     snl_reference children[SNL_BRANCHES]; /* a leaf, or a node's index << SNL_REFERENCE_SHIFT */
@@ -23,6 +22,8 @@ typedef struct snl_node {
     uint32_t order[SNL_BRANCHES];
 } snl_node;
 
+_Static_assert(sizeof(snl_node) == SNL_NODE_BYTES, "a node's layout");
+
 enum { SNL_ROOT = 0 };
 
 SNL_INLINE const snl_node *node_at(const snl_node *nodes, snl_reference node) {
@@ -30,29 +31,42 @@ SNL_INLINE const snl_node *node_at(const snl_node *nodes, snl_reference node) {
     return (const snl_node *)(const void *)((const char *)nodes + offset);
 }
 
-/* Where a node or a leaf lies, found without a branch. */
-typedef struct address_map {
-    uintptr_t base[2], step[2];
-} address_map;
-
-SNL_INLINE address_map map_addresses(const snell_scene *scene) {
-    return (address_map){{(uintptr_t)scene->nodes, (uintptr_t)scene->leaves.slots},
-                         {sizeof(snl_node), sizeof(float[SNL_SLOT_FLOATS])}};
+SNL_INLINE snl_bounds child_bounds(const snl_node *node, size_t child) {
+    const float(*planes)[2][SNL_BRANCHES] = node->planes;
+    return (snl_bounds){{planes[0][0][child], planes[1][0][child], planes[2][0][child], 0},
+                        {planes[0][1][child], planes[1][1][child], planes[2][1][child], 0}};
 }
 
-/* A full leaf is a little larger than a node, but asking for its last line costs more than it
- * saves. */
-SNL_INLINE void prefetch_child(const address_map *map, snl_reference child) {
-    size_t is_leaf = child / SNL_IS_LEAF & 1;
-    prefetch_bytes(map->base[is_leaf] + (child >> SNL_REFERENCE_SHIFT) * map->step[is_leaf],
-                   sizeof(snl_node));
+SNL_INLINE void write_planes(snl_node *node, const snl_bounds boxes[SNL_BRANCHES]) {
+    for (unsigned first = 0; first < SNL_BRANCHES; first += 4) {
+        quad corners[2][4];
+        for (unsigned i = 0; i < 4; i++) {
+            corners[0][i] = boxes[first + i].lower;
+            corners[1][i] = boxes[first + i].upper;
+        }
+        for (int side = 0; side < 2; side++) {
+            quad_transpose(corners[side]);
+            for (int axis = 0; axis < 3; axis++) {
+                quad_store(&node->planes[axis][side][first], corners[side][axis]);
+            }
+        }
+    }
 }
 
-/* Fills the scene's nodes, leaves, bounds and kernels, for its isa. False if memory ran out. */
-bool snl_build_bvh(snell_scene *scene, const snl_source *source, snell_quality quality,
-                   const snl_workers *workers);
+/* Fills the scene's nodes, leaves and bounds. */
+bool snl_build_bvh(snell_scene *scene, const snl_job *job);
 
-/* For a good ray whose direction is so short that its box distances could overflow a float. */
+/* The same, from the tree of `old`, whose geometries have the job's kinds and sizes. Sets
+ * *worn_out, and leaves the scene as it was, if that tree is of no more use. */
+bool snl_refit_bvh(snell_scene *scene, const snell_scene *old, const snl_job *job, bool *worn_out);
+
+/* Logs a test of each child that the node has. */
+void snl_log_children(const struct snl_search *search, const snl_node *node, uint32_t depth);
+
+/* The walk for a ray that floats cannot stand for. */
+void snl_walk_bvh_in_doubles(struct snl_search *search);
+
+/* For such a ray in a plain query. */
 snl_best snl_search_in_doubles(const snell_scene *scene, const snell_ray *ray, bool any_hit,
                                snl_tally *tally);
 

@@ -16,7 +16,8 @@ struct snl_stream;
                                 snl_pilot *pilot);                                                 \
     snl_best snl_search_alone_##isa(const snell_scene *scene, const snell_ray *ray,                \
                                     snl_tally *tally);                                             \
-    void snl_visit_nodes_##isa(const struct snl_block *block, struct snl_stream *state)
+    void snl_visit_nodes_##isa(const struct snl_block *block, struct snl_stream *state);           \
+    void snl_visit_nodes_general_##isa(const struct snl_block *block, struct snl_stream *state)
 
 SNL_DECLARE_KERNELS(portable);
 SNL_DECLARE_KERNELS(avx2);

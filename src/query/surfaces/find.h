@@ -3,13 +3,14 @@
 #ifndef SNELL_QUERY_SURFACES_FIND_H
 #define SNELL_QUERY_SURFACES_FIND_H
 
+#include "query/landing.h"
 #include "query/surfaces/runs.h"
 #include "shape/wide_surface.h"
 #include "simd/transpose.h"
 
 /* Three quads. The kinds are floats so that they can pass through the same shuffles. */
 typedef struct hit_shape_row {
-    snl_shape shape;
+    float numbers[SNL_SHAPE_NUMBERS];
     float kind;
     float padding[2];
 } hit_shape_row;
@@ -21,13 +22,16 @@ _Static_assert(offsetof(hit_shape_row, kind) == KIND_COLUMN * sizeof(float), "a 
 typedef struct shape_group {
     vfloat columns[12];
     wide_plane planes[2];
-    unsigned triangles, spheres, boxes; /* lanes */
+    unsigned triangles, spheres, others; /* lanes */
 } shape_group;
 
 SNL_INLINE void copy_numbers(snl_leaf leaf, uint32_t id, hit_shape_row *row) {
     vfloat ids = load_eight(leaf_row(leaf, shape_numbers(leaf.kind)));
     unsigned lanes = mask_bits(equal(ids, (vfloat)splat_int(id)));
-    read_leaf(leaf, take_bit(&lanes), &row->shape);
+    const unsigned lane = first_bit(lanes);
+    for (size_t i = 0; i < shape_numbers(leaf.kind); i++) {
+        row->numbers[i] = leaf_row(leaf, i)[lane];
+    }
     row->kind = (float)leaf.kind;
 }
 
@@ -61,7 +65,9 @@ SNL_OUT_OF_LINE void mend_slivers(const float *const rows[LANES], unsigned lanes
         unsigned lane = take_bit(&lanes);
         if (rows[lane] != mended) {
             mended = rows[lane];
-            normal = snl_triangle_normal(&((const hit_shape_row *)mended)->shape.triangle);
+            snl_shape shape;
+            widen_shape(SNL_TRIANGLE, mended, 1, &shape);
+            normal = snl_triangle_normal(shape.numbers);
         }
         vdouble *target = planes[lane / HALF].normal;
         target[0][lane % HALF] = normal.x;
@@ -80,7 +86,7 @@ SNL_INLINE void load_shapes(const float *const rows[LANES], shape_group *group) 
     }
     group->triangles = lanes_of_kind(group, SNL_TRIANGLE);
     group->spheres = lanes_of_kind(group, SNL_SPHERE);
-    group->boxes = lanes_of_kind(group, SNL_BOX);
+    group->others = lanes_of_kind(group, SNL_BOX) | lanes_of_kind(group, SNL_CONE);
     if (!group->triangles) {
         return;
     }
@@ -162,10 +168,14 @@ SNL_INLINE void find_group(const shape_group *group, const float *const rows[LAN
     if (group->spheres) {
         land_group(group, SNL_SPHERE, group->spheres & live, rays, hits, surfaces);
     }
-    for (unsigned lanes = group->boxes & live; lanes;) {
+    for (unsigned lanes = group->others & live; lanes;) {
         unsigned lane = take_bit(&lanes);
         const hit_shape_row *row = (const hit_shape_row *)rows[lane];
-        surfaces[lane] = snl_box_surface(&row->shape.box, &rays[lane], hits[lane].t);
+        snl_shape shape;
+        widen_shape((snl_shape_kind)row->kind, row->numbers, 1, &shape);
+        const snl_aim aim = aim_of_ray(&rays[lane], span_of_ray(&rays[lane]));
+        surfaces[lane] =
+            snl_surface_at(&shape, NULL, snl_land_on_shape(&shape, &aim, hits[lane].t), true);
     }
 }
 

@@ -1,4 +1,4 @@
-/* What each file in this folder compiles from find.h. */
+/* What each file in this folder compiles from find.h, for scenes of floats without instances. */
 #ifndef SNELL_QUERY_SURFACES_FINDERS_H
 #define SNELL_QUERY_SURFACES_FINDERS_H
 

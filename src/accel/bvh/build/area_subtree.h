@@ -117,6 +117,8 @@ static subtree_costs draft_by_area(build_site *site, draft_supply *supply, item_
     }
     item_range sides[2];
     split_range(site, range, sides);
+    report_range(site, range->count, &sides[0]);
+    report_range(site, range->count, &sides[1]);
     draft_node *children = add_children(site, supply, draft);
     subtree_costs left = draft_side(site, supply, &sides[0], &children[0]);
     subtree_costs right = draft_side(site, supply, &sides[1], &children[1]);

@@ -182,23 +182,26 @@ static void split_level(tree_level *level, tree_level *next) {
     }
 }
 
-/* Reports a failure in site->out_of_memory. */
+/* Reports a failure in site->abandoned. */
 static void draft_tree_by_area(build_site *site, const item_range *all) {
     size_t most_ranges = all->room_end / site->largest_subtree;
-    open_range *ranges = snl_allocate_aligned(2 * most_ranges, sizeof *ranges);
+    open_range *ranges = snl_allocate(site->memory, 2 * most_ranges, sizeof *ranges);
     range_chunk *chunks =
-        snl_allocate_aligned(most_ranges ? 3 * most_ranges + 3 : 0, sizeof *chunks);
+        snl_allocate(site->memory, most_ranges ? 3 * most_ranges + 3 : 0, sizeof *chunks);
     if (ranges && chunks) {
         tree_level levels[2] = {{site, ranges, 0, chunks}, {site, ranges + most_ranges, 0, chunks}};
         open_or_defer(&levels[0], all, &site->drafts[DRAFT_ROOT]);
-        for (int now = 0; levels[now].range_count > 0 && !site->out_of_memory; now = !now) {
+        for (int now = 0;
+             levels[now].range_count > 0 && !site->abandoned && snl_advance(site->progress, 0);
+             now = !now) {
             split_level(&levels[now], &levels[!now]);
         }
     } else {
-        site->out_of_memory = true;
+        site->abandoned = true;
     }
-    snl_free_aligned(ranges);
-    snl_free_aligned(chunks);
+    snl_release(ranges);
+    snl_release(chunks);
+    site->abandoned |= site->progress->cancelled;
     draft_subtrees(site, draft_subtree_by_area);
 }
 

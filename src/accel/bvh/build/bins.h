@@ -2,7 +2,7 @@
 #ifndef SNELL_ACCEL_BVH_BUILD_BINS_H
 #define SNELL_ACCEL_BVH_BUILD_BINS_H
 
-#include "accel/bvh/build/hull.h"
+#include "accel/hull.h"
 
 enum { MOST_BINS = 32 };
 

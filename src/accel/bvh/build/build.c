@@ -1,15 +1,17 @@
 /* The choice of a builder for the scene's instruction set. */
 #include "accel/bvh/build/build.h"
 
-#include "accel/bvh/kernels.h"
-
-bool snl_build_bvh(snell_scene *scene, const snl_source *source, snell_quality quality,
-                   const snl_workers *workers) {
-    scene->kernels = bvh_kernels(scene->isa);
 #if defined(__x86_64__)
-    if (scene->isa == SNELL_ISA_AVX2 || scene->isa == SNELL_ISA_AVX512) {
-        return snl_build_tree_avx2(scene, source, quality, workers);
-    }
+#define FOR_SCENE(scene, name)                                                                     \
+    ((scene)->options.isa == SNELL_ISA_PORTABLE ? name##_baseline : name##_avx2)
+#else
+#define FOR_SCENE(scene, name) name##_baseline
 #endif
-    return snl_build_tree_baseline(scene, source, quality, workers);
+
+bool snl_build_bvh(snell_scene *scene, const snl_job *job) {
+    return FOR_SCENE(scene, snl_build_tree)(scene, job);
+}
+
+bool snl_refit_bvh(snell_scene *scene, const snell_scene *old, const snl_job *job, bool *worn_out) {
+    return FOR_SCENE(scene, snl_refit_tree)(scene, old, job, worn_out);
 }

@@ -4,10 +4,12 @@
 
 #include "accel/bvh/bvh.h"
 
-/* Fills the scene's nodes, leaves and bounds. False if memory ran out. */
-typedef bool snl_tree_builder(snell_scene *scene, const snl_source *source, snell_quality quality,
-                              const snl_workers *workers);
+/* As snl_build_bvh and snl_refit_bvh. */
+typedef bool snl_tree_builder(snell_scene *scene, const snl_job *job);
+typedef bool snl_tree_refitter(snell_scene *scene, const snell_scene *old, const snl_job *job,
+                               bool *worn_out);
 
 snl_tree_builder snl_build_tree_baseline, snl_build_tree_avx2;
+snl_tree_refitter snl_refit_tree_baseline, snl_refit_tree_avx2;
 
 #endif

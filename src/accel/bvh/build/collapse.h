@@ -5,7 +5,7 @@
 #define SNELL_ACCEL_BVH_BUILD_COLLAPSE_H
 
 #include "accel/bvh/build/family.h"
-#include "accel/bvh/build/leaf_rows.h"
+#include "accel/leaf_rows.h"
 
 typedef struct tree_part {
     _Alignas(64) node_family *families; /* in the order of their nodes; NULL if memory ran out */
@@ -28,10 +28,10 @@ SNL_INLINE bool starts_other_part(const tree_part *part, const draft_node *membe
     return draft_becomes(member) == DRAFT_NODE && member->count <= part->largest_other;
 }
 
-static bool make_room_for_families(tree_part *part, size_t room) {
-    node_family *grown = snl_grow_aligned(part->families, part->count, room, sizeof *grown);
+static bool make_room_for_families(const build_site *site, tree_part *part, size_t room) {
+    node_family *grown = snl_grow(site->memory, part->families, part->count, room, sizeof *grown);
     if (!grown) {
-        snl_free_aligned(part->families);
+        snl_release(part->families);
     }
     part->families = grown;
     part->room = room;
@@ -53,7 +53,8 @@ SNL_INLINE void fetch_drafts(const build_site *site, tree_part *part, uint32_t p
 
 /* Siblings get neighbouring nodes. False if memory ran out. */
 static bool list_families(const build_site *site, tree_part *part, uint32_t parent, size_t index) {
-    if (part->count + SNL_BRANCHES > part->room && !make_room_for_families(part, 2 * part->room)) {
+    if (part->count + SNL_BRANCHES > part->room &&
+        !make_room_for_families(site, part, 2 * part->room)) {
         return false;
     }
     node_family *family = &part->families[index];
@@ -92,7 +93,8 @@ static void list_part(void *context, size_t index, unsigned worker) {
         return;
     }
     size_t items = part->largest_other ? 0 : job->site->drafts[part->root].count;
-    if (make_room_for_families(part, items / ITEMS_PER_FAMILY + (size_t)2 * SNL_BRANCHES)) {
+    if (make_room_for_families(job->site, part,
+                               items / ITEMS_PER_FAMILY + (size_t)2 * SNL_BRANCHES)) {
         part->count = 1;
         list_families(job->site, part, part->root, 0);
     }
@@ -154,6 +156,9 @@ static void write_part(void *context, size_t index, unsigned worker) {
         }
         write_node(job, part, place, next_slot, &queue);
         if (queue.count > QUEUE_LENGTH - SNL_BRANCHES || place + 1 == part->count) {
+            if (!snl_advance(job->site->progress, queue.count)) {
+                return;
+            }
             write_queued_leaves(&queue, &job->scene->leaves, next_slot[SNL_TRIANGLE],
                                 job->site->source);
         }
@@ -176,11 +181,16 @@ static bool share_out(const collapse_job *job, size_t part_count) {
         }
     }
     snell_scene *scene = job->scene;
-    scene->nodes = snl_allocate_aligned(nodes, sizeof *scene->nodes);
-    scene->bytes += nodes * sizeof *scene->nodes;
-    if (!scene->nodes || !snl_allocate_leaves(&scene->leaves, slots, id_count(&scene->ids),
-                                              job->site->workers, &scene->bytes)) {
+    scene->nodes = snl_allocate(job->site->memory, nodes, sizeof *scene->nodes);
+    scene->node_count = nodes;
+    if (!scene->nodes || !snl_allocate_leaves(&scene->leaves, slots, NULL, job->site->job) ||
+        !snl_begin_stage(job->site->progress, SNL_LEAVES_WRITTEN,
+                         slots[SNL_TRIANGLE] / SNL_LEAF_SIZE)) {
         return false;
+    }
+    scene->stock.node_count = nodes;
+    for (int kind = 0; kind < SNL_SHAPE_KINDS; kind++) {
+        scene->stock.slots[kind] = (uint32_t)slots[kind];
     }
     for (tree_part *part = job->parts; part < job->parts + part_count; part++) {
         for (int kind = 0; kind < SNL_SHAPE_KINDS; kind++) {
@@ -197,9 +207,9 @@ static bool collapse_draft(const build_site *site, snell_scene *scene) {
     collapse_job job = {site, scene, &top};
     list_part(&job, 0, 0);
     const size_t part_count = 1 + (size_t)top.others;
-    job.parts = top.families ? snl_allocate_aligned(part_count, sizeof *job.parts) : NULL;
+    job.parts = top.families ? snl_allocate(site->memory, part_count, sizeof *job.parts) : NULL;
     if (!job.parts) {
-        snl_free_aligned(top.families);
+        snl_release(top.families);
         return false;
     }
     job.parts[0] = top;
@@ -212,9 +222,9 @@ static bool collapse_draft(const build_site *site, snell_scene *scene) {
         snl_parallel_for(site->workers, part_count, write_part, &job);
     }
     for (size_t i = 0; i < part_count; i++) {
-        snl_free_aligned(job.parts[i].families);
+        snl_release(job.parts[i].families);
     }
-    snl_free_aligned(job.parts);
+    snl_release(job.parts);
     return allocated;
 }
 

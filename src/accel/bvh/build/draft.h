@@ -4,8 +4,8 @@
 #ifndef SNELL_ACCEL_BVH_BUILD_DRAFT_H
 #define SNELL_ACCEL_BVH_BUILD_DRAFT_H
 
-#include "accel/bvh/build/hull.h"
 #include "accel/bvh/bvh.h"
+#include "accel/hull.h"
 
 /* The time to visit a leaf, where a node takes 1. */
 #define LEAF_COST 1.5F
@@ -56,7 +56,8 @@ SNL_INLINE float leaf_cost(float area, uint32_t count) {
 
 SNL_INLINE subtree_costs price_leaf(const draft_node *leaf, tree_pricing pricing) {
     quad cost = quad_splat(leaf_cost(hull_area(draft_hull(leaf), pricing.scale), leaf->count));
-    return (subtree_costs){cost, cost, draft_becomes(leaf)};
+    const unsigned kind = draft_becomes(leaf);
+    return (subtree_costs){cost, cost, kind == SNL_INSTANCE ? DRAFT_NODE : kind};
 }
 
 SNL_INLINE subtree_costs finish_leaf(draft_node *draft, hull box, uint32_t first, uint32_t count,

@@ -57,24 +57,13 @@ static void gather_family(const build_site *site, uint32_t parent, node_family *
 }
 
 SNL_INLINE void write_boxes(snl_node *node, const build_site *site, const node_family *family) {
-    for (unsigned first = 0; first < SNL_BRANCHES; first += 4) {
-        quad corners[2][4];
-        for (unsigned i = 0; i < 4; i++) {
-            snl_bounds box = empty_bounds();
-            if (first + i < family->count) {
-                const draft_node *member = &site->drafts[family->members[first + i]];
-                box = pad_bounds(bounds_of_hull(draft_hull(member)));
-            }
-            corners[0][i] = box.lower;
-            corners[1][i] = box.upper;
-        }
-        for (int side = 0; side < 2; side++) {
-            quad_transpose(corners[side]);
-            for (int axis = 0; axis < 3; axis++) {
-                quad_store(&node->planes[axis][side][first], corners[side][axis]);
-            }
-        }
+    snl_bounds boxes[SNL_BRANCHES];
+    for (unsigned i = 0; i < SNL_BRANCHES; i++) {
+        boxes[i] = i < family->count
+                       ? pad_bounds(bounds_of_hull(draft_hull(&site->drafts[family->members[i]])))
+                       : empty_bounds();
     }
+    write_planes(node, boxes);
 }
 
 /* Where ranks skip a place, the last child stands there, and its box is then empty. */

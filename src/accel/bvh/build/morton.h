@@ -164,7 +164,8 @@ SNL_OUT_OF_LINE void sort_together(const build_site *site, const item_range *ran
 typedef struct drafter {
     build_site *site;
     draft_supply *supply;
-    sort_chunk *chunks; /* NULL once the subtrees are shared out */
+    sort_chunk *chunks;    /* NULL once the subtrees are shared out */
+    uint32_t sorted_count; /* the items in the latest sort */
 } drafter;
 
 static subtree_costs draft_range(const drafter *own, item_range *range, draft_node *draft);
@@ -180,6 +181,9 @@ static subtree_costs draft_cells(const drafter *own, const uint32_t *starts, uin
     }
     if (half == 0 || end - first <= SNL_LEAF_SIZE) {
         item_range range = {.first = first, .count = end - first, .buffer = buffer, .depth = depth};
+        if (!own->chunks) {
+            report_range(own->site, own->sorted_count, &range);
+        }
         return draft_range(own, &range, draft);
     }
     draft_node *children = add_children(own->site, own->supply, draft);
@@ -190,6 +194,7 @@ static subtree_costs draft_cells(const drafter *own, const uint32_t *starts, uin
 
 SNL_OUT_OF_LINE subtree_costs sort_and_draft(const drafter *own, const item_range *range,
                                              draft_node *draft) {
+    own = &(drafter){own->site, own->supply, own->chunks, range->count};
     sorted_cells sorted;
     sorted.cell_count = 1;
     uint32_t buffer = range->buffer;
@@ -270,21 +275,21 @@ static subtree_costs draft_range(const drafter *own, item_range *range, draft_no
 
 static subtree_costs draft_subtree_in_morton_order(build_site *site, draft_supply *supply,
                                                    item_range *range, draft_node *draft) {
-    return draft_range(&(drafter){site, supply, NULL}, range, draft);
+    return draft_range(&(drafter){site, supply, NULL, 0}, range, draft);
 }
 
-/* Reports a failure in site->out_of_memory. */
+/* Reports a failure in site->abandoned. */
 static void draft_tree_in_morton_order(build_site *site, const item_range *all) {
     size_t chunk_count = all->count / ITEMS_PER_CHUNK + 1;
-    sort_chunk *chunks =
-        snl_allocate_aligned(chunk_count < MOST_CHUNKS ? chunk_count : MOST_CHUNKS, sizeof *chunks);
+    sort_chunk *chunks = snl_allocate(
+        site->memory, chunk_count < MOST_CHUNKS ? chunk_count : MOST_CHUNKS, sizeof *chunks);
     if (!chunks) {
-        site->out_of_memory = true;
+        site->abandoned = true;
         return;
     }
     item_range range = *all;
-    draft_range(&(drafter){site, site->supplies, chunks}, &range, &site->drafts[DRAFT_ROOT]);
-    snl_free_aligned(chunks);
+    draft_range(&(drafter){site, site->supplies, chunks, 0}, &range, &site->drafts[DRAFT_ROOT]);
+    snl_release(chunks);
     draft_subtrees(site, draft_subtree_in_morton_order);
 }
 

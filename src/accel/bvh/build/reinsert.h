@@ -297,34 +297,35 @@ static subtree_costs plan_large_nodes(const reinsertion *work, const walk_piece 
     return join_children(draft, children_of(work->site, draft), &left, &right, work->site->pricing);
 }
 
-/* Reports a failure in site->out_of_memory. */
+/* Reports a failure in site->abandoned. */
 static void reinsert_subtrees(build_site *site) {
     enum { ROUNDS = 4 };
     const size_t nodes = site->claimed;
     const uint32_t items = site->drafts[DRAFT_ROOT].count;
     reinsertion work = {.site = site,
                         .largest_piece = items / LARGE_NODES_ABREAST + SMALLEST_SHARE,
-                        .parents = snl_allocate_aligned(nodes / 2, sizeof *work.parents),
-                        .heights = snl_allocate_aligned(nodes, sizeof *work.heights),
-                        .moves = snl_allocate_aligned(nodes, sizeof *work.moves),
-                        .pieces = snl_allocate_aligned(nodes < MOST_PIECES ? nodes : MOST_PIECES,
-                                                       sizeof *work.pieces),
-                        .ids = snl_allocate_aligned(items, sizeof *work.ids)};
+                        .parents = snl_allocate(site->memory, nodes / 2, sizeof *work.parents),
+                        .heights = snl_allocate(site->memory, nodes, sizeof *work.heights),
+                        .moves = snl_allocate(site->memory, nodes, sizeof *work.moves),
+                        .pieces =
+                            snl_allocate(site->memory, nodes < MOST_PIECES ? nodes : MOST_PIECES,
+                                         sizeof *work.pieces),
+                        .ids = snl_allocate(site->memory, items, sizeof *work.ids)};
     if (work.parents && work.heights && work.moves && work.pieces && work.ids) {
         survey(&work);
-        for (int round = 0; round < ROUNDS; round++) {
+        for (int round = 0; round < ROUNDS && snl_advance(site->progress, 0); round++) {
             reinsert_once(&work);
         }
         for_each_piece(&work, plan_piece);
         plan_large_nodes(&work, &(const walk_piece *){work.pieces});
     } else {
-        site->out_of_memory = true;
+        site->abandoned = true;
     }
-    snl_free_aligned(work.parents);
-    snl_free_aligned(work.heights);
-    snl_free_aligned(work.moves);
-    snl_free_aligned(work.pieces);
-    snl_free_aligned(site->ids);
+    snl_release(work.parents);
+    snl_release(work.heights);
+    snl_release(work.moves);
+    snl_release(work.pieces);
+    snl_release(site->ids);
     site->ids = work.ids;
 }
 

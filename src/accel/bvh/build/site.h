@@ -6,7 +6,6 @@
 #define SNELL_ACCEL_BVH_BUILD_SITE_H
 
 #include "accel/bvh/build/draft.h"
-#include "base/platform.h"
 
 #include <stdlib.h>
 
@@ -38,11 +37,14 @@ typedef struct deferred_subtree {
 } deferred_subtree;
 
 typedef struct build_site {
-    const snl_source *source;
+    const snl_job *job;
+    const snl_source *source; /* these four are the job's */
     const snl_workers *workers;
+    snl_memory *memory;
+    snl_progress *progress;
     snl_item *buffers[2];
     uint32_t *ids; /* by place in the buffers, once a leaf is drafted */
-    bool one_kind; /* of primitive, in the whole scene */
+    bool one_kind; /* of primitive, in the whole scene, and no instance */
     bool thorough; /* for SNELL_FAST_TRACE */
     tree_pricing pricing;
     uint32_t largest_subtree; /* a larger range is split by all workers */
@@ -55,7 +57,7 @@ typedef struct build_site {
 
     deferred_subtree *subtrees;
     size_t subtree_count, subtree_room;
-    bool out_of_memory;
+    bool abandoned; /* memory ran out, or the host cancelled */
 } build_site;
 
 /* `room` is the number of places in each buffer. False if memory ran out; close it even then. */
@@ -66,33 +68,34 @@ static bool open_site(build_site *site, size_t room) {
     size_t pairs = room / workers / 8 + 1;
     site->claim_size = 2 * (uint32_t)(pairs < PAIRS_IN_HUGE_PAGE ? pairs : PAIRS_IN_HUGE_PAGE);
     site->claimed = FIRST_CHILD_DRAFT;
-    site->supplies = snl_allocate_aligned(workers, sizeof *site->supplies);
+    site->supplies = snl_allocate(site->memory, workers, sizeof *site->supplies);
     if (!site->supplies) {
         return false;
     }
     memset(site->supplies, 0, workers * sizeof *site->supplies);
-    site->ids = snl_allocate_aligned(room, sizeof *site->ids);
+    site->ids = snl_allocate(site->memory, room, sizeof *site->ids);
     /* Enough for a leaf to each item. A usual tree never touches two thirds of this. */
-    site->drafts = snl_allocate_aligned(FIRST_CHILD_DRAFT + 2 * room + workers * site->claim_size,
-                                        sizeof *site->drafts);
-    site->buffers[0] = snl_allocate_aligned(room, sizeof(snl_item));
-    site->buffers[1] = snl_allocate_aligned(room, sizeof(snl_item));
+    site->drafts =
+        snl_allocate(site->memory, FIRST_CHILD_DRAFT + 2 * room + workers * site->claim_size,
+                     sizeof *site->drafts);
+    site->buffers[0] = snl_allocate(site->memory, room, sizeof(snl_item));
+    site->buffers[1] = snl_allocate(site->memory, room, sizeof(snl_item));
     return site->ids && site->drafts && site->buffers[0] && site->buffers[1];
 }
 
 static void free_buffers(build_site *site) {
     for (int i = 0; i < 2; i++) {
-        snl_free_aligned(site->buffers[i]);
+        snl_release(site->buffers[i]);
         site->buffers[i] = NULL;
     }
 }
 
 static void close_site(build_site *site) {
     free_buffers(site);
-    snl_free_aligned(site->drafts);
-    snl_free_aligned(site->supplies);
-    snl_free_aligned(site->ids);
-    snl_free_aligned(site->subtrees);
+    snl_release(site->drafts);
+    snl_release(site->supplies);
+    snl_release(site->ids);
+    snl_release(site->subtrees);
 }
 
 SNL_INLINE draft_node *children_of(const build_site *site, const draft_node *draft) {
@@ -116,10 +119,11 @@ SNL_INLINE snl_item *items_of(const build_site *site, const item_range *range) {
     return site->buffers[range->buffer] + range->first;
 }
 
+/* An instance gets a leaf to itself, so that its box is tested and ordered as a child's is. */
 SNL_INLINE bool are_one_kind(const build_site *site, const snl_item *items, uint32_t count) {
     bool alike = true;
     for (uint32_t i = 1; !site->one_kind && i < count; i++) {
-        alike &= items[i].upper[3] == items[0].upper[3];
+        alike &= item_kind(&items[i]) == item_kind(items) && item_kind(items) != SNL_INSTANCE;
     }
     return alike;
 }
@@ -131,10 +135,10 @@ static subtree_costs defer_range(build_site *site, const item_range *range, draf
                           .plan = (uint32_t)DRAFT_DEFERRED << BECOMES_SHIFT};
     if (site->subtree_count == site->subtree_room) {
         size_t room = 2 * site->subtree_room + 16;
-        deferred_subtree *grown =
-            snl_grow_aligned(site->subtrees, site->subtree_count, room, sizeof *site->subtrees);
+        deferred_subtree *grown = snl_grow(site->memory, site->subtrees, site->subtree_count, room,
+                                           sizeof *site->subtrees);
         if (!grown) {
-            site->out_of_memory = true;
+            site->abandoned = true;
             return unknown;
         }
         site->subtrees = grown;
@@ -142,6 +146,14 @@ static subtree_costs defer_range(build_site *site, const item_range *range, draf
     }
     site->subtrees[site->subtree_count++].range = *range;
     return unknown;
+}
+
+/* Reports a range that was split off `whole` items. If the host has cancelled, it is cut down to
+ * one item, so that the draft ends soon. */
+SNL_INLINE void report_range(const build_site *site, uint32_t whole, item_range *range) {
+    if (SNL_RARELY(!snl_advance_by_part(site->progress, whole, range->count))) {
+        range->count = 1;
+    }
 }
 
 typedef subtree_costs subtree_drafter(build_site *site, draft_supply *supply, item_range *range,
@@ -164,6 +176,7 @@ static void draft_subtree(void *context, size_t index, unsigned worker) {
     size_t size_class = (size_t)(range.count <= site->largest_subtree / 2) +
                         (size_t)(range.count <= site->largest_subtree / 4);
     if (size_class == index / site->subtree_count) {
+        report_range(site, UINT32_MAX, &range);
         subtree->costs = job->drafter(site, &site->supplies[worker], &range, &subtree->root);
     }
 }
@@ -182,7 +195,7 @@ static subtree_costs finish_top(const build_site *site, draft_node *draft) {
 
 /* Drafts all that was deferred, and finishes the nodes above it. */
 static void draft_subtrees(build_site *site, subtree_drafter *drafter) {
-    if (!site->out_of_memory) {
+    if (!site->abandoned) {
         snl_parallel_for(site->workers, SIZE_CLASSES * site->subtree_count, draft_subtree,
                          &(subtree_job){site, drafter});
         finish_top(site, &site->drafts[DRAFT_ROOT]);

@@ -5,7 +5,7 @@
 #define SNELL_ACCEL_BVH_BUILD_SPATIAL_H
 
 #include "accel/bvh/build/bins.h"
-#include "accel/bvh/build/clip.h"
+#include "accel/clip.h"
 
 typedef struct spatial_bins {
     bin_set bins;
@@ -122,6 +122,9 @@ static void cut_items(const planned_cut *cut, const snl_item *items, size_t coun
             read_vertices(item, source, vertices);
             const cuttable shape = make_cuttable(item, vertices, cut->split.axis);
             cut_shape(&shape, hull_of_item(item), plane, parts);
+            if (source->doubles) {
+                allow_for_rounding(&shape, hull_of_item(item), parts);
+            }
         }
         for (unsigned side = 0; side < 2; side++) {
             if (destination & GOES_LEFT << side) {

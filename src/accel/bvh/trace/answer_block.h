@@ -2,9 +2,7 @@
 #ifndef SNELL_ACCEL_BVH_TRACE_ANSWER_BLOCK_H
 #define SNELL_ACCEL_BVH_TRACE_ANSWER_BLOCK_H
 
-#include "accel/bvh/kernels.h"
-#include "accel/bvh/trace/packet_choice.h"
-#include "accel/bvh/trace/stream.h"
+#include "accel/bvh/trace/trace_block.h"
 
 SNL_OUT_OF_LINE void answer_in_doubles(snl_block *block, size_t first, unsigned lanes) {
     while (lanes) {
@@ -125,26 +123,11 @@ void FOR_THIS_ISA(snl_answer_block)(const snell_scene *scene, const snl_batch *b
     block.count = batch->count;
     block.group_count = (batch->count + GROUP_RAYS - 1) / GROUP_RAYS;
     block.any_hit = batch->occluded != NULL;
-    block.groups_with_slabs = 0;
     read_block(&block);
-    block.fetched = 0;
     block.next_rays = (uintptr_t)(batch->rays + batch->count);
     block.hits = batch->hits ? (uintptr_t)batch->hits : block.next_rays;
 
-    size_t left = batch->count;
-    for (unsigned finished = trace_packets(&block, pilot); finished;) {
-        unsigned group = take_bit(&finished);
-        block.pending[group] = 0;
-        left -= batch_part(*batch, first_of_group(group), GROUP_RAYS).count;
-    }
-    pilot->tally.packet_rays += batch->count - left;
-    pilot->tally.stream_rays += left;
-    if (left > 0) {
-        trace_stream(&block);
-    }
-    while (block.count == SNL_BLOCK_RAYS && block.fetched < FETCH_STEPS) {
-        fetch_ahead(&block);
-    }
+    trace_block(&block, pilot);
     write_answers(&block, batch);
 }
 

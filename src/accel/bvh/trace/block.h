@@ -1,10 +1,14 @@
 /* Up to 256 rays and their best hits, as columns. The packet kernel and then the stream kernel work
  * on the same block, so a packet can give up on a ray without losing what it has found. The layout
- * does not depend on the vectors' width. */
+ * does not depend on the vectors' width.
+ *
+ * The kernels are compiled twice: for plain queries, and with GENERAL for sheaves. They walk the
+ * tree alike, and differ in what they do at a leaf, for which the second has ../general. */
 #ifndef SNELL_ACCEL_BVH_TRACE_BLOCK_H
 #define SNELL_ACCEL_BVH_TRACE_BLOCK_H
 
 #include "accel/bvh/trace/slab.h"
+#include "accel/sheaf.h"
 
 enum {
     GROUP_RAYS = 16,
@@ -12,7 +16,7 @@ enum {
     WHOLE_GROUP = (1 << GROUP_RAYS) - 1,
     /* One cache line more than the rays, so that the columns fall in different cache sets. The
      * first spare entry takes the writes of branch-free code that has nothing to write. */
-    COLUMN = SNL_BLOCK_RAYS + 16,
+    COLUMN = GENERAL ? SNL_SHEAF_ROOM : SNL_BLOCK_RAYS + 16,
     NO_RAY = SNL_BLOCK_RAYS,
     TRIANGLE_ROWS = 10
 };
@@ -22,24 +26,32 @@ typedef struct snl_block {
     _Alignas(64) float origin[3][COLUMN];
     float direction[3][COLUMN];
     float tmin[COLUMN];
-    /* As in snl_best. An occluded ray has t = -infinity, so that nothing more can hit it,
-     * or has left the stream; any id but SNELL_NONE marks it. */
-    float t[COLUMN], u[COLUMN], v[COLUMN];
-    uint32_t id[COLUMN];
+    float t[COLUMN]; /* no hit beyond this can win; -infinity if none can */
     float inverse[3][COLUMN], near_offset[3][COLUMN], far_offset[3][COLUMN];
+#if GENERAL
+    float blur[COLUMN]; /* as in sheared_ray */
+    const snell_scene *scenes[COLUMN];
+    snl_sheaf *sheaf;
+    float largest_blur;
+    bool trusts_floats; /* a hit that the first tier is sure of needs no more than counting */
+#else
+    /* With t, as in snl_best. Any id but SNELL_NONE marks an occluded ray. */
+    float u[COLUMN], v[COLUMN];
+    uint32_t id[COLUMN];
     /* Each ray's leader: a sure hit that has shortened the ray, and that is settled only if nothing
      * nearer turns up. `leader_low` bounds its t from below, and is infinite if there is none. */
     float leader_low[COLUMN];
     snl_reference leader_leaf[COLUMN];
     uint32_t leader_lane[COLUMN];
+    const snell_ray *rays;
+#endif
 
     const snell_scene *scene;
-    const snell_ray *rays;
     snl_tally *tally;
     size_t count, group_count;
     uintptr_t next_rays, hits; /* for fetch_ahead */
     size_t fetched;
-    bool any_hit;
+    bool any_hit; /* the order of the visits does not matter */
     unsigned groups_with_slabs;
     uint16_t pending[GROUPS]; /* the rays that still have to be traced */
 } snl_block;
@@ -51,8 +63,27 @@ enum { FETCH_STEPS = 32 };
 SNL_INLINE void fetch_ahead(snl_block *block) {
     const size_t step = block->fetched < FETCH_STEPS ? block->fetched++ : 0;
     const size_t rays = SNL_BLOCK_RAYS / FETCH_STEPS;
-    prefetch_bytes(block->next_rays + step * rays * sizeof(snell_ray), rays * sizeof(snell_ray));
-    prefetch_bytes(block->hits + step * rays * sizeof(snell_hit), rays * sizeof(snell_hit));
+    const size_t read = rays * (GENERAL ? sizeof(snell_ray64) : sizeof(snell_ray));
+    const size_t written = rays * (GENERAL ? sizeof(snell_hit64) : sizeof(snell_hit));
+    prefetch_bytes(block->next_rays + step * read, read);
+    prefetch_bytes(block->hits + step * written, written);
+}
+
+SNL_INLINE size_t first_of_group(unsigned group) {
+    return (size_t)group * GROUP_RAYS;
+}
+
+#if GENERAL
+/* The scene or part that a ray is in. */
+#define scene_at(block, ray) ((block)->scenes[ray])
+#define largest_blur(block) ((block)->largest_blur)
+#else
+#define scene_at(block, ray) ((void)(ray), (block)->scene)
+#define largest_blur(block) 0.0F
+#endif
+
+SNL_INLINE quad point_at(const float columns[3][COLUMN], size_t ray) {
+    return (quad){columns[0][ray], columns[1][ray], columns[2][ray], 0};
 }
 
 SNL_INLINE void load_point(const float columns[3][COLUMN], size_t first, vfloat point[3]) {
@@ -65,31 +96,21 @@ SNL_INLINE vint choose_ints(vmask mask, vint yes, vint no) {
     return (vint)choose(mask, (vfloat)yes, (vfloat)no);
 }
 
-SNL_INLINE const snell_ray *ray_in_block(const snl_block *block, size_t ray) {
-    return &block->rays[ray < block->count ? ray : block->count - 1];
-}
-
 SNL_INLINE snl_span span_in_block(const snl_block *block, size_t ray) {
     return (snl_span){block->tmin[ray], block->t[ray]};
 }
 
-SNL_INLINE snl_best best_in_block(const snl_block *block, size_t ray) {
-    return (snl_best){{block->t[ray], block->u[ray], block->v[ray]}, block->id[ray]};
-}
-
-SNL_INLINE void set_best_in_block(snl_block *block, size_t ray, snl_best best) {
-    block->t[ray] = block->any_hit ? -INFINITY : best.contact.t;
-    block->u[ray] = best.contact.u;
-    block->v[ray] = best.contact.v;
-    block->id[ray] = best.id;
-}
-
-/* The slow way, which settles anything. */
-SNL_OUT_OF_LINE void search_leaf_in_block(snl_block *block, size_t ray, snl_leaf leaf,
-                                          unsigned lanes) {
-    snl_best best = best_in_block(block, ray);
-    if (search_leaf(leaf, lanes, ray_in_block(block, ray), &best, block->tally)) {
-        set_best_in_block(block, ray, best);
+SNL_INLINE void make_slabs(snl_block *block, size_t first) {
+    vfloat origin[3];
+    vfloat direction[3];
+    load_point(block->origin, first, origin);
+    load_point(block->direction, first, direction);
+    const vfloat origin_size = size_of(origin) * (GENERAL ? block->scene->looseness : 1);
+    for (int axis = 0; axis < 3; axis++) {
+        slab made = make_slab(origin[axis], direction[axis], origin_size, size_of(direction));
+        store(block->inverse[axis] + first, made.inverse);
+        store(block->near_offset[axis] + first, made.near_offset);
+        store(block->far_offset[axis] + first, made.far_offset);
     }
 }
 
@@ -98,19 +119,9 @@ static inline void prepare_slabs(snl_block *block, unsigned groups) {
     groups &= ~block->groups_with_slabs;
     block->groups_with_slabs |= groups;
     while (groups) {
-        size_t group_start = (size_t)take_bit(&groups) * GROUP_RAYS;
+        size_t group_start = first_of_group(take_bit(&groups));
         for (size_t first = group_start; first < group_start + GROUP_RAYS; first += LANES) {
-            vfloat origin[3];
-            vfloat direction[3];
-            load_point(block->origin, first, origin);
-            load_point(block->direction, first, direction);
-            for (int axis = 0; axis < 3; axis++) {
-                slab made =
-                    make_slab(origin[axis], direction[axis], size_of(origin), size_of(direction));
-                store(block->inverse[axis] + first, made.inverse);
-                store(block->near_offset[axis] + first, made.near_offset);
-                store(block->far_offset[axis] + first, made.far_offset);
-            }
+            make_slabs(block, first);
         }
     }
 }

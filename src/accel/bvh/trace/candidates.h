@@ -3,7 +3,7 @@
 #ifndef SNELL_ACCEL_BVH_TRACE_CANDIDATES_H
 #define SNELL_ACCEL_BVH_TRACE_CANDIDATES_H
 
-#include "accel/bvh/trace/block.h"
+#include "accel/bvh/trace/plain_block.h"
 #include "shape/vector_sphere.h"
 #include "shape/vector_triangle.h"
 

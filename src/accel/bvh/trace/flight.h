@@ -3,10 +3,14 @@
 #ifndef SNELL_ACCEL_BVH_TRACE_FLIGHT_H
 #define SNELL_ACCEL_BVH_TRACE_FLIGHT_H
 
+#if GENERAL
+#include "accel/bvh/general/candidates.h"
+#else
 #include "accel/bvh/trace/candidates.h"
+#endif
 
 enum {
-    IN_FLIGHT = 64,
+    IN_FLIGHT = SNL_FLIGHTS,
     STACK_ROOM = 32,
     /* A ray that stacks more than this is traced alone. */
     STACK_LIMIT = STACK_ROOM - SNL_BRANCHES - 1,
@@ -46,6 +50,8 @@ typedef struct snl_stream {
 
     flight_list at_node, at_triangles, at_other_leaf;
     flight_list moved; /* not yet sorted into those */
+    uint32_t triangles_end[GENERAL ? LIST_ROOM
+                                   : 16]; /* for those, the slot after their scene's triangles */
     candidates triangles, spheres;
     address_map addresses;
     size_t waiting_count, launched;
@@ -53,11 +59,14 @@ typedef struct snl_stream {
 } snl_stream;
 
 /* Takes a flight's next stop off its stack, and starts to fetch it. */
-SNL_INLINE void move_on(snl_stream *state, size_t index, uint32_t tag) {
+SNL_INLINE void move_on(const snl_block *block, snl_stream *state, size_t index, uint32_t tag) {
     snl_reference next = state->stacks[top_of(tag - 1)];
     state->moved.stops[index] = next;
     state->moved.tags[index] = tag - 1;
-    prefetch_child(&state->addresses, next);
+    if (GENERAL) {
+        state->triangles_end[index] = scene_at(block, ray_of(tag))->leaves.first_slot[SNL_SPHERE];
+    }
+    prefetch_child(GENERAL ? &scene_at(block, ray_of(tag))->addresses : &state->addresses, next);
 }
 
 #endif

@@ -4,8 +4,13 @@
 #define SNELL_ACCEL_BVH_TRACE_PACKET_H
 
 #include "accel/bvh/trace/beam.h"
+#include "accel/filter_leaf.h"
+
+#if GENERAL
+#include "accel/bvh/general/candidates.h"
+#else
 #include "accel/bvh/trace/candidates.h"
-#include "accel/bvh/trace/filter_leaf.h"
+#endif
 
 enum { GROUP_VECTORS = GROUPS / LANES };
 
@@ -36,34 +41,30 @@ typedef struct packet {
     float stray, stray_growth;
 } packet;
 
-SNL_INLINE size_t first_of_group(unsigned group) {
-    return (size_t)group * GROUP_RAYS;
-}
-
 /* A depth that is surely not before the ray's best hit, whose t was rounded. */
 SNL_INLINE vfloat farthest_depth(const packet *own, size_t first) {
     vfloat depth = multiply_add(load(own->block->t + first), load(own->speed + first),
                                 load(own->start + first));
-    return multiply_add(depth, splat(1 + 0x1p-20F), splat(0x1p-80F));
+    return multiply_add(depth, splat(1 + 0x1p-20F), splat(0x1p-80F + largest_blur(own->block)));
 }
 
 SNL_INLINE vfloat nearest_depth(const packet *own, size_t first) {
     vfloat depth = multiply_add(load(own->block->tmin + first), load(own->speed + first),
                                 load(own->start + first));
-    return multiply_add(depth, splat(1 - 0x1p-20F), splat(-0x1p-80F));
+    return multiply_add(depth, splat(1 - 0x1p-20F), splat(-0x1p-80F - largest_blur(own->block)));
 }
 
 /* Takes the depth axis from the first member's first ray, and puts depth 0 at the hindmost origin.
  * A group that is too steep for that axis is a member no more. */
 SNL_INLINE void choose_frame(packet *own) {
     const snl_block *block = own->block;
-    const snell_ray *leader = &block->rays[first_of_group(first_bit(own->members))];
-    own->depth_axis = quad_largest_axis(quad_abs(quad_load_xyz(leader->direction)));
+    const size_t leader = first_of_group(first_bit(own->members));
+    own->depth_axis = quad_largest_axis(quad_abs(point_at(block->direction, leader)));
     own->signs = 0;
     for (size_t axis = 0; axis < 3; axis++) {
-        own->signs |= (size_t)(leader->direction[axis] < 0) << axis;
+        own->signs |= (size_t)(block->direction[axis][leader] < 0) << axis;
     }
-    own->forward = leader->direction[own->depth_axis] < 0 ? -1 : 1;
+    own->forward = block->direction[own->depth_axis][leader] < 0 ? -1 : 1;
     vfloat hindmost = splat(-INFINITY);
     for (unsigned left = own->members; left;) {
         unsigned group = take_bit(&left);
@@ -78,8 +79,8 @@ SNL_INLINE void choose_frame(packet *own) {
         }
         own->members &= ~((unsigned)(too_steep != 0) << group);
     }
-    own->anchor[0] = leader->origin[renamed_axes[own->depth_axis][0]];
-    own->anchor[1] = leader->origin[renamed_axes[own->depth_axis][1]];
+    own->anchor[0] = block->origin[renamed_axes[own->depth_axis][0]][leader];
+    own->anchor[1] = block->origin[renamed_axes[own->depth_axis][1]][leader];
     own->anchor[2] = largest_lane(hindmost) * -own->forward;
 }
 
@@ -123,6 +124,9 @@ SNL_INLINE bool shear_rays(packet *own) {
     float far_side = own->forward > 0 ? scene.upper[renamed[2]] : scene.lower[renamed[2]];
     float scene_depth = (far_side - own->anchor[2]) * own->forward * (1 + 0x1p-20F);
     own->scale = (packet_scale){largest_lane(offsets), largest_lane(slopes), largest_lane(length)};
+    if (GENERAL) {
+        own->scale.offsets += (1 + own->scale.slopes) * largest_blur(block) * 0x1p20F;
+    }
     own->scale.length = (float)greater(lesser(own->scale.length, scene_depth), own->scale.offsets);
     own->origin_spread = largest_lane(vmax(offsets, starts));
     own->direction_size = largest_lane(fastest) * (float)greater(own->scale.slopes, 1);

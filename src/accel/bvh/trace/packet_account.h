@@ -5,7 +5,7 @@
 #ifndef SNELL_ACCEL_BVH_TRACE_PACKET_ACCOUNT_H
 #define SNELL_ACCEL_BVH_TRACE_PACKET_ACCOUNT_H
 
-#include "accel/bvh/trace/packet_sparse.h"
+#include "accel/bvh/trace/packet_sight.h"
 
 /* All in cycles, roughly. */
 typedef struct prices {
@@ -74,6 +74,13 @@ SNL_INLINE bool charge_loose_group(account *books, unsigned group, int32_t charg
     return debt > (books->began_loose >> group & 1 ? LOOSE_ALLOWANCE : TIGHT_ALLOWANCE);
 }
 
+SNL_INLINE void hand_back(packet *own, account *books, unsigned groups) {
+    books->handed_back |= groups;
+    while (SNL_RARELY(groups)) {
+        retire_group(own, take_bit(&groups));
+    }
+}
+
 /* Charges the groups whose beams reach a box, and returns those that go in. */
 SNL_INLINE visitors admit_groups(packet *own, account *books, child_box box, unsigned groups,
                                  prices price) {
@@ -101,10 +108,7 @@ SNL_INLINE visitors admit_groups(packet *own, account *books, child_box box, uns
         admitted.rays += entering;
     } while (loose);
     too_dear = books->unlimited ? 0 : too_dear;
-    for (unsigned left = too_dear; SNL_RARELY(left);) {
-        retire_group(own, take_bit(&left));
-    }
-    books->handed_back |= too_dear;
+    hand_back(own, books, too_dear);
     admitted.groups &= ~too_dear;
     return admitted;
 }

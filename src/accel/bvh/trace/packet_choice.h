@@ -17,8 +17,7 @@
 enum { FEWEST_GROUPS = 2, LONGEST_PAUSE_LOG2 = 4 };
 
 /* False where the squares leave a float's range, which leaves those rays to the stream. */
-SNL_INLINE vmask run_alike(const vfloat directions[3], const float leader[3],
-                           float squared_cosine) {
+SNL_INLINE vmask run_alike(const vfloat directions[3], quad leader, float squared_cosine) {
     const vfloat lead[3] = {splat(leader[0]), splat(leader[1]), splat(leader[2])};
     vfloat along = dot_product(directions, lead);
     return less(dot_product(directions, directions) * (dot_product(lead, lead) * squared_cosine),
@@ -36,7 +35,7 @@ SNL_INLINE unsigned find_coherent_groups(const snl_block *block, unsigned groups
             vfloat directions[3];
             load_point(block->direction, first, directions);
             alike &= mask_bits(
-                run_alike(directions, block->rays[group_start].direction, squared_cosine) &
+                run_alike(directions, point_at(block->direction, group_start), squared_cosine) &
                 at_most(splat(0), load(block->tmin + first)));
         }
         coherent |= (unsigned)(alike == ALL_LANES) << group;
@@ -67,16 +66,17 @@ SNL_INLINE unsigned find_huddled_groups(const snl_block *block, unsigned groups)
 
 /* The first of these groups, and those that run its way. */
 SNL_INLINE unsigned gather_members(const snl_block *block, unsigned groups) {
-    const float *leader = block->rays[first_of_group(first_bit(groups))].direction;
+    const quad leader = point_at(block->direction, first_of_group(first_bit(groups)));
     unsigned alike = 1U << first_bit(groups);
     for (unsigned first_group = 0; first_group < GROUPS; first_group += LANES) {
-        const float *rays[LANES];
+        float leaders[3][LANES];
         for (unsigned lane = 0; lane < LANES; lane++) {
-            const void *ray = ray_in_block(block, first_of_group(first_group + lane));
-            rays[lane] = ray;
+            const unsigned group = first_group + lane < block->group_count ? first_group + lane : 0;
+            for (int axis = 0; axis < 3; axis++) {
+                leaders[axis][lane] = block->direction[axis][first_of_group(group)];
+            }
         }
-        vfloat directions[4];
-        load_columns(rays, 4, directions);
+        const vfloat directions[3] = {load(leaders[0]), load(leaders[1]), load(leaders[2])};
         alike |= mask_bits(run_alike(directions, leader, PACKET_COSINE)) << first_group;
     }
     return alike & groups;
@@ -94,7 +94,8 @@ SNL_INLINE void learn_from_packets(snl_pilot *pilot, bool paid) {
 
 /* Traces what suits packets, and returns those groups. */
 SNL_OUT_OF_LINE unsigned trace_packets(snl_block *block, snl_pilot *pilot) {
-    if (pilot->kernel == SNL_KERNEL_STREAM || block->scene->reach > LARGEST_PACKET_COORDINATE) {
+    if (pilot->kernel == SNL_KERNEL_STREAM || block->scene->reach > LARGEST_PACKET_COORDINATE ||
+        (GENERAL && block->scene->looseness > 1)) {
         return 0;
     }
     if (pilot->packet_pause > 0) {

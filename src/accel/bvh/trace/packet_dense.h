@@ -2,7 +2,7 @@
 #ifndef SNELL_ACCEL_BVH_TRACE_PACKET_DENSE_H
 #define SNELL_ACCEL_BVH_TRACE_PACKET_DENSE_H
 
-#include "accel/bvh/trace/packet.h"
+#include "accel/bvh/trace/packet_sight.h"
 #include "accel/bvh/trace/settle.h"
 
 /* A leaf's triangles as the second tier needs them. */
@@ -63,65 +63,6 @@ SNL_INLINE void settle_vector(snl_block *block, size_t first, unsigned hopeful,
     }
 }
 
-SNL_INLINE facing_triangles one_of(const facing_triangles *faced, size_t lane) {
-    facing_triangles one;
-    for (int i = 0; i < 3; i++) {
-        one.x[i] = splat(faced->x[i][lane]);
-        one.y[i] = splat(faced->y[i][lane]);
-        one.depth[i] = splat(faced->depth[i][lane]);
-    }
-    one.near = splat(faced->near[lane]);
-    one.far = splat(faced->far[lane]);
-    one.drift = splat(faced->drift[lane]);
-    one.tolerance = splat(faced->tolerance[lane]);
-    return one;
-}
-
-/* A vector of rays and a triangle, packed: the first ray, the triangle's lane, and the lanes of the
- * rays that may hit it. */
-enum {
-    PAIR_TRIANGLE_SHIFT = 8,
-    PAIR_LANES_SHIFT = 16,
-    MOST_PAIRS = SNL_LEAF_SIZE * SNL_BLOCK_RAYS / LANES
-};
-
-SNL_INLINE size_t first_ray_of(uint32_t pair) {
-    return (uint8_t)pair;
-}
-
-SNL_INLINE size_t triangle_of(uint32_t pair) {
-    return (uint8_t)(pair >> PAIR_TRIANGLE_SHIFT);
-}
-
-/* Pairs each triangle with the first vector of each group that may touch it. */
-SNL_INLINE size_t list_pairs(const packet *own, const facing_triangles *faced, unsigned triangles,
-                             unsigned groups, uint32_t *pairs) {
-    size_t count = 0;
-    while (triangles) {
-        unsigned lane = take_bit(&triangles);
-        const facing_triangles triangle = one_of(faced, lane);
-        for (unsigned vector = 0; vector < GROUP_VECTORS; vector++) {
-            const thick_rays *thick = &own->thick_groups[vector];
-            outline seen = outline_along(&triangle, thick->position, thick->slope);
-            unsigned touching =
-                may_touch(&own->groups[vector], thick, &triangle, &seen) & groups >> vector * LANES;
-            vint firsts = (lane_numbers() + splat_int(vector * LANES)) * GROUP_RAYS;
-            store_ints(pairs + count,
-                       compress(firsts | splat_int(lane << PAIR_TRIANGLE_SHIFT), touching));
-            count += count_bits(touching);
-        }
-    }
-    return count;
-}
-
-SNL_INLINE sighting sight_vector(const packet *own, size_t first, const facing_triangles *triangle,
-                                 bool any_hit, bool one_origin) {
-    const vfloat position[2] = {one_origin ? splat(0) : load(own->position[0] + first),
-                                one_origin ? splat(0) : load(own->position[1] + first)};
-    const vfloat slope[2] = {load(own->slope[0] + first), load(own->slope[1] + first)};
-    return sight_along(triangle, position, slope, any_hit);
-}
-
 /* The rays that the second tier must judge. For occlusion it pays to work out the range of t, since
  * a sure hit is then an answer. */
 SNL_INLINE unsigned filter_vector(packet *own, size_t first, const facing_triangles *triangle,
@@ -133,9 +74,7 @@ SNL_INLINE unsigned filter_vector(packet *own, size_t first, const facing_triang
     }
     snl_block *block = own->block;
     vfloat tmax = load(block->t + first);
-    prospects found = judge_range(
-        &seen, range_along(&seen, load(own->start + first), load(own->slowness + first)),
-        load(block->tmin + first), tmax);
+    prospects found = judge_vector(own, &seen, first);
     store(block->t + first, choose(found.sure, splat(-INFINITY), tmax));
     store_ints(block->id + first,
                choose_ints(found.sure, splat_int(SNL_FIRST_ID), load_ints(block->id + first)));

@@ -5,35 +5,6 @@
 #include "accel/bvh/trace/packet_dense.h"
 #include "accel/bvh/trace/packet_sparse.h"
 
-/* Moves a leaf's triangles into the packet's frame. Returns those that the whole beam may touch. */
-SNL_INLINE unsigned face_triangles(const packet *own, snl_leaf leaf, facing_triangles *faced) {
-    for (size_t i = 0; i < 3; i++) {
-        vfloat vertex[3];
-        load_renamed(leaf, 3 * i, own->depth_axis, vertex);
-        faced->x[i] = vertex[0] - own->anchor[0];
-        faced->y[i] = vertex[1] - own->anchor[1];
-        faced->depth[i] = (vertex[2] - own->anchor[2]) * own->forward;
-    }
-    faced->near = min_of_three(faced->depth[0], faced->depth[1], faced->depth[2]);
-    faced->far = max_of_three(faced->depth[0], faced->depth[1], faced->depth[2]);
-    vfloat deepest = vmax(-faced->near, faced->far);
-    vfloat widest = vmax(size_of(faced->x), size_of(faced->y)) + own->scale.offsets;
-    faced->drift = multiply_add(deepest, splat(own->scale.slopes + 2), widest) * 0x1p-20F;
-
-    outline seen = outline_along(faced, own->thick_whole.position, own->thick_whole.slope);
-    vfloat stray = multiply_add(deepest, splat(own->stray_growth), splat(own->stray));
-    vfloat size = multiply_add(stray, splat(3), sum_of_sizes(seen.x) + sum_of_sizes(seen.y));
-    faced->tolerance = weight_tolerance(size, faced->drift);
-    return may_touch(&own->whole, &own->thick_whole, faced, &seen) & leaf_lanes(leaf);
-}
-
-/* Rays are taken one by one if they are few beside the groups and the triangles. The beams of
- * shadow rays are looser, so there it pays sooner. */
-SNL_INLINE bool are_sparse(visitors admitted, unsigned triangles, bool any_hit) {
-    return admitted.rays <
-           4 * count_bits(admitted.groups) + (any_hit ? 7 : 4) * count_bits(triangles);
-}
-
 SNL_INLINE void test_triangles(packet *own, snl_leaf leaf, child_box box, visitors admitted,
                                bool any_hit) {
     const unsigned groups = admitted.groups;

@@ -5,7 +5,12 @@
 #define SNELL_ACCEL_BVH_TRACE_PACKET_WALK_H
 
 #include "accel/bvh/trace/packet_account.h"
+
+#if GENERAL
+#include "accel/bvh/general/packet_leaf.h"
+#else
 #include "accel/bvh/trace/packet_leaf.h"
+#endif
 
 enum { PACKET_STACK = 96 };
 
@@ -40,7 +45,7 @@ SNL_INLINE unsigned groups_going_to(const packet *own, const packet_stop *stop) 
 /* Stacks the children that some group enters, the nearest on top. Returns the new top. */
 SNL_INLINE packet_stop *stack_children(const packet *own, const snl_node *node, unsigned groups,
                                        packet_stop *top) {
-    const address_map addresses = map_addresses(own->block->scene);
+    const address_map addresses = own->block->scene->addresses;
     const facing_box boxes = face_children(own, node);
     vint order = (vint)load_eight((const float *)(const void *)node->order) >> (3 * own->signs) & 7;
     vfloat entries = (vfloat)permute((vint)enter_box(&own->whole, &boxes), order);
@@ -102,6 +107,8 @@ SNL_INLINE unsigned walk_packet(packet *own, unsigned loose, bool unlimited, int
         } else if (holds_triangles(&scene->leaves, reference)) {
             test_triangle_leaf(own, open_leaf_of_kind(&scene->leaves, reference, SNL_TRIANGLE),
                                top->box, admitted);
+        } else if (GENERAL && open_leaf(&scene->leaves, reference).kind == SNL_INSTANCE) {
+            hand_back(own, &books, groups); /* only the stream enters instances */
         } else {
             test_other_leaf(own, open_leaf(&scene->leaves, reference), top->box, groups);
         }

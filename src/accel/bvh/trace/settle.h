@@ -2,7 +2,7 @@
 #ifndef SNELL_ACCEL_BVH_TRACE_SETTLE_H
 #define SNELL_ACCEL_BVH_TRACE_SETTLE_H
 
-#include "accel/bvh/trace/block.h"
+#include "accel/bvh/trace/plain_block.h"
 #include "shape/vector_triangle.h"
 
 SNL_INLINE void keep_winners(snl_block *block, size_t first, const verdicts *judged, vint id) {

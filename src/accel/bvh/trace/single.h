@@ -3,103 +3,8 @@
 #define SNELL_ACCEL_BVH_TRACE_SINGLE_H
 
 #include "accel/bvh/kernels.h"
-#include "accel/bvh/trace/filter_leaf.h"
-#include "accel/bvh/trace/slab.h"
+#include "accel/bvh/trace/lone_ray.h"
 #include "shape/lone_triangle.h"
-
-typedef struct lone_ray {
-    slab slabs[3];
-    sheared_ray sheared;
-    near_rows rows;
-    size_t depth_axis;
-} lone_ray;
-
-typedef enum ray_fitness { RAY_IS_BAD, RAY_NEEDS_DOUBLES, RAY_IS_READY } ray_fitness;
-
-SNL_INLINE vfloat splat_lane(vfloat values, size_t lane) {
-    return (vfloat)permute((vint)values, splat_int((uint32_t)lane));
-}
-
-/* The three axes are prepared at once, in lanes 0 to 2. */
-SNL_INLINE ray_fitness prepare_lone_ray(const snell_ray *ray, float reach, lone_ray *lone) {
-    vfloat whole = load((const float *)(const void *)ray);
-    unsigned in_range = mask_bits(at_most(vabs(whole), splat(SNELL_MAX_COORDINATE)));
-    quad origin_size = quad_max_xyz(quad_abs(half_of(whole, 0)));
-    quad speeds = quad_abs(half_of(whole, 1));
-    quad direction_size = quad_max_xyz(speeds);
-    if (SNL_RARELY((in_range & 0x77) != 0x77 || direction_size[0] == 0 ||
-                   !(ray->tmin <= ray->tmax))) {
-        return RAY_IS_BAD;
-    }
-    float farthest = origin_size[0] > reach ? origin_size[0] : reach;
-    if (SNL_RARELY(direction_size[0] * LONGEST_FLOAT_DISTANCE < farthest)) {
-        return RAY_NEEDS_DOUBLES;
-    }
-
-    const vfloat origin = (vfloat)permute((vint)whole, (vint){0, 1, 2, 2, 2, 2, 2, 2});
-    const vfloat direction = (vfloat)permute((vint)whole, (vint){4, 5, 6, 6, 6, 6, 6, 6});
-    slab axes = make_slab(origin, direction, splat(origin_size[0]), splat(direction_size[0]));
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        lone->slabs[axis] =
-            (slab){splat_lane(axes.inverse, axis), splat_lane(axes.near_offset, axis),
-                   splat_lane(axes.far_offset, axis)};
-    }
-    lone->rows = near_rows_for(mask_bits(sign_is_set(direction)));
-
-    /* No slab changes the largest component, so its inverse serves the shear too. */
-    lone->depth_axis = first_bit(mask_bits(equal(vabs(direction), splat(direction_size[0]))));
-    const uint8_t *renamed = renamed_axes[lone->depth_axis];
-    lone->sheared.slowness = splat_lane(axes.inverse, lone->depth_axis);
-    for (int axis = 0; axis < 3; axis++) {
-        lone->sheared.origin[axis] = splat(ray->origin[renamed[axis]]);
-    }
-    for (int axis = 0; axis < 2; axis++) {
-        lone->sheared.slope[axis] = ray->direction[renamed[axis]] * lone->sheared.slowness;
-    }
-    return RAY_IS_READY;
-}
-
-/* A child in the low half and its entry distance in the high half, so that as numbers they order by
- * distance. Negative distances come out of order, which costs only time. */
-typedef int64_t waiting_child;
-
-SNL_INLINE waiting_child wait_for(const address_map *addresses, snl_reference child, float entry) {
-    prefetch_child(addresses, child);
-    return (waiting_child)((uint64_t)bits_of_float(&entry) << 32 | child);
-}
-
-SNL_INLINE float entry_of(waiting_child child) {
-    return float_of_bits((uint32_t)((uint64_t)child >> 32));
-}
-
-/* Swaps the two if need be, without a branch. */
-SNL_INLINE void keep_in_order(waiting_child *farther, waiting_child *nearer) {
-    waiting_child least = *farther < *nearer ? *farther : *nearer;
-    *farther ^= *nearer ^ least;
-    *nearer = least;
-}
-
-/* Returns the nearest of the children entered, and stacks the others with the nearest on top. */
-SNL_INLINE snl_reference descend(const address_map *addresses, const snl_node *node,
-                                 unsigned entered, vfloat entries, bool any_hit,
-                                 waiting_child **top) {
-    unsigned child = take_bit(&entered);
-    waiting_child nearest = wait_for(addresses, node->children[child], entries[child]);
-    waiting_child *const bottom = *top;
-    while (entered) {
-        child = take_bit(&entered);
-        waiting_child other = wait_for(addresses, node->children[child], entries[child]);
-        waiting_child *place = (*top)++;
-        if (!any_hit) {
-            keep_in_order(&other, &nearest);
-            for (waiting_child *lower = bottom; lower < place; lower++) {
-                keep_in_order(lower, &other);
-            }
-        }
-        *place = other;
-    }
-    return (snl_reference)nearest;
-}
 
 /* A sure hit whose exact t is not worked out unless it is still in the lead at the end. */
 typedef struct lone_leader {
@@ -192,12 +97,12 @@ SNL_INLINE snl_best walk_alone(const snell_scene *scene, const snell_ray *ray, b
     snl_best best = nothing_yet(ray);
     best.contact.t += 0.0F;
     lone_ray lone;
-    ray_fitness fitness = prepare_lone_ray(ray, scene->reach, &lone);
+    ray_fitness fitness = prepare_lone_ray(ray, scene->reach, 1, &lone);
     if (fitness != RAY_IS_READY) {
         return fitness == RAY_IS_BAD ? best : snl_search_in_doubles(scene, ray, any_hit, tally);
     }
     const vfloat tmin = splat(span_of_ray(ray).min + 0.0F);
-    const address_map addresses = map_addresses(scene);
+    const address_map addresses = scene->addresses;
     waiting_child stack[SNL_FULL_STACK];
     waiting_child *top = stack;
     lone_leader leader = {.low = INFINITY};

@@ -6,10 +6,6 @@
 #include "accel/bvh/bvh.h"
 #include "shape/vector_filter.h"
 
-/* Box distances stay below 2^126 if the direction's size times this is at least the size of every
- * coordinate. Other rays go to snl_search_in_doubles. */
-#define LONGEST_FLOAT_DISTANCE 0x1p84F
-
 /* One axis of a ray. */
 typedef struct slab {
     vfloat inverse, near_offset, far_offset;

@@ -7,44 +7,17 @@
 #define SNELL_ACCEL_BVH_TRACE_STREAM_H
 
 #include "accel/bvh/kernels.h"
-#include "accel/bvh/trace/settle.h"
-#include "accel/bvh/trace/stream_leaves.h"
 
-SNL_INLINE void prepare_flights(const snl_block *block, snl_stream *state, size_t first) {
-    vfloat origin[3];
-    vfloat direction[3];
-    load_point(block->origin, first, origin);
-    load_point(block->direction, first, direction);
-    vmask along_x = equal(vabs(direction[0]), size_of(direction));
-    vmask along_y = equal(vabs(direction[1]), size_of(direction));
-    vfloat renamed[3];
-    vint signs = {0};
-    for (unsigned axis = 0; axis < 3; axis++) {
-        unsigned x = renamed_axes[0][axis];
-        unsigned y = renamed_axes[1][axis];
-        store(state->sheared_origin[axis] + first,
-              choose(along_x, origin[x], choose(along_y, origin[y], origin[axis])));
-        renamed[axis] =
-            choose(along_x, direction[x], choose(along_y, direction[y], direction[axis]));
-        store_ints(state->renamed_axis[axis] + first,
-                   choose_ints(along_x, splat_int(x),
-                               choose_ints(along_y, splat_int(y), splat_int(axis))));
-        vint backward = (vint)direction[axis] >> 31;
-        store_ints(state->near_row[axis] + first, backward & ROW_BYTES);
-        signs |= backward & 1 << axis;
-    }
-    vfloat slowness = 1 / renamed[2];
-    store(state->slope[0] + first, renamed[0] * slowness);
-    store(state->slope[1] + first, renamed[1] * slowness);
-    store(state->slowness + first, slowness);
-    store_ints(state->order_shift + first, signs + signs + signs);
-}
+#if GENERAL
+#include "accel/bvh/general/stream_leaves.h"
+#else
+#include "accel/bvh/trace/stream_leaves.h"
+#endif
 
 SNL_INLINE void queue_pending_rays(snl_block *block, snl_stream *state) {
     state->waiting_count = state->launched = 0;
     state->all_ahead = true;
     for (size_t first = 0; first < block->count; first += LANES) {
-        store(block->leader_low + first, splat(INFINITY));
         unsigned lanes = block->pending[first / GROUP_RAYS] >> first % GROUP_RAYS &
                          lanes_below(block->count - first) &
                          mask_bits(at_most(load(block->tmin + first), load(block->t + first)));
@@ -77,20 +50,8 @@ SNL_INLINE void launch(snl_stream *state, vint tags, unsigned ended) {
     state->launched += count;
 }
 
-SNL_OUT_OF_LINE void finish_alone(snl_block *block, const uint32_t *tags, unsigned lanes) {
-    while (lanes) {
-        size_t ray = ray_of(tags[take_bit(&lanes)]);
-        snl_best best =
-            FOR_THIS_ISA(snl_search_alone)(block->scene, &block->rays[ray], block->tally);
-        if (best.id != SNELL_NONE) {
-            set_best_in_block(block, ray, best);
-        }
-    }
-}
-
 /* Puts each flight that has moved on the list for its next stop. */
 SNL_INLINE void sort_flights(snl_block *block, snl_stream *state, size_t count) {
-    const uint32_t *first_slot = block->scene->leaves.first_slot;
     for (size_t first = 0; first < count; first += LANES) {
         vint stops = load_ints(state->moved.stops + first);
         vint tags = load_ints(state->moved.tags + first);
@@ -100,12 +61,14 @@ SNL_INLINE void sort_flights(snl_block *block, snl_stream *state, size_t count) 
         unsigned ended = mask_bits(less_ints(heights, splat_int(1))) & present;
         unsigned too_deep = mask_bits(less_ints(splat_int(STACK_LIMIT), heights)) & present;
         if (SNL_RARELY(too_deep)) {
-            finish_alone(block, state->moved.tags + first, too_deep);
+            finish_alone(block, state, first, too_deep);
             ended |= too_deep;
         }
         unsigned going = present & ~ended;
         unsigned leaves = mask_bits(less_ints(splat_int(0), stops & SNL_IS_LEAF)) & going;
-        unsigned triangles = mask_bits(less_ints(slots, splat_int(first_slot[SNL_SPHERE])));
+        vint triangles_end = GENERAL ? load_ints(state->triangles_end + first)
+                                     : splat_int(block->scene->leaves.first_slot[SNL_SPHERE]);
+        unsigned triangles = mask_bits(less_ints(slots, triangles_end));
         append(&state->at_node, stops, tags, going & ~leaves);
         append(&state->at_triangles, stops, tags, leaves & triangles);
         if (leaves & ~triangles) {
@@ -144,8 +107,9 @@ SNL_INLINE size_t advance(snl_block *block, snl_stream *state) {
 
 SNL_OUT_OF_LINE void trace_stream(snl_block *block) {
     snl_stream state;
-    state.addresses = map_addresses(block->scene);
+    state.addresses = block->scene->addresses;
     state.at_node.count = state.at_triangles.count = state.at_other_leaf.count = 0;
+    open_stream(block, &state);
     queue_pending_rays(block, &state);
     state.triangles.count = state.spheres.count = 0;
     size_t moved = state.waiting_count < IN_FLIGHT ? state.waiting_count : IN_FLIGHT;
@@ -159,8 +123,7 @@ SNL_OUT_OF_LINE void trace_stream(snl_block *block) {
         fetch_ahead(block);
         moved = advance(block, &state);
     }
-    settle_candidates(block, &state.triangles, SNL_TRIANGLE);
-    settle_leaders(block);
+    close_stream(block, &state);
 }
 
 #endif

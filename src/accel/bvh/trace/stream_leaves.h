@@ -1,26 +1,10 @@
-/* The stream kernel's visits to leaves. Each run of eight lanes serves one flight. */
+/* The stream kernel's visits to leaves, for plain queries. */
 #ifndef SNELL_ACCEL_BVH_TRACE_STREAM_LEAVES_H
 #define SNELL_ACCEL_BVH_TRACE_STREAM_LEAVES_H
 
-#include "accel/bvh/trace/filter_leaf.h"
-#include "accel/bvh/trace/flight.h"
-
-/* Drops from a flight's stack whatever starts beyond the ray's best hit. Returns the new tag. */
-SNL_INLINE uint32_t prune_stack(snl_stream *state, uint32_t tag, float best_t) {
-    const size_t top = top_of(tag);
-    size_t first = top & ~(size_t)(STACK_ROOM - 1);
-    size_t kept = first;
-    do {
-        vfloat entries = load(state->entries + first);
-        unsigned alive = mask_bits(at_most(entries, splat(best_t))) &
-                         (unsigned)((UINT64_C(1) << (top - first)) - 1);
-        store_ints(state->stacks + kept, compress(load_ints(state->stacks + first), alive));
-        store(state->entries + kept, (vfloat)compress((vint)entries, alive));
-        kept += count_bits(alive);
-        first += LANES;
-    } while (first < top);
-    return tag - (uint32_t)(top - kept);
-}
+#include "accel/bvh/kernels.h"
+#include "accel/bvh/trace/settle.h"
+#include "accel/bvh/trace/stream_sight.h"
 
 SNL_INLINE void move_on_after_test(const snl_block *block, snl_stream *state, size_t index,
                                    uint32_t tag, bool any_hit) {
@@ -29,81 +13,7 @@ SNL_INLINE void move_on_after_test(const snl_block *block, snl_stream *state, si
     } else if (block->id[ray_of(tag)] != SNELL_NONE) {
         tag = with_empty_stack(tag);
     }
-    move_on(state, index, tag);
-}
-
-SNL_INLINE sheared_ray sheared_rays_of(const snl_stream *state, const uint32_t rays[RUNS]) {
-    sheared_ray sheared;
-    for (int axis = 0; axis < 3; axis++) {
-        sheared.origin[axis] = splat_eights(state->sheared_origin[axis], rays);
-    }
-    for (int axis = 0; axis < 2; axis++) {
-        sheared.slope[axis] = splat_eights(state->slope[axis], rays);
-    }
-    sheared.slowness = splat_eights(state->slowness, rays);
-    return sheared;
-}
-
-/* The points that start at one row of each leaf, their axes renamed for its ray. */
-SNL_INLINE void load_points(const snl_stream *state, const snl_leaf leaves[RUNS],
-                            const uint32_t rays[RUNS], size_t first_row, vfloat points[3]) {
-    for (int axis = 0; axis < 3; axis++) {
-        const float *rows[RUNS];
-        for (int run = 0; run < RUNS; run++) {
-            const float *row = leaf_row(leaves[run], state->renamed_axis[axis][rays[run]]);
-            SNL_OPAQUE(row);
-            rows[run] = row + first_row * leaves[run].count;
-        }
-        points[axis] = load_eights(rows);
-    }
-}
-
-/* The last flight fills the last vector. */
-SNL_INLINE void pad_list(flight_list *list) {
-    list->stops[list->count] = list->stops[list->count - 1];
-    list->tags[list->count] = list->tags[list->count - 1];
-}
-
-/* The prospects of every flight in a list. */
-typedef struct findings {
-    _Alignas(64) float low[LIST_ROOM][SNL_LEAF_SIZE];
-    float high[LIST_ROOM][SNL_LEAF_SIZE];
-    uint8_t possible[LIST_ROOM], inside[LIST_ROOM], sure[LIST_ROOM];
-} findings;
-
-SNL_INLINE void store_runs(uint8_t *target, unsigned lanes) {
-    for (int run = 0; run < RUNS; run++) {
-        target[run] = (uint8_t)(lanes >> 8 * run);
-    }
-}
-
-SNL_INLINE void sight_flights(const snl_block *block, const snl_stream *state,
-                              const snl_leaves *all_leaves, size_t first, findings *found,
-                              bool any_hit) {
-    snl_leaf leaves[RUNS];
-    uint32_t rays[RUNS];
-    unsigned filled = 0;
-    for (int run = 0; run < RUNS; run++) {
-        leaves[run] =
-            open_leaf_of_kind(all_leaves, state->at_triangles.stops[first + run], SNL_TRIANGLE);
-        rays[run] = (uint32_t)ray_of(state->at_triangles.tags[first + run]);
-        filled |= leaf_lanes(leaves[run]) << 8 * run;
-    }
-    vfloat vertices[3][3];
-    for (size_t vertex = 0; vertex < 3; vertex++) {
-        load_points(state, leaves, rays, 3 * vertex, vertices[vertex]);
-    }
-    const sheared_ray sheared = sheared_rays_of(state, rays);
-    const sighting seen = sight_triangles(&sheared, vertices);
-    prospects judged = judge_sighting(&sheared, &seen, splat_eights(block->tmin, rays),
-                                      splat_eights(block->t, rays));
-    store_runs(found->possible + first, mask_bits(judged.possible) & filled);
-    store_runs(found->inside + first, mask_bits(judged.inside));
-    store_runs(found->sure + first, mask_bits(judged.sure) & filled);
-    if (!any_hit) {
-        store(found->low[first], judged.t.low);
-        store(found->high[first], judged.t.high);
-    }
+    move_on(block, state, index, tag);
 }
 
 /* A doubt about an edge is settled at once, since a hit would shorten the ray. */
@@ -155,7 +65,7 @@ SNL_INLINE void visit_triangles(snl_block *block, snl_stream *state, bool any_hi
         if (any_hit) {
             block->id[blocked ? ray_of(tag) : NO_RAY] = SNL_FIRST_ID;
         }
-        move_on(state, i, blocked ? with_empty_stack(tag) : tag);
+        move_on(block, state, i, blocked ? with_empty_stack(tag) : tag);
         hopeful[hopeful_count] = (uint8_t)i;
         hopeful_count += (found.possible[i] != 0) & !blocked;
     }
@@ -177,15 +87,9 @@ SNL_OUT_OF_LINE void visit_other_leaves(snl_block *block, snl_stream *state) {
     uint8_t hopeful[LIST_ROOM];
     size_t hopeful_count = 0;
     for (size_t i = 0; i < list->count; i++) {
-        uint32_t rays[RUNS];
-        for (int run = 0; run < RUNS; run++) {
-            rays[run] = (uint32_t)ray_of(list->tags[i]);
-        }
-        const sheared_ray sheared = sheared_rays_of(state, rays);
-        possible[i] = (uint8_t)filter_other_leaf(open_leaf(&block->scene->leaves, list->stops[i]),
-                                                 &sheared, state->renamed_axis[2][rays[0]],
-                                                 span_in_block(block, rays[0]));
-        move_on(state, i, list->tags[i]);
+        possible[i] = (uint8_t)sight_other_leaf(block, state, ray_of(list->tags[i]),
+                                                open_leaf(&block->scene->leaves, list->stops[i]));
+        move_on(block, state, i, list->tags[i]);
         hopeful[hopeful_count] = (uint8_t)i;
         hopeful_count += possible[i] != 0;
     }
@@ -199,6 +103,30 @@ SNL_OUT_OF_LINE void visit_other_leaves(snl_block *block, snl_stream *state) {
         size_t i = hopeful[h];
         move_on_after_test(block, state, i, list->tags[i], block->any_hit);
     }
+}
+
+SNL_OUT_OF_LINE void finish_alone(snl_block *block, snl_stream *state, size_t first,
+                                  unsigned lanes) {
+    while (lanes) {
+        size_t ray = ray_of(state->moved.tags[first + take_bit(&lanes)]);
+        snl_best best =
+            FOR_THIS_ISA(snl_search_alone)(block->scene, &block->rays[ray], block->tally);
+        if (best.id != SNELL_NONE) {
+            set_best_in_block(block, ray, best);
+        }
+    }
+}
+
+SNL_INLINE void open_stream(snl_block *block, snl_stream *state) {
+    (void)state;
+    for (size_t first = 0; first < block->count; first += LANES) {
+        store(block->leader_low + first, splat(INFINITY));
+    }
+}
+
+SNL_INLINE void close_stream(snl_block *block, snl_stream *state) {
+    settle_candidates(block, &state->triangles, SNL_TRIANGLE);
+    settle_leaders(block);
 }
 
 #endif

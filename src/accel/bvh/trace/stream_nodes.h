@@ -44,11 +44,13 @@ SNL_INLINE void visit_nodes(const snl_block *block, snl_stream *state, bool any_
     const size_t count = state->at_node.count;
     for (size_t i = 0; i < count + LAG; i++) {
         if (i < count) {
-            state->moved.tags[i] = visit_node(block, state, node_at(nodes, state->at_node.stops[i]),
-                                              state->at_node.tags[i], any_hit, ahead);
+            const uint32_t tag = state->at_node.tags[i];
+            const snl_node *node = node_at(GENERAL ? scene_at(block, ray_of(tag))->nodes : nodes,
+                                           state->at_node.stops[i]);
+            state->moved.tags[i] = visit_node(block, state, node, tag, any_hit, ahead);
         }
         if (i >= LAG) {
-            move_on(state, i - LAG, state->moved.tags[i - LAG]);
+            move_on(block, state, i - LAG, state->moved.tags[i - LAG]);
         }
     }
 }

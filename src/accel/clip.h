@@ -1,8 +1,8 @@
 /* The boxes of a primitive's parts on the two sides of a plane. */
-#ifndef SNELL_ACCEL_BVH_BUILD_CLIP_H
-#define SNELL_ACCEL_BVH_BUILD_CLIP_H
+#ifndef SNELL_ACCEL_CLIP_H
+#define SNELL_ACCEL_CLIP_H
 
-#include "accel/bvh/build/hull.h"
+#include "accel/hull.h"
 
 /* A triangle's vertices, in rising order along one axis. Other shapes are cut as their boxes. */
 typedef struct cuttable {
@@ -83,6 +83,16 @@ SNL_INLINE void cut_shape(const cuttable *shape, hull whole, float plane, hull p
     above = octet_of(quad_select(shape->on_axis, -planes, low_quad(above)), high_quad(above));
     parts[0] = confine(below, whole);
     parts[1] = confine(above, whole);
+}
+
+/* A triangle of doubles lies beside the rounded one that was cut, by as much as a vertex moved. */
+SNL_INLINE void allow_for_rounding(const cuttable *shape, hull whole, hull parts[2]) {
+    const quad *vertices = shape->vertices;
+    const quad moved =
+        (quad_abs(vertices[0]) + quad_abs(vertices[1]) + quad_abs(vertices[2])) * 0x1p-22F;
+    for (int side = 0; side < 2; side++) {
+        parts[side] = confine(octet_add(parts[side], octet_of(moved, moved)), whole);
+    }
 }
 
 #endif

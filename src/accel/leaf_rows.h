@@ -1,30 +1,33 @@
 /* Filling many leaves. Their primitives lie scattered in the caller's arrays, so the leaves wait in
  * a queue while those are fetched. */
-#ifndef SNELL_ACCEL_BVH_BUILD_LEAF_ROWS_H
-#define SNELL_ACCEL_BVH_BUILD_LEAF_ROWS_H
+#ifndef SNELL_ACCEL_LEAF_ROWS_H
+#define SNELL_ACCEL_LEAF_ROWS_H
 
 #include "accel/leaves.h"
 #include "simd/octet.h"
 
-/* As snl_write_leaf, but it spoils up to seven floats after the leaf. False, with nothing written,
- * if the triangles are of several meshes. */
-SNL_INLINE bool write_triangle_rows(snl_leaves *leaves, snl_reference leaf, const uint32_t *ids,
-                                    const snl_source *source) {
-    const snl_leaf target = open_leaf_of_kind(leaves, leaf, SNL_TRIANGLE);
+/* A leaf's triangles as nine rows. The lanes after the last repeat the first. */
+typedef struct triangle_rows {
+    octet rows[9];
+    uint32_t ids[SNL_LEAF_SIZE];
+} triangle_rows;
+
+/* False if the triangles are of several meshes. */
+SNL_INLINE bool gather_triangles(size_t count, const uint32_t *ids, const snl_source *source,
+                                 triangle_rows *gathered) {
     const uint32_t geometry = geometry_of(&source->ids, ids[0]);
     const uint32_t first_id = source->ids.first[geometry];
     const uint32_t triangle_count = source->ids.first[geometry + 1] - first_id;
-    uint32_t lanes[SNL_LEAF_SIZE];
+    uint32_t *lanes = gathered->ids;
     bool one_mesh = true;
     for (size_t lane = 0; lane < SNL_LEAF_SIZE; lane++) {
-        lanes[lane] = ids[lane < target.count ? lane : 0];
+        lanes[lane] = ids[lane < count ? lane : 0];
         one_mesh &= lanes[lane] - first_id < triangle_count;
     }
     if (SNL_RARELY(!one_mesh)) {
         return false;
     }
     const snl_geometry mesh = source->geometries[geometry];
-    float *rows = (float *)target.rows;
     for (size_t corner = 0; corner < 3; corner++) {
         octet points[4];
         for (size_t i = 0; i < 4; i++) {
@@ -32,15 +35,43 @@ SNL_INLINE bool write_triangle_rows(snl_leaves *leaves, snl_reference leaf, cons
                                  quad_load_xyz(vertex_of(&mesh, lanes[i + 4] - first_id, corner)));
         }
         octet_transpose(points);
-        for (size_t axis = 0; axis < 3; axis++, rows += target.count) {
-            octet_store(rows, points[axis]);
+        for (size_t axis = 0; axis < 3; axis++) {
+            gathered->rows[3 * corner + axis] = points[axis];
         }
     }
-    memcpy(rows, lanes, sizeof lanes);
+    return true;
+}
+
+/* It spoils up to seven floats after the leaf. */
+SNL_INLINE void store_triangles(snl_leaf target, const triangle_rows *gathered) {
+    float *row = (float *)target.rows;
+    for (size_t i = 0; i < 9; i++, row += target.count) {
+        octet_store(row, gathered->rows[i]);
+    }
+    memcpy(row, gathered->ids, sizeof gathered->ids);
+}
+
+/* As snl_write_leaf, but with those two steps' limits. */
+SNL_INLINE bool write_triangle_rows(snl_leaves *leaves, snl_reference leaf, const uint32_t *ids,
+                                    const snl_source *source) {
+    const snl_leaf target = open_leaf_of_kind(leaves, leaf, SNL_TRIANGLE);
+    triangle_rows gathered;
+    if (!gather_triangles(target.count, ids, source, &gathered)) {
+        return false;
+    }
+    store_triangles(target, &gathered);
     for (size_t lane = 0; lane < SNL_LEAF_SIZE; lane++) {
-        note_leaf_of(leaves, lanes[lane], leaf);
+        note_leaf_of(leaves, gathered.ids[lane], leaf);
     }
     return true;
+}
+
+SNL_INLINE void fetch_indices(const snl_source *source, uint32_t id) {
+    const uint32_t index = geometry_of(&source->ids, id);
+    const uint32_t *indices = source->geometries[index].indices;
+    if (indices) {
+        __builtin_prefetch(indices + (size_t)3 * (id - source->ids.first[index]));
+    }
 }
 
 enum { QUEUE_LENGTH = 512 };
@@ -63,18 +94,14 @@ SNL_INLINE void fetch_ends(const leaf_queue *queue, size_t place, const snl_leav
                            const snl_source *source) {
     for (size_t end = 0; end < 2; end++) {
         const uint32_t id = queue->ids[place][end * (queue->leaves[place] & (SNL_LEAF_SIZE - 1))];
-        const uint32_t index = geometry_of(&source->ids, id);
-        const uint32_t *indices = source->geometries[index].indices;
-        if (indices) {
-            __builtin_prefetch(indices + (size_t)3 * (id - source->ids.first[index]));
-        }
+        fetch_indices(source, id);
         __builtin_prefetch((const void *)&leaves->leaf_of[id - SNL_FIRST_ID], 1);
     }
 }
 
 /* `triangles_end` is the slot after the last leaf of triangles. Another worker may own it. */
-static void write_queued_leaves(leaf_queue *queue, snl_leaves *leaves, size_t triangles_end,
-                                const snl_source *source) {
+static inline void write_queued_leaves(leaf_queue *queue, snl_leaves *leaves, size_t triangles_end,
+                                       const snl_source *source) {
     enum { LEAVES_AHEAD = 12 };
     for (size_t i = 0; i < queue->count; i++) {
         if (i + LEAVES_AHEAD < queue->count) {

@@ -1,6 +1,6 @@
 /* A box in the form that items have: the negated lower corner, then the upper one. */
-#ifndef SNELL_ACCEL_BVH_BUILD_HULL_H
-#define SNELL_ACCEL_BVH_BUILD_HULL_H
+#ifndef SNELL_ACCEL_HULL_H
+#define SNELL_ACCEL_HULL_H
 
 #include "accel/items.h"
 #include "simd/octet.h"

@@ -1,0 +1,243 @@
+/* From a builder to a scene, anew or by a refit. */
+#include "accel/brute/brute.h"
+#include "accel/bvh/binary/binary.h"
+#include "accel/bvh/kernels.h"
+#include "accel/grid/grid.h"
+#include "accel/isa/walks.h"
+#include "accel/kdtree/kdtree.h"
+#include "accel/prepare.h"
+#include "accel/topology.h"
+#include "base/float_mode.h"
+#include "query/build_options.h"
+#include "query/builder.h"
+#include "query/checks.h"
+
+/* Fewer take less time than starting a thread does. */
+enum { PRIMITIVES_PER_WORKER = 8192 };
+
+typedef struct building {
+    snell_scene *scene;
+    const snell_scene *old; /* NULL unless it is a refit */
+    snl_source given;
+    snl_progress progress;
+    bool built, grid_is_too_fine;
+} building;
+
+/* Copies the builder's lists, and notes what kinds of shape they have. */
+static bool copy_lists(snell_scene *scene, const snell_builder *builder) {
+    const snl_source given = source_of(builder);
+    const uint32_t count = scene->geometry_count = given.ids.geometry_count;
+    const size_t instances = builder->instances.count;
+    scene->ids = (snl_id_map){count + (instances > 0),
+                              snl_allocate(&scene->memory, count + (size_t)2, sizeof(uint32_t))};
+    scene->geometries = snl_allocate(&scene->memory, count, sizeof *scene->geometries);
+    scene->instances =
+        instances ? snl_allocate(&scene->memory, instances, sizeof(snl_instance)) : NULL;
+    if (!scene->ids.first || !scene->geometries || (instances && !scene->instances)) {
+        return false;
+    }
+    memcpy(scene->ids.first, given.ids.first, (count + (size_t)1) * sizeof(uint32_t));
+    scene->ids.first[count + 1] = given.ids.first[count] + (uint32_t)instances;
+    for (uint32_t i = 0; i < count; i++) {
+        const snl_geometry *geometry = &given.geometries[i];
+        const bool is_empty = given.ids.first[i] == given.ids.first[i + 1];
+        scene->geometries[i] = (struct snl_geometry_facts){geometry->mask, geometry->kind};
+        scene->contents.solids |= !is_empty && geometry->kind != SNL_TRIANGLE;
+        scene->contents.open_cones |= !is_empty && geometry->kind == SNL_CONE && !geometry->capped;
+    }
+    for (; scene->instance_count < instances; scene->instance_count++) {
+        snl_instance *copy = &scene->instances[scene->instance_count];
+        *copy = ((const snl_instance *)builder->instances.elements)[scene->instance_count];
+        hold_scene(copy->part);
+    }
+    return true;
+}
+
+static bool build_structure(building *work, const snl_job *job) {
+    snell_scene *scene = work->scene;
+    switch (scene->layout) {
+    case SNL_BINARY:
+        return snl_build_binary_bvh(scene, job);
+    case SNL_KD_TREE:
+        return snl_build_kd_tree(scene, job);
+    case SNL_GRID:
+        return snl_build_grid(scene, job, &work->grid_is_too_fine);
+    case SNL_NO_STRUCTURE:
+        return snl_build_brute_force(scene, job);
+    default: {
+        bool anew = !work->old;
+        return (anew || snl_refit_bvh(scene, work->old, job, &anew)) &&
+               (!anew || snl_build_bvh(scene, job));
+    }
+    }
+}
+
+/* Where the structure's bounds are not those of the scene's own primitives. */
+static void bound_primitives(snell_scene *scene, const snl_source *source) {
+    snl_bounds box = scene->instances ? empty_bounds() : scene->bounds;
+    for (uint32_t id = SNL_FIRST_ID; scene->instances && id < first_instance_id(scene); id++) {
+        snl_bounds own;
+        box = snl_bound_primitive(source, id, &own) ? unite(box, own) : box;
+    }
+    widen_contents(&scene->contents, (double[3]){box.lower[0], box.lower[1], box.lower[2]},
+                   (double[3]){box.upper[0], box.upper[1], box.upper[2]});
+}
+
+static void count_contents(snell_scene *scene) {
+    snl_contents *contents = &scene->contents;
+    contents->primitives = scene->items;
+    for (uint32_t i = 0; i < scene->instance_count; i++) {
+        contents->primitives -= scene->instances[i].part->items > 0;
+    }
+    contents->dropped = first_instance_id(scene) - SNL_FIRST_ID - contents->primitives;
+    for (uint32_t i = 0; i < scene->instance_count; i++) {
+        const snl_instance *placed = &scene->instances[i];
+        const snl_contents *part = &placed->part->contents;
+        contents->primitives += part->primitives;
+        contents->dropped += part->dropped;
+        contents->open_cones |= part->open_cones;
+        contents->uneven_solids |= part->solids && !placed->is_even;
+        contents->repeats |= part->repeats;
+        scene->looseness = (float)greater(scene->looseness, placed->error * 0x1p40);
+        if (part->primitives > 0) {
+            double lower[3];
+            double upper[3];
+            snl_bound_instance(placed, (const double[3]){0}, false, lower, upper);
+            widen_contents(contents, lower, upper);
+        }
+    }
+}
+
+static void build_with_crew(void *context, const snl_workers *crew) {
+    building *work = context;
+    snell_scene *scene = work->scene;
+    snl_job job = {&work->given, crew, &scene->memory, &work->progress};
+    snl_prepared prepared;
+    work->built = snl_prepare_source(scene, &job, &prepared);
+    job.source = &prepared.source;
+    work->built = work->built && build_structure(work, &job) && !work->progress.cancelled &&
+                  snl_keep_needles(scene, &work->given);
+    if (work->built && !prepared.has_bounds) {
+        bound_primitives(scene, &prepared.source);
+    }
+    snl_release_prepared(&prepared);
+}
+
+static void finish_scene(snell_scene *scene) {
+    count_contents(scene);
+    scene->reach = scene->items > 0 && reach_of(scene->bounds) > 1 ? reach_of(scene->bounds) : 1;
+    scene->addresses = (address_map){{(uintptr_t)scene->nodes, (uintptr_t)scene->leaves.slots},
+                                     {SNL_NODE_BYTES, sizeof(float[SNL_SLOT_FLOATS])}};
+    scene->walks = walks_for(scene->layout, scene->options.isa);
+    if (scene->layout == SNL_EIGHT_WIDE && !scene->doubles && !scene->instances) {
+        scene->kernels = bvh_kernels(scene->options.isa);
+    }
+    scene->bytes = scene->memory.held;
+}
+
+/* `shape` has the options for the structure, and `host` the others. */
+SNL_OUT_OF_LINE bool fill_scene(building *work, const snell_builder *builder,
+                                const snell_build_options *shape, const snell_build_options *host) {
+    snell_scene *scene = work->scene;
+    scene->holders = 1;
+    scene->looseness = 1;
+    scene->contents = (snl_contents){.lower = {INFINITY, INFINITY, INFINITY},
+                                     .upper = {-INFINITY, -INFINITY, -INFINITY}};
+    scene->options =
+        (snell_build_options){shape->structure,
+                              shape->quality,
+                              shape->isa == SNELL_ISA_BEST ? snl_best_isa() : shape->isa,
+                              .flags = shape->flags,
+                              shape->branches,
+                              shape->leaf_size,
+                              shape->max_depth,
+                              {shape->grid_cells[0], shape->grid_cells[1], shape->grid_cells[2]}};
+    scene->layout = snl_layout_for(shape);
+    if (!copy_lists(scene, builder)) {
+        return false;
+    }
+    const snl_workers workers = snl_choose_workers(
+        host->threads, id_count(&scene->ids) / PRIMITIVES_PER_WORKER, host->run_tasks, host->pool);
+    snl_run_with_crew(&workers, build_with_crew, work);
+    if (work->built) {
+        finish_scene(scene);
+    }
+    return work->built && snl_finish_progress(&work->progress);
+}
+
+static snell_status explain_failure(const building *work, size_t limit) {
+    const unsigned long count = id_count(&work->given.ids);
+    if (work->progress.cancelled) {
+        return SNL_FAIL(SNELL_CANCELLED, "the progress callback cancelled the build");
+    }
+    if (work->grid_is_too_fine) {
+        return SNL_FAIL(SNELL_OVER_LIMIT,
+                        "the grid is so fine that its cells would hold too many "
+                        "copies of the primitives; ask for fewer cells, or for 0");
+    }
+    if (work->scene && work->scene->memory.over_limit) {
+        return SNL_FAIL(
+            SNELL_OVER_LIMIT,
+            "a scene of %lu primitives cannot be built within the memory_limit of %zu bytes", count,
+            limit);
+    }
+    return SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory to build a scene of %lu primitives",
+                    count);
+}
+
+static snell_status make_scene(const snell_builder *builder, const snell_scene *old,
+                               const snell_build_options *options, snell_scene **scene) {
+    static const snell_build_options defaults = {0};
+    options = options ? options : &defaults;
+    snell_status status = scene ? snl_check_build_options(options) : check_given(scene, "scene");
+    if (status != SNELL_OK) {
+        return status;
+    }
+    building work = {
+        snl_allocate_owner(&builder->memory.allocator, options->memory_limit, sizeof(snell_scene)),
+        old, .given = source_of(builder)};
+    snl_start_progress(&work.progress, options->progress, options->progress_context,
+                       options->run_tasks != NULL);
+    const snl_float_mode mode = snl_enter_standard_floats();
+    const bool built =
+        work.scene && fill_scene(&work, builder, old ? &old->options : options, options);
+    snl_leave_standard_floats(mode);
+    if (built) {
+        *scene = work.scene;
+    } else {
+        status = explain_failure(&work, options->memory_limit);
+        snell_scene_destroy(work.scene);
+    }
+    return status;
+}
+
+snell_status snell_build(const snell_builder *builder, const snell_build_options *options,
+                         snell_scene **scene) {
+    return builder ? make_scene(builder, NULL, options, scene) : check_given(builder, "builder");
+}
+
+snell_status snell_refit(const snell_scene *old, const snell_builder *moved,
+                         const snell_build_options *options, snell_scene **scene) {
+    if (!old || !moved) {
+        return check_given(NULL, old ? "moved" : "old");
+    }
+    const snl_source given = source_of(moved);
+    if (given.ids.geometry_count != old->geometry_count ||
+        moved->instances.count != old->instance_count) {
+        return SNL_FAIL(
+            SNELL_BAD_ARGUMENT,
+            "the builder has %lu geometries and %zu instances, but the old scene %lu and %lu",
+            (unsigned long)given.ids.geometry_count, moved->instances.count,
+            (unsigned long)old->geometry_count, (unsigned long)old->instance_count);
+    }
+    for (uint32_t i = 0; i < old->geometry_count; i++) {
+        if (given.geometries[i].kind != old->geometries[i].kind ||
+            given.ids.first[i + 1] != old->ids.first[i + 1]) {
+            return SNL_FAIL(
+                SNELL_BAD_ARGUMENT,
+                "geometry %lu differs from the old scene's in its kind or its number of primitives",
+                (unsigned long)i);
+        }
+    }
+    return make_scene(moved, old, options, scene);
+}

@@ -1,0 +1,157 @@
+/* The queries about points: what is inside, and how far the surface is. */
+#include "accel/clusters.h"
+#include "accel/probe.h"
+#include "base/float_mode.h"
+#include "query/checks.h"
+#include "query/sheaves.h"
+
+enum { POINTS_PER_TASK = 512 };
+
+/* What a query wants of each point. */
+typedef struct point_job {
+    const snell_scene *scene;
+    const double *points;
+    size_t count;
+    const snell_query *rules;
+    double limit;
+    bool *inside;
+    double *winding_numbers, *distances;
+    snell_nearest *nearest;
+} point_job;
+
+static snell_status check_rules(const snell_query *query) {
+    if (query && (query->flags || query->filter || query->costs)) {
+        return SNL_FAIL(SNELL_UNSUPPORTED,
+                        "culling, a filter and costs are for rays; points take masks and `skip`");
+    }
+    return SNELL_OK;
+}
+
+/* `enclosures` is the count of the sheaf's goal. */
+static void answer_point(const point_job *job, snl_goal goal, size_t place, int32_t enclosures,
+                         bool on_surface) {
+    const double *point = job->points + 3 * place;
+    bool inside = goal == SNL_COUNT_AROUND ? enclosures % 2 != 0 : enclosures != 0;
+    if (goal == SNL_SOLIDS_AROUND) {
+        /* A search that ended on the surface may not have met every solid. */
+        const double number = !point_in_range(point) ? 0
+                                                     : snl_winding_number(job->scene, point) +
+                                                           (on_surface ? 0 : enclosures);
+        inside = fabs(number) >= 0.5;
+        if (job->winding_numbers) {
+            job->winding_numbers[place] = number;
+        }
+    }
+    if (job->inside) {
+        job->inside[place] = inside || on_surface;
+    }
+    if (job->distances) {
+        const double distance =
+            on_surface
+                ? 0
+                : snl_find_nearest(job->scene, point, job->limit, job->rules, place).distance;
+        job->distances[place] = inside && distance > 0 ? -distance : distance;
+    }
+}
+
+static bool drain_points(const snl_sheaf_job *job, const snl_sheaf *sheaf, size_t block) {
+    (void)block;
+    for (size_t ray = 0; ray < sheaf->length; ray++) {
+        answer_point(job->answers, job->goal, sheaf->place[ray], sheaf->count[ray],
+                     sheaf->id[ray] != SNELL_NONE);
+    }
+    return true;
+}
+
+SNL_OUT_OF_LINE bool make_clusters(const snell_scene *scene) {
+    const snl_float_mode mode = snl_enter_standard_floats();
+    const bool made = snl_make_clusters(scene);
+    snl_leave_standard_floats(mode);
+    return made;
+}
+
+static snell_status test_inside(point_job *job, snell_inside_rule rule, const snell_query *query) {
+    static const snl_goal goals[] = {SNL_COUNT_AROUND, SNL_SUM_AROUND, SNL_SOLIDS_AROUND};
+    const snell_status status = check_rules(query);
+    if (status != SNELL_OK) {
+        return status;
+    }
+    if ((unsigned)rule > SNELL_WINDING_NUMBER) {
+        return SNL_FAIL(SNELL_UNSUPPORTED, "%d is no snell_inside_rule", (int)rule);
+    }
+    if (job->scene->contents.open_cones) {
+        return SNL_FAIL(SNELL_UNSUPPORTED,
+                        "an open cone has no inside; one with SNELL_CONE_CAPS has");
+    }
+    job->rules = has_rules(query) ? query : NULL;
+    if (rule == SNELL_WINDING_NUMBER && job->rules) {
+        return SNL_FAIL(
+            SNELL_UNSUPPORTED,
+            "winding numbers take no masks and no `skip`; SNELL_EVEN_ODD and SNELL_NON_ZERO do");
+    }
+    if (rule == SNELL_WINDING_NUMBER && job->count > 0 && !make_clusters(job->scene)) {
+        return SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory to prepare winding numbers");
+    }
+    const snl_sheaf_job sheaves = {goals[rule], .points = job->points, .drain = drain_points,
+                                   .answers = job};
+    return snl_run_sheaves(job->scene, &sheaves, job->count, query);
+}
+
+/* The workers write the answers. NOLINTBEGIN(readability-non-const-parameter) */
+snell_status snell_contains(const snell_scene *scene, const double *points, bool *inside,
+                            size_t count, const snell_query *query) {
+    const snell_status status = CHECK_QUERY(scene, points, inside, count, query);
+    point_job job = {scene, points, count, .inside = inside};
+    return status ? status : test_inside(&job, query ? query->inside : SNELL_EVEN_ODD, query);
+}
+
+snell_status snell_winding_numbers(const snell_scene *scene, const double *points, double *numbers,
+                                   size_t count, const snell_query *query) {
+    const snell_status status = CHECK_QUERY(scene, points, numbers, count, query);
+    point_job job = {scene, points, count, .winding_numbers = numbers};
+    return status ? status : test_inside(&job, SNELL_WINDING_NUMBER, query);
+}
+
+static snell_status check_distances(point_job *job, const snell_query *query) {
+    if (job->scene->contents.uneven_solids) {
+        return SNL_FAIL(SNELL_UNSUPPORTED, "an instance scales spheres, boxes or cones unevenly; "
+                                           "distances work with even scales, and with triangles");
+    }
+    const snell_status status = check_rules(query);
+    return status ? status : read_max_distance(query, &job->limit);
+}
+
+snell_status snell_signed_distance(const snell_scene *scene, const double *points,
+                                   double *distances, size_t count, const snell_query *query) {
+    snell_status status = CHECK_QUERY(scene, points, distances, count, query);
+    point_job job = {scene, points, count, .distances = distances};
+    status = status ? status : check_distances(&job, query);
+    return status ? status : test_inside(&job, query ? query->inside : SNELL_EVEN_ODD, query);
+}
+/* NOLINTEND(readability-non-const-parameter) */
+
+static void find_some_nearest(void *context, size_t task, unsigned worker) {
+    (void)worker;
+    const point_job *job = context;
+    for (size_t i = task * POINTS_PER_TASK; i < (task + 1) * POINTS_PER_TASK && i < job->count;
+         i++) {
+        const snell_nearest found =
+            snl_find_nearest(job->scene, job->points + 3 * i, job->limit, job->rules, i);
+        memset(&job->nearest[i], 0,
+               sizeof found); /* its padding too, so that answers compare as bytes */
+        memcpy(&job->nearest[i], &found, offsetof(snell_nearest, instance) + sizeof found.instance);
+    }
+}
+
+snell_status snell_find_nearest(const snell_scene *scene, const double *points,
+                                snell_nearest *nearest, size_t count, const snell_query *query) {
+    snell_status status = CHECK_QUERY(scene, points, nearest, count, query);
+    point_job job = {scene, points, count, has_rules(query) ? query : NULL, .nearest = nearest};
+    status = status ? status : check_distances(&job, query);
+    if (status == SNELL_OK) {
+        const snl_workers workers = workers_for_query(query, count / POINTS_PER_TASK);
+        snl_parallel_for(&workers, (count + POINTS_PER_TASK - 1) / POINTS_PER_TASK,
+                         find_some_nearest, &job);
+    }
+    return status;
+}

@@ -1,0 +1,96 @@
+/* Points just off a triangle, for rays that start at a sensor or a texel. */
+#include "query/checks.h"
+#include "query/landing.h"
+
+enum { SITES_PER_TASK = 4096 };
+
+typedef struct origin_job {
+    const snell_scene *scene;
+    const snell_site *sites;
+    size_t count;
+    bool rounds;             /* to floats */
+    void *origins, *normals; /* of that type */
+} origin_job;
+
+static snell_id name_of(const snell_site *site) {
+    return (snell_id){site->primitive, site->geometry, site->instance};
+}
+
+static void write_vector(const origin_job *job, void *vectors, size_t index, vec3 value) {
+    if (vectors && job->rounds) {
+        vec3_to_floats(value, (float *)vectors + 3 * index);
+    } else if (vectors) {
+        vec3_to_doubles(value, (double *)vectors + 3 * index);
+    }
+}
+
+static void find_some_origins(void *context, size_t task, unsigned worker) {
+    (void)worker;
+    const origin_job *job = context;
+    for (size_t i = task * SITES_PER_TASK; i < (task + 1) * SITES_PER_TASK && i < job->count; i++) {
+        const snell_site *site = &job->sites[i];
+        snl_shape shape = {0};
+        (void)snl_find_named_shape(job->scene, name_of(site), &shape);
+        double position[3];
+        weigh_corners(shape.numbers, site->u, site->v, position);
+        const snl_spot spot = {vec3_from_doubles(position),
+                               unit_vector(snl_triangle_normal(shape.numbers))};
+        vec3 normal;
+        const snell_surface surface = snl_surface_with_normal(
+            &shape, placement_of(job->scene, name_of(site)), spot, job->rounds, &normal);
+        normal = site->side == SNELL_BACK ? vec3_sub((vec3){0, 0, 0}, normal) : normal;
+        write_vector(job, job->origins, i,
+                     vec3_along(vec3_from_doubles(surface.position), normal, surface.clearance));
+        write_vector(job, job->normals, i, normal);
+    }
+}
+
+/* Weights that were rounded to floats may sum to a little more than 1. */
+static snell_status check_site(const snell_scene *scene, const snell_site *site, size_t index) {
+    if (!snl_find_named_shape(scene, name_of(site), NULL)) {
+        return SNL_FAIL(SNELL_BAD_ARGUMENT,
+                        "site %zu names no primitive of the scene, or one that was dropped", index);
+    }
+    if (owner_of(scene, site->instance)->geometries[site->geometry].kind != SNL_TRIANGLE) {
+        return SNL_FAIL(SNELL_UNSUPPORTED,
+                        "site %zu is not on a triangle; for other shapes, take a hit's surface and "
+                        "snell_spawn_ray",
+                        index);
+    }
+    const float slack = 0x1p-20F;
+    if (!isgreaterequal(site->u, -slack) || !isgreaterequal(site->v, -slack) ||
+        site->u + site->v > 1 + slack) {
+        return SNL_FAIL(SNELL_BAD_ARGUMENT,
+                        "the weights of site %zu, %g and %g, lie outside its triangle", index,
+                        site->u, site->v);
+    }
+    return (unsigned)site->side <= SNELL_BACK
+               ? SNELL_OK
+               : SNL_FAIL(SNELL_UNSUPPORTED, "%d, in site %zu, is no snell_side", (int)site->side,
+                          index);
+}
+
+static snell_status find_origins(origin_job job, const snell_query *query) {
+    snell_status status =
+        check_query(job.scene, job.sites, "sites", job.origins, "origins", job.count, query);
+    for (size_t i = 0; status == SNELL_OK && i < job.count; i++) {
+        status = check_site(job.scene, &job.sites[i], i);
+    }
+    if (status == SNELL_OK) {
+        const snl_workers workers = workers_for_query(query, job.count / SITES_PER_TASK);
+        snl_parallel_for(&workers, (job.count + SITES_PER_TASK - 1) / SITES_PER_TASK,
+                         find_some_origins, &job);
+    }
+    return status;
+}
+
+snell_status snell_safe_origins(const snell_scene *scene, const snell_site *sites, float *origins,
+                                float *normals, size_t count, const snell_query *query) {
+    return find_origins((origin_job){scene, sites, count, true, origins, normals}, query);
+}
+
+snell_status snell_safe_origins64(const snell_scene *scene, const snell_site *sites,
+                                  double *origins, double *normals, size_t count,
+                                  const snell_query *query) {
+    return find_origins((origin_job){scene, sites, count, false, origins, normals}, query);
+}

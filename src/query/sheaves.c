@@ -1,0 +1,165 @@
+#include "query/sheaves.h"
+
+#include "base/float_mode.h"
+#include "query/checks.h"
+
+/* A task takes longer than starting a thread does. Brute force counts its tests. */
+enum { SHEAVES_PER_TASK = 8, TESTS_PER_SHEAF = 4096 };
+
+/* Exact in floats, and far from any line of a lattice, where crossings take longest. */
+static const double PROBING_DIRECTION[3] = {0x1.6a09e6p-2, 0x1.2f1a9ep-3, 1};
+
+typedef struct plan {
+    const snl_sheaf_job *job;
+    snl_errand errand;
+    snl_raster raster;
+    size_t count, length, block_count;
+    atomic_bool out_of_memory;
+} plan;
+
+size_t snl_sheaf_length(const snell_scene *scene) {
+    const size_t fitting = TESTS_PER_SHEAF / (scene->items + 1) + 1;
+    return scene->layout == SNL_NO_STRUCTURE && fitting < SNL_BLOCK_RAYS ? fitting : SNL_BLOCK_RAYS;
+}
+
+static void fill_sheaf(const plan *own, size_t block, snl_sheaf *sheaf) {
+    const snl_sheaf_job *job = own->job;
+    if (block < own->raster.tile_count) {
+        sheaf->length = snl_list_tile(&own->raster, block, sheaf->place);
+    } else {
+        const size_t first = own->raster.ray_count + (block - own->raster.tile_count) * own->length;
+        sheaf->length = own->count - first < own->length ? own->count - first : own->length;
+        for (size_t ray = 0; ray < sheaf->length; ray++) {
+            sheaf->place[ray] = first + ray;
+        }
+    }
+    const size_t length = sheaf->length;
+    for (size_t ray = 0; job->rays.doubles && ray < length; ray++) {
+        put_ray(sheaf, ray, &job->rays.doubles[sheaf->place[ray]], sheaf->place[ray]);
+    }
+    for (size_t ray = 0; job->rays.floats && ray < length; ray++) {
+        const snell_ray64 wide = widen_ray(&job->rays.floats[sheaf->place[ray]]);
+        put_ray(sheaf, ray, &wide, sheaf->place[ray]);
+    }
+    for (size_t ray = 0; job->points && ray < length; ray++) {
+        snell_ray64 made = {.tmax = INFINITY};
+        memcpy(made.origin, job->points + 3 * sheaf->place[ray], sizeof made.origin);
+        memcpy(made.direction, PROBING_DIRECTION, sizeof made.direction);
+        put_ray(sheaf, ray, &made, sheaf->place[ray]);
+    }
+    sheaf->coming = sheaf->going = (uintptr_t)sheaf;
+    if (block >= own->raster.tile_count) {
+        const size_t end = sheaf->place[0] + length;
+        sheaf->coming = job->points        ? (uintptr_t)(job->points + 3 * end)
+                        : job->rays.floats ? (uintptr_t)(job->rays.floats + end)
+                                           : (uintptr_t)(job->rays.doubles + end);
+        sheaf->going = job->goal == SNL_NEAREST_HIT
+                           ? (uintptr_t)job->answers + sheaf->place[0] * job->answer_size
+                           : sheaf->going;
+    }
+}
+
+static void answer_blocks(plan *own, size_t first, size_t end) {
+    const snl_sheaf_job *job = own->job;
+    const snell_scene *scene = own->errand.scene;
+    snl_memory memory = {.allocator = scene->memory.allocator};
+    snl_ledger ledger = {.memory = &memory};
+    snl_pilot pilot = {.kernel = job->kernel, .tally = job->tally ? *job->tally : (snl_tally){0}};
+    snl_sheaf sheaf;
+    sheaf.errand = &own->errand;
+    sheaf.ledger =
+        job->goal == SNL_LIST_CROSSINGS || (job->goal > SNL_ANY_HIT && scene->contents.repeats)
+            ? &ledger
+            : NULL;
+    for (size_t block = first; block < end && block < own->block_count && !own->out_of_memory;
+         block++) {
+        fill_sheaf(own, block, &sheaf);
+        snl_answer_sheaf(scene, &sheaf, &pilot);
+        if (ledger.out_of_memory || !job->drain(job, &sheaf, block)) {
+            own->out_of_memory = true;
+        }
+    }
+    if (sheaf.ledger) {
+        snl_release(ledger.records.elements);
+        snl_release(ledger.sorted.elements);
+    }
+    if (job->tally) {
+        *job->tally = pilot.tally;
+    }
+}
+
+static void answer_task(void *context, size_t task, unsigned worker) {
+    (void)worker;
+    answer_blocks(context, task * SHEAVES_PER_TASK, (task + 1) * SHEAVES_PER_TASK);
+}
+
+snell_status snl_run_sheaves(const snell_scene *scene, const snl_sheaf_job *job, size_t count,
+                             const snell_query *query) {
+    const snl_float_mode mode = snl_enter_standard_floats();
+    plan made = {job,
+                 {scene, job->goal, job->rays.floats != NULL, has_rules(query) ? query : NULL,
+                  query ? query->costs : NULL},
+                 .count = count,
+                 .length = snl_sheaf_length(scene)};
+    if (count > SNL_BLOCK_RAYS && scene->walks.sheaf && !job->points &&
+        job->goal != SNL_LIST_CROSSINGS) {
+        made.raster = snl_find_raster(job->rays, count);
+    }
+    made.block_count = count == 1 ? 1 : blocks_in(&made.raster, count, made.length);
+    const size_t whole_tasks = made.block_count / SHEAVES_PER_TASK;
+    const snl_workers workers = workers_for_query(query, whole_tasks);
+    if (workers.count == 1) {
+        answer_blocks(&made, 0, made.block_count);
+    } else {
+        snl_parallel_for(&workers, whole_tasks + 1, answer_task, &made);
+    }
+    snl_leave_standard_floats(mode);
+    return made.out_of_memory
+               ? SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory for the rays' crossings")
+               : SNELL_OK;
+}
+
+static bool drain_hits(const snl_sheaf_job *job, const snl_sheaf *sheaf, size_t block) {
+    (void)block;
+    const snell_scene *scene = sheaf->errand->scene;
+    const size_t length = sheaf->length;
+    const bool is_narrow = job->rays.floats != NULL;
+    void *const answers = job->answers;
+    for (size_t ray = 0; ray < length; ray++) {
+        const snell_id name = public_id(scene, sheaf->instance[ray], sheaf->id[ray]);
+        const double t = sheaf->id[ray] == SNELL_NONE ? INFINITY : sheaf->t[ray];
+        if (is_narrow) {
+            ((snell_hit *)answers)[sheaf->place[ray]] =
+                (snell_hit){(float)t,       sheaf->u[ray], sheaf->v[ray],
+                            name.primitive, name.geometry, name.instance};
+        } else {
+            snell_hit64 *hit = (snell_hit64 *)answers + sheaf->place[ray];
+            memset(hit, 0, sizeof *hit); /* its padding too, so that hits compare as bytes */
+            hit->t = t;
+            hit->u = sheaf->u[ray];
+            hit->v = sheaf->v[ray];
+            hit->primitive = name.primitive;
+            hit->geometry = name.geometry;
+            hit->instance = name.instance;
+        }
+    }
+    return true;
+}
+
+static bool drain_occlusions(const snl_sheaf_job *job, const snl_sheaf *sheaf, size_t block) {
+    (void)block;
+    bool *const occluded = job->answers;
+    const size_t length = sheaf->length;
+    for (size_t ray = 0; ray < length; ray++) {
+        occluded[sheaf->place[ray]] = sheaf->id[ray] != SNELL_NONE;
+    }
+    return true;
+}
+
+void snl_set_hit_job(snl_sheaf_job *job, snl_rays rays, void *answers, bool any_hit) {
+    job->goal = any_hit ? SNL_ANY_HIT : SNL_NEAREST_HIT;
+    job->rays = rays;
+    job->drain = any_hit ? drain_occlusions : drain_hits;
+    job->answers = answers;
+    job->answer_size = rays.floats ? sizeof(snell_hit) : sizeof(snell_hit64);
+}
