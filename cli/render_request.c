@@ -3,74 +3,102 @@
 #include "flags.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char help[] =
-    "Usage: snell render FILE [flags]\n"
+    "Usage: snell render FILE... [flags]\n"
     "\n"
-    "Makes a picture of a model (.ply, .stl, .obj) or a scene file (.json). Whatever the file and\n"
-    "the flags leave open is chosen: a view that fills the frame, and lights that show the shape.\n"
+    "Makes a picture of a model (.gltf, .glb, .obj, .ply, .stl, .fbx, .dae, .3mf, .3ds, .off) or "
+    "a\n"
+    "scene (.json, .nff). Whatever the file and the flags leave open is chosen: a view that fills\n"
+    "the frame, and lights that show the shape.\n"
     "\n"
     "Picture\n"
-    "  -o, --output FILE    .png, or .pfm for linear floats (default: FILE's name with .png)\n"
-    "  --size WxH           in pixels (default: 1280x960)\n"
+    "  -o, --output FILE    .png or .jpg, or linear .exr or .pfm (default: FILE's name with .png)\n"
+    "  --size WxH           in pixels (default: the file's, or 1280x960)\n"
     "  --samples N          rays a pixel; 1 goes through its centre (default: 4)\n"
     "  --seed N             shifts the samples within the pixel (default: 0)\n"
-    "  --exposure STOPS     brightens a PNG, or darkens it if negative (default: 0)\n"
+    "  --exposure STOPS     brightens a PNG or JPEG, or darkens it if negative; or auto\n"
+    "                       (default: auto for glTF with its own light, else 0)\n"
+    "  --tone NAME          clip, or neutral to roll highlights off (default: clip)\n"
+    "  --transparent        leaves the background out of a PNG or EXR\n"
+    "  --layers LIST        any of depth,range,normal,albedo,id,cost: channels of an EXR, or else\n"
+    "                       files such as NAME.depth.png\n"
+    "  --layer-format NAME  always files: npy, pfm or exr hold numbers, png or jpg show them\n"
+    "  --only-layers        no picture, which is quicker\n"
     "Camera\n"
     "  --eye X,Y,Z          where it stands\n"
     "  --at X,Y,Z           what it looks at\n"
     "  --up X,Y,Z           which way is up, or x, y or z (default: z for STL and terrain, else "
     "y)\n"
     "  --fov DEGREES        the vertical angle of view (default: 40, or wider in a room)\n"
+    "  --ortho HEIGHT       parallel rays, over a view this high in the model's units; or auto\n"
+    "  --intrinsics FX,FY,CX,CY  a calibrated camera, in pixels of --size, as in OpenCV\n"
+    "  --pose 16 NUMBERS    camera to world, row by row; x right, y down, z forward\n"
+    "  --near DISTANCE      where rays start (default: the file's, or 0)\n"
+    "  --camera NAME        one of the file's, or its number from 0; or all, or auto for none\n"
+    "  --cameras FILE       takes them from this scene file, and by default renders all\n"
     "Light\n"
     "  --light X,Y,Z        adds a white lamp that suits any scale; may be repeated\n"
     "  --sky R,G,B          the background, which also lights the scene; 1,1,1 is white\n"
+    "  --sky FILE           the same from an equirectangular picture, such as .hdr or .exr\n"
+    "  --sky-turn DEGREES   turns that picture, anticlockwise as seen from above\n"
     "  --depth N            the longest chain of rays, counting the camera's (default: 8)\n"
     "  --opaque-shadows     glass casts full shadows\n"
+    "  --spd                the test conditions of the Standard Procedural Databases\n"
     "  --integrator whitted\n"
-    "Speed (the picture stays the same, bit for bit)\n"
-    "  --threads N          (default: 0, which is every core)\n"
-    "  --structure NAME     sah or brute (default: sah)\n"
-    "  --quality NAME       balanced, fast-build or fast-trace (default: balanced)\n"
-    "  --isa NAME           best, portable, avx2, avx512 or neon (default: best)\n"
-    "  --device cpu\n"
+    "Many files\n"
+    "  -o FOLDER            gets a picture for each, and is made if need be\n"
+    "  --list FILE          reads the files' names, one a line; - for standard input\n"
+    "  --format NAME        png, jpg, exr or pfm, for pictures that Snell names (default: png)\n"
+    "  --skip-existing      passes over pictures that are there already\n"
+    "Speed (the picture stays the same, bit for bit)\n" STRUCTURE_HELP BUILD_HELP "  --device cpu\n"
     "Reports\n"
     "  --stats FILE         counts of rays, times and the camera, as JSON; - for standard output\n"
     "  -q, --quiet          no progress bar, and no name of the picture\n"
     "\n"
     "Examples:\n"
-    "  snell render bunny.ply\n"
+    "  snell render helmet.glb --sky meadow.hdr --tone neutral\n"
     "  snell render terrain.ply --up z --size 1920x1080 -o terrain.png\n"
     "  snell render room.obj --eye 0,1.6,4 --at 0,1,0 --fov 55 --light 1,2.4,2\n"
-    "  snell render glass.json --samples 16 --depth 16 --stats -\n";
+    "  snell render scan.ply --cameras views.json --layers depth,id --layer-format npy -o views/\n"
+    "  snell render models/*.glb --size 256x256 --transparent --skip-existing -o thumbnails\n";
 
 enum {
     SIZE = 256,
     SAMPLES,
     SEED,
     EXPOSURE,
-    EYE,
+    TONE,
+    TRANSPARENT,
+    LAYERS,
+    LAYER_FORMAT,
+    ONLY_LAYERS,
+    LIGHT,
+    SKY,
+    SKY_TURN,
+    DEPTH,
+    OPAQUE_SHADOWS,
+    SPD,
+    INTEGRATOR,
+    LIST,
+    FORMAT,
+    SKIP_EXISTING,
+    DEVICE,
+    STATS,
+    MPI, /* kept for a feature that this version lacks */
+    EYE, /* from here on they describe the camera */
     AT,
     UP,
     FOV,
-    LIGHT,
-    SKY,
-    DEPTH,
-    OPAQUE_SHADOWS,
-    INTEGRATOR,
-    THREADS,
-    STRUCTURE,
-    QUALITY,
-    ISA,
-    DEVICE,
-    STATS,
-    /* These names are kept for features that this version lacks. */
+    ORTHO,
+    INTRINSICS,
+    POSE,
+    NEAR,
     CAMERA,
-    LAYERS,
-    MPI,
-    SPD
+    CAMERAS
 };
 
 static const struct option flags[] = {{"output", required_argument, NULL, 'o'},
@@ -78,32 +106,42 @@ static const struct option flags[] = {{"output", required_argument, NULL, 'o'},
                                       {"samples", required_argument, NULL, SAMPLES},
                                       {"seed", required_argument, NULL, SEED},
                                       {"exposure", required_argument, NULL, EXPOSURE},
+                                      {"tone", required_argument, NULL, TONE},
+                                      {"transparent", no_argument, NULL, TRANSPARENT},
+                                      {"layers", required_argument, NULL, LAYERS},
+                                      {"layer-format", required_argument, NULL, LAYER_FORMAT},
+                                      {"only-layers", no_argument, NULL, ONLY_LAYERS},
                                       {"eye", required_argument, NULL, EYE},
                                       {"at", required_argument, NULL, AT},
                                       {"up", required_argument, NULL, UP},
                                       {"fov", required_argument, NULL, FOV},
+                                      {"ortho", required_argument, NULL, ORTHO},
+                                      {"intrinsics", required_argument, NULL, INTRINSICS},
+                                      {"pose", required_argument, NULL, POSE},
+                                      {"near", required_argument, NULL, NEAR},
+                                      {"camera", required_argument, NULL, CAMERA},
+                                      {"cameras", required_argument, NULL, CAMERAS},
                                       {"light", required_argument, NULL, LIGHT},
                                       {"sky", required_argument, NULL, SKY},
+                                      {"sky-turn", required_argument, NULL, SKY_TURN},
                                       {"depth", required_argument, NULL, DEPTH},
                                       {"opaque-shadows", no_argument, NULL, OPAQUE_SHADOWS},
+                                      {"spd", no_argument, NULL, SPD},
                                       {"integrator", required_argument, NULL, INTEGRATOR},
-                                      {"threads", required_argument, NULL, THREADS},
-                                      {"structure", required_argument, NULL, STRUCTURE},
-                                      {"quality", required_argument, NULL, QUALITY},
-                                      {"isa", required_argument, NULL, ISA},
+                                      {"list", required_argument, NULL, LIST},
+                                      {"format", required_argument, NULL, FORMAT},
+                                      {"skip-existing", no_argument, NULL, SKIP_EXISTING},
                                       {"device", required_argument, NULL, DEVICE},
                                       {"stats", required_argument, NULL, STATS},
+                                      {"mpi", no_argument, NULL, MPI},
                                       {"quiet", no_argument, NULL, 'q'},
                                       {"help", no_argument, NULL, 'h'},
-                                      {"camera", optional_argument, NULL, CAMERA},
-                                      {"layers", optional_argument, NULL, LAYERS},
-                                      {"mpi", no_argument, NULL, MPI},
-                                      {"spd", no_argument, NULL, SPD},
+                                      BUILD_FLAGS,
                                       {0}};
 
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static int parse_size(flag given, snell_picture *picture) {
+static int parse_size(flag given, snell_settings *picture) {
     char *end = NULL;
     long long width = strtoll(given.value, &end, 10);
     long long height = *end == 'x' || *end == 'X' ? strtoll(end + 1, &end, 10) : 0;
@@ -136,8 +174,12 @@ static int parse_up(flag given, double up[3]) {
 
 static int parse_sky(flag given, render_request *request) {
     const char *dot = strrchr(given.value, '.');
-    if (dot && isalpha((unsigned char)dot[1]) && !strchr(given.value, ',')) {
-        return complain(EXIT_WRONG_CALL, "this version reads no sky from a file; give --sky R,G,B");
+    request->has_sky = true;
+    request->sky_file = NULL;
+    if (dot && isalpha((unsigned char)dot[1]) && isalpha((unsigned char)dot[2])) {
+        request->sky_file = given.value;
+        request->sky.radiance[0] = request->sky.radiance[1] = request->sky.radiance[2] = 1;
+        return EXIT_DONE;
     }
     double levels[3];
     int status = parse_triple(given, "0.6,0.7,0.9", levels);
@@ -147,7 +189,6 @@ static int parse_sky(flag given, render_request *request) {
         }
         request->sky.radiance[i] = (float)levels[i];
     }
-    request->has_sky = true;
     return status;
 }
 
@@ -159,105 +200,197 @@ static int parse_light(flag given, render_request *request) {
     return parse_triple(given, "2,4,3", request->lights[request->light_count++]);
 }
 
-static int parse_count(flag given, uint32_t least, uint32_t most, uint32_t *count) {
-    uint64_t number = 0;
-    int status = parse_whole(given, least, most, &number);
-    *count = (uint32_t)number;
-    return status;
-}
-
-static int parse_exposure(flag given, float *exposure) {
+static int parse_exposure(flag given, render_request *request) {
+    const bool automatic = strcmp(given.value, "auto") == 0;
     double stops = 0;
-    int status = parse_real(given, -100, 100, &stops);
-    *exposure = status == EXIT_DONE ? (float)stops : 0;
+    int status = automatic ? EXIT_DONE : parse_real(given, -100, 100, &stops);
+    request->has_exposure = true;
+    request->settings.exposure = status == EXIT_DONE ? (float)stops : 0;
+    request->settings.flags &= ~SNELL_SETTINGS_CHOOSE_EXPOSURE;
+    request->settings.flags |= automatic ? SNELL_SETTINGS_CHOOSE_EXPOSURE : 0;
     return status;
 }
 
-/* The names are in the order of the library's enums. */
-static int parse_method(flag given, snell_build_options *build) {
+static int parse_layers(flag given, uint32_t *layers) {
+    for (const char *at = given.value + strspn(given.value, ", "); *at; at += strspn(at, ", ")) {
+        const size_t length = strcspn(at, ", ");
+        snell_layer layer = 0;
+        while (snell_layer_name(layer) && (strlen(snell_layer_name(layer)) != length ||
+                                           strncmp(at, snell_layer_name(layer), length) != 0)) {
+            layer++;
+        }
+        if (!snell_layer_name(layer)) {
+            return refuse_value(given, "some of depth,range,normal,albedo,id,cost");
+        }
+        *layers |= 1U << layer;
+        at += length;
+    }
+    return EXIT_DONE;
+}
+
+/* They may be pasted with the brackets and blanks of a matrix. */
+static int parse_numbers(flag given, int count, const char *expected, double *numbers) {
+    static const char between[] = ", ;[]()\t\r\n";
+    const char *at = given.value + strspn(given.value, between);
+    for (int i = 0; i < count; i++) {
+        char *end = NULL;
+        numbers[i] = strtod(at, &end);
+        if (end == at || !isfinite(numbers[i]) || !strchr(between, *end)) {
+            return refuse_value(given, expected);
+        }
+        at = end + strspn(end, between);
+    }
+    return *at ? refuse_value(given, expected) : EXIT_DONE;
+}
+
+static int apply_to_camera(render_request *request, flag given) {
+    snell_camera *camera = &request->camera;
+    double numbers[16] = {0};
+    int status = EXIT_DONE;
+    const bool sets_lens = given.code == FOV || given.code == ORTHO || given.code == INTRINSICS;
+    if (sets_lens && (camera->projection || (given.code != FOV && camera->fov > 0))) {
+        return complain(EXIT_WRONG_CALL, "give only one of --fov, --ortho and --intrinsics");
+    }
+    switch (given.code) {
+    case EYE:
+        camera->flags &= ~(uint64_t)SNELL_CAMERA_CHOOSE_EYE;
+        return parse_triple(given, "0,1,5", camera->eye);
+    case AT:
+        camera->flags &= ~(uint64_t)SNELL_CAMERA_CHOOSE_AT;
+        return parse_triple(given, "0,1,0", camera->at);
+    case UP:
+        return parse_up(given, camera->up);
+    case FOV:
+        return parse_real(given, 0, 180, &camera->fov);
+    case ORTHO:
+        camera->projection = SNELL_ORTHOGRAPHIC;
+        return strcmp(given.value, "auto") == 0 ? EXIT_DONE
+                                                : parse_real(given, 0, 1e18, &camera->view_height);
+    case INTRINSICS:
+        camera->projection = SNELL_CALIBRATED;
+        status = parse_numbers(given, 4, "four numbers such as 500,500,319.5,239.5", numbers);
+        memcpy(camera->focal, numbers, sizeof camera->focal);
+        memcpy(camera->principal, numbers + 2, sizeof camera->principal);
+        return status;
+    case POSE:
+        status = parse_numbers(given, 16, "the 16 numbers of a 4 x 4 matrix", numbers);
+        return status != EXIT_DONE || snell_pose_camera(camera, numbers) == SNELL_OK
+                   ? status
+                   : complain(EXIT_WRONG_CALL, "--pose: %s", snell_render_last_error());
+    case NEAR:
+        request->has_near = true;
+        return parse_numbers(given, 1, "a distance", &camera->near_distance);
+    default:
+        *(given.code == CAMERA ? &request->camera_name : &request->cameras_file) = given.value;
+        return EXIT_DONE;
+    }
+}
+
+static int apply_choice(render_request *request, flag given) {
     int index = 0;
     int status = EXIT_DONE;
-    bool lacking = false;
-    if (given.code == QUALITY) {
-        status = parse_choice(given, CHOICES("balanced", "fast-build", "fast-trace"), &index);
-        build->quality = (snell_quality)index;
-    } else if (given.code == ISA) {
-        status = parse_choice(given, CHOICES("best", "portable", "avx2", "avx512", "neon"), &index);
-        build->isa = (snell_isa)index;
-    } else if (given.code == STRUCTURE) {
-        status = parse_choice(given, CHOICES("sah", "median", "kd", "grid", "brute"), &index);
-        build->structure = (snell_structure)index;
-        lacking = index != SNELL_SAH && index != SNELL_BRUTE_FORCE;
-    } else {
+    switch (given.code) {
+    case TONE:
+        status = parse_choice(given, CHOICES("clip", "neutral"), &index);
+        request->settings.tone = (snell_tone)index;
+        request->has_tone = true;
+        return status;
+    case FORMAT:
+        request->format = given.value;
+        return parse_choice(given, CHOICES("png", "jpg", "exr", "pfm"), &index);
+    case LAYER_FORMAT:
+        request->layer_format = given.value;
+        return parse_choice(given, CHOICES("npy", "pfm", "exr", "png", "jpg"), &index);
+    default:
         status = parse_choice(
             given, given.code == DEVICE ? CHOICES("cpu", "gpu") : CHOICES("whitted", "path"),
             &index);
-        lacking = index != 0;
+        return status == EXIT_DONE && index
+                   ? complain(EXIT_WRONG_CALL, "--%s %s is not supported in this version",
+                              given.name, given.value)
+                   : status;
     }
-    if (status == EXIT_DONE && lacking) {
-        return complain(EXIT_WRONG_CALL, "--%s %s is not supported in this version", given.name,
-                        given.value);
-    }
-    return status;
+}
+
+static int apply_switch(render_request *request, flag given) {
+    request->quiet = request->quiet || given.code == 'q';
+    request->only_layers = request->only_layers || given.code == ONLY_LAYERS;
+    request->skips_existing = request->skips_existing || given.code == SKIP_EXISTING;
+    request->settings.flags |= given.code == TRANSPARENT ? SNELL_SETTINGS_TRANSPARENT : 0;
+    request->render.flags |= given.code == OPAQUE_SHADOWS ? SNELL_RENDER_OPAQUE_SHADOWS : 0;
+    request->render.flags |= given.code == SPD ? SNELL_RENDER_SPD : 0;
+    return given.code == MPI ? complain(EXIT_WRONG_CALL, "--mpi is not supported in this version")
+                             : EXIT_DONE;
 }
 
 static int apply(void *context, flag given) {
     render_request *request = context;
+    if (is_build_flag(given)) {
+        return parse_build_flag(given, &request->build);
+    }
+    if (given.code >= EYE) {
+        return apply_to_camera(request, given);
+    }
     switch (given.code) {
     case 'o':
         request->output = given.value;
         return EXIT_DONE;
-    case 'q':
-        request->quiet = true;
-        return EXIT_DONE;
     case STATS:
         request->stats = given.value;
         return EXIT_DONE;
-    case OPAQUE_SHADOWS:
-        request->render.flags |= SNELL_RENDER_OPAQUE_SHADOWS;
+    case LIST:
+        request->list = given.value;
         return EXIT_DONE;
     case SIZE:
-        return parse_size(given, &request->picture);
+        return parse_size(given, &request->settings);
     case SAMPLES:
-        return parse_count(given, 1, SNELL_MAX_SAMPLES, &request->render.samples);
+        return parse_uint32(given, 1, SNELL_MAX_SAMPLES, &request->settings.samples);
     case DEPTH:
-        return parse_count(given, 1, SNELL_MAX_DEPTH, &request->render.depth);
-    case THREADS:
-        return parse_count(given, 0, 65536, &request->render.threads);
+        return parse_uint32(given, 1, SNELL_MAX_DEPTH, &request->settings.depth);
     case SEED:
         return parse_whole(given, 0, UINT64_MAX, &request->render.seed);
     case EXPOSURE:
-        return parse_exposure(given, &request->picture.exposure);
-    case EYE:
-        request->camera.flags &= ~(uint64_t)SNELL_CAMERA_CHOOSE_EYE;
-        return parse_triple(given, "0,1,5", request->camera.eye);
-    case AT:
-        request->camera.flags &= ~(uint64_t)SNELL_CAMERA_CHOOSE_AT;
-        return parse_triple(given, "0,1,0", request->camera.at);
-    case UP:
-        return parse_up(given, request->camera.up);
-    case FOV:
-        return parse_real(given, 0, 180, &request->camera.fov);
+        return parse_exposure(given, request);
+    case LAYERS:
+        return parse_layers(given, &request->settings.layers);
     case LIGHT:
         return parse_light(given, request);
     case SKY:
         return parse_sky(given, request);
+    case SKY_TURN:
+        return parse_numbers(given, 1, "an angle in degrees", &request->sky.turn);
+    case TONE:
+    case FORMAT:
+    case LAYER_FORMAT:
     case INTEGRATOR:
-    case STRUCTURE:
-    case QUALITY:
-    case ISA:
     case DEVICE:
-        return parse_method(given, &request->build);
+        return apply_choice(request, given);
     default:
-        return complain(EXIT_WRONG_CALL, "--%s is not supported in this version", given.name);
+        return apply_switch(request, given);
     }
 }
 
+static int check_together(render_request *request) {
+    if (!request->file_count && !request->list) {
+        return complain(EXIT_WRONG_CALL, "render needs a file; see snell render --help");
+    }
+    if (request->sky.turn != 0 && !request->sky_file) {
+        return complain(EXIT_WRONG_CALL, "--sky-turn needs --sky FILE");
+    }
+    if (request->camera.projection == SNELL_CALIBRATED && !request->settings.width) {
+        return complain(EXIT_WRONG_CALL, "--intrinsics needs the --size of their picture");
+    }
+    request->render.threads = request->build.threads;
+    return EXIT_DONE;
+}
+
 int read_render_request(int count, char **words, render_request *request) {
-    *request = (render_request){.picture = {.width = 1280, .height = 960},
+    *request = (render_request){.files = calloc((size_t)count, sizeof(char *)),
                                 .camera = snell_world_camera(NULL)};
-    int status =
-        read_words(&(grammar){help, ":ho:q", flags, apply}, count, words, request, &request->file);
-    request->build.threads = request->render.threads;
-    return status;
+    if (!request->files) {
+        return complain(EXIT_FAILED, "there is not enough memory");
+    }
+    int status = read_files(&(grammar){help, ":ho:q", flags, apply}, count, words, request, 0,
+                            count, request->files, &request->file_count);
+    return status == EXIT_DONE && request->file_count >= 0 ? check_together(request) : status;
 }

@@ -6,16 +6,27 @@
 
 enum { MAX_LIGHTS = 64 };
 
+/* Where a flag was not given, the file's own setting holds. */
 typedef struct render_request {
-    const char *file;   /* NULL: only help was asked for */
-    const char *output; /* NULL: named after the file */
+    const char **files;                /* the caller frees the list */
+    int file_count;                    /* -1: only help was asked for */
+    const char *list;                  /* a file that names more */
+    const char *output;                /* NULL: named after the file */
+    const char *format, *layer_format; /* extensions without their dots; may be NULL */
     const char *stats;
-    snell_picture picture;
+    bool quiet, skips_existing, only_layers;
+
+    snell_settings settings;
+    bool has_exposure, has_tone, has_near;
     snell_build_options build;
     snell_render_options render;
-    snell_camera camera; /* what it leaves open is the file's */
-    bool has_sky, quiet;
+
+    snell_camera camera;
+    const char *camera_name, *cameras_file;
+
+    bool has_sky;
     snell_sky sky;
+    const char *sky_file;
     size_t light_count;
     double lights[MAX_LIGHTS][3];
 } render_request;

@@ -1,6 +1,6 @@
 /* Snell's renderer: from a model file, or a scene made in code, to a picture.
  *
- *     file or calls -> snell_world -> snell_stage -> snell_picture -> PNG or PFM
+ *     file or calls -> snell_world -> snell_stage -> snell_picture -> PNG, JPEG, EXR or PFM
  *
  * A picture's bits do not depend on the instruction set, thread count, structure, build quality,
  * locale, or the caller's rounding and flush-to-zero modes.
@@ -22,10 +22,39 @@ extern "C" {
 #define SNELL_MAX_PICTURE_PIXELS 268435456
 #define SNELL_MAX_SAMPLES 1048576
 #define SNELL_MAX_DEPTH 1048576
+#define SNELL_MAX_OBJECTS 16777216
 
 /* This thread's last failure in a call of this header, as a sentence that names the cause and any
  * file and place; "" if there was none. It lasts until the thread's next failure. */
 SNELL_API const char *snell_render_last_error(void);
+
+/* ---- Pictures -------------------------------------------------------------------------------- */
+
+/* A render with alpha has a transparent background. */
+typedef enum snell_pixel_format {
+    SNELL_RGB_FLOAT = 0, /* three floats of linear radiance */
+    SNELL_RGB_SRGB8,     /* three bytes of sRGB, after exposure and tone curve */
+    SNELL_RGBA_FLOAT,    /* with alpha, by which the colour is already multiplied, as in EXR */
+    SNELL_RGBA_SRGB8     /* with alpha, by which it is not, as in PNG */
+} snell_pixel_format;
+
+typedef enum snell_tone {
+    SNELL_TONE_CLIP = 0, /* each channel is cut off at white */
+    SNELL_TONE_NEUTRAL   /* Khronos PBR Neutral: highlights roll off, and hues stay */
+} snell_tone;
+
+/* The caller's buffer. Row 0 is the top one. A size beyond SNELL_MAX_PICTURE_SIDE or
+ * SNELL_MAX_PICTURE_PIXELS gives SNELL_OVER_LIMIT. */
+typedef struct snell_picture {
+    void *pixels;
+    uint32_t width, height;
+    size_t row_stride; /* bytes from one row to the next; 0: packed */
+    snell_pixel_format format;
+    /* These two apply where radiance becomes sRGB, and only there. */
+    float exposure; /* radiance is multiplied by 2^exposure */
+    snell_tone tone;
+    uint64_t reserved[16];
+} snell_picture;
 
 /* ---- Worlds ---------------------------------------------------------------------------------- */
 
@@ -35,14 +64,18 @@ typedef struct snell_world snell_world;
 
 SNELL_API snell_status snell_world_create(snell_world **world);
 
+/* Reads no textures and no sky picture, for callers that want only shapes and names. */
+#define SNELL_LOAD_NO_IMAGES 1U
+
 typedef struct snell_load_options {
-    uint64_t flags; /* none is defined */
+    uint64_t flags;
     uint64_t reserved[16];
 } snell_load_options;
 
-/* Reads a scene file (.json) or a model (.ply, .stl, .obj), told apart by the extension.
+/* Reads a scene (.json, .nff) or a model (.gltf, .glb, .obj, .ply, .stl, and through Assimp .fbx,
+ * .dae, .3mf, .3ds and .off), told apart by the extension.
  * SNELL_IO_FAILED: the file cannot be read. SNELL_BAD_FILE: it is damaged, or has no faces.
- * SNELL_UNSUPPORTED: it is of another format. */
+ * SNELL_UNSUPPORTED: it is of another format, or needs a library that is missing. */
 SNELL_API snell_status snell_world_load(const char *path, const snell_load_options *options,
                                         snell_world **world);
 
@@ -55,16 +88,34 @@ SNELL_API const char *snell_world_warning(const snell_world *world, size_t index
 
 typedef struct snell_world_info {
     size_t triangles;      /* as drawn, those that a stage drops included */
-    size_t spheres, boxes; /* likewise */
+    size_t spheres, boxes, cones; /* likewise */
     size_t materials;      /* the default one included */
     size_t lights;         /* glowing surfaces and automatic lights are not counted */
-    size_t objects;
-    double lower[3], upper[3]; /* the bounds of the finite shapes; zero if there are none */
+    size_t objects, meshes, instances, images, cameras;
+    /* The bounds of the finite shapes; zero if there are none. They are tight unless instances draw
+     * more than 2^24 triangles. */
+    double lower[3], upper[3];
     uint64_t reserved[16];
 } snell_world_info;
 
 /* All zero for NULL. */
 SNELL_API snell_world_info snell_world_describe(const snell_world *world);
+
+#define SNELL_SETTINGS_CHOOSE_EXPOSURE 1U /* add what snell_choose_exposure gives */
+#define SNELL_SETTINGS_TRANSPARENT 2U     /* the picture should have alpha */
+
+/* How a file asks to be rendered. No call applies them by itself. Zero: it does not say. */
+typedef struct snell_settings {
+    uint32_t width, height, samples, depth;
+    float exposure;
+    snell_tone tone;
+    uint32_t layers; /* 1 << each snell_layer */
+    uint32_t flags;
+    uint64_t reserved[16];
+} snell_settings;
+
+/* All zero for NULL. */
+SNELL_API snell_settings snell_world_settings(const snell_world *world);
 
 /* ---- Names ----------------------------------------------------------------------------------- */
 
@@ -86,37 +137,96 @@ typedef struct snell_identity {
     uint32_t face;           /* the polygon that the triangle is part of, counted in its mesh */
 } snell_identity;
 
+/* ---- Textures -------------------------------------------------------------------------------- */
+
+/* Both give ids from 1 on. Bytes count as sRGB in a map of colours and in a sky, and as plain
+ * numbers from 0 to 1 in any other map. The picture's exposure and tone are ignored. */
+SNELL_API snell_status snell_world_add_image(snell_world *world, const snell_picture *picture,
+                                             uint32_t *id);
+
+/* PNG, JPEG, Radiance HDR, EXR, TGA, BMP, GIF, PSD or binary PNM. SNELL_UNSUPPORTED names the
+ * library that this build lacks. */
+SNELL_API snell_status snell_world_load_image(snell_world *world, const char *path, uint32_t *id);
+
+typedef enum snell_wrap { SNELL_REPEAT = 0, SNELL_CLAMP, SNELL_MIRROR } snell_wrap;
+
+#define SNELL_TEXTURE_NEAREST 1U   /* seen from near, its pixels are squares and do not blend */
+#define SNELL_TEXTURE_SECOND_UV 2U /* it uses a mesh's second coordinates */
+
+/* u runs from 0 at an image's left edge to 1, and v from 0 at its top. On a sphere they are
+ * longitude and latitude about y, and on a box they span each face. This struct never grows. */
+typedef struct snell_texture {
+    uint32_t image; /* 0: none */
+    uint32_t flags;
+    uint32_t channel;   /* for a map of one number: 0 to 3 for red, green, blue and alpha */
+    snell_wrap wrap[2]; /* along u and v */
+    float matrix[6];    /* row-major 2x3, from the shape's u and v to the image's; all 0: the same */
+} snell_texture;
+
+/* A map multiplies the material's field of that name. */
+typedef enum snell_map {
+    SNELL_MAP_COLOR = 0,
+    SNELL_MAP_EMISSION,
+    SNELL_MAP_SPECULAR_COLOR,
+    SNELL_MAP_OPACITY, /* multiplies 1 - transparency */
+    SNELL_MAP_ROUGHNESS,
+    SNELL_MAP_METALLIC,
+    SNELL_MAP_TRANSMISSION,
+    SNELL_MAP_SPECULAR,
+    SNELL_MAP_OCCLUSION, /* multiplies the ambient light, as far as `occlusion` says */
+    SNELL_MAP_NORMAL,    /* in tangent space, with green toward the image's top */
+    SNELL_MAP_ROOM = 16
+} snell_map;
+
 /* ---- Materials ------------------------------------------------------------------------------- */
 
 typedef enum snell_material_type {
     SNELL_MATTE = 0, /* returns color / pi of its irradiance */
     SNELL_PLASTIC,   /* matte under a clear coat */
     SNELL_METAL,     /* reflects `color` head on, and more at a grazing angle */
-    SNELL_GLASS      /* refracts, and each crossing multiplies the light by `color` */
+    SNELL_GLASS,     /* refracts, and each crossing multiplies the light by `color` */
+    SNELL_PBR,       /* glTF's blend of the last three, by `metallic` and `transmission` */
+    SNELL_UNLIT,     /* shows `color` whatever the light, and lights nothing */
+    SNELL_PHONG      /* matte, and at any angle mirrors `specular` and refracts `transmission` */
 } snell_material_type;
 
-/* Glass that is a wall with nothing behind it: it neither bends a ray nor holds a medium. */
+/* What refracts is a wall with nothing behind it: it neither bends a ray nor holds a medium. */
 #define SNELL_MATERIAL_THIN 1U
+/* That side cannot be seen, though it still casts shadows. What holds a medium ignores these. */
+#define SNELL_MATERIAL_HIDE_BACK 2U
+#define SNELL_MATERIAL_HIDE_FRONT 4U
+/* The alpha of a mesh's colours multiplies 1 - transparency. */
+#define SNELL_MATERIAL_VERTEX_ALPHA 8U
 
 typedef struct snell_material {
     snell_material_type type;
     uint32_t flags;
     float color[3];    /* each at most 1 */
     float emission[3]; /* radiance, from both sides */
-    /* From 0 to 1. It widens highlights, and from 0 to 0.3 fades the mirror image in metal and
-     * plastic. Metal and glass of roughness 0 have no highlight. */
+    /* From 0 to 1. It widens highlights, and from 0 to 0.3 fades the mirror image in all but glass
+     * and SNELL_PHONG. Metal and glass of roughness 0 have no highlight. */
     float roughness;
-    float ior; /* the index of refraction of glass, or of plastic's coat; 0: 1.5 */
-    /* Glass lets exp(-absorption * d) through a length d. It fills the side of its surface that
+    float ior; /* the index of refraction of what refracts, or of a coat; 0: 1.5 */
+    /* A medium lets exp(-absorption * d) through a length d. It fills the side of its surface that
      * the geometric normal points away from. */
     float absorption[3];
-    int32_t priority; /* where glasses overlap the higher wins, else the one entered last */
-    /* From 0 to 1: the share of light that ignores the surface. Not for glass. */
+    int32_t priority; /* where media overlap the higher wins, else the one entered last */
+    /* From 0 to 1: the share of light that ignores the surface. Not for SNELL_GLASS. */
     float transparency;
     /* If checker_size is above zero, cubes of that size alternate `color` and `checker_color`. */
     float checker_color[3];
     double checker_size;
     const char *name; /* may be NULL */
+
+    /* From 0 to 1, for SNELL_PBR and SNELL_PHONG. In SNELL_PBR, `specular` scales all that the part
+     * which is not metal reflects, and `specular_color` what it reflects head on. Set both to 1 for
+     * Fresnel's law. */
+    float metallic, transmission, specular, specular_color[3];
+    /* Above 0: the surface is whole where it is at least this opaque, and absent elsewhere. */
+    float cutoff;
+    float occlusion;    /* from 0 to 1 */
+    float normal_scale; /* multiplies the normal map's slopes; 0: 1 */
+    snell_texture maps[SNELL_MAP_ROOM];
     uint64_t reserved[16];
 } snell_material;
 
@@ -125,6 +235,9 @@ SNELL_API snell_status snell_world_add_material(snell_world *world, const snell_
                                                 uint32_t *id);
 
 /* ---- Shapes ---------------------------------------------------------------------------------- */
+
+/* Each of a mesh's colours has a fourth number, its alpha. */
+#define SNELL_MESH_ALPHA 1U
 
 typedef struct snell_mesh_options {
     /* x, y, z for each vertex, of any length. They shape light but never decide a side. NULL: each
@@ -137,7 +250,14 @@ typedef struct snell_mesh_options {
      * outside out. */
     const double *matrix;
     uint32_t material;
-    uint32_t flags; /* none is defined */
+    uint32_t flags;
+    /* The number of matrices, one after another, each of which places an object; 0: 1. A mesh that
+     * is placed often is kept once, and drawn as instances. */
+    size_t copies;
+    const float *uv[2]; /* u, v for each vertex: the first and second coordinates. NULL: zeros */
+    /* x, y, z for each vertex, toward the normal map's right, and then 1, or -1 where the map is
+     * mirrored. NULL: found from the coordinates. */
+    const float *tangents;
     uint64_t reserved[16];
 } snell_mesh_options;
 
@@ -148,11 +268,12 @@ SNELL_API snell_status snell_world_add_mesh(snell_world *world, const snell_mesh
 typedef struct snell_model_options {
     const double *matrix; /* as in snell_mesh_options */
     uint32_t material;    /* replaces the file's materials and colours; 0: keep them */
-    uint32_t flags;       /* none is defined */
+    uint32_t flags;       /* as in snell_load_options */
+    size_t copies;        /* as in snell_mesh_options */
     uint64_t reserved[16];
 } snell_model_options;
 
-/* Adds what a model file holds. It fails as snell_world_load does, and on a scene file. */
+/* Adds a model file's shapes and lights. It fails as snell_world_load does, and on a scene. */
 SNELL_API snell_status snell_world_add_model(snell_world *world, const char *path,
                                              const snell_model_options *options);
 
@@ -164,11 +285,51 @@ SNELL_API snell_status snell_world_add_sphere(snell_world *world, const double c
 SNELL_API snell_status snell_world_add_box(snell_world *world, const double lower[3],
                                            const double upper[3], uint32_t material);
 
+/* As snell_cone, with `flags` as in snell_cone_set. */
+SNELL_API snell_status snell_world_add_cone(snell_world *world, const double base[3],
+                                            double base_radius, const double apex[3],
+                                            double apex_radius, uint32_t flags, uint32_t material);
+
+/* ---- A world's geometry ---------------------------------------------------------------------- */
+
+typedef struct snell_mesh_info {
+    const double *vertices;  /* x, y, z; in the world, unless the mesh is instanced */
+    const uint32_t *indices; /* three a triangle, in the file's order */
+    size_t vertex_count, triangle_count;
+    bool instanced; /* it is drawn only where instances place it */
+    uint64_t reserved[16];
+} snell_mesh_info;
+
+typedef struct snell_instance_info {
+    double matrix[12]; /* row-major 3x4, from the mesh to the world */
+    uint32_t mesh;
+    uint32_t object; /* the first of its own */
+    uint64_t reserved[16];
+} snell_instance_info;
+
+/* False past the last. The arrays last as long as the world. */
+SNELL_API bool snell_world_mesh(const snell_world *world, size_t index, snell_mesh_info *mesh);
+SNELL_API bool snell_world_instance(const snell_world *world, size_t index,
+                                    snell_instance_info *instance);
+
+/* A scene for queries, of the world's own doubles and in its own coordinates, which outlives it.
+ * Geometry i is mesh i, and empty if that is instanced; the spheres, the boxes, the open cones and
+ * the capped cones come after the meshes, as one geometry each. Instance i is the world's, and holds
+ * its mesh as geometry 0. */
+SNELL_API snell_status snell_world_build_scene(const snell_world *world,
+                                               const snell_build_options *options,
+                                               snell_scene **scene);
+
+/* What a hit in such a scene is on. Ids that are not the scene's count as a miss. */
+SNELL_API snell_identity snell_world_identify(const snell_world *world, uint32_t primitive,
+                                              uint32_t geometry, uint32_t instance);
+
 /* ---- Lights and sky -------------------------------------------------------------------------- */
 
 typedef enum snell_light_type {
     SNELL_POINT_LIGHT = 0, /* irradiance intensity * cos / r^2 */
-    SNELL_SUN_LIGHT        /* irradiance intensity * cos */
+    SNELL_SUN_LIGHT,       /* irradiance intensity * cos */
+    SNELL_SPOT_LIGHT       /* a point light that shines only within a cone */
 } snell_light_type;
 
 #define SNELL_LIGHT_NO_FALLOFF 1U /* a point light is as bright at any distance */
@@ -177,23 +338,35 @@ typedef enum snell_light_type {
 typedef struct snell_light {
     snell_light_type type;
     uint32_t flags;
-    double position[3];  /* of a point light */
-    double direction[3]; /* in which a sun's light travels; any length but zero */
+    double position[3];  /* of a point or spot light */
+    double direction[3]; /* in which a sun or a spot shines; any length but zero */
     double intensity[3];
+    /* In degrees from a spot's axis, at most 90. It fades from the one to the other as in glTF. */
+    double inner_angle, outer_angle;
+    double range; /* a point or spot light fades to nothing at this distance; 0: never */
     uint64_t reserved[16];
 } snell_light;
 
 /* A world with no light, no emission and no sky is lit automatically, to suit each camera. */
 SNELL_API snell_status snell_world_add_light(snell_world *world, const snell_light *light);
 
-/* What a ray that hits nothing sees. It also lights rough surfaces, and casts no shadow.
+/* Rough surfaces are lit by `ambient`, and not by the sky. */
+#define SNELL_SKY_OWN_AMBIENT 1U
+
+/* What a ray that hits nothing sees. It also lights rough surfaces, and casts no shadow, except
+ * from the few brightest spots of an image.
  *
  * A world without one has a black sky. But a model file cannot state a sky, so a world that
  * snell_world_load made from one has a dim ambient light until this call, and automatic lights
  * too if it glows only faintly. */
 typedef struct snell_sky {
     float radiance[3];
-    uint32_t flags; /* none is defined */
+    uint32_t flags;
+    /* 0, or an equirectangular image that multiplies the radiance. Its middle lies toward +x. Its top
+     * is +y, or +z in a world from STL or NFF, or where the camera's up is exactly that. */
+    uint32_t image;
+    float ambient[3];
+    double turn; /* of the image, in degrees anticlockwise as seen from above */
     uint64_t reserved[16];
 } snell_sky;
 
@@ -277,28 +450,14 @@ SNELL_API snell_identity snell_stage_identify(const snell_stage *stage, const sn
 SNELL_API snell_status snell_choose_camera(const snell_stage *stage, double aspect,
                                            snell_camera *camera);
 
-/* ---- Pictures -------------------------------------------------------------------------------- */
-
-typedef enum snell_pixel_format {
-    SNELL_RGB_FLOAT = 0, /* three floats of linear radiance */
-    SNELL_RGB_SRGB8      /* three bytes of sRGB, after exposure, clipped at white */
-} snell_pixel_format;
-
-/* The caller's buffer. Row 0 is the top one. A size beyond SNELL_MAX_PICTURE_SIDE or
- * SNELL_MAX_PICTURE_PIXELS gives SNELL_OVER_LIMIT. */
-typedef struct snell_picture {
-    void *pixels;
-    uint32_t width, height;
-    size_t row_stride; /* bytes from one row to the next; 0: packed */
-    snell_pixel_format format;
-    float exposure; /* radiance is multiplied by 2^exposure where it becomes sRGB, and only there */
-    uint64_t reserved[16];
-} snell_picture;
-
 /* ---- Rendering ------------------------------------------------------------------------------- */
 
-/* Glass and transparent surfaces block shadow rays as any other surface does. */
+/* Glass and transparent surfaces block shadow rays as any other does, except where cut out. */
 #define SNELL_RENDER_OPAQUE_SHADOWS 1U
+/* The test conditions of the Standard Procedural Databases. Rays go through the corners of a
+ * picture that is a pixel smaller each way, and none is dropped for its weight. The defaults are one
+ * sample and a depth of 5, which may be at most 16. */
+#define SNELL_RENDER_SPD 2U
 
 typedef struct snell_render_options {
     /* NULL: the world's. What it leaves open is chosen as by snell_choose_camera. */
@@ -327,6 +486,11 @@ typedef struct snell_render_stats {
  * each pixel is either finished or untouched. */
 SNELL_API snell_status snell_render(const snell_stage *stage, const snell_render_options *options,
                                     const snell_picture *picture, snell_render_stats *stats);
+
+/* The exposure at which this view is neither dark nor washed out, from a small trial render. */
+SNELL_API snell_status snell_choose_exposure(const snell_stage *stage,
+                                             const snell_render_options *options, uint32_t width,
+                                             uint32_t height, float *exposure);
 
 /* The ray through each pixel's centre, row by row, in snell_stage_scene. `camera` is as in
  * snell_render_options. */
@@ -453,16 +617,26 @@ typedef struct snell_write_options {
     uint32_t flags;   /* none is defined */
     snell_task_runner *run_tasks;
     void *pool;
+    const snell_layers *layers; /* NULL, or more channels for an EXR, of the picture's size */
     uint64_t reserved[16];
 } snell_write_options;
 
-/* The pixels that a picture file of this name holds: SNELL_RGB_SRGB8 for .png and SNELL_RGB_FLOAT
- * for .pfm. Any other extension gives SNELL_UNSUPPORTED. It does not touch the disk. */
-SNELL_API snell_status snell_picture_file_format(const char *path, snell_pixel_format *format);
+/* The pixels that a picture file of this name holds: SNELL_RGB_SRGB8 for .png and .jpg, and
+ * SNELL_RGB_FLOAT for .exr and .pfm. With `alpha` it is the same with that, which only PNG and EXR
+ * have. Anything else gives SNELL_UNSUPPORTED, as does a format whose library is missing. */
+SNELL_API snell_status snell_picture_file_format(const char *path, bool alpha,
+                                                 snell_pixel_format *format);
 
-/* PNG takes either pixel format, and PFM only floats. */
+/* PNG and JPEG take floats too. For an EXR of layers alone, the picture may be NULL. */
 SNELL_API snell_status snell_write_picture(const char *path, const snell_picture *picture,
                                            const snell_write_options *options);
+
+/* One layer: its numbers as .npy, .pfm or .exr, or as snell_draw_layer shows it in .png or .jpg. */
+SNELL_API snell_status snell_write_layer(const char *path, const snell_layers *layers,
+                                         snell_layer layer, const snell_write_options *options);
+
+/* A JSON object from each object's id to its name. */
+SNELL_API snell_status snell_write_object_names(const char *path, const snell_world *world);
 
 /* For what goes beside a picture, such as a report. */
 SNELL_API snell_status snell_write_file(const char *path, const void *bytes, size_t size);

@@ -1,4 +1,6 @@
-#define _XOPEN_SOURCE 700 /* NOLINT: the C library's own switch for POSIX */
+#define _XOPEN_SOURCE 700 /* NOLINT: the C library's own switches, for POSIX and for madvise */
+#define _DEFAULT_SOURCE /* NOLINT */
+#define _DARWIN_C_SOURCE /* NOLINT */
 #include "format/file.h"
 
 #include "format/text.h"
@@ -9,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,16 +22,39 @@ static snell_status refuse_errno(const char *path, const char *verb, int error) 
                       "%s: cannot %s it: %s", path, verb, reason);
 }
 
+/* A large file is mapped, so that it need never be in memory all at once. */
+enum { LEAST_MAPPED = 1 << 20 };
+
+static snell_status refuse_irregular(const char *path, const struct stat *status) {
+    return SNL_REFUSE(SNELL_IO_FAILED, "%s: cannot read it: it is %s", path,
+                      S_ISDIR(status->st_mode) ? "a folder" : "not a regular file");
+}
+
+/* It lies over zeros, so that one of them follows it even if it ends with a page. */
+static snell_status map_descriptor(int descriptor, size_t size, snl_file *file) {
+    const int access = PROT_READ | PROT_WRITE;
+    void *zeros = mmap(NULL, size + 1, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (zeros == MAP_FAILED) {
+        return refuse_errno(file->path, "read", errno);
+    }
+    *file = (snl_file){file->path, zeros, size, true};
+    return mmap(zeros, size, access, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED
+               ? refuse_errno(file->path, "read", errno)
+               : SNELL_OK;
+}
+
 static snell_status read_descriptor(int descriptor, snl_file *file) {
     struct stat status;
     if (fstat(descriptor, &status) != 0) {
         return refuse_errno(file->path, "read", errno);
     }
     if (!S_ISREG(status.st_mode)) {
-        return SNL_REFUSE(SNELL_IO_FAILED, "%s: cannot read it: it is %s", file->path,
-                          S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+        return refuse_irregular(file->path, &status);
     }
     size_t size = (size_t)status.st_size;
+    if (size >= LEAST_MAPPED) {
+        return map_descriptor(descriptor, size, file);
+    }
     file->bytes = malloc(size + 1);
     if (!file->bytes) {
         return SNL_REFUSE(SNELL_OUT_OF_MEMORY, "%s: it does not fit in memory", file->path);
@@ -49,7 +75,11 @@ static snell_status read_descriptor(int descriptor, snl_file *file) {
 
 snell_status snl_read_file(const char *path, snl_file *file) {
     *file = (snl_file){.path = path};
-    /* Without O_NONBLOCK, opening a named pipe waits for a writer. */
+    struct stat before; /* even opening a device can set it going */
+    if (stat(path, &before) == 0 && !S_ISREG(before.st_mode)) {
+        return refuse_irregular(path, &before);
+    }
+    /* Without O_NONBLOCK, opening a named pipe that has just taken its place would wait. */
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0) {
         return refuse_errno(path, "read", errno);
@@ -57,10 +87,42 @@ snell_status snl_read_file(const char *path, snl_file *file) {
     snell_status status = read_descriptor(descriptor, file);
     (void)close(descriptor);
     if (status != SNELL_OK) {
-        free(file->bytes);
-        file->bytes = NULL;
+        snl_close_file(file);
     }
     return status;
+}
+
+void snl_close_file(snl_file *file) {
+    if (file->mapped) {
+        (void)munmap(file->bytes, file->size + 1);
+    } else {
+        free(file->bytes);
+    }
+    *file = (snl_file){.path = file->path};
+}
+
+void snl_release_bytes(const snl_file *file, const char *begin, const char *end) {
+    const size_t granule = 1 << 16; /* a whole number of pages on any system */
+    const size_t first = (size_t)(begin - file->bytes) / granule * granule;
+    const size_t last = (size_t)(end - file->bytes) / granule * granule;
+    if (file->mapped && first < last) {
+        (void)madvise(file->bytes + first, last - first, MADV_DONTNEED);
+    }
+}
+
+snell_status snl_check_is_local(const char *name, size_t length) {
+    size_t scheme = 0;
+    while (scheme < length && name[scheme] != ':' && name[scheme] != '/') {
+        scheme++;
+    }
+    /* One letter before the colon is a drive. */
+    const bool has_scheme = scheme > 1 && scheme + 1 < length && name[scheme] == ':' && name[scheme + 1] == '/';
+    const bool has_host = length > 2 && name[0] == name[1] && (name[0] == '/' || name[0] == '\\');
+    if (has_scheme || has_host) {
+        return SNL_REFUSE(SNELL_IO_FAILED, "%.*s: cannot read it: it is an address, and not a file's path",
+                          (int)(length < 200 ? length : 200), name);
+    }
+    return SNELL_OK;
 }
 
 /* A file on its way to `target`. A device or a pipe cannot be replaced, and has no draft. */

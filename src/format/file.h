@@ -2,16 +2,36 @@
 #ifndef SNELL_FORMAT_FILE_H
 #define SNELL_FORMAT_FILE_H
 
-#include "world/failure.h"
+#include "world/list.h"
 
 typedef struct snl_file {
     const char *path; /* borrowed */
-    char *bytes;      /* followed by a zero byte; the caller frees it */
+    char *bytes;      /* followed by a zero byte */
     size_t size;
+    bool mapped;
 } snl_file;
 
 /* Reads a regular file, and nothing else: a device or a pipe might never end. */
 snell_status snl_read_file(const char *path, snl_file *file);
+
+/* All zero is allowed. */
+void snl_close_file(snl_file *file);
+
+/* Gives back the memory of these bytes, which must be unchanged. They can still be read. */
+void snl_release_bytes(const snl_file *file, const char *begin, const char *end);
+
+/* For a reader that has come to `at`: now and then releases what lies behind, back to *kept. */
+static inline void release_behind(const snl_file *file, const char **kept, const char *at) {
+    if (at - *kept > 1 << 19) {
+        snl_release_bytes(file, *kept, at);
+        *kept = at;
+    }
+}
+
+/* Refuses a name from inside a file that is a network address, or any other URL. */
+snell_status snl_check_is_local(const char *name, size_t length);
+
+typedef SNL_LIST(char) snl_bytes;
 
 typedef struct snl_piece {
     const void *bytes;

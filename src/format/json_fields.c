@@ -105,18 +105,64 @@ snell_status snl_json_boolean(const json_t *object, const char *key, bool *value
     return !field || json_is_boolean(field) ? SNELL_OK : refuse_value(key, "true or false");
 }
 
-bool snl_json_as_vector(const json_t *list, double xyz[3]) {
-    bool fits = json_array_size(list) == 3;
-    for (size_t i = 0; fits && i < 3; i++) {
+snell_status snl_json_whole(const json_t *object, const char *key, size_t most, size_t *value) {
+    const json_t *field = json_object_get(object, key);
+    const double number = json_is_number(field) ? json_number_value(field) : -1;
+    if (field && !(number >= 0 && number <= (double)most && number == floor(number))) {
+        return SNL_REFUSE(SNELL_BAD_FILE, "\"%s\" must be a whole number from 0 to %zu", key, most);
+    }
+    *value = field ? (size_t)number : *value;
+    return SNELL_OK;
+}
+
+snell_status snl_json_string(const json_t *object, const char *key, const char **text) {
+    const json_t *field = json_object_get(object, key);
+    *text = json_is_string(field) ? json_string_value(field) : *text;
+    return !field || json_is_string(field) ? SNELL_OK : refuse_value(key, "text in quotes");
+}
+
+snell_status snl_json_list(const json_t *object, const char *key, json_t **value) {
+    *value = json_object_get(object, key);
+    return !*value || json_is_array(*value) ? SNELL_OK : refuse_value(key, "a list in [ ]");
+}
+
+snell_status snl_json_object(const json_t *object, const char *key, json_t **value) {
+    *value = json_object_get(object, key);
+    return !*value || json_is_object(*value) ? SNELL_OK : refuse_value(key, "an object in { }");
+}
+
+bool snl_json_as_numbers(const json_t *list, size_t count, double *numbers) {
+    bool fits = json_array_size(list) == count;
+    for (size_t i = 0; fits && i < count; i++) {
         fits = json_is_number(json_array_get(list, i));
-        xyz[i] = json_number_value(json_array_get(list, i));
+        numbers[i] = json_number_value(json_array_get(list, i));
     }
     return fits;
 }
 
+snell_status snl_json_numbers(const json_t *object, const char *key, size_t count, size_t columns,
+                              double *numbers) {
+    const json_t *field = json_object_get(object, key);
+    bool in_rows = columns && json_array_size(field) * columns == count;
+    for (size_t row = 0; in_rows && row * columns < count; row++) {
+        in_rows = snl_json_as_numbers(json_array_get(field, row), columns, numbers + row * columns);
+    }
+    return !field || in_rows || snl_json_as_numbers(field, count, numbers)
+               ? SNELL_OK
+               : SNL_REFUSE(SNELL_BAD_FILE, "\"%s\" must be %zu numbers in [ ]", key, count);
+}
+
+snell_status snl_json_parse(const char *text, size_t size, size_t flags, json_t **root) {
+    json_error_t error;
+    *root = json_loadb(text, size, flags | JSON_DECODE_INT_AS_REAL, &error);
+    return *root ? SNELL_OK
+                 : SNL_REFUSE(SNELL_BAD_FILE, "line %d, column %d: this is not valid JSON: %s",
+                              error.line, error.column, error.text);
+}
+
 snell_status snl_json_vector(const json_t *object, const char *key, double xyz[3]) {
     const json_t *field = json_object_get(object, key);
-    return !field || snl_json_as_vector(field, xyz)
+    return !field || snl_json_as_numbers(field, 3, xyz)
                ? SNELL_OK
                : refuse_value(key, "three numbers, such as [1, 0.5, 0]");
 }

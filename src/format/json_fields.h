@@ -7,6 +7,9 @@
 
 #include <jansson.h>
 
+/* Parses a file's JSON, with every number as a double. The caller releases the root. */
+snell_status snl_json_parse(const char *text, size_t size, size_t flags, json_t **root);
+
 /* Refuses what is not an object, and any key outside `known`, which ends in NULL. */
 snell_status snl_json_check_keys(const json_t *object, const char *const *known);
 
@@ -20,8 +23,22 @@ snell_status snl_json_number(const json_t *object, const char *key, double *valu
 snell_status snl_json_float(const json_t *object, const char *key, float *value);
 snell_status snl_json_boolean(const json_t *object, const char *key, bool *value);
 
-/* False unless it is a list of three numbers. */
-bool snl_json_as_vector(const json_t *list, double xyz[3]);
+/* A whole number from 0 to `most`. */
+snell_status snl_json_whole(const json_t *object, const char *key, size_t most, size_t *value);
+
+/* The text lasts as long as the object. */
+snell_status snl_json_string(const json_t *object, const char *key, const char **text);
+
+/* The value must be a list, or an object. *value is NULL if the key is absent. */
+snell_status snl_json_list(const json_t *object, const char *key, json_t **value);
+snell_status snl_json_object(const json_t *object, const char *key, json_t **value);
+
+/* `count` numbers, in one list or in rows of `columns`. With 0 columns, rows are refused. */
+snell_status snl_json_numbers(const json_t *object, const char *key, size_t count, size_t columns,
+                              double *numbers);
+
+/* False unless it is a list of `count` numbers. */
+bool snl_json_as_numbers(const json_t *list, size_t count, double *numbers);
 
 snell_status snl_json_vector(const json_t *object, const char *key, double xyz[3]);
 

@@ -1,69 +1,94 @@
 /* From a path to the reader for it. */
 #include "base/float_mode.h"
 #include "format/model.h"
+#include "world/shapes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef snell_status model_reader(const snl_file *file, snl_model *model);
+typedef struct format {
+    const char *extension;
+    snell_status (*read)(const snl_file *file, snl_model *model);
+    bool is_scene, has_z_up;
+} format;
 
-static model_reader *find_reader(const char *path) {
-    static const struct {
-        const char *extension;
-        model_reader *read;
-    } readers[] = {{".ply", snl_read_ply}, {".stl", snl_read_stl}, {".obj", snl_read_obj}};
-    for (size_t i = 0; i < sizeof readers / sizeof *readers; i++) {
-        if (snl_has_extension(path, readers[i].extension)) {
-            return readers[i].read;
+static const format *find_format(const char *path) {
+    static const format formats[] = {
+        {".ply", snl_read_ply, false, false},         {".stl", snl_read_stl, false, true},
+        {".obj", snl_read_obj, false, false},         {".gltf", snl_read_gltf, false, false},
+        {".glb", snl_read_gltf, false, false},        {".fbx", snl_read_with_assimp, false, false},
+        {".dae", snl_read_with_assimp, false, false}, {".3mf", snl_read_with_assimp, false, true},
+        {".3ds", snl_read_with_assimp, false, false}, {".off", snl_read_with_assimp, false, false},
+        {".nff", snl_read_nff, true, false},          {".json", snl_read_scene_file, true, false}};
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        if (snl_has_extension(path, formats[i].extension)) {
+            return &formats[i];
         }
     }
     return NULL;
 }
 
-static snell_status read_model(const char *path, snl_model *model) {
-    model_reader *reader = find_reader(path);
-    if (!reader) {
-        return SNL_REFUSE(SNELL_UNSUPPORTED, "%s: %s", path,
-                          snl_has_extension(path, ".json")
-                              ? "a scene file cannot be used as a model"
-                              : "this version reads only .ply, .stl, .obj and .json scene files");
+static snell_status read_as(const format *kind, const char *path, snl_model *model) {
+    if (!kind) {
+        return SNL_REFUSE(SNELL_UNSUPPORTED,
+                          "%s: Snell reads only .gltf, .glb, .obj, .ply, .stl, .fbx, .dae, .3mf, "
+                          ".3ds, .off, .nff and .json scene files", path);
     }
     snl_file file;
     SNL_REQUIRE(snl_read_file(path, &file));
     snell_status status =
-        file.size ? reader(&file, model) : SNL_REFUSE(SNELL_BAD_FILE, "%s: it is empty", path);
-    free(file.bytes);
-    if (status == SNELL_OK && !model->mesh.triangles.count) {
-        return SNL_REFUSE(SNELL_BAD_FILE, "%s: it has no faces%s", path,
-                          model->mesh.positions.count ? ", only points, which rays cannot hit"
-                                                      : "");
-    }
-    return status;
+        file.size ? kind->read(&file, model) : SNL_REFUSE(SNELL_BAD_FILE, "%s: it is empty", path);
+    snl_close_file(&file);
+    return status == SNELL_BAD_ARGUMENT ? SNELL_BAD_FILE : status;
 }
 
-static snell_status add_model(const char *path, const snell_model_options *options,
-                              snl_model *model) {
-    SNL_REQUIRE(read_model(path, model));
-    snl_mesh *mesh = &model->mesh;
-    if (options->material) {
-        mesh->material = options->material;
+snell_status snl_finish_lone_mesh(const char *path, snl_model *model) {
+    SNL_REQUIRE(snl_recut_concave_fans(&model->mesh));
+    if (!model->mesh.groups.count) {
+        snl_name whole = 0;
+        const char *name = snl_file_name(path);
+        SNL_REQUIRE(snl_add_name(model->world, name, strlen(name), &whole));
+        SNL_REQUIRE(SNL_APPEND(model->group_names, whole));
+    }
+    const snl_matrix identity = matrix_from_doubles(NULL);
+    SNL_REQUIRE(snl_add_prefab_mesh(&model->prefab, &model->mesh));
+    return snl_add_node(&model->prefab, 0, &identity, model->group_names.items, model->group_names.count);
+}
+
+snell_status snl_load_model(const char *path, snl_model *model) {
+    const format *kind = find_format(path);
+    if (kind && kind->is_scene) {
+        return SNL_REFUSE(SNELL_UNSUPPORTED, "%s: a scene file cannot be used as a model", path);
+    }
+    SNL_REQUIRE(read_as(kind, path, model));
+    if (model->mesh.triangles.count) {
+        SNL_REQUIRE_AT(snl_finish_lone_mesh(path, model), "%s", path);
+    }
+    if (!model->prefab.nodes.count) {
+        return SNL_REFUSE(SNELL_BAD_FILE, "%s: it has no faces%s", path,
+                          model->mesh.positions.count ? ", only points, which rays cannot hit" : "");
+    }
+    for (size_t i = 0; model->material && i < model->prefab.meshes.count; i++) {
+        snl_mesh *mesh = &model->prefab.meshes.items[i].mesh;
+        mesh->material = model->material;
         mesh->materials.count = mesh->vertex_colors.count = mesh->triangle_colors.count = 0;
     }
-    snell_status status = snl_recut_concave_fans(mesh);
-    snl_name whole = 0;
-    const char *name = snl_file_name(path);
-    if (status == SNELL_OK) {
-        status = snl_add_name(model->world, name, strlen(name), &whole);
-    }
-    if (status == SNELL_OK) {
-        status = snl_adopt_mesh(model->world, mesh, options->matrix,
-                                mesh->groups.count ? model->group_names.items : &whole,
-                                mesh->groups.count ? model->group_names.count : 1);
-    }
-    if (status != SNELL_OK) {
-        snl_place_render_error("%s", path);
-    }
-    return status;
+    return SNELL_OK;
+}
+
+void snl_free_model(snl_model *model) {
+    snl_free_prefab(&model->prefab);
+    snl_free_mesh(&model->mesh);
+    free(model->group_names.items);
+    json_decref(model->images);
+    *model = (snl_model){0};
+}
+
+static snell_status add_model(const char *path, const double *matrices, size_t copies,
+                              snl_model *model) {
+    SNL_REQUIRE(snl_load_model(path, model));
+    SNL_REQUIRE_AT(snl_place_copies(model->world, &model->prefab, matrices, copies), "%s", path);
+    return SNELL_OK;
 }
 
 snell_status snell_world_add_model(snell_world *world, const char *path,
@@ -73,47 +98,71 @@ snell_status snell_world_add_model(snell_world *world, const char *path,
     if (!world || !path) {
         return SNL_REFUSE_NULL();
     }
-    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_model_options", options, 0));
+    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_model_options", options, SNELL_LOAD_NO_IMAGES));
     SNL_REQUIRE(snl_check_material_id(world, options->material));
-    size_t material_count = world->materials.count;
-    size_t warning_count = world->warning_count;
-    snl_model model = {.world = world, .wants_materials = !options->material};
+    const snl_mark mark = snl_mark_world(world);
+    snl_model model = {world, options->material, .wants_images = !(options->flags & SNELL_LOAD_NO_IMAGES)};
     snl_float_mode mode = snl_enter_standard_floats();
-    snell_status status = add_model(path, options, &model);
+    snell_status status = add_model(path, options->matrix, options->copies, &model);
     snl_leave_standard_floats(mode);
-    snl_free_mesh(&model.mesh);
-    free(model.group_names.items);
+    snl_free_model(&model);
     if (status != SNELL_OK) {
-        world->material_names.count = world->materials.count = material_count;
-        world->warning_count = warning_count;
+        snl_rewind_world(world, &mark);
     }
     return status;
 }
 
-static snell_status fill_world(const char *path, snell_world *world) {
-    if (!snl_has_extension(path, ".json")) {
-        world->is_bare_model = true;
-        world->up = snl_has_extension(path, ".stl") ? (vec3){0, 0, 1} : world->up;
-        return snell_world_add_model(world, path, NULL);
+/* A model's camera has only a direction. Its `at` moves along that to the model's middle, where a
+ * viewer will want to turn about it. */
+static void focus_cameras(snell_world *world) {
+    snl_bounds bounds = bounds_of_nothing();
+    snl_shape shape;
+    for (snl_shape_walk walk = snl_walk_some_shapes(world, 1000); snl_next_shape(&walk, &shape);) {
+        bounds_merge(&bounds, shape_bounds(&shape));
     }
-    snl_file file;
-    SNL_REQUIRE(snl_read_file(path, &file));
-    snl_float_mode mode = snl_enter_standard_floats();
-    snell_status status = snl_read_scene_file(&file, world);
-    snl_leave_standard_floats(mode);
-    free(file.bytes);
-    return status;
+    for (size_t i = 0; i < world->cameras.count; i++) {
+        snell_camera *camera = &world->cameras.items[i].camera;
+        const vec3 eye = vec3_from_doubles(camera->eye);
+        const vec3 forward = vec3_normalize(vec3_sub(vec3_from_doubles(camera->at), eye));
+        const double distance = greater(vec3_dot(vec3_sub(bounds_center(bounds), eye), forward),
+                                        vec3_length(bounds_size(bounds)) / 8);
+        if (distance > 0x1p-20 * vec3_max_norm(eye) && isfinite(distance)) {
+            vec3_to_doubles(vec3_along(eye, forward, distance), camera->at);
+        }
+    }
+    memcpy(world->camera.at, world->cameras.items[0].camera.at, sizeof world->camera.at);
+}
+
+static snell_status fill_world(const char *path, snl_model *model) {
+    snell_world *world = model->world;
+    const format *kind = find_format(path);
+    if (!kind || kind->is_scene) {
+        return read_as(kind, path, model);
+    }
+    world->is_bare_model = true;
+    world->up = kind->has_z_up ? (vec3){0, 0, 1} : world->up;
+    snell_status status = add_model(path, NULL, 1, model);
+    if (status == SNELL_OK && world->cameras.count) {
+        focus_cameras(world);
+    }
+    return status == SNELL_BAD_ARGUMENT ? SNELL_BAD_FILE : status;
 }
 
 snell_status snell_world_load(const char *path, const snell_load_options *options,
                               snell_world **world) {
+    static const snell_load_options defaults;
+    options = options ? options : &defaults;
     if (!path || !world) {
         return SNL_REFUSE_NULL();
     }
-    SNL_REQUIRE(options ? SNL_CHECK_EXTENSIONS("snell_load_options", options, 0) : SNELL_OK);
+    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_load_options", options, SNELL_LOAD_NO_IMAGES));
     snell_world *loaded = NULL;
     SNL_REQUIRE(snell_world_create(&loaded));
-    snell_status status = fill_world(path, loaded);
+    snl_model model = {loaded, .wants_images = !(options->flags & SNELL_LOAD_NO_IMAGES), .is_world = true};
+    snl_float_mode mode = snl_enter_standard_floats();
+    snell_status status = fill_world(path, &model);
+    snl_leave_standard_floats(mode);
+    snl_free_model(&model);
     if (status != SNELL_OK) {
         snell_world_destroy(loaded);
         return status;

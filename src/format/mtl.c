@@ -7,7 +7,8 @@ typedef struct statement {
     snl_word name;
     rgb diffuse, specular, emission, filter;
     double exponent, ior, dissolve, transparency, model, roughness, metallic;
-    bool textured; /* it has a map_Kd */
+    bool textured; /* it has a map_Kd, even if that is missing */
+    snell_material mapped; /* holds only the maps */
 } statement;
 
 static statement blank_statement(snl_word name) {
@@ -19,10 +20,6 @@ static statement blank_statement(snl_word name) {
                        .transparency = -1,
                        .model = 2,
                        .roughness = -1};
-}
-
-static float clamp_to_unit(double value) {
-    return (float)lesser(greater(value, 0), 1);
 }
 
 static void set_color(snell_material *material, rgb color) {
@@ -65,14 +62,20 @@ static void make_glass(const statement *stated, snell_material *material) {
 static void make_opaque(const statement *stated, snell_material *material) {
     bool mirrors = stated->model == 3 || stated->model == 5 || stated->model == 8;
     rgb diffuse = stated->diffuse[RED] >= 0 ? stated->diffuse : rgb_grey(mirrors ? 0 : 0.8F);
-    if (stated->textured && rgb_peak(diffuse) == 0) {
-        diffuse = rgb_grey(0.8F); /* the texture was meant to replace the black */
+    if (stated->textured && rgb_peak(stated->diffuse) <= 0) {
+        /* The texture was meant to replace the black. */
+        diffuse = rgb_grey(material->maps[SNELL_MAP_COLOR].image ? 1 : 0.8F);
     }
     float specular = rgb_peak(stated->specular);
     set_color(material, diffuse);
     material->transparency = find_transparency(stated);
-    if (stated->metallic >= 0.5) {
-        material->type = SNELL_METAL;
+    const bool metal_is_mapped = material->maps[SNELL_MAP_METALLIC].image;
+    const bool roughness_is_mapped = material->maps[SNELL_MAP_ROUGHNESS].image;
+    if (stated->metallic > 0 || metal_is_mapped || roughness_is_mapped) {
+        material->type = stated->metallic >= 1 && !metal_is_mapped ? SNELL_METAL : SNELL_PBR;
+        material->metallic = metal_is_mapped && stated->metallic == 0 ? 1 : clamp_to_unit(stated->metallic);
+        material->specular = 1;
+        rgb_to_floats(rgb_grey(1), material->specular_color);
     } else if (mirrors && specular > 0 && (specular >= 0.9F || rgb_peak(diffuse) < specular / 4)) {
         material->type = SNELL_METAL;
         set_color(material, stated->specular);
@@ -81,12 +84,12 @@ static void make_opaque(const statement *stated, snell_material *material) {
         material->type = SNELL_PLASTIC;
         material->ior = ior_for_reflectance(mirrors ? specular : 0.08 * specular);
     }
-    if (stated->roughness >= 0) {
+    if (roughness_is_mapped && stated->roughness <= 0) {
+        material->roughness = 1;
+    } else if (stated->roughness >= 0) {
         material->roughness = clamp_to_unit(stated->roughness);
     } else if (!mirrors) {
-        /* A Phong exponent n has the slopes of alpha = sqrt(2 / (n + 2)) (Walter et al., 2007). */
-        double exponent = stated->exponent >= 0 ? stated->exponent : 30;
-        material->roughness = (float)sqrt(sqrt(2 / (exponent + 2)));
+        material->roughness = roughness_for_exponent(stated->exponent >= 0 ? stated->exponent : 30);
     }
 }
 
@@ -94,8 +97,9 @@ static snell_status add_material(const statement *stated, snell_world *world, js
     if (!stated->name.begin) {
         return SNELL_OK;
     }
-    snell_material material = {0};
-    rgb_to_floats(stated->emission, material.emission);
+    snell_material material = stated->mapped;
+    const bool only_mapped = material.maps[SNELL_MAP_EMISSION].image && rgb_peak(stated->emission) == 0;
+    rgb_to_floats(only_mapped ? rgb_grey(1) : stated->emission, material.emission);
     (is_glass(stated) ? make_glass : make_opaque)(stated, &material);
     uint32_t id = 0;
     SNL_REQUIRE(snl_add_material(world, &material, stated->name.begin, stated->name.length, &id));
@@ -140,8 +144,7 @@ static snell_status take_color(snl_text *text, snell_world *world, rgb *color) {
     return SNELL_OK;
 }
 
-static snell_status read_field(snl_text *text, snl_word key, snell_world *world,
-                               statement *stated) {
+static snell_status read_field(snl_text *text, snl_word key, snl_model *model, statement *stated) {
     const struct {
         const char *key;
         rgb *color;
@@ -155,25 +158,15 @@ static snell_status read_field(snl_text *text, snl_word key, snell_world *world,
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
         if (snl_word_is(key, fields[i].key)) {
             (void)take_option(text, "-halo");
-            return fields[i].color ? take_color(text, world, fields[i].color)
+            return fields[i].color ? take_color(text, model->world, fields[i].color)
                                    : take_amount(text, fields[i].amount);
         }
     }
-    if ((key.length > 4 && snl_word_is((snl_word){key.begin, 4}, "map_")) ||
-        snl_word_is(key, "bump") || snl_word_is(key, "norm")) {
-        stated->textured = stated->textured || snl_word_is(key, "map_kd");
-        /* Options come before the name, so the last word is at least the name's end. */
-        snl_word name = key;
-        while (snl_line_has_more(text)) {
-            name = snl_take_word(text);
-        }
-        snl_warn(world, "%s: this version draws no textures, so \"%.*s\" is left out",
-                 text->file->path, SNL_WORD_ARGUMENTS(name));
-    }
-    return SNELL_OK;
+    stated->textured = stated->textured || snl_word_is(key, "map_kd");
+    return snl_read_mtl_map(text, key, model, &stated->mapped);
 }
 
-snell_status snl_read_mtl(const snl_file *file, snell_world *world, json_t *ids) {
+snell_status snl_read_mtl(const snl_file *file, snl_model *model, json_t *ids) {
     snl_text text;
     SNL_REQUIRE(snl_open_text(file, true, &text));
     SNL_REQUIRE(snl_check_is_text(&text));
@@ -182,11 +175,11 @@ snell_status snl_read_mtl(const snl_file *file, snell_world *world, json_t *ids)
         snl_word key;
         SNL_REQUIRE(snl_take_keyword(&text, &key));
         if (snl_word_is(key, "newmtl")) {
-            SNL_REQUIRE(add_material(&stated, world, ids));
+            SNL_REQUIRE(add_material(&stated, model->world, ids));
             stated = blank_statement(snl_take_rest(&text));
         } else {
-            SNL_REQUIRE(read_field(&text, key, world, &stated));
+            SNL_REQUIRE(read_field(&text, key, model, &stated));
         }
     }
-    return add_material(&stated, world, ids);
+    return add_material(&stated, model->world, ids);
 }

@@ -2,12 +2,15 @@
 #ifndef SNELL_FORMAT_MTL_H
 #define SNELL_FORMAT_MTL_H
 
+#include "format/model.h"
 #include "format/text.h"
-#include "world/world.h"
-
-#include <jansson.h>
 
 /* Adds each material to the world, and its id to `ids` under its name. */
-snell_status snl_read_mtl(const snl_file *file, snell_world *world, json_t *ids);
+snell_status snl_read_mtl(const snl_file *file, snl_model *model, json_t *ids);
+
+/* Reads the rest of a line that begins with a keyword such as map_Kd into the material's maps. It
+ * passes over any other line. */
+snell_status snl_read_mtl_map(snl_text *text, snl_word keyword, snl_model *model,
+                              snell_material *material);
 
 #endif

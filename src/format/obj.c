@@ -1,4 +1,4 @@
-/* Wavefront OBJ: its polygons, normals, vertex colours and materials. */
+/* Wavefront OBJ: its polygons, normals, texture coordinates, groups, vertex colours and materials. */
 #include "format/model.h"
 #include "format/mtl.h"
 #include "format/number.h"
@@ -33,7 +33,7 @@ typedef struct reader {
 } reader;
 
 typedef struct corner {
-    uint32_t vertex, normal;
+    uint32_t vertex, normal, uv;
 } corner;
 
 static snell_status take_vector(snl_text *text, double xyz[3]) {
@@ -46,7 +46,7 @@ static snell_status take_vector(snl_text *text, double xyz[3]) {
 /* Until it is decoded, a colour is as the file has it, and below zero where there is none. */
 static snell_status pad_colors(snl_mesh *mesh) {
     while (mesh->vertex_colors.count < mesh->positions.count) {
-        SNL_REQUIRE(SNL_APPEND(mesh->vertex_colors, rgb_grey(-1)));
+        SNL_REQUIRE(SNL_APPEND(mesh->vertex_colors, (rgb){-1}));
     }
     return SNELL_OK;
 }
@@ -74,6 +74,14 @@ static snell_status read_normal(reader *obj) {
     snl_normal normal;
     vec3_to_floats(vec3_from_doubles(xyz), normal.xyz);
     return SNL_APPEND(obj->model->mesh.normals, normal);
+}
+
+/* OBJ's v runs upward. It may be left out. */
+static snell_status read_uv(reader *obj) {
+    double uv[2] = {0, 0};
+    SNL_REQUIRE(snl_take_number(&obj->text, &uv[0]));
+    SNL_REQUIRE(snl_line_has_more(&obj->text) ? snl_take_number(&obj->text, &uv[1]) : SNELL_OK);
+    return SNL_APPEND(obj->model->mesh.uvs[0], (snl_uv){(float)uv[0], (float)(1 - uv[1])});
 }
 
 /* Indices count from 1, or back from the last of the `count` that were read so far. */
@@ -105,7 +113,12 @@ static snell_status take_corner(reader *obj, corner *taken) {
     }
     obj->text.at = at;
     const snl_mesh *mesh = &obj->model->mesh;
-    taken->normal = SNELL_NONE;
+    taken->normal = taken->uv = SNELL_NONE;
+    if (indices[1] && obj->model->wants_images) {
+        /* Files often name coordinates that they lack, and those are then just not there. */
+        const int64_t uv = indices[1] < 0 ? (int64_t)mesh->uvs[0].count + indices[1] : indices[1] - 1;
+        taken->uv = uv >= 0 && uv < SNELL_NONE ? (uint32_t)uv : SNELL_NONE;
+    }
     if (indices[2]) {
         SNL_REQUIRE(
             resolve(obj, indices[2], mesh->normals.count, &obj->normal_reach, &taken->normal));
@@ -113,19 +126,22 @@ static snell_status take_corner(reader *obj, corner *taken) {
     return resolve(obj, indices[0], mesh->positions.count, &obj->vertex_reach, &taken->vertex);
 }
 
-static snell_status pad_normal_triangles(snl_mesh *mesh) {
-    while (mesh->normal_triangles.count < mesh->triangles.count) {
-        SNL_REQUIRE(
-            SNL_APPEND(mesh->normal_triangles, (snl_triple){{SNELL_NONE, SNELL_NONE, SNELL_NONE}}));
+static snell_status pad_triples(snl_triples *list, size_t count) {
+    while (list->count < count) {
+        SNL_REQUIRE(SNL_APPEND(*list, (snl_triple){{SNELL_NONE, SNELL_NONE, SNELL_NONE}}));
     }
     return SNELL_OK;
 }
 
 static snell_status add_triangle(snl_mesh *mesh, corner a, corner b, corner c) {
     if (a.normal != SNELL_NONE && b.normal != SNELL_NONE && c.normal != SNELL_NONE) {
-        SNL_REQUIRE(pad_normal_triangles(mesh));
+        SNL_REQUIRE(pad_triples(&mesh->normal_triangles, mesh->triangles.count));
         SNL_REQUIRE(
             SNL_APPEND(mesh->normal_triangles, (snl_triple){{a.normal, b.normal, c.normal}}));
+    }
+    if (a.uv != SNELL_NONE) {
+        SNL_REQUIRE(pad_triples(&mesh->uv_triangles, mesh->triangles.count));
+        SNL_REQUIRE(SNL_APPEND(mesh->uv_triangles, (snl_triple){{a.uv, b.uv, c.uv}}));
     }
     return SNL_APPEND(mesh->triangles, (snl_triple){{a.vertex, b.vertex, c.vertex}});
 }
@@ -179,6 +195,7 @@ static snell_status try_library(reader *obj, snl_word name) {
     if (name.length > 2 && name.begin[0] == '"' && name.begin[name.length - 1] == '"') {
         name = (snl_word){name.begin + 1, name.length - 2};
     }
+    SNL_REQUIRE(snl_check_is_local(name.begin, name.length));
     char *path = snl_path_beside(obj->text.file->path, name.begin, name.length);
     snell_status status = path ? SNELL_OK : SNL_REFUSE_MEMORY();
     if (path && !json_object_get(obj->libraries, path)) {
@@ -186,10 +203,10 @@ static snell_status try_library(reader *obj, snl_word name) {
         status = snl_read_file(path, &file);
         if (status == SNELL_OK) {
             status = json_object_set_new_nocheck(obj->libraries, path, json_true()) == 0
-                         ? snl_read_mtl(&file, obj->model->world, obj->material_ids)
+                         ? snl_read_mtl(&file, obj->model, obj->material_ids)
                          : SNL_REFUSE_MEMORY();
         }
-        free(file.bytes);
+        snl_close_file(&file);
     }
     free(path);
     return status;
@@ -233,16 +250,19 @@ static snell_status read_statement(reader *obj) {
     if (snl_word_is(key, "vn")) {
         return read_normal(obj);
     }
+    if (snl_word_is(key, "vt") && obj->model->wants_images) {
+        return read_uv(obj);
+    }
     if (snl_word_is(key, "o") || snl_word_is(key, "g")) {
         *(snl_word_is(key, "o") ? &obj->object : &obj->group) = snl_take_rest(&obj->text);
         obj->renamed = true;
         return SNELL_OK;
     }
-    if (snl_word_is(key, "usemtl") && obj->model->wants_materials) {
+    if (snl_word_is(key, "usemtl") && !obj->model->material) {
         material_run run = {snl_take_rest(&obj->text), obj->model->mesh.triangles.count};
         return SNL_APPEND(obj->runs, run);
     }
-    if (snl_word_is(key, "mtllib") && obj->model->wants_materials) {
+    if (snl_word_is(key, "mtllib") && !obj->model->material) {
         return read_libraries(obj);
     }
     if (snl_word_is(key, "surf")) {
@@ -292,9 +312,14 @@ static snell_status read_all(const snl_file *file, reader *obj) {
     SNL_REQUIRE(check_reach(obj, obj->vertex_reach, mesh->positions.count, "vertex"));
     SNL_REQUIRE(check_reach(obj, obj->normal_reach, mesh->normals.count, "normal"));
     if (mesh->normal_triangles.count) {
-        SNL_REQUIRE(pad_normal_triangles(mesh));
+        SNL_REQUIRE(pad_triples(&mesh->normal_triangles, mesh->triangles.count));
     } else {
         mesh->normals.count = 0;
+    }
+    if (mesh->uv_triangles.count) {
+        SNL_REQUIRE(pad_triples(&mesh->uv_triangles, mesh->triangles.count));
+    } else {
+        mesh->uvs[0].count = 0;
     }
     if (mesh->vertex_colors.count) {
         SNL_REQUIRE(pad_colors(mesh));

@@ -205,6 +205,7 @@ static void read_plain_triangles(reader *ply) {
     }
     snl_mesh *mesh = &ply->model->mesh;
     const char *at = ply->text.at;
+    const char *kept = ply->text.kept;
     size_t limit = ply->header.vertex_count < INT32_MAX ? ply->header.vertex_count : INT32_MAX;
     for (; ply->item < ply->element->count && ply->text.end - at >= FACE_SIZE && *at == 3 &&
            mesh->triangles.count < mesh->triangles.capacity;
@@ -215,8 +216,29 @@ static void read_plain_triangles(reader *ply) {
             break;
         }
         mesh->triangles.items[mesh->triangles.count++] = face;
+        release_behind(ply->text.file, &kept, at);
     }
+    ply->text.kept = kept;
     ply->text.at = at;
+}
+
+/* The same for binary vertices that are just x, y and z as floats. */
+static void read_plain_vertices(reader *ply) {
+    enum { VERTEX_SIZE = 12 };
+    const ply_property *axes = ply->header.properties.items + ply->element->first_property;
+    bool plain = !ply->header.ascii && ply->element->property_count == 3;
+    for (ply_role axis = PLY_X; plain && axis <= PLY_Z; axis++) {
+        plain = axes[axis].role == axis && axes[axis].type == PLY_FLOAT && !axes[axis].is_list;
+    }
+    snl_text *text = &ply->text;
+    snl_mesh *mesh = &ply->model->mesh;
+    const bool big = ply->header.big_endian;
+    for (; plain && ply->item < ply->element->count && text->end - text->at >= VERTEX_SIZE;
+         ply->item++, text->at += VERTEX_SIZE) {
+        mesh->positions.items[mesh->positions.count++] = (vec3){
+            load_float(text->at, big), load_float(text->at + 4, big), load_float(text->at + 8, big)};
+        release_behind(text->file, &text->kept, text->at);
+    }
 }
 
 static snell_status read_element(reader *ply) {
@@ -231,8 +253,11 @@ static snell_status read_element(reader *ply) {
     for (ply->item = 0; element->property_count && ply->item < element->count; ply->item++) {
         if (element->kind == PLY_FACES) {
             read_plain_triangles(ply);
+        } else if (element->kind == PLY_VERTICES) {
+            read_plain_vertices(ply);
         }
         SNL_REQUIRE(ply->item < element->count ? read_item(ply) : SNELL_OK);
+        release_behind(ply->text.file, &ply->text.kept, ply->text.at);
     }
     if (element->color_type >= PLY_FLOAT && element->kind == PLY_VERTICES && element->count) {
         snl_decode_file_colors(mesh->vertex_colors.items, mesh->vertex_colors.count);

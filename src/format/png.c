@@ -45,18 +45,6 @@ static size_t write_chunk(uint8_t *chunk, const char type[4], const uint8_t *dat
     return frame_chunk(chunk, type, size);
 }
 
-/* A row as sRGB, encoded into `space` if it is not that already. */
-static const uint8_t *srgb_row(const encoding *work, size_t row, uint8_t *space) {
-    const void *pixels = picture_pixel(work->picture, 0, row);
-    if (work->picture->format == SNELL_RGB_SRGB8) {
-        return pixels;
-    }
-    for (size_t i = 0; i < work->row_size; i += 3) {
-        encode_srgb(&work->srgb, rgb_from_floats((const float *)pixels + i), space + i);
-    }
-    return space;
-}
-
 static void subtract_rows(const uint8_t *restrict row, const uint8_t *restrict above,
                           uint8_t *restrict difference, size_t size) {
     for (size_t i = 0; i < size; i++) {
@@ -68,9 +56,9 @@ static void subtract_rows(const uint8_t *restrict row, const uint8_t *restrict a
 static void filter_rows(const encoding *work, size_t first, size_t count, uint8_t *space,
                         uint8_t *filtered) {
     size_t size = work->row_size;
-    const uint8_t *above = first ? srgb_row(work, first - 1, space + size) : space + size;
+    const uint8_t *above = first ? snl_srgb_row(work->picture, &work->srgb, first - 1, space + size) : space + size;
     for (size_t i = 0; i < count; i++, filtered += size + 1) {
-        const uint8_t *row = srgb_row(work, first + i, space + i % 2 * size);
+        const uint8_t *row = snl_srgb_row(work->picture, &work->srgb, first + i, space + i % 2 * size);
         filtered[0] = FILTER_UP;
         subtract_rows(row, above, filtered + 1, size);
         above = row;
@@ -116,7 +104,7 @@ static size_t write_head(const snell_picture *picture, uint8_t *head) {
     static const uint8_t signature[] = {0x89, 'P', 'N', 'G', '\r', '\n', 0x1a, '\n'};
     static const uint8_t perceptual_intent[] = {0};
     static const uint8_t zlib_header[] = {0x78, 0x01};
-    uint8_t description[13] = {[8] = 8, [9] = 2}; /* eight bits a channel, RGB */
+    uint8_t description[13] = {[8] = 8, [9] = picture_channels(picture) == 4 ? 6 : 2}; /* 8-bit RGBA or RGB */
     store_big_endian(description, picture->width);
     store_big_endian(description + 4, picture->height);
     memcpy(head, signature, sizeof signature);
@@ -148,8 +136,8 @@ static snell_status write_strips(const char *path, const encoding *work, snl_pie
 
 snell_status snl_write_png(const char *path, const snell_picture *picture,
                            const snell_write_options *options) {
-    encoding work = {.picture = picture, .row_size = 3 * (size_t)picture->width};
-    snl_prepare_srgb_encoder(&work.srgb, picture->exposure);
+    encoding work = {.picture = picture, .row_size = picture_channels(picture) * picture->width};
+    snl_prepare_srgb_encoder(&work.srgb, picture->exposure, picture->tone);
     work.strip_rows = STRIP_BYTES / work.row_size + 1;
     work.strip_count = (picture->height + work.strip_rows - 1) / work.strip_rows;
     work.strips = calloc(work.strip_count, sizeof *work.strips);

@@ -81,6 +81,9 @@ static snell_status recut(snl_mesh *mesh, snl_fan fan, scratch *space) {
     if (mesh->normal_triangles.count) {
         apply_pattern(space, mesh->normal_triangles.items + fan.first_triangle, fan.triangle_count);
     }
+    if (mesh->uv_triangles.count) {
+        apply_pattern(space, mesh->uv_triangles.items + fan.first_triangle, fan.triangle_count);
+    }
     return SNELL_OK;
 }
 

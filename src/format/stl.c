@@ -25,7 +25,9 @@ static snell_status read_binary(const snl_file *file, snl_mesh *mesh) {
     }
     SNL_REQUIRE(SNL_RESERVE(mesh->positions, 3 * count));
     SNL_REQUIRE(SNL_RESERVE(mesh->triangles, count));
+    const char *kept = file->bytes;
     for (size_t i = 0; i < count; i++) {
+        release_behind(file, &kept, file->bytes + i * FACET_SIZE);
         for (size_t corner = 0; corner < 3; corner++) {
             const char *at =
                 file->bytes + HEADER_SIZE + i * FACET_SIZE + (corner + 1) * VECTOR_SIZE;
@@ -99,6 +101,7 @@ static snell_status read_ascii(snl_text *text, snl_model *model) {
         if (accept(text, "facet")) {
             in_solid = true;
             SNL_REQUIRE(read_facet(text, model));
+            release_behind(text->file, &text->kept, text->at);
         } else if (accept_end(text, "endsolid")) {
             in_solid = false;
             snl_next_line(text);

@@ -24,7 +24,7 @@ bool snl_word_is(snl_word word, const char *keyword) {
 }
 
 snell_status snl_open_text(const snl_file *file, bool obj_syntax, snl_text *text) {
-    *text = (snl_text){file, file->bytes, file->bytes + file->size, obj_syntax};
+    *text = (snl_text){file, file->bytes, file->bytes + file->size, obj_syntax, file->bytes};
     if (strncmp(text->at, "\xff\xfe", 2) == 0 || strncmp(text->at, "\xfe\xff", 2) == 0) {
         return SNL_REFUSE(SNELL_BAD_FILE, "%s: it is UTF-16 text; save it as UTF-8", file->path);
     }
@@ -37,10 +37,15 @@ snell_status snl_check_is_text(snl_text *text) {
     while (text->end > text->at && (text->end[-1] == 0 || text->end[-1] == 0x1a)) {
         text->file->bytes[--text->end - text->file->bytes] = 0;
     }
-    const char *zero = memchr(text->at, 0, (size_t)(text->end - text->at));
-    if (zero) {
-        text->at = zero;
-        return SNL_REFUSE_TEXT(text, "there is a zero byte, so this is not a text file");
+    const ptrdiff_t stretch = 1 << 20;
+    for (const char *at = text->at, *end = at; at < text->end; at = end) {
+        end = text->end - at > stretch ? at + stretch : text->end;
+        const char *zero = memchr(at, 0, (size_t)(end - at));
+        if (zero) {
+            text->at = zero;
+            return SNL_REFUSE_TEXT(text, "there is a zero byte, so this is not a text file");
+        }
+        snl_release_bytes(text->file, at, end);
     }
     return SNELL_OK;
 }
@@ -118,6 +123,7 @@ void snl_next_line(snl_text *text) {
         text->at++;
     }
     text->at = after_line_end(text, text->at);
+    release_behind(text->file, &text->kept, text->at);
 }
 
 bool snl_text_has_more(snl_text *text) {

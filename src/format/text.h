@@ -19,6 +19,7 @@ typedef struct snl_text {
     const snl_file *file;
     const char *at, *end;
     bool obj_syntax; /* # starts a comment, and a backslash at a line's end continues it */
+    const char *kept; /* see release_behind */
 } snl_text;
 
 /* Starts after any UTF-8 byte-order mark, and refuses UTF-16. */

@@ -76,7 +76,8 @@ static snell_hit find_blocker(const snl_setup *setup, snell_ray ray) {
         if (!is_hit(&hit)) {
             return last;
         }
-        if (setup->opaque_shadows || !finish_at(setup->stage, &hit)->see_through) {
+        const snl_finish *finish = finish_at(setup->stage, &hit);
+        if (!finish->see_through || (setup->opaque_shadows && finish->material->cutoff == 0)) {
             return hit;
         }
         last = hit;
@@ -156,7 +157,7 @@ static snell_status explain_ray(explanation *work, pending next) {
 }
 
 static snell_status explain(explanation *work, snell_ray camera_ray) {
-    work->setup.samples = 1;
+    snl_set_samples(&work->setup, 1);
     SNL_REQUIRE(snl_prepare_light(&work->setup));
     work->wave = snl_create_wavefront(&work->setup);
     if (!work->wave) {

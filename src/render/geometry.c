@@ -5,9 +5,19 @@
 
 #include <stdlib.h>
 
+/* An instanced mesh, built about its own origin. */
+typedef struct built_mesh {
+    snell_scene *scene;
+    vec3 origin;
+    size_t first_part;
+} built_mesh;
+
 typedef struct assembly {
     snell_stage *stage;
-    snell_builder *builder;
+    snell_builder *builder, *part_builder;
+    snell_builder *target; /* whichever of the two takes shapes now */
+    vec3 origin;           /* of the target */
+    built_mesh *built;     /* for each mesh */
     SNL_LIST(void *) arrays; /* that the builder borrows */
     float **vertices;        /* each mesh's, once they are needed */
 } assembly;
@@ -26,10 +36,10 @@ static float round_coordinate(double value) {
     return fabs(value) > 1e38 && isfinite(value) ? 1e38F : (float)value;
 }
 
-static void round_point(const snell_stage *stage, vec3 point, float rounded[3]) {
-    rounded[0] = round_coordinate(point.x - stage->origin.x);
-    rounded[1] = round_coordinate(point.y - stage->origin.y);
-    rounded[2] = round_coordinate(point.z - stage->origin.z);
+static void round_point(const assembly *work, vec3 point, float rounded[3]) {
+    rounded[0] = round_coordinate(point.x - work->origin.x);
+    rounded[1] = round_coordinate(point.y - work->origin.y);
+    rounded[2] = round_coordinate(point.z - work->origin.z);
 }
 
 /* The part's own triangles; NULL if there is no memory. */
@@ -50,7 +60,7 @@ static snell_status add_triangles(assembly *work, snl_part *part, size_t count) 
     if (!*vertices) {
         *vertices = borrow_array(work, mesh->positions.count, sizeof(float[3]));
         for (size_t i = 0; *vertices && i < mesh->positions.count; i++) {
-            round_point(work->stage, mesh->positions.items[i], *vertices + 3 * i);
+            round_point(work, mesh->positions.items[i], *vertices + 3 * i);
         }
     }
     const snl_triple *triangles = *vertices ? list_triangles(work, part, count) : NULL;
@@ -73,35 +83,26 @@ static snell_status add_triangles(assembly *work, snl_part *part, size_t count) 
                         .vertex_count = mesh->positions.count,
                         .indices = (const void *)triangles,
                         .triangle_count = count};
-    return snl_adopt(snell_add_mesh(work->builder, &added, NULL));
+    return snl_adopt(snell_add_mesh(work->target, &added, NULL));
 }
 
-static snell_status add_spheres(assembly *work, const snl_part *part, size_t count) {
-    snell_sphere *spheres = borrow_array(work, count, sizeof *spheres);
-    if (!spheres) {
+static snell_status add_solids(assembly *work, const snl_part *part, size_t count) {
+    const size_t size = part->kind == SNL_SPHERE ? 4 : part->kind == SNL_BOX ? 6 : 8;
+    const size_t end_size = part->kind == SNL_BOX ? 3 : 4; /* a point, and perhaps a radius */
+    float *rounded = borrow_array(work, count, size * sizeof(float));
+    if (!rounded) {
         return SNL_REFUSE_MEMORY();
     }
     for (uint32_t i = 0; i < count; i++) {
-        const snl_world_sphere *sphere = &work->stage->world->spheres.items[part_member(part, i)];
-        round_point(work->stage, sphere->center, spheres[i].center);
-        spheres[i].radius = round_coordinate(sphere->radius);
+        const double *numbers = work->stage->world->solids[part->kind].items[part_member(part, i)].numbers;
+        for (size_t end = 0; end < size; end += end_size) {
+            round_point(work, vec3_from_doubles(numbers + end), rounded + i * size + end);
+            if (end_size == 4) {
+                rounded[i * size + end + 3] = round_coordinate(numbers[end + 3]);
+            }
+        }
     }
-    snell_sphere_set added = {.spheres = spheres, .count = count};
-    return snl_adopt(snell_add_spheres(work->builder, &added, NULL));
-}
-
-static snell_status add_boxes(assembly *work, const snl_part *part, size_t count) {
-    snell_box *boxes = borrow_array(work, count, sizeof *boxes);
-    if (!boxes) {
-        return SNL_REFUSE_MEMORY();
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        snl_bounds bounds = work->stage->world->boxes.items[part_member(part, i)].bounds;
-        round_point(work->stage, bounds.lower, boxes[i].lower);
-        round_point(work->stage, bounds.upper, boxes[i].upper);
-    }
-    snell_box_set added = {.boxes = boxes, .count = count};
-    return snl_adopt(snell_add_boxes(work->builder, &added, NULL));
+    return snl_add_solids(work->target, part->kind, rounded, count, 0, SNELL_FLOAT);
 }
 
 /* Counts the shapes of the part's list that are in the layer, and lists them if it has room. */
@@ -154,37 +155,86 @@ static snell_status add_part(assembly *work, snl_part wanted, size_t length, snl
     if (part->mesh) {
         return add_triangles(work, part, count);
     }
-    return (part->kind == SNL_SPHERE ? add_spheres : add_boxes)(work, part, count);
+    return add_solids(work, part, count);
+}
+
+static snell_status add_mesh_layer(assembly *work, const snl_mesh *mesh, snl_layer layer) {
+    snl_part part = {.kind = SNL_TRIANGLE,
+                     .mesh = mesh,
+                     .smooth = mesh->normals.count,
+                     .colored = mesh->vertex_colors.count || mesh->triangle_colors.count};
+    work->stage->has_smooth = work->stage->has_smooth || part.smooth;
+    return add_part(work, part, mesh->triangles.count, layer);
+}
+
+static snell_status build_instanced(assembly *work, const snl_mesh *mesh,
+                                    const snell_build_options *options, built_mesh *built) {
+    snell_builder_destroy(work->part_builder);
+    work->part_builder = NULL;
+    SNL_REQUIRE(snl_adopt(snell_builder_create(&work->part_builder)));
+    const vec3 center = bounds_center(mesh->bounds);
+    const bool far = vec3_max_norm(center) > 4 * vec3_max_norm(bounds_size(mesh->bounds));
+    work->target = work->part_builder;
+    work->origin = built->origin = far ? center : (vec3){0, 0, 0};
+    built->first_part = work->stage->parts.count;
+    for (snl_layer layer = 0; layer < SNL_LAYER_COUNT; layer++) {
+        SNL_REQUIRE(add_mesh_layer(work, mesh, layer));
+    }
+    snell_build_options silent = options ? *options : (snell_build_options){0};
+    silent.progress = NULL; /* its share rises once, in the last build */
+    return snl_adopt(snell_build(work->part_builder, &silent, &built->scene));
+}
+
+static snell_status add_instance(assembly *work, const snl_instance *instance,
+                                 const snell_build_options *options) {
+    snell_stage *stage = work->stage;
+    built_mesh *built = &work->built[instance->mesh];
+    if (!built->scene) {
+        SNL_REQUIRE(build_instanced(work, &stage->world->meshes.items[instance->mesh], options, built));
+    }
+    snl_matrix matrix = instance->matrix;
+    matrix_set_column(&matrix, 3, vec3_sub(matrix_move(&matrix, built->origin), stage->origin));
+    SNL_REQUIRE(SNL_APPEND(stage->placements, (snl_placement){built->first_part, matrix_for_normals(&matrix)}));
+    return snl_adopt(snell_add_instance(work->builder, built->scene, matrix.at, NULL));
 }
 
 static snell_status assemble(assembly *work, const snell_build_options *options) {
     const snell_world *world = work->stage->world;
     SNL_REQUIRE(snl_adopt(snell_builder_create(&work->builder)));
+    work->target = work->builder;
     for (snl_layer layer = 0; layer < SNL_LAYER_COUNT; layer++) {
         for (size_t i = 0; i < world->meshes.count; i++) {
             const snl_mesh *mesh = &world->meshes.items[i];
-            snl_part part = {.kind = SNL_TRIANGLE,
-                             .mesh = mesh,
-                             .smooth = mesh->normals.count,
-                             .colored = mesh->vertex_colors.count || mesh->triangle_colors.count};
-            work->stage->has_smooth = work->stage->has_smooth || part.smooth;
-            SNL_REQUIRE(add_part(work, part, mesh->triangles.count, layer));
+            SNL_REQUIRE(mesh->instanced ? SNELL_OK : add_mesh_layer(work, mesh, layer));
         }
-        SNL_REQUIRE(add_part(work, (snl_part){.kind = SNL_SPHERE}, world->spheres.count, layer));
-        SNL_REQUIRE(add_part(work, (snl_part){.kind = SNL_BOX}, world->boxes.count, layer));
+        for (snl_shape_kind kind = 0; kind < SNL_SOLID_KINDS; kind++) {
+            SNL_REQUIRE(add_part(work, (snl_part){.kind = kind}, world->solids[kind].count, layer));
+        }
+    }
+    work->stage->own_parts = work->stage->parts.count;
+    for (size_t i = 0; i < world->instances.count; i++) {
+        SNL_REQUIRE(add_instance(work, &world->instances.items[i], options));
     }
     return snl_adopt(snell_build(work->builder, options, &work->stage->scene));
 }
 
 snell_status snl_build_geometry(snell_stage *stage, const snell_build_options *options) {
+    const size_t meshes = stage->world->meshes.count;
     assembly work = {.stage = stage,
-                     .vertices = calloc(stage->world->meshes.count + 1, sizeof(float *))};
-    snell_status status = work.vertices ? assemble(&work, options) : SNL_REFUSE_MEMORY();
+                     .origin = stage->origin,
+                     .built = calloc(meshes + 1, sizeof(built_mesh)),
+                     .vertices = calloc(meshes + 1, sizeof(float *))};
+    snell_status status = work.built && work.vertices ? assemble(&work, options) : SNL_REFUSE_MEMORY();
     snell_builder_destroy(work.builder);
+    snell_builder_destroy(work.part_builder);
+    for (size_t i = 0; work.built && i < meshes; i++) {
+        snell_scene_destroy(work.built[i].scene);
+    }
     for (size_t i = 0; i < work.arrays.count; i++) {
         free(work.arrays.items[i]);
     }
     free(work.arrays.items);
+    free(work.built);
     free(work.vertices);
     return status;
 }

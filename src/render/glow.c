@@ -1,6 +1,6 @@
 /* Chooses the few points that stand for all glowing surfaces. Many small sparks are spread over the
  * surfaces in proportion to power, and then gathered into clusters. Each cluster is a lamp. */
-#include "render/stage.h"
+#include "render/texturing.h"
 #include "world/elementary.h"
 
 #include <stdlib.h>
@@ -29,7 +29,7 @@ static double brightness(vec3 color) {
 
 static vec3 emission_of(const snell_stage *stage, const snl_shape *shape) {
     const snl_finish *finish = &stage->finishes.items[shape->material];
-    return vec3_scale(rgb_widen(finish->look.emission), 1 - finish->transparency);
+    return vec3_scale(rgb_widen(snl_mean_emission(finish, shape)), (double)shape->stands_for);
 }
 
 typedef struct scattering {
@@ -56,7 +56,37 @@ static snell_status scatter_triangle(scattering *work, vec3 a, vec3 b, vec3 c, v
     return area > 0 ? SNL_APPEND(work->patches, piece) : SNELL_OK;
 }
 
+/* As a prism of a few sides. */
+static snell_status scatter_cone(scattering *work, const snl_shape *shape, vec3 radiance) {
+    enum { SIDES = 24 };
+    const double *cone = shape->solid->numbers;
+    const vec3 ends[2] = {vec3_sub(vec3_from_doubles(cone), work->stage->origin),
+                          vec3_sub(vec3_from_doubles(cone + 4), work->stage->origin)};
+    const vec3 axis = unit_or_zero(vec3_sub(ends[1], ends[0]));
+    const vec3 across = unit_or_zero(vec3_cross(axis, fabs(axis.x) < 0.5 ? (vec3){1, 0, 0} : (vec3){0, 1, 0}));
+    /* Its sides touch the cone from outside, so that the cone does not hide them. */
+    const double widening = 1 / snl_turn_by_degrees(180.0 / SIDES).cosine;
+    for (int side = 0; side < SIDES; side++) {
+        vec3 rim[2][2];
+        for (size_t i = 0; i < 4; i++) {
+            const snl_turn turn = snl_turn_by_degrees(360.0 / SIDES * (side + (double)(i % 2)));
+            const vec3 out = vec3_along(vec3_scale(across, turn.cosine), vec3_cross(axis, across), turn.sine);
+            rim[i / 2][i % 2] = vec3_along(ends[i / 2], out, cone[i / 2 * 4 + 3] * widening);
+        }
+        for (int end = 0; end < 2; end++) {
+            SNL_REQUIRE(scatter_triangle(work, rim[end][0], rim[end][1], rim[!end][end], radiance));
+            if (shape->kind == SNL_CAPPED_CONE) {
+                SNL_REQUIRE(scatter_triangle(work, rim[end][0], rim[end][1], ends[end], radiance));
+            }
+        }
+    }
+    return SNELL_OK;
+}
+
 static snell_status scatter_shape(scattering *work, const snl_shape *shape, vec3 radiance) {
+    if (shape->kind == SNL_OPEN_CONE || shape->kind == SNL_CAPPED_CONE) {
+        return scatter_cone(work, shape, radiance);
+    }
     vec3 corners[8];
     for (unsigned i = 0; i < 8; i++) {
         vec3 corner = shape->kind == SNL_TRIANGLE ? shape->corners[i % 3]
@@ -229,9 +259,10 @@ static double measure_glow(snell_stage *stage) {
     double area = 0;
     double reflecting_area = 0;
     snl_shape shape;
-    for (snl_shape_walk walk = walk_all_shapes(stage->world); snl_next_shape(&walk, &shape);) {
+    for (snl_shape_walk walk = snl_walk_surfaces(stage->world); snl_next_shape(&walk, &shape);) {
         double own = snl_shape_area(&shape);
         emitted = vec3_along(emitted, emission_of(stage, &shape), own);
+        own *= (double)shape.stands_for;
         reflecting_area +=
             own * brightness(rgb_widen(stage->finishes.items[shape.material].look.color)) / 3;
         area += own;
@@ -245,7 +276,7 @@ static double measure_glow(snell_stage *stage) {
 
 static snell_status gather(snell_stage *stage, scattering *work) {
     snl_shape shape;
-    for (snl_shape_walk walk = walk_all_shapes(stage->world); snl_next_shape(&walk, &shape);) {
+    for (snl_shape_walk walk = snl_walk_surfaces(stage->world); snl_next_shape(&walk, &shape);) {
         vec3 radiance = emission_of(stage, &shape);
         SNL_REQUIRE(brightness(radiance) > 0 ? scatter_shape(work, &shape, radiance) : SNELL_OK);
     }

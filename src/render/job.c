@@ -4,27 +4,53 @@
 
 #include <stdlib.h>
 
-enum { DEFAULT_SAMPLES = 4, DEFAULT_DEPTH = 8 };
+enum { DEFAULT_SAMPLES = 4, DEFAULT_DEPTH = 8, SPD_DEPTH = 5, MOST_SPD_DEPTH = 16 };
 
 snell_status snl_check_render_options(const snell_render_options **options) {
     static const snell_render_options defaults;
     const snell_render_options *given = *options = *options ? *options : &defaults;
-    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_render_options", given, SNELL_RENDER_OPAQUE_SHADOWS));
+    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_render_options", given, SNELL_RENDER_OPAQUE_SHADOWS | SNELL_RENDER_SPD));
     if (given->samples > SNELL_MAX_SAMPLES || given->depth > SNELL_MAX_DEPTH) {
         return SNL_REFUSE(SNELL_OVER_LIMIT, "there may be at most %d samples and a depth of %d",
                           SNELL_MAX_SAMPLES, SNELL_MAX_DEPTH);
     }
+    if (given->flags & SNELL_RENDER_SPD && given->depth > MOST_SPD_DEPTH) {
+        return SNL_REFUSE(SNELL_OVER_LIMIT, "where no ray is dropped, the depth may be at most %d", MOST_SPD_DEPTH);
+    }
     return SNELL_OK;
+}
+
+/* The picture then has a pixel on each corner of the pixels of one that is a pixel smaller. */
+static void aim_at_corners(snl_pinhole *pinhole, uint32_t height) {
+    const double widening = height / greater(height - 1.0, 1);
+    pinhole->half_width *= widening;
+    pinhole->half_height *= widening;
+    pinhole->pixel_width *= widening;
+    pinhole->pixel_height *= widening;
+}
+
+void snl_set_samples(snl_setup *setup, uint32_t samples) {
+    const snl_pinhole *pinhole = &setup->pinhole;
+    const float width = (float)(pinhole->pixel_height / sqrt(samples));
+    setup->samples = samples;
+    setup->first_width = pinhole->parallel ? width : 0;
+    setup->spread = pinhole->parallel ? 0 : width;
 }
 
 snell_status snl_prepare_view(const snell_stage *stage, const snell_render_options *options,
                               uint32_t width, uint32_t height, snl_setup *setup) {
+    const bool spd = options->flags & SNELL_RENDER_SPD;
     *setup = (snl_setup){.stage = stage,
                          .loops = loops_for(snell_describe(stage->scene).isa),
-                         .samples = options->samples ? options->samples : DEFAULT_SAMPLES,
-                         .depth = options->depth ? options->depth : DEFAULT_DEPTH,
+                         .exhaustive = spd,
+                         .depth = options->depth ? options->depth : spd ? SPD_DEPTH : DEFAULT_DEPTH,
                          .opaque_shadows = options->flags & SNELL_RENDER_OPAQUE_SHADOWS};
-    return snl_prepare_pinhole(stage, options->camera, width, height, &setup->pinhole);
+    SNL_REQUIRE(snl_prepare_pinhole(stage, options->camera, width, height, &setup->pinhole));
+    if (spd) {
+        aim_at_corners(&setup->pinhole, height);
+    }
+    snl_set_samples(setup, options->samples ? options->samples : spd ? 1 : DEFAULT_SAMPLES);
+    return SNELL_OK;
 }
 
 snell_status snl_prepare_light(snl_setup *setup) {

@@ -15,6 +15,9 @@ snell_status snl_check_render_options(const snell_render_options **options);
 snell_status snl_prepare_view(const snell_stage *stage, const snell_render_options *options,
                               uint32_t width, uint32_t height, snl_setup *setup);
 
+/* Also sets the width of the rays' cones. */
+void snl_set_samples(snl_setup *setup, uint32_t samples);
+
 /* Fills in the rest. Afterwards, even after a failure, the lighting must be freed. */
 snell_status snl_prepare_light(snl_setup *setup);
 

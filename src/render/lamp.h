@@ -8,6 +8,7 @@ typedef enum snl_lamp_kind {
     SNL_SUN,
     SNL_POINT,
     SNL_STEADY_POINT, /* without fall-off */
+    SNL_SPOT,         /* any light with a cone or a range */
     SNL_PATCH,        /* a piece of a glowing surface */
     SNL_GLOBE         /* a glowing sphere */
 } snl_lamp_kind;
@@ -22,26 +23,13 @@ typedef struct snl_lamp {
     bool casts_shadow;
     bool one_sided; /* a patch that shines only along its normal */
     vec3 position;  /* in the stage; for a sun, the unit vector toward it */
-    vec3 normal;    /* a patch's mean normal */
+    vec3 normal;    /* a patch's mean normal; the way a spot shines */
     double radius;  /* a globe's; a disc's as large as the patch; where a point stops brightening */
     vec3 intensity; /* red, green, blue. In doubles, since it grows with the square of the scale */
+    const snell_light *light; /* a spot's */
 } snl_lamp;
 
 typedef SNL_LIST(snl_lamp) snl_lamps;
-
-static inline vec3 rgb_widen(rgb color) {
-    return (vec3){color[RED], color[GREEN], color[BLUE]};
-}
-
-static inline quad vec3_narrow(vec3 a) {
-    return (quad){(float)a.x, (float)a.y, (float)a.z, 0};
-}
-
-/* Of the first three lanes. */
-static inline float quad_dot(quad a, quad b) {
-    quad product = a * b;
-    return product[0] + product[1] + product[2];
-}
 
 /* A lamp in floats, for the inner loop. Lengths are divided by a power of two near the size of the
  * scene, so that their squares neither overflow nor vanish at any scale. */
@@ -54,6 +42,9 @@ typedef struct snl_beam {
     float unit, inverse_unit;
     float radius;
     float shortfall; /* see stop_short */
+    /* A spot's share is the square of cosine * cone_scale + cone_offset, kept from 0 to 1. */
+    float cone_scale, cone_offset, inverse_range;
+    bool steady;
     snell_lamp_kind source;
     uint32_t number; /* among those of its source */
 } snl_beam;

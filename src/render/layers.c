@@ -4,11 +4,6 @@
 #include "render/job.h"
 #include "render/tile.h"
 
-const char *snell_layer_name(snell_layer layer) {
-    static const char *const names[] = {"depth", "range", "normal", "albedo", "id", "cost"};
-    return (unsigned)layer <= SNELL_LAYER_COST ? names[layer] : NULL;
-}
-
 typedef struct layering {
     const snell_layers *layers;
     size_t tiles_across;
@@ -31,6 +26,38 @@ static size_t aim_tile(const layering *work, snl_wavefront *wave, size_t tile, s
     return count;
 }
 
+static void count_costs(const snell_layers *layers, snl_wavefront *wave, const size_t *pixels,
+                        size_t count) {
+    snell_cost costs[SNL_TILE_PIXELS];
+    (void)snell_trace(wave->setup->stage->scene, wave->rays, wave->hits, count,
+                      &(snell_query){.threads = 1, .costs = costs});
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t tests = costs[i].boxes_tested + costs[i].primitives_tested;
+        layers->cost[pixels[i]] = tests < UINT32_MAX ? (uint32_t)tests : UINT32_MAX;
+    }
+}
+
+static void record_surface(const snell_layers *layers, const snl_wavefront *wave, size_t index,
+                           size_t pixel) {
+    const snl_sight sight = wave_sight(wave, wave->rays, index, 0);
+    snl_coat coat = {0};
+    quad normal = {0};
+    if (is_hit(sight.hit)) {
+        const quad flat = quad_load_xyz(sight.surface->normal);
+        normal = sight.curve ? curve_normal(sight.curve, sight.hit->u, sight.hit->v) : normal;
+        (void)snl_find_coat(&sight, 1U << SNELL_MAP_COLOR | 1U << SNELL_MAP_NORMAL, &coat, &normal);
+        normal = quad_dot(normal, normal) > 0 ? normal : flat;
+        const bool faces_camera = (quad_dot(normal, flat) >= 0) == comes_from_outside(sight.ray, sight.surface);
+        normal = faces_camera ? normal : 0 - normal;
+    }
+    if (layers->normal) {
+        rgb_to_floats(normal, layers->normal + 3 * pixel);
+    }
+    if (layers->albedo) {
+        rgb_to_floats(coat.color, layers->albedo + 3 * pixel);
+    }
+}
+
 static void record(const snell_layers *layers, const snl_wavefront *wave, size_t index,
                    size_t pixel) {
     const snell_stage *stage = wave->setup->stage;
@@ -46,25 +73,8 @@ static void record(const snell_layers *layers, const snl_wavefront *wave, size_t
     if (layers->id) {
         layers->id[pixel] = is_hit(hit) ? (int32_t)snl_identify(stage, hit).object : -1;
     }
-    quad normal = {0};
-    rgb color = {0};
-    if (is_hit(hit) && (layers->normal || layers->albedo)) {
-        normal = quad_load_xyz(wave->surfaces[index].normal);
-        normal *= comes_from_outside(ray, &wave->surfaces[index]) ? 1.0F : -1.0F;
-        if (stage->has_smooth) {
-            const snl_curve *curve = (const snl_curve *)wave->survey.curve_of[index];
-            quad sum = curve->normals[0] * (1 - hit->u - hit->v) + curve->normals[1] * hit->u +
-                       curve->normals[2] * hit->v;
-            float length = sqrtf(quad_dot(sum, sum));
-            normal = length > 0 ? sum / (quad_dot(sum, normal) < 0 ? -length : length) : normal;
-        }
-        color = snl_color_at(stage, finish_at(stage, hit), hit, &wave->surfaces[index]);
-    }
-    if (layers->normal) {
-        rgb_to_floats(normal, layers->normal + 3 * pixel);
-    }
-    if (layers->albedo) {
-        rgb_to_floats(color, layers->albedo + 3 * pixel);
+    if (layers->normal || layers->albedo) {
+        record_surface(layers, wave, index, pixel);
     }
 }
 
@@ -74,6 +84,9 @@ static snell_status fill_tile(void *context, snl_wavefront *wave, size_t tile) {
     size_t pixels[SNL_TILE_PIXELS];
     size_t count = aim_tile(context, wave, tile, pixels);
     wave->stats.camera_rays += count;
+    if (layers->cost) {
+        count_costs(layers, wave, pixels, count);
+    }
     while (count) {
         snl_find_hits(wave, wave->rays, count);
         (void)snell_find_surfaces(stage->scene, wave->rays, wave->hits, wave->surfaces, count,
@@ -82,7 +95,8 @@ static snell_status fill_tile(void *context, snl_wavefront *wave, size_t tile) {
         size_t going_on = 0;
         for (size_t i = 0; i < count; i++) {
             const snell_hit *hit = &wave->hits[i];
-            if (is_hit(hit) && finish_at(stage, hit)->transparency > 0.5F) {
+            const snl_sight sight = wave_sight(wave, wave->rays, i, 0);
+            if (is_hit(hit) && !snl_stops_sight(&sight)) {
                 pixels[going_on] = pixels[i];
                 wave->rays[going_on++] = ray_beyond(wave->rays[i], hit);
             } else {
@@ -102,9 +116,6 @@ snell_status snell_render_layers(const snell_stage *stage, const snell_render_op
     }
     SNL_REQUIRE(snl_check_render_options(&options));
     SNL_REQUIRE(snl_check_extensions("snell_layers", 0, layers->reserved, sizeof layers->reserved));
-    if (layers->cost) {
-        return SNL_REFUSE(SNELL_UNSUPPORTED, "this version counts no costs");
-    }
     snl_float_mode mode = snl_enter_standard_floats();
     double start = snl_seconds();
     snl_setup setup;
@@ -113,7 +124,7 @@ snell_status snell_render_layers(const snell_stage *stage, const snell_render_op
     snl_order_tile(work.order);
     snell_status status = snl_prepare_view(stage, options, layers->width, layers->height, &setup);
     if (status == SNELL_OK) {
-        setup.samples = 1;
+        snl_set_samples(&setup, 1);
         status = snl_run_tiles(&setup, options, work.tiles_across * tiles_along(layers->height),
                                fill_tile, &work, &total);
     }

@@ -20,8 +20,25 @@ static snl_lamp lamp_for_light(const snell_stage *stage, const snell_light *ligh
     if (light->type == SNELL_SUN_LIGHT) {
         lamp.kind = SNL_SUN;
         lamp.position = vec3_scale(vec3_normalize(vec3_from_doubles(light->direction)), -1);
+    } else if (light->type == SNELL_SPOT_LIGHT || light->range > 0) {
+        lamp.kind = SNL_SPOT;
+        lamp.normal = unit_or_zero(vec3_from_doubles(light->direction));
+        lamp.light = light;
     }
     return lamp;
+}
+
+/* KHR_lights_punctual's curves. */
+static void shape_spot(const snell_light *light, snl_beam *beam) {
+    beam->cone_offset = 1;
+    if (light->type == SNELL_SPOT_LIGHT) {
+        const double outer = snl_turn_by_degrees(light->outer_angle).cosine;
+        const double scale =
+            1 / greater(snl_turn_by_degrees(light->inner_angle).cosine - outer, 1e-6);
+        beam->cone_scale = (float)scale;
+        beam->cone_offset = (float)(-outer * scale);
+    }
+    beam->inverse_range = light->range > 0 ? (float)lesser(beam->unit / light->range, 1e9) : 0;
 }
 
 static snell_status add_beam(const snell_stage *stage, snl_lamp lamp, snell_lamp_kind source,
@@ -36,7 +53,8 @@ static snell_status add_beam(const snell_stage *stage, snl_lamp lamp, snell_lamp
                     vec3_max_norm(vec3_from_doubles(scene.upper)) + FLT_MIN,
                 &exponent);
     double unit = ldexp(1, exponent);
-    bool falls_off = lamp.kind != SNL_SUN && lamp.kind != SNL_STEADY_POINT;
+    bool falls_off = lamp.kind != SNL_SUN && lamp.kind != SNL_STEADY_POINT &&
+                     !(lamp.light && lamp.light->flags & SNELL_LIGHT_NO_FALLOFF);
     rgb intensity = vec3_narrow(vec3_scale(lamp.intensity, falls_off ? 1 / (unit * unit) : 1));
     snl_beam beam = {.kind = lamp.kind,
                      .source = source,
@@ -51,6 +69,10 @@ static snell_status add_beam(const snell_stage *stage, snl_lamp lamp, snell_lamp
                      .inverse_unit = (float)(1 / unit),
                      .radius = (float)(lamp.radius / unit),
                      .shortfall = (float)(size / unit * 0x1p-16)};
+    beam.steady = !falls_off;
+    if (lamp.light) {
+        shape_spot(lamp.light, &beam);
+    }
     return rgb_peak(intensity) > 0 ? SNL_APPEND(lighting->beams, beam) : SNELL_OK;
 }
 
@@ -75,22 +97,67 @@ static snell_status add_automatic_beams(const snell_stage *stage, const snl_pinh
     return SNELL_OK;
 }
 
+static snl_matrix matrix_of_rows(vec3 x, vec3 y, vec3 z) {
+    return (snl_matrix){{x.x, x.y, x.z, 0, y.x, y.y, y.z, 0, z.x, z.y, z.z, 0}};
+}
+
+static snell_status add_sky_image(const snell_stage *stage, const snl_pinhole *view,
+                                  snl_lighting *lighting) {
+    const snl_turn turn = snl_turn_by_degrees(stage->world->sky.turn);
+    const vec3 up = view->z_is_up ? (vec3){0, 0, 1} : (vec3){0, 1, 0};
+    const vec3 middle =
+        vec3_along((vec3){turn.cosine, 0, 0}, vec3_cross(up, (vec3){1, 0, 0}), turn.sine);
+    const vec3 side = vec3_cross(middle, up);
+    lighting->sky_light = stage->sky_light;
+    lighting->to_sky = matrix_of_rows(middle, up, side);
+    for (size_t i = 0; !lighting->own_ambient && i < stage->sky_light->sun_count; i++) {
+        const vec3 toward = stage->sky_light->suns[i].direction;
+        snl_lamp sun = {SNL_SUN, SNL_EVERY_SHIFT, true,
+                        .position = vec3_along(
+                            vec3_along(vec3_scale(middle, toward.x), up, toward.y), side, toward.z),
+                        .intensity = stage->sky_light->suns[i].irradiance};
+        SNL_REQUIRE(add_beam(stage, sun, SNELL_LAMP_OF_SKY, i, lighting));
+    }
+    return SNELL_OK;
+}
+
+/* For a world that has no sky. They are as bright as its own lights call for. */
+static snell_status add_backdrop(const snell_stage *stage, const snl_pinhole *view,
+                                 snl_lighting *lighting) {
+    float level = 1;
+    if (!stage->world->lights.count) {
+        SNL_REQUIRE(add_automatic_beams(stage, view, lighting));
+    } else if (stage->world->has_real_units) {
+        SNL_REQUIRE(snl_meter_beams(stage, view, lighting, &level));
+    }
+    lighting->sky = backdrop * level;
+    lighting->ambient = dim_ambient * level;
+    lighting->studio = stage->has_blends ? level : 0;
+    lighting->to_sky = matrix_of_rows(view->right, view->up, vec3_scale(view->forward, -1));
+    return SNELL_OK;
+}
+
 snell_status snl_prepare_lighting(const snell_stage *stage, const snl_pinhole *view,
                                   snl_lighting *lighting) {
     const snell_world *world = stage->world;
-    bool glows =
-        world->is_bare_model ? stage->mean_glow >= FAINT_GLOW : stage->has_layer[SNL_GLOWING];
-    *lighting = (snl_lighting){.sky = world->sky, .ambient = world->sky};
-    if (!world->has_sky && !glows && (world->is_bare_model || !world->lights.count)) {
-        lighting->sky = backdrop;
-        lighting->ambient = dim_ambient;
-        SNL_REQUIRE(world->lights.count ? SNELL_OK : add_automatic_beams(stage, view, lighting));
-    } else if (!world->has_sky && world->is_bare_model) {
-        SNL_REQUIRE(add_bounce(stage, view, lighting));
-    }
+    const bool own_ambient = world->sky.flags & SNELL_SKY_OWN_AMBIENT;
+    *lighting = (snl_lighting){
+        .sky = rgb_from_floats(world->sky.radiance),
+        .ambient = rgb_from_floats(own_ambient ? world->sky.ambient : world->sky.radiance),
+        .own_ambient = own_ambient};
     for (size_t i = 0; i < world->lights.count; i++) {
         SNL_REQUIRE(add_beam(stage, lamp_for_light(stage, &world->lights.items[i]),
                              SNELL_LAMP_OF_WORLD, i, lighting));
+    }
+    const bool glows = world->is_bare_model
+                           ? stage->mean_glow >= FAINT_GLOW && !world->glows_for_show
+                           : stage->has_layer[SNL_GLOWING];
+    if (stage->sky_light) {
+        SNL_REQUIRE(add_sky_image(stage, view, lighting));
+    } else if (!world->has_sky && !glows && (world->is_bare_model || !world->lights.count)) {
+        SNL_REQUIRE(add_backdrop(stage, view, lighting));
+    } else if (!world->has_sky && world->is_bare_model) {
+        SNL_REQUIRE(add_bounce(stage, view, lighting));
     }
     for (size_t i = 0; i < stage->glow.count; i++) {
         SNL_REQUIRE(add_beam(stage, stage->glow.items[i], SNELL_LAMP_OF_GLOW, i, lighting));

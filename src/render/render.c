@@ -14,6 +14,7 @@ static snell_status render_tile(void *film, snl_wavefront *wave, size_t index) {
 static snell_status render(snl_setup *setup, const snell_render_options *options,
                            const snell_picture *picture, snell_render_stats *total) {
     SNL_REQUIRE(snl_prepare_light(setup));
+    setup->transparent = picture_channels(picture) == 4;
     snl_film film;
     SNL_REQUIRE(snl_prepare_film(&film, picture, setup->samples, options->seed));
     snell_status status = snl_run_tiles(setup, options, film.tile_count, render_tile, &film, total);

@@ -55,33 +55,43 @@ static size_t sift_hits(snl_wavefront *wave, size_t count) {
 }
 
 /* Takes a parcel through its hit, but for what an interface reflects. Returns that interface's
- * ratio of indices, which is 1 if there is none. */
-static float pass_surface(snl_wavefront *wave, size_t index) {
+ * ratio of indices, which is 1 if there is none, and sets how much of Fresnel's loss it has. */
+static float pass_surface(snl_wavefront *wave, size_t index, float *strength) {
     const snell_stage *stage = wave->setup->stage;
     const snl_medium *media = stage->media.items;
-    const snl_finish *finish = surveyed_finish(&wave->survey, index);
-    const snell_ray *ray = &wave->shadows.rays[index];
+    snl_sight sight = wave_sight(wave, wave->shadows.rays, index, 0);
+    const snl_finish *finish = sight.finish;
     snl_parcel *parcel = &wave->shadows.parcels[wave->shadows.parcel_of[index]];
-    absorb(stage, ray, wave->hits[index].t, parcel);
-    if (finish->type != SNELL_GLASS) {
-        parcel->radiance *= finish->transparency;
+    absorb(stage, sight.ray, sight.hit->t, parcel);
+    sight.width = 0;
+    snl_coat coat;
+    (void)snl_find_coat(&sight, finish->refracts ? SNL_MAPS_FOR_SHADOWS : 1U << SNELL_MAP_OPACITY, &coat, NULL);
+    *strength = coat.specular * coat.opacity;
+    if (wave->setup->opaque_shadows) {
+        parcel->radiance *= finish->material->cutoff > 0 ? 1 - coat.opacity : 0;
         return 1;
     }
+    if (!finish->refracts || coat.opacity == 0) {
+        parcel->radiance *= 1 - coat.opacity;
+        return 1;
+    }
+    const bool phong = finish->material->type == SNELL_PHONG;
     float from = media[medium_in_force(&parcel->inside)].ior;
-    float to = finish->ior;
+    float to = finish->material->ior;
     if (finish->medium != SNL_AIR) {
         snl_crossing crossing = snl_cross_surface(&parcel->inside, media, finish->medium,
-                                                  comes_from_outside(ray, &wave->surfaces[index]));
-        if (crossing.from == crossing.to) {
+                                                  comes_from_outside(sight.ray, sight.surface));
+        if (crossing.from == crossing.to && !phong) {
             return 1;
         }
         from = media[crossing.from].ior;
         to = media[crossing.to].ior;
     }
-    parcel->radiance *= snl_color_at(stage, finish, &wave->hits[index], &wave->surfaces[index]);
+    const rgb passed = (phong ? rgb_grey(1) : coat.color) * (coat.transmission * (1 - coat.metallic));
+    parcel->radiance *= passed * coat.opacity + (1 - coat.opacity);
     /* An unbent ray has the angle that the real one has in the thinner medium. Taken as the angle
      * in the denser one, it would reflect totally, and a pane would stop light that passes. */
-    return from < to ? from / to : to / from;
+    return phong ? 1 : from < to ? from / to : to / from;
 }
 
 /* Returns the number of rays that go on. */
@@ -92,13 +102,13 @@ static size_t pass_surfaces(snl_wavefront *wave, size_t count) {
                               &snl_on_this_thread);
     snl_survey_hits(stage, &wave->setup->sky, wave->hits, count, &wave->survey);
     for (size_t i = 0; i < count; i++) {
-        shadows->shares[i] = pass_surface(wave, i);
+        shadows->shares[i] = pass_surface(wave, i, &shadows->strengths[i]);
     }
     wave->setup->loops->pass_interfaces(wave, count, shadows->shares);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         snl_parcel *parcel = &shadows->parcels[shadows->parcel_of[i]];
-        parcel->radiance *= shadows->shares[i];
+        parcel->radiance *= shadows->shares[i] * shadows->strengths[i] + (1 - shadows->strengths[i]);
         shadows->rays[kept] = shadows->rays[i];
         shadows->rays[kept].tmin = just_beyond(&wave->hits[i]);
         shadows->parcel_of[kept] = shadows->parcel_of[i];

@@ -10,8 +10,11 @@ static snell_status prepare_materials(snell_stage *stage) {
     SNL_REQUIRE(SNL_APPEND(stage->media, (snl_medium){.ior = 1, .material = SNELL_NONE}));
     for (size_t i = 0; i < stage->world->materials.count; i++) {
         const snell_material *material = &stage->world->materials.items[i];
-        snl_finish finish = snl_prepare_finish(material);
-        if (material->type == SNELL_GLASS && !(material->flags & SNELL_MATERIAL_THIN)) {
+        snl_finish finish = snl_prepare_finish(stage->world, material);
+        stage->has_smooth = stage->has_smooth || finish.maps >> SNELL_MAP_NORMAL & 1;
+        stage->has_cut_outs = stage->has_cut_outs || (finish.may_be_absent && material->cutoff > 0);
+        stage->has_blends = stage->has_blends || material->type == SNELL_PBR;
+        if (holds_medium(&finish)) {
             if (stage->media.count > SNL_MAX_MEDIA) {
                 return SNL_REFUSE(SNELL_OVER_LIMIT, "a world may have at most %d kinds of glass",
                                   SNL_MAX_MEDIA);
@@ -32,6 +35,9 @@ static snell_status fill_stage(snell_stage *stage, const snell_build_options *op
     stage->origin = snl_choose_origin(stage->world);
     SNL_REQUIRE(prepare_materials(stage));
     SNL_REQUIRE(snl_build_geometry(stage, options));
+    if (stage->world->sky.image) {
+        SNL_REQUIRE(snl_prepare_sky_light(stage->world, &stage->sky_light));
+    }
     return stage->has_layer[SNL_GLOWING] ? snl_gather_glow(stage) : SNELL_OK;
 }
 
@@ -65,6 +71,8 @@ void snell_stage_destroy(snell_stage *stage) {
     }
     snell_scene_destroy(stage->scene);
     free(stage->parts.items);
+    free(stage->placements.items);
+    free(stage->sky_light);
     free(stage->finishes.items);
     free(stage->media.items);
     free(stage->glow.items);
@@ -83,14 +91,26 @@ const snell_world *snell_stage_world(const snell_stage *stage) {
 }
 
 snell_identity snl_identify(const snell_stage *stage, const snell_hit *hit) {
-    const snl_part *part = &stage->parts.items[hit->geometry];
-    const size_t list = part->mesh ? (size_t)(part->mesh - stage->world->meshes.items)
-                                   : stage->world->meshes.count + part->kind - SNL_SPHERE;
-    return snl_identify_shape(stage->world, list, part_member(part, hit->primitive));
+    const snl_part *part = part_at(stage, hit);
+    const size_t geometry = part->mesh ? (size_t)(part->mesh - stage->world->meshes.items)
+                                       : stage->world->meshes.count + part->kind;
+    return snell_world_identify(stage->world, part_member(part, hit->primitive),
+                                hit->instance == SNELL_NONE ? (uint32_t)geometry : 0, hit->instance);
+}
+
+static bool has_geometry(const snell_stage *stage, const snell_hit *hit) {
+    if (hit->instance == SNELL_NONE) {
+        return hit->geometry < stage->own_parts;
+    }
+    if (hit->instance >= stage->placements.count) {
+        return false;
+    }
+    const size_t part = stage->placements.items[hit->instance].first_part + hit->geometry;
+    const snl_mesh *mesh = &stage->world->meshes.items[stage->world->instances.items[hit->instance].mesh];
+    return part < stage->parts.count && stage->parts.items[part].mesh == mesh;
 }
 
 snell_identity snell_stage_identify(const snell_stage *stage, const snell_hit *hit) {
-    bool known = stage && hit && hit->geometry < stage->parts.count &&
-                 hit->primitive < stage->parts.items[hit->geometry].count;
+    bool known = stage && hit && has_geometry(stage, hit) && hit->primitive < part_at(stage, hit)->count;
     return known ? snl_identify(stage, hit) : snl_nobody;
 }

@@ -4,9 +4,10 @@
 
 #include "render/finish.h"
 #include "render/lamp.h"
+#include "render/sky.h"
 #include "world/shapes.h"
 
-/* One geometry of the scene: the shapes of one layer from a mesh, the spheres or the boxes. */
+/* One geometry of the scene: the shapes of one layer from a mesh, or from the solids of one kind. */
 typedef struct snl_part {
     snl_shape_kind kind;
     const snl_mesh *mesh;
@@ -16,15 +17,26 @@ typedef struct snl_part {
     bool alike;           /* it is not smooth, and has one material */
 } snl_part;
 
+/* An instance of the world, as shading needs it. */
+typedef struct snl_placement {
+    size_t first_part; /* of its mesh's */
+    snl_matrix for_normals;
+} snl_placement;
+
 struct snell_stage {
     const snell_world *world;
     snell_scene *scene;
     vec3 origin;
-    SNL_LIST(snl_part) parts;
+    SNL_LIST(snl_part) parts; /* the scene's own geometries, then those of instanced meshes */
+    size_t own_parts;
+    SNL_LIST(snl_placement) placements;
     SNL_LIST(snl_finish) finishes; /* one for each material */
     SNL_LIST(snl_medium) media;    /* air first */
     bool has_layer[SNL_LAYER_COUNT];
-    bool has_see_through, has_absorbing, has_smooth;
+    bool has_see_through, has_cut_outs, has_absorbing;
+    bool has_smooth; /* or normal maps */
+    bool has_blends;
+    snl_sky_light *sky_light; /* NULL unless the sky has an image */
     snl_lamps glow;   /* for the glowing surfaces */
     double mean_glow; /* the radiance that all surfaces emit, on average */
     rgb glow_bounce;  /* an estimate of the radiance that their light has after bouncing */
@@ -48,12 +60,30 @@ static inline uint32_t member_material(const snell_world *world, const snl_part 
     if (part->kind == SNL_TRIANGLE) {
         return mesh_material(part->mesh, member);
     }
-    return part->kind == SNL_SPHERE ? world->spheres.items[member].material
-                                    : world->boxes.items[member].material;
+    return world->solids[part->kind].items[member].material;
+}
+
+static inline const snl_part *part_at(const snell_stage *stage, const snell_hit *hit) {
+    const size_t first =
+        hit->instance == SNELL_NONE ? 0 : stage->placements.items[hit->instance].first_part;
+    return &stage->parts.items[first + hit->geometry];
+}
+
+/* These take a vector, and a normal, of the hit's mesh into the stage. */
+static inline vec3 placed_vector(const snell_stage *stage, const snell_hit *hit, vec3 vector) {
+    return hit->instance == SNELL_NONE
+               ? vector
+               : matrix_turn(&stage->world->instances.items[hit->instance].matrix, vector);
+}
+
+static inline quad placed_normal(const snell_stage *stage, const snell_hit *hit, quad normal) {
+    return hit->instance == SNELL_NONE
+               ? normal
+               : vec3_narrow(unit_or_zero(matrix_turn(&stage->placements.items[hit->instance].for_normals, rgb_widen(normal))));
 }
 
 static inline const snl_finish *finish_at(const snell_stage *stage, const snell_hit *hit) {
-    const snl_part *part = &stage->parts.items[hit->geometry];
+    const snl_part *part = part_at(stage, hit);
     return stage->finishes.items +
            member_material(stage->world, part, part_member(part, hit->primitive));
 }

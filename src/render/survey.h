@@ -14,6 +14,7 @@ typedef struct snl_survey {
     size_t hit_count;
     snl_curve curves[SNL_BATCH];
     snl_look own_looks[SNL_BATCH]; /* for the hits whose materials vary */
+    snl_curve own_curves[SNL_BATCH]; /* and for those with normal maps */
 } snl_survey;
 
 /* A miss gets the look of the sky. */
@@ -26,13 +27,20 @@ static inline const snl_finish *surveyed_finish(const snl_survey *survey, size_t
     return (const snl_finish *)survey->look_of[index];
 }
 
-/* A hit's colour, with the checker and the mesh's own colours. */
-rgb snl_color_at(const snell_stage *stage, const snl_finish *finish, const snell_hit *hit,
-                 const snell_surface *surface);
+/* NULL if the stage has none. */
+static inline const snl_curve *surveyed_curve(const snell_stage *stage, const snl_survey *survey,
+                                              size_t index) {
+    return stage->has_smooth ? (const snl_curve *)survey->curve_of[index] : NULL;
+}
 
 /* The wide loops reach the same verdict. */
 static inline bool comes_from_outside(const snell_ray *ray, const snell_surface *surface) {
     return quad_dot(quad_load_xyz(surface->normal), quad_load_xyz(ray->direction)) <= 0;
+}
+
+static inline bool is_hidden(const snl_finish *finish, const snell_ray *ray,
+                             const snell_surface *surface) {
+    return finish->hidden_sides && finish->hidden_sides & (comes_from_outside(ray, surface) ? SNELL_MATERIAL_HIDE_FRONT : SNELL_MATERIAL_HIDE_BACK);
 }
 
 #endif

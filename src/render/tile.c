@@ -51,7 +51,7 @@ snell_status snl_prepare_film(snl_film *film, const snell_picture *picture, uint
     film->picture = picture;
     film->tiles_across = tiles_along(picture->width);
     film->tile_count = film->tiles_across * tiles_along(picture->height);
-    snl_prepare_srgb_encoder(&film->srgb, picture->exposure);
+    snl_prepare_srgb_encoder(&film->srgb, picture->exposure, picture->tone);
     snl_order_tile(film->order);
     film->offsets = malloc(samples * sizeof *film->offsets);
     if (!film->offsets) {
@@ -144,21 +144,29 @@ static void expose(tile *square, cursor at, const rgb *radiance, size_t count, s
     }
 }
 
-SNL_INLINE void develop_pixel(const snl_film *film, bool floats, rgb mean, void *pixel) {
-    if (floats) {
+/* The mean's fourth lane is the share of the pixel that shows the background. */
+SNL_INLINE void develop_pixel(const snl_film *film, snell_pixel_format format, rgb mean, void *pixel) {
+    if (format == SNELL_RGB_FLOAT) {
         rgb_to_floats(mean, pixel);
-    } else {
+    } else if (format == SNELL_RGB_SRGB8) {
         encode_srgb(&film->srgb, mean, pixel);
+    } else {
+        mean[ALPHA] = clamp_to_unit(1 - mean[ALPHA]);
+        if (format == SNELL_RGBA_FLOAT) {
+            quad_store(pixel, mean);
+        } else {
+            encode_srgba(&film->srgb, mean, pixel);
+        }
     }
 }
 
-SNL_INLINE void develop(const snl_film *film, const tile *square, uint32_t samples, bool floats) {
+SNL_INLINE void develop(const snl_film *film, const tile *square, uint32_t samples, snell_pixel_format format) {
     char *restrict corner = picture_pixel(film->picture, square->left, square->top);
     const size_t size = picture_pixel_size(film->picture);
     const size_t stride = picture_stride(film->picture);
     for (size_t i = 0, count = square->pixel_count; i < count; i++) {
         const size_t pixel = square->pixels[i];
-        develop_pixel(film, floats, square->sums[i] / (float)samples,
+        develop_pixel(film, format, square->sums[i] / (float)samples,
                       corner + pixel / SNL_TILE_SIDE * stride + pixel % SNL_TILE_SIDE * size);
     }
 }
@@ -166,9 +174,9 @@ SNL_INLINE void develop(const snl_film *film, const tile *square, uint32_t sampl
 static void develop_sky(const snl_film *film, const tile *square, rgb sky) {
     const snell_picture *picture = film->picture;
     const size_t size = picture_pixel_size(picture);
-    float row[3 * SNL_TILE_SIDE];
+    float row[4 * SNL_TILE_SIDE];
     for (size_t column = 0; column < square->width; column++) {
-        develop_pixel(film, picture->format == SNELL_RGB_FLOAT, sky, (char *)row + column * size);
+        develop_pixel(film, picture->format, sky, (char *)row + column * size);
     }
     for (size_t i = 0; i < square->height; i++) {
         memcpy(picture_pixel(picture, square->left, square->top + i), row, square->width * size);
@@ -185,7 +193,7 @@ static void expose_sky(tile *square, size_t count, uint32_t samples, rgb sky) {
 
 snell_status snl_render_tile(const snl_film *film, snl_wavefront *wave, size_t index) {
     const uint32_t samples = wave->setup->samples;
-    const rgb sky = wave->setup->lighting.sky;
+    const rgb sky = wave->setup->transparent ? (rgb){0, 0, 0, 1} : wave->setup->lighting.sky;
     tile square;
     open_tile(film, index, &square);
     for (size_t done = 0, total = square.pixel_count * samples; done < total; done += SNL_BATCH) {
@@ -207,10 +215,10 @@ snell_status snl_render_tile(const snl_film *film, snl_wavefront *wave, size_t i
     }
     if (square.saw_only_sky) {
         develop_sky(film, &square, sky);
-    } else if (film->picture->format == SNELL_RGB_FLOAT) {
-        develop(film, &square, samples, true);
+    } else if (film->picture->format == SNELL_RGB_SRGB8) { /* the usual one, in a loop of its own */
+        develop(film, &square, samples, SNELL_RGB_SRGB8);
     } else {
-        develop(film, &square, samples, false);
+        develop(film, &square, samples, film->picture->format);
     }
     return SNELL_OK;
 }

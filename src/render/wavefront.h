@@ -4,6 +4,7 @@
 
 #include "render/lighting.h"
 #include "render/survey.h"
+#include "render/texturing.h"
 #include "render/wide/loops.h"
 
 #include <stdatomic.h>
@@ -21,7 +22,12 @@ typedef struct snl_setup {
     snl_media media_at_eye;
     uint32_t samples, depth;
     uint32_t shift_mask; /* a slot's bits that tell its shift; 0: samples take no turns */
+    /* A camera ray's cone is first_width + spread * its length wide. */
+    float first_width, spread;
     bool opaque_shadows;
+    bool exhaustive; /* no ray is dropped for its weight */
+    /* What the camera's rays miss adds to the radiance's fourth lane, and not to its colour. */
+    bool transparent;
     atomic_int *status; /* set to stop every thread */
 } snl_setup;
 
@@ -31,6 +37,8 @@ typedef struct snl_path {
     uint32_t slot; /* its camera ray's place in the batch */
     uint32_t depth;
     snl_media inside;
+    float length;   /* from the camera to the ray's origin */
+    bool reflected; /* at any hit so far */
 } snl_path;
 
 /* Fewer shadow rays than this wait for the next lamp's. */
@@ -63,7 +71,7 @@ typedef struct snl_shadow_batch {
     size_t followed; /* these rays move to the front */
     snl_parcel parcels[SNL_BATCH];
     uint16_t parcel_of[SNL_BATCH];
-    float shares[SNL_BATCH];
+    float shares[SNL_BATCH], strengths[SNL_BATCH];
 } snl_shadow_batch;
 
 typedef struct snl_wavefront {
@@ -121,6 +129,16 @@ snl_media snl_find_media_at(const snell_stage *stage, vec3 point);
 static inline snl_path camera_path(const snl_setup *setup, uint32_t slot) {
     return (snl_path){
         .weight = rgb_grey(1), .slot = slot, .depth = 1, .inside = setup->media_at_eye};
+}
+
+/* For a surveyed hit that has no look of its own yet. `length` is as in a path. */
+static inline snl_sight wave_sight(const snl_wavefront *wave, const snell_ray *rays, size_t index,
+                                   float length) {
+    const snl_setup *setup = wave->setup;
+    return (snl_sight){setup->stage, surveyed_finish(&wave->survey, index), &rays[index],
+                       &wave->hits[index], &wave->surfaces[index],
+                       surveyed_curve(setup->stage, &wave->survey, index),
+                       setup->first_width + setup->spread * (length + wave->hits[index].t)};
 }
 
 static inline void add_radiance(snl_wavefront *wave, uint32_t slot, rgb radiance) {

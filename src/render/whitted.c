@@ -11,6 +11,9 @@
  * ray waiting are bounded too: each such ray keeps SNL_LEAST_WEIGHT of a weight that began as 1. */
 enum { CROWDED = 16 * SNL_BATCH, TRICKLE = 32 };
 
+/* One goes on, one is reflected and one refracted. */
+enum { MOST_CHILDREN = 3 };
+
 snl_wavefront *snl_create_wavefront(const snl_setup *setup) {
     snl_wavefront *wave = aligned_alloc(_Alignof(snl_wavefront), sizeof *wave);
     if (wave) {
@@ -37,11 +40,12 @@ void snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count) {
 /* Sends a ray on past its hit, unless it weighs too little. That costs no depth. */
 static void queue_onward(snl_wavefront *wave, size_t index, rgb weight, const snl_media *inside) {
     if (rgb_peak(weight) >= SNL_LEAST_WEIGHT) {
-        const snl_path *parent = &wave->paths[index];
         wave->waiting_rays.items[wave->waiting_rays.count++] =
             ray_beyond(wave->rays[index], &wave->hits[index]);
-        wave->waiting_paths.items[wave->waiting_paths.count++] =
-            (snl_path){weight, parent->slot, parent->depth, *inside};
+        snl_path *path = &wave->waiting_paths.items[wave->waiting_paths.count++];
+        *path = wave->paths[index];
+        path->weight = weight;
+        path->inside = *inside;
     }
 }
 
@@ -51,47 +55,106 @@ static unsigned meet_glass(snl_wavefront *wave, size_t index, const snl_finish *
     const snl_medium *media = wave->setup->stage->media.items;
     snl_media *beyond = &wave->beyond[index];
     *beyond = wave->paths[index].inside;
-    unsigned traits = look_traits(&finish->look);
-    look->ratio = media[medium_in_force(beyond)].ior / finish->ior;
+    unsigned traits = look_traits(look);
+    look->ratio = media[medium_in_force(beyond)].ior / finish->material->ior;
     if (finish->medium != SNL_AIR) {
         bool entering = comes_from_outside(&wave->rays[index], &wave->surfaces[index]);
         snl_crossing crossing = snl_cross_surface(beyond, media, finish->medium, entering);
-        if (crossing.from == crossing.to) {
+        if (crossing.from == crossing.to && !(traits & SNL_IS_PHONG)) {
             queue_onward(wave, index, wave->paths[index].weight, beyond);
             return traits & SNL_EMITS;
         }
         look->ratio = media[crossing.from].ior / media[crossing.to].ior;
         traits |= SNL_REFRACTS;
     }
-    return look->ratio < 1 ? traits : traits & ~(unsigned)SNL_TAKES_LIGHT;
+    /* From the denser side, clear glass shows no highlight. */
+    const bool clear = traits & SNL_IS_GLASS ||
+                       (traits & SNL_IS_BLEND && look->transmission == 1 && look->metallic == 0);
+    return clear && look->ratio >= 1 ? traits & ~(unsigned)SNL_TAKES_LIGHT : traits;
+}
+
+static snl_look *take_own_look(snl_wavefront *wave, size_t index) {
+    snl_look *look = &wave->survey.own_looks[index];
+    wave->survey.look_of[index] = (const float *)look;
+    return look;
+}
+
+/* The mesh's own curve still says how far shadow rays are lifted. */
+static void set_normal(snl_survey *survey, size_t index, quad normal) {
+    snl_curve *curve = &survey->own_curves[index];
+    *curve = *(const snl_curve *)survey->curve_of[index];
+    for (int i = 0; i < 3; i++) {
+        normal[3] = curve->normals[i][3];
+        curve->normals[i] = normal;
+    }
+    survey->curve_of[index] = (const float *)curve;
+    survey->curved = true;
 }
 
 static void give_own_look(snl_wavefront *wave, size_t index) {
-    const snl_finish *finish = surveyed_finish(&wave->survey, index);
     snl_path *path = &wave->paths[index];
-    snl_look *look = &wave->survey.own_looks[index];
-    *look = finish->look;
-    rgb color =
-        snl_color_at(wave->setup->stage, finish, &wave->hits[index], &wave->surfaces[index]);
-    unsigned traits = look_traits(&finish->look);
-    if (finish->transparency > 0) {
-        queue_onward(wave, index, path->weight * finish->transparency, &path->inside);
-        path->weight *= 1 - finish->transparency;
+    const snl_sight sight = wave_sight(wave, wave->rays, index, path->length);
+    const snl_finish *finish = sight.finish;
+    snl_look *look = take_own_look(wave, index);
+    snl_coat coat = {0};
+    quad normal = {0};
+    if (!is_hidden(finish, sight.ray, sight.surface) &&
+        snl_find_coat(&sight, SNL_ALL_MAPS, &coat, &normal)) {
+        set_normal(&wave->survey, index, normal);
     }
-    if (finish->transparency == 1) {
-        traits = 0;
-    } else if (finish->type == SNELL_GLASS) {
-        traits = meet_glass(wave, index, finish, look);
-    } else if (finish->type == SNELL_MATTE) {
-        traits = rgb_peak(color) > 0 ? traits | SNL_TAKES_LIGHT : traits & SNL_EMITS;
+    if (coat.opacity < 1) {
+        queue_onward(wave, index, path->weight * (1 - coat.opacity), &path->inside);
+        path->weight *= coat.opacity;
     }
-    look->color = color;
-    set_traits(look, traits);
-    wave->survey.look_of[index] = (const float *)look;
+    if (coat.opacity == 0) {
+        *look = (snl_look){0};
+        return;
+    }
+    if (finish->maps || !(look_traits(&finish->look) & SNL_IS_GLOSSY)) {
+        snl_find_look(finish->material, &coat, look);
+    } else {
+        *look = finish->look;
+        look->color = coat.color;
+        set_traits(look, look_traits(&finish->look));
+    }
+    if (finish->refracts) {
+        set_traits(look, meet_glass(wave, index, finish, look));
+    }
+}
+
+static void give_own_sky(snl_wavefront *wave, size_t index) {
+    const snl_setup *setup = wave->setup;
+    const snl_path *path = &wave->paths[index];
+    if (setup->transparent && path->depth == 1) {
+        wave->radiance[path->slot][ALPHA] += rgb_peak(path->weight);
+        *take_own_look(wave, index) = (snl_look){0};
+    } else if (setup->lighting.sky_light || path->reflected) {
+        snl_look *look = take_own_look(wave, index);
+        *look = setup->sky;
+        look->emission = snl_radiance_from_afar(&setup->lighting, vec3_from_floats(wave->rays[index].direction), setup->spread, path->reflected);
+    }
+}
+
+/* Hidden sides are seldom met, so a batch that meets none is spared the rest. */
+static void find_hidden_sides(snl_wavefront *wave, size_t count) {
+    snl_survey *survey = &wave->survey;
+    for (size_t i = 0; i < count && !(survey->traits & SNL_VARIES); i++) {
+        if (is_hit(&wave->hits[i]) && is_hidden(surveyed_finish(survey, i), &wave->rays[i], &wave->surfaces[i])) {
+            survey->traits |= SNL_VARIES;
+        }
+    }
+}
+
+static bool needs_own_look(const snl_wavefront *wave, size_t index) {
+    const snl_finish *finish = surveyed_finish(&wave->survey, index);
+    return look_traits(&finish->look) & SNL_VARIES ||
+           part_at(wave->setup->stage, &wave->hits[index])->colored ||
+           is_hidden(finish, &wave->rays[index], &wave->surfaces[index]);
 }
 
 static void settle_differences(snl_wavefront *wave, size_t count) {
-    const snell_stage *stage = wave->setup->stage;
+    const snl_setup *setup = wave->setup;
+    const snell_stage *stage = setup->stage;
     for (size_t i = 0; stage->has_absorbing && i < count; i++) {
         const snl_medium *medium = &stage->media.items[medium_in_force(&wave->paths[i].inside)];
         if (medium->absorbs) {
@@ -100,10 +163,14 @@ static void settle_differences(snl_wavefront *wave, size_t count) {
         }
     }
     for (size_t i = 0; wave->survey.traits & SNL_VARIES && i < count; i++) {
-        const snell_hit *hit = &wave->hits[i];
-        if (is_hit(hit) && (look_traits(&surveyed_finish(&wave->survey, i)->look) & SNL_VARIES ||
-                            stage->parts.items[hit->geometry].colored)) {
+        if (is_hit(&wave->hits[i]) && needs_own_look(wave, i)) {
             give_own_look(wave, i);
+        }
+    }
+    const bool skies_differ = setup->transparent || has_surroundings(&setup->lighting);
+    for (size_t i = 0; skies_differ && i < count; i++) {
+        if (!is_hit(&wave->hits[i])) {
+            give_own_sky(wave, i);
         }
     }
 }
@@ -123,8 +190,8 @@ static size_t skip_misses(const snell_hit *hits, size_t count) {
 }
 
 static snell_status find_batch_hits(snl_wavefront *wave, size_t count) {
-    SNL_REQUIRE(SNL_RESERVE(wave->waiting_rays, 2 * count));
-    SNL_REQUIRE(SNL_RESERVE(wave->waiting_paths, 2 * count));
+    SNL_REQUIRE(SNL_RESERVE(wave->waiting_rays, MOST_CHILDREN * count));
+    SNL_REQUIRE(SNL_RESERVE(wave->waiting_paths, MOST_CHILDREN * count));
     snl_find_hits(wave, wave->rays, count);
     return SNELL_OK;
 }
@@ -135,6 +202,9 @@ static void survey_batch(snl_wavefront *wave, size_t first, size_t count) {
     (void)snell_find_surfaces(setup->stage->scene, wave->rays + first, wave->hits + first,
                               wave->surfaces + first, count - first, &snl_on_this_thread);
     snl_survey_hits(setup->stage, &setup->sky, wave->hits, count, &wave->survey);
+    if (wave->survey.traits & SNL_HIDES_A_SIDE) {
+        find_hidden_sides(wave, count);
+    }
 }
 
 snell_status snl_shade_batch(snl_wavefront *wave, size_t count) {
@@ -150,14 +220,14 @@ static snell_status trace_camera_rays(snl_wavefront *wave, size_t count) {
     const snl_setup *setup = wave->setup;
     SNL_REQUIRE(find_batch_hits(wave, count));
     size_t first = skip_misses(wave->hits, count);
-    bool one_path = !setup->media_at_eye.count;
+    bool one_path = !setup->media_at_eye.count && (!setup->lighting.sky_light || setup->transparent);
     wave->saw_only_sky = one_path && first == count;
     if (wave->saw_only_sky) {
         return SNELL_OK;
     }
     survey_batch(wave, first, count);
     wave->stats.camera_hits += wave->survey.hit_count;
-    one_path = one_path && !(wave->survey.traits & SNL_VARIES);
+    one_path = one_path && !(wave->survey.traits & SNL_VARIES) && !setup->transparent;
     wave->paths[0] = camera_path(setup, 0);
     for (uint32_t i = 0; !one_path && i < count; i++) {
         wave->paths[i] = camera_path(setup, i);

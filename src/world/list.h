@@ -4,6 +4,8 @@
 
 #include "world/failure.h"
 
+#include <string.h>
+
 #define SNL_LIST(type)                                                                             \
     struct {                                                                                       \
         type *items; /* NOLINT(bugprone-macro-parentheses): a type */                              \
@@ -23,5 +25,10 @@ snell_status snl_grow_list(void *items, size_t *capacity, size_t needed, size_t 
 #define SNL_APPEND(list, ...)                                                                      \
     (SNL_RESERVE(list, 1) == SNELL_OK ? ((list).items[(list).count++] = (__VA_ARGS__), SNELL_OK)   \
                                       : SNELL_OUT_OF_MEMORY)
+
+/* Appends `extra` items from an array of the same type. */
+#define SNL_EXTEND(list, source, extra) \
+    (!(extra) ? SNELL_OK : SNL_RESERVE(list, extra) == SNELL_OK \
+         ? (memcpy((list).items + (list).count, source, (extra) * sizeof *(list).items), (list).count += (extra), SNELL_OK) : SNELL_OUT_OF_MEMORY)
 
 #endif

@@ -7,17 +7,22 @@ const snl_triple snl_box_triangles[12] = {{{0, 2, 3}}, {{0, 3, 1}}, {{4, 5, 7}},
                                           {{0, 1, 5}}, {{0, 5, 4}}, {{2, 6, 7}}, {{2, 7, 3}},
                                           {{0, 4, 6}}, {{0, 6, 2}}, {{1, 3, 7}}, {{1, 7, 5}}};
 
+#define FOR_EACH_LIST(action) \
+    action(positions); action(triangles); action(normals); action(normal_triangles); \
+    action(uvs[0]); action(uvs[1]); action(uv_triangles); action(tangents); action(vertex_colors); \
+    action(triangle_colors); action(materials); action(fans); action(groups)
+
 void snl_free_mesh(snl_mesh *mesh) {
-    free(mesh->positions.items);
-    free(mesh->triangles.items);
-    free(mesh->normals.items);
-    free(mesh->normal_triangles.items);
-    free(mesh->vertex_colors.items);
-    free(mesh->triangle_colors.items);
-    free(mesh->materials.items);
-    free(mesh->fans.items);
-    free(mesh->groups.items);
+#define FREE(list) free(mesh->list.items)
+    FOR_EACH_LIST(FREE);
     *mesh = (snl_mesh){0};
+}
+
+snell_status snl_clone_mesh(snl_mesh *mesh, const snl_mesh *source) {
+#define CLONE(list) SNL_REQUIRE(SNL_EXTEND(mesh->list, source->list.items, source->list.count))
+    FOR_EACH_LIST(CLONE);
+    mesh->material = source->material;
+    return SNELL_OK;
 }
 
 /* The number of entries, which each begin with a first triangle, that start at or before this one.
@@ -91,15 +96,22 @@ static snell_status copy_attributes(snl_mesh *mesh, const snell_mesh_options *op
         const float *normal = options->normals + 3 * i;
         SNL_REQUIRE(SNL_APPEND(mesh->normals, (snl_normal){{normal[0], normal[1], normal[2]}}));
     }
+    const size_t channels = options->flags & SNELL_MESH_ALPHA ? 4 : 3;
     for (size_t i = 0; options->colors && i < mesh->positions.count; i++) {
-        const float *color = options->colors + 3 * i;
-        for (int channel = 0; channel < 3; channel++) {
-            if (!(color[channel] >= 0 && color[channel] <= 1)) {
+        rgb color = {0};
+        for (size_t channel = 0; channel < channels; channel++) {
+            const float level = options->colors[channels * i + channel];
+            if (!(level >= 0 && level <= 1)) {
                 return SNL_REFUSE(SNELL_BAD_ARGUMENT, "vertex %zu has a colour outside 0 to 1", i);
             }
+            color[channel] = channel == ALPHA ? 1 - level : level;
         }
-        SNL_REQUIRE(SNL_APPEND(mesh->vertex_colors, rgb_from_floats(color)));
+        SNL_REQUIRE(SNL_APPEND(mesh->vertex_colors, color));
     }
+    for (int set = 0; set < 2; set++) {
+        SNL_REQUIRE(options->uv[set] ? SNL_EXTEND(mesh->uvs[set], options->uv[set], mesh->positions.count) : SNELL_OK);
+    }
+    SNL_REQUIRE(options->tangents ? SNL_EXTEND(mesh->tangents, options->tangents, mesh->positions.count) : SNELL_OK);
     for (size_t i = 0; options->materials && i < mesh->triangles.count; i++) {
         SNL_REQUIRE(SNL_APPEND(mesh->materials, options->materials[i]));
     }
@@ -118,8 +130,27 @@ snell_status snl_copy_mesh(snl_mesh *mesh, const snell_mesh *source,
     return copy_attributes(mesh, options);
 }
 
-static vec3 multiply_rows(const vec3 rows[3], vec3 v) {
-    return (vec3){vec3_dot(rows[0], v), vec3_dot(rows[1], v), vec3_dot(rows[2], v)};
+snell_status snl_pad_attributes(snl_mesh *mesh, size_t count, unsigned wanted) {
+#define PAD(list, bit, ...) \
+    while (((list).count || wanted & (bit)) && (list).count < count) { \
+        SNL_REQUIRE(SNL_APPEND(list, __VA_ARGS__)); \
+    }
+    PAD(mesh->normals, SNL_NORMALS, (snl_normal){{0}})
+    PAD(mesh->tangents, SNL_TANGENTS, (quad){0})
+    PAD(mesh->vertex_colors, SNL_COLORS, (rgb){1, 1, 1, 0})
+    PAD(mesh->uvs[0], SNL_UVS, (snl_uv){0})
+    PAD(mesh->uvs[1], SNL_SECOND_UVS, (snl_uv){0})
+    return SNELL_OK;
+}
+
+snell_status snl_assign_material(snl_mesh *mesh, size_t first, uint32_t material) {
+    mesh->material = first ? mesh->material : material;
+    const bool mixed = mesh->materials.count || material != mesh->material;
+    while (mixed && mesh->materials.count < mesh->triangles.count) {
+        const uint32_t own = mesh->materials.count < first ? mesh->material : material;
+        SNL_REQUIRE(SNL_APPEND(mesh->materials, own));
+    }
+    return SNELL_OK;
 }
 
 static void reverse_windings(snl_triple *triangles, size_t count) {
@@ -128,29 +159,26 @@ static void reverse_windings(snl_triple *triangles, size_t count) {
     }
 }
 
-void snl_place_mesh(snl_mesh *mesh, const double *matrix) {
-    vec3 rows[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
-    if (matrix) {
-        for (size_t i = 0; i < 3; i++) {
-            rows[i] = vec3_from_doubles(matrix + 4 * i);
-        }
-        vec3 shift = {matrix[3], matrix[7], matrix[11]};
-        for (size_t i = 0; i < mesh->positions.count; i++) {
-            vec3 *position = &mesh->positions.items[i];
-            *position = vec3_add(multiply_rows(rows, *position), shift);
-        }
+void snl_place_mesh(snl_mesh *mesh, const snl_matrix *matrix) {
+    const bool moves = !matrix_is_identity(matrix);
+    const bool mirrors = matrix_determinant(matrix) < 0;
+    for (size_t i = 0; moves && i < mesh->positions.count; i++) {
+        mesh->positions.items[i] = matrix_move(matrix, mesh->positions.items[i]);
     }
-    /* The inverse's transpose, but for a factor. Its sign is free: shading turns each normal to
-     * the geometric one's side. */
-    const vec3 cofactors[3] = {vec3_cross(rows[1], rows[2]), vec3_cross(rows[2], rows[0]),
-                               vec3_cross(rows[0], rows[1])};
+    const snl_matrix for_normals = matrix_for_normals(matrix);
     for (size_t i = 0; i < mesh->normals.count; i++) {
         float *normal = mesh->normals.items[i].xyz;
-        vec3 unit = vec3_normalize(multiply_rows(cofactors, vec3_from_floats(normal)));
-        vec3_to_floats(point_is_finite(unit) ? unit : (vec3){0, 0, 0}, normal);
+        vec3_to_floats(unit_or_zero(matrix_turn(&for_normals, vec3_from_floats(normal))), normal);
     }
-    if (vec3_dot(rows[0], cofactors[0]) < 0) {
+    for (size_t i = 0; i < mesh->tangents.count; i++) {
+        quad *tangent = &mesh->tangents.items[i];
+        const float sign = ((*tangent)[3] < 0) != mirrors ? -1 : 1;
+        *tangent = vec3_narrow(unit_or_zero(matrix_turn(matrix, rgb_widen(*tangent))));
+        (*tangent)[3] = sign;
+    }
+    if (mirrors) {
         reverse_windings(mesh->triangles.items, mesh->triangles.count);
         reverse_windings(mesh->normal_triangles.items, mesh->normal_triangles.count);
+        reverse_windings(mesh->uv_triangles.items, mesh->uv_triangles.count);
     }
 }

@@ -5,14 +5,21 @@
 #include "world/bounds.h"
 #include "world/color.h"
 #include "world/list.h"
+#include "world/matrix.h"
 
 typedef struct snl_triple {
     uint32_t at[3];
 } snl_triple;
 
+typedef SNL_LIST(snl_triple) snl_triples;
+
 typedef struct snl_normal {
     float xyz[3];
 } snl_normal;
+
+typedef struct snl_uv {
+    float u, v;
+} snl_uv;
 
 /* Triangles in a row that were one polygon. */
 typedef struct snl_fan {
@@ -28,11 +35,14 @@ typedef struct snl_group {
 /* Every list but the first two may be empty. */
 typedef struct snl_mesh {
     SNL_LIST(vec3) positions;
-    SNL_LIST(snl_triple) triangles;
+    snl_triples triangles;
     SNL_LIST(snl_normal) normals; /* once placed, of unit length, or zero where there is none */
     /* Each triangle's normals; it is flat if any is SNELL_NONE. Empty: those of its vertices. */
-    SNL_LIST(snl_triple) normal_triangles;
-    SNL_LIST(rgb) vertex_colors;
+    snl_triples normal_triangles;
+    SNL_LIST(snl_uv) uvs[2];
+    snl_triples uv_triangles; /* into the first uvs, as normal_triangles is for normals */
+    SNL_LIST(quad) tangents;           /* for each vertex, then the sign; zero where there is none */
+    SNL_LIST(rgb) vertex_colors;       /* then 1 - alpha */
     SNL_LIST(rgb) triangle_colors;
     SNL_LIST(uint32_t) materials; /* for each triangle. Empty: `material` for all */
     uint32_t material;
@@ -40,6 +50,8 @@ typedef struct snl_mesh {
     SNL_LIST(snl_fan) fans;
     SNL_LIST(snl_group) groups; /* the first starts at triangle 0. Empty: all are object 0 */
     uint32_t first_object;      /* the world's id for its object 0 */
+    bool instanced;
+    snl_bounds bounds; /* of its finite triangles, if it is instanced */
 } snl_mesh;
 
 void snl_free_mesh(snl_mesh *mesh);
@@ -48,8 +60,19 @@ void snl_free_mesh(snl_mesh *mesh);
 snell_status snl_copy_mesh(snl_mesh *mesh, const snell_mesh *source,
                            const snell_mesh_options *options);
 
-/* Moves the mesh by a row-major 3x4 matrix, which may be NULL, and makes its normals unit. */
-void snl_place_mesh(snl_mesh *mesh, const double *matrix);
+/* The same from another mesh. */
+snell_status snl_clone_mesh(snl_mesh *mesh, const snl_mesh *source);
+
+/* Gives the first `count` vertices a neutral entry in each list that some vertex has, or, for the
+ * next to begin, that `wanted` names. */
+enum { SNL_NORMALS = 1, SNL_TANGENTS = 2, SNL_COLORS = 4, SNL_UVS = 8, SNL_SECOND_UVS = 16 };
+snell_status snl_pad_attributes(snl_mesh *mesh, size_t count, unsigned wanted);
+
+/* Gives this material to the triangles from `first` on. */
+snell_status snl_assign_material(snl_mesh *mesh, size_t first, uint32_t material);
+
+/* Moves the mesh, and makes its normals unit. */
+void snl_place_mesh(snl_mesh *mesh, const snl_matrix *matrix);
 
 uint32_t snl_mesh_face(const snl_mesh *mesh, uint32_t triangle);
 
@@ -73,6 +96,13 @@ static inline bool mesh_corners(const snl_mesh *mesh, size_t triangle, vec3 corn
 /* Along the geometric normal, and twice as long as the area is large. */
 static inline vec3 triangle_cross(const vec3 corners[3]) {
     return vec3_cross(vec3_sub(corners[1], corners[0]), vec3_sub(corners[2], corners[0]));
+}
+
+/* The ways in which u and v run on the face of a box with this normal. From outside, each wall shows
+ * an image upright, and on the lid its top lies toward -z. */
+static inline void box_face_axes(vec3 normal, vec3 axes[2]) {
+    axes[1] = fabs(normal.y) > 0.5 ? (vec3){0, 0, normal.y} : (vec3){0, -1, 0};
+    axes[0] = vec3_cross(normal, axes[1]);
 }
 
 /* A box's triangles, facing out, over the corners in bounds_corner's order. */

@@ -2,6 +2,7 @@
 #include "world/world.h"
 
 #include <jansson.h>
+#include <stdio.h>
 #include <string.h>
 
 snell_status snl_add_name(snell_world *world, const char *text, size_t length, snl_name *name) {
@@ -27,6 +28,20 @@ snell_status snl_add_name(snell_world *world, const char *text, size_t length, s
     *end++ = 0;
     world->text.count = (size_t)(end - world->text.items);
     json_decref(as_utf8);
+    return SNELL_OK;
+}
+
+snell_status snl_join_names(snell_world *world, snl_name first, snl_name second, snl_name *name) {
+    *name = first ? first : second;
+    if (!first || !second) {
+        return SNELL_OK;
+    }
+    const size_t size = strlen(name_text(world, first)) + strlen(name_text(world, second)) + 2;
+    SNL_REQUIRE(SNL_RESERVE(world->text, size));
+    *name = world->text.count;
+    (void)snprintf(world->text.items + *name, size, "%s/%s", name_text(world, first),
+                   name_text(world, second));
+    world->text.count += size;
     return SNELL_OK;
 }
 

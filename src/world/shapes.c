@@ -2,49 +2,118 @@
 
 #include "world/elementary.h"
 
+enum { MOST_INSTANCED = 1 << 24 };
+
+snl_shape_walk snl_walk_surfaces(const snell_world *world) {
+    return (snl_shape_walk){world, 1, .instanced_step = world->instanced_triangles / (MOST_INSTANCED + 1) + 1};
+}
+
+snl_shape_walk snl_walk_outline(const snell_world *world) {
+    return (snl_shape_walk){world, 1, .instanced_step = world->instanced_triangles <= MOST_INSTANCED};
+}
+
 snl_shape_walk snl_walk_some_shapes(const snell_world *world, size_t most) {
-    size_t count = world->triangle_count + world->spheres.count + world->boxes.count;
-    return (snl_shape_walk){.world = world, .step = count / most + 1};
+    size_t count = world->triangle_count;
+    for (int kind = 0; kind < SNL_SOLID_KINDS; kind++) {
+        count += world->solids[kind].count;
+    }
+    return (snl_shape_walk){world, count / most + 1, .instanced_step = count / most + 1};
 }
 
-/* The lists are the meshes, then the spheres, then the boxes. */
-static size_t list_length(const snell_world *world, size_t list) {
-    if (list < world->meshes.count) {
-        return world->meshes.items[list].triangles.count;
+static snl_bounds solid_bounds(snl_shape_kind kind, const snl_solid *solid) {
+    const double *numbers = solid->numbers;
+    const vec3 first = vec3_from_doubles(numbers);
+    if (kind == SNL_BOX) {
+        return (snl_bounds){first, vec3_from_doubles(numbers + 3)};
     }
-    return list == world->meshes.count ? world->spheres.count : world->boxes.count;
+    /* How far a ball, or a disc across the cone's axis, of radius 1 reaches. */
+    vec3 reach = {1, 1, 1};
+    if (kind != SNL_SPHERE) {
+        const vec3 axis = unit_or_zero(vec3_sub(vec3_from_doubles(numbers + 4), first));
+        reach = (vec3){sqrt(axis.y * axis.y + axis.z * axis.z), sqrt(axis.x * axis.x + axis.z * axis.z),
+                       sqrt(axis.x * axis.x + axis.y * axis.y)};
+    }
+    snl_bounds bounds = bounds_of_nothing();
+    for (size_t end = 0; end < (kind == SNL_SPHERE ? 4 : 8); end += 4) {
+        const vec3 center = vec3_from_doubles(numbers + end);
+        bounds_include(&bounds, vec3_along(center, reach, -numbers[end + 3]));
+        bounds_include(&bounds, vec3_along(center, reach, numbers[end + 3]));
+    }
+    return bounds;
 }
 
-static bool read_shape(const snell_world *world, size_t list, size_t index, snl_shape *shape) {
-    if (list < world->meshes.count) {
-        shape->kind = SNL_TRIANGLE;
-        shape->material = mesh_material(&world->meshes.items[list], index);
-        return mesh_corners(&world->meshes.items[list], index, shape->corners);
+static inline bool read_triangle(const snl_mesh *mesh, size_t index, snl_shape *shape) {
+    shape->kind = SNL_TRIANGLE;
+    shape->material = mesh_material(mesh, index);
+    shape->solid = NULL;
+    shape->mesh = mesh;
+    shape->index = index;
+    return mesh_corners(mesh, index, shape->corners);
+}
+
+static bool read_instanced(const snl_shape_walk *walk, const snl_instance *instance, size_t index,
+                           snl_shape *shape) {
+    const snl_mesh *mesh = &walk->world->meshes.items[instance->mesh];
+    if (!walk->instanced_step) {
+        snl_bounds bounds = bounds_of_nothing();
+        for (unsigned i = 0; i < 8; i++) {
+            bounds_include(&bounds, matrix_move(&instance->matrix, bounds_corner(mesh->bounds, i)));
+        }
+        *shape = (snl_shape){SNL_BOX, .corners = {bounds.lower, bounds.upper}};
+        return !bounds_are_empty(mesh->bounds);
     }
-    if (list == world->meshes.count) {
-        const snl_world_sphere *sphere = &world->spheres.items[index];
-        vec3 reach = {sphere->radius, sphere->radius, sphere->radius};
-        *shape = (snl_shape){SNL_SPHERE,
-                             sphere->material,
-                             {vec3_sub(sphere->center, reach), vec3_add(sphere->center, reach)}};
-    } else {
-        const snl_world_box *box = &world->boxes.items[index];
-        *shape = (snl_shape){SNL_BOX, box->material, {box->bounds.lower, box->bounds.upper}};
+    bool finite = read_triangle(mesh, index, shape);
+    for (int i = 0; i < 3; i++) {
+        shape->corners[i] = matrix_move(&instance->matrix, shape->corners[i]);
     }
+    return finite;
+}
+
+/* The lists are the meshes, then the solids of each kind, then the instances. */
+static size_t list_length(const snl_shape_walk *walk) {
+    const snell_world *world = walk->world;
+    if (walk->list < world->meshes.count) {
+        const snl_mesh *mesh = &world->meshes.items[walk->list];
+        return mesh->instanced ? 0 : mesh->triangles.count;
+    }
+    const size_t list = walk->list - world->meshes.count;
+    if (list < SNL_SOLID_KINDS) {
+        return world->solids[list].count;
+    }
+    const snl_instance *instance = &world->instances.items[list - SNL_SOLID_KINDS];
+    return walk->instanced_step ? world->meshes.items[instance->mesh].triangles.count : 1;
+}
+
+static bool read_shape(const snl_shape_walk *walk, size_t index, snl_shape *shape) {
+    const snell_world *world = walk->world;
+    if (walk->list < world->meshes.count) {
+        return read_triangle(&world->meshes.items[walk->list], index, shape);
+    }
+    const size_t list = walk->list - world->meshes.count;
+    if (list >= SNL_SOLID_KINDS) {
+        return read_instanced(walk, &world->instances.items[list - SNL_SOLID_KINDS], index, shape);
+    }
+    const snl_solid *solid = &world->solids[list].items[index];
+    const snl_bounds bounds = solid_bounds((snl_shape_kind)list, solid);
+    *shape = (snl_shape){(snl_shape_kind)list, solid->material, {bounds.lower, bounds.upper}, .solid = solid};
     return true;
 }
 
 bool snl_next_shape(snl_shape_walk *walk, snl_shape *shape) {
-    while (walk->list < walk->world->meshes.count + 2) {
-        size_t index = walk->index;
-        size_t length = list_length(walk->world, walk->list);
+    const size_t first_instance = walk->world->meshes.count + SNL_SOLID_KINDS;
+    while (walk->list < first_instance + walk->world->instances.count) {
+        const size_t index = walk->index;
+        const size_t length = list_length(walk);
         if (index >= length) {
             walk->index -= length;
             walk->list++;
             continue;
         }
-        walk->index += walk->step;
-        if (read_shape(walk->world, walk->list, index, shape)) {
+        const size_t step =
+            walk->list >= first_instance && walk->instanced_step ? walk->instanced_step : walk->step;
+        walk->index += step;
+        if (read_shape(walk, index, shape)) {
+            shape->stands_for = step;
             return true;
         }
     }
@@ -55,27 +124,14 @@ double snl_shape_area(const snl_shape *shape) {
     if (shape->kind == SNL_TRIANGLE) {
         return vec3_length(triangle_cross(shape->corners)) / 2;
     }
-    vec3 size = vec3_sub(shape->corners[1], shape->corners[0]);
-    return shape->kind == SNL_SPHERE ? SNL_PI * size.x * size.x
-                                     : 2 * (size.x * size.y + size.y * size.z + size.z * size.x);
-}
-
-const snell_identity snl_nobody = {SNELL_NONE, SNELL_NONE, SNELL_NONE, SNELL_NONE, SNELL_NONE};
-
-snell_identity snl_identify_shape(const snell_world *world, size_t list, uint32_t index) {
-    snell_identity found = snl_nobody;
-    if (list < world->meshes.count) {
-        const snl_mesh *mesh = &world->meshes.items[list];
-        return (snell_identity){mesh->first_object + snl_mesh_object(mesh, index),
-                                mesh_material(mesh, index), (uint32_t)list, index,
-                                snl_mesh_face(mesh, index)};
+    const vec3 size = vec3_sub(shape->corners[1], shape->corners[0]);
+    if (shape->kind <= SNL_BOX) {
+        return shape->kind == SNL_SPHERE ? SNL_PI * size.x * size.x
+                                         : 2 * (size.x * size.y + size.y * size.z + size.z * size.x);
     }
-    if (list == world->meshes.count) {
-        found.object = world->spheres.items[index].object;
-        found.material = world->spheres.items[index].material;
-    } else {
-        found.object = world->boxes.items[index].object;
-        found.material = world->boxes.items[index].material;
-    }
-    return found;
+    const double *cone = shape->solid->numbers;
+    const vec3 axis = vec3_sub(vec3_from_doubles(cone + 4), vec3_from_doubles(cone));
+    const double slant = sqrt(vec3_dot(axis, axis) + (cone[3] - cone[7]) * (cone[3] - cone[7]));
+    const double caps = shape->kind == SNL_CAPPED_CONE ? cone[3] * cone[3] + cone[7] * cone[7] : 0;
+    return SNL_PI * ((cone[3] + cone[7]) * slant + caps);
 }

@@ -4,22 +4,27 @@
 
 #include "world/world.h"
 
-typedef enum snl_shape_kind { SNL_TRIANGLE, SNL_SPHERE, SNL_BOX } snl_shape_kind;
-
 typedef struct snl_shape {
     snl_shape_kind kind;
     uint32_t material;
     vec3 corners[3]; /* a triangle's; for the others, the lower and upper corner of the bounds */
+    const snl_solid *solid; /* or else the mesh, with the triangle's place in it */
+    const snl_mesh *mesh;
+    size_t index;
+    size_t stands_for; /* this many shapes, of which the walk skips the others */
 } snl_shape;
 
 typedef struct snl_shape_walk {
     const snell_world *world;
-    size_t step, list, index;
+    size_t step;
+    size_t instanced_step; /* 0: each instance is one box */
+    size_t list, index;
 } snl_shape_walk;
 
-static inline snl_shape_walk walk_all_shapes(const snell_world *world) {
-    return (snl_shape_walk){.world = world, .step = 1};
-}
+/* Both meet every shape, unless instances draw very many. Then the first meets only some of those,
+ * and the second a box around each instance. */
+snl_shape_walk snl_walk_surfaces(const snell_world *world);
+snl_shape_walk snl_walk_outline(const snell_world *world);
 
 /* Meets at most `most` shapes, evenly spread. */
 snl_shape_walk snl_walk_some_shapes(const snell_world *world, size_t most);
@@ -38,11 +43,12 @@ static inline double sphere_radius(const snl_shape *sphere) {
     return (sphere->corners[1].x - sphere->corners[0].x) / 2;
 }
 
-/* The lists are the meshes, then the spheres, then the boxes. */
-snell_identity snl_identify_shape(const snell_world *world, size_t list, uint32_t index);
+double snl_shape_area(const snl_shape *shape);
+
+/* Adds solids of one kind, whose numbers are of this type and stride. */
+snell_status snl_add_solids(snell_builder *builder, snl_shape_kind kind, const void *numbers,
+                            size_t count, size_t stride, snell_scalar type);
 
 extern const snell_identity snl_nobody;
-
-double snl_shape_area(const snl_shape *shape);
 
 #endif

@@ -1,4 +1,4 @@
-/* A world's life and its shapes. */
+/* A world's life, and its shapes that are not triangles. */
 #include "world/world.h"
 
 #include "base/float_mode.h"
@@ -32,12 +32,13 @@ void snell_world_destroy(snell_world *world) {
     if (!world) {
         return;
     }
-    for (size_t i = 0; i < world->meshes.count; i++) {
-        snl_free_mesh(&world->meshes.items[i]);
+    snl_rewind_world(world, &(snl_mark){0});
+    for (int kind = 0; kind < SNL_SOLID_KINDS; kind++) {
+        free(world->solids[kind].items);
     }
     free(world->meshes.items);
-    free(world->spheres.items);
-    free(world->boxes.items);
+    free(world->instances.items);
+    free(world->images.items);
     free(world->materials.items);
     free(world->lights.items);
     free(world->text.items);
@@ -70,64 +71,47 @@ const char *snell_world_warning(const snell_world *world, size_t index) {
     return world && index < world->warning_count ? world->warnings[index] : NULL;
 }
 
-static snell_status check_room(const snell_world *world, size_t more) {
-    if (world->triangle_count + world->spheres.count + world->boxes.count + more >
-        SNELL_MAX_PRIMITIVES) {
-        return SNL_REFUSE(SNELL_OVER_LIMIT, "a world may have at most %d shapes",
-                          SNELL_MAX_PRIMITIVES);
+snl_mark snl_mark_world(const snell_world *world) {
+    return (snl_mark){world->meshes.count,  world->instances.count, world->materials.count,
+                      world->images.count,  world->lights.count,    world->objects.count,
+                      world->warning_count, world->triangle_count,  world->instanced_triangles,
+                      world->stored_shapes};
+}
+
+void snl_rewind_world(snell_world *world, const snl_mark *mark) {
+    while (world->meshes.count > mark->meshes) {
+        snl_free_mesh(&world->meshes.items[--world->meshes.count]);
+    }
+    while (world->images.count > mark->images) {
+        snl_destroy_image(world->images.items[--world->images.count]);
+    }
+    world->instances.count = mark->instances;
+    world->materials.count = world->material_names.count = mark->materials;
+    world->lights.count = mark->lights;
+    world->objects.count = mark->objects;
+    world->warning_count = mark->warnings;
+    world->triangle_count = mark->triangle_count;
+    world->instanced_triangles = mark->instanced_triangles;
+    world->stored_shapes = mark->stored_shapes;
+}
+
+snell_status snl_check_world_room(const snell_world *world, size_t shapes, size_t objects) {
+    if (shapes > SNELL_MAX_PRIMITIVES - world->stored_shapes ||
+        objects > SNELL_MAX_OBJECTS - world->objects.count) {
+        return SNL_REFUSE(SNELL_OVER_LIMIT, "a world may have at most %d shapes and %d objects",
+                          SNELL_MAX_PRIMITIVES, SNELL_MAX_OBJECTS);
     }
     return SNELL_OK;
 }
 
-snell_status snl_adopt_mesh(snell_world *world, snl_mesh *mesh, const double *matrix,
-                            const snl_name *names, size_t name_count) {
-    for (int i = 0; matrix && i < 12; i++) {
-        if (!isfinite(matrix[i])) {
-            return SNL_REFUSE(SNELL_BAD_ARGUMENT, "the matrix holds a number that is not finite");
-        }
-    }
-    SNL_REQUIRE(snl_check_material_id(world, mesh->material));
-    for (size_t i = 0; i < mesh->materials.count; i++) {
-        SNL_REQUIRE(snl_check_material_id(world, mesh->materials.items[i]));
-    }
-    SNL_REQUIRE(check_room(world, mesh->triangles.count));
-    SNL_REQUIRE(SNL_RESERVE(world->meshes, 1));
-    SNL_REQUIRE(SNL_RESERVE(world->objects, name_count));
-    mesh->first_object = (uint32_t)world->objects.count;
-    for (size_t i = 0; i < name_count; i++) {
-        world->objects.items[world->objects.count++] = names[i];
-    }
-    snl_place_mesh(mesh, matrix);
-    world->triangle_count += mesh->triangles.count;
-    world->meshes.items[world->meshes.count++] = *mesh;
-    *mesh = (snl_mesh){0};
-    return SNELL_OK;
-}
-
-snell_status snell_world_add_mesh(snell_world *world, const snell_mesh *mesh,
-                                  const snell_mesh_options *options) {
-    static const snell_mesh_options defaults;
-    options = options ? options : &defaults;
-    if (!world || !mesh) {
-        return SNL_REFUSE_NULL();
-    }
-    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_mesh", mesh, 0));
-    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_mesh_options", options, 0));
-    snl_float_mode mode = snl_enter_standard_floats();
-    snl_mesh copy = {0};
-    snell_status status = snl_copy_mesh(&copy, mesh, options);
-    if (status == SNELL_OK) {
-        status = snl_adopt_mesh(world, &copy, options->matrix, &(snl_name){0}, 1);
-    }
-    snl_free_mesh(&copy);
-    snl_leave_standard_floats(mode);
-    return status;
-}
-
-static snell_status add_lone_object(snell_world *world, uint32_t material) {
-    SNL_REQUIRE(snl_check_material_id(world, material));
-    SNL_REQUIRE(check_room(world, 1));
-    return SNL_APPEND(world->objects, 0);
+static snell_status add_solid(snell_world *world, snl_shape_kind kind, snl_solid solid) {
+    SNL_REQUIRE(snl_check_material_id(world, solid.material));
+    SNL_REQUIRE(snl_check_world_room(world, 1, 1));
+    SNL_REQUIRE(SNL_RESERVE(world->solids[kind], 1));
+    solid.object = (uint32_t)world->objects.count;
+    SNL_REQUIRE(SNL_APPEND(world->objects, 0));
+    world->stored_shapes++;
+    return SNL_APPEND(world->solids[kind], solid);
 }
 
 snell_status snell_world_add_sphere(snell_world *world, const double center[3], double radius,
@@ -135,15 +119,12 @@ snell_status snell_world_add_sphere(snell_world *world, const double center[3], 
     if (!world || !center) {
         return SNL_REFUSE_NULL();
     }
-    snl_world_sphere sphere = {vec3_from_doubles(center), radius, material,
-                               (uint32_t)world->objects.count};
-    if (!point_is_finite(sphere.center) || !isfinite(radius) || radius <= 0) {
+    if (!point_is_finite(vec3_from_doubles(center)) || !isfinite(radius) || radius <= 0) {
         return SNL_REFUSE(SNELL_BAD_ARGUMENT,
                           "a sphere needs a finite center and a radius above zero");
     }
-    SNL_REQUIRE(SNL_RESERVE(world->spheres, 1));
-    SNL_REQUIRE(add_lone_object(world, material));
-    return SNL_APPEND(world->spheres, sphere);
+    return add_solid(world, SNL_SPHERE,
+                     (snl_solid){{center[0], center[1], center[2], radius}, .material = material});
 }
 
 snell_status snell_world_add_box(snell_world *world, const double lower[3], const double upper[3],
@@ -151,25 +132,43 @@ snell_status snell_world_add_box(snell_world *world, const double lower[3], cons
     if (!world || !lower || !upper) {
         return SNL_REFUSE_NULL();
     }
+    snl_solid box = {.material = material};
     for (int axis = 0; axis < 3; axis++) {
         if (!isfinite(lower[axis]) || !isfinite(upper[axis]) || lower[axis] > upper[axis]) {
             return SNL_REFUSE(SNELL_BAD_ARGUMENT,
                               "a box needs finite corners, and lower is above upper in %c",
                               "xyz"[axis]);
         }
+        box.numbers[axis] = lower[axis];
+        box.numbers[3 + axis] = upper[axis];
     }
-    snl_world_box box = {{vec3_from_doubles(lower), vec3_from_doubles(upper)},
-                         material,
-                         (uint32_t)world->objects.count};
-    SNL_REQUIRE(SNL_RESERVE(world->boxes, 1));
-    SNL_REQUIRE(add_lone_object(world, material));
-    return SNL_APPEND(world->boxes, box);
+    return add_solid(world, SNL_BOX, box);
+}
+
+snell_status snell_world_add_cone(snell_world *world, const double base[3], double base_radius,
+                                  const double apex[3], double apex_radius, uint32_t flags,
+                                  uint32_t material) {
+    if (!world || !base || !apex) {
+        return SNL_REFUSE_NULL();
+    }
+    SNL_REQUIRE(snl_check_extensions("the cone", flags & ~SNELL_CONE_CAPS, NULL, 0));
+    const vec3 axis = vec3_sub(vec3_from_doubles(apex), vec3_from_doubles(base));
+    if (!point_is_finite(axis) || vec3_max_norm(axis) == 0 ||
+        !isfinite(base_radius + apex_radius) || base_radius < 0 || apex_radius < 0 ||
+        base_radius + apex_radius == 0) {
+        return SNL_REFUSE(SNELL_BAD_ARGUMENT, "a cone needs two different, finite ends, and radii "
+                                              "that are not negative and not both zero");
+    }
+    snl_solid cone = {
+        {base[0], base[1], base[2], base_radius, apex[0], apex[1], apex[2], apex_radius},
+        .material = material};
+    return add_solid(world, flags ? SNL_CAPPED_CONE : SNL_OPEN_CONE, cone);
 }
 
 static snl_bounds find_bounds(const snell_world *world) {
     snl_bounds bounds = bounds_of_nothing();
     snl_shape shape;
-    for (snl_shape_walk walk = walk_all_shapes(world); snl_next_shape(&walk, &shape);) {
+    for (snl_shape_walk walk = snl_walk_outline(world); snl_next_shape(&walk, &shape);) {
         bounds_merge(&bounds, shape_bounds(&shape));
     }
     return bounds;
@@ -181,8 +180,13 @@ snell_world_info snell_world_describe(const snell_world *world) {
         return info;
     }
     info.triangles = world->triangle_count;
-    info.spheres = world->spheres.count;
-    info.boxes = world->boxes.count;
+    info.spheres = world->solids[SNL_SPHERE].count;
+    info.boxes = world->solids[SNL_BOX].count;
+    info.cones = world->solids[SNL_OPEN_CONE].count + world->solids[SNL_CAPPED_CONE].count;
+    info.meshes = world->meshes.count;
+    info.instances = world->instances.count;
+    info.images = world->images.count;
+    info.cameras = world->cameras.count;
     info.materials = world->materials.count;
     info.objects = world->objects.count;
     info.lights = world->lights.count;
@@ -194,4 +198,8 @@ snell_world_info snell_world_describe(const snell_world *world) {
     }
     snl_leave_standard_floats(mode);
     return info;
+}
+
+snell_settings snell_world_settings(const snell_world *world) {
+    return world ? world->settings : (snell_settings){0};
 }

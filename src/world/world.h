@@ -2,9 +2,10 @@
 #ifndef SNELL_WORLD_WORLD_H
 #define SNELL_WORLD_WORLD_H
 
+#include "world/image.h"
 #include "world/mesh.h"
 
-enum { SNL_MAX_WARNINGS = 20 };
+enum { SNL_MAX_WARNINGS = 20, SNL_MAP_COUNT = SNELL_MAP_NORMAL + 1 };
 
 /* Where a name starts in its world's text. 0 is "". */
 typedef size_t snl_name;
@@ -14,24 +15,37 @@ typedef struct snl_named_camera {
     snl_name name;
 } snl_named_camera;
 
-typedef struct snl_world_sphere {
-    vec3 center;
-    double radius;
-    uint32_t material, object;
-} snl_world_sphere;
+typedef struct snl_instance {
+    snl_matrix matrix;
+    uint32_t mesh, first_object;
+} snl_instance;
 
-typedef struct snl_world_box {
-    snl_bounds bounds;
+typedef enum snl_shape_kind {
+    SNL_SPHERE,
+    SNL_BOX,
+    SNL_OPEN_CONE,
+    SNL_CAPPED_CONE,
+    SNL_TRIANGLE,
+    SNL_SOLID_KINDS = SNL_TRIANGLE
+} snl_shape_kind;
+
+/* A shape that is not a triangle. Its numbers are those of a snell_sphere, snell_box or snell_cone.
+ */
+typedef struct snl_solid {
+    double numbers[8];
     uint32_t material, object;
-} snl_world_box;
+} snl_solid;
 
 struct snell_world {
     SNL_LIST(snl_mesh) meshes;
-    SNL_LIST(snl_world_sphere) spheres;
-    SNL_LIST(snl_world_box) boxes;
-    SNL_LIST(snell_material) materials; /* with every default filled in */
+    SNL_LIST(snl_instance) instances;
+    SNL_LIST(snl_solid) solids[SNL_SOLID_KINDS];
+    SNL_LIST(snell_material) materials; /* with every default filled in, and no name */
+    SNL_LIST(snl_image *) images;       /* the first has id 1 */
     SNL_LIST(snell_light) lights;
-    size_t triangle_count;
+    size_t triangle_count;      /* as drawn */
+    size_t instanced_triangles; /* those of them that instances draw */
+    size_t stored_shapes;
 
     SNL_LIST(char) text;
     SNL_LIST(snl_name) objects, material_names;
@@ -39,21 +53,35 @@ struct snell_world {
     SNL_LIST(snl_named_camera) cameras;
     snell_camera camera;
     vec3 up;
-    rgb sky;
+    snell_sky sky;
+    snell_settings settings;
     bool has_sky;
-    bool is_bare_model; /* loaded from a file that has no way to state a sky */
+    bool is_bare_model;  /* loaded from a file that has no way to state a sky */
+    bool up_is_stated;   /* by its format */
+    bool glows_for_show; /* nothing emits more than white, as on a screen or a label */
+    bool has_real_units; /* its lights may be of any strength */
 
     char warnings[SNL_MAX_WARNINGS][SNL_MESSAGE_SIZE];
     size_t warning_count;
 };
 
-/* Places the mesh and takes over its arrays. After a failure they are still the caller's. It has
- * an object for each name. */
-snell_status snl_adopt_mesh(snell_world *world, snl_mesh *mesh, const double *matrix,
-                            const snl_name *names, size_t name_count);
+/* How much a world held, so that a failed addition can be taken back. */
+typedef struct snl_mark {
+    size_t meshes, instances, materials, images, lights, objects, warnings;
+    size_t triangle_count, instanced_triangles, stored_shapes;
+} snl_mark;
+
+snl_mark snl_mark_world(const snell_world *world);
+void snl_rewind_world(snell_world *world, const snl_mark *mark);
+
+/* Refuses what would pass SNELL_MAX_PRIMITIVES or SNELL_MAX_OBJECTS. */
+snell_status snl_check_world_room(const snell_world *world, size_t shapes, size_t objects);
 
 /* Text that is not UTF-8 is taken for Latin-1. */
 snell_status snl_add_name(snell_world *world, const char *text, size_t length, snl_name *name);
+
+/* The two with a slash between them. */
+snell_status snl_join_names(snell_world *world, snl_name first, snl_name second, snl_name *name);
 
 static inline const char *name_text(const snell_world *world, snl_name name) {
     return name ? world->text.items + name : "";
@@ -63,10 +91,28 @@ static inline const char *name_text(const snell_world *world, snl_name name) {
 snell_status snl_add_material(snell_world *world, const snell_material *material, const char *name,
                               size_t name_length, uint32_t *id);
 
+snell_status snl_check_material_id(const snell_world *world, uint32_t material);
+
+/* As snl_create_image. */
+snell_status snl_add_image(snell_world *world, snl_level base, bool floats, uint32_t *id);
+
+static inline const snl_image *world_image(const snell_world *world, uint32_t id) {
+    return world->images.items[id - 1];
+}
+
+/* Sets the matrix to scale u and v, turn them anticlockwise, and then shift them. */
+void snl_place_texture(snell_texture *texture, const double scale[2], double degrees,
+                       const double offset[2]);
+
+/* The same pixels, filtered in the same way, whichever channel is read. */
+bool snl_same_lookup(const snell_texture *a, const snell_texture *b);
+
+/* The encoding in which a material's map is read. An alpha is read with its colour, if it can be.
+ */
+snl_encoding snl_encoding_for(const snell_material *material, size_t map);
+
 /* Adds it to the world's list. The first becomes the world's own camera too. */
 snell_status snl_list_camera(snell_world *world, const snell_camera *camera);
-
-snell_status snl_check_material_id(const snell_world *world, uint32_t material);
 
 /* Keeps the first few different warnings, then says that there are more. */
 SNL_PRINTF(2) void snl_warn(snell_world *world, const char *format, ...);

@@ -117,7 +117,7 @@ static void a_wrong_call_exits_with_2(void **state) {
         {"render", "needs a file"},
         {"render ''", "needs a file"},
         {"render never.obj -o ''", "--output needs a value"},
-        {"render never.obj b.obj", "one file"},
+        {"render never.obj b.obj -o never.png", "give a folder"},
         {"info never.obj --size 1x1", "unknown flag --size"},
         {"render never.obj -z", "unknown flag -z"},
         {"render never.obj --sam 4", "unknown flag --sam; did you mean --samples?"},
@@ -134,10 +134,15 @@ static void a_wrong_call_exits_with_2(void **state) {
         {"render never.obj --eye 1,2,3 --at 1,2,3", "same point"},
         {"render never.obj --up 0,0,0", "direction"},
         {"render never.obj --isa sse", "one of best, portable"},
-        {"render never.obj --sky sky.hdr", "R,G,B"},
+        {"render never.obj --transparent -o never.jpg", "only .png and .exr"},
+        {"render never.obj --camera 0", "has none"},
+        {"render never.obj --fov 9 --ortho 2", "only one of"},
+        {"render never.obj --intrinsics 1,1,0,0", "--size"},
+        {"render never.obj --pose 1,0,0", "16 numbers"},
+        {"render never.obj --only-layers", "needs --layers"},
         {"render never.obj --integrator path", "not supported"},
-        {"render never.obj --layers depth", "not supported"},
-        {"render never.obj -o never.gif", "only .png and .pfm"},
+        {"render never.obj --layers depth,z", "depth,range"},
+        {"render never.obj -o never.gif", "only .png, .jpg"},
         {"render never.obj --stats ./never.obj", "overwrite"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         assert_one_line(cases[i][0], 2, cases[i][1]);

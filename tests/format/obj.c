@@ -95,7 +95,7 @@ static void names_may_hold_spaces_and_come_in_any_order(void **state) {
     for (size_t i = 0; i < COUNT(expected); i++) {
         assert_same_bits(material_of(world, i).color[1], expected[i]);
     }
-    assert_contains(snell_world_warning(world, 0), "maps\\oak.png");
+    assert_contains(snell_world_warning(world, 0), "maps/oak.png");
     assert_contains(snell_world_warning(world, 1), "\"none\"");
     snell_world_destroy(world);
 }

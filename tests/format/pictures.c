@@ -128,8 +128,8 @@ static void paths_are_checked_without_a_trace(void **state) {
     assert_refused(snell_check_writable("there.png/a.png"), SNELL_IO_FAILED, "there.png/a.png");
     assert_holds("there.png", "earlier");
     snell_pixel_format format;
-    assert_refused(snell_picture_file_format("a.exr", &format), SNELL_UNSUPPORTED,
-                   "only .png and .pfm");
+    assert_refused(snell_picture_file_format("a.gif", false, &format), SNELL_UNSUPPORTED,
+                   "only .png, .jpg");
 }
 
 static void a_link_and_permissions_survive_a_rewrite(void **state) {

@@ -62,7 +62,7 @@ static void mistakes_are_named_with_their_place(void **state) {
         {"{'camera': {'eye': [1, 2]}}", "camera: \"eye\" must be three numbers"},
         {"{'sky': [1, -1, 1]}", "sky"},
         {"{'lights': {}}", "\"lights\" must be a list"},
-        {"{'lights': [{'type': 'sun', 'direction': [0, 0, 0]}]}", "lights[0]: a sun's direction"},
+        {"{'lights': [{'type': 'sun', 'direction': [0, 0, 0]}]}", "lights[0]: a light's direction"},
         {"{'materials': {'a': {'colour': 1}}}",
          "materials.a: unknown key \"colour\"; did you mean \"color\"?"},
         {"{'materials': {'a': {'color': [255, 0, 0]}}}",
@@ -101,8 +101,8 @@ static void other_failures_keep_their_status(void **state) {
     save_scene("lost.json", "{'objects': [{'file': 'lost.ply'}]}");
     assert_refused(snell_world_load("lost.json", NULL, &world), SNELL_IO_FAILED,
                    "lost.json: objects[0]: lost.ply");
-    assert_refused(snell_world_load("car.glb", NULL, &world), SNELL_UNSUPPORTED, "reads only .ply");
-    assert_refused(snell_world_load("lost.json", &(snell_load_options){.flags = 1}, &world),
+    assert_refused(snell_world_load("car.max", NULL, &world), SNELL_UNSUPPORTED, "reads only");
+    assert_refused(snell_world_load("lost.json", &(snell_load_options){.flags = 2}, &world),
                    SNELL_UNSUPPORTED, "flag");
 }
 

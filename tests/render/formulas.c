@@ -15,6 +15,7 @@ static void elementary_functions_match_the_c_library(void **state) {
         assert_near(snl_exp(x) / exp(x), 1, 1e-13);
         assert_near(snl_log(exp(x)) / log(exp(x)), 1, 1e-13);
         assert_near(snl_pow(fabs(x), 2.4) / pow(fabs(x), 2.4), 1, 1e-13);
+        assert_near(snl_atan2(3 * sin(x), 3 * cos(x)), atan2(sin(x), cos(x)), 1e-13);
         assert_near(snl_turn_by_degrees(x).sine, sin(radians), 1e-13);
         assert_near(snl_turn_by_degrees(x).cosine, cos(radians), 1e-13);
     }
@@ -27,7 +28,7 @@ static void srgb_codes_are_the_nearest(void **state) {
     (void)state;
     snl_srgb_encoder encoder;
     uint8_t codes[3];
-    snl_prepare_srgb_encoder(&encoder, 0);
+    snl_prepare_srgb_encoder(&encoder, 0, SNELL_TONE_CLIP);
     for (int i = 0; i <= 200000; i++) {
         float linear = (float)(i / 200000.0);
         double exact = linear <= 0.0031308 ? 12.92 * linear : 1.055 * pow(linear, 1 / 2.4) - 0.055;

@@ -88,7 +88,7 @@ static void bad_shapes_are_refused_and_change_nothing(void **state) {
                    SNELL_UNSUPPORTED, "reserved");
     assert_refused(snell_world_add_sphere(world, (double[]){0, NAN, 0}, 1, 0), SNELL_BAD_ARGUMENT,
                    "finite");
-    assert_refused(snell_world_add_material(world, &(snell_material){.flags = 2}, NULL),
+    assert_refused(snell_world_add_material(world, &(snell_material){.flags = 16}, NULL),
                    SNELL_UNSUPPORTED, "flag");
     assert_refused(snell_world_add_light(world, &(snell_light){.type = SNELL_SUN_LIGHT}),
                    SNELL_BAD_ARGUMENT, "direction");
@@ -118,7 +118,7 @@ static void bad_renders_are_refused(void **state) {
         snell_status status;
         const char *part;
     } cases[] = {
-        {{.flags = 2}, SNELL_UNSUPPORTED, "flag"},
+        {{.flags = 256}, SNELL_UNSUPPORTED, "flag"},
         {{.samples = SNELL_MAX_SAMPLES + 1}, SNELL_OVER_LIMIT, "samples"},
         {{.camera = &(snell_camera){.fov = 30}}, SNELL_BAD_ARGUMENT, "same point"},
         {{.camera = &(snell_camera){.eye = {0, 1, 0}, .up = {0, 2, 0}}}, SNELL_BAD_ARGUMENT, "up"},

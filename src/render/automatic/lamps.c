@@ -133,3 +133,31 @@ snell_status snl_choose_lamps(const snell_stage *stage, const snl_pinhole *view,
     free(probe);
     return SNELL_OK;
 }
+
+static double irradiance_from(const snl_beam *beam, vec3 point) {
+    const vec3 offset = vec3_scale(vec3_sub(rgb_widen(beam->position), point), beam->inverse_unit);
+    return rgb_luminance(beam->intensity) / (beam->steady ? 1 : vec3_dot(offset, offset) + 1e-12);
+}
+
+snell_status snl_meter_beams(const snell_stage *stage, const snl_pinhole *view,
+                             const snl_lighting *lighting, float *level) {
+    snl_probe *probe = snl_create_probe(stage);
+    if (!probe) {
+        return SNL_REFUSE_MEMORY();
+    }
+    snl_probe_view(probe, view, TRIAL_RAYS);
+    double sums[TRIAL_RAYS];
+    size_t count = 0;
+    for (size_t i = 0; i < probe->count; i++) {
+        sums[count] = 0;
+        for (size_t j = 0; is_hit(&probe->hits[i]) && j < lighting->beams.count; j++) {
+            sums[count] += irradiance_from(&lighting->beams.items[j], vec3_from_doubles(probe->surfaces[i].position));
+        }
+        count += sums[count] > 0;
+    }
+    free(probe);
+    qsort(sums, count, sizeof *sums, snl_compare_doubles);
+    /* About half of a lamp's light is lost to the cosine. */
+    *level = count ? (float)lesser(sums[count / 2] / (2 * SNL_PI), 1e28) : 1;
+    return SNELL_OK;
+}

@@ -47,7 +47,8 @@ static void hold_shape(frame *around, const snl_shape *shape, vec3 origin) {
         hold_ball(around, vec3_sub(bounds_center(shape_bounds(shape)), origin),
                   sphere_radius(shape));
     }
-    for (unsigned i = 0; shape->kind == SNL_BOX && i < 8; i++) {
+    const bool boxed = shape->kind != SNL_SPHERE && shape->kind != SNL_TRIANGLE;
+    for (unsigned i = 0; boxed && i < 8; i++) {
         hold_ball(around, vec3_sub(bounds_corner(shape_bounds(shape), i), origin), 0);
     }
     for (unsigned i = 0; shape->kind == SNL_TRIANGLE && i < 3; i++) {
@@ -145,7 +146,7 @@ snl_view snl_view_object(const snl_search *search, const vec3 *at) {
             best = direction;
         }
     }
-    return frame_shapes(search, walk_all_shapes(world), best, at);
+    return frame_shapes(search, snl_walk_outline(world), best, at);
 }
 
 /* Traces parallel rays at the whole of one side of the bounds, from as far outside as the bounds

@@ -106,7 +106,7 @@ static snell_status choose_points(const snell_stage *stage, snl_search *search,
     bool chooses_eye = camera->flags & SNELL_CAMERA_CHOOSE_EYE;
     bool chooses_at = camera->flags & SNELL_CAMERA_CHOOSE_AT;
     if (chooses_eye && !states_up(camera) && stage->world->is_bare_model &&
-        snl_lies_across_z(search)) {
+        !stage->world->up_is_stated && snl_lies_across_z(search)) {
         set_up(search, (vec3){0, 0, 1});
     }
     vec3 at = vec3_sub(vec3_from_doubles(camera->at), stage->origin);

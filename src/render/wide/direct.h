@@ -35,6 +35,12 @@ SNL_INLINE arrival arrive(const snl_beam *beam, snl_lamp_kind kind, triples orig
     arrival light = {triples_scale(offset, inverse), stop_short(beam, distance), splat(1)};
     if (kind == SNL_POINT) {
         light.falloff = 1 / (squared + radius * radius);
+    } else if (kind == SNL_SPOT) {
+        vfloat cosine = -triples_dot(triples_splat(beam->normal), light.direction);
+        vfloat share = at_most_one(positive_part(cosine * beam->cone_scale + beam->cone_offset));
+        vfloat gone = at_most_one(distance * beam->inverse_range);
+        light.falloff = share * share * (1 - gone * gone * (gone * gone));
+        light.falloff = beam->steady ? light.falloff : light.falloff / squared;
     } else if (kind == SNL_PATCH) {
         /* Exact on the axis of a disc, and finite however near. */
         vfloat cosine = -triples_dot(triples_splat(beam->normal), light.direction);
@@ -99,11 +105,11 @@ SNL_INLINE void shine(snl_wavefront *wave, const snl_beam beam, snl_lamp_kind ki
         vmask glossy = is_positive(load(points->alpha + first));
         if (mask_bits(glossy)) {
             triples glint = highlight(points, first, normal, light.direction, cosine);
-            if (kind == SNL_PATCH || kind == SNL_GLOBE) {
+            if (kind == SNL_PATCH || kind == SNL_GLOBE || beam.source == SNELL_LAMP_OF_SKY) {
                 glint = triples_scale(glint, load(points->blurred + first));
             }
             response = triples_choose(glossy, triples_add(response, glint), response);
-            lit &= ~(glossy & is_negligible(response));
+            lit = wave->setup->exhaustive ? lit : lit & ~(glossy & is_negligible(response));
         }
         triples radiance = triples_multiply(triples_scale(response, light.falloff * cosine),
                                             triples_splat(beam.intensity));
@@ -137,6 +143,9 @@ static void shine_beam(snl_wavefront *wave, snl_beam beam, snl_lit_points *list)
         break;
     case SNL_STEADY_POINT:
         shine(wave, beam, SNL_STEADY_POINT, list);
+        break;
+    case SNL_SPOT:
+        shine(wave, beam, SNL_SPOT, list);
         break;
     case SNL_PATCH:
         shine(wave, beam, SNL_PATCH, list);

@@ -14,7 +14,8 @@ typedef struct shading {
     triples origin;
     triples diffuse; /* the weight of the matte part */
     triples blurred; /* the weight of the reflection that is taken to see the ambient light */
-    triples head_on;
+    triples head_on, grazing; /* what a highlight reflects, before the weight */
+    triples mirrored;         /* the direction of a sharp reflection */
     vfloat alpha, sharpness;
 } shading;
 
@@ -24,8 +25,16 @@ typedef struct bounce {
     square origins, directions, weights;
 } bounce;
 
-SNL_INLINE unsigned weighty_lanes(triples weight) {
-    const vfloat least = splat(SNL_LEAST_WEIGHT);
+/* How a glossy surface divides the light that a ray brings. */
+typedef struct division {
+    triples reflected; /* before the weight */
+    triples refracted; /* after it */
+    vmask refracts;
+    unsigned must_reflect, must_refract; /* the lanes that do so whatever their weight */
+} division;
+
+SNL_INLINE unsigned weighty_lanes(const snl_setup *setup, triples weight) {
+    const vfloat least = splat(setup->exhaustive ? FLT_MIN : SNL_LEAST_WEIGHT);
     return mask_bits(at_most(least, weight.x) | at_most(least, weight.y) |
                      at_most(least, weight.z));
 }
@@ -42,12 +51,12 @@ SNL_INLINE void aim_bounce(bounce *rays, const contact *at, float side, triples 
 }
 
 SNL_INLINE snl_path *queue_bounce(snl_wavefront *wave, const bounce *rays, unsigned lane,
-                                  const snl_path *parent, uint32_t slot) {
+                                  const snl_path *parent, uint32_t slot, float length) {
     snell_ray *ray = &wave->waiting_rays.items[wave->waiting_rays.count++];
     quad_store(ray, lane_quad(&rays->origins, lane));
     quad_store((char *)ray + sizeof(quad), lane_quad(&rays->directions, lane));
     snl_path *path = &wave->waiting_paths.items[wave->waiting_paths.count++];
-    *path = (snl_path){lane_quad(&rays->weights, lane), slot, parent->depth + 1, parent->inside};
+    *path = (snl_path){lane_quad(&rays->weights, lane), slot, parent->depth + 1, parent->inside, length, parent->reflected};
     return path;
 }
 
@@ -61,23 +70,79 @@ SNL_INLINE void queue_bounces(snl_wavefront *wave, const shading *hits, const bo
         if (parent->depth >= wave->setup->depth) {
             continue;
         }
+        const float length = parent->length + wave->hits[hits->first + lane].t;
         if (reflected->lanes >> lane & 1) {
-            (void)queue_bounce(wave, reflected, lane, parent, slot);
+            queue_bounce(wave, reflected, lane, parent, slot, length)->reflected = true;
             wave->stats.reflection_rays++;
         }
         if (refracted->lanes >> lane & 1) {
-            queue_bounce(wave, refracted, lane, parent, slot)->inside =
+            queue_bounce(wave, refracted, lane, parent, slot, length)->inside =
                 wave->beyond[hits->first + lane];
             wave->stats.refraction_rays++;
         }
     }
 }
 
-/* Metal, glass and plastic's coat. */
+/* glTF's mix of metal with a coat over a matte or clear base. The coat follows Fresnel's exact
+ * curve, stretched between the values that KHR_materials_specular gives to its two ends. On entry
+ * the parts are those of metal. */
+SNL_INLINE void divide_blends(const float *const *looks, shading *hits, vmask blend, vfloat fresnel,
+                              vfloat head_on, division *parts) {
+    const triples mix = load_quads(looks, offsetof(snl_look, metallic)).xyz;
+    const triples tint = load_quads(looks, offsetof(snl_look, specular_color)).xyz;
+    const vfloat metallic = mix.x;
+    const vfloat coated = (1 - metallic) * mix.z;
+    const triples tinted = {at_most_one(tint.x * head_on), at_most_one(tint.y * head_on),
+                            at_most_one(tint.z * head_on)};
+    const vfloat rise = at_most_one(positive_part((fresnel - head_on) / (1 - head_on)));
+    const triples coat = triples_along(tinted, triples_sub(triples_all(splat(1)), tinted), rise);
+    const vfloat strongest = vmax(vmax(coat.x, coat.y), coat.z);
+    /* Beyond the critical angle nothing passes, however weak the coat. */
+    const vfloat lost = choose(less(fresnel, splat(1)), coated, 1 - metallic);
+    const triples passed = triples_scale(triples_multiply(hits->weight, hits->color),
+                                         positive_part(1 - metallic - lost * strongest));
+    parts->reflected = triples_choose(blend, triples_along(triples_scale(parts->reflected, metallic), coat, lost), parts->reflected);
+    parts->refracted = triples_choose(blend, triples_scale(passed, mix.y), parts->refracted);
+    parts->refracts |= blend & is_positive(mix.y);
+    hits->diffuse = triples_choose(blend, triples_scale(passed, 1 - mix.y), hits->diffuse);
+    hits->head_on = triples_choose(blend, triples_along(triples_scale(hits->color, metallic), tinted, coated), hits->head_on);
+    hits->grazing = triples_choose(blend, triples_all(metallic + coated), hits->grazing);
+}
+
+/* The highlight's peak is `specular` of what a white matte surface would show. */
+SNL_INLINE void divide_phong(const snl_wavefront *wave, shading *hits, vmask phong, vfloat fresnel,
+                             division *parts) {
+    const triples mix = load_quads(wave->survey.look_of + hits->first, offsetof(snl_look, metallic)).xyz;
+    const vmask passes = phong & is_positive(mix.y) & less(fresnel, splat(1));
+    const triples highlight = triples_all(4 * hits->alpha * hits->alpha * mix.z);
+    parts->reflected = triples_choose(phong, triples_all(choose(passes, mix.z, mix.z + mix.y)), parts->reflected);
+    parts->refracted = triples_choose(phong, triples_scale(hits->weight, mix.y), parts->refracted);
+    parts->refracts |= passes;
+    hits->diffuse = triples_choose(phong, triples_multiply(hits->weight, hits->color), hits->diffuse);
+    hits->head_on = triples_choose(phong, highlight, hits->head_on);
+    hits->grazing = triples_choose(phong, highlight, hits->grazing);
+    if (wave->setup->exhaustive) {
+        parts->must_reflect = mask_bits(phong);
+        parts->must_refract = mask_bits(passes);
+    }
+}
+
+/* Plastic's coat and glass. */
+SNL_INLINE void divide_clear(shading *hits, vmask clear, vfloat fresnel, vfloat head_on,
+                             division *parts) {
+    const triples passed = triples_scale(triples_multiply(hits->weight, hits->color), 1 - fresnel);
+    hits->head_on = triples_choose(clear, triples_all(head_on), hits->head_on);
+    hits->diffuse = triples_choose(has_any(hits->traits, SNL_IS_PLASTIC), passed, hits->diffuse);
+    parts->reflected = triples_choose(clear, triples_all(fresnel), parts->reflected);
+    parts->refracted = passed;
+    parts->refracts = has_any(hits->traits, SNL_IS_GLASS);
+}
+
 SNL_INLINE void shade_glossy(snl_wavefront *wave, shading *hits) {
     const contact *at = &hits->at;
     const triples zero = {0};
-    triples gloss = load_quads(wave->survey.look_of + hits->first, offsetof(snl_look, alpha)).xyz;
+    const float *const *looks = wave->survey.look_of + hits->first;
+    triples gloss = load_quads(looks, offsetof(snl_look, alpha)).xyz;
     hits->alpha = gloss.x;
     hits->sharpness = gloss.y;
     const vfloat ratio = gloss.z;
@@ -87,36 +152,40 @@ SNL_INLINE void shade_glossy(snl_wavefront *wave, shading *hits) {
     vfloat cosine = at_most_one(-triples_dot(normal, at->direction));
 
     hits->head_on = hits->color;
-    triples reflected = triples_along(hits->color, triples_sub(triples_all(splat(1)), hits->color),
-                                      grazing_share(cosine));
+    hits->grazing = triples_all(splat(1));
+    division parts = {.reflected = triples_along(hits->color, triples_sub(hits->grazing, hits->color), grazing_share(cosine))};
     bounce refraction;
     refraction.lanes = 0;
-    vmask clear = has_any(hits->traits, SNL_IS_PLASTIC | SNL_IS_GLASS);
-    if (mask_bits(clear)) {
-        interface crossed = cross_interface(cosine, ratio);
-        hits->head_on = triples_choose(clear, triples_all(head_on_reflectance(ratio)), hits->color);
-        reflected = triples_choose(clear, triples_all(crossed.reflectance), reflected);
-        triples passed =
-            triples_scale(triples_multiply(hits->weight, hits->color), 1 - crossed.reflectance);
-        hits->diffuse =
-            triples_choose(has_any(hits->traits, SNL_IS_PLASTIC), passed, hits->diffuse);
-        refraction.lanes = mask_bits(has_any(hits->traits, SNL_IS_GLASS)) & weighty_lanes(passed);
+    if (mask_bits(has_any(hits->traits, SNL_IS_GLOSSY & ~SNL_IS_METAL))) {
+        const interface crossed = cross_interface(cosine, ratio);
+        const vfloat head_on = head_on_reflectance(ratio);
+        const vmask blend = has_any(hits->traits, SNL_IS_BLEND);
+        const vmask phong = has_any(hits->traits, SNL_IS_PHONG);
+        divide_clear(hits, has_any(hits->traits, SNL_IS_PLASTIC | SNL_IS_GLASS), crossed.reflectance, head_on, &parts);
+        if (mask_bits(blend)) {
+            divide_blends(looks, hits, blend, crossed.reflectance, head_on, &parts);
+        }
+        if (mask_bits(phong)) {
+            divide_phong(wave, hits, phong, crossed.reflectance, &parts);
+        }
+        refraction.lanes = (mask_bits(parts.refracts) & weighty_lanes(wave->setup, parts.refracted)) | parts.must_refract;
         if (refraction.lanes) {
             triples bent = refract(at->direction, normal, ratio, crossed.refracted_cosine);
             aim_bounce(&refraction, at, -1, contact_origin(wave->surfaces + hits->first, at, -1),
                        triples_choose(has_any(hits->traits, SNL_REFRACTS), bent, at->direction),
-                       passed);
+                       parts.refracted);
         }
     }
-    store(wave->reflectance + hits->first, reflected.y);
-    reflected = triples_choose(has_any(hits->traits, SNL_IS_GLOSSY),
-                               triples_multiply(hits->weight, reflected), zero);
+    store(wave->reflectance + hits->first, parts.reflected.y);
+    triples reflected = triples_choose(has_any(hits->traits, SNL_IS_GLOSSY),
+                                       triples_multiply(hits->weight, parts.reflected), zero);
     hits->blurred = triples_scale(reflected, 1 - hits->sharpness);
+    hits->mirrored = reflect(at->direction, normal);
     reflected = triples_scale(reflected, hits->sharpness);
     bounce reflection;
-    reflection.lanes = weighty_lanes(reflected);
+    reflection.lanes = weighty_lanes(wave->setup, reflected) | parts.must_reflect;
     if (reflection.lanes | refraction.lanes) {
-        aim_bounce(&reflection, at, 1, hits->origin, reflect(at->direction, normal), reflected);
+        aim_bounce(&reflection, at, 1, hits->origin, hits->mirrored, reflected);
         queue_bounces(wave, hits, &reflection, &refraction);
     }
 }
@@ -144,9 +213,34 @@ SNL_INLINE void add_lit_points(snl_lit_points *list, const shading *hits, unsign
     if (mask_bits(is_positive(hits->alpha))) {
         append_triples(list->to_viewer, count, lanes, triples_scale(hits->at.direction, splat(-1)));
         append_triples(list->head_on, count, lanes, triples_multiply(hits->weight, hits->head_on));
-        append_triples(list->grazing, count, lanes, hits->weight);
+        append_triples(list->grazing, count, lanes, triples_multiply(hits->weight, hits->grazing));
         append(list->blurred, count, lanes, 1 - hits->sharpness);
     }
+}
+
+SNL_INLINE vec3 lane_vector(triples vectors, unsigned lane) {
+    return (vec3){vectors.x[lane], vectors.y[lane], vectors.z[lane]};
+}
+
+/* The ambient light, where it depends on the direction. */
+SNL_INLINE triples gather_surroundings(const snl_lighting *lighting, const shading *hits) {
+    triples gathered = {0};
+    for (unsigned lanes = mask_bits(has_any(hits->traits, SNL_IS_MATTE | SNL_IS_GLOSSY)); lanes;) {
+        const unsigned lane = take_bit(&lanes);
+        const rgb diffuse = vec3_narrow(lane_vector(hits->diffuse, lane));
+        const rgb blurred = vec3_narrow(lane_vector(hits->blurred, lane));
+        rgb sum = {0};
+        if (rgb_peak(diffuse) > 0) {
+            sum += diffuse * snl_ambient_toward(lighting, lane_vector(hits->at.shading, lane));
+        }
+        if (rgb_peak(blurred) > 0) {
+            sum += blurred * snl_blurred_toward(lighting, lane_vector(hits->mirrored, lane), hits->alpha[lane]);
+        }
+        gathered.x[lane] = sum[RED];
+        gathered.y[lane] = sum[GREEN];
+        gathered.z[lane] = sum[BLUE];
+    }
+    return gathered;
 }
 
 /* Returns the ambient light that the hits pass on. */
@@ -156,7 +250,7 @@ SNL_INLINE triples shade_surfaces(snl_wavefront *wave, shading *hits) {
     hits->origin = contact_origin(wave->surfaces + hits->first, &hits->at, 1);
     hits->diffuse = triples_choose(has_any(hits->traits, SNL_IS_MATTE),
                                    triples_multiply(hits->weight, hits->color), zero);
-    hits->blurred = hits->head_on = zero;
+    hits->blurred = hits->head_on = hits->grazing = hits->mirrored = zero;
     hits->alpha = hits->sharpness = splat(0);
     if (mask_bits(has_any(hits->traits, SNL_IS_GLOSSY))) {
         shade_glossy(wave, hits);
@@ -167,8 +261,15 @@ SNL_INLINE triples shade_surfaces(snl_wavefront *wave, shading *hits) {
         vmask others = has_any(hits->slots ^ (int32_t)shift, shift_mask);
         add_lit_points(&wave->lit[shift], hits, lit & ~mask_bits(others));
     }
-    return triples_multiply(triples_add(hits->diffuse, hits->blurred),
-                            triples_splat(wave->setup->lighting.ambient));
+    const snl_lighting *lighting = &wave->setup->lighting;
+    triples ambient = has_surroundings(lighting)
+                          ? gather_surroundings(lighting, hits)
+                          : triples_multiply(triples_add(hits->diffuse, hits->blurred), triples_splat(lighting->ambient));
+    if (mask_bits(has_any(hits->traits, SNL_OCCLUDED))) {
+        const float *const *looks = wave->survey.look_of + hits->first;
+        ambient = triples_scale(ambient, 1 - load_quads(looks, offsetof(snl_look, alpha)).fourth);
+    }
+    return ambient;
 }
 
 SNL_INLINE void shade_vector(snl_wavefront *wave, size_t first, size_t count, bool one_path) {

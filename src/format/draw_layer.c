@@ -1,22 +1,16 @@
 /* Layers as pictures for the eye. */
 #include "base/float_mode.h"
-#include "render/heat_scale.h"
+#include "format/heat_scale.h"
 #include "world/elementary.h"
 #include "world/world.h"
 
 #include <stdlib.h>
 
-static const void *array_of(const snell_layers *layers, snell_layer layer) {
-    const void *const arrays[] = {layers->depth,  layers->range, layers->normal,
-                                  layers->albedo, layers->id,    layers->cost};
-    return arrays[layer];
-}
-
 static double value_at(const snell_layers *layers, snell_layer layer, size_t pixel) {
     if (layer == SNELL_LAYER_COST) {
         return layers->cost[pixel];
     }
-    return ((const float *)array_of(layers, layer))[pixel];
+    return ((const float *)layer_array(layers, layer))[pixel];
 }
 
 /* The least round number from `value` up whose quarters are whole. */
@@ -103,7 +97,7 @@ static void draw(const snell_layers *layers, snell_layer layer, const snell_draw
         choose_ends(layers, layer, ends);
     }
     snl_srgb_encoder srgb;
-    snl_prepare_srgb_encoder(&srgb, 0);
+    snl_prepare_srgb_encoder(&srgb, 0, SNELL_TONE_CLIP);
     for (size_t row = 0, pixel = 0; row < layers->height; row++) {
         for (size_t column = 0; column < layers->width; column++, pixel++) {
             uint8_t *color = picture_pixel(picture, column, row);
@@ -129,12 +123,9 @@ snell_status snell_draw_layer(const snell_layers *layers, snell_layer layer,
     }
     SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_draw_options", options, SNELL_DRAW_NO_SCALE));
     SNL_REQUIRE(snl_check_picture(picture));
-    if (!snell_layer_name(layer)) {
-        return SNL_REFUSE(SNELL_UNSUPPORTED, "the layer is unknown");
-    }
-    if (!array_of(layers, layer) || !isfinite(options->low) || !isfinite(options->high)) {
-        return SNL_REFUSE(SNELL_BAD_ARGUMENT, "the %s layer is NULL, or its ends are not finite",
-                          snell_layer_name(layer));
+    SNL_REQUIRE(snl_check_layer(layers, layer));
+    if (!isfinite(options->low) || !isfinite(options->high)) {
+        return SNL_REFUSE(SNELL_BAD_ARGUMENT, "the ends of a layer's colours must be finite");
     }
     if (picture->format != SNELL_RGB_SRGB8 || picture->width != layers->width ||
         picture->height != layers->height) {

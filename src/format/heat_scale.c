@@ -1,4 +1,4 @@
-#include "render/heat_scale.h"
+#include "format/heat_scale.h"
 
 #include "base/vec3.h"
 

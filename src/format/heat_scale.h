@@ -1,6 +1,6 @@
 /* The heat map's legend. */
-#ifndef SNELL_RENDER_HEAT_SCALE_H
-#define SNELL_RENDER_HEAT_SCALE_H
+#ifndef SNELL_FORMAT_HEAT_SCALE_H
+#define SNELL_FORMAT_HEAT_SCALE_H
 
 #include "world/picture.h"
 

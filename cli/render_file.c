@@ -1,0 +1,294 @@
+/* From one file to the pictures of its views. */
+#include "render_job.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* A white surface that faces one --light comes out nearly white. */
+#define LIGHT_INTENSITY 2.8
+
+enum { DEFAULT_WIDTH = 1280, DEFAULT_HEIGHT = 960 };
+
+typedef struct session {
+    const render_job *job;
+    snell_world *world;
+    snell_stage *stage; /* built when a view first needs it */
+    snell_settings settings;
+
+    /* For the view in hand. */
+    render_outputs outputs;
+    snell_camera camera;
+    snell_picture picture;
+    snell_layers layers;
+} session;
+
+static snell_settings merge_settings(snell_settings file, const render_request *request) {
+    const snell_settings *flags = &request->settings;
+    file.width = flags->width ? flags->width : file.width;
+    file.height = flags->height ? flags->height : file.height;
+    file.samples = flags->samples ? flags->samples : file.samples;
+    file.depth = flags->depth ? flags->depth : file.depth;
+    file.layers = flags->layers ? flags->layers : file.layers;
+    file.tone = request->has_tone ? flags->tone : file.tone;
+    if (request->has_exposure) {
+        file.exposure = flags->exposure;
+        file.flags &= ~SNELL_SETTINGS_CHOOSE_EXPOSURE;
+    }
+    file.flags |= flags->flags;
+    return file;
+}
+
+static int load(session *run) {
+    const render_request *request = run->job->request;
+    int status = load_world(run->job->file, &run->world);
+    if (status != EXIT_DONE) {
+        return status;
+    }
+    run->settings = merge_settings(snell_world_settings(run->world), request);
+    snell_sky sky = request->sky;
+    if ((request->sky_file &&
+         snell_world_load_image(run->world, request->sky_file, &sky.image) != SNELL_OK) ||
+        (request->has_sky && snell_world_set_sky(run->world, &sky) != SNELL_OK)) {
+        return report_failure(NULL);
+    }
+    for (size_t i = 0; i < request->light_count; i++) {
+        double intensity = LIGHT_INTENSITY / (double)request->light_count;
+        snell_light light = {.flags = SNELL_LIGHT_NO_FALLOFF,
+                             .intensity = {intensity, intensity, intensity}};
+        memcpy(light.position, request->lights[i], sizeof light.position);
+        if (snell_world_add_light(run->world, &light) != SNELL_OK) {
+            return report_failure(NULL);
+        }
+    }
+    return EXIT_DONE;
+}
+
+static int build(session *run) {
+    if (run->stage) {
+        return EXIT_DONE;
+    }
+    if (snell_stage_build(run->world, &run->job->request->build, &run->stage) != SNELL_OK) {
+        return report_failure(run->job->file);
+    }
+    snell_scene_info built = snell_describe(snell_stage_scene(run->stage, NULL));
+    if (built.dropped && !built.primitives) {
+        return complain(EXIT_DONE, "warning: %s: no shape in it is finite and has an area",
+                        run->job->file);
+    }
+    return EXIT_DONE;
+}
+
+static snell_render_options render_options(const session *run) {
+    snell_render_options options = run->job->request->render;
+    options.camera = &run->camera;
+    options.samples = run->settings.samples;
+    options.depth = run->settings.depth;
+    return options;
+}
+
+static bool has_floats(const snell_picture *picture) {
+    return picture->format == SNELL_RGB_FLOAT || picture->format == SNELL_RGBA_FLOAT;
+}
+
+static int choose_view(session *run) {
+    snell_picture *picture = &run->picture;
+    const snell_render_options options = render_options(run);
+    const bool stated = run->settings.width;
+    const uint32_t corners = !stated && options.flags & SNELL_RENDER_SPD;
+    picture->width = stated ? run->settings.width
+                            : (run->camera.width ? run->camera.width : DEFAULT_WIDTH) + corners;
+    picture->height = stated ? run->settings.height
+                             : (run->camera.height ? run->camera.height : DEFAULT_HEIGHT) + corners;
+    snell_status status =
+        snell_choose_camera(run->stage, (double)picture->width / picture->height, &run->camera);
+    if (status == SNELL_OK && run->settings.flags & SNELL_SETTINGS_CHOOSE_EXPOSURE &&
+        !has_floats(picture) && !run->job->request->only_layers) {
+        status = snell_choose_exposure(run->stage, &options, picture->width, picture->height,
+                                       &picture->exposure);
+    }
+    picture->exposure += run->settings.exposure;
+    picture->tone = run->settings.tone;
+    return status == SNELL_OK ? EXIT_DONE : report_failure(run->job->file);
+}
+
+static bool draw_progress(void *last_drawn, double done) {
+    static const char full[] = "########################################";
+    const int width = sizeof full - 1;
+    int percent = (int)(100 * done);
+    if (percent == 100) {
+        fprintf(stderr, "\r%*s\r", width + 7, "");
+    } else if (percent != *(int *)last_drawn) {
+        fprintf(stderr, "\r[%-*.*s] %3d%%", width, percent * width / 100, full, percent);
+    }
+    *(int *)last_drawn = percent;
+    return true;
+}
+
+/* In huge pages where the system has them, since a fault for each small one slows a simple render.
+ */
+static void *allocate_pixels(size_t size) {
+#ifdef MADV_HUGEPAGE
+    const size_t huge_page = (size_t)1 << 21;
+    if (size >= huge_page) {
+        size = (size + huge_page - 1) / huge_page * huge_page;
+        void *pixels = aligned_alloc(huge_page, size);
+        if (pixels) {
+            (void)madvise(pixels, size, MADV_HUGEPAGE); /* only a hint */
+        }
+        return pixels;
+    }
+#endif
+    return malloc(size);
+}
+
+static void *allocate_layer(const session *run, snell_layer layer, size_t pixel_size,
+                            bool *enough) {
+    const bool wanted = run->settings.layers >> layer & 1;
+    void *pixels =
+        wanted ? allocate_pixels(pixel_size * run->picture.width * run->picture.height) : NULL;
+    *enough = *enough && (pixels || !wanted);
+    return pixels;
+}
+
+static bool allocate_buffers(session *run) {
+    snell_picture *picture = &run->picture;
+    bool enough = true;
+    run->layers = (snell_layers){.width = picture->width, .height = picture->height};
+    run->layers.depth = allocate_layer(run, SNELL_LAYER_DEPTH, sizeof(float), &enough);
+    run->layers.range = allocate_layer(run, SNELL_LAYER_RANGE, sizeof(float), &enough);
+    run->layers.normal = allocate_layer(run, SNELL_LAYER_NORMAL, sizeof(float[3]), &enough);
+    run->layers.albedo = allocate_layer(run, SNELL_LAYER_ALBEDO, sizeof(float[3]), &enough);
+    run->layers.id = allocate_layer(run, SNELL_LAYER_ID, sizeof(int32_t), &enough);
+    run->layers.cost = allocate_layer(run, SNELL_LAYER_COST, sizeof(uint32_t), &enough);
+    if (run->job->request->only_layers) {
+        return enough;
+    }
+    const size_t channels = run->settings.flags & SNELL_SETTINGS_TRANSPARENT ? 4 : 3;
+    picture->pixels = allocate_pixels(channels * (has_floats(picture) ? sizeof(float) : 1) *
+                                      picture->width * picture->height);
+    return enough && picture->pixels;
+}
+
+static void free_buffers(session *run) {
+    void *const buffers[] = {run->picture.pixels, run->layers.depth,  run->layers.range,
+                             run->layers.normal,  run->layers.albedo, run->layers.id,
+                             run->layers.cost};
+    for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++) {
+        free(buffers[i]);
+    }
+    run->picture = (snell_picture){0};
+    run->layers = (snell_layers){0};
+}
+
+/* The rays of the layers count only where there is no picture. */
+static int render(session *run) {
+    if (!allocate_buffers(run)) {
+        return complain(EXIT_FAILED, "there is not enough memory for a picture of this size");
+    }
+    int last_drawn = -1;
+    snell_render_options options = render_options(run);
+    options.progress = !run->job->request->quiet && isatty(STDERR_FILENO) ? draw_progress : NULL;
+    options.progress_context = &last_drawn;
+    snell_render_stats stats = {0};
+    if ((run->settings.layers &&
+         snell_render_layers(run->stage, &options, &run->layers, &stats) != SNELL_OK) ||
+        (run->picture.pixels &&
+         snell_render(run->stage, &options, &run->picture, &stats) != SNELL_OK)) {
+        return report_failure(run->job->file);
+    }
+    render_tally *tally = run->job->tally;
+    tally->stats.camera_rays += stats.camera_rays;
+    tally->stats.camera_hits += stats.camera_hits;
+    tally->stats.shadow_rays += stats.shadow_rays;
+    tally->stats.reflection_rays += stats.reflection_rays;
+    tally->stats.refraction_rays += stats.refraction_rays;
+    tally->stats.trace_seconds += stats.trace_seconds;
+    tally->camera = run->camera;
+    tally->exposure = run->picture.exposure;
+    tally->pictures++;
+    return EXIT_DONE;
+}
+
+static int write_view(session *run) {
+    return write_outputs(run->job, &run->outputs, run->world,
+                         run->picture.pixels ? &run->picture : NULL,
+                         run->settings.layers ? &run->layers : NULL);
+}
+
+static int run_phases(session *run, render_phase first, render_phase last) {
+    static int (*const steps[PHASE_COUNT])(session *) = {load, build, choose_view, render,
+                                                         write_view};
+    int status = EXIT_DONE;
+    for (render_phase phase = first; status == EXIT_DONE && phase <= last; phase++) {
+        const double start = seconds_now();
+        status = steps[phase](run);
+        run->job->tally->seconds[phase] += seconds_now() - start;
+    }
+    return status;
+}
+
+/* Names the outputs, and finds out whether they can be written and whether they need to be. */
+static int plan_view(session *run, const char *stem, bool *needed) {
+    const render_job *job = run->job;
+    free_outputs(&run->outputs);
+    run->outputs = name_outputs(job, stem, run->settings.layers);
+    const char *path = run->outputs.paths[PICTURE_OUTPUT];
+    const bool transparent = run->settings.flags & SNELL_SETTINGS_TRANSPARENT;
+    if (path && snell_picture_file_format(path, transparent, &run->picture.format) != SNELL_OK) {
+        return complain(EXIT_WRONG_CALL, "%s", snell_render_last_error());
+    }
+    *needed = !job->request->skips_existing || !outputs_exist(&run->outputs);
+    return *needed ? check_outputs(job, &run->outputs) : EXIT_DONE;
+}
+
+static int render_view(session *run, const render_views *views, size_t index) {
+    char *stem = view_stem(run->job->stem, views, index);
+    bool needed = false;
+    int status = plan_view(run, stem, &needed);
+    free(stem);
+    if (status != EXIT_DONE || !needed) {
+        return status;
+    }
+    run->camera = view_camera(run->job->request, views, index);
+    /* The world checks a camera without the wait for a stage. */
+    snell_world *checker = NULL;
+    status = snell_world_create(&checker) == SNELL_OK &&
+                     snell_world_set_camera(checker, &run->camera) == SNELL_OK
+                 ? run_phases(run, BUILD, WRITE)
+                 : complain(EXIT_WRONG_CALL, "%s", snell_render_last_error());
+    snell_world_destroy(checker);
+    free_buffers(run);
+    return status;
+}
+
+static int render_views_of(session *run) {
+    const render_request *request = run->job->request;
+    bool needed = true;
+    run->settings = request->settings;
+    int status = plan_view(run, run->job->stem, &needed);
+    if (status != EXIT_DONE || (!needed && !wants_all_views(request))) {
+        return status;
+    }
+    status = run_phases(run, LOAD, LOAD);
+    if (status == EXIT_DONE && request->only_layers && !run->settings.layers) {
+        return complain(EXIT_WRONG_CALL, "--only-layers needs --layers");
+    }
+    render_views views = {0};
+    status = status == EXIT_DONE ? choose_views(run->job, run->world, &views) : status;
+    for (size_t i = views.first; status == EXIT_DONE && (i < views.end || i == views.first); i++) {
+        status = render_view(run, &views, i);
+    }
+    return status;
+}
+
+int render_file(const render_job *job) {
+    session run = {.job = job};
+    int status = render_views_of(&run);
+    free_outputs(&run.outputs);
+    snell_stage_destroy(run.stage);
+    snell_world_destroy(run.world);
+    return status;
+}

@@ -1,0 +1,219 @@
+/* Many files, to one folder. */
+#include "render_job.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct item {
+    char *file, *stem;
+    size_t place;      /* in the order given */
+    size_t key_length; /* of the part of the stem that must be its own */
+    bool clashes, repeats;
+} item;
+
+typedef struct batch {
+    item *items;
+    size_t count, capacity;
+    bool has_suffixes; /* layers and views add them to a stem, after a dot */
+} batch;
+
+static int add_file(batch *work, const char *file) {
+    if (work->count == work->capacity) {
+        item *grown = realloc(work->items, (2 * work->capacity + 16) * sizeof *grown);
+        if (!grown) {
+            return complain(EXIT_FAILED, "there is not enough memory");
+        }
+        work->items = grown;
+        work->capacity = 2 * work->capacity + 16;
+    }
+    char *stem = stem_of(file);
+    work->items[work->count] = (item){new_text("%s", file), stem, work->count,
+                                      .key_length = strcspn(stem, work->has_suffixes ? "." : "")};
+    work->count++;
+    return EXIT_DONE;
+}
+
+/* Blank lines are skipped. Blanks around a name, and the quotes that a file manager adds, go. */
+static int add_line(batch *work, char *line) {
+    line += strspn(line, " \t");
+    size_t length = strlen(line);
+    while (length && strchr(" \t\r\n", line[length - 1])) {
+        line[--length] = 0;
+    }
+    if (length > 2 && line[0] == '"' && line[length - 1] == '"') {
+        line[length - 1] = 0;
+        line++;
+    }
+    return length ? add_file(work, line) : EXIT_DONE;
+}
+
+static int read_list(batch *work, const char *path) {
+    FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "r");
+    if (!stream) {
+        return complain(EXIT_FAILED, "%s: cannot read it: %s", path, strerror(errno));
+    }
+    char line[8192];
+    int status = EXIT_DONE;
+    for (size_t number = 1; status == EXIT_DONE && fgets(line, sizeof line, stream); number++) {
+        if (!strchr(line, '\n') && (!feof(stream) || !*line || line[0] == '\xff')) {
+            status = complain(EXIT_FAILED, "%s: line %zu: this is not a file's name in UTF-8 text",
+                              path, number);
+        } else {
+            status = add_line(
+                work, line + (number == 1 && strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0));
+        }
+    }
+    if (status == EXIT_DONE && ferror(stream)) {
+        status = complain(EXIT_FAILED, "%s: cannot read it: %s", path, strerror(errno));
+    }
+    if (stream != stdin) {
+        (void)fclose(stream);
+    }
+    return status;
+}
+
+/* Some file systems ignore case. */
+static int compare_keys(const item *a, const item *b) {
+    const int order = strncasecmp(a->stem, b->stem,
+                                  a->key_length < b->key_length ? a->key_length : b->key_length);
+    return order ? order : (a->key_length > b->key_length) - (a->key_length < b->key_length);
+}
+
+static int compare_places(const void *first, const void *second) {
+    const size_t a = ((const item *)first)->place;
+    const size_t b = ((const item *)second)->place;
+    return (a > b) - (a < b);
+}
+
+static int compare_items(const void *first, const void *second) {
+    int order = compare_keys(first, second);
+    order = order ? order : strcmp(((const item *)first)->file, ((const item *)second)->file);
+    return order ? order : compare_places(first, second);
+}
+
+/* Files that share a stem get a hash of their paths too. Unlike a number, that is the same in any
+ * order and among any others, so that a later run can skip what this one finished. */
+static void tell_apart(batch *work) {
+    qsort(work->items, work->count, sizeof *work->items, compare_items);
+    for (size_t first = 0, end = 0; first < work->count; first = end) {
+        bool clash = false;
+        for (end = first + 1;
+             end < work->count && compare_keys(&work->items[first], &work->items[end]) == 0;
+             end++) {
+            work->items[end].repeats =
+                strcmp(work->items[end].file, work->items[end - 1].file) == 0;
+            clash = clash || !work->items[end].repeats;
+        }
+        for (size_t i = first; i < end; i++) {
+            work->items[i].clashes = clash;
+        }
+    }
+    qsort(work->items, work->count, sizeof *work->items, compare_places);
+}
+
+static char *stem_in(const char *folder, const item *each) {
+    const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
+    uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
+    for (const char *letter = each->file; *letter; letter++) {
+        hash = (hash ^ (unsigned char)*letter) * 0x100000001b3U;
+    }
+    return each->clashes
+               ? new_text("%s%s%s-%016llx", folder, slash, each->stem, (unsigned long long)hash)
+               : new_text("%s%s%s", folder, slash, each->stem);
+}
+
+static int make_folder(const char *folder) {
+    char *path = new_text("%s/", folder);
+    int error = 0;
+    for (char *slash = strchr(path + 1, '/'); slash && !error; slash = strchr(slash + 1, '/')) {
+        *slash = 0;
+        error = mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : errno;
+        *slash = '/';
+    }
+    error = error || access(path, W_OK) == 0 ? error : errno;
+    free(path);
+    return error ? complain(EXIT_FAILED, "%s: cannot write in it: %s", folder, strerror(error))
+                 : EXIT_DONE;
+}
+
+/* In a process of its own, so that the others go on even if another project's reader crashes on
+ * this file, or the system ends it for its memory. */
+static int render_apart(const render_job *job) {
+    const pid_t child = fork();
+    if (child == 0) {
+        _exit(render_file(job));
+    }
+    int outcome = 0;
+    if (child < 0 || waitpid(child, &outcome, 0) < 0) {
+        return complain(EXIT_FAILED, "%s: cannot start on it: %s", job->file, strerror(errno));
+    }
+    return WIFEXITED(outcome) ? WEXITSTATUS(outcome)
+                              : complain(EXIT_FAILED, "%s: the work on it ended early: %s",
+                                         job->file, strsignal(WTERMSIG(outcome)));
+}
+
+static int render_batch(render_job job, batch *work, const char *folder) {
+    tell_apart(work);
+    size_t failures = 0;
+    int status = EXIT_DONE;
+    job.is_one_of_many = work->count > 1;
+    for (size_t i = 0; i < work->count; i++) {
+        char *stem = stem_in(folder, &work->items[i]);
+        job.file = work->items[i].file;
+        job.stem = stem;
+        status = work->items[i].repeats ? EXIT_DONE : render_apart(&job);
+        failures += status != EXIT_DONE;
+        free(stem);
+    }
+    return failures && job.is_one_of_many
+               ? complain(EXIT_FAILED, "%zu of %zu files failed", failures, work->count)
+               : status;
+}
+
+/* What would fail for every file is found once. */
+static int check_call(const render_job *job, const char *folder) {
+    const render_request *request = job->request;
+    snell_pixel_format format = SNELL_RGB_FLOAT;
+    if (snell_picture_file_format(folder, false, &format) == SNELL_OK) {
+        return complain(EXIT_WRONG_CALL,
+                        "-o %s names one picture; for several files give a folder, and --format",
+                        folder);
+    }
+    if (snell_picture_file_format(job->extension,
+                                  request->settings.flags & SNELL_SETTINGS_TRANSPARENT,
+                                  &format) != SNELL_OK) {
+        return complain(EXIT_WRONG_CALL, "--format %s", snell_render_last_error() + 1);
+    }
+    if (request->sky_file && access(request->sky_file, R_OK) != 0) {
+        return complain(EXIT_FAILED, "%s: cannot read it: %s", request->sky_file, strerror(errno));
+    }
+    return EXIT_DONE;
+}
+
+int render_files(render_job job) {
+    const render_request *request = job.request;
+    const char *folder = request->output ? request->output : "";
+    batch work = {.has_suffixes = request->settings.layers || wants_all_views(request)};
+    int status = check_call(&job, folder);
+    for (int i = 0; status == EXIT_DONE && i < request->file_count; i++) {
+        status = add_file(&work, request->files[i]);
+    }
+    status = status == EXIT_DONE && request->list ? read_list(&work, request->list) : status;
+    if (status == EXIT_DONE && !work.count) {
+        status = complain(EXIT_FAILED, "%s: it names no files", request->list);
+    }
+    status = status == EXIT_DONE && *folder ? make_folder(folder) : status;
+    status = status == EXIT_DONE && work.count ? render_batch(job, &work, folder) : status;
+    for (size_t i = 0; i < work.count; i++) {
+        free(work.items[i].file);
+        free(work.items[i].stem);
+    }
+    free(work.items);
+    return status;
+}

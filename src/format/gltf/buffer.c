@@ -1,0 +1,119 @@
+/* URIs, buffers and buffer views. */
+#include "format/gltf/gltf.h"
+
+#include <stdlib.h>
+
+static int hex_digit(char letter) {
+    static const char digits[] = "0123456789abcdef0123456789ABCDEF";
+    const char *found = letter ? strchr(digits, letter) : NULL;
+    return found ? (int)(found - digits) % 16 : -1;
+}
+
+char *snl_unescape_uri(const char *uri) {
+    char *plain = malloc(strlen(uri) + 1);
+    char *end = plain;
+    for (; plain && *uri; uri++) {
+        const int code = uri[0] == '%' && hex_digit(uri[1]) >= 0 && hex_digit(uri[2]) >= 0
+                             ? 16 * hex_digit(uri[1]) + hex_digit(uri[2]) : 0;
+        *end++ = (char)(code ? code : *uri);
+        uri += code ? 2 : 0;
+    }
+    if (plain) {
+        *end = 0;
+    }
+    return plain;
+}
+
+snell_status snl_decode_data_uri(const char *uri, snl_file *file) {
+    static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    const char *digits = strstr(uri, ";base64,");
+    if (!digits) {
+        return SNL_REFUSE(SNELL_BAD_FILE, "its data URI is not in base64");
+    }
+    digits += strlen(";base64,");
+    uint8_t values[256] = {0}; /* one higher */
+    for (uint8_t i = 0; i < 64; i++) {
+        values[(uint8_t)alphabet[i]] = i + 1;
+    }
+    *file = (snl_file){.bytes = calloc(strlen(digits) / 4 * 3 + 3, 1)};
+    uint32_t bits = 0;
+    unsigned held = 0;
+    for (const char *at = digits; file->bytes && *at && *at != '='; at++) {
+        if (!values[(uint8_t)*at] && !strchr(" \r\n", *at)) {
+            return SNL_REFUSE(SNELL_BAD_FILE, "letter %td of its data URI is not base64", at - uri);
+        }
+        if (values[(uint8_t)*at]) {
+            bits = bits << 6 | (values[(uint8_t)*at] - 1U);
+            held += 6;
+        }
+        if (held >= 8) {
+            held -= 8;
+            file->bytes[file->size++] = (char)(bits >> held);
+        }
+    }
+    return file->bytes ? SNELL_OK : SNL_REFUSE_MEMORY();
+}
+
+static snell_status read_uri(const gltf_reader *gltf, const char *uri, gltf_buffer *buffer) {
+    if (is_data_uri(uri)) {
+        return snl_decode_data_uri(uri, &buffer->file);
+    }
+    SNL_REQUIRE(snl_check_is_local(uri, strlen(uri)));
+    char *name = snl_unescape_uri(uri);
+    buffer->path = name ? snl_path_beside(gltf->file->path, name, strlen(name)) : NULL;
+    free(name);
+    return buffer->path ? snl_read_file(buffer->path, &buffer->file) : SNL_REFUSE_MEMORY();
+}
+
+static snell_status load_buffer(gltf_reader *gltf, gltf_entry entry) {
+    gltf_buffer *buffer = &gltf->buffers[entry.index];
+    const char *uri = NULL;
+    size_t promised = 0;
+    SNL_REQUIRE(snl_json_string(entry.json, "uri", &uri));
+    SNL_REQUIRE(snl_json_whole(entry.json, "byteLength", PTRDIFF_MAX / 2, &promised));
+    snl_piece data = gltf->binary_chunk;
+    if (uri) {
+        /* An earlier try, for a texture, may have failed. */
+        snl_close_file(&buffer->file);
+        free(buffer->path);
+        buffer->path = NULL;
+        SNL_REQUIRE(read_uri(gltf, uri, buffer));
+        data = (snl_piece){buffer->file.bytes, buffer->file.size};
+    } else if (entry.index || !data.bytes) {
+        return SNL_REFUSE(SNELL_BAD_FILE, "it has no \"uri\", and is not a GLB's binary chunk");
+    }
+    if (promised > data.size) {
+        return SNL_REFUSE(SNELL_BAD_FILE, "it is cut short, with %zu of its %zu bytes", data.size, promised);
+    }
+    gltf->bytes_seen += uri ? data.size : 0;
+    buffer->holder = uri ? &buffer->file : gltf->file;
+    buffer->bytes = data.bytes;
+    buffer->size = data.size;
+    return SNELL_OK;
+}
+
+static snell_status open_view(gltf_reader *gltf, const json_t *object, gltf_view *view) {
+    gltf_entry entry;
+    size_t offset = 0;
+    *view = (gltf_view){0};
+    SNL_REQUIRE(snl_gltf_need(gltf, object, "buffer", "buffers", &entry));
+    const gltf_buffer *buffer = &gltf->buffers[entry.index];
+    SNL_REQUIRE_AT(buffer->holder ? SNELL_OK : load_buffer(gltf, entry), "buffers[%zu]", entry.index);
+    SNL_REQUIRE(snl_json_whole(object, "byteOffset", buffer->size, &offset));
+    SNL_REQUIRE(snl_json_whole(object, "byteLength", buffer->size - offset, &view->size));
+    SNL_REQUIRE(snl_json_whole(object, "byteStride", 65536, &view->stride));
+    view->holder = buffer->holder;
+    view->bytes = buffer->bytes + offset;
+    return SNELL_OK;
+}
+
+snell_status snl_gltf_view(gltf_reader *gltf, const json_t *object, gltf_view *view) {
+    gltf_entry entry;
+    size_t offset = 0;
+    SNL_REQUIRE(snl_gltf_need(gltf, object, "bufferView", "bufferViews", &entry));
+    SNL_REQUIRE_AT(open_view(gltf, entry.json, view), "bufferViews[%zu]", entry.index);
+    SNL_REQUIRE(snl_json_whole(object, "byteOffset", view->size, &offset));
+    view->bytes += offset;
+    view->size -= offset;
+    return SNELL_OK;
+}

@@ -1,0 +1,50 @@
+/* Meshes and lights in a space of their own, to be placed in a world once or many times. */
+#ifndef SNELL_WORLD_PREFAB_H
+#define SNELL_WORLD_PREFAB_H
+
+#include "world/world.h"
+
+typedef struct snl_prefab_mesh {
+    snl_mesh mesh;
+    size_t uses, uses_left; /* by all the nodes, in all the placements */
+    size_t in_world;        /* 1 + its place there, once it is instanced */
+} snl_prefab_mesh;
+
+/* One use of a mesh. It has a name for each of the mesh's objects. */
+typedef struct snl_node {
+    snl_matrix matrix;
+    size_t mesh, first_name, name_count;
+} snl_node;
+
+/* All zero is an empty one. */
+typedef struct snl_prefab {
+    SNL_LIST(snl_prefab_mesh) meshes;
+    SNL_LIST(snl_node) nodes;
+    SNL_LIST(snl_name) names;
+    SNL_LIST(snell_light) lights;
+} snl_prefab;
+
+void snl_free_prefab(snl_prefab *prefab);
+
+/* Takes over the mesh's arrays, unless it fails. */
+snell_status snl_add_prefab_mesh(snl_prefab *prefab, snl_mesh *mesh);
+
+snell_status snl_add_node(snl_prefab *prefab, size_t mesh, const snl_matrix *matrix,
+                          const snl_name *names, size_t name_count);
+
+/* Says how often the prefab will be placed, before the first time. */
+snell_status snl_plan_placements(const snell_world *world, snl_prefab *prefab, size_t count);
+
+/* A name replaces that of a lone object, and goes before those of several. After a failure the
+ * world must be rewound. */
+snell_status snl_place_prefab(snell_world *world, snl_prefab *prefab, const snl_matrix *matrix,
+                              snl_name name);
+
+/* Plans and places, by the matrices and copies of snell_mesh_options. */
+snell_status snl_place_copies(snell_world *world, snl_prefab *prefab, const double *matrices,
+                              size_t copies);
+
+/* Moves a light's position and direction. */
+snell_light snl_move_light(snell_light light, const snl_matrix *matrix);
+
+#endif
