@@ -1,6 +1,7 @@
 /* PLY's data, in ASCII or in either byte order. */
 #include "format/bytes.h"
 #include "format/model.h"
+#include "format/number.h"
 #include "format/ply_header.h"
 
 #include <stdlib.h>
@@ -199,7 +200,7 @@ static snell_status read_item(reader *ply) {
 static void read_plain_triangles(reader *ply) {
     enum { FACE_SIZE = 13 };
     const ply_property *list = ply->header.properties.items + ply->element->first_property;
-    if (ply->header.ascii || ply->element->property_count != 1 || list->length_type > PLY_UINT8 ||
+    if (ply->element->property_count != 1 || list->length_type > PLY_UINT8 ||
         (list->type != PLY_INT32 && list->type != PLY_UINT32)) {
         return;
     }
@@ -235,9 +236,41 @@ static void read_plain_vertices(reader *ply) {
     const bool big = ply->header.big_endian;
     for (; plain && ply->item < ply->element->count && text->end - text->at >= VERTEX_SIZE;
          ply->item++, text->at += VERTEX_SIZE) {
-        mesh->positions.items[mesh->positions.count++] = (vec3){
-            load_float(text->at, big), load_float(text->at + 4, big), load_float(text->at + 8, big)};
+        mesh->positions.items[mesh->positions.count++] =
+            (vec3){load_float(text->at, big), load_float(text->at + 4, big),
+                   load_float(text->at + 8, big)};
         release_behind(text->file, &text->kept, text->at);
+    }
+}
+
+/* The same for lines of a 3 and three indices. */
+static void read_plain_lines(reader *ply) {
+    snl_text *text = &ply->text;
+    snl_mesh *mesh = &ply->model->mesh;
+    for (; ply->element->property_count == 1 && ply->item < ply->element->count &&
+           mesh->triangles.count < mesh->triangles.capacity;
+         ply->item++) {
+        const char *at = text->at + (text->at[0] == '\r');
+        if (at[0] != '\n' || at[1] != '3') {
+            return;
+        }
+        at += 2;
+        snl_triple face;
+        for (int i = 0; i < 3; i++) {
+            int64_t index = 0;
+            at = *at == ' ' ? snl_parse_integer(at + 1, &index) : NULL;
+            if (!at || (uint64_t)index >= ply->header.vertex_count) {
+                return;
+            }
+            face.at[i] = (uint32_t)index;
+        }
+        at += *at == ' ';
+        if (*at != '\n' && *at != '\r') {
+            return;
+        }
+        mesh->triangles.items[mesh->triangles.count++] = face;
+        text->at = at;
+        release_behind(text->file, &text->kept, at);
     }
 }
 
@@ -252,7 +285,7 @@ static snell_status read_element(reader *ply) {
     size_t earlier_colors = mesh->triangle_colors.count;
     for (ply->item = 0; element->property_count && ply->item < element->count; ply->item++) {
         if (element->kind == PLY_FACES) {
-            read_plain_triangles(ply);
+            (ply->header.ascii ? read_plain_lines : read_plain_triangles)(ply);
         } else if (element->kind == PLY_VERTICES) {
             read_plain_vertices(ply);
         }

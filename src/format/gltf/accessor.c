@@ -16,7 +16,8 @@ static inline double read_component(const char *bytes, size_t type, bool normali
     case GLTF_UINT8:
         return (uint8_t)*bytes / (normalized ? 255.0 : 1);
     case GLTF_INT16:
-        return normalized ? greater((int16_t)load_16(bytes, false) / 32767.0, -1) : (int16_t)load_16(bytes, false);
+        return normalized ? greater((int16_t)load_16(bytes, false) / 32767.0, -1)
+                          : (int16_t)load_16(bytes, false);
     case GLTF_UINT16:
         return load_16(bytes, false) / (normalized ? 65535.0 : 1);
     case GLTF_UINT32:
@@ -27,7 +28,9 @@ static inline double read_component(const char *bytes, size_t type, bool normali
 }
 
 static inline uint32_t read_index(const char *bytes, size_t type) {
-    return type == GLTF_UINT32 ? load_32(bytes, false) : type == GLTF_UINT16 ? load_16(bytes, false) : (uint8_t)*bytes;
+    return type == GLTF_UINT32   ? load_32(bytes, false)
+           : type == GLTF_UINT16 ? load_16(bytes, false)
+                                 : (uint8_t)*bytes;
 }
 
 void snl_gltf_element(const gltf_accessor *accessor, size_t index, double *numbers) {
@@ -38,30 +41,52 @@ void snl_gltf_element(const gltf_accessor *accessor, size_t index, double *numbe
     }
 }
 
+/* Long arrays are read a stretch at a time, and the file's memory released behind each. */
+enum { STRETCH = 1 << 15 };
+
+static size_t stretch_end(size_t first, size_t count) {
+    return count - first < STRETCH ? count : first + STRETCH;
+}
+
+static void release_elements(const gltf_accessor *accessor, size_t first, size_t end) {
+    if (accessor->holder && end - first == STRETCH) {
+        snl_release_bytes(accessor->holder, accessor->bytes + first * accessor->stride,
+                          accessor->bytes + (end - 1) * accessor->stride);
+    }
+}
+
 void snl_gltf_indices(const gltf_accessor *accessor, size_t count, uint32_t *indices) {
     const gltf_accessor from = *accessor;
-    const char *kept = from.bytes;
-    for (size_t i = 0; i < count; i++) {
-        const char *at = from.bytes + i * from.stride;
-        indices[i] = read_index(at, from.type);
-        if (from.holder) {
-            release_behind(from.holder, &kept, at);
+    const bool as_they_are = from.type == GLTF_UINT32 && from.stride == 4 && !host_is_big_endian();
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        end = stretch_end(first, count);
+        if (as_they_are) {
+            memcpy(indices + first, from.bytes + 4 * first, 4 * (end - first));
         }
+        for (size_t i = first; !as_they_are && i < end; i++) {
+            indices[i] = read_index(from.bytes + i * from.stride, from.type);
+        }
+        release_elements(accessor, first, end);
     }
+}
+
+static inline vec3 read_point(const char *bytes, size_t type, bool normalized) {
+    const size_t size = component_size(type);
+    return (vec3){read_component(bytes, type, normalized),
+                  read_component(bytes + size, type, normalized),
+                  read_component(bytes + 2 * size, type, normalized)};
 }
 
 void snl_gltf_points(const gltf_accessor *accessor, size_t first, size_t count, vec3 *points) {
     const gltf_accessor from = *accessor;
-    const size_t size = component_size(from.type);
-    const char *kept = from.bytes + first * from.stride;
-    for (size_t i = 0; i < count; i++) {
-        const char *at = from.bytes + (first + i) * from.stride;
-        points[i] = (vec3){read_component(at, from.type, from.normalized),
-                           read_component(at + size, from.type, from.normalized),
-                           read_component(at + 2 * size, from.type, from.normalized)};
-        if (from.holder) {
-            release_behind(from.holder, &kept, at);
+    for (size_t begin = first, end = 0; begin < first + count; begin = end) {
+        end = stretch_end(begin, first + count);
+        for (size_t i = begin; i < end; i++) {
+            const char *at = from.bytes + i * from.stride;
+            *points++ = from.type == GLTF_FLOAT ? read_point(at, GLTF_FLOAT, false)
+                                                : read_point(at, from.type, from.normalized);
         }
+        release_elements(accessor, begin, end);
     }
 }
 
@@ -90,13 +115,16 @@ static snell_status apply_sparse(gltf_reader *gltf, const json_t *sparse, gltf_a
     gltf_view indices;
     gltf_view values;
     SNL_REQUIRE(view_elements(gltf, places, count, component_size(type), &indices));
-    SNL_REQUIRE(view_elements(gltf, json_object_get(sparse, "values"), count, accessor->stride, &values));
+    SNL_REQUIRE(
+        view_elements(gltf, json_object_get(sparse, "values"), count, accessor->stride, &values));
     for (size_t i = 0; i < count; i++) {
         const size_t index = read_index(indices.bytes + i * indices.stride, type);
         if (index >= accessor->count) {
-            return SNL_REFUSE(SNELL_BAD_FILE, "it replaces element %zu of %zu", index, accessor->count);
+            return SNL_REFUSE(SNELL_BAD_FILE, "it replaces element %zu of %zu", index,
+                              accessor->count);
         }
-        memcpy(accessor->own + index * accessor->stride, values.bytes + i * values.stride, accessor->stride);
+        memcpy(accessor->own + index * accessor->stride, values.bytes + i * values.stride,
+               accessor->stride);
     }
     return SNELL_OK;
 }
@@ -105,24 +133,30 @@ static snell_status read_layout(const json_t *object, size_t least, size_t most,
                                 gltf_accessor *accessor) {
     static const size_t widths[] = {1, 2, 3, 4, 0, 0, 16};
     int shape = 4;
-    SNL_REQUIRE(snl_json_choice(object, "type", SNL_JSON_KEYS("SCALAR", "VEC2", "VEC3", "VEC4", "MAT2", "MAT3", "MAT4"), &shape));
+    SNL_REQUIRE(snl_json_choice(
+        object, "type", SNL_JSON_KEYS("SCALAR", "VEC2", "VEC3", "VEC4", "MAT2", "MAT3", "MAT4"),
+        &shape));
     SNL_REQUIRE(snl_json_whole(object, "componentType", GLTF_FLOAT, &accessor->type));
     SNL_REQUIRE(snl_json_whole(object, "count", UINT32_MAX - 1, &accessor->count));
     SNL_REQUIRE(snl_json_boolean(object, "normalized", &accessor->normalized));
     accessor->width = widths[shape];
-    const bool indexes = accessor->type == GLTF_UINT8 || accessor->type == GLTF_UINT16 || accessor->type == GLTF_UINT32;
+    const bool indexes = accessor->type == GLTF_UINT8 || accessor->type == GLTF_UINT16 ||
+                         accessor->type == GLTF_UINT32;
     if (accessor->width < least || accessor->width > most || !component_size(accessor->type) ||
         (most == 1 && !indexes)) {
-        return SNL_REFUSE(SNELL_BAD_FILE, "its \"type\" or \"componentType\" does not suit this use");
+        return SNL_REFUSE(SNELL_BAD_FILE,
+                          "its \"type\" or \"componentType\" does not suit this use");
     }
     if (accessor->count < count) {
-        return SNL_REFUSE(SNELL_BAD_FILE, "it has %zu elements, but %zu are needed", accessor->count, count);
+        return SNL_REFUSE(SNELL_BAD_FILE, "it has %zu elements, but %zu are needed",
+                          accessor->count, count);
     }
     return SNELL_OK;
 }
 
 /* One that is sparse, or has no view and so is zeros, gets a copy of its own. */
-static snell_status find_elements(gltf_reader *gltf, const json_t *object, gltf_accessor *accessor) {
+static snell_status find_elements(gltf_reader *gltf, const json_t *object,
+                                  gltf_accessor *accessor) {
     const size_t size = accessor->width * component_size(accessor->type);
     const json_t *sparse = json_object_get(object, "sparse");
     gltf_view view = {0};
@@ -154,8 +188,10 @@ snell_status snl_gltf_open(gltf_reader *gltf, const json_t *object, const char *
     *accessor = (gltf_accessor){0};
     SNL_REQUIRE_AT(gltf_find(gltf, object, key, "accessors", &entry), "%s", key);
     if (entry.json) {
-        SNL_REQUIRE_AT(read_layout(entry.json, least, most, count, accessor), "%s: accessors[%zu]", key, entry.index);
-        SNL_REQUIRE_AT(find_elements(gltf, entry.json, accessor), "%s: accessors[%zu]", key, entry.index);
+        SNL_REQUIRE_AT(read_layout(entry.json, least, most, count, accessor), "%s: accessors[%zu]",
+                       key, entry.index);
+        SNL_REQUIRE_AT(find_elements(gltf, entry.json, accessor), "%s: accessors[%zu]", key,
+                       entry.index);
     }
     return SNELL_OK;
 }

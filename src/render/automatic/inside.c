@@ -240,8 +240,10 @@ bool snl_view_room(const snl_search *search, const vec3 *at, snl_view *view) {
         rank(&best, 1, refine(&room, finalists[i], true));
     }
     *view = view_of(&room, best);
-    /* Where most of the model shows from outside, the inside must have more to offer. */
+    /* Where most of the model shows from outside, the inside must be more than a nook in it, and
+     * have more to offer. */
     return best.score > 0 &&
            (room.sheltered > 0.7 ||
-            detail_of(search, *view) > 0.8 * detail_of(search, snl_view_object(search, at)));
+            (room.scale > 0.1 * vec3_length(bounds_size(search->bounds)) &&
+             detail_of(search, *view) > 0.8 * detail_of(search, snl_view_object(search, at))));
 }

@@ -141,6 +141,7 @@ snl_view snl_view_object(const snl_search *search, const vec3 *at) {
         snl_probe_view(search->probe, &pinhole, TRIAL_RAYS);
         double detail = 0.1 + snl_probe_detail(search->probe);
         double score = quarters[i].preference * sqrt(detail * snl_probe_coverage(search->probe));
+        score *= world->up_is_stated && i >= 2 ? 0.7 : 1; /* such a format states the front too */
         if (score > best_score) {
             best_score = score;
             best = direction;
