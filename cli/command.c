@@ -22,14 +22,36 @@ int report_failure(const char *file) {
                     snell_render_last_error());
 }
 
-int load_world(const char *path, snell_world **world) {
-    if (snell_world_load(path, NULL, world) != SNELL_OK) {
+int lack_memory(void) {
+    return complain(EXIT_FAILED, "there is not enough memory");
+}
+
+static int load(const char *path, uint64_t flags, snell_world **world) {
+    if (snell_world_load(path, &(snell_load_options){.flags = flags}, world) != SNELL_OK) {
         return report_failure(NULL);
     }
     for (size_t i = 0; snell_world_warning(*world, i); i++) {
         (void)complain(EXIT_DONE, "warning: %s", snell_world_warning(*world, i));
     }
     return EXIT_DONE;
+}
+
+int load_world(const char *path, snell_world **world) {
+    return load(path, 0, world);
+}
+
+int load_shapes(const char *path, snell_world **world) {
+    return load(path, SNELL_LOAD_NO_IMAGES, world);
+}
+
+int load_scene(const char *path, const snell_build_options *options, snell_scene **scene) {
+    snell_world *world = NULL;
+    int status = load_shapes(path, &world);
+    if (status == EXIT_DONE && snell_world_build_scene(world, options, scene) != SNELL_OK) {
+        status = report_failure(path);
+    }
+    snell_world_destroy(world);
+    return status;
 }
 
 int finish_output(void) {

@@ -5,10 +5,15 @@
 
 #include <snell/render.h>
 
+/* Steps that can only fail or succeed are chained with ||. */
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_WRONG_CALL = 2 };
 
 int run_render(int count, char **words);
 int run_info(int count, char **words);
+int run_cast(int count, char **words);
+int run_compare(int count, char **words);
+int run_view(int count, char **words);
+int run_example(int count, char **words);
 
 /* Prints one line to standard error, and returns the status. */
 __attribute__((format(printf, 2, 3))) int complain(int status, const char *format, ...);
@@ -16,8 +21,16 @@ __attribute__((format(printf, 2, 3))) int complain(int status, const char *forma
 /* Prints the library's last error, after the file's name unless that is NULL. */
 int report_failure(const char *file);
 
+int lack_memory(void);
+
 /* Loads a world and prints its warnings. */
 int load_world(const char *path, snell_world **world);
+
+/* The same, without the textures. */
+int load_shapes(const char *path, snell_world **world);
+
+/* Loads a file's shapes, and builds them in its own coordinates, as doubles. */
+int load_scene(const char *path, const snell_build_options *options, snell_scene **scene);
 
 /* Fails if anything that was printed did not get out. */
 int finish_output(void);

@@ -3,14 +3,16 @@
 
 #include <stdio.h>
 
-static const char help[] = "Usage: snell info FILE [--json]\n"
-                           "\n"
-                           "Says what a model or scene file holds, and how large it is.\n"
-                           "\n"
-                           "  --json   print one JSON object, for scripts\n"
-                           "\n"
-                           "Example:\n"
-                           "  snell info part.stl --json | jq .triangles\n";
+static const char help[] =
+    "Usage: snell info FILE [--json]\n"
+    "\n"
+    "Says what a model or scene file holds, how large it is, and whether its meshes are\n"
+    "closed, as inside tests need them to be.\n"
+    "\n"
+    "  --json   print one JSON object, for scripts\n"
+    "\n"
+    "Example:\n"
+    "  snell info part.stl --json | jq .triangles\n";
 
 static int apply(void *json, flag given) {
     (void)given;
@@ -18,31 +20,85 @@ static int apply(void *json, flag given) {
     return EXIT_DONE;
 }
 
+typedef struct findings {
+    const snell_world *world;
+    snell_world_info info;
+    size_t dropped;
+    snell_mesh_report meshes;
+} findings;
+
+/* As JSON has it, which also keeps control codes from a terminal. */
+static void print_camera_names(const snell_world *world) {
+    snell_camera camera;
+    for (size_t i = 0; snell_world_list_camera(world, i, &camera); i++) {
+        fputs(i ? ", \"" : "\"", stdout);
+        for (const unsigned char *letter = (const void *)camera.name; *letter; letter++) {
+            printf(*letter < ' ' || *letter == '"' || *letter == '\\' ? "\\u%04x" : "%c", *letter);
+        }
+        putchar('"');
+    }
+}
+
 static void print_exact_point(const char *key, const double xyz[3], const char *after) {
     printf("\"%s\": [%s, %s, %s]%s", key, exact_text(xyz[0]).text, exact_text(xyz[1]).text,
            exact_text(xyz[2]).text, after);
 }
 
-static void print_json(const snell_world_info *info, size_t dropped) {
+static void print_json(const findings *found) {
+    const snell_world_info *info = &found->info;
     printf("{\"triangles\": %zu, \"dropped\": %zu, \"spheres\": %zu, \"boxes\": %zu, "
-           "\"materials\": %zu, \"lights\": %zu, ",
-           info->triangles, dropped, info->spheres, info->boxes, info->materials - 1, info->lights);
+           "\"cones\": %zu, ",
+           info->triangles, found->dropped, info->spheres, info->boxes, info->cones);
+    printf("\"open_edges\": %zu, \"miswound_edges\": %zu, \"duplicate_faces\": %zu, ",
+           found->meshes.open_edges, found->meshes.miswound_edges, found->meshes.duplicate_faces);
+    printf("\"objects\": %zu, \"meshes\": %zu, \"instances\": %zu, \"materials\": %zu, "
+           "\"images\": %zu, \"lights\": %zu, \"cameras\": [",
+           info->objects, info->meshes, info->instances, info->materials - 1, info->images,
+           info->lights);
+    print_camera_names(found->world);
+    fputs("], ", stdout);
     print_exact_point("lower", info->lower, ", ");
     print_exact_point("upper", info->upper, "}\n");
 }
 
-static void print_table(const snell_world_info *info, size_t dropped) {
+static void print_count(const char *name, size_t count, const char *meaning) {
+    printf("%-17s%zu%s\n", name, count, count ? meaning : "");
+}
+
+static void print_if_any(const char *name, size_t count, const char *meaning) {
+    if (count) {
+        print_count(name, count, meaning);
+    }
+}
+
+static void print_table(const findings *found) {
+    const snell_world_info *info = &found->info;
     const double *lower = info->lower;
     const double *upper = info->upper;
-    printf("triangles  %zu\n", info->triangles);
-    printf("spheres    %zu\n", info->spheres);
-    printf("boxes      %zu\n", info->boxes);
-    printf("dropped    %zu%s\n", dropped, dropped ? " (without area, or not finite)" : "");
-    printf("materials  %zu\n", info->materials - 1);
-    printf("lights     %zu\n", info->lights);
-    printf("lower      %.10g, %.10g, %.10g\n", lower[0], lower[1], lower[2]);
-    printf("upper      %.10g, %.10g, %.10g\n", upper[0], upper[1], upper[2]);
-    printf("size       %g x %g x %g\n", upper[0] - lower[0], upper[1] - lower[1],
+    print_count("triangles", info->triangles, "");
+    print_if_any("spheres", info->spheres, "");
+    print_if_any("boxes", info->boxes, "");
+    print_if_any("cones", info->cones, "");
+    print_count("dropped", found->dropped, " (without area, or not finite)");
+    print_count("open edges", found->meshes.open_edges,
+                " (not closed: inside tests need --inside winding-number)");
+    print_if_any("miswound edges", found->meshes.miswound_edges,
+                 " (its triangles disagree about the outside)");
+    print_count("duplicate faces", found->meshes.duplicate_faces,
+                " (they cancel in a count, without --drop-duplicates)");
+    print_count("objects", info->objects, "");
+    print_if_any("instances", info->instances, "");
+    print_count("materials", info->materials - 1, "");
+    print_if_any("images", info->images, "");
+    print_count("lights", info->lights, "");
+    if (info->cameras) {
+        fputs("cameras          ", stdout);
+        print_camera_names(found->world);
+        putchar('\n');
+    }
+    printf("lower            %.10g, %.10g, %.10g\n", lower[0], lower[1], lower[2]);
+    printf("upper            %.10g, %.10g, %.10g\n", upper[0], upper[1], upper[2]);
+    printf("size             %g x %g x %g\n", upper[0] - lower[0], upper[1] - lower[1],
            upper[2] - lower[2]);
 }
 
@@ -57,17 +113,19 @@ int run_info(int count, char **words) {
         return status;
     }
     /* Only a build knows what is dropped, and this one builds no tree. */
-    snell_stage *stage = NULL;
-    if (snell_stage_build(world, &(snell_build_options){.structure = SNELL_BRUTE_FORCE}, &stage) ==
-        SNELL_OK) {
-        snell_world_info info = snell_world_describe(world);
-        (json ? print_json : print_table)(&info,
-                                          snell_describe(snell_stage_scene(stage, NULL)).dropped);
-        status = finish_output();
-    } else {
+    snell_build_options options = {.structure = SNELL_BRUTE_FORCE};
+    snell_scene *scene = NULL;
+    findings found = {.world = world, .info = snell_world_describe(world)};
+    if (snell_world_build_scene(world, &options, &scene) != SNELL_OK) {
         status = report_failure(file);
+    } else if (snell_check_meshes(scene, &found.meshes) != SNELL_OK) {
+        status = complain(EXIT_FAILED, "%s: %s", file, snell_last_error());
+    } else {
+        found.dropped = snell_describe(scene).dropped;
+        (json ? print_json : print_table)(&found);
+        status = finish_output();
     }
-    snell_stage_destroy(stage);
+    snell_scene_destroy(scene);
     snell_world_destroy(world);
     return status;
 }

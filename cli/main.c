@@ -4,19 +4,30 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char help[] = "Snell turns a 3D model into a picture by ray tracing.\n"
-                           "\n"
-                           "Usage:\n"
-                           "  snell render FILE [flags]   make a picture\n"
-                           "  snell info FILE [--json]    say what the file holds\n"
-                           "  snell --version\n"
-                           "\n"
-                           "FILE is a model (.ply, .stl, .obj) or a scene file (.json).\n"
-                           "\n"
-                           "Examples:\n"
-                           "  snell render bunny.ply      frames it, lights it, writes bunny.png\n"
-                           "  snell render room.obj --size 1920x1080 -o room.png\n"
-                           "  snell render --help         every flag\n";
+static const char help[] =
+    "Snell turns a 3D model into a picture by ray tracing, and answers rays of your own.\n"
+    "\n"
+    "Usage:\n"
+    "  snell render FILE     make a picture\n"
+    "  snell view [FILE]     turn it around in a browser, and follow its rays\n"
+    "  snell info FILE       say what the file holds\n"
+    "  snell cast FILE RAYS  answer rays or points from CSV or NPY\n"
+    "  snell compare FILE    measure every acceleration structure on it\n"
+    "  snell example FOLDER  write the example scene's files\n"
+    "  snell --version\n"
+    "\n"
+    "FILE is a model, such as .glb, .obj, .ply or .stl, or a scene (.json, .nff).\n"
+    "\n"
+    "Examples:\n"
+    "  snell render bunny.ply      frames it, lights it, writes bunny.png\n"
+    "  snell render room.obj --size 1920x1080 -o room.png\n"
+    "  snell render --help         every flag\n";
+
+static const struct subcommand {
+    const char *name;
+    int (*run)(int count, char **words);
+} subcommands[] = {{"render", run_render}, {"view", run_view},       {"info", run_info},
+                   {"cast", run_cast},     {"compare", run_compare}, {"example", run_example}};
 
 int main(int count, char **words) {
     /* A closed pipe or a limit on file size is then an ordinary error, and is cleaned up after. */
@@ -27,11 +38,10 @@ int main(int count, char **words) {
         return EXIT_WRONG_CALL;
     }
     const char *command = words[1];
-    if (strcmp(command, "render") == 0) {
-        return run_render(count - 1, words + 1);
-    }
-    if (strcmp(command, "info") == 0) {
-        return run_info(count - 1, words + 1);
+    for (size_t i = 0; i < sizeof subcommands / sizeof *subcommands; i++) {
+        if (strcmp(command, subcommands[i].name) == 0) {
+            return subcommands[i].run(count - 1, words + 1);
+        }
     }
     if (strcmp(command, "--version") == 0) {
         printf("snell %s\n", snell_version());
@@ -46,6 +56,5 @@ int main(int count, char **words) {
         return complain(EXIT_WRONG_CALL, "a command must come first; try: snell render %s",
                         command);
     }
-    return complain(EXIT_WRONG_CALL, "this version has no command \"%s\", only render and info",
-                    command);
+    return complain(EXIT_WRONG_CALL, "there is no command \"%s\"; see snell --help", command);
 }

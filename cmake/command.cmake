@@ -1,11 +1,54 @@
 # The snell command, and the examples that use it.
+option(SNELL_BUILD_VIEWER "Build `snell view`, if civetweb is found" ON)
+
 file(GLOB command_sources CONFIGURE_DEPENDS ${snell_SOURCE_DIR}/cli/*.c)
 add_executable(snell_cli ${command_sources})
 snell_compile_settings(snell_cli)
 set_target_properties(snell_cli PROPERTIES OUTPUT_NAME snell)
 target_compile_definitions(snell_cli PRIVATE _DEFAULT_SOURCE)
-target_link_libraries(snell_cli PRIVATE snell_render)
+target_include_directories(snell_cli PRIVATE ${snell_SOURCE_DIR}/viewer)
+target_link_libraries(snell_cli PRIVATE snell_render m)
+
+# Puts the files into the command, as the list NAME of viewer/embedded.h.
+function(snell_embed name)
+  set(script ${snell_SOURCE_DIR}/viewer/embed.cmake)
+  set(output ${snell_BINARY_DIR}/embedded/${name}.c)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DLIST=${name} "-DFILES=${ARGN}" -DOUTPUT=${output} -P ${script}
+    DEPENDS ${ARGN} ${script} VERBATIM)
+  target_sources(snell_cli PRIVATE ${output})
+endfunction()
+
+snell_embed(example_files ${snell_SOURCE_DIR}/examples/still_life/scene.json)
+
+if(SNELL_BUILD_VIEWER)
+  find_path(SNELL_CIVETWEB_HEADERS civetweb.h)
+  find_library(SNELL_CIVETWEB civetweb)
+  if(SNELL_CIVETWEB_HEADERS AND SNELL_CIVETWEB)
+    set(SNELL_HAS_VIEWER ON)
+  else()
+    message(WARNING "civetweb (Debian: libcivetweb-dev) is missing, so `snell view` is left out. "
+      "-DSNELL_BUILD_VIEWER=OFF silences this.")
+  endif()
+endif()
+
+if(SNELL_HAS_VIEWER)
+  pkg_check_modules(SNELL_JANSSON REQUIRED IMPORTED_TARGET jansson)
+  file(GLOB viewer_sources CONFIGURE_DEPENDS ${snell_SOURCE_DIR}/viewer/*.c)
+  file(GLOB page_files CONFIGURE_DEPENDS ${snell_SOURCE_DIR}/viewer/page/*)
+  snell_embed(page_files ${page_files})
+  target_sources(snell_cli PRIVATE ${viewer_sources})
+  target_compile_definitions(snell_cli PRIVATE SNELL_HAS_VIEWER)
+  target_include_directories(snell_cli SYSTEM PRIVATE ${SNELL_CIVETWEB_HEADERS})
+  target_link_libraries(snell_cli PRIVATE
+    ${SNELL_CIVETWEB} PkgConfig::SNELL_JANSSON Threads::Threads)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   include(examples/rendering.cmake)
+  foreach(example lidar sunlight)
+    add_executable(${example} examples/${example}.c)
+    snell_compile_settings(${example})
+    target_link_libraries(${example} PRIVATE snell m)
+  endforeach()
 endif()

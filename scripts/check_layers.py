@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+INCLUDE_PATH = [ROOT / "src", ROOT / "include", ROOT / "viewer"]
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 
 QUERY_HEADER = "include/snell/snell.h"
@@ -16,7 +17,7 @@ SHARED = [QUERY_HEADER, "src/base", "src/simd"]
 STACKS = [
     [*SHARED, "src/shape", "src/accel", "src/query"],
     [*SHARED, RENDER_HEADER, "src/world", "src/format", "src/render"],
-    [QUERY_HEADER, RENDER_HEADER, "cli"],
+    [QUERY_HEADER, RENDER_HEADER, "viewer", "cli"],
     [QUERY_HEADER, RENDER_HEADER, "examples"],
 ]
 
@@ -35,7 +36,7 @@ def included_files(path: Path) -> list[Path]:
     """The project's own files that this one includes."""
     found = []
     for name in INCLUDE.findall(path.read_text(encoding="utf-8")):
-        places = (folder / name for folder in (path.parent, ROOT / "src", ROOT / "include"))
+        places = (folder / name for folder in (path.parent, *INCLUDE_PATH))
         found += [Path(os.path.normpath(place)) for place in places if place.is_file()][:1]
     return found
 
@@ -52,7 +53,7 @@ def faults_in(path: Path) -> list[str]:
 
 
 def main() -> int:
-    folders = ("include", "src", "cli", "examples")
+    folders = ("include", "src", "viewer", "cli", "examples")
     files = sorted(path for folder in folders for path in (ROOT / folder).rglob("*.[ch]"))
     faults = [fault for path in files for fault in faults_in(path)]
     print("\n".join(faults) or f"The includes of {len(files)} files keep to the layers.")

@@ -30,6 +30,7 @@ if(SNELL_BUILD_RENDERER)
   add_subdirectory(render)
   add_subdirectory(format)
   add_subdirectory(cli)
+  add_subdirectory(viewer)
 endif()
 
 # A sanitized library needs its runtime, which the programs of this test do not link.

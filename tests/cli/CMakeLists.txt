@@ -1,6 +1,17 @@
 snell_add_test(command SOURCES command.c LIBRARIES snell_studio)
-add_dependencies(test_command snell_cli first_picture still_life_meshes)
+add_dependencies(test_command snell_cli first_picture)
 target_compile_definitions(test_command PRIVATE
   SNELL_COMMAND="$<TARGET_FILE:snell_cli>"
-  FIRST_PICTURE="$<TARGET_FILE:first_picture>"
-  STILL_LIFE_MESHES="$<TARGET_FILE:still_life_meshes>")
+  FIRST_PICTURE="$<TARGET_FILE:first_picture>")
+
+# snell_add_python_test(NAME MODULE,MODULE FILE...)
+function(snell_add_python_test name modules)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE files)
+  snell_add_test_command(${name} ${snell_SOURCE_DIR}/tests/cli/pytest.sh ${modules} ${files})
+  set_property(TEST ${name} PROPERTY ENVIRONMENT
+    SNELL_COMMAND=$<TARGET_FILE:snell_cli> SNELL_EXAMPLES=${snell_BINARY_DIR})
+endfunction()
+
+snell_add_python_test(cast numpy test_cast_files.py test_cast_queries.py)
+snell_add_python_test(compare numpy test_compare.py)
+snell_add_python_test(examples numpy test_examples.py)

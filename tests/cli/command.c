@@ -90,12 +90,10 @@ static void info_counts_what_is_dropped_and_keeps_doubles(void **state) {
               "v 0.1 5400000.1 0\nv 1 5400000.1 0\nv 2 5400000.1 0\nv 0.5 5400001 3\nv nan 0 0\n"
               "f 1 2 4\nf 1 2 3\nf 1 2 5\n");
     assert_int_equal(run(SNELL "info survey.obj --json"), 0);
-    assert_string_equal(
-        output,
-        "{\"triangles\": 3, \"dropped\": 2, \"spheres\": 0, \"boxes\": 0, \"materials\": 0, "
-        "\"lights\": 0, \"lower\": [0.1, 5400000.1, 0], \"upper\": [2, 5400001, 3]}\n");
+    assert_contains(output, "{\"triangles\": 3, \"dropped\": 2, \"spheres\": 0, \"boxes\": 0, ");
+    assert_contains(output, "\"lower\": [0.1, 5400000.1, 0], \"upper\": [2, 5400001, 3]}\n");
     assert_int_equal(run(SNELL "info survey.obj"), 0);
-    assert_contains(output, "triangles  3\n");
+    assert_contains(output, "triangles        3\n");
 }
 
 static void assert_one_line(const char *words, int status, const char *part) {
@@ -176,10 +174,8 @@ static void the_examples_run(void **state) {
     uint8_t *pixels = read_png("first_picture.png", 640, 480);
     assert_memory_equal(pixels, ((uint8_t[]){149, 170, 203}), 3); /* its sky */
     free(pixels);
-    assert_int_equal(run("'" STILL_LIFE_MESHES "' && cp '" SNELL_SOURCE_DIR
-                         "/examples/still_life/scene.json' . && " SNELL
-                         "render scene.json --size 64x36 --stats -"),
-                     0);
+    assert_int_equal(
+        run(SNELL "example . >/dev/null && " SNELL "render scene.json --size 64x36 --stats -"), 0);
     assert_contains(output, "\"camera_hits\": 9216");
     assert_string_equal(messages, "wrote scene.png\n");
 }

@@ -1,8 +1,7 @@
-/* Writes the example scene's meshes, as PLY files with normals, into the current folder. */
+/* The example scene's meshes, as PLY files with normals. */
+#include "example.h"
+
 #include <math.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #define TURN 6.283185307179586
 
@@ -39,14 +38,9 @@ static vector unit_cross(vector a, vector b) {
 }
 
 /* Writes a grid whose columns close into a ring. The last row may repeat the first. */
-static bool write_grid(const char *path, int rows, int columns,
+static void write_grid(FILE *file, int rows, int columns,
                        vertex (*vertex_at)(const void *shape, int row, int column),
                        const void *shape) {
-    FILE *file = fopen(path, "w");
-    if (!file) {
-        perror(path);
-        return false;
-    }
     fprintf(file,
             "ply\nformat ascii 1.0\nelement vertex %d\nproperty float x\nproperty float y\n"
             "property float z\nproperty float nx\nproperty float ny\nproperty float nz\n"
@@ -61,8 +55,6 @@ static bool write_grid(const char *path, int rows, int columns,
         int next = i - i % columns + (i + 1) % columns;
         fprintf(file, "4 %d %d %d %d\n", i, i + columns, next + columns, next);
     }
-    bool written = !ferror(file);
-    return fclose(file) == 0 && written;
 }
 
 /* Chaikin's corner cutting. */
@@ -115,12 +107,11 @@ static outline fill(const outline *glass, double level) {
     return liquid;
 }
 
-static bool write_drink(const char *glass_path, const char *liquid_path, outline rough,
-                        double level) {
+static void write_drink(FILE *glass_file, FILE *liquid_file, outline rough, double level) {
     outline glass = smooth(rough);
     outline liquid = fill(&glass, level);
-    return write_grid(glass_path, glass.count, LATHE_STEPS, lathe_vertex, &glass) &&
-           write_grid(liquid_path, liquid.count, LATHE_STEPS, lathe_vertex, &liquid);
+    write_grid(glass_file, glass.count, LATHE_STEPS, lathe_vertex, &glass);
+    write_grid(liquid_file, liquid.count, LATHE_STEPS, lathe_vertex, &liquid);
 }
 
 static vector trefoil(double angle) {
@@ -148,7 +139,7 @@ static vertex knot_vertex(const void *unused, int row, int column) {
                                       along(rope(angle, around + 1e-5), point, -1))};
 }
 
-int main(void) {
+void write_example_meshes(FILE *const files[EXAMPLE_FILES]) {
     static const outline goblet = {
         22, {{0, 0},        {0.4, 0},      {0.47, 0},    {0.47, 0.035}, {0.2, 0.06},  {0.05, 0.13},
              {0.04, 0.5},   {0.045, 0.9},  {0.16, 1.0},  {0.52, 1.17},  {0.63, 1.55}, {0.53, 2.0},
@@ -168,8 +159,7 @@ int main(void) {
                                      {0.39, 0.17},
                                      {0.3, 0.17},
                                      {0, 0.17}}};
-    bool done = write_drink("goblet.ply", "wine.ply", goblet, 1.62) &&
-                write_drink("tumbler.ply", "water.ply", tumbler, 0.92) &&
-                write_grid("knot.ply", KNOT_STEPS + 1, ROPE_STEPS, knot_vertex, NULL);
-    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+    write_drink(files[GOBLET], files[WINE], goblet, 1.62);
+    write_drink(files[TUMBLER], files[WATER], tumbler, 0.92);
+    write_grid(files[KNOT], KNOT_STEPS + 1, ROPE_STEPS, knot_vertex, NULL);
 }

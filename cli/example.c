@@ -1,0 +1,120 @@
+/* snell example */
+#include "example.h"
+
+#include "embedded.h"
+#include "flags.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char help[] =
+    "Usage: snell example FOLDER\n"
+    "\n"
+    "Writes the example scene, scene.json and its meshes, into FOLDER. It overwrites nothing.\n"
+    "\n"
+    "Example:\n"
+    "  snell example still_life && snell render still_life/scene.json\n";
+
+typedef struct path {
+    char text[PATH_MAX + 16];
+} path;
+
+static path path_in(const char *folder, int file) {
+    static const char *const names[EXAMPLE_FILES] = {"goblet.ply", "wine.ply", "tumbler.ply",
+                                                     "water.ply",  "knot.ply", "scene.json"};
+    path joined;
+    (void)snprintf(joined.text, sizeof joined.text, "%s/%s", folder, names[file]);
+    return joined;
+}
+
+static void remove_files(const char *folder, int count) {
+    for (int file = 0; file < count; file++) {
+        (void)unlink(path_in(folder, file).text);
+    }
+}
+
+static int refuse_file(const char *folder, int file) {
+    const char *cause = strerror(errno);
+    return complain(EXIT_FAILED, "%s: cannot write it: %s", path_in(folder, file).text, cause);
+}
+
+static int write_files(const char *folder) {
+    FILE *files[EXAMPLE_FILES];
+    int opened = 0;
+    while (opened < EXAMPLE_FILES && (files[opened] = fopen(path_in(folder, opened).text, "wx"))) {
+        opened++;
+    }
+    int status = opened < EXAMPLE_FILES ? refuse_file(folder, opened) : EXIT_DONE;
+    if (status == EXIT_DONE) {
+        write_example_meshes(files);
+        (void)fwrite(example_files->bytes, example_files->size, 1, files[EXAMPLE_SCENE]);
+    }
+    for (int file = 0; file < opened; file++) {
+        bool failed = ferror(files[file]);
+        if ((fclose(files[file]) != 0 || failed) && status == EXIT_DONE) {
+            status = refuse_file(folder, file);
+        }
+    }
+    remove_files(folder, status == EXIT_DONE ? 0 : opened);
+    return status;
+}
+
+static bool holds_example(const char *folder) {
+    for (int file = 0; file < EXAMPLE_SCENE; file++) {
+        if (access(path_in(folder, file).text, R_OK) != 0) {
+            return false;
+        }
+    }
+    FILE *scene = fopen(path_in(folder, EXAMPLE_SCENE).text, "rb");
+    if (!scene) {
+        return false;
+    }
+    size_t same = 0;
+    while (same < example_files->size && getc(scene) == example_files->bytes[same]) {
+        same++;
+    }
+    (void)fclose(scene);
+    return same == example_files->size;
+}
+
+/* Through files, so that it is the very scene that `snell example` writes. */
+int load_example(snell_world **world) {
+    const char *temporary = getenv("TMPDIR");
+    temporary = temporary && *temporary ? temporary : "/tmp";
+    char folder[PATH_MAX];
+    (void)snprintf(folder, sizeof folder, "%s/snell-XXXXXX", temporary);
+    if (!mkdtemp(folder)) {
+        return complain(EXIT_FAILED, "%s: cannot unpack the example scene there: %s; set TMPDIR",
+                        temporary, strerror(errno));
+    }
+    int status = write_files(folder) || load_world(path_in(folder, EXAMPLE_SCENE).text, world);
+    remove_files(folder, EXAMPLE_FILES);
+    (void)rmdir(folder);
+    return status;
+}
+
+int run_example(int count, char **words) {
+    static const struct option flags[] = {{"help", no_argument, NULL, 'h'}, {0}};
+    const char *folder = NULL;
+    int found = 0;
+    int status =
+        read_files(&(grammar){help, ":h", flags, NULL}, count, words, NULL, 0, 1, &folder, &found);
+    if (status != EXIT_DONE || found < 0) {
+        return status;
+    }
+    if (!folder) {
+        return complain(EXIT_WRONG_CALL, "example needs a folder; see snell example --help");
+    }
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST) {
+        return complain(EXIT_FAILED, "%s: cannot make it: %s", folder, strerror(errno));
+    }
+    if (!holds_example(folder) && write_files(folder) != EXIT_DONE) {
+        return EXIT_FAILED;
+    }
+    puts(path_in(folder, EXAMPLE_SCENE).text);
+    return finish_output();
+}

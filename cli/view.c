@@ -1,0 +1,106 @@
+/* snell view */
+#include "example.h"
+#include "flags.h"
+
+#include "viewer.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char help[] =
+    "Usage: snell view [FILE] [flags]\n"
+    "\n"
+    "Serves a page on this computer on which to turn the model around, follow one ray through it,\n"
+    "and watch each structure at work. Without FILE it shows the example scene. The first line\n"
+    "of output holds the address, and Ctrl-C ends it.\n"
+    "\n"
+    "  --port N             0 takes a free one (default: 7635, or a free one if that is in "
+    "use)\n" STRUCTURE_HELP BUILD_HELP "\n"
+    "Examples:\n"
+    "  snell view\n"
+    "  snell view dragon.ply --structure kd\n";
+
+enum { PORT = 256, USUAL_PORT = 7635 };
+
+typedef struct request {
+    const char *file;
+    bool has_port;
+    uint32_t port;
+    snell_build_options build;
+} request;
+
+static int apply(void *context, flag given) {
+    request *asked = context;
+    if (is_build_flag(given)) {
+        return parse_build_flag(given, &asked->build);
+    }
+    asked->has_port = true;
+    return parse_uint32(given, 0, UINT16_MAX, &asked->port);
+}
+
+#ifdef SNELL_HAS_VIEWER
+
+/* Returns only after a failure. */
+static int listen_and_wait(viewer *app, const request *asked) {
+    /* Blocked before the server's threads start, so that this one gets them. */
+    sigset_t endings;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
+    (void)pthread_sigmask(SIG_BLOCK, &endings, NULL);
+    unsigned port = viewer_listen(app, asked->port);
+    port = port || asked->has_port ? port : viewer_listen(app, 0);
+    if (!port) {
+        return complain(EXIT_FAILED,
+                        "cannot listen on port %u: it is in use or reserved; try --port 0",
+                        asked->port);
+    }
+    printf("http://127.0.0.1:%u/\n", port);
+    int status = finish_output();
+    if (status == EXIT_DONE) {
+        fputs("Open that address in a browser. Ctrl-C ends the viewer.\n", stderr);
+        (void)sigwait(&endings, &(int){0});
+    }
+    /* Nothing is left to save, and civetweb would take two seconds to stop. */
+    exit(status);
+}
+
+static int serve(const request *asked) {
+    snell_world *world = NULL;
+    int status = asked->file ? load_world(asked->file, &world) : load_example(&world);
+    if (status != EXIT_DONE) {
+        return status;
+    }
+    flags_text shape = spell_shape_flags(&asked->build);
+    viewer *app = viewer_create(
+        &(viewer_options){world, asked->file, asked->build, shape.text, structure_names});
+    status = app                          ? listen_and_wait(app, asked)
+             : *snell_render_last_error() ? report_failure(asked->file)
+                                          : lack_memory();
+    viewer_destroy(app);
+    snell_world_destroy(world);
+    return status;
+}
+
+#else
+
+static int serve(const request *asked) {
+    (void)asked;
+    return complain(EXIT_FAILED, "this snell was built without civetweb, the web server that view "
+                                 "needs; install it (Debian: libcivetweb-dev) and build again");
+}
+
+#endif
+
+int run_view(int count, char **words) {
+    static const struct option flags[] = {{"port", required_argument, NULL, PORT},
+                                          BUILD_FLAGS,
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
+    request asked = {.port = USUAL_PORT};
+    int found = 0;
+    int status = read_files(&(grammar){help, ":h", flags, apply}, count, words, &asked, 0, 1,
+                            &asked.file, &found);
+    return status != EXIT_DONE || found < 0 ? status : serve(&asked);
+}

@@ -1,0 +1,147 @@
+"""The viewer's server, without a browser."""
+
+import http.client
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+import numpy as np
+import pytest
+from shell import STRUCTURES, snell
+
+VIEW = {"eye": "0,0,6", "at": "0,0,0", "up": "0,1,0", "fov": 40, "width": 33, "height": 25}
+VIEW |= {"structure": "sah", "binary": 0, "mode": "shaded", "samples": 1, "exposure": 0, "page": 0}
+
+
+def get(address: str, path: str, method: str = "GET", **headers: str) -> tuple[int, bytes]:
+    connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=100)
+    connection.request(method, path, headers={k.replace("_", "-"): v for k, v in headers.items()})
+    reply = connection.getresponse()
+    answer = reply.status, reply.read()
+    connection.close()
+    return answer
+
+
+def ask(address: str, name: str, **parameters: object) -> tuple[int, bytes]:
+    return get(address, f"/api/{name}?{urlencode(VIEW | parameters)}")
+
+
+def ask_json(address: str, name: str, **parameters: object) -> Any:
+    status, body = ask(address, name, **parameters)
+    assert status == 200, body
+    return json.loads(body)
+
+
+def test_it_answers_only_its_own_page(address: str) -> None:
+    port = urlsplit(address).port
+    assert address == f"http://127.0.0.1:{port}/"
+    assert get(address, "/", Host=f"localhost:{port}", Origin=f"http://localhost:{port}")[0] == 200
+    assert get(address, "/", Sec_Fetch_Site="cross-site")[0] == 200
+    for path in ("/", "/api/model"):
+        for host in ("other.test", "localhost.other.test", "127.0.0.1:1@other.test", ""):
+            assert get(address, path, Host=host)[0] == 403
+        for origin in ("http://other.test", "null", "http://127.0.0.1:1"):
+            assert get(address, path, Origin=origin)[0] == 403
+    assert get(address, "/api/model", Sec_Fetch_Site="cross-site")[0] == 403
+
+
+def test_it_serves_no_file_and_takes_no_body(address: str, scene: Path) -> None:
+    note = scene.with_name("note.txt")
+    note.write_text("on the disk")
+    for path in ("/none", "/api/", "/note.txt", str(note), f"/../..{note}", f"/%2e%2e{note}"):
+        assert get(address, path)[0] == 404
+    assert get(address, "/", "HEAD") == (200, b"")
+    assert get(address, "/api/model", "DELETE")[0] == 405
+    assert get(address, "/api/model", "POST", Content_Length="9000000000")[0] == 413
+    try:
+        assert get(address, "/?" + "x" * 40000)[0] in (400, 413, 414)
+    except ConnectionError:
+        assert get(address, "/")[0] == 200
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"width": 4097},
+        {"width": 4096, "height": 4096},
+        {"height": 0},
+        {"height": 2.5},
+        {"samples": 1e9},
+        {"eye": "0,0"},
+        {"eye": "nan,0,0"},
+        {"eye": "inf,0,0"},
+        {"eye": "0,0,0"},
+        {"fov": 180},
+        {"mode": "x" * 300},
+        {"structure": "octree"},
+        {"page": -1},
+    ],
+)
+def test_a_bad_picture_is_refused(address: str, fault: dict[str, object]) -> None:
+    status, cause = ask(address, "frame", **fault)
+    assert status == 400
+    assert cause
+
+
+def test_a_newer_frame_cancels_an_older_one(address: str) -> None:
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(ask, address, "frame", width=2000, height=2000, samples=1024, page=7)
+        while not slow.done():
+            ask(address, "frame", page=7)
+    assert slow.result()[0] == 204
+
+
+def test_every_structure_draws_the_same_picture(address: str) -> None:
+    frames = {ask(address, "frame", structure=name, binary=1) for name in STRUCTURES}
+    assert frames == {ask(address, "frame")}
+    assert len(frames.pop()[1]) == 33 * 25 * 3
+
+
+def test_a_ray_through_the_ball_has_fresnel_s_weights(address: str) -> None:
+    rays = ask_json(address, "rays", column=16, row=12)["rays"]
+    assert rays[0]["end"] == pytest.approx([0, 0, 1], abs=1e-5)
+    children = {ray["kind"]: ray for ray in rays if ray["parent"] == 0}
+    assert children["reflected"]["fresnel"] == pytest.approx(0.04, abs=1e-5)
+    assert children["refracted"]["fresnel"] == pytest.approx(0.96, abs=1e-5)
+    assert (children["reflected"]["ior"], children["refracted"]["ior"]) == (1, 1.5)
+    for structure in STRUCTURES:
+        walk = ask_json(address, "steps", ray=rays[0]["traced"], structure=structure)
+        last_hit = [step for step in walk["steps"] if step["kind"] == "hit"][-1]
+        assert last_hit["t"] == pytest.approx(5)
+        assert last_hit["upper"] == pytest.approx([1, 1, 1], abs=1e-3)
+
+
+def walk_plane(address: str, **asked: object) -> tuple[Any, Any]:
+    asked = {"seed": 1, "leaf": 2} | asked
+    circles = np.array(ask_json(address, "flatland/circles", **asked))
+    return circles, ask_json(address, "flatland/ray", **asked)
+
+
+@pytest.mark.parametrize("structure", STRUCTURES)
+@pytest.mark.parametrize(("preset", "count"), [("even", 24), ("even", 2000), ("stadium", 300)])
+def test_flatland_finds_the_nearest_circle(
+    address: str, structure: str, preset: str, count: int
+) -> None:
+    hits = 0
+    for angle in np.linspace(-30, 30, 7):
+        asked = {"preset": preset, "count": count, "structure": structure}
+        circles, answer = walk_plane(address, **asked, x=12, y=51, angle=angle)
+        offsets = circles[:, :2] - [12, 51]
+        along = offsets @ [np.cos(np.radians(angle)), np.sin(np.radians(angle))]
+        inside = circles[:, 2] ** 2 - (offsets**2).sum(1) + along**2
+        distances = np.where((inside >= 0) & (along > 0), along - np.sqrt(abs(inside)), np.inf)
+        cost, kinds = answer["walk"]["cost"], [step["kind"] for step in answer["walk"]["steps"]]
+        assert cost == answer["costs"][structure]
+        assert cost["primitivesTested"] == kinds.count("primitive")
+        assert cost["boxesEntered"] == kinds.count("enter")
+        assert answer["costs"]["brute"]["primitivesTested"] == count
+        assert (cost["hit"] or {"t": np.inf})["t"] == pytest.approx(distances.min(), abs=1e-3)
+        hits += bool(cost["hit"])
+    assert hits
+
+
+def test_a_port_in_use_and_a_bad_file_are_failures(address: str, scene: Path) -> None:
+    assert "--port 0" in snell("view", scene, "--port", urlsplit(address).port, status=1).stderr
+    assert "absent.obj" in snell("view", "absent.obj", status=1).stderr
