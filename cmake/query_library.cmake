@@ -18,8 +18,9 @@ add_library(snell_objects OBJECT
 
   src/query/batch.c src/query/build.c src/query/build_options.c src/query/builder.c
   src/query/crossings.c src/query/exposure.c src/query/instances.c src/query/landing.c
-  src/query/one_shape.c src/query/points.c src/query/raster.c src/query/safe_origins.c
-  src/query/scene.c src/query/sheaves.c src/query/surface.c src/query/trace.c)
+  src/query/one_shape.c src/query/pixels.c src/query/points.c src/query/raster.c
+  src/query/safe_origins.c src/query/scene.c src/query/sheaves.c src/query/surface.c
+  src/query/trace.c)
 snell_compile_settings(snell_objects)
 # Vectors are passed only between inline functions, so no calling convention is at stake.
 target_compile_options(snell_objects PRIVATE -Wno-psabi)
@@ -54,6 +55,8 @@ elseif(SNELL_TARGETS_AARCH64)
   snell_add_vector_sources(neon "${kernels};query/surfaces")
 endif()
 
+include(${CMAKE_CURRENT_LIST_DIR}/gpu.cmake)
+
 set(objects $<TARGET_OBJECTS:snell_base_objects> $<TARGET_OBJECTS:snell_objects>)
 add_library(snell SHARED ${objects})
 add_library(snell_static STATIC ${objects})
@@ -61,6 +64,6 @@ foreach(library snell snell_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME snell)
   target_include_directories(${library} PUBLIC
     $<BUILD_INTERFACE:${snell_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-  target_link_libraries(${library} PRIVATE Threads::Threads m)
+  target_link_libraries(${library} PRIVATE Threads::Threads m ${snell_gpu_libraries})
 endforeach()
 set_target_properties(snell PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

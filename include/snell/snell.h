@@ -13,6 +13,8 @@
  * - No call prints, exits, aborts, or leaves a thread running or a floating-point mode changed.
  *   There is no global state, so fork() is safe.
  * - A call may use 256 KiB of its thread's stack.
+ * - A GPU gives what its driver gives. It is outside the promise above, and outside the rules on
+ *   threads, global state and fork(); see "GPUs".
  */
 #ifndef SNELL_SNELL_H
 #define SNELL_SNELL_H
@@ -258,6 +260,39 @@ SNELL_API snell_status snell_set_geometry_mask(snell_builder *builder, uint32_t 
 SNELL_API snell_status snell_set_instance_mask(snell_builder *builder, uint32_t instance,
                                                uint32_t mask);
 
+/* ---- GPUs ------------------------------------------------------------------------------------ */
+
+/* Values of `device` in snell_build_options. SNELL_GPU is the best one, and SNELL_GPU + i is entry
+ * i of snell_list_gpus.
+ *
+ * A scene built for a GPU answers snell_trace, snell_occluded and snell_trace_pixels there, in
+ * floats, through Vulkan. Nothing falls back to the processor: other searches, a filter, costs and
+ * a good ray with a negative tmin give SNELL_UNSUPPORTED, unless the query has SNELL_ON_CPU. So
+ * does a build with no driver or no ray tracing. Too little memory gives SNELL_OUT_OF_MEMORY and a
+ * lost device SNELL_DEVICE_FAILED; a query's answers are then unset. docs/gpu.md has the rest. */
+#define SNELL_CPU 0U
+#define SNELL_GPU 1U
+
+typedef enum snell_gpu_kind {
+    SNELL_GPU_DISCRETE = 0,
+    SNELL_GPU_INTEGRATED,
+    SNELL_GPU_OTHER,   /* such as a virtual machine's */
+    SNELL_GPU_SOFTWARE /* a driver that runs on the processor, far more slowly than SNELL_CPU */
+} snell_gpu_kind;
+
+typedef struct snell_gpu_info {
+    char name[256], driver[256];
+    char lacks[124]; /* what keeps it from tracing rays; "" if nothing does */
+    snell_gpu_kind kind;
+    uint64_t memory; /* bytes */
+    uint64_t reserved[16];
+} snell_gpu_info;
+
+/* Those that can trace rays come first, in order of kind and then of memory. The first `room` go to
+ * `gpus`, and *count gets the number of them all. Where there is no Vulkan loader or no driver, or
+ * the library was built without Vulkan, it gives SNELL_UNSUPPORTED. */
+SNELL_API snell_status snell_list_gpus(snell_gpu_info *gpus, size_t room, size_t *count);
+
 /* ---- Scenes ---------------------------------------------------------------------------------- */
 
 typedef enum snell_structure {
@@ -310,7 +345,10 @@ typedef struct snell_build_options {
      */
     uint32_t leaf_size, max_depth;
     uint32_t grid_cells[3]; /* along each axis; 0: chosen */
-    uint32_t unused;        /* must be zero */
+
+    /* SNELL_CPU, or a GPU, which gets a copy of the scene and of its parts. So parts need only be
+     * built for SNELL_CPU. */
+    uint32_t device;
     uint64_t reserved[16];
 } snell_build_options;
 
@@ -322,7 +360,8 @@ typedef struct snell_scene_info {
     snell_structure structure;
     snell_isa isa; /* the one in use, never SNELL_ISA_BEST */
     uint32_t geometries, instances;
-    size_t nodes; /* of a tree, or the cells of a grid */
+    size_t nodes;        /* of a tree, or the cells of a grid */
+    size_t device_bytes; /* of its copy on a GPU, its parts included; 0 for SNELL_CPU */
     uint64_t reserved[16];
 } snell_scene_info;
 
@@ -373,6 +412,8 @@ typedef struct snell_cost {
 
 #define SNELL_CULL_BACK_FACES 1U
 #define SNELL_CULL_FRONT_FACES 2U
+/* The processor answers, exactly, even if the scene was built for a GPU. */
+#define SNELL_ON_CPU 4U
 
 /* What is inside, for snell_contains and snell_signed_distance. */
 typedef enum snell_inside_rule {
@@ -389,7 +430,7 @@ typedef enum snell_inside_rule {
 /* A field that a query cannot honour gives SNELL_UNSUPPORTED; docs/queries.md has the table. */
 typedef struct snell_query {
     unsigned threads;             /* as in snell_build_options */
-    uint32_t flags;               /* SNELL_CULL_BACK_FACES, SNELL_CULL_FRONT_FACES */
+    uint32_t flags;               /* SNELL_CULL_BACK_FACES, SNELL_CULL_FRONT_FACES, SNELL_ON_CPU */
     snell_task_runner *run_tasks; /* NULL: the library starts its own threads */
     void *pool;                   /* passed to run_tasks */
 
@@ -422,6 +463,31 @@ SNELL_API snell_status snell_occluded(const snell_scene *scene, const snell_ray 
                                       bool *occluded, size_t count, const snell_query *query);
 SNELL_API snell_status snell_occluded64(const snell_scene *scene, const snell_ray64 *rays,
                                         bool *occluded, size_t count, const snell_query *query);
+
+/* Each direction is scaled to length 1, so that t is a distance. */
+#define SNELL_UNIT_DIRECTIONS 1U
+
+/* A camera's rays, one for each pixel. In floats, a pixel's origin is
+ * (origin + column * origin_per_column) + row * origin_per_row, and its direction likewise. A
+ * pinhole camera steps the direction, and an orthographic one the origin. */
+typedef struct snell_pixel_rays {
+    snell_ray first; /* of column 0 and row 0; its tmin and tmax hold for all */
+    float origin_per_column[3], origin_per_row[3];
+    float direction_per_column[3], direction_per_row[3];
+    uint32_t columns, rows; /* at most SNELL_MAX_PIXEL_SIDE each */
+    uint64_t flags;         /* SNELL_UNIT_DIRECTIONS */
+    uint64_t reserved[8];
+} snell_pixel_rays;
+
+#define SNELL_MAX_PIXEL_SIDE 16777216
+
+/* snell_trace for those rays, row after row, with no array of them: a GPU makes its own, which
+ * saves their upload. A query with skip, masks, a filter or costs gives SNELL_UNSUPPORTED. */
+SNELL_API snell_status snell_trace_pixels(const snell_scene *scene, const snell_pixel_rays *pixels,
+                                          snell_hit *hits, const snell_query *query);
+
+/* One of those rays. A GPU's own may differ from it in the last bits. */
+SNELL_API snell_ray snell_pixel_ray(const snell_pixel_rays *pixels, uint32_t column, uint32_t row);
 
 /* ---- Crossings ------------------------------------------------------------------------------- */
 
@@ -576,7 +642,8 @@ typedef struct snell_surface {
 } snell_surface;
 
 /* The surface at each of the hits that snell_trace gave for these rays on this scene. A hit whose
- * ids are not the scene's gives SNELL_BAD_ARGUMENT. */
+ * ids are not the scene's gives SNELL_BAD_ARGUMENT. The processor finds them, for any scene; on one
+ * built for a GPU, clearances for floats allow for that GPU's rounding too. */
 SNELL_API snell_status snell_find_surfaces(const snell_scene *scene, const snell_ray *rays,
                                            const snell_hit *hits, snell_surface *surfaces,
                                            size_t count, const snell_query *query);

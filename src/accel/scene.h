@@ -116,7 +116,8 @@ static inline void widen_contents(snl_contents *contents, const double lower[3],
 
 struct snell_scene {
     snl_memory memory;
-    snl_kernels kernels; /* all NULL where no query is plain, or the structure has none */
+    snl_kernels
+        kernels; /* all NULL where no query is plain, as on a GPU, or the structure has none */
     snl_walks walks;
     snl_layout layout;
 
@@ -162,6 +163,7 @@ struct snell_scene {
     snl_contents contents;
     size_t bytes;
     snell_build_options options; /* with the isa in use, and nothing of the host's */
+    struct snl_gpu_scene *gpu;   /* NULL, or the copy that answers rays */
     atomic_size_t holders;
     _Atomic(struct snl_clusters *) clusters; /* for winding numbers, made on first use */
 };

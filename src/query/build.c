@@ -8,6 +8,7 @@
 #include "accel/prepare.h"
 #include "accel/topology.h"
 #include "base/float_mode.h"
+#include "gpu/gpu.h"
 #include "query/build_options.h"
 #include "query/builder.h"
 #include "query/checks.h"
@@ -21,6 +22,7 @@ typedef struct building {
     snl_source given;
     snl_progress progress;
     bool built, grid_is_too_fine;
+    snell_status gpu_status;
 } building;
 
 /* Copies the builder's lists, and notes what kinds of shape they have. */
@@ -129,10 +131,10 @@ static void finish_scene(snell_scene *scene) {
     scene->addresses = (address_map){{(uintptr_t)scene->nodes, (uintptr_t)scene->leaves.slots},
                                      {SNL_NODE_BYTES, sizeof(float[SNL_SLOT_FLOATS])}};
     scene->walks = walks_for(scene->layout, scene->options.isa);
-    if (scene->layout == SNL_EIGHT_WIDE && !scene->doubles && !scene->instances) {
+    if (scene->layout == SNL_EIGHT_WIDE && !scene->doubles && !scene->instances &&
+        scene->options.device == SNELL_CPU) {
         scene->kernels = bvh_kernels(scene->options.isa);
     }
-    scene->bytes = scene->memory.held;
 }
 
 /* `shape` has the options for the structure, and `host` the others. */
@@ -151,7 +153,8 @@ SNL_OUT_OF_LINE bool fill_scene(building *work, const snell_builder *builder,
                               shape->branches,
                               shape->leaf_size,
                               shape->max_depth,
-                              {shape->grid_cells[0], shape->grid_cells[1], shape->grid_cells[2]}};
+                              {shape->grid_cells[0], shape->grid_cells[1], shape->grid_cells[2]},
+                              shape->device};
     scene->layout = snl_layout_for(shape);
     if (!copy_lists(scene, builder)) {
         return false;
@@ -161,8 +164,10 @@ SNL_OUT_OF_LINE bool fill_scene(building *work, const snell_builder *builder,
     snl_run_with_crew(&workers, build_with_crew, work);
     if (work->built) {
         finish_scene(scene);
+        work->gpu_status = shape->device == SNELL_CPU ? SNELL_OK : snl_copy_to_gpu(scene);
+        scene->bytes = scene->memory.held;
     }
-    return work->built && snl_finish_progress(&work->progress);
+    return work->built && work->gpu_status == SNELL_OK && snl_finish_progress(&work->progress);
 }
 
 static snell_status explain_failure(const building *work, size_t limit) {
@@ -180,6 +185,9 @@ static snell_status explain_failure(const building *work, size_t limit) {
             SNELL_OVER_LIMIT,
             "a scene of %lu primitives cannot be built within the memory_limit of %zu bytes", count,
             limit);
+    }
+    if (work->gpu_status != SNELL_OK) {
+        return work->gpu_status;
     }
     return SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory to build a scene of %lu primitives",
                     count);

@@ -53,9 +53,7 @@ snell_status snl_check_build_options(const snell_build_options *options) {
         return SNL_FAIL(SNELL_UNSUPPORTED, "this processor lacks the %s instruction set",
                         isas[options->isa]);
     }
-    const char *name = "snell_build_options";
-    snell_status status =
-        CHECK_UNUSED_FIELDS(options, options->flags & ~SNELL_BUILD_DROP_DUPLICATES, name);
-    status = status ? status : check_unused_fields(&(uint64_t){options->unused}, 1, 0, name);
+    const snell_status status = CHECK_UNUSED_FIELDS(
+        options, options->flags & ~SNELL_BUILD_DROP_DUPLICATES, "snell_build_options");
     return status ? status : check_study_options(options);
 }

@@ -2,7 +2,7 @@
 #ifndef SNELL_QUERY_CHECKS_H
 #define SNELL_QUERY_CHECKS_H
 
-#include "base/bits.h"
+#include "accel/scene.h"
 #include "base/error.h"
 #include "base/parallel.h"
 
@@ -44,13 +44,28 @@ SNL_INLINE snell_status check_id(uint32_t id, size_t count, const char *name) {
 
 /* Whether anything keeps some primitive from counting. */
 SNL_INLINE bool has_rules(const snell_query *query) {
-    return query && (query->flags | query->mask | (uintptr_t)query->skip | (uintptr_t)query->masks |
-                     (uintptr_t)query->filter);
+    return query && ((query->flags & ~SNELL_ON_CPU) | query->mask | (uintptr_t)query->skip |
+                     (uintptr_t)query->masks | (uintptr_t)query->filter);
 }
 
-/* The arrays may be NULL when there is nothing in them. */
-#define CHECK_QUERY(scene, questions, answers, count, query)                                       \
+SNL_INLINE bool asks_gpu(const snell_scene *scene, const snell_query *query) {
+    return SNL_RARELY(scene->gpu) && !(query && query->flags & SNELL_ON_CPU);
+}
+
+SNL_INLINE snell_status check_cpu(snell_status status, const snell_scene *scene,
+                                  const snell_query *query) {
+    return status == SNELL_OK && asks_gpu(scene, query)
+               ? SNL_FAIL(SNELL_UNSUPPORTED,
+                          "a GPU finds only the nearest hits and the occlusion of rays of floats; "
+                          "for this query build the scene for the processor, or set SNELL_ON_CPU")
+               : status;
+}
+
+/* The arrays may be NULL when there is nothing in them. The second is for what a GPU cannot do. */
+#define CHECK_ANY_QUERY(scene, questions, answers, count, query)                                   \
     check_query(scene, questions, #questions, answers, #answers, count, query)
+#define CHECK_QUERY(scene, questions, answers, count, query)                                       \
+    check_cpu(CHECK_ANY_QUERY(scene, questions, answers, count, query), scene, query)
 
 SNL_INLINE snell_status check_query(const snell_scene *scene, const void *questions,
                                     const char *questions_name, const void *answers,
@@ -63,7 +78,8 @@ SNL_INLINE snell_status check_query(const snell_scene *scene, const void *questi
     }
     if (status == SNELL_OK && query) {
         status = CHECK_UNUSED_FIELDS(
-            query, query->flags & ~(SNELL_CULL_BACK_FACES | SNELL_CULL_FRONT_FACES), "snell_query");
+            query, query->flags & ~(SNELL_CULL_BACK_FACES | SNELL_CULL_FRONT_FACES | SNELL_ON_CPU),
+            "snell_query");
     }
     if (status == SNELL_OK && query && SNL_RARELY(query->skip_stride) &&
         query->skip_stride < sizeof(snell_id)) {

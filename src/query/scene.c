@@ -1,8 +1,9 @@
-/* Describing and destroying scenes. */
+/* Describing and destroying scenes, and describing the library. */
 #include "accel/clusters.h"
 #include "accel/instance.h"
 #include "accel/topology.h"
 #include "base/float_mode.h"
+#include "gpu/gpu.h"
 #include "query/checks.h"
 
 #include <stdlib.h>
@@ -14,6 +15,7 @@ void snell_scene_destroy(snell_scene *scene) {
     for (uint32_t i = 0; i < scene->instance_count; i++) {
         snell_scene_destroy((snell_scene *)scene->instances[i].part);
     }
+    snl_free_gpu_scene(scene->gpu);
     snl_free_clusters(scene->clusters);
     snl_free_leaves(&scene->leaves);
     void *const arrays[] = {
@@ -35,7 +37,8 @@ snell_scene_info snell_describe(const snell_scene *scene) {
                              scene->options.isa,
                              scene->geometry_count,
                              scene->instance_count,
-                             scene->node_count};
+                             scene->node_count,
+                             scene->gpu ? snl_gpu_bytes(scene->gpu) : 0};
     if (info.primitives > 0) {
         memcpy(info.lower, scene->contents.lower, sizeof info.lower);
         memcpy(info.upper, scene->contents.upper, sizeof info.upper);
@@ -94,4 +97,10 @@ snell_status snell_check_meshes(const snell_scene *scene, snell_mesh_report *rep
 
 const char *snell_version(void) {
     return VERSION_TEXT(SNELL_VERSION_MAJOR, SNELL_VERSION_MINOR, SNELL_VERSION_PATCH);
+}
+
+snell_status snell_list_gpus(snell_gpu_info *gpus, size_t room, size_t *count) {
+    snell_status status = check_given(count, "count");
+    status = status || room == 0 ? status : check_given(gpus, "gpus");
+    return status ? status : snl_list_gpus(gpus, room, count);
 }

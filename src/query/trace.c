@@ -1,6 +1,7 @@
 /* The nearest-hit and occlusion queries. */
 #include "accel/examine.h"
 #include "base/float_mode.h"
+#include "gpu/gpu.h"
 #include "query/batch.h"
 #include "query/checks.h"
 #include "query/sheaves.h"
@@ -8,6 +9,10 @@
 SNL_OUT_OF_LINE snell_status answer_generally(const snell_scene *scene, snl_rays rays,
                                               void *answers, bool any_hit, size_t count,
                                               const snell_query *query) {
+    if (asks_gpu(scene, query)) {
+        return snl_ask_gpu(scene, &(snl_gpu_question){rays.floats, NULL, answers, any_hit, count},
+                           query);
+    }
     snl_sheaf_job job = {0};
     snl_set_hit_job(&job, rays, answers, any_hit);
     return snl_run_sheaves(scene, &job, count, query);
@@ -34,13 +39,13 @@ SNL_INLINE snell_status answer(const snell_scene *scene, snl_batch batch,
 
 snell_status snell_trace(const snell_scene *scene, const snell_ray *rays, snell_hit *hits,
                          size_t count, const snell_query *query) {
-    const snell_status status = CHECK_QUERY(scene, rays, hits, count, query);
+    const snell_status status = CHECK_ANY_QUERY(scene, rays, hits, count, query);
     return status ? status : answer(scene, (snl_batch){rays, hits, NULL, count}, query);
 }
 
 snell_status snell_occluded(const snell_scene *scene, const snell_ray *rays, bool *occluded,
                             size_t count, const snell_query *query) {
-    const snell_status status = CHECK_QUERY(scene, rays, occluded, count, query);
+    const snell_status status = CHECK_ANY_QUERY(scene, rays, occluded, count, query);
     return status ? status : answer(scene, (snl_batch){rays, NULL, occluded, count}, query);
 }
 

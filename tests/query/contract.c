@@ -16,7 +16,8 @@ _Static_assert(sizeof(snell_crossing) == 32 && sizeof(snell_nearest) == 56, "nor
 /* Each is the sum of its fields' sizes, so none has hidden padding. */
 _Static_assert(sizeof(snell_mesh) == 112 && sizeof(snell_cone_set) == 96, "geometry");
 _Static_assert(sizeof(snell_build_options) == 216 && sizeof(snell_query) == 216, "options");
-_Static_assert(sizeof(snell_exposure) == 184 && sizeof(snell_scene_info) == 224, "the rest");
+_Static_assert(sizeof(snell_pixel_rays) == 160 && sizeof(snell_gpu_info) == 776, "for GPUs");
+_Static_assert(sizeof(snell_exposure) == 184 && sizeof(snell_scene_info) == 232, "the rest");
 
 static const float CORNERS[4][3] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {1, 1, 0}};
 static const uint32_t INDICES[6] = {0, 1, 2, 1, 3, 2};
@@ -271,7 +272,6 @@ static void unsupported_build_options(void **state) {
     } cases[] = {{{.branches = 4}, "branches"},
                  {{.leaf_size = 4}, "branches"},
                  {{.flags = 2}, "flag"},
-                 {{.unused = 1}, "reserved"},
                  {{.structure = (snell_structure)5}, "structure"},
                  {{.quality = (snell_quality)3}, "quality"},
                  {{.quality = (snell_quality)-1}, "quality"},
@@ -323,7 +323,7 @@ static void refused_queries_write_nothing(void **state) {
     const snell_ray rays[2] = {ray, ray};
     const snell_hit sound = drop_onto(scene, .25, .25);
     snell_surface surfaces[2] = {0};
-    static const snell_query UNKNOWN[] = {{.flags = 4}, {.reserved[0] = 1}, {.reserved[15] = 1}};
+    static const snell_query UNKNOWN[] = {{.flags = 8}, {.reserved[0] = 1}, {.reserved[15] = 1}};
     for (size_t i = 0; i < COUNT_OF(UNKNOWN); i++) {
         const char *cause = UNKNOWN[i].flags ? "flag" : "reserved";
         snell_hit hit = MISS;

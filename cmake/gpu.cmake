@@ -1,0 +1,1 @@
+target_sources(snell_objects PRIVATE src/gpu/absent.c)
