@@ -122,17 +122,17 @@ int get_choice(exchange *call, const char *name, const char *const *choices) {
     return 0;
 }
 
-const built_stage *get_stage(exchange *call) {
-    int structure = get_choice(call, "structure", call->app->options.structure_names);
-    bool binary = get_whole(call, "binary", 0, 1);
-    if (call->status) {
-        return NULL;
-    }
-    const built_stage *built = find_stage(call->app, (snell_structure)structure, binary);
+const built_stage *get_given_stage(exchange *call, snell_structure structure, bool binary) {
+    const built_stage *built = call->status ? NULL : find_stage(call->app, structure, binary);
     if (!built) {
         refuse(call, HTTP_FAILED, "%s", snell_render_last_error());
     }
     return built;
+}
+
+const built_stage *get_stage(exchange *call) {
+    int structure = get_choice(call, "structure", call->app->options.structure_names);
+    return get_given_stage(call, (snell_structure)structure, get_whole(call, "binary", 0, 1));
 }
 
 snell_camera first_camera(const viewer *app) {

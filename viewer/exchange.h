@@ -43,7 +43,9 @@ double get_real(exchange *call, const char *name, double least, double most);
 uint32_t get_whole(exchange *call, const char *name, uint32_t least, uint32_t most);
 int get_choice(exchange *call, const char *name, const char *const *choices);
 
-/* From `structure` and `binary`. NULL once anything has been refused. */
+/* NULL once anything has been refused. */
+const built_stage *get_given_stage(exchange *call, snell_structure structure, bool binary);
+/* The same, from `structure` and `binary`. */
 const built_stage *get_stage(exchange *call);
 /* The world's, but always in perspective, which is all that the page can draw over. */
 snell_camera first_camera(const viewer *app);

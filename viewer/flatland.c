@@ -40,7 +40,7 @@ static double gap_around(const snell_sphere *others, uint32_t count, double x, d
 static void spread_evenly(uint32_t count, uint64_t *random, snell_sphere *circles) {
     double spacing = fmin(24, sqrt((double)PLANE_WIDTH * PLANE_HEIGHT / count));
     for (uint32_t i = 0; i < count; i++) {
-        double radius = spacing * (0.1 + 0.13 * draw_unit(random)) * pow(24.0 / count, 0.12);
+        double radius = spacing * (0.1 + 0.13 * draw_unit(random)) * pow(24.0 / count, 0.18);
         double widest = -1;
         for (int attempt = 0; attempt < 5; attempt++) {
             double x = 18 + radius + (PLANE_WIDTH - 22 - 2 * radius) * draw_unit(random);

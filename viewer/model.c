@@ -81,7 +81,8 @@ void answer_camera(exchange *call) {
     uint32_t width = 0;
     uint32_t height = 0;
     get_size(call, &width, &height);
-    const built_stage *built = get_stage(call);
+    /* A view takes many trial rays, and is the same whatever answers them. */
+    const built_stage *built = get_given_stage(call, SNELL_SAH, false);
     if (!built ||
         !succeeded(call, snell_choose_camera(built->stage, (double)width / height, &camera))) {
         return;

@@ -7,7 +7,6 @@ const MOVING_MILLISECONDS = 37; // what a frame may take during a drag
 const LEAST_MILLISECONDS = 12; // of that for tracing, however slow the browser is
 const REST_MILLISECONDS = 130; // before refining begins
 const LONGEST_SECONDS = 100; // a little under the server's limit
-const FEWEST_PIXELS = 300;
 const NO_CONTENT = 204;
 
 // Each is a way to show the model, with the samples a pixel that it is refined through.
@@ -31,7 +30,7 @@ async function fetchFrame(parameters) {
 
 export class Film {
   #version = 0;
-  #sketching = false;
+  #sketcher = null; // stands for the loop that draws moving frames, while there is one
   #restTimer = 0;
   #budgets = new Map(); // the pixels that a moving frame can afford, for each way of drawing
   #best = null; // the last frame of the current view at full size
@@ -44,16 +43,19 @@ export class Film {
 
   // Draws nothing more until the next refresh.
   hold() {
+    this.#outdate();
+    this.#sketcher = null;
+  }
+
+  #outdate() {
     this.#version++;
     this.#best = null;
-    this.held = true;
     clearTimeout(this.#restTimer);
   }
 
   refresh() {
-    this.hold();
-    this.held = false;
-    if (!this.#sketching) this.#sketch().catch(notify);
+    this.#outdate();
+    if (!this.#sketcher) this.#sketch().catch(notify);
   }
 
   // A picture to keep is the one on the screen, but never one of the first, rough pass.
@@ -87,40 +89,38 @@ export class Film {
     this.onFrame(frame, state);
   }
 
+  // One frame at a time, each of the latest view, until the view stays as it is.
   async #sketch() {
-    this.#sketching = true;
+    const self = (this.#sketcher = Symbol());
     try {
       let version;
       let frame;
       do {
         version = this.#version;
-        frame = await this.#sketchOnce(this.view());
-      } while (!this.held && (version !== this.#version || !frame));
-      if (!this.held)
-        this.#restTimer = setTimeout(() => this.#refine(frame).catch(notify), REST_MILLISECONDS);
+        frame = await this.#fetchSketch(this.view());
+        if (this.#sketcher !== self) return;
+        if (frame) this.#show(frame, "moving");
+      } while (version !== this.#version || !frame);
+      this.#restTimer = setTimeout(() => this.#refine(frame).catch(notify), REST_MILLISECONDS);
     } finally {
-      this.#sketching = false;
+      if (this.#sketcher === self) this.#sketcher = null;
     }
   }
 
-  async #sketchOnce(view) {
+  async #fetchSketch(view) {
     const way = [view.structure, view.binary, view.mode].join();
-    const pixels = this.#budgets.get(way) ?? (view.structure === "brute" ? FEWEST_PIXELS : 30000);
+    const isSlow = view.structure === "brute";
+    const fewest = isSlow ? 12 : 300;
+    const pixels = this.#budgets.get(way) ?? (isSlow ? fewest : 30000);
+    const ends = this.#heldEnds?.way === way ? this.#heldEnds.ends : {};
     const start = performance.now();
-    const frame = await this.#fetch(
-      view,
-      pixels,
-      1,
-      this.#heldEnds?.way === way ? this.#heldEnds.ends : {},
-    );
-    if (frame && !this.held) {
-      const tracing = 1e3 * frame.seconds;
-      const allowed = MOVING_MILLISECONDS - (performance.now() - start - tracing);
-      const change = clamp((Math.max(allowed, LEAST_MILLISECONDS) / tracing) ** 0.6, 0.4, 1.5);
-      this.#budgets.set(way, clamp(pixels * change, FEWEST_PIXELS, view.width * view.height));
-      this.#show(Object.assign(frame, { way, mode: view.mode }), "moving");
-    }
-    return frame;
+    const frame = await this.#fetch(view, pixels, 1, ends);
+    if (!frame) return null;
+    const tracing = 1e3 * frame.seconds;
+    const allowed = MOVING_MILLISECONDS - (performance.now() - start - tracing);
+    const change = clamp((Math.max(allowed, LEAST_MILLISECONDS) / tracing) ** 0.6, 0.4, 2);
+    this.#budgets.set(way, clamp(pixels * change, fewest, view.width * view.height));
+    return Object.assign(frame, { way, mode: view.mode });
   }
 
   async #refine(sketch) {

@@ -45,10 +45,12 @@ function factsOf(ray) {
   ].filter(Boolean);
 }
 
-// The server lists rays level by level, and a tree reads better with each one's children under it.
+// The server lists rays level by level, and a tree reads better with each one's children under it,
+// the weightiest first.
 function inTreeOrder(rays) {
   const children = rays.map(() => []);
-  for (const ray of rays) children[ray.parent]?.push(ray);
+  const weighed = rays.toSorted((a, b) => Math.max(...b.weight) - Math.max(...a.weight));
+  for (const ray of weighed) children[ray.parent]?.push(ray);
   const visit = (ray, level) => [
     Object.assign(ray, { level }),
     ...children[rays.indexOf(ray)].flatMap((child) => visit(child, level + 1)),
@@ -175,6 +177,7 @@ export class OneRay {
         );
       }
       camera.orbit(0.75, 0.22);
+      if (camera.fov < 45) camera.widen(1.25);
     });
   }
 

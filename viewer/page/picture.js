@@ -170,6 +170,7 @@ export class Picture extends EventTarget {
       const facts = await askJson("structure", wanted);
       const shapes = facts.primitives + facts.dropped;
       this.built = wanted;
+      $("progress").textContent = "Tracing…";
       $("build-time").textContent =
         facts.seconds < 1 ? `${figure(facts.seconds * 1e3)} ms` : `${figure(facts.seconds)} s`;
       $("build-memory").textContent =
@@ -200,7 +201,6 @@ export class Picture extends EventTarget {
   async #reset() {
     const { width, height } = this.size;
     const chosen = await askJson("camera", {
-      ...this.built,
       ...this.chosenUp,
       width,
       height,

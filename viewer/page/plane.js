@@ -59,9 +59,9 @@ class Pen {
     }
   }
 
-  circle([x, y, radius], extraPixels = 0) {
+  circle([x, y, radius], extraPixels = 0, fewestPixels = 1) {
     const [left, top] = toScreen(this.view, x, y);
-    const pixels = Math.max(0.7, radius * this.view.zoom) + extraPixels;
+    const pixels = Math.max(fewestPixels, radius * this.view.zoom) + extraPixels;
     return () => {
       this.context.moveTo(left + pixels, top);
       this.context.arc(left, top, pixels, 0, 2 * Math.PI);
@@ -109,7 +109,7 @@ function drawSearch(pen, scene, stepper) {
   const circles = (lit) =>
     scene.circles
       .filter((_, index) => tested.has(index) === lit)
-      .map((circle) => pen.circle(circle));
+      .map((circle) => pen.circle(circle, 0, lit ? 2 : 1));
   const crowded = scene.preset === "overlap";
   const thin = (count) => Math.max(0.12, Math.min(1, 6 / Math.sqrt(count)));
 
