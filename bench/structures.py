@@ -134,7 +134,7 @@ def plot(snell: Path, output: Path) -> None:
 
 
 def figure(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,.10g}"
+    return f"{float(f'{value:.3g}'):,.7f}".rstrip("0").rstrip(".")
 
 
 def tabulate(snell: Path, names: list[str]) -> None:

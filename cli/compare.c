@@ -10,7 +10,7 @@ static const char help[] =
     "Usage: snell compare FILE [flags]\n"
     "\n"
     "Builds every acceleration structure on a model, and traces the same rays through each: one\n"
-    "for each pixel of the picture that `snell render FILE` makes. A structure that would take\n"
+    "for each pixel of the view that `snell render FILE` takes. A structure that would take\n"
     "long, as brute force does, gets an even sample of them.\n"
     "\n"
     "  --json               print a list of objects, for scripts\n"
@@ -136,11 +136,17 @@ static int measure(comparison *run, snell_structure structure) {
     snell_build_options options = run->build;
     options.structure = row->structure = structure;
     snell_stage *stage = NULL;
-    double start = seconds_now();
-    if (snell_stage_build(run->world, &options, &stage) != SNELL_OK) {
-        return report_failure(run->file);
+    row->build_seconds = INFINITY;
+    for (double spent = 0; spent < SECONDS_TO_TIME;) {
+        snell_stage_destroy(stage);
+        double start = seconds_now();
+        if (snell_stage_build(run->world, &options, &stage) != SNELL_OK) {
+            return report_failure(run->file);
+        }
+        double seconds = seconds_now() - start;
+        row->build_seconds = fmin(row->build_seconds, seconds);
+        spent += fmax(seconds, SECONDS_TO_TIME / 3);
     }
-    row->build_seconds = seconds_now() - start;
     const snell_scene *scene = snell_stage_scene(stage, NULL);
     row->bytes = snell_describe(scene).bytes;
     run->primitives = snell_describe(scene).primitives;
