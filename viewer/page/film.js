@@ -4,8 +4,6 @@ import { ask, readImage } from "./server.js";
 import { clamp, notify } from "./widgets.js";
 
 const MOVING_MILLISECONDS = 37; // what a frame may take during a drag
-const COARSE_MILLISECONDS = 46; // and if it would otherwise have fewer pixels than these
-const COARSE_PIXELS = 40000;
 const LEAST_MILLISECONDS = 12; // of that for tracing, however slow the browser is
 const REST_MILLISECONDS = 130; // before refining begins
 const LONGEST_SECONDS = 100; // a little under the server's limit
@@ -119,8 +117,7 @@ export class Film {
     const frame = await this.#fetch(view, pixels, 1, ends);
     if (!frame) return null;
     const tracing = 1e3 * frame.seconds;
-    const whole = pixels < COARSE_PIXELS ? COARSE_MILLISECONDS : MOVING_MILLISECONDS;
-    const allowed = whole - (performance.now() - start - tracing);
+    const allowed = MOVING_MILLISECONDS - (performance.now() - start - tracing);
     const change = clamp((Math.max(allowed, LEAST_MILLISECONDS) / tracing) ** 0.6, 0.4, 2);
     this.#budgets.set(way, clamp(pixels * change, fewest, view.width * view.height));
     return Object.assign(frame, { way, mode: view.mode });
