@@ -87,10 +87,10 @@ SNELL_API void snell_world_destroy(snell_world *world);
 SNELL_API const char *snell_world_warning(const snell_world *world, size_t index);
 
 typedef struct snell_world_info {
-    size_t triangles;      /* as drawn, those that a stage drops included */
+    size_t triangles;             /* as drawn, those that a stage drops included */
     size_t spheres, boxes, cones; /* likewise */
-    size_t materials;      /* the default one included */
-    size_t lights;         /* glowing surfaces and automatic lights are not counted */
+    size_t materials;             /* the default one included */
+    size_t lights;                /* glowing surfaces and automatic lights are not counted */
     size_t objects, meshes, instances, images, cameras;
     /* The bounds of the finite shapes; zero if there are none. They are tight unless instances draw
      * more than 2^24 triangles. */
@@ -160,7 +160,7 @@ typedef struct snell_texture {
     uint32_t flags;
     uint32_t channel;   /* for a map of one number: 0 to 3 for red, green, blue and alpha */
     snell_wrap wrap[2]; /* along u and v */
-    float matrix[6];    /* row-major 2x3, from the shape's u and v to the image's; all 0: the same */
+    float matrix[6]; /* row-major 2x3, from the shape's u and v to the image's; all 0: the same */
 } snell_texture;
 
 /* A map multiplies the material's field of that name. */
@@ -312,10 +312,15 @@ SNELL_API bool snell_world_mesh(const snell_world *world, size_t index, snell_me
 SNELL_API bool snell_world_instance(const snell_world *world, size_t index,
                                     snell_instance_info *instance);
 
+/* The numbers of a sphere, box or cone, in the order of snell_sphere, snell_box or snell_cone.
+ * `kind` counts from 0, as the geometries after the meshes do below. False past the last. */
+SNELL_API bool snell_world_solid(const snell_world *world, uint32_t kind, size_t index,
+                                 double numbers[8]);
+
 /* A scene for queries, of the world's own doubles and in its own coordinates, which outlives it.
  * Geometry i is mesh i, and empty if that is instanced; the spheres, the boxes, the open cones and
- * the capped cones come after the meshes, as one geometry each. Instance i is the world's, and holds
- * its mesh as geometry 0. */
+ * the capped cones come after the meshes, as one geometry each. Instance i is the world's, and
+ * holds its mesh as geometry 0. */
 SNELL_API snell_status snell_world_build_scene(const snell_world *world,
                                                const snell_build_options *options,
                                                snell_scene **scene);
@@ -362,8 +367,8 @@ SNELL_API snell_status snell_world_add_light(snell_world *world, const snell_lig
 typedef struct snell_sky {
     float radiance[3];
     uint32_t flags;
-    /* 0, or an equirectangular image that multiplies the radiance. Its middle lies toward +x. Its top
-     * is +y, or +z in a world from STL or NFF, or where the camera's up is exactly that. */
+    /* 0, or an equirectangular image that multiplies the radiance. Its middle lies toward +x. Its
+     * top is +y, or +z in a world from STL or NFF, or where the camera's up is exactly that. */
     uint32_t image;
     float ambient[3];
     double turn; /* of the image, in degrees anticlockwise as seen from above */
@@ -455,8 +460,8 @@ SNELL_API snell_status snell_choose_camera(const snell_stage *stage, double aspe
 /* Glass and transparent surfaces block shadow rays as any other does, except where cut out. */
 #define SNELL_RENDER_OPAQUE_SHADOWS 1U
 /* The test conditions of the Standard Procedural Databases. Rays go through the corners of a
- * picture that is a pixel smaller each way, and none is dropped for its weight. The defaults are one
- * sample and a depth of 5, which may be at most 16. */
+ * picture that is a pixel smaller each way, and none is dropped for its weight. The defaults are
+ * one sample and a depth of 5, which may be at most 16. */
 #define SNELL_RENDER_SPD 2U
 
 typedef struct snell_render_options {

@@ -1,6 +1,6 @@
 #define _XOPEN_SOURCE 700 /* NOLINT: the C library's own switches, for POSIX and for madvise */
-#define _DEFAULT_SOURCE /* NOLINT */
-#define _DARWIN_C_SOURCE /* NOLINT */
+#define _DEFAULT_SOURCE   /* NOLINT */
+#define _DARWIN_C_SOURCE  /* NOLINT */
 #include "format/file.h"
 
 #include "format/text.h"
@@ -110,16 +110,30 @@ void snl_release_bytes(const snl_file *file, const char *begin, const char *end)
     }
 }
 
+void snl_expect_filling(void *memory, size_t size) {
+#ifdef MADV_HUGEPAGE
+    const size_t huge_page = 1 << 21;
+    const size_t lead = (0 - (uintptr_t)memory) % huge_page;
+    if (size >= lead + huge_page) {
+        (void)madvise((char *)memory + lead, (size - lead) / huge_page * huge_page, MADV_HUGEPAGE);
+    }
+#else
+    (void)memory, (void)size;
+#endif
+}
+
 snell_status snl_check_is_local(const char *name, size_t length) {
     size_t scheme = 0;
     while (scheme < length && name[scheme] != ':' && name[scheme] != '/') {
         scheme++;
     }
     /* One letter before the colon is a drive. */
-    const bool has_scheme = scheme > 1 && scheme + 1 < length && name[scheme] == ':' && name[scheme + 1] == '/';
+    const bool has_scheme =
+        scheme > 1 && scheme + 1 < length && name[scheme] == ':' && name[scheme + 1] == '/';
     const bool has_host = length > 2 && name[0] == name[1] && (name[0] == '/' || name[0] == '\\');
     if (has_scheme || has_host) {
-        return SNL_REFUSE(SNELL_IO_FAILED, "%.*s: cannot read it: it is an address, and not a file's path",
+        return SNL_REFUSE(SNELL_IO_FAILED,
+                          "%.*s: cannot read it: it is an address, and not a file's path",
                           (int)(length < 200 ? length : 200), name);
     }
     return SNELL_OK;

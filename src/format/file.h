@@ -20,6 +20,10 @@ void snl_close_file(snl_file *file);
 /* Gives back the memory of these bytes, which must be unchanged. They can still be read. */
 void snl_release_bytes(const snl_file *file, const char *begin, const char *end);
 
+/* Asks for huge pages under a large array that is about to be filled, to save most of its faults.
+ */
+void snl_expect_filling(void *memory, size_t size);
+
 /* For a reader that has come to `at`: now and then releases what lies behind, back to *kept. */
 static inline void release_behind(const snl_file *file, const char **kept, const char *at) {
     if (at - *kept > 1 << 19) {

@@ -30,7 +30,7 @@ snell_status snl_check_image_size(int64_t width, int64_t height, size_t bytes) {
 typedef struct source {
     const char *bytes;
     size_t size, at;
-    bool overrun;
+    bool is_radiance, overrun;
 } source;
 
 /* stb takes what is missing from a file for zeros, so this notes that it asked for more. */
@@ -41,6 +41,10 @@ static int take_bytes(void *context, char *bytes, int wanted) {
     memcpy(bytes, from->bytes + from->at, count);
     from->at += count;
     from->overrun = from->overrun || (wanted && !count);
+    if (from->overrun && from->is_radiance && wanted) {
+        bytes[0] = -1; /* a long run, since on runs of no length stb would go on for ever */
+        return 1;
+    }
     return (int)count;
 }
 
@@ -57,15 +61,19 @@ snell_status snl_decode_image(snell_world *world, const char *bytes, size_t size
     static const stbi_io_callbacks callbacks = {take_bytes, skip_bytes, is_at_end};
     int width = 0;
     int height = 0;
-    if (size > INT_MAX || !stbi_info_from_memory((const stbi_uc *)bytes, (int)size, &width, &height, NULL)) {
-        return SNL_REFUSE(SNELL_BAD_FILE, "its header is not that of a PNG, JPEG, HDR, EXR, TGA, BMP, GIF, PSD or PNM picture");
+    if (size > INT_MAX ||
+        !stbi_info_from_memory((const stbi_uc *)bytes, (int)size, &width, &height, NULL)) {
+        return SNL_REFUSE(
+            SNELL_BAD_FILE,
+            "its header is not that of a PNG, JPEG, HDR, EXR, TGA, BMP, GIF, PSD or PNM picture");
     }
     SNL_REQUIRE(snl_check_image_size(width, llabs(height), size));
     const bool floats = stbi_is_hdr_from_memory((const stbi_uc *)bytes, (int)size);
-    source from = {.bytes = bytes, .size = size};
+    source from = {.bytes = bytes, .size = size, .is_radiance = floats};
     int channels = 0;
-    void *pixels = floats ? (void *)stbi_loadf_from_callbacks(&callbacks, &from, &width, &height, &channels, 4)
-                          : (void *)stbi_load_from_callbacks(&callbacks, &from, &width, &height, &channels, 4);
+    void *pixels =
+        floats ? (void *)stbi_loadf_from_callbacks(&callbacks, &from, &width, &height, &channels, 4)
+               : (void *)stbi_load_from_callbacks(&callbacks, &from, &width, &height, &channels, 4);
     if (!pixels || from.overrun) {
         free(pixels);
         return SNL_REFUSE(SNELL_BAD_FILE, "byte %zu: the picture is damaged: %s", from.at,
@@ -86,7 +94,8 @@ snell_status snl_decode_image(snell_world *world, const char *bytes, size_t size
 
 static snell_status decode_file(snell_world *world, const snl_file *file, uint32_t *id) {
     const bool exr = strncmp(file->bytes, "\x76\x2f\x31\x01", 4) == 0;
-    SNL_REQUIRE_AT(exr ? snl_read_exr(world, file, id) : snl_decode_image(world, file->bytes, file->size, id),
+    SNL_REQUIRE_AT(exr ? snl_read_exr(world, file, id)
+                       : snl_decode_image(world, file->bytes, file->size, id),
                    "%s", file->path);
     return SNELL_OK;
 }
@@ -134,7 +143,9 @@ static snell_status load_once(snl_model *model, const char *base, const char *pa
     }
     SNL_REQUIRE(snl_forgive_texture(model, load_from_path_or_beside(model->world, base, path, id)));
     model->images = model->images ? model->images : json_object();
-    return json_object_set_new_nocheck(model->images, path, json_integer(*id)) == 0 ? SNELL_OK : SNL_REFUSE_MEMORY();
+    return json_object_set_new_nocheck(model->images, path, json_integer(*id)) == 0
+               ? SNELL_OK
+               : SNL_REFUSE_MEMORY();
 }
 
 snell_status snl_find_texture(snl_model *model, const char *base, const char *name, size_t length,

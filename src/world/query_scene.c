@@ -10,8 +10,9 @@ bool snell_world_mesh(const snell_world *world, size_t index, snell_mesh_info *m
         return false;
     }
     const snl_mesh *own = &world->meshes.items[index];
-    *mesh = (snell_mesh_info){(const double *)own->positions.items, (const uint32_t *)own->triangles.items,
-                              own->positions.count, own->triangles.count, .instanced = own->instanced};
+    *mesh = (snell_mesh_info){(const double *)own->positions.items,
+                              (const uint32_t *)own->triangles.items, own->positions.count,
+                              own->triangles.count, .instanced = own->instanced};
     return true;
 }
 
@@ -22,6 +23,14 @@ bool snell_world_instance(const snell_world *world, size_t index, snell_instance
     const snl_instance *own = &world->instances.items[index];
     *instance = (snell_instance_info){.mesh = own->mesh, .object = own->first_object};
     memcpy(instance->matrix, own->matrix.at, sizeof instance->matrix);
+    return true;
+}
+
+bool snell_world_solid(const snell_world *world, uint32_t kind, size_t index, double numbers[8]) {
+    if (!world || !numbers || kind >= SNL_SOLID_KINDS || index >= world->solids[kind].count) {
+        return false;
+    }
+    memcpy(numbers, world->solids[kind].items[index].numbers, sizeof(double[8]));
     return true;
 }
 
@@ -61,13 +70,16 @@ snell_identity snell_world_identify(const snell_world *world, uint32_t primitive
 snell_status snl_add_solids(snell_builder *builder, snl_shape_kind kind, const void *numbers,
                             size_t count, size_t stride, snell_scalar type) {
     if (kind == SNL_SPHERE) {
-        return snl_adopt(snell_add_spheres(builder, &(snell_sphere_set){numbers, count, stride, .type = type}, NULL));
+        return snl_adopt(snell_add_spheres(
+            builder, &(snell_sphere_set){numbers, count, stride, .type = type}, NULL));
     }
     if (kind == SNL_BOX) {
-        return snl_adopt(snell_add_boxes(builder, &(snell_box_set){numbers, count, stride, .type = type}, NULL));
+        return snl_adopt(
+            snell_add_boxes(builder, &(snell_box_set){numbers, count, stride, .type = type}, NULL));
     }
     const uint32_t flags = kind == SNL_CAPPED_CONE ? SNELL_CONE_CAPS : 0;
-    return snl_adopt(snell_add_cones(builder, &(snell_cone_set){numbers, count, stride, type, .flags = flags}, NULL));
+    return snl_adopt(snell_add_cones(
+        builder, &(snell_cone_set){numbers, count, stride, type, .flags = flags}, NULL));
 }
 
 static snell_status add_mesh(snell_builder *builder, const snl_mesh *mesh) {
@@ -107,7 +119,8 @@ static snell_status fill_builder(const snell_world *world, const snell_build_opt
     }
     for (size_t i = 0; i < world->instances.count; i++) {
         const snl_instance *instance = &world->instances.items[i];
-        SNL_REQUIRE(snl_adopt(snell_add_instance(builder, parts[instance->mesh], instance->matrix.at, NULL)));
+        SNL_REQUIRE(snl_adopt(
+            snell_add_instance(builder, parts[instance->mesh], instance->matrix.at, NULL)));
     }
     return SNELL_OK;
 }

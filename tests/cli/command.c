@@ -96,6 +96,73 @@ static void info_counts_what_is_dropped_and_keeps_doubles(void **state) {
     assert_contains(output, "triangles        3\n");
 }
 
+static float pfm_pixel(const char *name) {
+    size_t size = 0;
+    char *bytes = read_bytes(name, &size);
+    float last = 0;
+    memcpy(&last, bytes + size - sizeof last, sizeof last);
+    free(bytes);
+    return last;
+}
+
+static void calibrated_views_and_their_layers_get_files(void **state) {
+    (void)state;
+    save_text("wall.obj", "o north\n" WALL);
+    assert_int_equal(run(SNELL "render wall.obj --size 1x1 --intrinsics 2,2,-2,0 --pose "
+                               "'[[1,0,0,0], [0,1,0,0], [0,0,1,-2], [0,0,0,1]]' "
+                               "--layers depth,range,id -o one.pfm && cat one.id.json"),
+                     0);
+    assert_near(pfm_pixel("one.depth.pfm"), 2, 1e-6);
+    assert_near(pfm_pixel("one.range.pfm"), sqrt(8), 1e-6);
+    assert_string_equal(output, "{\n  \"0\": \"north\"\n}\n");
+    save_scene("views.json", "{'cameras': [{'name': '../near', 'eye': [0, 0, 1], 'at': [0, 0, 0], "
+                             "'size': [1, 1]}, {'name': 'far', 'size': [1, 1],"
+                             "'intrinsics': [[9, 0, 0], [0, 9, 0], [0, 0, 1]], 'pose': [1, 0, 0, "
+                             "0, 0, 1, 0, 0, 0, 0, 1, -7, 0, 0, 0, 1]}]}");
+    assert_int_equal(run(SNELL "render wall.obj --cameras views.json --layers depth --layer-format "
+                               "pfm --only-layers -o views/ && LC_ALL=C ls views"),
+                     0);
+    assert_string_equal(output, "wall.___near.depth.pfm\nwall.far.depth.pfm\n");
+    assert_near(pfm_pixel("views/wall.far.depth.pfm"), 7, 0);
+    assert_int_equal(
+        run(SNELL "render wall.obj --cameras views.json --camera 1 --ortho 3 --stats -"), 0);
+    assert_contains(output, "\"eye\": [0, 0, -7]");
+    assert_contains(output, "\"height\": 3");
+}
+
+static void many_files_go_on_past_a_bad_one_and_can_be_resumed(void **state) {
+    (void)state;
+    save_text("wall.obj", WALL);
+    save_text("bad.obj", "f 1 2 3\n");
+    save_text("list", "\xef\xbb\xbf"
+                      "a/Same.obj\r\n\r\nbad.obj\r\n\"b/same.obj\"\r\nwall.obj");
+    assert_int_equal(run("mkdir a b && cp wall.obj a/Same.obj && cp wall.obj b/same.obj && " SNELL
+                         "render wall.obj --list list --size 2x2 -o deep/out --stats -"),
+                     1);
+    assert_contains(messages, "bad.obj: line 1");
+    assert_contains(messages, "wrote deep/out/wall.png from wall.obj");
+    assert_contains(output, "\"pictures\": 3");
+    assert_int_equal(run("ls deep/out | tr A-Z a-z | sort -u | wc -l"), 0);
+    assert_string_equal(output, "3\n");
+    assert_int_equal(run("cp wall.obj bad.obj && " SNELL
+                         "render --list - --size 2x2 -o deep/out --skip-existing < list"),
+                     0);
+    assert_string_equal(messages, "wrote deep/out/bad.png from bad.obj\n");
+}
+
+static void a_scenes_output_holds_unless_a_flag_is_given(void **state) {
+    (void)state;
+    save_scene("set.json", "{'sky': 0.1, 'output': {'size': [1, 1], 'exposure': 2}}");
+    assert_int_equal(run(SNELL "render set.json"), 0);
+    assert_pixel("set.png", 170, 170, 170);
+    assert_int_equal(run(SNELL "render set.json --exposure 1"), 0);
+    assert_pixel("set.png", 124, 124, 124);
+    save_text("dot.nff",
+              "v from 0 0 5 at 0 0 0 up 0 1 0 angle 9 hither 1 resolution 4 4 s 0 0 0 1");
+    assert_int_equal(run(SNELL "render dot.nff --spd --structure kd --leaf-size 2 --stats -"), 0);
+    assert_contains(output, "\"camera\": 25,");
+}
+
 static void assert_one_line(const char *words, int status, const char *part) {
     char command[1024];
     (void)snprintf(command, sizeof command, SNELL "%s", words);
@@ -186,6 +253,9 @@ int main(void) {
         cmocka_unit_test(flags_reach_the_picture),
         cmocka_unit_test(stats_count_rays_and_seconds),
         cmocka_unit_test(info_counts_what_is_dropped_and_keeps_doubles),
+        cmocka_unit_test(calibrated_views_and_their_layers_get_files),
+        cmocka_unit_test(many_files_go_on_past_a_bad_one_and_can_be_resumed),
+        cmocka_unit_test(a_scenes_output_holds_unless_a_flag_is_given),
         cmocka_unit_test(a_wrong_call_exits_with_2),
         cmocka_unit_test(a_bad_file_or_path_exits_with_1),
         cmocka_unit_test(help_has_examples),

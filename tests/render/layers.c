@@ -76,6 +76,34 @@ static void orthographic_rays_are_parallel(void **state) {
     assert_int_equal(got.id[0], -1);
 }
 
+static void brute_force_costs_every_primitive(void **state) {
+    (void)state;
+    enum { WIDTH = 200, HEIGHT = 80 };
+    static uint32_t costs[HEIGHT][WIDTH];
+    static uint8_t pixels[2][HEIGHT][WIDTH][3];
+    snell_world *world = scene("{'objects': [{}, {'center': [3, 0, 0]}, {'lower': [-9, 0, 0]}]}");
+    snell_stage *stage = NULL;
+    assert_ok(
+        snell_stage_build(world, &(snell_build_options){.structure = SNELL_BRUTE_FORCE}, &stage));
+    const snell_layers layers = {WIDTH, HEIGHT, .cost = costs[0]};
+    assert_ok(snell_render_layers(stage, NULL, &layers, NULL));
+    assert_int_equal(costs[HEIGHT / 2][WIDTH / 2], 3);
+    double ends[2];
+    for (unsigned plain = 0; plain < 2; plain++) {
+        assert_ok(snell_draw_layer(
+            &layers, SNELL_LAYER_COST, &(snell_draw_options){.flags = plain * SNELL_DRAW_NO_SCALE},
+            &(snell_picture){pixels[plain], WIDTH, HEIGHT, .format = SNELL_RGB_SRGB8}, ends));
+    }
+    uint8_t color[3];
+    snell_heat_color(0.75, color);
+    assert_true(ends[0] == 0 && ends[1] == 4);
+    assert_memory_equal(pixels[1][HEIGHT - 1][0], color, 3);
+    assert_memory_not_equal(pixels[0][HEIGHT - 1][0], color, 3);
+    assert_memory_equal(pixels[0][0], pixels[1][0], sizeof pixels[0][0]);
+    snell_stage_destroy(stage);
+    snell_world_destroy(world);
+}
+
 static void groups_and_faces_keep_their_names_and_numbers(void **state) {
     (void)state;
     snell_world *world =
@@ -184,6 +212,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_calibrated_camera_follows_opencv),
         cmocka_unit_test(orthographic_rays_are_parallel),
+        cmocka_unit_test(brute_force_costs_every_primitive),
         cmocka_unit_test(groups_and_faces_keep_their_names_and_numbers),
         cmocka_unit_test(an_explained_pixel_has_fresnels_weights),
         cmocka_unit_test(explained_rays_add_up_to_the_picture)};

@@ -26,6 +26,15 @@ static const char *const files[][2] = {
               "end_header\n0 0 1\n1 0 1\n0 1 1\n3 0 1 2\n"},
     {"a.stl", "solid\nfacet normal 0 0 1\nouter loop\nvertex 0 0 2\nvertex 1 0 2\nvertex 0 1 2\n"
               "endloop\nendfacet\nendsolid\n"},
+    {"a.gltf",
+     "{'asset':{'version':'2.0'},'scenes':[{'nodes':[0]}],'nodes':[{'children':[1]},{'mesh':0}],"
+     "'meshes':[{'primitives':[{'attributes':{'POSITION':0,'NORMAL':0},'mode':5,'material':0}]}],'"
+     "materials':[{}],"
+     "'accessors':[{'bufferView':0,'componentType':5121,'type':'VEC3','count':3}],"
+     "'bufferViews':[{'buffer':0,'byteLength':9}],'buffers':[{'uri':'data:;base64,AAAAAQAAAAEA'}]"
+     "}"},
+    {"a.nff",
+     "l 1 2 3\nf 1 1 1 1 0 1 0 1\nc 0 0 0 1 0 1 0 1\npp 3 0 0 0 0 0 1 1 0 0 0 0 1 0 1 0 0 0 1\n"},
     {"a.json", "{'lights': [{'position': [1, 2, 9]}], 'materials': {'m': {'type': 'metal'}},"
                "'objects': [{'file': 'a.obj'}, {'file': 'a.ply'}, {'file': 'a.stl'},"
                "{'radius': 1e0, 'material': 'm'}, {'upper': [1, 2, 3]},"
@@ -59,7 +68,8 @@ static snell_status make_picture(const char *path) {
 
 static void any_allocation_may_fail(void **state) {
     (void)state;
-    const char *paths[] = {"a.json", "a.ply"}; /* the second has automatic lights */
+    const char *paths[] = {"a.json", "a.nff", "a.gltf",
+                           "a.ply"}; /* the last two have automatic lights */
     save_files();
     for (size_t i = 0; i < COUNT(paths); i++) {
         requests = 0;

@@ -149,3 +149,35 @@ uint8_t *read_png(const char *name, uint32_t width, uint32_t height) {
     assert_int_equal(image.warning_or_error, 0);
     return pixels;
 }
+
+void save_png(const char *name, uint32_t width, uint32_t height, const uint8_t *pixels) {
+    enter_scratch_folder();
+    png_image image = {
+        .version = PNG_IMAGE_VERSION, .width = width, .height = height, .format = PNG_FORMAT_RGBA};
+    assert_true(png_image_write_to_file(&image, name, 0, pixels, 0, NULL));
+}
+
+/* CI has them all, so there a lack is a failure. */
+static void need(snell_status status) {
+    if (status == SNELL_UNSUPPORTED) {
+        assert_contains(snell_render_last_error(), "built without");
+        assert_null(getenv("CI"));
+        skip_because(snell_render_last_error());
+    }
+}
+
+void need_stb(void) {
+    snell_pixel_format format;
+    need(snell_picture_file_format("a.jpg", false, &format));
+}
+
+void need_openexr(void) {
+    snell_pixel_format format;
+    need(snell_picture_file_format("a.exr", false, &format));
+}
+
+void need_assimp(void) {
+    snell_world *world = NULL;
+    save_text("probe.off", "not a model");
+    need(snell_world_load("probe.off", NULL, &world));
+}

@@ -71,6 +71,14 @@ pixel_color look(snell_world *world, uint32_t depth);
 shot shoot_stage(const snell_stage *stage, uint32_t width, uint32_t height,
                  snell_render_options options);
 
+/* Each skips the running test if this build lacks that library. */
+void need_stb(void);
+void need_openexr(void);
+void need_assimp(void);
+
+/* Through libpng, from four bytes a pixel. */
+void save_png(const char *name, uint32_t width, uint32_t height, const uint8_t *pixels);
+
 /* Through libpng, as three bytes a pixel that the caller frees. */
 uint8_t *read_png(const char *name, uint32_t width, uint32_t height);
 

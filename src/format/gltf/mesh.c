@@ -27,6 +27,7 @@ static snell_status read_triangles(assembly *work, const json_t *primitive, size
     SNL_REQUIRE(snl_gltf_spend(work->gltf, count));
     SNL_REQUIRE(SNL_RESERVE(*triangles, count));
     uint32_t *indices = (uint32_t *)(triangles->items + triangles->count);
+    snl_expect_filling(indices, count * sizeof(snl_triple));
     const size_t used = mode == TRIANGLES ? 3 * count : corners;
     if (work->other.bytes) {
         snl_gltf_indices(&work->other, used, indices);
@@ -71,7 +72,8 @@ static snell_status append_attribute(snl_mesh *mesh, unsigned kind, const double
     case SNL_TANGENTS:
         return SNL_APPEND(mesh->tangents, value);
     case SNL_COLORS:
-        return SNL_APPEND(mesh->vertex_colors, (rgb){clamp_to_unit(value[RED]), clamp_to_unit(value[GREEN]),
+        return SNL_APPEND(mesh->vertex_colors,
+                          (rgb){clamp_to_unit(value[RED]), clamp_to_unit(value[GREEN]),
                                 clamp_to_unit(value[BLUE]), clamp_to_unit(1 - value[ALPHA])});
     default:
         return SNL_APPEND(mesh->uvs[kind == SNL_SECOND_UVS], (snl_uv){value[0], value[1]});
@@ -83,27 +85,32 @@ static snell_status read_vertices(assembly *work, const json_t *attributes, gltf
         const char *name;
         unsigned kind;
         size_t least, most;
-    } kinds[] = {{"NORMAL", SNL_NORMALS, 3, 3},   {"TANGENT", SNL_TANGENTS, 4, 4},
-                 {"COLOR_0", SNL_COLORS, 3, 4},   {"TEXCOORD_0", SNL_UVS, 2, 2},
+    } kinds[] = {{"NORMAL", SNL_NORMALS, 3, 3},
+                 {"TANGENT", SNL_TANGENTS, 4, 4},
+                 {"COLOR_0", SNL_COLORS, 3, 4},
+                 {"TEXCOORD_0", SNL_UVS, 2, 2},
                  {"TEXCOORD_1", SNL_SECOND_UVS, 2, 2}};
     snl_mesh *mesh = work->mesh;
     SNL_REQUIRE(snl_gltf_spend(work->gltf, span.count));
     SNL_REQUIRE(SNL_RESERVE(mesh->positions, span.count));
+    snl_expect_filling(mesh->positions.items + span.base, span.count * sizeof(vec3));
     snl_gltf_points(&work->positions, span.first, span.count, mesh->positions.items + span.base);
     mesh->positions.count += span.count;
     work->last_has_alpha = false;
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         const unsigned kind = kinds[i].kind;
         const bool for_maps = kind != SNL_NORMALS && kind != SNL_COLORS;
-        if (!json_object_get(attributes, kinds[i].name) || (for_maps && !work->gltf->model->wants_images) ||
+        if (!json_object_get(attributes, kinds[i].name) ||
+            (for_maps && !work->gltf->model->wants_images) ||
             (kind == SNL_TANGENTS && !json_object_get(attributes, "NORMAL"))) {
             continue;
         }
         free(work->other.own);
-        SNL_REQUIRE(snl_gltf_open(work->gltf, attributes, kinds[i].name, kinds[i].least, kinds[i].most,
-                                  work->positions.count, &work->other));
+        SNL_REQUIRE(snl_gltf_open(work->gltf, attributes, kinds[i].name, kinds[i].least,
+                                  kinds[i].most, work->positions.count, &work->other));
         SNL_REQUIRE(snl_pad_attributes(mesh, span.base, kind));
-        work->last_has_alpha = work->last_has_alpha || (kind == SNL_COLORS && work->other.width == 4);
+        work->last_has_alpha =
+            work->last_has_alpha || (kind == SNL_COLORS && work->other.width == 4);
         for (size_t vertex = 0; vertex < span.count; vertex++) {
             double numbers[4] = {0, 0, 0, 1};
             snl_gltf_element(&work->other, span.first + vertex, numbers);
@@ -157,7 +164,8 @@ static snell_status read_primitive(assembly *work, const json_t *primitive) {
     if (mode < TRIANGLES) {
         snl_warn(gltf->model->world, "%s: points and lines are skipped", gltf->file->path);
     }
-    if (mode < TRIANGLES || !json_object_get(json_object_get(primitive, "attributes"), "POSITION")) {
+    if (mode < TRIANGLES ||
+        !json_object_get(json_object_get(primitive, "attributes"), "POSITION")) {
         return SNELL_OK;
     }
     const size_t first = work->mesh->triangles.count;
