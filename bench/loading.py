@@ -77,7 +77,8 @@ def glb(vertices: Vertices, faces: Faces) -> bytes:
         "nodes": [{"mesh": 0}],
         "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "indices": 1}]}],
         "accessors": [
-            {"bufferView": 0, "componentType": 5126, "count": len(vertices), "type": "VEC3"} | bounds,
+            {"bufferView": 0, "componentType": 5126, "count": len(vertices), "type": "VEC3"}
+            | bounds,
             {"bufferView": 1, "componentType": 5125, "count": faces.size, "type": "SCALAR"},
         ],
         "bufferViews": [

@@ -100,7 +100,9 @@ def main() -> int:
         def complaint(scene: dict[str, Any]) -> str:
             Path(folder, "a.json").write_text(json.dumps(scene))
             words = [command, "render", "a.json", "--quiet"]
-            return subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False).stderr
+            return subprocess.run(
+                words, cwd=folder, capture_output=True, text=True, check=False
+            ).stderr
 
         validator.validate(EVERYTHING)
         message = complaint(EVERYTHING)
