@@ -3,6 +3,7 @@
 import io
 import itertools
 import os
+import re
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ CUBE_FACES = np.array([face for a, b, c, d in CUBE_SIDES for face in ((a, b, c),
 def snell(*words: object, status: int = 0, **options: Any) -> subprocess.CompletedProcess[str]:
     done = subprocess.run([SNELL, *map(str, words)], capture_output=True, text=True, **options)
     assert done.returncode == status, done.stderr
+    assert not re.search("Sanitizer|runtime error", done.stderr)  # they end with status 1 too
     return done
 
 
