@@ -26,6 +26,9 @@ static void remove_draft_on_signals(void) {
 }
 
 int refuse_writing(const draft *file, int error) {
+    if (error == EPIPE && file->stream == stdout) {
+        return EXIT_FAILED; /* a reader such as `head` has all that it wants */
+    }
     return complain(EXIT_FAILED, "%s: cannot write it: %s", file->path, strerror(error));
 }
 
