@@ -12,8 +12,8 @@
 #define LEAST_ROUGHNESS 0.01
 
 static unsigned kind_of(snell_material_type type, const snl_coat *coat) {
-    static const unsigned kinds[] = {SNL_IS_MATTE, SNL_IS_PLASTIC, SNL_IS_METAL, SNL_IS_GLASS,
-                                     SNL_IS_BLEND, 0,              SNL_IS_PHONG};
+    static const unsigned kinds[] = {
+        SNL_IS_MATTE, SNL_IS_PLASTIC, SNL_IS_METAL, SNL_IS_GLASS, SNL_IS_BLEND, 0, SNL_IS_PHONG};
     const bool only_matte = coat->metallic == 0 && coat->transmission == 0 && coat->specular == 0;
     return type != SNELL_UNLIT && only_matte ? SNL_IS_MATTE : kinds[type];
 }
@@ -26,19 +26,19 @@ void snl_find_look(const snell_material *material, const snl_coat *coat, snl_loo
     if (coated || roughness > 0) {
         roughness = greater(roughness, coated ? LEAST_PLASTIC_ROUGHNESS : LEAST_ROUGHNESS);
     }
-    *look = (snl_look){
-        .color = coat->color,
-        .emission = coat->emission,
-        .alpha = kind & SNL_IS_GLOSSY ? (float)(roughness * roughness) : 0,
-        .sharpness = kind & (SNL_IS_GLASS | SNL_IS_PHONG) ? 1 : (float)(1 - blur * blur),
-        .ratio = coated ? 1 / material->ior : 1,
-        .occlusion = coat->occlusion,
-        .metallic = coat->metallic,
-        .transmission = coat->transmission,
-        .specular = coat->specular,
-        .specular_color = coat->specular_color};
-    const bool lit = kind == SNL_IS_MATTE ? rgb_peak(coat->color) > 0
-                                          : look->alpha > 0 || kind == SNL_IS_PHONG;
+    *look =
+        (snl_look){.color = coat->color,
+                   .emission = coat->emission,
+                   .alpha = kind & SNL_IS_GLOSSY ? (float)(roughness * roughness) : 0,
+                   .sharpness = kind & (SNL_IS_GLASS | SNL_IS_PHONG) ? 1 : (float)(1 - blur * blur),
+                   .ratio = coated ? 1 / material->ior : 1,
+                   .occlusion = coat->occlusion,
+                   .metallic = coat->metallic,
+                   .transmission = coat->transmission,
+                   .specular = coat->specular,
+                   .specular_color = coat->specular_color};
+    const bool lit =
+        kind == SNL_IS_MATTE ? rgb_peak(coat->color) > 0 : look->alpha > 0 || kind == SNL_IS_PHONG;
     set_traits(look, kind | (lit ? SNL_TAKES_LIGHT : 0) |
                          (rgb_peak(coat->emission) > 0 ? SNL_EMITS : 0) |
                          (coat->occlusion > 0 ? SNL_OCCLUDED : 0));
@@ -46,14 +46,15 @@ void snl_find_look(const snell_material *material, const snl_coat *coat, snl_loo
 
 static snl_coat plain_coat(const snell_material *material) {
     const snell_material_type type = material->type;
-    snl_coat coat = {.color = rgb_from_floats(material->color),
-                     .emission = rgb_from_floats(type == SNELL_UNLIT ? material->color : material->emission),
-                     .specular_color = rgb_grey(1),
-                     .opacity = 1 - material->transparency,
-                     .roughness = material->roughness,
-                     .metallic = type == SNELL_METAL,
-                     .transmission = type == SNELL_GLASS,
-                     .specular = type != SNELL_MATTE && type != SNELL_UNLIT};
+    snl_coat coat = {
+        .color = rgb_from_floats(material->color),
+        .emission = rgb_from_floats(type == SNELL_UNLIT ? material->color : material->emission),
+        .specular_color = rgb_grey(1),
+        .opacity = 1 - material->transparency,
+        .roughness = material->roughness,
+        .metallic = type == SNELL_METAL,
+        .transmission = type == SNELL_GLASS,
+        .specular = type != SNELL_MATTE && type != SNELL_UNLIT};
     if (type == SNELL_PBR || type == SNELL_PHONG) {
         /* Two rays that weighed more than their parent would never die out. */
         const float sum = type == SNELL_PHONG ? material->specular + material->transmission : 1;
@@ -109,7 +110,6 @@ snl_finish snl_prepare_finish(const snell_world *world, const snell_material *ma
     finish.layer = glows ? SNL_GLOWING : finish.see_through ? SNL_SEE_THROUGH : SNL_OPAQUE;
     snl_find_look(material, &finish.coat, &finish.look);
     const bool varies = finish.see_through || finish.checker_frequency > 0 || finish.maps;
-    set_traits(&finish.look, look_traits(&finish.look) | (varies ? SNL_VARIES : 0) |
-                                 (finish.hidden_sides ? SNL_HIDES_A_SIDE : 0));
+    set_traits(&finish.look, look_traits(&finish.look) | (varies ? SNL_VARIES : 0));
     return finish;
 }

@@ -47,7 +47,8 @@ static void record_surface(const snell_layers *layers, const snl_wavefront *wave
         normal = sight.curve ? curve_normal(sight.curve, sight.hit->u, sight.hit->v) : normal;
         (void)snl_find_coat(&sight, 1U << SNELL_MAP_COLOR | 1U << SNELL_MAP_NORMAL, &coat, &normal);
         normal = quad_dot(normal, normal) > 0 ? normal : flat;
-        const bool faces_camera = (quad_dot(normal, flat) >= 0) == comes_from_outside(sight.ray, sight.surface);
+        const bool faces_camera =
+            (quad_dot(normal, flat) >= 0) == comes_from_outside(sight.ray, sight.surface);
         normal = faces_camera ? normal : 0 - normal;
     }
     if (layers->normal) {
@@ -91,6 +92,7 @@ static snell_status fill_tile(void *context, snl_wavefront *wave, size_t tile) {
         snl_find_hits(wave, wave->rays, count);
         (void)snell_find_surfaces(stage->scene, wave->rays, wave->hits, wave->surfaces, count,
                                   &snl_on_this_thread);
+        snl_pass_hidden_sides(stage, wave->rays, wave->hits, wave->surfaces, count);
         snl_survey_hits(stage, &wave->setup->sky, wave->hits, count, &wave->survey);
         size_t going_on = 0;
         for (size_t i = 0; i < count; i++) {

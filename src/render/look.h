@@ -13,12 +13,11 @@ typedef enum snl_trait {
     SNL_IS_GLASS = 8,
     SNL_TAKES_LIGHT = 16, /* from the lamps */
     SNL_EMITS = 32,
-    SNL_REFRACTS = 64, /* glass with a volume */
-    SNL_VARIES = 128,  /* the material's look is not yet that of a hit */
+    SNL_REFRACTS = 64,  /* glass with a volume */
+    SNL_VARIES = 128,   /* the material's look is not yet that of a hit */
     SNL_IS_BLEND = 256, /* of metal, plastic and glass */
     SNL_IS_PHONG = 512,
-    SNL_HIDES_A_SIDE = 1024,
-    SNL_OCCLUDED = 2048,
+    SNL_OCCLUDED = 1024,
     SNL_IS_GLOSSY = SNL_IS_METAL | SNL_IS_PLASTIC | SNL_IS_GLASS | SNL_IS_BLEND | SNL_IS_PHONG
 } snl_trait;
 

@@ -14,6 +14,7 @@ static snell_status prepare_materials(snell_stage *stage) {
         stage->has_smooth = stage->has_smooth || finish.maps >> SNELL_MAP_NORMAL & 1;
         stage->has_cut_outs = stage->has_cut_outs || (finish.may_be_absent && material->cutoff > 0);
         stage->has_blends = stage->has_blends || material->type == SNELL_PBR;
+        stage->hides_sides = stage->hides_sides || finish.hidden_sides;
         if (holds_medium(&finish)) {
             if (stage->media.count > SNL_MAX_MEDIA) {
                 return SNL_REFUSE(SNELL_OVER_LIMIT, "a world may have at most %d kinds of glass",
@@ -95,7 +96,8 @@ snell_identity snl_identify(const snell_stage *stage, const snell_hit *hit) {
     const size_t geometry = part->mesh ? (size_t)(part->mesh - stage->world->meshes.items)
                                        : stage->world->meshes.count + part->kind;
     return snell_world_identify(stage->world, part_member(part, hit->primitive),
-                                hit->instance == SNELL_NONE ? (uint32_t)geometry : 0, hit->instance);
+                                hit->instance == SNELL_NONE ? (uint32_t)geometry : 0,
+                                hit->instance);
 }
 
 static bool has_geometry(const snell_stage *stage, const snell_hit *hit) {
@@ -106,11 +108,13 @@ static bool has_geometry(const snell_stage *stage, const snell_hit *hit) {
         return false;
     }
     const size_t part = stage->placements.items[hit->instance].first_part + hit->geometry;
-    const snl_mesh *mesh = &stage->world->meshes.items[stage->world->instances.items[hit->instance].mesh];
+    const snl_mesh *mesh =
+        &stage->world->meshes.items[stage->world->instances.items[hit->instance].mesh];
     return part < stage->parts.count && stage->parts.items[part].mesh == mesh;
 }
 
 snell_identity snell_stage_identify(const snell_stage *stage, const snell_hit *hit) {
-    bool known = stage && hit && has_geometry(stage, hit) && hit->primitive < part_at(stage, hit)->count;
+    bool known =
+        stage && hit && has_geometry(stage, hit) && hit->primitive < part_at(stage, hit)->count;
     return known ? snl_identify(stage, hit) : snl_nobody;
 }

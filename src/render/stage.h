@@ -7,7 +7,8 @@
 #include "render/sky.h"
 #include "world/shapes.h"
 
-/* One geometry of the scene: the shapes of one layer from a mesh, or from the solids of one kind. */
+/* One geometry of the scene: the shapes of one layer from a mesh, or from the solids of one kind.
+ */
 typedef struct snl_part {
     snl_shape_kind kind;
     const snl_mesh *mesh;
@@ -35,11 +36,11 @@ struct snell_stage {
     bool has_layer[SNL_LAYER_COUNT];
     bool has_see_through, has_cut_outs, has_absorbing;
     bool has_smooth; /* or normal maps */
-    bool has_blends;
+    bool has_blends, hides_sides;
     snl_sky_light *sky_light; /* NULL unless the sky has an image */
-    snl_lamps glow;   /* for the glowing surfaces */
-    double mean_glow; /* the radiance that all surfaces emit, on average */
-    rgb glow_bounce;  /* an estimate of the radiance that their light has after bouncing */
+    snl_lamps glow;           /* for the glowing surfaces */
+    double mean_glow;         /* the radiance that all surfaces emit, on average */
+    rgb glow_bounce;          /* an estimate of the radiance that their light has after bouncing */
 };
 
 /* A point among the world's shapes, so that rounding them to floats loses little. */
@@ -79,7 +80,8 @@ static inline vec3 placed_vector(const snell_stage *stage, const snell_hit *hit,
 static inline quad placed_normal(const snell_stage *stage, const snell_hit *hit, quad normal) {
     return hit->instance == SNELL_NONE
                ? normal
-               : vec3_narrow(unit_or_zero(matrix_turn(&stage->placements.items[hit->instance].for_normals, rgb_widen(normal))));
+               : vec3_narrow(unit_or_zero(matrix_turn(
+                     &stage->placements.items[hit->instance].for_normals, rgb_widen(normal))));
 }
 
 static inline const snl_finish *finish_at(const snell_stage *stage, const snell_hit *hit) {

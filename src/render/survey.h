@@ -13,7 +13,7 @@ typedef struct snl_survey {
     bool curved;                      /* whether any hit is on a curve */
     size_t hit_count;
     snl_curve curves[SNL_BATCH];
-    snl_look own_looks[SNL_BATCH]; /* for the hits whose materials vary */
+    snl_look own_looks[SNL_BATCH];   /* for the hits whose materials vary */
     snl_curve own_curves[SNL_BATCH]; /* and for those with normal maps */
 } snl_survey;
 
@@ -38,9 +38,8 @@ static inline bool comes_from_outside(const snell_ray *ray, const snell_surface 
     return quad_dot(quad_load_xyz(surface->normal), quad_load_xyz(ray->direction)) <= 0;
 }
 
-static inline bool is_hidden(const snl_finish *finish, const snell_ray *ray,
-                             const snell_surface *surface) {
-    return finish->hidden_sides && finish->hidden_sides & (comes_from_outside(ray, surface) ? SNELL_MATERIAL_HIDE_FRONT : SNELL_MATERIAL_HIDE_BACK);
-}
+/* Takes each ray that has hit a hidden side on to the first side that it can see. */
+void snl_pass_hidden_sides(const snell_stage *stage, const snell_ray *rays, snell_hit *hits,
+                           snell_surface *surfaces, size_t count);
 
 #endif

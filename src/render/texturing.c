@@ -1,7 +1,6 @@
 #include "render/texturing.h"
 
 #include "render/chart.h"
-#include "render/survey.h"
 
 /* The fourth lane is 1 - alpha. */
 static rgb mesh_color(const snl_mesh *mesh, uint32_t triangle, const snell_hit *hit) {
@@ -43,7 +42,8 @@ static void find_footprint(const snl_sight *sight, vec3 axes[2]) {
         across = vec3_cross(fabs(normal.x) < 0.5 ? (vec3){1, 0, 0} : (vec3){0, 1, 0}, normal);
     }
     axes[0] = vec3_scale(across, sight->width / vec3_length(across));
-    axes[1] = vec3_scale(vec3_cross(normal, axes[0]), 1 / greater(fabs(vec3_dot(direction, normal)), 1e-3));
+    axes[1] = vec3_scale(vec3_cross(normal, axes[0]),
+                         1 / greater(fabs(vec3_dot(direction, normal)), 1e-3));
 }
 
 static quad look_up(const snl_lookup *lookup, const snl_chart *chart, const vec3 axes[2]) {
@@ -66,7 +66,8 @@ static vec3 given_tangent(const snl_sight *sight, double *sign) {
     const quad *tangents = part->mesh->tangents.items;
     const quad sum = tangents[corners[0]] * (1 - hit->u - hit->v) + tangents[corners[1]] * hit->u +
                      tangents[corners[2]] * hit->v;
-    const bool mirrored = hit->instance != SNELL_NONE &&
+    const bool mirrored =
+        hit->instance != SNELL_NONE &&
         matrix_determinant(&sight->stage->world->instances.items[hit->instance].matrix) < 0;
     *sign = (sum[3] < 0) != mirrored ? -1 : 1;
     return placed_vector(sight->stage, hit, rgb_widen(sum));
@@ -74,8 +75,8 @@ static vec3 given_tangent(const snl_sight *sight, double *sign) {
 
 static bool bend_normal(const snl_sight *sight, const snl_chart *chart, quad pixel, quad *bent) {
     const vec3 flat = vec3_from_floats(sight->surface->normal);
-    vec3 normal = sight->curve ? rgb_widen(curve_normal(sight->curve, sight->hit->u, sight->hit->v))
-                               : flat;
+    vec3 normal =
+        sight->curve ? rgb_widen(curve_normal(sight->curve, sight->hit->u, sight->hit->v)) : flat;
     normal = vec3_max_norm(normal) > 0 ? normal : flat;
     const double side = vec3_dot(normal, flat) < 0 ? -1 : 1;
     double sign = 1;
@@ -96,7 +97,8 @@ static bool bend_normal(const snl_sight *sight, const snl_chart *chart, quad pix
         return false;
     }
     /* One that leant through the surface would be taken for a normal of the other side. */
-    *bent = vec3_narrow(vec3_normalize(vec3_along(sum, flat, greater(0.01 - vec3_dot(sum, flat), 0))));
+    *bent =
+        vec3_narrow(vec3_normalize(vec3_along(sum, flat, greater(0.01 - vec3_dot(sum, flat), 0))));
     return true;
 }
 
@@ -144,7 +146,8 @@ static bool apply_maps(const snl_sight *sight, unsigned maps, snl_coat *coat, qu
             if (map == SNELL_MAP_NORMAL) {
                 bent = bend_normal(sight, &chart, pixel, normal);
             } else {
-                apply_map(finish->material, map, sharp ? look_up(lookup, &chart, NULL) : pixel, coat);
+                apply_map(finish->material, map, sharp ? look_up(lookup, &chart, NULL) : pixel,
+                          coat);
             }
         }
     }
@@ -165,7 +168,8 @@ bool snl_find_coat(const snl_sight *sight, unsigned maps, snl_coat *coat, quad *
         const uint32_t triangle = part_member(part, sight->hit->primitive);
         const rgb own = mesh_color(part->mesh, triangle, sight->hit);
         coat->color = mesh_material(part->mesh, triangle) ? coat->color * own : own;
-        coat->opacity *= material->flags & SNELL_MATERIAL_VERTEX_ALPHA ? clamp_to_unit(1 - own[ALPHA]) : 1;
+        coat->opacity *=
+            material->flags & SNELL_MATERIAL_VERTEX_ALPHA ? clamp_to_unit(1 - own[ALPHA]) : 1;
     }
     const bool bent = finish->maps & maps && apply_maps(sight, maps, coat, normal);
     if (material->cutoff > 0) {
@@ -182,7 +186,7 @@ bool snl_stops_sight(const snl_sight *sight) {
     if (sight->finish->may_be_absent) {
         (void)snl_find_coat(sight, 1U << SNELL_MAP_OPACITY, &coat, NULL);
     }
-    return coat.opacity >= 0.5F && !is_hidden(sight->finish, sight->ray, sight->surface);
+    return coat.opacity >= 0.5F;
 }
 
 /* The whole image, unless the shape is a triangle. */
@@ -191,7 +195,8 @@ static snl_patch patch_of_shape(const snl_shape *shape, const snell_texture *tex
     if (!shape->mesh) {
         return (snl_patch){0.5, 0.5, {{1, 0}, {0, 1}}};
     }
-    (void)snl_corner_uvs(shape->mesh, shape->index, (texture->flags & SNELL_TEXTURE_SECOND_UV) != 0, uvs);
+    (void)snl_corner_uvs(shape->mesh, shape->index, (texture->flags & SNELL_TEXTURE_SECOND_UV) != 0,
+                         uvs);
     snl_chart corners[3];
     for (int i = 0; i < 3; i++) {
         corners[i] = snl_map_chart(&(snl_chart){.uv = {uvs[i].u, uvs[i].v}}, texture);
@@ -199,7 +204,8 @@ static snl_patch patch_of_shape(const snl_shape *shape, const snell_texture *tex
     snl_patch patch = {.u = (corners[0].uv[0] + corners[1].uv[0] + corners[2].uv[0]) / 3,
                        .v = (corners[0].uv[1] + corners[1].uv[1] + corners[2].uv[1]) / 3};
     for (int i = 0; i < 4; i++) {
-        patch.spans[i / 2][i % 2] = (float)(corners[1 + i / 2].uv[i % 2] - corners[0].uv[i % 2]) / 2;
+        patch.spans[i / 2][i % 2] =
+            (float)(corners[1 + i / 2].uv[i % 2] - corners[0].uv[i % 2]) / 2;
     }
     return patch;
 }
@@ -211,7 +217,8 @@ rgb snl_mean_emission(const snl_finish *finish, const snl_shape *shape) {
     snl_coat coat = finish->coat;
     for (size_t i = 0; i < finish->lookup_count; i++) {
         const snl_lookup *lookup = &finish->lookups[i];
-        for (unsigned maps = lookup->maps & (1U << SNELL_MAP_EMISSION | 1U << SNELL_MAP_OPACITY); maps;) {
+        for (unsigned maps = lookup->maps & (1U << SNELL_MAP_EMISSION | 1U << SNELL_MAP_OPACITY);
+             maps;) {
             const snl_patch patch = patch_of_shape(shape, lookup->texture);
             apply_map(finish->material, take_bit(&maps),
                       snl_filter_image(lookup->pyramid, lookup->texture, &patch), &coat);

@@ -11,7 +11,7 @@ typedef struct snl_sight {
     const snell_hit *hit;
     const snell_surface *surface;
     const snl_curve *curve; /* the survey's; may be NULL */
-    float width;            /* of the ray's cone at the hit, over which maps are averaged; may be 0 */
+    float width; /* of the ray's cone at the hit, over which maps are averaged; may be 0 */
 } snl_sight;
 
 enum {
@@ -20,13 +20,14 @@ enum {
                            1 << SNELL_MAP_TRANSMISSION | 1 << SNELL_MAP_SPECULAR
 };
 
-/* `maps` has a bit for each map to apply. The opacity of a cut-out is 0 or 1, and ignores the width,
- * so that every ray finds the same shape.
+/* `maps` has a bit for each map to apply. The opacity of a cut-out is 0 or 1, and ignores the
+ * width, so that every ray finds the same shape.
  *
- * Returns whether a normal map gave `normal`: a unit vector, on the side of the geometric normal. */
+ * Returns whether a normal map gave `normal`: a unit vector, on the side of the geometric normal.
+ */
 bool snl_find_coat(const snl_sight *sight, unsigned maps, snl_coat *coat, quad *normal);
 
-/* A ray that wants one surface takes the first that it can see and that is at least half opaque. */
+/* A ray that wants one surface takes the first that is at least half opaque. */
 bool snl_stops_sight(const snl_sight *sight);
 
 /* The mean radiance that a shape emits. */

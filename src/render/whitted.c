@@ -96,10 +96,9 @@ static void give_own_look(snl_wavefront *wave, size_t index) {
     const snl_sight sight = wave_sight(wave, wave->rays, index, path->length);
     const snl_finish *finish = sight.finish;
     snl_look *look = take_own_look(wave, index);
-    snl_coat coat = {0};
+    snl_coat coat;
     quad normal = {0};
-    if (!is_hidden(finish, sight.ray, sight.surface) &&
-        snl_find_coat(&sight, SNL_ALL_MAPS, &coat, &normal)) {
+    if (snl_find_coat(&sight, SNL_ALL_MAPS, &coat, &normal)) {
         set_normal(&wave->survey, index, normal);
     }
     if (coat.opacity < 1) {
@@ -131,25 +130,15 @@ static void give_own_sky(snl_wavefront *wave, size_t index) {
     } else if (setup->lighting.sky_light || path->reflected) {
         snl_look *look = take_own_look(wave, index);
         *look = setup->sky;
-        look->emission = snl_radiance_from_afar(&setup->lighting, vec3_from_floats(wave->rays[index].direction), setup->spread, path->reflected);
-    }
-}
-
-/* Hidden sides are seldom met, so a batch that meets none is spared the rest. */
-static void find_hidden_sides(snl_wavefront *wave, size_t count) {
-    snl_survey *survey = &wave->survey;
-    for (size_t i = 0; i < count && !(survey->traits & SNL_VARIES); i++) {
-        if (is_hit(&wave->hits[i]) && is_hidden(surveyed_finish(survey, i), &wave->rays[i], &wave->surfaces[i])) {
-            survey->traits |= SNL_VARIES;
-        }
+        look->emission =
+            snl_radiance_from_afar(&setup->lighting, vec3_from_floats(wave->rays[index].direction),
+                                   setup->spread, path->reflected);
     }
 }
 
 static bool needs_own_look(const snl_wavefront *wave, size_t index) {
-    const snl_finish *finish = surveyed_finish(&wave->survey, index);
-    return look_traits(&finish->look) & SNL_VARIES ||
-           part_at(wave->setup->stage, &wave->hits[index])->colored ||
-           is_hidden(finish, &wave->rays[index], &wave->surfaces[index]);
+    return look_traits(&surveyed_finish(&wave->survey, index)->look) & SNL_VARIES ||
+           part_at(wave->setup->stage, &wave->hits[index])->colored;
 }
 
 static void settle_differences(snl_wavefront *wave, size_t count) {
@@ -201,10 +190,9 @@ static void survey_batch(snl_wavefront *wave, size_t first, size_t count) {
     const snl_setup *setup = wave->setup;
     (void)snell_find_surfaces(setup->stage->scene, wave->rays + first, wave->hits + first,
                               wave->surfaces + first, count - first, &snl_on_this_thread);
+    snl_pass_hidden_sides(setup->stage, wave->rays + first, wave->hits + first,
+                          wave->surfaces + first, count - first);
     snl_survey_hits(setup->stage, &setup->sky, wave->hits, count, &wave->survey);
-    if (wave->survey.traits & SNL_HIDES_A_SIDE) {
-        find_hidden_sides(wave, count);
-    }
 }
 
 snell_status snl_shade_batch(snl_wavefront *wave, size_t count) {
@@ -220,7 +208,8 @@ static snell_status trace_camera_rays(snl_wavefront *wave, size_t count) {
     const snl_setup *setup = wave->setup;
     SNL_REQUIRE(find_batch_hits(wave, count));
     size_t first = skip_misses(wave->hits, count);
-    bool one_path = !setup->media_at_eye.count && (!setup->lighting.sky_light || setup->transparent);
+    bool one_path =
+        !setup->media_at_eye.count && (!setup->lighting.sky_light || setup->transparent);
     wave->saw_only_sky = one_path && first == count;
     if (wave->saw_only_sky) {
         return SNELL_OK;

@@ -137,11 +137,28 @@ static void damage_is_refused_with_its_place(void **state) {
     assert_bad_file("zero.obj", "line 2: there is a zero byte");
 }
 
+/* A file this large is mapped, and released as it is read. This one ends with a page. */
+static void a_large_file_is_read_to_its_last_byte(void **state) {
+    (void)state;
+    enum { SIZE = 1 << 21, LINE = 8 };
+    char *text = must_allocate(SIZE + 1, 1);
+    for (size_t i = 0; i < SIZE; i += LINE) {
+        (void)snprintf(text + i, LINE + 1, "%s", i + LINE < SIZE ? "v 1 2 3\n" : "f 1 2 -1");
+    }
+    snell_world *world = load_text("large.obj", text);
+    assert_int_equal(world->meshes.items[0].triangles.items[0].at[2], SIZE / LINE - 2);
+    snell_world_destroy(world);
+    text[SIZE - 1] = 'x';
+    assert_bad_text("large.obj", text, "line 262144");
+    free(text);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(as_people_and_programs_write_it),
         cmocka_unit_test(normals_and_colours_follow_their_corners),
         cmocka_unit_test(materials_become_the_nearest_kind),
+        cmocka_unit_test(a_large_file_is_read_to_its_last_byte),
         cmocka_unit_test(names_may_hold_spaces_and_come_in_any_order),
         cmocka_unit_test(a_material_file_that_cannot_be_read_is_a_warning),
         cmocka_unit_test(damage_is_refused_with_its_place),

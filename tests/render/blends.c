@@ -73,11 +73,25 @@ static void a_hidden_side_is_not_seen_but_casts_a_shadow(void **state) {
     assert_near(look(scene(text, -3, "back"), 1).red, 1, 0);
 }
 
+static void a_sheet_of_two_opposite_faces_shows_from_both_sides(void **state) {
+    (void)state;
+    for (int side = -1; side <= 1; side += 2) {
+        snell_world *world =
+            scene("{'camera': {'eye': [0, 0, %d], 'at': [0, 0, 0]}, 'sky': 0, 'materials': {'m': "
+                  "{'type': 'unlit', 'color': 1, 'sides': 'front'}},"
+                  "'objects': [{'vertices': [[-1, -1, 0], [1, -1, 0], [0, 1, 0]], 'triangles': "
+                  "[[0, 1, 2], [0, 2, 1]], 'material': 'm'}]}",
+                  side);
+        assert_near(look(world, 1).red, 1, 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(its_corners_are_the_simple_materials),
         cmocka_unit_test(a_white_one_vanishes_under_a_white_sky),
         cmocka_unit_test(specular_scales_and_tints_what_is_reflected_head_on),
+        cmocka_unit_test(a_sheet_of_two_opposite_faces_shows_from_both_sides),
         cmocka_unit_test(a_hidden_side_is_not_seen_but_casts_a_shadow),
     };
     return run_test_array(tests);

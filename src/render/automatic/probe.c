@@ -29,18 +29,6 @@ void snl_trace_probe(snl_probe *probe, size_t count) {
                               &snl_on_this_thread);
 }
 
-/* A surface that cannot be seen from here is no reason to look from here. */
-static void pass_hidden_sides(snl_probe *probe, size_t index) {
-    const snell_stage *stage = probe->stage;
-    snell_ray ray = probe->rays[index];
-    snell_hit *hit = &probe->hits[index];
-    while (is_hit(hit) && is_hidden(finish_at(stage, hit), &ray, &probe->surfaces[index])) {
-        ray = ray_beyond(ray, hit);
-        (void)snell_trace(stage->scene, &ray, hit, 1, &snl_on_this_thread);
-        (void)snell_find_surfaces(stage->scene, &ray, hit, &probe->surfaces[index], 1, &snl_on_this_thread);
-    }
-}
-
 void snl_probe_view(snl_probe *probe, const snl_pinhole *view, size_t count) {
     double aspect = lesser(greater(view->half_width / view->half_height, 0.25), 4);
     size_t columns = probe->columns = (size_t)sqrt((double)count * aspect);
@@ -53,9 +41,7 @@ void snl_probe_view(snl_probe *probe, const snl_pinhole *view, size_t count) {
         }
     }
     snl_trace_probe(probe, columns * rows);
-    for (size_t i = 0; i < probe->count; i++) {
-        pass_hidden_sides(probe, i);
-    }
+    snl_pass_hidden_sides(probe->stage, probe->rays, probe->hits, probe->surfaces, probe->count);
 }
 
 void snl_probe_around(snl_probe *probe, vec3 point) {
