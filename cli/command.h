@@ -14,6 +14,7 @@ int run_cast(int count, char **words);
 int run_compare(int count, char **words);
 int run_view(int count, char **words);
 int run_example(int count, char **words);
+int run_devices(int count, char **words);
 
 /* Prints one line to standard error, and returns the status. */
 __attribute__((format(printf, 2, 3))) int complain(int status, const char *format, ...);

@@ -80,6 +80,10 @@ extern const char *const structure_names[], *const quality_names[], *const isa_n
 bool is_build_flag(flag given);
 int parse_build_flag(flag given, snell_build_options *build);
 
+/* Of --device, which only some subcommands take. */
+int parse_device(flag given, uint32_t *device);
+void warn_of_software_gpu(uint32_t device);
+
 typedef struct flags_text {
     char text[160];
 } flags_text;

@@ -14,6 +14,7 @@ static const char help[] =
     "  snell cast FILE RAYS  answer rays or points from CSV or NPY\n"
     "  snell compare FILE    measure every acceleration structure on it\n"
     "  snell example FOLDER  write the example scene's files\n"
+    "  snell devices         list the processor and the GPUs\n"
     "  snell --version\n"
     "\n"
     "FILE is a model, such as .glb, .obj, .ply or .stl, or a scene (.json, .nff).\n"
@@ -26,8 +27,9 @@ static const char help[] =
 static const struct subcommand {
     const char *name;
     int (*run)(int count, char **words);
-} subcommands[] = {{"render", run_render}, {"view", run_view},       {"info", run_info},
-                   {"cast", run_cast},     {"compare", run_compare}, {"example", run_example}};
+} subcommands[] = {{"render", run_render},  {"view", run_view},       {"info", run_info},
+                   {"cast", run_cast},      {"compare", run_compare}, {"example", run_example},
+                   {"devices", run_devices}};
 
 int main(int count, char **words) {
     /* A closed pipe or a limit on file size is then an ordinary error, and is cleaned up after. */

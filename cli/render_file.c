@@ -1,4 +1,5 @@
 /* From one file to the pictures of its views. */
+#include "flags.h"
 #include "render_job.h"
 
 #include <stdio.h>
@@ -73,6 +74,7 @@ static int build(session *run) {
     if (snell_stage_build(run->world, &run->job->request->build, &run->stage) != SNELL_OK) {
         return report_failure(run->job->file);
     }
+    warn_of_software_gpu(run->job->request->build.device);
     snell_scene_info built = snell_describe(snell_stage_scene(run->stage, NULL));
     if (built.dropped && !built.primitives) {
         return complain(EXIT_DONE, "warning: %s: no shape in it is finite and has an area",

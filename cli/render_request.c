@@ -54,7 +54,9 @@ static const char help[] =
     "  --list FILE          reads the files' names, one a line; - for standard input\n"
     "  --format NAME        png, jpg, exr or pfm, for pictures that Snell names (default: png)\n"
     "  --skip-existing      passes over pictures that are there already\n"
-    "Speed (the picture stays the same, bit for bit)\n" STRUCTURE_HELP BUILD_HELP "  --device cpu\n"
+    "Speed (the picture stays the same, bit for bit)\n" STRUCTURE_HELP BUILD_HELP
+    "Device (a GPU's picture differs a little)\n"
+    "  --device NAME        cpu, gpu, or one that `snell devices` lists (default: cpu)\n"
     "Reports\n"
     "  --stats FILE         counts of rays, times and the camera, as JSON; - for standard output\n"
     "  -q, --quiet          no progress bar, and no name of the picture\n"
@@ -302,9 +304,7 @@ static int apply_choice(render_request *request, flag given) {
         request->layer_format = given.value;
         return parse_choice(given, CHOICES("npy", "pfm", "exr", "png", "jpg"), &index);
     default:
-        status = parse_choice(
-            given, given.code == DEVICE ? CHOICES("cpu", "gpu") : CHOICES("whitted", "path"),
-            &index);
+        status = parse_choice(given, CHOICES("whitted", "path"), &index);
         return status == EXIT_DONE && index
                    ? complain(EXIT_WRONG_CALL, "--%s %s is not supported in this version",
                               given.name, given.value)
@@ -363,8 +363,9 @@ static int apply(void *context, flag given) {
     case FORMAT:
     case LAYER_FORMAT:
     case INTEGRATOR:
-    case DEVICE:
         return apply_choice(request, given);
+    case DEVICE:
+        return parse_device(given, &request->build.device);
     default:
         return apply_switch(request, given);
     }

@@ -33,6 +33,8 @@ if(SNELL_BUILD_RENDERER)
   add_subdirectory(viewer)
 endif()
 
+add_subdirectory(gpu)
+
 # A sanitized library needs its runtime, which the programs of this test do not link.
 if(SNELL_BUILD_RENDERER AND SNELL_INSTALL AND NOT SNELL_SANITIZE)
   snell_add_test_command(install

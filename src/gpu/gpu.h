@@ -26,6 +26,10 @@ typedef struct snl_gpu_question {
 snell_status snl_ask_gpu(const snell_scene *scene, const snl_gpu_question *question,
                          const snell_query *query);
 
+/* For the benchmark: the same, and the time that the GPU spent tracing, by its own clock. */
+snell_status snl_time_gpu(const snell_scene *scene, const snl_gpu_question *question,
+                          const snell_query *query, double *seconds);
+
 snell_status snl_list_gpus(snell_gpu_info *gpus, size_t room, size_t *count);
 
 #endif

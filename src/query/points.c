@@ -20,7 +20,7 @@ typedef struct point_job {
 } point_job;
 
 static snell_status check_rules(const snell_query *query) {
-    if (query && (query->flags || query->filter || query->costs)) {
+    if (query && (query->flags & ~SNELL_ON_CPU || query->filter || query->costs)) {
         return SNL_FAIL(SNELL_UNSUPPORTED,
                         "culling, a filter and costs are for rays; points take masks and `skip`");
     }

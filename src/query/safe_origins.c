@@ -1,4 +1,5 @@
 /* Points just off a triangle, for rays that start at a sensor or a texel. */
+#include "gpu/surfaces.h"
 #include "query/checks.h"
 #include "query/landing.h"
 
@@ -36,8 +37,11 @@ static void find_some_origins(void *context, size_t task, unsigned worker) {
         const snl_spot spot = {vec3_from_doubles(position),
                                unit_vector(snl_triangle_normal(shape.numbers))};
         vec3 normal;
-        const snell_surface surface = snl_surface_with_normal(
+        snell_surface surface = snl_surface_with_normal(
             &shape, placement_of(job->scene, name_of(site)), spot, job->rounds, &normal);
+        if (job->scene->gpu && job->rounds) {
+            surface.clearance += snl_gpu_doubt(job->scene, site->instance, &shape, &surface);
+        }
         normal = site->side == SNELL_BACK ? vec3_sub((vec3){0, 0, 0}, normal) : normal;
         write_vector(job, job->origins, i,
                      vec3_along(vec3_from_doubles(surface.position), normal, surface.clearance));

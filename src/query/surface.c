@@ -1,6 +1,7 @@
 /* From a hit to its surface, and from there to the next ray. */
 #include "accel/sheaf.h"
 #include "base/float_mode.h"
+#include "gpu/surfaces.h"
 #include "query/checks.h"
 #include "query/landing.h"
 #include "query/raster.h"
@@ -71,6 +72,12 @@ static void find_some_surfaces(void *context, size_t task, unsigned worker) {
             job.surfaces[i] = find_surface(&job, i);
         }
     }
+    if (job.scene->gpu && job.rays.floats) {
+        const size_t first = task * HITS_PER_TASK;
+        snl_mend_gpu_surfaces(job.scene, job.rays.floats + first,
+                              (const snell_hit *)job.hits + first, job.surfaces + first,
+                              end - first);
+    }
 }
 
 /* The place of the first hit that is neither a miss nor the scene's own, or else the count. */
@@ -115,7 +122,7 @@ static snell_status find_surfaces(surface_job job, const snell_query *query) {
 snell_status snell_find_surfaces(const snell_scene *scene, const snell_ray *rays,
                                  const snell_hit *hits, snell_surface *surfaces, size_t count,
                                  const snell_query *query) {
-    const snell_status status = CHECK_QUERY(scene, rays, surfaces, count, query);
+    const snell_status status = CHECK_ANY_QUERY(scene, rays, surfaces, count, query);
     return status ? status
                   : find_surfaces((surface_job){scene, {rays, NULL}, hits, surfaces, count}, query);
 }
@@ -123,7 +130,7 @@ snell_status snell_find_surfaces(const snell_scene *scene, const snell_ray *rays
 snell_status snell_find_surfaces64(const snell_scene *scene, const snell_ray64 *rays,
                                    const snell_hit64 *hits, snell_surface *surfaces, size_t count,
                                    const snell_query *query) {
-    const snell_status status = CHECK_QUERY(scene, rays, surfaces, count, query);
+    const snell_status status = CHECK_ANY_QUERY(scene, rays, surfaces, count, query);
     return status ? status
                   : find_surfaces((surface_job){scene, {NULL, rays}, hits, surfaces, count}, query);
 }

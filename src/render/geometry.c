@@ -182,6 +182,7 @@ static snell_status build_instanced(assembly *work, const snl_mesh *mesh,
     }
     snell_build_options silent = options ? *options : (snell_build_options){0};
     silent.progress = NULL; /* its share rises once, in the last build */
+    silent.device = SNELL_CPU; /* and that build takes it to the GPU */
     return snl_adopt(snell_build(work->part_builder, &silent, &built->scene));
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { DEFAULT_SAMPLES = 4, DEFAULT_DEPTH = 8, SPD_DEPTH = 5, MOST_SPD_DEPTH = 16 };
@@ -65,20 +66,27 @@ snell_status snl_prepare_light(snl_setup *setup) {
     return SNELL_OK;
 }
 
+/* For a GPU: the tiles that a worker has in hand at once, and that all have together. Each gives a
+ * batch of rays to every trip. */
+enum { MOST_RUNNERS = 128, LEAST_RUNNERS = 32, RUNNERS_IN_ALL = 1024 };
+
 typedef struct job {
     const snell_render_options *options;
     const snl_setup *setup;
     snl_tile_task *task;
     void *context;
     size_t tile_count;
-    snl_wavefront **waves; /* one for each worker, made when it first needs it */
+    snl_wavefront **waves; /* one for each runner of each worker, made when it first needs it */
+    unsigned runners;      /* 1 on the processor */
     atomic_int status;
-    atomic_size_t tiles_done;
+    atomic_size_t tiles_taken, tiles_done;
+    char gpu_failure[SNL_MESSAGE_SIZE];
 } job;
 
-static void stop(job *work, snell_status reason) {
+/* True for the first reason, which stands. */
+static bool stop(job *work, snell_status reason) {
     int running = SNELL_OK;
-    (void)atomic_compare_exchange_strong(&work->status, &running, (int)reason);
+    return atomic_compare_exchange_strong(&work->status, &running, (int)reason);
 }
 
 static void report(job *work, size_t tiles_done) {
@@ -90,24 +98,73 @@ static void report(job *work, size_t tiles_done) {
     }
 }
 
-static void run_tile(void *context, size_t index, unsigned worker) {
-    job *work = context;
+static void do_tile(job *work, size_t index, snl_wavefront **wave, snl_relay *relay) {
     if (work->status != SNELL_OK) {
         return;
     }
-    if (!work->waves[worker]) {
-        work->waves[worker] = snl_create_wavefront(work->setup);
+    *wave = *wave ? *wave : snl_create_wavefront(work->setup);
+    if (*wave) {
+        (*wave)->relay = relay;
     }
-    snl_wavefront *wave = work->waves[worker];
-    snell_status status = wave ? work->task(work->context, wave, index) : SNELL_OUT_OF_MEMORY;
+    snell_status status = *wave ? work->task(work->context, *wave, index) : SNELL_OUT_OF_MEMORY;
     if (status != SNELL_OK) {
         stop(work, status);
         return;
     }
-    size_t done = ++work->tiles_done;
+    work->tiles_done++;
+}
+
+static void report_so_far(job *work, unsigned worker) {
+    const size_t done = work->tiles_done;
     if (worker == 0 && done < work->tile_count) {
         report(work, done);
     }
+}
+
+static void run_tile(void *context, size_t index, unsigned worker) {
+    job *work = context;
+    do_tile(work, index, &work->waves[worker], NULL);
+    report_so_far(work, worker);
+}
+
+/* One worker's share of a job on a GPU. */
+typedef struct shift {
+    job *work;
+    snl_wavefront **waves;
+    unsigned worker;
+} shift;
+
+static void take_tiles(void *context, snl_relay *relay, unsigned runner) {
+    const shift *own = context;
+    for (size_t index; (index = own->work->tiles_taken++) < own->work->tile_count;) {
+        do_tile(own->work, index, &own->waves[runner], relay);
+    }
+}
+
+static void after_trip(void *context, snell_status status) {
+    const shift *own = context;
+    if (status != SNELL_OK && stop(own->work, status)) {
+        snprintf(own->work->gpu_failure, SNL_MESSAGE_SIZE, "%s", snell_render_last_error());
+    }
+    report_so_far(own->work, own->worker);
+}
+
+static void run_shift(void *context, size_t index, unsigned worker) {
+    job *work = context;
+    shift own = {work, work->waves + index * work->runners, worker};
+    const snl_relay_plan plan = {work->setup->stage->scene, work->runners, take_tiles, after_trip,
+                                 &own};
+    double seconds = 0;
+    after_trip(&own, snl_run_relay(&plan, &seconds));
+    if (*own.waves) {
+        (*own.waves)->stats.trace_seconds = seconds;
+    }
+}
+
+static unsigned runners_for(size_t tiles, unsigned workers) {
+    const size_t room = RUNNERS_IN_ALL / workers;
+    const size_t most = room < MOST_RUNNERS ? room : MOST_RUNNERS;
+    return (unsigned)(tiles / workers < most ? tiles / workers + 1 : most);
 }
 
 static void add_counts(snell_render_stats *total, const snell_render_stats *part, unsigned parts) {
@@ -121,25 +178,33 @@ static void add_counts(snell_render_stats *total, const snell_render_stats *part
 
 snell_status snl_run_tiles(snl_setup *setup, const snell_render_options *options, size_t count,
                            snl_tile_task *task, void *context, snell_render_stats *total) {
+    const bool on_gpu = is_on_gpu(setup->stage);
+    const size_t most_workers = RUNNERS_IN_ALL / LEAST_RUNNERS;
     snl_workers workers =
-        snl_choose_workers(options->threads, count, options->run_tasks, options->pool);
+        snl_choose_workers(options->threads, on_gpu && count > most_workers ? most_workers : count,
+                           options->run_tasks, options->pool);
+    const unsigned runners = on_gpu ? runners_for(count, workers.count) : 1;
+    const size_t wave_count = (size_t)workers.count * runners;
     job work = {options, setup, task,
-                context, count, .waves = calloc(workers.count, sizeof(snl_wavefront *))};
+                context, count, .waves = calloc(wave_count, sizeof(snl_wavefront *)), runners};
     if (!work.waves) {
         return SNL_REFUSE_MEMORY();
     }
     setup->status = &work.status;
     report(&work, 0);
-    snl_parallel_for(&workers, count, run_tile, &work);
+    snl_parallel_for(&workers, on_gpu ? workers.count : count, on_gpu ? run_shift : run_tile, &work);
     report(&work, count);
     setup->status = NULL;
-    for (unsigned i = 0; i < workers.count; i++) {
+    for (size_t i = 0; i < wave_count; i++) {
         if (work.waves[i]) {
             add_counts(total, &work.waves[i]->stats, workers.count);
         }
         snl_destroy_wavefront(work.waves[i]);
     }
     free(work.waves);
+    if (*work.gpu_failure) {
+        return SNL_REFUSE((snell_status)work.status, "%s", work.gpu_failure);
+    }
     if (work.status == SNELL_CANCELLED) {
         return SNL_REFUSE(SNELL_CANCELLED, "the progress callback cancelled the render");
     }

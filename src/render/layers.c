@@ -4,10 +4,13 @@
 #include "render/job.h"
 #include "render/tile.h"
 
+#include <stdlib.h>
+
 typedef struct layering {
     const snell_layers *layers;
     size_t tiles_across;
     uint16_t order[SNL_TILE_PIXELS];
+    snell_hit *first_hits; /* NULL, or each pixel's, from a GPU that made the rays itself */
 } layering;
 
 /* Returns the number of the tile's pixels, and fills in the place and the ray of each. */
@@ -88,8 +91,13 @@ static snell_status fill_tile(void *context, snl_wavefront *wave, size_t tile) {
     if (layers->cost) {
         count_costs(layers, wave, pixels, count);
     }
-    while (count) {
-        snl_find_hits(wave, wave->rays, count);
+    for (const snell_hit *known = ((const layering *)context)->first_hits; count; known = NULL) {
+        for (size_t i = 0; known && i < count; i++) {
+            wave->hits[i] = known[pixels[i]];
+        }
+        if (!known) {
+            snl_find_hits(wave, wave->rays, count);
+        }
         (void)snell_find_surfaces(stage->scene, wave->rays, wave->hits, wave->surfaces, count,
                                   &snl_on_this_thread);
         snl_pass_hidden_sides(stage, wave->rays, wave->hits, wave->surfaces, count);
@@ -111,6 +119,42 @@ static snell_status fill_tile(void *context, snl_wavefront *wave, size_t tile) {
     return SNELL_OK;
 }
 
+static snell_pixel_rays steps_of(const snl_pinhole *pinhole, uint32_t width, uint32_t height) {
+    snell_pixel_rays steps = {pixel_ray(pinhole, width, height, 0, 0), .columns = width, height,
+                              SNELL_UNIT_DIRECTIONS};
+    const bool parallel = pinhole->parallel;
+    vec3_to_floats(vec3_scale(pinhole->right, pinhole->pixel_width),
+                   parallel ? steps.origin_per_column : steps.direction_per_column);
+    vec3_to_floats(vec3_scale(pinhole->up, -pinhole->pixel_height),
+                   parallel ? steps.origin_per_row : steps.direction_per_row);
+    if (!parallel) { /* the steps are taken one unit ahead */
+        const double right = pinhole->middle_right - (width - 1) / 2.0 * pinhole->pixel_width;
+        const double up = pinhole->middle_up + (height - 1) / 2.0 * pinhole->pixel_height;
+        vec3_to_floats(pinhole_vector(pinhole, right, up, 1), steps.first.direction);
+    }
+    return steps;
+}
+
+static snell_status find_first_hits(const snl_setup *setup, const snell_render_options *options,
+                                    layering *work, double *seconds) {
+    const snell_layers *layers = work->layers;
+    if (layers->cost) {
+        return SNL_REFUSE(SNELL_UNSUPPORTED,
+                          "a GPU does not tell its costs, so it has no cost layer");
+    }
+    work->first_hits = malloc((size_t)layers->width * layers->height * sizeof(snell_hit));
+    if (!work->first_hits) {
+        return SNL_REFUSE_MEMORY();
+    }
+    const snell_pixel_rays steps = steps_of(&setup->pinhole, layers->width, layers->height);
+    const snell_query query = {options->threads, .run_tasks = options->run_tasks, options->pool};
+    const double start = snl_seconds();
+    SNL_REQUIRE(
+        snl_adopt(snell_trace_pixels(setup->stage->scene, &steps, work->first_hits, &query)));
+    *seconds = snl_seconds() - start;
+    return SNELL_OK;
+}
+
 snell_status snell_render_layers(const snell_stage *stage, const snell_render_options *options,
                                  const snell_layers *layers, snell_render_stats *stats) {
     if (!stage || !layers) {
@@ -125,11 +169,15 @@ snell_status snell_render_layers(const snell_stage *stage, const snell_render_op
     layering work = {.layers = layers, .tiles_across = tiles_along(layers->width)};
     snl_order_tile(work.order);
     snell_status status = snl_prepare_view(stage, options, layers->width, layers->height, &setup);
+    if (status == SNELL_OK && is_on_gpu(stage)) {
+        status = find_first_hits(&setup, options, &work, &total.trace_seconds);
+    }
     if (status == SNELL_OK) {
         snl_set_samples(&setup, 1);
         status = snl_run_tiles(&setup, options, work.tiles_across * tiles_along(layers->height),
                                fill_tile, &work, &total);
     }
+    free(work.first_hits);
     total.seconds = snl_seconds() - start;
     if (stats && status == SNELL_OK) {
         *stats = total;

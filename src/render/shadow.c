@@ -5,6 +5,10 @@
 
 void snl_find_occluded(snl_wavefront *wave) {
     snl_shadow_batch *shadows = &wave->shadows;
+    if (wave->relay) {
+        snl_relay_rays(wave->relay, shadows->rays, NULL, shadows->occluded, shadows->count);
+        return;
+    }
     double start = snl_seconds();
     (void)snell_occluded(wave->setup->stage->scene, shadows->rays, shadows->occluded,
                          shadows->count, &snl_on_this_thread);

@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-const snell_query snl_on_this_thread = {.threads = 1};
+/* A picture's own rays reach a GPU by way of relay.h. */
+const snell_query snl_on_this_thread = {.threads = 1, .flags = SNELL_ON_CPU};
 
 static snell_status prepare_materials(snell_stage *stage) {
     SNL_REQUIRE(SNL_APPEND(stage->media, (snl_medium){.ior = 1, .material = SNELL_NONE}));

@@ -3,6 +3,7 @@
 #define SNELL_RENDER_WAVEFRONT_H
 
 #include "render/lighting.h"
+#include "render/relay.h"
 #include "render/survey.h"
 #include "render/texturing.h"
 #include "render/wide/loops.h"
@@ -88,6 +89,7 @@ typedef struct snl_wavefront {
     snl_survey survey;
 
     const snl_setup *setup;
+    snl_relay *relay; /* NULL unless its rays go to a GPU */
     snell_render_stats stats;
     bool saw_only_sky; /* then the radiance is not filled in */
 
@@ -125,6 +127,10 @@ void snl_trace_through_glass(snl_wavefront *wave);
 
 /* The glasses that a point of the stage is inside. */
 snl_media snl_find_media_at(const snell_stage *stage, vec3 point);
+
+static inline bool is_on_gpu(const snell_stage *stage) {
+    return snell_describe(stage->scene).device_bytes > 0;
+}
 
 static inline snl_path camera_path(const snl_setup *setup, uint32_t slot) {
     return (snl_path){

@@ -32,6 +32,10 @@ void snl_destroy_wavefront(snl_wavefront *wave) {
 }
 
 void snl_find_hits(snl_wavefront *wave, const snell_ray *rays, size_t count) {
+    if (wave->relay) {
+        snl_relay_rays(wave->relay, rays, wave->hits, NULL, count);
+        return;
+    }
     double start = snl_seconds();
     (void)snell_trace(wave->setup->stage->scene, rays, wave->hits, count, &snl_on_this_thread);
     wave->stats.trace_seconds += snl_seconds() - start;

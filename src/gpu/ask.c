@@ -1,0 +1,157 @@
+/* A query on a GPU. Each worker keeps two chunks under way, and copies one in or out while the GPU
+ * has the other. */
+#include "base/error.h"
+#include "base/float_mode.h"
+#include "base/parallel.h"
+#include "gpu/chunk.h"
+#include "gpu/piece.h"
+
+/* A chunk fills a large GPU, yet is over long before a desktop's watchdog would reset it. Its
+ * buffers, and its width and height, lie far below the least limits that Vulkan allows. */
+enum { CHUNK_RAYS = 1 << 18 };
+
+/* One core cannot copy as fast as the bus, and more than this many only crowd it. */
+enum { MOST_WORKERS = 8, CHUNKS_UNDER_WAY = 2 };
+
+typedef struct asking {
+    snl_inquiry inquiry;
+    size_t columns, rows;
+    snl_chunk full; /* the size of those that no edge cuts */
+    size_t chunks_across, chunk_count;
+    atomic_size_t next_chunk, first_backward_ray;
+    _Atomic VkResult result;
+    _Atomic uint64_t ticks;
+} asking;
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static void plan_chunks(asking *work) {
+    const snl_gpu_question *question = work->inquiry.question;
+    const size_t most =
+        smaller(CHUNK_RAYS, work->inquiry.gpu->pipeline_limits.maxRayDispatchInvocationCount);
+    work->columns = question->pixels ? question->pixels->columns : question->count;
+    work->rows = question->count / work->columns;
+    work->full.width = (uint32_t)smaller(work->columns, most);
+    work->full.height = (uint32_t)(most / work->full.width);
+    work->chunks_across = (work->columns + work->full.width - 1) / work->full.width;
+    work->chunk_count =
+        work->chunks_across * ((work->rows + work->full.height - 1) / work->full.height);
+}
+
+static snl_chunk chunk_at(const asking *work, size_t index) {
+    const size_t column = index % work->chunks_across * work->full.width;
+    const size_t row = index / work->chunks_across * work->full.height;
+    return (snl_chunk){row * work->columns + column,
+                       (uint32_t)smaller(work->full.width, work->columns - column),
+                       (uint32_t)smaller(work->full.height, work->rows - row)};
+}
+
+static void find_backward_ray(void *context, size_t index, unsigned worker) {
+    (void)worker;
+    asking *work = context;
+    const snell_ray *rays = work->inquiry.question->rays;
+    const snl_chunk chunk = chunk_at(work, index);
+    for (size_t i = chunk.first; i < chunk.first + chunk.width; i++) {
+        if (SNL_RARELY(rays[i].tmin < 0) && ray_is_good(&rays[i])) {
+            size_t known = work->first_backward_ray;
+            while (i < known &&
+                   !atomic_compare_exchange_weak(&work->first_backward_ray, &known, i)) {
+            }
+            return;
+        }
+    }
+}
+
+/* Before any answer is written, since a refused call changes nothing. */
+static snell_status check_spans(asking *work, const snl_workers *workers) {
+    const snl_gpu_question *question = work->inquiry.question;
+    work->first_backward_ray = question->pixels && question->pixels->first.tmin < 0 ? 0 : SIZE_MAX;
+    if (question->rays) {
+        snl_parallel_for(workers, work->chunk_count, find_backward_ray, work);
+    }
+    const size_t first = work->first_backward_ray;
+    return first == SIZE_MAX ? SNELL_OK
+                             : SNL_FAIL(SNELL_UNSUPPORTED,
+                                        "ray %zu has a negative tmin, which a GPU cannot trace; "
+                                        "move its origin back instead",
+                                        first);
+}
+
+static VkResult work_through_chunks(asking *work, snl_channel *channels[CHUNKS_UNDER_WAY]) {
+    snl_chunk sent[CHUNKS_UNDER_WAY] = {0};
+    uint64_t ticks = 0;
+    for (int turn = 0, idle_turns = 0; idle_turns < CHUNKS_UNDER_WAY;
+         turn = (turn + 1) % CHUNKS_UNDER_WAY) {
+        if (sent[turn].width > 0) {
+            SNL_TRY(snl_receive_chunk(&work->inquiry, sent[turn], channels[turn], &ticks));
+            sent[turn].width = 0;
+        }
+        const size_t index = work->result == VK_SUCCESS ? work->next_chunk++ : SIZE_MAX;
+        if (index >= work->chunk_count) {
+            idle_turns++;
+            continue;
+        }
+        if (!channels[turn]) {
+            SNL_TRY(snl_take_channel(work->inquiry.gpu, &channels[turn]));
+        }
+        sent[turn] = chunk_at(work, index);
+        SNL_TRY(snl_send_chunk(&work->inquiry, sent[turn], channels[turn]));
+    }
+    work->ticks += ticks;
+    return VK_SUCCESS;
+}
+
+static void run_worker(void *context, size_t index, unsigned worker) {
+    (void)index, (void)worker;
+    asking *work = context;
+    snl_channel *channels[CHUNKS_UNDER_WAY] = {0};
+    const VkResult result = work_through_chunks(work, channels);
+    if (result != VK_SUCCESS) {
+        work->result = result;
+    }
+    for (int i = 0; i < CHUNKS_UNDER_WAY; i++) {
+        snl_return_channel(work->inquiry.gpu, channels[i], result);
+    }
+}
+
+SNL_OUT_OF_LINE snell_status ask(asking *work) {
+    const snell_query *query = work->inquiry.query;
+    snl_gpu *gpu = work->inquiry.gpu;
+    plan_chunks(work);
+    const snl_workers workers = snl_choose_workers(
+        query->threads, smaller(work->chunk_count / CHUNKS_UNDER_WAY, MOST_WORKERS),
+        query->run_tasks, query->pool);
+    const snell_status status = check_spans(work, &workers);
+    if (status != SNELL_OK) {
+        return status;
+    }
+    work->result = gpu->lost ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+    snl_parallel_for(&workers, workers.count, run_worker, work);
+    return snl_gpu_outcome(gpu, work->result, "trace the rays");
+}
+
+snell_status snl_time_gpu(const snell_scene *scene, const snl_gpu_question *question,
+                          const snell_query *query, double *seconds) {
+    static const snell_query defaults = {0};
+    snl_gpu *gpu = scene->gpu->gpu;
+    asking work = {.inquiry = {scene, gpu, question, query ? query : &defaults,
+                               seconds && gpu->tick_bits > 0}};
+    if (query && (query->filter || query->costs)) {
+        return SNL_FAIL(SNELL_UNSUPPORTED, "a GPU can neither call a filter nor count costs; "
+                                           "trace on past the hits that you do not want");
+    }
+    const snl_float_mode mode = snl_enter_standard_floats();
+    const snell_status status = question->count > 0 ? ask(&work) : SNELL_OK;
+    snl_leave_standard_floats(mode);
+    if (seconds) {
+        *seconds = (double)work.ticks * gpu->seconds_per_tick;
+    }
+    return status;
+}
+
+snell_status snl_ask_gpu(const snell_scene *scene, const snl_gpu_question *question,
+                         const snell_query *query) {
+    return snl_time_gpu(scene, question, query, NULL);
+}

@@ -1,0 +1,28 @@
+/* Memory that a GPU can reach. */
+#ifndef SNELL_GPU_BUFFER_H
+#define SNELL_GPU_BUFFER_H
+
+#include "gpu/device.h"
+
+typedef enum snl_buffer_kind {
+    SNL_HOST_WRITES,
+    SNL_HOST_READS,
+    SNL_GPU_DATA,
+    SNL_GPU_STRUCTURES /* and data */
+} snl_buffer_kind;
+
+/* Here and in what builds on it: what fails to be made is left so that destroying it is safe, and
+ * must be destroyed. */
+VkResult snl_create_buffer(const snl_gpu *gpu, snl_buffer_kind kind, VkDeviceSize size,
+                           snl_gpu_buffer *buffer);
+void snl_destroy_buffer(const snl_gpu *gpu, snl_gpu_buffer *buffer);
+
+/* For a function that makes a handle, which a failure would leave undefined. */
+#define SNL_CREATE(gpu, function, wanted, handle)                                                  \
+    do {                                                                                           \
+        __typeof__(handle) made;                                                                   \
+        SNL_TRY((gpu)->function((gpu)->device, wanted, NULL, &made));                              \
+        (handle) = made;                                                                           \
+    } while (0)
+
+#endif

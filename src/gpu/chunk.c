@@ -1,0 +1,179 @@
+#include "gpu/chunk.h"
+
+#include "gpu/layout.h"
+#include "gpu/piece.h"
+
+/* Up to this many rays, the shaders reach into the host's memory: that is slower for each ray than
+ * a copy, but spares two hand-overs between queues. */
+enum { MOST_RAYS_IN_PLACE = 8192 };
+
+enum { LEAST_BUFFER_BYTES = 1 << 16 };
+
+/* The questions are the rays, then their skips, then their masks. */
+typedef struct chunk_bytes {
+    size_t skips_from, masks_from, questions, answers;
+} chunk_bytes;
+
+static size_t rays_in(snl_chunk chunk) {
+    return (size_t)chunk.width * chunk.height;
+}
+
+static chunk_bytes measure_chunk(const snl_inquiry *inquiry, size_t count) {
+    const snl_gpu_question *question = inquiry->question;
+    chunk_bytes bytes;
+    bytes.skips_from = question->pixels ? sizeof *question->pixels : count * sizeof(snell_ray);
+    bytes.masks_from = bytes.skips_from + (inquiry->query->skip ? count * sizeof(snell_id) : 0);
+    bytes.questions = bytes.masks_from + (inquiry->query->masks ? count * sizeof(uint32_t) : 0);
+    bytes.answers = count * (question->any_hit ? sizeof(uint32_t) : sizeof(snell_hit));
+    return bytes;
+}
+
+static VkResult make_room(const snl_gpu *gpu, snl_buffer_kind kind, size_t bytes,
+                          snl_gpu_buffer *buffer) {
+    if (buffer->size >= bytes) {
+        return VK_SUCCESS;
+    }
+    VkDeviceSize size = LEAST_BUFFER_BYTES;
+    while (size < bytes) {
+        size *= 2;
+    }
+    snl_destroy_buffer(gpu, buffer);
+    return snl_create_buffer(gpu, kind, size, buffer);
+}
+
+static void write_questions(const snl_inquiry *inquiry, snl_chunk chunk, chunk_bytes bytes,
+                            char *target) {
+    const snl_gpu_question *question = inquiry->question;
+    const snell_query *query = inquiry->query;
+    memcpy(target, question->pixels ? (const void *)question->pixels : question->rays + chunk.first,
+           bytes.skips_from);
+    const size_t stride = query->skip_stride ? query->skip_stride : sizeof(snell_id);
+    for (size_t i = 0; query->skip && i < rays_in(chunk); i++) {
+        memcpy(target + bytes.skips_from + i * sizeof(snell_id),
+               (const char *)query->skip + (chunk.first + i) * stride, sizeof(snell_id));
+    }
+    if (query->masks) {
+        memcpy(target + bytes.masks_from, query->masks + chunk.first,
+               bytes.questions - bytes.masks_from);
+    }
+}
+
+static uint32_t flags_of(const snl_gpu_question *question, const snell_query *query) {
+    uint32_t flags = query->flags & (SNL_GPU_CULL_BACK | SNL_GPU_CULL_FRONT);
+    flags |= query->skip ? SNL_GPU_HAS_SKIPS : 0;
+    flags |= query->masks ? SNL_GPU_HAS_MASKS : 0;
+    flags |= flags || query->mask ? SNL_GPU_HAS_RULES : 0;
+    flags |= question->any_hit ? SNL_GPU_ANY_HIT : 0;
+    if (question->pixels) {
+        flags |= SNL_GPU_PIXELS;
+        flags |= question->pixels->flags & SNELL_UNIT_DIRECTIONS ? SNL_GPU_UNIT_DIRECTIONS : 0;
+    }
+    return flags;
+}
+
+static snl_gpu_launch describe_launch(const snl_inquiry *inquiry, snl_chunk chunk,
+                                      chunk_bytes bytes, VkDeviceAddress questions,
+                                      VkDeviceAddress answers) {
+    const snell_scene *scene = inquiry->scene;
+    const snell_pixel_rays *pixels = inquiry->question->pixels;
+    snl_gpu_launch launch = {scene->gpu->top.structure,
+                             scene->gpu->top.table,
+                             questions,
+                             questions + bytes.skips_from,
+                             questions + bytes.masks_from,
+                             answers,
+                             .mask = inquiry->query->mask,
+                             flags_of(inquiry->question, inquiry->query),
+                             pixels ? (uint32_t)(chunk.first % pixels->columns) : 0,
+                             pixels ? (uint32_t)(chunk.first / pixels->columns) : 0};
+    for (int axis = 0; axis < 3; axis++) {
+        /* Volatile, since GCC 12 takes the rounding for no change when it vectorises this loop. */
+        const volatile float rounded = (float)scene->anchor[axis];
+        launch.anchor[axis] = rounded;
+        launch.anchor_rest[axis] = (float)(scene->anchor[axis] - rounded);
+    }
+    return launch;
+}
+
+/* Both timestamps wait for all earlier work, so no time counts for two chunks. */
+static VkResult record_trace(const snl_inquiry *inquiry, snl_chunk chunk,
+                             const snl_gpu_launch *launch, const snl_channel *channel) {
+    const snl_gpu *gpu = inquiry->gpu;
+    VkCommandBuffer commands = channel->commands[SNL_TRACE];
+    SNL_TRY(snl_begin_duty(gpu, channel, SNL_TRACE));
+    gpu->CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR, gpu->pipeline);
+    gpu->CmdPushConstants(commands, gpu->layout, VK_SHADER_STAGE_ALL, 0, sizeof *launch, launch);
+    if (inquiry->is_timed) {
+        gpu->CmdResetQueryPool(commands, channel->clock, 0, 2);
+        gpu->CmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, channel->clock, 0);
+    }
+    gpu->CmdTraceRaysKHR(commands, &gpu->ray_shaders, &gpu->miss_shaders, &gpu->hit_shaders,
+                         &(VkStridedDeviceAddressRegionKHR){0}, chunk.width, chunk.height, 1);
+    if (inquiry->is_timed) {
+        gpu->CmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, channel->clock, 1);
+    }
+    return VK_SUCCESS;
+}
+
+static VkResult record_copy(const snl_gpu *gpu, const snl_channel *channel, snl_gpu_duty duty,
+                            const snl_gpu_buffer *from, const snl_gpu_buffer *to, size_t bytes) {
+    SNL_TRY(snl_begin_duty(gpu, channel, duty));
+    gpu->CmdCopyBuffer(channel->commands[duty], from->handle, to->handle, 1,
+                       &(VkBufferCopy){0, 0, bytes});
+    return VK_SUCCESS;
+}
+
+static VkResult record_transfers(const snl_gpu *gpu, chunk_bytes bytes, snl_channel *channel) {
+    SNL_TRY(make_room(gpu, SNL_GPU_DATA, bytes.questions, &channel->own_questions));
+    SNL_TRY(make_room(gpu, SNL_GPU_DATA, bytes.answers, &channel->own_answers));
+    SNL_TRY(record_copy(gpu, channel, SNL_UPLOAD, &channel->host_questions, &channel->own_questions,
+                        bytes.questions));
+    return record_copy(gpu, channel, SNL_DOWNLOAD, &channel->own_answers, &channel->host_answers,
+                       bytes.answers);
+}
+
+VkResult snl_send_chunk(const snl_inquiry *inquiry, snl_chunk chunk, snl_channel *channel) {
+    snl_gpu *gpu = inquiry->gpu;
+    const chunk_bytes bytes = measure_chunk(inquiry, rays_in(chunk));
+    SNL_TRY(make_room(gpu, SNL_HOST_WRITES, bytes.questions, &channel->host_questions));
+    SNL_TRY(make_room(gpu, SNL_HOST_READS, bytes.answers, &channel->host_answers));
+    write_questions(inquiry, chunk, bytes, channel->host_questions.mapped);
+    const bool shares_memory =
+        gpu->info->kind == SNELL_GPU_INTEGRATED || gpu->info->kind == SNELL_GPU_SOFTWARE;
+    const bool in_place = shares_memory || rays_in(chunk) <= MOST_RAYS_IN_PLACE;
+    if (!in_place) {
+        SNL_TRY(record_transfers(gpu, bytes, channel));
+    }
+    const snl_gpu_launch launch =
+        describe_launch(inquiry, chunk, bytes,
+                        (in_place ? channel->host_questions : channel->own_questions).address,
+                        (in_place ? channel->host_answers : channel->own_answers).address);
+    SNL_TRY(record_trace(inquiry, chunk, &launch, channel));
+    return in_place ? snl_submit_duties(gpu, channel, SNL_TRACE, SNL_TRACE)
+                    : snl_submit_duties(gpu, channel, SNL_UPLOAD, SNL_DOWNLOAD);
+}
+
+VkResult snl_receive_chunk(const snl_inquiry *inquiry, snl_chunk chunk, const snl_channel *channel,
+                           uint64_t *ticks) {
+    const snl_gpu *gpu = inquiry->gpu;
+    SNL_TRY(snl_await_channel(gpu, channel));
+    const void *answers = channel->host_answers.mapped;
+    const size_t count = rays_in(chunk);
+    if (inquiry->question->any_hit) {
+        bool *restrict occluded = (bool *)inquiry->question->answers + chunk.first;
+        for (size_t i = 0; i < count; i++) {
+            occluded[i] = ((const uint32_t *)answers)[i];
+        }
+    } else {
+        memcpy((snell_hit *)inquiry->question->answers + chunk.first, answers,
+               count * sizeof(snell_hit));
+    }
+    if (inquiry->is_timed) {
+        uint64_t times[2];
+        SNL_TRY(gpu->GetQueryPoolResults(gpu->device, channel->clock, 0, 2, sizeof times, times,
+                                         sizeof *times,
+                                         VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
+        *ticks += (times[1] - times[0]) & UINT64_MAX >> (64 - gpu->tick_bits);
+    }
+    return VK_SUCCESS;
+}

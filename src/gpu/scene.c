@@ -1,0 +1,179 @@
+/* A scene's copy on a GPU. Each part goes there once, however often it is placed. */
+#include "base/error.h"
+#include "base/float_mode.h"
+#include "gpu/gpu.h"
+#include "gpu/layout.h"
+#include "gpu/piece.h"
+
+#include <stdlib.h>
+
+/* A driver inverts each matrix in floats, by way of products of three entries. */
+#define LARGEST_SCALE 1e12
+/* Past this, rounding to floats can make a matrix singular, which Vulkan forbids. */
+#define LARGEST_CONDITION 1e6
+
+static int by_address(const void *first, const void *second) {
+    const uintptr_t a = *(const uintptr_t *)first;
+    const uintptr_t b = *(const uintptr_t *)second;
+    return (a > b) - (a < b);
+}
+
+static bool list_all_pieces(snell_scene *scene) {
+    const size_t count = scene->instance_count + (size_t)1;
+    const snell_scene **owners = snl_allocate(&scene->memory, count, sizeof(void *));
+    bool listed = owners != NULL;
+    for (size_t i = 0; listed && i < count; i++) {
+        owners[i] = i < scene->instance_count ? scene->instances[i].part : scene;
+    }
+    if (listed) {
+        qsort((void *)owners, count, sizeof(void *), by_address);
+    }
+    for (size_t i = 0; listed && i < count; i++) {
+        listed = (i > 0 && owners[i] == owners[i - 1]) || snl_list_pieces(scene, owners[i]);
+    }
+    snl_release((void *)owners);
+    return listed;
+}
+
+/* Returns the place of the first, and sets *end past the last. */
+static size_t find_pieces(const snl_gpu_scene *copy, const snell_scene *owner, size_t *end) {
+    const snl_piece *pieces = copy->pieces.elements;
+    size_t first = 0;
+    for (size_t past = copy->pieces.count; first < past;) {
+        const size_t middle = first + (past - first) / 2;
+        if ((uintptr_t)pieces[middle].owner < (uintptr_t)owner) {
+            first = middle + 1;
+        } else {
+            past = middle;
+        }
+    }
+    for (*end = first; *end < copy->pieces.count && pieces[*end].owner == owner;) {
+        ++*end;
+    }
+    return first;
+}
+
+/* From the part's floats to the scene's, each relative to its own anchor. */
+static VkTransformMatrixKHR transform_of(const snell_scene *scene, uint32_t instance) {
+    VkTransformMatrixKHR transform = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
+    if (instance != SNELL_NONE) {
+        const snl_instance *placed = &scene->instances[instance];
+        double anchor[3];
+        move_out_of_part(placed, placed->part->anchor, anchor);
+        for (int row = 0; row < 3; row++) {
+            for (int column = 0; column < 3; column++) {
+                transform.matrix[row][column] = (float)placed->matrix[column][row];
+            }
+            transform.matrix[row][3] = (float)(anchor[row] - scene->anchor[row]);
+        }
+    }
+    return transform;
+}
+
+/* Returns the number of placements, and writes them unless the arrays are NULL. */
+static size_t place_pieces(const snell_scene *scene, VkAccelerationStructureInstanceKHR *inputs,
+                           snl_gpu_placement *placements) {
+    size_t count = 0;
+    for (uint32_t i = 0; i <= scene->instance_count; i++) {
+        const uint32_t instance = i < scene->instance_count ? i : SNELL_NONE;
+        size_t end;
+        for (size_t j = find_pieces(scene->gpu, owner_of(scene, instance), &end); j < end; j++) {
+            const snl_piece *piece = (const snl_piece *)scene->gpu->pieces.elements + j;
+            const bool has_solids = piece->type == VK_GEOMETRY_TYPE_AABBS_KHR;
+            if (inputs) {
+                inputs[count] = (VkAccelerationStructureInstanceKHR){
+                    transform_of(scene, instance), .mask = 0xff,
+                    .instanceShaderBindingTableRecordOffset =
+                        has_solids ? SNL_SOLID_SHADERS : SNL_TRIANGLE_SHADERS,
+                    .accelerationStructureReference = piece->structure};
+                placements[count] = (snl_gpu_placement){
+                    piece->table, piece->table + piece->count * sizeof(snl_gpu_name), instance,
+                    instance == SNELL_NONE ? UINT32_MAX : scene->instances[i].mask};
+            }
+            count++;
+        }
+    }
+    return count;
+}
+
+static void write_top(const snl_piece *top, void *input, void *table) {
+    (void)place_pieces(top->owner, input, table);
+}
+
+/* The condition is taken entry by entry, so that scaling along the axes does not count. */
+static bool suits_floats(const snl_instance *placed) {
+    double condition = 0;
+    double scale = 0;
+    for (int i = 0; i < 3; i++) {
+        for (int j = 0; j < 3; j++) {
+            condition += fabs(placed->matrix[i][j] * placed->inverse[j][i]);
+            scale =
+                greater(scale, greater(fabs(placed->matrix[i][j]), fabs(placed->inverse[i][j])));
+        }
+    }
+    return condition <= LARGEST_CONDITION && scale <= LARGEST_SCALE;
+}
+
+static snell_status check_matrices(const snell_scene *scene) {
+    for (uint32_t i = 0; i < scene->instance_count; i++) {
+        if (!suits_floats(&scene->instances[i])) {
+            return SNL_FAIL(SNELL_OVER_LIMIT,
+                            "the matrix of instance %lu scales by more than 1e12, or is too nearly "
+                            "singular, for a GPU's floats",
+                            (unsigned long)i);
+        }
+    }
+    return SNELL_OK;
+}
+
+static snell_status fill_copy(snell_scene *scene) {
+    static const char task[] = "build the scene";
+    snl_gpu_scene *copy = scene->gpu;
+    snl_gpu *gpu = copy->gpu;
+    if (!list_all_pieces(scene)) {
+        return snl_gpu_outcome(gpu, VK_ERROR_OUT_OF_HOST_MEMORY, task);
+    }
+    const size_t placements = place_pieces(scene, NULL, NULL);
+    if (placements > gpu->structure_limits.maxInstanceCount) {
+        return SNL_FAIL(SNELL_OVER_LIMIT, "the scene needs %zu instances on %s, which allows %llu",
+                        placements, gpu->info->name,
+                        (unsigned long long)gpu->structure_limits.maxInstanceCount);
+    }
+    copy->top = (snl_piece){scene, VK_GEOMETRY_TYPE_INSTANCES_KHR, .count = (uint32_t)placements};
+    VkResult result =
+        snl_build_pieces(scene, copy->pieces.elements, copy->pieces.count, snl_write_primitives);
+    result = result == VK_SUCCESS ? snl_build_pieces(scene, &copy->top, 1, write_top) : result;
+    return snl_gpu_outcome(gpu, result, task);
+}
+
+snell_status snl_copy_to_gpu(snell_scene *scene) {
+    snell_status status = check_matrices(scene);
+    if (status != SNELL_OK) {
+        return status;
+    }
+    scene->gpu = snl_allocate_zeros(&scene->memory, 1, sizeof *scene->gpu);
+    if (!scene->gpu) {
+        return SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory to copy the scene to a GPU");
+    }
+    status = snl_open_gpu(scene->options.device, &scene->gpu->gpu);
+    return status ? status : fill_copy(scene);
+}
+
+void snl_free_gpu_scene(snl_gpu_scene *copy) {
+    if (copy && copy->gpu) {
+        const snl_float_mode mode = snl_enter_standard_floats();
+        snl_destroy_piece(copy->gpu, &copy->top);
+        /* Backward, so that a run's storage outlives its structures. */
+        for (size_t i = copy->pieces.count; i-- > 0;) {
+            snl_destroy_piece(copy->gpu, (snl_piece *)copy->pieces.elements + i);
+        }
+        snl_release(copy->pieces.elements);
+        snl_close_gpu(copy->gpu);
+        snl_leave_standard_floats(mode);
+    }
+    snl_release(copy);
+}
+
+size_t snl_gpu_bytes(const snl_gpu_scene *copy) {
+    return copy->bytes;
+}

@@ -1,0 +1,18 @@
+/* For both C and GLSL. */
+#ifndef SNELL_GPU_SHADERS_CONSTANTS_H
+#define SNELL_GPU_SHADERS_CONSTANTS_H
+
+/* A launch's flags. */
+#define SNL_GPU_CULL_BACK 1U
+#define SNL_GPU_CULL_FRONT 2U
+#define SNL_GPU_ANY_HIT 4U
+#define SNL_GPU_HAS_RULES 8U
+#define SNL_GPU_HAS_SKIPS 16U
+#define SNL_GPU_HAS_MASKS 32U
+#define SNL_GPU_PIXELS 64U
+#define SNL_GPU_UNIT_DIRECTIONS 128U
+
+#define SNL_GPU_SPHERE 1U
+#define SNL_GPU_BOX 2U
+
+#endif

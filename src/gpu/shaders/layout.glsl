@@ -1,0 +1,52 @@
+// What the host writes: see ../layout.h. Everything is reached by address, so there are no
+// descriptors, and no limit on a storage buffer's range applies.
+#extension GL_EXT_ray_tracing : require
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_buffer_reference_uvec2 : require
+
+#include "constants.h"
+
+const uint NONE = 0xffffffffu;
+const float LARGEST_FLOAT = 3.402823466e38;
+
+struct Name {
+    uint primitive, geometry, mask;
+};
+
+struct Solid {
+    float numbers[9];
+    uint kind;
+};
+
+struct Placement {
+    uvec2 names, solids;
+    uint instance, mask;
+};
+
+layout(buffer_reference, std430, buffer_reference_align = 4) readonly buffer Names { Name at[]; };
+layout(buffer_reference, std430, buffer_reference_align = 4) readonly buffer Solids { Solid at[]; };
+layout(buffer_reference, std430, buffer_reference_align = 8) readonly buffer Placements {
+    Placement at[];
+};
+
+layout(push_constant, std430) uniform Launch {
+    uvec2 structure, placements, questions, skips, masks, answers;
+    float anchor[3], anchor_rest[3];
+    uint mask, flags;
+    uint first_column, first_row;
+} launch;
+
+bool has_flag(uint flag) {
+    return (launch.flags & flag) != 0;
+}
+
+// A ray's payload.
+struct Search {
+    float t; // negative on a miss
+    vec2 weights;
+    uvec3 id; // primitive, geometry and instance: at first of what to skip, and then of the hit
+    uint mask;
+};
+
+// Hit kinds for solids. As in Vulkan's own for triangles, the back is odd.
+const uint FRONT = 0, BACK = 1;

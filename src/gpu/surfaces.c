@@ -1,0 +1,113 @@
+#include "gpu/surfaces.h"
+
+typedef double real;
+#include "shape/surface_formula.h"
+
+/* Vulkan bounds no error of a hit. This allows for eight roundings of each term. */
+#define ROUNDINGS 0x1p-21
+
+static double longest_side(const snl_shape *shape) {
+    const double *numbers = shape->numbers;
+    if (shape->kind == SNL_TRIANGLE) {
+        const vec3 corner = vec3_from_doubles(numbers);
+        return greater(vec3_max_norm(vec3_sub(vec3_from_doubles(numbers + 3), corner)),
+                       vec3_max_norm(vec3_sub(vec3_from_doubles(numbers + 6), corner)));
+    }
+    double lower[3];
+    double upper[3];
+    snl_bound_shape(shape, numbers, lower, upper);
+    return vec3_max_norm(vec3_sub(vec3_from_doubles(upper), vec3_from_doubles(lower)));
+}
+
+/* Along each axis of the part, the test errs in proportion to the shape's extent, its numbers to
+ * their distance from the anchor, and the moved origin to the terms of the inverse matrix. Each
+ * counts as far as that axis leans along the normal. */
+float snl_gpu_doubt(const snell_scene *scene, uint32_t instance, const snl_shape *shape,
+                    const snell_surface *surface) {
+    const vec3 normal = vec3_from_floats(surface->normal);
+    const vec3 part_anchor = vec3_from_doubles(owner_of(scene, instance)->anchor);
+    const double extent = longest_side(shape);
+    vec3 terms = vec3_add(vec3_abs(vec3_sub(vec3_from_doubles(shape->numbers), part_anchor)),
+                          (vec3){extent, extent, extent});
+    vec3 lean = normal;
+    if (instance != SNELL_NONE) {
+        const snl_instance *placed = &scene->instances[instance];
+        double shift[3];
+        move_out_of_part(placed, placed->part->anchor, shift);
+        for (int axis = 0; axis < 3; axis++) {
+            const double size = fabs(surface->position[axis] - scene->anchor[axis]) +
+                                fabs(shift[axis] - scene->anchor[axis]);
+            terms = vec3_along(terms, vec3_abs(vec3_from_doubles(placed->inverse[axis])), size);
+        }
+        lean = (vec3){vec3_dot(vec3_from_doubles(placed->matrix[0]), normal),
+                      vec3_dot(vec3_from_doubles(placed->matrix[1]), normal),
+                      vec3_dot(vec3_from_doubles(placed->matrix[2]), normal)};
+    }
+    return (float)(ROUNDINGS * vec3_dot(vec3_abs(lean), terms));
+}
+
+/* The end of the passage that lies nearer to t; or, if only the GPU's ray touches the solid, the
+ * point of it that is nearest to that hit. */
+static snl_spot land_near(const snl_shape *shape, const snl_aim *aim, double t) {
+    const snl_solid *solid = solid_of(shape->kind);
+    snl_passage passage;
+    if (solid->pass(shape->numbers, aim, &passage)) {
+        const int end = fabs(passage.t[1] - t) < fabs(passage.t[0] - t);
+        if (passage.face[end] != SNL_NO_FACE) {
+            return solid->land(shape->numbers, aim, &passage, end);
+        }
+    }
+    const vec3 direction = vec3_from_doubles(aim->direction);
+    const vec3 point = vec3_along(vec3_from_doubles(aim->origin), direction, t);
+    const vec3 step = solid->to_surface(shape->numbers, point);
+    const vec3 inward = vec3_max_norm(step) == 0
+                            ? direction
+                            : vec3_scale(step, solid->depth(shape->numbers, point) > 0 ? -1 : 1);
+    return (snl_spot){vec3_add(point, step), unit_vector(vec3_scale(inward, -1))};
+}
+
+static snell_surface land_on_solid(const snell_scene *scene, const snl_shape *shape,
+                                   const snell_ray *ray, const snell_hit *hit) {
+    const snl_instance *placed =
+        hit->instance == SNELL_NONE ? NULL : &scene->instances[hit->instance];
+    const snl_aim outer = aim_of_ray(ray, span_of_ray(ray));
+    snl_aim aim = outer;
+    if (placed) {
+        move_into_part(placed, outer.origin, aim.origin);
+        apply_columns(placed->inverse, outer.direction, aim.direction);
+    }
+    snl_spot spot = land_near(shape, &aim, hit->t);
+    snell_surface surface;
+    vec3_to_doubles(spot.position, surface.position);
+    if (placed) {
+        move_out_of_part(placed, (double[3]){spot.position.x, spot.position.y, spot.position.z},
+                         surface.position);
+        spot.normal = unit_vector(normal_out_of_part(placed, spot.normal));
+    }
+    vec3_to_floats(spot.normal, surface.normal);
+    double sizes[2][3];
+    vec3_to_doubles(vec3_abs(vec3_from_doubles(surface.position)), sizes[0]);
+    vec3_to_doubles(vec3_abs(spot.normal), sizes[1]);
+    surface.clearance = (float)clearance_for(sizes[0], sizes[1], 0);
+    return surface;
+}
+
+void snl_mend_gpu_surfaces(const snell_scene *scene, const snell_ray *rays, const snell_hit *hits,
+                           snell_surface *surfaces, size_t count) {
+    snl_shape shape = {0};
+    for (size_t i = 0; i < count; i++) {
+        const snell_hit *hit = &hits[i];
+        if (hit->geometry == SNELL_NONE) {
+            continue;
+        }
+        const snell_scene *owner = owner_of(scene, hit->instance);
+        if (i == 0 || hit->primitive != hit[-1].primitive || hit->geometry != hit[-1].geometry ||
+            hit->instance != hit[-1].instance) {
+            (void)find_shape(owner, owner->ids.first[hit->geometry] + hit->primitive, &shape);
+        }
+        if (shape.kind != SNL_TRIANGLE) {
+            surfaces[i] = land_on_solid(scene, &shape, &rays[i], hit);
+        }
+        surfaces[i].clearance += snl_gpu_doubt(scene, hit->instance, &shape, &surfaces[i]);
+    }
+}

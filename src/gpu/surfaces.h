@@ -1,0 +1,17 @@
+/* From a GPU's hit to the next ray. The exact formulas trust a hit's t, and leave a clearance that
+ * only exact arithmetic respects. */
+#ifndef SNELL_GPU_SURFACES_H
+#define SNELL_GPU_SURFACES_H
+
+#include "accel/instance.h"
+
+/* How far, along its normal, a GPU's rounding may move the surface of a shape in this instance, or
+ * in SNELL_NONE. */
+float snl_gpu_doubt(const snell_scene *scene, uint32_t instance, const snl_shape *shape,
+                    const snell_surface *surface);
+
+/* Corrects the surfaces that those formulas found for these hits, whose ids are the scene's. */
+void snl_mend_gpu_surfaces(const snell_scene *scene, const snell_ray *rays, const snell_hit *hits,
+                           snell_surface *surfaces, size_t count);
+
+#endif

@@ -1,0 +1,31 @@
+#!/bin/bash
+# Runs a command on lavapipe under the validation layers, and fails if they say anything. With
+# SNELL_TEST_CARD=1 it takes the system's own driver instead.
+# Usage: with_lavapipe.sh COMMAND...
+set -euo pipefail
+here=$(realpath "$(dirname "$0")")
+prefix=$(realpath -m "$here/../../.deps/lavapipe")
+
+if [[ ! -e $prefix/lib/libVkLayer_khronos_validation.so ]]; then
+    echo "Skipped: run scripts/install_lavapipe.sh first."
+    [[ ${CI:-} == true ]] && exit 1
+    exit 77
+fi
+scratch=$(mktemp --directory)
+trap 'rm -r "$scratch"' EXIT
+
+[[ ${SNELL_TEST_CARD:-} ]] || export VK_DRIVER_FILES=$prefix/share/vulkan/icd.d/lvp_icd.$(uname -m).json
+# The layer's own manifest counts on the library search path.
+sed "s|\"libVkLayer|\"$prefix/lib/libVkLayer|" \
+    "$prefix/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json" >"$scratch/layer.json"
+export VK_LAYER_PATH=$scratch VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+export VK_LAYER_VALIDATE_SYNC=1 VK_LAYER_REPORT_FLAGS=error,warn
+export XDG_CACHE_HOME=$scratch XDG_RUNTIME_DIR=$scratch
+
+status=0
+"$@" 2>&1 | tee "$scratch/output" || status=$?
+if grep --quiet --extended-regexp 'Validation (Error|Warning)' "$scratch/output"; then
+    echo "The validation layers were not silent."
+    exit 1
+fi
+exit "$status"
