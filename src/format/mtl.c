@@ -7,7 +7,7 @@ typedef struct statement {
     snl_word name;
     rgb diffuse, specular, emission, filter;
     double exponent, ior, dissolve, transparency, model, roughness, metallic;
-    bool textured; /* it has a map_Kd, even if that is missing */
+    bool textured;         /* it has a map_Kd, even if that is missing */
     snell_material mapped; /* holds only the maps */
 } statement;
 
@@ -59,6 +59,16 @@ static void make_glass(const statement *stated, snell_material *material) {
     set_color(material, peak > 0 ? stated->filter * (1 / peak) : rgb_grey(1));
 }
 
+static float find_roughness(const statement *stated, bool mirrors) {
+    if (stated->mapped.maps[SNELL_MAP_ROUGHNESS].image && stated->roughness <= 0) {
+        return 1;
+    }
+    if (stated->roughness >= 0 || mirrors) {
+        return clamp_to_unit(stated->roughness);
+    }
+    return roughness_for_exponent(stated->exponent >= 0 ? stated->exponent : 30);
+}
+
 static void make_opaque(const statement *stated, snell_material *material) {
     bool mirrors = stated->model == 3 || stated->model == 5 || stated->model == 8;
     rgb diffuse = stated->diffuse[RED] >= 0 ? stated->diffuse : rgb_grey(mirrors ? 0 : 0.8F);
@@ -73,7 +83,8 @@ static void make_opaque(const statement *stated, snell_material *material) {
     const bool roughness_is_mapped = material->maps[SNELL_MAP_ROUGHNESS].image;
     if (stated->metallic > 0 || metal_is_mapped || roughness_is_mapped) {
         material->type = stated->metallic >= 1 && !metal_is_mapped ? SNELL_METAL : SNELL_PBR;
-        material->metallic = metal_is_mapped && stated->metallic == 0 ? 1 : clamp_to_unit(stated->metallic);
+        material->metallic =
+            metal_is_mapped && stated->metallic == 0 ? 1 : clamp_to_unit(stated->metallic);
         material->specular = 1;
         rgb_to_floats(rgb_grey(1), material->specular_color);
     } else if (mirrors && specular > 0 && (specular >= 0.9F || rgb_peak(diffuse) < specular / 4)) {
@@ -84,13 +95,7 @@ static void make_opaque(const statement *stated, snell_material *material) {
         material->type = SNELL_PLASTIC;
         material->ior = ior_for_reflectance(mirrors ? specular : 0.08 * specular);
     }
-    if (roughness_is_mapped && stated->roughness <= 0) {
-        material->roughness = 1;
-    } else if (stated->roughness >= 0) {
-        material->roughness = clamp_to_unit(stated->roughness);
-    } else if (!mirrors) {
-        material->roughness = roughness_for_exponent(stated->exponent >= 0 ? stated->exponent : 30);
-    }
+    material->roughness = find_roughness(stated, mirrors);
 }
 
 static snell_status add_material(const statement *stated, snell_world *world, json_t *ids) {
@@ -98,7 +103,8 @@ static snell_status add_material(const statement *stated, snell_world *world, js
         return SNELL_OK;
     }
     snell_material material = stated->mapped;
-    const bool only_mapped = material.maps[SNELL_MAP_EMISSION].image && rgb_peak(stated->emission) == 0;
+    const bool only_mapped =
+        material.maps[SNELL_MAP_EMISSION].image && rgb_peak(stated->emission) == 0;
     rgb_to_floats(only_mapped ? rgb_grey(1) : stated->emission, material.emission);
     (is_glass(stated) ? make_glass : make_opaque)(stated, &material);
     uint32_t id = 0;

@@ -41,7 +41,7 @@ static snell_status take_field(reader *nff, const char *name, double *numbers, s
 static snell_status read_view(reader *nff) {
     snell_camera camera = {0};
     double angle = 0;
-    double size[2];
+    double size[2] = {0, 0};
     SNL_REQUIRE(take_field(nff, "from", camera.eye, 3));
     SNL_REQUIRE(take_field(nff, "at", camera.at, 3));
     SNL_REQUIRE(take_field(nff, "up", camera.up, 3));
@@ -55,7 +55,9 @@ static snell_status read_view(reader *nff) {
     camera.width = (uint32_t)size[0];
     camera.height = (uint32_t)size[1];
     /* The angle runs between the centres of the outermost pixels, and not their edges. */
-    camera.fov = snl_atan2(snl_tan_degrees(angle / 2) * camera.height, greater(camera.height - 1.0, 1)) * (360 / SNL_PI);
+    camera.fov =
+        snl_atan2(snl_tan_degrees(angle / 2) * camera.height, greater(camera.height - 1.0, 1)) *
+        (360 / SNL_PI);
     if (camera.up[2] > fabs(camera.up[0]) + fabs(camera.up[1])) {
         nff->model->world->up = (vec3){0, 0, 1};
     }
@@ -87,7 +89,8 @@ static void share_light(reader *nff) {
     for (size_t i = 0; i < world->lights.count; i++) {
         snell_light *light = &world->lights.items[i];
         for (int channel = RED; channel <= BLUE; channel++) {
-            light->intensity[channel] = SNL_PI * (light->range > 0 ? share : light->intensity[channel]);
+            light->intensity[channel] =
+                SNL_PI * (light->range > 0 ? share : light->intensity[channel]);
         }
         light->range = 0;
     }
@@ -102,7 +105,8 @@ static snell_status read_material(reader *nff) {
     snell_material material = {.type = SNELL_PHONG,
                                .specular = clamp_to_unit(stated[SPECULAR]),
                                .transmission = clamp_to_unit(stated[TRANSMITTANCE]),
-                               .roughness = roughness_for_exponent(4 * greater(stated[EXPONENT], 0)),
+                               .roughness =
+                                   roughness_for_exponent(4 * greater(stated[EXPONENT], 0)),
                                .ior = stated[INDEX] > 0 ? (float)stated[INDEX] : 1};
     for (int channel = RED; channel <= BLUE; channel++) {
         material.color[channel] = clamp_to_unit(stated[channel] * stated[DIFFUSE]);
@@ -128,7 +132,8 @@ static snell_status read_sphere(reader *nff) {
     uint32_t material = 0;
     SNL_REQUIRE(take_numbers(nff, sphere, 4));
     SNL_REQUIRE(material_for(nff, sphere[3], &material));
-    return placed(nff, snell_world_add_sphere(nff->model->world, sphere, fabs(sphere[3]), material));
+    return placed(nff,
+                  snell_world_add_sphere(nff->model->world, sphere, fabs(sphere[3]), material));
 }
 
 static snell_status read_cone(reader *nff) {
@@ -136,7 +141,8 @@ static snell_status read_cone(reader *nff) {
     uint32_t material = 0;
     SNL_REQUIRE(take_numbers(nff, cone, 8));
     SNL_REQUIRE(material_for(nff, cone[3] + cone[7], &material));
-    return placed(nff, snell_world_add_cone(nff->model->world, cone, fabs(cone[3]), cone + 4, fabs(cone[7]), 0, material));
+    return placed(nff, snell_world_add_cone(nff->model->world, cone, fabs(cone[3]), cone + 4,
+                                            fabs(cone[7]), 0, material));
 }
 
 static snell_status read_polygon(reader *nff, bool with_normals) {
@@ -153,11 +159,13 @@ static snell_status read_polygon(reader *nff, bool with_normals) {
         SNL_REQUIRE(take_numbers(nff, corner, with_normals ? 6 : 3));
         if (with_normals) {
             SNL_REQUIRE(snl_pad_attributes(mesh, mesh->positions.count, SNL_NORMALS));
-            SNL_REQUIRE(SNL_APPEND(mesh->normals, (snl_normal){{(float)corner[3], (float)corner[4], (float)corner[5]}}));
+            SNL_REQUIRE(SNL_APPEND(mesh->normals, (snl_normal){{(float)corner[3], (float)corner[4],
+                                                                (float)corner[5]}}));
         }
         SNL_REQUIRE(SNL_APPEND(mesh->positions, vec3_from_doubles(corner)));
         if (i >= 2) {
-            SNL_REQUIRE(SNL_APPEND(mesh->triangles, (snl_triple){{first, first + i - 1, first + i}}));
+            SNL_REQUIRE(
+                SNL_APPEND(mesh->triangles, (snl_triple){{first, first + i - 1, first + i}}));
         }
     }
     SNL_REQUIRE(snl_assign_material(mesh, first_triangle, nff->material));
@@ -198,6 +206,7 @@ snell_status snl_read_nff(const snl_file *file, snl_model *model) {
         SNL_REQUIRE_AT(snl_finish_lone_mesh(file->path, model), "%s", file->path);
         SNL_REQUIRE_AT(snl_place_copies(model->world, &model->prefab, NULL, 1), "%s", file->path);
     }
-    return model->world->objects.count ? SNELL_OK
-                                       : SNL_REFUSE(SNELL_BAD_FILE, "%s: it has no shapes", file->path);
+    return model->world->objects.count
+               ? SNELL_OK
+               : SNL_REFUSE(SNELL_BAD_FILE, "%s: it has no shapes", file->path);
 }

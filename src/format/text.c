@@ -38,7 +38,7 @@ snell_status snl_check_is_text(snl_text *text) {
         text->file->bytes[--text->end - text->file->bytes] = 0;
     }
     const ptrdiff_t stretch = 1 << 20;
-    for (const char *at = text->at, *end = at; at < text->end; at = end) {
+    for (const char *at = text->at, *end = NULL; at < text->end; at = end) {
         end = text->end - at > stretch ? at + stretch : text->end;
         const char *zero = memchr(at, 0, (size_t)(end - at));
         if (zero) {

@@ -184,7 +184,8 @@ bool snl_find_coat(const snl_sight *sight, unsigned maps, snl_coat *coat, quad *
 bool snl_stops_sight(const snl_sight *sight) {
     snl_coat coat = {.opacity = 1};
     if (sight->finish->may_be_absent) {
-        (void)snl_find_coat(sight, 1U << SNELL_MAP_OPACITY, &coat, NULL);
+        quad unused;
+        (void)snl_find_coat(sight, 1U << SNELL_MAP_OPACITY, &coat, &unused);
     }
     return coat.opacity >= 0.5F;
 }

@@ -183,7 +183,7 @@ static void lights_cameras_and_materials_keep_their_numbers(void **state) {
     assert_true(ice->emission[1] == 3 && ice->ior == 1.25F && ice->transmission == 0.5F &&
                 ice->specular == 0.75F && ice->metallic == 1);
     assert_int_equal(ice->flags, SNELL_MATERIAL_HIDE_BACK);
-    assert_near(exp(-2 * ice->absorption[0]), 0.5, 1e-7);
+    assert_near(exp(-2.0 * ice->absorption[0]), 0.5, 1e-7);
     assert_true(snell_world_settings(world).flags & SNELL_SETTINGS_CHOOSE_EXPOSURE);
     assert_contains(snell_world_warning(world, 0), "EXT_texture_webp is ignored");
     assert_contains(snell_world_warning(world, 1), "KHR_materials_sheen is ignored");

@@ -364,7 +364,7 @@ static void with_no_flags_a_model_is_framed_and_exposed(void **state) {
             shoot_stage(seen.stage, 32, 32, (snell_render_options){.camera = &seen.camera});
         double mean = 0;
         for (int pixel = 0; pixel < 32 * 32; pixel++) {
-            mean += fmin(taken.pixels[pixel].green * exp2(exposure), 1) / (32 * 32);
+            mean += fmin(taken.pixels[pixel].green * exp2((double)exposure), 1) / (32 * 32);
         }
         assert_in_range(taken.stats.camera_hits, 50, 900);
         assert_near(mean, 0.25, 0.21);

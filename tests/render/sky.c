@@ -139,7 +139,7 @@ static void the_chosen_exposure_undoes_any_strength_of_light(void **state) {
         float exposure = 0;
         assert_ok(snell_stage_build(world, NULL, &stage));
         assert_ok(snell_choose_exposure(stage, NULL, 640, 480, &exposure));
-        assert_near(0.8 / M_PI * pow(10, power) * exp2(exposure), 0.6, 0.2);
+        assert_near(0.8 / M_PI * pow(10, power) * exp2((double)exposure), 0.6, 0.2);
         snell_stage_destroy(stage);
         snell_world_destroy(world);
     }

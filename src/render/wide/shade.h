@@ -56,7 +56,12 @@ SNL_INLINE snl_path *queue_bounce(snl_wavefront *wave, const bounce *rays, unsig
     quad_store(ray, lane_quad(&rays->origins, lane));
     quad_store((char *)ray + sizeof(quad), lane_quad(&rays->directions, lane));
     snl_path *path = &wave->waiting_paths.items[wave->waiting_paths.count++];
-    *path = (snl_path){lane_quad(&rays->weights, lane), slot, parent->depth + 1, parent->inside, length, parent->reflected};
+    *path = (snl_path){lane_quad(&rays->weights, lane),
+                       slot,
+                       parent->depth + 1,
+                       parent->inside,
+                       length,
+                       parent->reflected};
     return path;
 }
 
@@ -94,31 +99,40 @@ SNL_INLINE void divide_blends(const float *const *looks, shading *hits, vmask bl
     const vfloat coated = (1 - metallic) * mix.z;
     const triples tinted = {at_most_one(tint.x * head_on), at_most_one(tint.y * head_on),
                             at_most_one(tint.z * head_on)};
-    const vfloat rise = at_most_one(positive_part((fresnel - head_on) / (1 - head_on)));
+    /* Few of a rough surface's facets are seen at a grazing angle, so its rim stays dull. */
+    const vfloat rim =
+        choose(less(fresnel, splat(1)), at_most_one((1 - hits->alpha) * 1.1F), splat(1));
+    const vfloat rise = rim * at_most_one(positive_part((fresnel - head_on) / (1 - head_on)));
     const triples coat = triples_along(tinted, triples_sub(triples_all(splat(1)), tinted), rise);
     const vfloat strongest = vmax(vmax(coat.x, coat.y), coat.z);
     /* Beyond the critical angle nothing passes, however weak the coat. */
     const vfloat lost = choose(less(fresnel, splat(1)), coated, 1 - metallic);
     const triples passed = triples_scale(triples_multiply(hits->weight, hits->color),
                                          positive_part(1 - metallic - lost * strongest));
-    parts->reflected = triples_choose(blend, triples_along(triples_scale(parts->reflected, metallic), coat, lost), parts->reflected);
+    parts->reflected =
+        triples_choose(blend, triples_along(triples_scale(parts->reflected, metallic), coat, lost),
+                       parts->reflected);
     parts->refracted = triples_choose(blend, triples_scale(passed, mix.y), parts->refracted);
     parts->refracts |= blend & is_positive(mix.y);
     hits->diffuse = triples_choose(blend, triples_scale(passed, 1 - mix.y), hits->diffuse);
-    hits->head_on = triples_choose(blend, triples_along(triples_scale(hits->color, metallic), tinted, coated), hits->head_on);
+    hits->head_on = triples_choose(
+        blend, triples_along(triples_scale(hits->color, metallic), tinted, coated), hits->head_on);
     hits->grazing = triples_choose(blend, triples_all(metallic + coated), hits->grazing);
 }
 
 /* The highlight's peak is `specular` of what a white matte surface would show. */
 SNL_INLINE void divide_phong(const snl_wavefront *wave, shading *hits, vmask phong, vfloat fresnel,
                              division *parts) {
-    const triples mix = load_quads(wave->survey.look_of + hits->first, offsetof(snl_look, metallic)).xyz;
+    const triples mix =
+        load_quads(wave->survey.look_of + hits->first, offsetof(snl_look, metallic)).xyz;
     const vmask passes = phong & is_positive(mix.y) & less(fresnel, splat(1));
     const triples highlight = triples_all(4 * hits->alpha * hits->alpha * mix.z);
-    parts->reflected = triples_choose(phong, triples_all(choose(passes, mix.z, mix.z + mix.y)), parts->reflected);
+    parts->reflected =
+        triples_choose(phong, triples_all(choose(passes, mix.z, mix.z + mix.y)), parts->reflected);
     parts->refracted = triples_choose(phong, triples_scale(hits->weight, mix.y), parts->refracted);
     parts->refracts |= passes;
-    hits->diffuse = triples_choose(phong, triples_multiply(hits->weight, hits->color), hits->diffuse);
+    hits->diffuse =
+        triples_choose(phong, triples_multiply(hits->weight, hits->color), hits->diffuse);
     hits->head_on = triples_choose(phong, highlight, hits->head_on);
     hits->grazing = triples_choose(phong, highlight, hits->grazing);
     if (wave->setup->exhaustive) {
@@ -153,7 +167,9 @@ SNL_INLINE void shade_glossy(snl_wavefront *wave, shading *hits) {
 
     hits->head_on = hits->color;
     hits->grazing = triples_all(splat(1));
-    division parts = {.reflected = triples_along(hits->color, triples_sub(hits->grazing, hits->color), grazing_share(cosine))};
+    division parts = {.reflected =
+                          triples_along(hits->color, triples_sub(hits->grazing, hits->color),
+                                        grazing_share(cosine))};
     bounce refraction;
     refraction.lanes = 0;
     if (mask_bits(has_any(hits->traits, SNL_IS_GLOSSY & ~SNL_IS_METAL))) {
@@ -161,14 +177,17 @@ SNL_INLINE void shade_glossy(snl_wavefront *wave, shading *hits) {
         const vfloat head_on = head_on_reflectance(ratio);
         const vmask blend = has_any(hits->traits, SNL_IS_BLEND);
         const vmask phong = has_any(hits->traits, SNL_IS_PHONG);
-        divide_clear(hits, has_any(hits->traits, SNL_IS_PLASTIC | SNL_IS_GLASS), crossed.reflectance, head_on, &parts);
+        divide_clear(hits, has_any(hits->traits, SNL_IS_PLASTIC | SNL_IS_GLASS),
+                     crossed.reflectance, head_on, &parts);
         if (mask_bits(blend)) {
             divide_blends(looks, hits, blend, crossed.reflectance, head_on, &parts);
         }
         if (mask_bits(phong)) {
             divide_phong(wave, hits, phong, crossed.reflectance, &parts);
         }
-        refraction.lanes = (mask_bits(parts.refracts) & weighty_lanes(wave->setup, parts.refracted)) | parts.must_refract;
+        refraction.lanes =
+            (mask_bits(parts.refracts) & weighty_lanes(wave->setup, parts.refracted)) |
+            parts.must_refract;
         if (refraction.lanes) {
             triples bent = refract(at->direction, normal, ratio, crossed.refracted_cosine);
             aim_bounce(&refraction, at, -1, contact_origin(wave->surfaces + hits->first, at, -1),
@@ -234,7 +253,8 @@ SNL_INLINE triples gather_surroundings(const snl_lighting *lighting, const shadi
             sum += diffuse * snl_ambient_toward(lighting, lane_vector(hits->at.shading, lane));
         }
         if (rgb_peak(blurred) > 0) {
-            sum += blurred * snl_blurred_toward(lighting, lane_vector(hits->mirrored, lane), hits->alpha[lane]);
+            sum += blurred * snl_blurred_toward(lighting, lane_vector(hits->mirrored, lane),
+                                                hits->alpha[lane]);
         }
         gathered.x[lane] = sum[RED];
         gathered.y[lane] = sum[GREEN];
@@ -264,7 +284,8 @@ SNL_INLINE triples shade_surfaces(snl_wavefront *wave, shading *hits) {
     const snl_lighting *lighting = &wave->setup->lighting;
     triples ambient = has_surroundings(lighting)
                           ? gather_surroundings(lighting, hits)
-                          : triples_multiply(triples_add(hits->diffuse, hits->blurred), triples_splat(lighting->ambient));
+                          : triples_multiply(triples_add(hits->diffuse, hits->blurred),
+                                             triples_splat(lighting->ambient));
     if (mask_bits(has_any(hits->traits, SNL_OCCLUDED))) {
         const float *const *looks = wave->survey.look_of + hits->first;
         ambient = triples_scale(ambient, 1 - load_quads(looks, offsetof(snl_look, alpha)).fourth);
