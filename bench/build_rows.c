@@ -49,7 +49,7 @@ static figure weigh(const settings *chosen, const peer *embree, const model *geo
 
 void measure_building(const settings *chosen, const peer *embree, const model *geometry,
                       scene_figures *figures) {
-    for (row kind = RAY_ROW_COUNT; kind < ROW_COUNT; kind++) {
+    for (row kind = RAY_ROW_COUNT; kind < FIRST_QUERY_ROW; kind++) {
         if (chosen->rows[kind] && kind != ROW_THREADED_TRACE) {
             figures->rows[kind] = kind == ROW_MEMORY ? weigh(chosen, embree, geometry)
                                                      : race_builds(chosen, embree, geometry, kind);

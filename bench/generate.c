@@ -72,3 +72,18 @@ model generate_tunnel(size_t triangles) {
                            .fov_degrees = 60};
     return tunnel;
 }
+
+model generate_dust(size_t triangles) {
+    model dust = allocate_mesh(3 * triangles, triangles);
+    const double spacing = 2 / cbrt((double)triangles);
+    rng random = {1};
+    vec3 center = {0, 0, 0};
+    for (size_t i = 0; i < 3 * triangles; i++) {
+        center = i % 3 ? center : random_in_cube(&random, 1);
+        vec3_to_floats(vec3_along(center, random_direction(&random), spacing / 2),
+                       dust.vertices[i]);
+        dust.triangles[i / 3][i % 3] = (uint32_t)i;
+    }
+    dust.camera = (view){.name = "dust", .eye = {1, 1.5, 3}, .up = {0, 1, 0}, .fov_degrees = 40};
+    return dust;
+}

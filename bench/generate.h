@@ -11,4 +11,7 @@ model generate_molecule(size_t atoms);
  * triangles. */
 model generate_tunnel(size_t triangles);
 
+/* Small triangles, turned every way and spread evenly through a cube. */
+model generate_dust(size_t triangles);
+
 #endif

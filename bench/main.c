@@ -58,6 +58,8 @@ static void measure_model(const settings *chosen, const peer *embree, model geom
     figures->primitives = geometry.primitives;
     measure_tracing(chosen, embree, &geometry, figures);
     measure_building(chosen, embree, &geometry, figures);
+    measure_queries(chosen, embree, &geometry, figures);
+    measure_structures(chosen, &geometry, figures);
     free_model(&geometry);
 }
 
@@ -80,6 +82,9 @@ static int run_scenes(const benchmark *run) {
     if (count == 0) {
         die("views.tsv has no scene named in '%s'", chosen->scenes);
     }
+    if (chosen->rows[ROW_GRID_SINGLE] && count < MAX_VIEWS) {
+        measure_grid_in_dust(chosen, &figures[count++]);
+    }
     if (run->embree) {
         report_summary(figures, count, run->floor_scale);
     }
@@ -87,7 +92,7 @@ static int run_scenes(const benchmark *run) {
         report_each_scene(figures, count);
         report_tallies(figures, count);
     }
-    if (chosen->chart) {
+    if (chosen->chart && chosen->suites[SUITE_SCENES]) {
         write_chart(chosen->chart, figures, count, run->machine);
     }
     return report_agreement(figures, count) ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -121,7 +126,10 @@ int main(int count, char **words) {
     if (run.chosen.suites[SUITE_GROWTH]) {
         measure_growth(&run.chosen);
     }
-    int status = run.chosen.suites[SUITE_SCENES] ? run_scenes(&run) : EXIT_SUCCESS;
+    const bool *suites = run.chosen.suites;
+    int status = suites[SUITE_SCENES] || suites[SUITE_QUERIES] || suites[SUITE_STRUCTURES]
+                     ? run_scenes(&run)
+                     : EXIT_SUCCESS;
     if (run.chosen.suites[SUITE_SPHERES] && !run_spheres(&run)) {
         status = EXIT_FAILURE;
     }

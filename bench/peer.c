@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
@@ -17,12 +18,12 @@ enum { FLUSH_TO_ZERO = 1 << 24 };
 #error "Embree runs only on x86-64 and AArch64"
 #endif
 
-static double start_timing(void) {
+double peer_start_timing(void) {
     float_mode_write(FLOAT_MODE_STANDARD | FLUSH_TO_ZERO);
     return snl_seconds();
 }
 
-static double stop_timing(double start) {
+double peer_stop_timing(double start) {
     double seconds = snl_seconds() - start;
     float_mode_write(FLOAT_MODE_STANDARD);
     return seconds;
@@ -81,7 +82,7 @@ static RTCGeometry share_model(RTCDevice device, const model *geometry) {
 
 RTCScene peer_build(const peer *embree, const model *geometry, enum RTCBuildQuality quality,
                     bool robust, double *seconds) {
-    double start = start_timing();
+    double start = peer_start_timing();
     RTCScene scene = rtcNewScene(embree->device);
     rtcSetSceneBuildQuality(scene, quality);
     rtcSetSceneFlags(scene, robust ? RTC_SCENE_FLAG_ROBUST : RTC_SCENE_FLAG_NONE);
@@ -91,10 +92,39 @@ RTCScene peer_build(const peer *embree, const model *geometry, enum RTCBuildQual
     rtcAttachGeometry(scene, shared);
     rtcReleaseGeometry(shared);
     rtcCommitScene(scene);
-    double elapsed = stop_timing(start);
+    double elapsed = peer_stop_timing(start);
     if (seconds) {
         *seconds = elapsed;
     }
+    return scene;
+}
+
+RTCScene peer_build_for_filters(const peer *embree, const model *geometry) {
+    RTCScene scene = peer_build(embree, geometry, RTC_BUILD_QUALITY_MEDIUM, false, NULL);
+    rtcSetSceneFlags(scene, RTC_SCENE_FLAG_FILTER_FUNCTION_IN_ARGUMENTS);
+    rtcCommitScene(scene);
+    return scene;
+}
+
+RTCScene peer_place(const peer *embree, const model *geometry, enum RTCBuildQuality quality,
+                    const double (*matrices)[12], size_t count) {
+    RTCScene part = peer_build(embree, geometry, quality, false, NULL);
+    RTCScene scene = rtcNewScene(embree->device);
+    rtcSetSceneBuildQuality(scene, quality);
+    for (size_t i = 0; i < count; i++) {
+        float matrix[16] = {0};
+        for (size_t j = 0; j < 12; j++) {
+            matrix[j] = (float)matrices[i][j];
+        }
+        RTCGeometry instance = rtcNewGeometry(embree->device, RTC_GEOMETRY_TYPE_INSTANCE);
+        rtcSetGeometryInstancedScene(instance, part);
+        rtcSetGeometryTransform(instance, 0, RTC_FORMAT_FLOAT3X4_ROW_MAJOR, matrix);
+        rtcCommitGeometry(instance);
+        rtcAttachGeometry(scene, instance);
+        rtcReleaseGeometry(instance);
+    }
+    rtcCommitScene(scene);
+    rtcReleaseScene(part);
     return scene;
 }
 
@@ -138,6 +168,10 @@ ALWAYS_INLINE void fill_packet(word *packet, size_t width, const ray_set *set, s
         column[ROW_OF(ray.time) * width].real = 0;
         column[ROW_OF(ray.mask) * width].whole = UINT32_MAX;
         column[ROW_OF(ray.flags) * width].whole = 0;
+        if (set->crossings) {
+            column[ROW_OF(ray.id) * width].whole =
+                first + lane < set->count ? (uint32_t)(first + lane) : UINT32_MAX;
+        }
         if (!set->occlusion) {
             column[ROW_OF(hit.geomID) * width].whole = RTC_INVALID_GEOMETRY_ID;
         }
@@ -147,9 +181,25 @@ ALWAYS_INLINE void fill_packet(word *packet, size_t width, const ray_set *set, s
 /* Rays for the nearest hit have no far end, so tfar is still infinite after a miss. */
 ALWAYS_INLINE void read_packet(const word *packet, size_t width, const ray_set *set, size_t first,
                                float *distances) {
-    for (size_t lane = 0; lane < width && first + lane < set->count; lane++) {
+    for (size_t lane = 0; lane < width && first + lane < set->count && !set->crossings; lane++) {
         float far = packet[ROW_OF(ray.tfar) * width + lane].real;
         distances[first + lane] = set->occlusion ? (far < 0 ? 0 : INFINITY) : far;
+    }
+}
+
+typedef struct counting {
+    struct RTCRayQueryContext context;
+    float *counts;
+} counting;
+
+static void count_and_reject(const struct RTCFilterFunctionNArguments *candidates) {
+    float *counts = ((const counting *)candidates->context)->counts;
+    const word *ids = (const word *)candidates->ray + ROW_OF(ray.id) * candidates->N;
+    for (unsigned lane = 0; lane < candidates->N; lane++) {
+        if (candidates->valid[lane] && ids[lane].whole != UINT32_MAX) {
+            counts[ids[lane].whole]++;
+        }
+        candidates->valid[lane] = 0;
     }
 }
 
@@ -179,13 +229,13 @@ ALWAYS_INLINE void trace_packet(call *to, void *packet, size_t width, bool occlu
 ALWAYS_INLINE double trace_as_they_come(call *to, size_t width, const ray_set *set,
                                         float *distances) {
     _Alignas(64) word packet[MOST_ROWS * WIDEST];
-    double start = start_timing();
+    double start = peer_start_timing();
     for (size_t first = 0; first < set->count; first += width) {
         fill_packet(packet, width, set, first);
         trace_packet(to, packet, width, set->occlusion);
         read_packet(packet, width, set, first, distances);
     }
-    return stop_timing(start);
+    return peer_stop_timing(start);
 }
 
 ALWAYS_INLINE double trace_prepared(call *to, size_t width, const ray_set *set, float *distances) {
@@ -194,11 +244,11 @@ ALWAYS_INLINE double trace_prepared(call *to, size_t width, const ray_set *set, 
     for (size_t first = 0; first < set->count; first += width) {
         fill_packet(packets + first * rows, width, set, first);
     }
-    double start = start_timing();
+    double start = peer_start_timing();
     for (size_t first = 0; first < set->count; first += width) {
         trace_packet(to, packets + first * rows, width, set->occlusion);
     }
-    double seconds = stop_timing(start);
+    double seconds = peer_stop_timing(start);
     for (size_t first = 0; first < set->count; first += width) {
         read_packet(packets + first * rows, width, set, first, distances);
     }
@@ -216,6 +266,14 @@ ALWAYS_INLINE double trace_at_width(const peer_mode *mode, size_t width, const r
     rtcInitOccludedArguments(&to.any);
     to.nearest.flags = to.any.flags =
         mode->coherent ? RTC_RAY_QUERY_FLAG_COHERENT : RTC_RAY_QUERY_FLAG_INCOHERENT;
+    counting counter = {.counts = distances};
+    if (set->crossings) {
+        memset(distances, 0, set->count * sizeof *distances);
+        rtcInitRayQueryContext(&counter.context);
+        to.nearest.context = to.any.context = &counter.context;
+        to.nearest.filter = to.any.filter = count_and_reject;
+        to.nearest.flags = to.any.flags = to.any.flags | RTC_RAY_QUERY_FLAG_INVOKE_ARGUMENT_FILTER;
+    }
     return mode->prepared ? trace_prepared(&to, width, set, distances)
                           : trace_as_they_come(&to, width, set, distances);
 }

@@ -19,6 +19,12 @@ const char *peer_version(const peer *embree);
 RTCScene peer_build(const peer *embree, const model *geometry, enum RTCBuildQuality quality,
                     bool robust, double *seconds);
 
+/* Only of medium quality, since spatial splits would have a filter count some triangles twice. */
+RTCScene peer_build_for_filters(const peer *embree, const model *geometry);
+
+RTCScene peer_place(const peer *embree, const model *geometry, enum RTCBuildQuality quality,
+                    const double (*matrices)[12], size_t count);
+
 /* What a scene of medium quality holds once it is built. Its leaves keep their own copy of each
  * triangle's vertices, so a mesh's arrays are not added; spheres are read from the caller's array
  * at every test, so that one is. */
@@ -32,7 +38,16 @@ typedef struct peer_mode {
     bool prepared; /* rays are put in Embree's layout, and hits read from it, outside the timing */
 } peer_mode;
 
-/* Returns its seconds. Each distance is a hit's t, INFINITY for a miss, or 0 if occluded. */
+/* Returns its seconds. Each distance is a hit's t, INFINITY for a miss, or 0 if occluded; for
+ * crossings it is their number. */
 double peer_trace(const peer_mode *mode, const ray_set *set, float *distances);
+
+/* Returns its seconds. */
+double peer_find_nearest(RTCScene scene, const model *geometry, const double *points, size_t count,
+                         float *distances);
+
+/* These also turn flush-to-zero on and off. */
+double peer_start_timing(void);
+double peer_stop_timing(double start);
 
 #endif

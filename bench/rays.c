@@ -5,6 +5,9 @@
 
 enum { TILE = 16 };
 
+/* Some sixty units in the last place, which clears Embree's rounding errors too. */
+#define CLEARANCE 0x1p-17
+
 static ray_set empty_set(size_t capacity) {
     return (ray_set){.rays = allocate(capacity, sizeof(snell_ray))};
 }
@@ -66,8 +69,7 @@ static void add_secondary_ray(ray_set *set, row kind, const model *geometry, con
     if (vec3_dot(normal, incoming) > 0) {
         normal = vec3_scale(normal, -1);
     }
-    /* Some sixty units in the last place, which clears Embree's rounding errors too. */
-    point = vec3_along(point, normal, 0x1p-17 * (vec3_max_norm(point) + hit->t));
+    point = vec3_along(point, normal, CLEARANCE * (vec3_max_norm(point) + hit->t));
     vec3 to_light = vec3_sub(geometry->camera.light, point);
     if (kind == ROW_MIRROR) {
         add_ray(set, point, vec3_along(incoming, normal, -2 * vec3_dot(incoming, normal)),
@@ -127,10 +129,33 @@ ray_set make_rays(row kind, const model *geometry, const snell_scene *scene, uns
     return set;
 }
 
+ray_set make_diffuse_rays(const view *camera, const snell_scene *scene, unsigned side) {
+    const ray_set parents = primary_rays(ROW_CAMERA, camera, side);
+    ray_set set = empty_set(parents.count);
+    rng random = {2};
+    for (const snell_ray *ray = parents.rays; ray < parents.rays + parents.count; ray++) {
+        snell_hit hit;
+        snell_surface surface;
+        require_ok(snell_trace(scene, ray, &hit, 1, NULL));
+        require_ok(snell_find_surfaces(scene, ray, &hit, &surface, 1, NULL));
+        vec3 normal = vec3_from_floats(surface.normal);
+        normal =
+            vec3_scale(normal, vec3_dot(normal, vec3_from_floats(ray->direction)) > 0 ? -1 : 1);
+        const vec3 point = vec3_from_doubles(surface.position);
+        if (hit.primitive != SNELL_NONE) {
+            add_ray(&set, vec3_along(point, normal, CLEARANCE * (vec3_max_norm(point) + hit.t)),
+                    vec3_add(normal, random_direction(&random)), INFINITY);
+        }
+    }
+    release(parents.rays);
+    return set;
+}
+
 ray_set sample_rays(const ray_set *set, size_t stride) {
     enum { RUN = 1024 };
     ray_set sample = empty_set(set->count / stride + RUN);
     sample.occlusion = set->occlusion;
+    sample.crossings = set->crossings;
     sample.one_at_a_time = set->one_at_a_time;
     for (size_t i = 0; i < set->count; i++) {
         if (i / RUN % stride == 0) {

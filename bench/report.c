@@ -15,11 +15,13 @@ static double differing_percent(const figure *measured) {
 
 void report_progress(const scene_figures *scene, row kind) {
     const figure *measured = &scene->rows[kind];
-    fprintf(stderr, "%-12s %-14s %7.2f", scene->name, ROW_GOALS[kind].name, measured->snell);
+    fprintf(stderr, "%-12s %-17s %7.2f", scene->name, ROW_GOALS[kind].name, measured->snell);
     if (measured->baseline > 0) {
         fprintf(stderr, " against %6.2f = %4.2f", measured->baseline, figure_ratio(measured, kind));
     }
-    if (measured->rays > 0) {
+    if (kind >= FIRST_QUERY_ROW && measured->rays > 0) {
+        fprintf(stderr, "  differing %.4f%%  %s", differing_percent(measured), measured->mode);
+    } else if (measured->rays > 0) {
         fprintf(stderr, "  packets %3.0f%%  double %.3f  exact %.4f  %s",
                 100 * share(measured->tally.packet_rays, measured->rays),
                 share(measured->tally.double_tests, measured->rays),
@@ -28,14 +30,14 @@ void report_progress(const scene_figures *scene, row kind) {
     fputc('\n', stderr);
 }
 
-static const char *verdict(const summary *all, double floor, double target) {
+static const char *verdict(const summary *all, row kind, double floor) {
     if (all->mean < floor) {
         return "below the floor";
     }
-    if (all->worst < WORST_SCENE_FLOOR) {
+    if (kind < FIRST_QUERY_ROW && all->worst < WORST_SCENE_FLOOR) {
         return "a scene is below 0.8";
     }
-    return all->mean < target ? "floor met" : "target met";
+    return all->mean < ROW_GOALS[kind].target ? "floor met" : "target met";
 }
 
 static void print_cell(double value) {
@@ -56,11 +58,10 @@ void report_summary(const scene_figures *scenes, size_t count, double floor_scal
         summary all = summarize(scenes, count, kind);
         const row_goal *goal = &ROW_GOALS[kind];
         if (all.scenes > 0) {
-            double floor = goal->floor * floor_scale;
+            double floor = goal->floor * (kind < FIRST_QUERY_ROW ? floor_scale : 1);
             printf("| %s | %.2f | %.2f %s |", goal->title, all.mean, all.worst, all.worst_scene);
             print_cell(all.robust_mean);
-            printf(" %.2f | %.2f | %s |\n", floor, goal->target,
-                   verdict(&all, floor, goal->target));
+            printf(" %.2f | %.2f | %s |\n", floor, goal->target, verdict(&all, kind, floor));
         }
     }
 }
@@ -142,7 +143,7 @@ void report_spheres(const scene_figures *molecule) {
 bool report_agreement(const scene_figures *scenes, size_t count) {
     bool agree = true;
     for (size_t i = 0; i < count; i++) {
-        for (row kind = 0; kind < RAY_ROW_COUNT; kind++) {
+        for (row kind = 0; kind < ROW_COUNT; kind++) {
             double percent = differing_percent(&scenes[i].rows[kind]);
             if (percent > MOST_DIFFERING_PERCENT) {
                 fprintf(stderr, "snell_bench: %.2f%% of the answers differ on %s, %s\n", percent,

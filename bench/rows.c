@@ -17,6 +17,20 @@ const row_goal ROW_GOALS[ROW_COUNT] = {
     [ROW_MEMORY] = {"memory", "memory", 1.25, 1.6},
     [ROW_THREADED_TRACE] = {"threaded-trace", "tracing, 2 threads over 1", 1.8, 1.95},
     [ROW_THREADED_BUILD] = {"threaded-build", "building, 2 threads over 1", 1.5, 1.8},
+    [ROW_DOUBLE_CAMERA] = {"double-camera", "camera rays, doubles over floats", 0.7, 0.9},
+    [ROW_DOUBLE_DIFFUSE] = {"double-diffuse", "diffuse rays, doubles over floats", 0.7, 0.9},
+    [ROW_INSTANCES] = {"instances", "diffuse rays among instances", 1.2, 2},
+    [ROW_CAMERA_CROSSINGS] = {"camera-crossings", "crossings of camera rays", 1.5, 3},
+    [ROW_DIFFUSE_CROSSINGS] = {"diffuse-crossings", "crossings of diffuse rays", 1.5, 3},
+    [ROW_EXPOSURE] = {"exposure", "exposure to 1,000 suns", 1.5, 3},
+    [ROW_NEAREST] = {"nearest", "nearest point", 1.5, 3},
+    [ROW_REFIT] = {"refit", "refit over the fast build", 3, 3},
+    [ROW_MEDIAN_BUILD] = {"median-build", "median build over the default", 1, 1},
+    [ROW_GRID_BUILD] = {"grid-build", "grid build over the default", 1, 1},
+    [ROW_MEDIAN_SINGLE] = {"median-single", "single rays, median over the default", 0.5, 0.5},
+    [ROW_KD_SINGLE] = {"kd-single", "single rays, kd-tree over the default", 0.5, 0.5},
+    [ROW_GRID_SINGLE] = {"grid-single", "single rays in even dust, grid over the default", 0.5,
+                         0.5},
 };
 
 double figure_ratio(const figure *measured, row kind) {

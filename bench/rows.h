@@ -19,11 +19,26 @@ typedef enum row {
     ROW_MEMORY,
     ROW_THREADED_TRACE,
     ROW_THREADED_BUILD,
+    ROW_DOUBLE_CAMERA,
+    ROW_DOUBLE_DIFFUSE,
+    ROW_INSTANCES,
+    ROW_CAMERA_CROSSINGS,
+    ROW_DIFFUSE_CROSSINGS,
+    ROW_EXPOSURE,
+    ROW_NEAREST,
+    ROW_REFIT,
+    ROW_MEDIAN_BUILD,
+    ROW_GRID_BUILD,
+    ROW_MEDIAN_SINGLE,
+    ROW_KD_SINGLE,
+    ROW_GRID_SINGLE,
     ROW_COUNT
 } row;
 
-/* The rows of rays come first. */
+/* The rows of rays come first, and those of further queries and other structures last. */
 #define RAY_ROW_COUNT ROW_BUILD
+#define FIRST_QUERY_ROW ROW_DOUBLE_CAMERA
+#define FIRST_STRUCTURE_ROW ROW_MEDIAN_BUILD
 
 typedef struct row_goal {
     const char *name;  /* on the command line */
@@ -37,7 +52,7 @@ extern const row_goal ROW_GOALS[ROW_COUNT];
  * was measured. */
 typedef struct figure {
     double snell;
-    double baseline; /* Embree's fastest mode; in the rows on threads, Snell on one thread */
+    double baseline; /* Embree's fastest mode; or what a row's title names */
     double robust;   /* Embree's robust mode */
     char mode[48];   /* of Embree's, the one that was fastest */
     size_t rays, differing;

@@ -11,11 +11,15 @@ static const char HELP[] =
     "Times Snell beside Embree in one process, and writes Markdown tables.\n"
     "The scenes are read from $SNELL_DATA/bench, or else from ../shared/data/bench.\n"
     "\n"
-    "  --suites LIST   of scenes, spheres, growth; all, unless --quick or --scenes is given\n"
+    "  --suites LIST   of scenes, spheres, growth, queries, structures; the first three,\n"
+    "                  or only the first if --quick or --scenes is given\n"
     "  --scenes LIST   names from views.tsv, such as sponza,bunny\n"
     "  --rows LIST     of camera, scanline, parallel, shadow, mirror, diffuse, shuffled,\n"
     "                  bounce-shadow, single, build, fast-build, memory, threaded-trace,\n"
-    "                  threaded-build\n"
+    "                  threaded-build; for queries: double-camera, double-diffuse, instances,\n"
+    "                  camera-crossings, diffuse-crossings, exposure, nearest, refit; for\n"
+    "                  structures: median-build, grid-build, median-single, kd-single, "
+    "grid-single\n"
     "  --avx2          hold both sides to AVX2\n"
     "  --chart FILE    draw the scenes' ratios as SVG\n"
     "\n"
@@ -27,7 +31,7 @@ static const char HELP[] =
     "  --rounds N      take the best of N timings (4)\n"
     "  --size N        a view of N x N pixels, N a multiple of 16 (1024)\n";
 
-static const char *const SUITE_NAMES[] = {"scenes", "spheres", "growth"};
+static const char *const SUITE_NAMES[] = {"scenes", "spheres", "growth", "queries", "structures"};
 static const char *const KERNEL_NAMES[] = {"automatic", "single", "stream", "packet"};
 static const char *const QUALITY_NAMES[] = {"balanced", "fast-build", "fast-trace"};
 
@@ -147,9 +151,15 @@ settings read_settings(int count, char **words) {
         die("'%s' is not an option; see --help", words[optind]);
     }
     bool *suites = chosen.suites;
-    if (!suites[SUITE_SCENES] && !suites[SUITE_SPHERES] && !suites[SUITE_GROWTH]) {
+    if (!memchr(suites, true, SUITE_COUNT)) {
         suites[SUITE_SCENES] = true;
         suites[SUITE_SPHERES] = suites[SUITE_GROWTH] = !chosen.quick && !chosen.scenes;
+    }
+    for (row kind = 0; kind < ROW_COUNT; kind++) {
+        chosen.rows[kind] &=
+            kind < FIRST_QUERY_ROW
+                ? suites[SUITE_SCENES] || suites[SUITE_SPHERES]
+                : suites[kind < FIRST_STRUCTURE_ROW ? SUITE_QUERIES : SUITE_STRUCTURES];
     }
     if (chosen.rounds == 0) {
         chosen.rounds = chosen.quick ? 2 : 4;

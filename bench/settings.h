@@ -4,7 +4,14 @@
 
 #include "rows.h"
 
-typedef enum suite { SUITE_SCENES, SUITE_SPHERES, SUITE_GROWTH, SUITE_COUNT } suite;
+typedef enum suite {
+    SUITE_SCENES,
+    SUITE_SPHERES,
+    SUITE_GROWTH,
+    SUITE_QUERIES,
+    SUITE_STRUCTURES,
+    SUITE_COUNT
+} suite;
 
 typedef struct settings {
     bool suites[SUITE_COUNT];

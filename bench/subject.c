@@ -15,22 +15,33 @@ static snell_status add_model(snell_builder *builder, const model *geometry) {
     return snell_add_mesh(builder, &mesh, NULL);
 }
 
-snell_scene *subject_build(const settings *chosen, const model *geometry, snell_quality quality,
-                           unsigned threads, double *seconds) {
-    snell_build_options options = {.quality = quality,
-                                   .isa = chosen->hold_to_avx2 ? SNELL_ISA_AVX2 : SNELL_ISA_BEST,
-                                   .threads = threads};
+snell_build_options subject_options(const settings *chosen, snell_quality quality) {
+    return (snell_build_options){.quality = quality,
+                                 .isa = chosen->hold_to_avx2 ? SNELL_ISA_AVX2 : SNELL_ISA_BEST,
+                                 .threads = 1};
+}
+
+snell_scene *subject_make(const model *geometry, snell_build_options options,
+                          const snell_scene *old, double *seconds) {
     snell_builder *builder = NULL;
     snell_scene *scene = NULL;
     double start = snl_seconds();
     require_ok(snell_builder_create(&builder));
     require_ok(add_model(builder, geometry));
-    require_ok(snell_build(builder, &options, &scene));
+    require_ok(old ? snell_refit(old, builder, &options, &scene)
+                   : snell_build(builder, &options, &scene));
     snell_builder_destroy(builder);
     if (seconds) {
         *seconds = snl_seconds() - start;
     }
     return scene;
+}
+
+snell_scene *subject_build(const settings *chosen, const model *geometry, snell_quality quality,
+                           unsigned threads, double *seconds) {
+    snell_build_options options = subject_options(chosen, quality);
+    options.threads = threads;
+    return subject_make(geometry, options, NULL, seconds);
 }
 
 answers allocate_answers(const ray_set *set) {

@@ -87,17 +87,30 @@ static double rank_modes(const contest *field, const ray_set *set, entrant modes
     return modes[0].seconds / robust[0].seconds;
 }
 
-/* Either of two coincident faces is a right answer, so hits are compared by distance alone. */
+peer_mode choose_peer_mode(const settings *chosen, const peer *embree, RTCScene trees[2],
+                           const ray_set *set) {
+    entrant modes[MAX_MODES];
+    rank_modes(&(contest){chosen, NULL, embree, {{trees[0], trees[1]}, {trees[0], trees[1]}}}, set,
+               modes);
+    return modes[0].mode;
+}
+
+void name_peer_mode(const peer_mode *mode, figure *result) {
+    snprintf(result->mode, sizeof result->mode, "%s, %u wide%s%s",
+             mode->high_quality ? "high" : "medium", mode->width,
+             mode->coherent ? ", coherent" : "", mode->prepared ? ", prepared" : "");
+}
+
+bool distances_differ(const snell_ray *ray, double ours, double theirs) {
+    const double reach = vec3_max_norm(vec3_from_floats(ray->origin));
+    return ours != theirs && !(fabs(ours - theirs) <= 1e-4 * lesser(ours, theirs) + 1e-5 * reach);
+}
+
 static size_t count_differing(const ray_set *set, const answers *ours, const float *theirs) {
     size_t differing = 0;
     for (size_t i = 0; i < set->count; i++) {
-        if (set->occlusion) {
-            differing += ours->occluded[i] != (theirs[i] == 0);
-        } else if (ours->hits[i].t != theirs[i]) {
-            double size = lesser(ours->hits[i].t, theirs[i]);
-            double reach = vec3_max_norm(vec3_from_floats(set->rays[i].origin));
-            differing += !(fabsf(ours->hits[i].t - theirs[i]) <= 1e-4 * size + 1e-5 * reach);
-        }
+        differing += set->occlusion ? ours->occluded[i] != (theirs[i] == 0)
+                                    : distances_differ(&set->rays[i], ours->hits[i].t, theirs[i]);
     }
     return differing;
 }
@@ -123,10 +136,7 @@ static void race_embree(const contest *field, const ray_set *set, answers *found
         qsort(modes, finalists, sizeof *modes, by_seconds);
         result->snell = greater(result->snell, speed(set->count, time_snell(field, set, found)));
     }
-    const peer_mode *best = &modes[0].mode;
-    snprintf(result->mode, sizeof result->mode, "%s, %u wide%s%s",
-             best->high_quality ? "high" : "medium", best->width,
-             best->coherent ? ", coherent" : "", best->prepared ? ", prepared" : "");
+    name_peer_mode(&modes[0].mode, result);
     result->robust = result->baseline * robust_share;
     result->differing = count_differing(set, found, distances);
     release(distances);

@@ -2,11 +2,12 @@ pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmp)
 
 include(digest.cmake)
 
-add_library(snell_query_checks STATIC oracle.c paths.c)
+add_library(snell_query_checks STATIC oracle.c paths.c rational.c survey.c)
 snell_compile_settings(snell_query_checks)
 target_link_libraries(snell_query_checks PUBLIC snell_hard_cases snell_test_support PkgConfig::GMP)
 
-foreach(name cases contract exact float_modes hosting resources shapes surfaces trees)
+foreach(name cases cones contract crossings doubles exact exposure float_modes host_control hosting
+    instances points refit resources rules shapes structures surfaces trees)
   snell_add_test(query_${name} SOURCES ${name}.c LIBRARIES snell_query_checks)
 endforeach()
 

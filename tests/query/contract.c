@@ -1,5 +1,5 @@
 /* What snell.h says of arguments, errors, ids and descriptions. */
-#include "paths.h"
+#include "survey.h"
 
 #include <float.h>
 #include <pthread.h>
@@ -55,12 +55,6 @@ static void check_ids(snell_hit hit, uint32_t geometry, uint32_t primitive) {
     assert_int_equal(hit.primitive, primitive);
     assert_int_equal(hit.instance, SNELL_NONE);
 }
-
-#define assert_fails(call, status, cause)                                                          \
-    do {                                                                                           \
-        assert_int_equal(call, status);                                                            \
-        assert_contains(snell_last_error(), cause);                                                \
-    } while (0)
 
 /* Tries to add a copy of `sound` with one assignment made to it. */
 #define assert_refused(add, type, sound, change, status, cause)                                    \

@@ -1,0 +1,195 @@
+/* Rays and meshes of doubles, against rational arithmetic. */
+#include "rational.h"
+#include "survey.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+static const wide_form CHANGES[] = {
+    {1, {0, 0, 0}, 1},                      /* all are floats */
+    {0.25, {500000.5, 5400000.25, 300}, 1}, /* exact, so that rays still meet edges */
+    {0.1, {500000.1, 5400000.7, 312.3}, 1},
+    {1.0 / 3, {0, 0, 0}, 0.7},
+    {1e-30, {0, 0, 0}, 1e10},
+    {0x1p-900, {0, 0, 0}, 1},
+    {1e-310, {0, 0, 0}, 1e300},
+    {1.1, {0, 0, 0}, 1e-200},
+    {1e16, {0, 0, 0}, 1e-9}};
+
+static bool is_good(const snell_ray64 *ray) {
+    const double speed = vec3_max_norm(vec3_from_doubles(ray->direction));
+    return point_in_range(ray->origin) && point_in_range(ray->direction) && speed > 0 &&
+           ray->tmin <= ray->tmax;
+}
+
+static double tolerance(double t) {
+    return 1e-12 * fabs(t) + 2 * DBL_TRUE_MIN;
+}
+
+/* Returns how many of the line's hits are on an edge. */
+static size_t check_ray(const wide_trial *test, const snell_scene *scene, snell_ray64 ray) {
+    const snell_hit64 hit = trace_one(scene, ray, NULL);
+    snell_ray64 line = ray;
+    line.tmin = -INFINITY;
+    line.tmax = INFINITY;
+    snell_crossing_list *list = NULL;
+    assert_ok(snell_list_crossings64(scene, &line, &list, 1, NULL));
+    size_t on_edge = 0;
+    for (uint32_t id = 0; id < test->floats.shapes.triangle_count; id++) {
+        const rational_meeting met = meet_rationally(test->corners + (size_t)9 * id, &ray);
+        const double slack = tolerance(met.t);
+        on_edge += met.on_edge;
+        if (id == hit.primitive) {
+            assert_true(met.hit && ray.tmin <= hit.t && hit.t <= ray.tmax);
+            assert_near(hit.t, met.t, slack);
+        } else if (met.hit && ray.tmin < met.t - slack && met.t + slack < ray.tmax) {
+            assert_true(hit.t <= met.t + slack);
+        }
+        size_t listed = 0;
+        for (const snell_crossing *crossing = list->crossings;
+             crossing < list->crossings + list->starts[1]; crossing++) {
+            if (crossing->primitive == id) {
+                listed++;
+                assert_near(crossing->t, met.t, slack);
+                assert_int_equal(crossing->side, met.side);
+            }
+        }
+        assert_int_equal(listed, met.crosses && isfinite(met.t));
+    }
+    snell_crossing_list_destroy(list);
+    return on_edge;
+}
+
+static void check_rounded_ray(const wide_trial *test, const snell_scene *scene, snell_ray64 wide) {
+    snell_ray ray;
+    for (int i = 0; i < 8; i++) {
+        ((double *)&wide)[i] = ((float *)&ray)[i] = (float)((double *)&wide)[i];
+    }
+    snell_hit expected = MISS;
+    for (uint32_t id = 0; is_sound(&ray) && id < test->floats.shapes.triangle_count; id++) {
+        const rational_meeting met = meet_rationally(test->corners + (size_t)9 * id, &wide);
+        const float t = met.rounded_t;
+        if (met.hit && isfinite(t) && ray.tmin <= t && t <= ray.tmax && t < expected.t) {
+            expected = (snell_hit){t, .primitive = id};
+        }
+    }
+    snell_hit hit;
+    assert_ok(snell_trace(scene, &ray, &hit, 1, NULL));
+    assert_same_bits(hit.t, expected.t);
+    assert_int_equal(hit.primitive, expected.primitive);
+}
+
+static void hits_and_crossings_are_exact(void **state) {
+    (void)state;
+    size_t on_edge = 0;
+    for (uint64_t seed = 0; seed < seed_count(); seed++) {
+        for (size_t i = 0; i < 2 * COUNT_OF(CHANGES); i++) {
+            const soup_form form = (soup_form)((seed + i) % FORM_SPHERES);
+            wide_trial test =
+                start_wide_trial(seed, form, CHANGES[i / 2], 24, 2 * (size_t)RUN_LENGTH);
+            snell_scene *scene = build_scene(test.builder, NULL);
+            for (size_t ray = 0; ray < test.floats.count; ray += 11) {
+                on_edge += is_good(&test.rays[ray]) ? check_ray(&test, scene, test.rays[ray]) : 0;
+                check_rounded_ray(&test, scene, test.rays[ray]);
+            }
+            snell_scene_destroy(scene);
+            end_wide_trial(&test);
+        }
+    }
+    assert_true(on_edge > 100);
+}
+
+static void every_path_gives_the_same_bits(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < seed_count(); seed++) {
+        for (size_t i = 0; i < 3 * COUNT_OF(CHANGES); i++) {
+            const wide_form change = CHANGES[i / 3];
+            const soup_form form = i % 3 ? (soup_form)((seed + i) % FORM_MIXED) : FORM_MIXED;
+            const bool is_slow = change.scale < 1e-20 || change.pace < 1e-20;
+            wide_trial test = start_wide_trial(seed, form, change, is_slow ? 12 : 100,
+                                               (is_slow ? 1 : 3) * (size_t)RUN_LENGTH);
+            check_every_build(test.builder, test.rays, test.floats.count, NULL, test.floats.name);
+            end_wide_trial(&test);
+        }
+    }
+}
+
+static void a_wall_at_survey_coordinates(void **state) {
+    (void)state;
+    const double wall[9] = {-1, 5400000.1, -1, 3, 5400000.1, -1, -1, 5400000.1, 3};
+    snell_builder *builder = new_builder();
+    add_triangles(builder, wall, SNELL_DOUBLE, 1);
+    snell_scene *scene = build_scene(builder, NULL);
+    assert_near(trace_one(scene, ray_between((vec3){0, 5400000.2, 0}, (vec3){0, -1, 0}), NULL).t,
+                0.100000000559, 1e-12);
+    assert_same_bits(snell_describe(scene).lower[1], 5400000.1);
+    snell_scene_destroy(scene);
+    snell_builder_destroy(builder);
+}
+
+/* A slope of 1 in 8, so that each height is known. A step of a millimetre runs down its middle. */
+static void a_terrain_of_ten_kilometres_resolves_a_millimetre(void **state) {
+    (void)state;
+    enum { SIDE = 100, RAYS = 2000 };
+    const vec3 corner = {500000, 5400000, 300};
+    double *corners = must_allocate((size_t)2 * SIDE * SIDE, sizeof(double[9]));
+    for (size_t i = 0; i < (size_t)6 * SIDE * SIDE; i++) {
+        const size_t column = i / 6 % SIDE;
+        const size_t row = i / 6 / SIDE;
+        const double x = 100 * (double)(column + (0x16 >> i % 6 & 1));
+        const double y = 100 * (double)(row + (0x34 >> i % 6 & 1));
+        vec3_to_doubles(vec3_add(corner, (vec3){x, y, x / 8 + (row >= SIDE / 2 ? 0.001 : 0)}),
+                        corners + 3 * i);
+    }
+    snell_builder *builder = new_builder();
+    add_triangles(builder, corners, SNELL_DOUBLE, (size_t)2 * SIDE * SIDE);
+    snell_scene *scene = build_scene(builder, NULL);
+    rng random = {1};
+    for (int i = 0; i < RAYS; i++) {
+        const vec3 from = {random_between(&random, 0, 10000), i % 2 ? 5000.0005 : 4999.9995, 2000};
+        const snell_ray64 down = ray_between(vec3_add(corner, from), (vec3){0, 0, -1});
+        const snell_hit64 hit = trace_one(scene, down, NULL);
+        assert_near(2000 - hit.t, from.x / 8 + (i % 2 ? 0.001 : 0), 1e-9);
+        snell_surface surface;
+        assert_ok(snell_find_surfaces64(scene, &down, &hit, &surface, 1, NULL));
+        assert_near(surface.position[2], corner.z + 2000 - hit.t, 1e-9);
+        assert_true(surface.clearance < 1e-6);
+        const snell_ray64 glancing = snell_spawn_ray64(&surface, (double[3]){1, 0, 0.1251});
+        assert_same_bits(trace_one(scene, glancing, NULL).t, INFINITY);
+    }
+    snell_scene_destroy(scene);
+    snell_builder_destroy(builder);
+    free(corners);
+}
+
+static void doubles_are_dropped_by_their_own_area(void **state) {
+    (void)state;
+    const double corners[3][9] = {{0, 0, 0, 1, 1, 0, 2, 2 + 1e-12, 0},
+                                  {0.1, 0.1, 1, 0.7, 0.7, 1, 0.3, 0.3, 1},
+                                  {0, 0, 2, 1, 0, 2, 0, NAN, 2}};
+    snell_builder *builder = new_builder();
+    add_triangles(builder, corners, SNELL_DOUBLE, 3);
+    const snell_mesh vast = {(double[9]){1.1e18}, 3, .vertex_type = SNELL_DOUBLE,
+                             .triangle_count = 1};
+    assert_fails(snell_add_mesh(builder, &vast, NULL), SNELL_OVER_LIMIT, "vertex 0");
+    const snell_mesh uneven = {corners, 3, 28, SNELL_DOUBLE, .triangle_count = 1};
+    assert_fails(snell_add_mesh(builder, &uneven, NULL), SNELL_BAD_ARGUMENT, "multiple of 8");
+    snell_scene *scene = build_scene(builder, NULL);
+    assert_int_equal(snell_describe(scene).dropped, 2);
+    assert_int_equal(
+        trace_one(scene, ray_between((vec3){1, 1 + 2e-13, 5}, (vec3){0, 0, -1}), NULL).primitive,
+        0);
+    snell_scene_destroy(scene);
+    snell_builder_destroy(builder);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(hits_and_crossings_are_exact),
+        cmocka_unit_test(every_path_gives_the_same_bits),
+        cmocka_unit_test(a_wall_at_survey_coordinates),
+        cmocka_unit_test(a_terrain_of_ten_kilometres_resolves_a_millimetre),
+        cmocka_unit_test(doubles_are_dropped_by_their_own_area),
+    };
+    return run_test_array(tests);
+}
