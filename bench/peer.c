@@ -99,13 +99,6 @@ RTCScene peer_build(const peer *embree, const model *geometry, enum RTCBuildQual
     return scene;
 }
 
-RTCScene peer_build_for_filters(const peer *embree, const model *geometry) {
-    RTCScene scene = peer_build(embree, geometry, RTC_BUILD_QUALITY_MEDIUM, false, NULL);
-    rtcSetSceneFlags(scene, RTC_SCENE_FLAG_FILTER_FUNCTION_IN_ARGUMENTS);
-    rtcCommitScene(scene);
-    return scene;
-}
-
 RTCScene peer_place(const peer *embree, const model *geometry, enum RTCBuildQuality quality,
                     const double (*matrices)[12], size_t count) {
     RTCScene part = peer_build(embree, geometry, quality, false, NULL);
@@ -203,6 +196,18 @@ static void count_and_reject(const struct RTCFilterFunctionNArguments *candidate
     }
 }
 
+RTCScene peer_build_for_filters(const peer *embree, const model *geometry) {
+    RTCScene scene = rtcNewScene(embree->device);
+    RTCGeometry shared = share_model(embree->device, geometry);
+    rtcSetGeometryIntersectFilterFunction(shared, count_and_reject);
+    rtcSetGeometryOccludedFilterFunction(shared, count_and_reject);
+    rtcCommitGeometry(shared);
+    rtcAttachGeometry(scene, shared);
+    rtcReleaseGeometry(shared);
+    rtcCommitScene(scene);
+    return scene;
+}
+
 typedef struct call {
     _Alignas(64) int valid[WIDEST];
     RTCScene scene;
@@ -271,8 +276,6 @@ ALWAYS_INLINE double trace_at_width(const peer_mode *mode, size_t width, const r
         memset(distances, 0, set->count * sizeof *distances);
         rtcInitRayQueryContext(&counter.context);
         to.nearest.context = to.any.context = &counter.context;
-        to.nearest.filter = to.any.filter = count_and_reject;
-        to.nearest.flags = to.any.flags = to.any.flags | RTC_RAY_QUERY_FLAG_INVOKE_ARGUMENT_FILTER;
     }
     return mode->prepared ? trace_prepared(&to, width, set, distances)
                           : trace_as_they_come(&to, width, set, distances);

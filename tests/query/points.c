@@ -2,6 +2,7 @@
 #include "solids.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static double signed_distance(const snell_scene *scene, vec3 at, snell_query query) {
     const double point[3] = {at.x, at.y, at.z};
@@ -209,6 +210,13 @@ static void winding_numbers_of_a_scan_with_holes(void **state) {
     soup globe = make_hard_soup(&random, FORM_GLOBE, PLACE_AS_MADE, 4000);
     globe.triangle_count -= globe.triangle_count / 5;
     globe.first_mesh_size = 0;
+    for (triangle *shape = globe.triangles; shape < globe.triangles + globe.triangle_count; shape++) {
+        const triangle was = *shape;
+        if (solid_angle(shape, (vec3){0, 0, 0}) < 0) {
+            memcpy(shape->corners[0], was.corners[1], sizeof *was.corners);
+            memcpy(shape->corners[1], was.corners[0], sizeof *was.corners);
+        }
+    }
     double points[POINTS][3];
     double numbers[2][POINTS];
     for (int i = 0; i < POINTS; i++) {
