@@ -162,8 +162,7 @@ ALWAYS_INLINE void fill_packet(word *packet, size_t width, const ray_set *set, s
         column[ROW_OF(ray.mask) * width].whole = UINT32_MAX;
         column[ROW_OF(ray.flags) * width].whole = 0;
         if (set->crossings) {
-            column[ROW_OF(ray.id) * width].whole =
-                first + lane < set->count ? (uint32_t)(first + lane) : UINT32_MAX;
+            column[ROW_OF(ray.id) * width].whole = (uint32_t)(first + lane);
         }
         if (!set->occlusion) {
             column[ROW_OF(hit.geomID) * width].whole = RTC_INVALID_GEOMETRY_ID;
@@ -185,14 +184,21 @@ typedef struct counting {
     float *counts;
 } counting;
 
+/* A packet's rays have ids in a row, and the counts have room for a whole one at the end. */
 static void count_and_reject(const struct RTCFilterFunctionNArguments *candidates) {
-    float *counts = ((const counting *)candidates->context)->counts;
     const word *ids = (const word *)candidates->ray + ROW_OF(ray.id) * candidates->N;
-    for (unsigned lane = 0; lane < candidates->N; lane++) {
-        if (candidates->valid[lane] && ids[lane].whole != UINT32_MAX) {
-            counts[ids[lane].whole]++;
+    float *restrict counts = ((const counting *)candidates->context)->counts + ids[0].whole;
+    int *restrict valid = candidates->valid;
+    if (candidates->N == WIDEST) {
+        for (unsigned lane = 0; lane < WIDEST; lane++) {
+            counts[lane] -= (float)valid[lane];
+            valid[lane] = 0;
         }
-        candidates->valid[lane] = 0;
+        return;
+    }
+    for (unsigned lane = 0; lane < candidates->N; lane++) {
+        counts[lane] -= (float)valid[lane];
+        valid[lane] = 0;
     }
 }
 

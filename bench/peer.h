@@ -6,6 +6,8 @@
 
 #include <embree4/rtcore.h>
 
+enum { PEER_SPARE = 16 };
+
 typedef struct peer {
     RTCDevice device;
     unsigned packet_width; /* the widest that this processor runs natively */
@@ -39,7 +41,7 @@ typedef struct peer_mode {
 } peer_mode;
 
 /* Returns its seconds. Each distance is a hit's t, INFINITY for a miss, or 0 if occluded; for
- * crossings it is their number. */
+ * crossings it is their number, and there must be room for PEER_SPARE more. */
 double peer_trace(const peer_mode *mode, const ray_set *set, float *distances);
 
 /* Returns its seconds. */

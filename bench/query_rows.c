@@ -154,7 +154,7 @@ static void race_crossings(arena *field, figure *result) {
                             field->geometry, field->scene, field->chosen->side);
     set.crossings = true;
     uint32_t *ours = allocate(set.count, sizeof *ours);
-    float *theirs = allocate(set.count, sizeof *theirs);
+    float *theirs = allocate(set.count + PEER_SPARE, sizeof *theirs);
     peer_mode modes[2];
     double best[2];
     for (int any = 0; any < 2; any++) {
@@ -171,6 +171,8 @@ static void race_crossings(arena *field, figure *result) {
         note_round(result, set.count, seconds,
                    round ? peer_trace(&modes[set.occlusion], &set, theirs) : best[set.occlusion]);
     }
+    /* Its coherent packets miscount up to one ray in a hundred, so single rays are the check. */
+    peer_trace(&(peer_mode){.scene = tree, .width = 1}, &set, theirs);
     for (; result->rays < set.count; result->rays++) {
         result->differing += (float)ours[result->rays] != theirs[result->rays];
     }

@@ -56,7 +56,7 @@ static int by_seconds(const void *left, const void *right) {
 static void time_on_sample(entrant *modes, size_t count, const ray_set *set, size_t stride,
                            unsigned rounds) {
     ray_set sample = sample_rays(set, stride);
-    float *distances = allocate(sample.count, sizeof *distances);
+    float *distances = allocate(sample.count + PEER_SPARE, sizeof *distances);
     for (unsigned round = 0; round < rounds; round++) {
         for (size_t i = 0; i < count; i++) {
             double seconds = peer_trace(&modes[i].mode, &sample, distances);

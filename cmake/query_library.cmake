@@ -10,7 +10,7 @@ add_library(snell_objects OBJECT
   src/shape/triangle.c
 
   src/accel/buckets.c src/accel/clusters.c src/accel/examine.c src/accel/forks.c
-  src/accel/instance.c src/accel/items.c src/accel/leaves.c src/accel/prepare.c src/accel/probe.c
+  src/accel/instance.c src/accel/items.c src/accel/leaves.c src/accel/ledger.c src/accel/prepare.c src/accel/probe.c
   src/accel/sheaf.c src/accel/topology.c
   src/accel/brute/brute.c src/accel/grid/build.c src/accel/kdtree/build.c
   src/accel/bvh/binary/build.c src/accel/bvh/build/baseline.c src/accel/bvh/build/build.c
@@ -19,7 +19,8 @@ add_library(snell_objects OBJECT
   src/query/batch.c src/query/build.c src/query/build_options.c src/query/builder.c
   src/query/crossings.c src/query/exposure.c src/query/instances.c src/query/landing.c
   src/query/one_shape.c src/query/pixels.c src/query/points.c src/query/raster.c
-  src/query/safe_origins.c src/query/scene.c src/query/sheaves.c src/query/surface.c
+  src/query/safe_origins.c src/query/scene.c src/query/neighbours.c src/query/shade.c
+  src/query/sheaves.c src/query/surface.c
   src/query/trace.c)
 snell_compile_settings(snell_objects)
 # Vectors are passed only between inline functions, so no calling convention is at stake.

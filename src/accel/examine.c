@@ -116,7 +116,7 @@ static bool settle_around(const snl_search *search, const snl_shape *shape, uint
             ? snl_triangle_holds(shape->numbers, search->aim.origin) - 1
             : solid_of(shape->kind)->depth(shape->numbers, vec3_from_doubles(search->aim.origin));
     if (depth == 0) {
-        end_search(sheaf, search->ray);
+        end_search(sheaf, search->ray, search->instance, id);
     } else if (depth > 0) {
         note_crossing(sheaf, search->ray, search->instance, id, exit);
     }

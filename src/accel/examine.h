@@ -78,13 +78,16 @@ SNL_INLINE bool sees_instance(const snell_query *rules, size_t place,
 /* Whether the masks and `skip` let it see a primitive. `scene` is the outer one. */
 bool snl_sees(const snell_query *rules, size_t place, const snell_scene *scene, snell_id name);
 
-/* Counts a crossing, or records it for later. */
+/* Counts a crossing, and records it if it is to be listed. */
 SNL_INLINE void note_crossing(snl_sheaf *sheaf, size_t ray, uint32_t instance, uint32_t id,
                               snl_meeting met) {
     snl_ledger *ledger = sheaf->ledger;
     const snl_goal goal = sheaf->errand->goal;
-    if (!ledger) {
-        sheaf->count[ray] += worth_of(goal, met.side);
+    const bool is_new =
+        !ledger || new_crossings(ledger, ray / SNL_GROUP_RAYS | (size_t)met.is_exit << 8, instance,
+                                 id, 1U << ray % SNL_GROUP_RAYS);
+    sheaf->count[ray] += worth_of(goal, met.side) * is_new;
+    if (goal != SNL_LIST_CROSSINGS || !ledger || !is_new) {
         return;
     }
     snl_record *record = snl_extend(ledger->memory, &ledger->records, 1, sizeof *record);
@@ -92,12 +95,7 @@ SNL_INLINE void note_crossing(snl_sheaf *sheaf, size_t ray, uint32_t instance, u
         ledger->out_of_memory = true;
         return;
     }
-    *record = (snl_record){goal == SNL_LIST_CROSSINGS ? met.t : 0,
-                           tie_rank(instance, id),
-                           met.u,
-                           met.v,
-                           (uint32_t)ray,
-                           met.side};
+    *record = (snl_record){met.t, tie_rank(instance, id), met.u, met.v, (uint32_t)ray, met.side};
 }
 
 /* Whether a candidate passes all of the errand's rules. */
@@ -121,7 +119,7 @@ SNL_INLINE bool take_meeting(snl_sheaf *sheaf, size_t ray, uint32_t instance, ui
         sheaf->id[ray] = id;
         sheaf->instance[ray] = instance;
     } else if (errand->goal == SNL_ANY_HIT) {
-        end_search(sheaf, ray);
+        end_search(sheaf, ray, instance, id);
     } else if (errand->goal != SNL_SOLIDS_AROUND) {
         note_crossing(sheaf, ray, instance, id, met);
     }

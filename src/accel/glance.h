@@ -11,9 +11,9 @@
 #define LARGEST_GLANCE 0x1p61F
 
 typedef struct glance {
-    snell_ray ray; /* without its span */
-    float blur;    /* as in sheared_ray */
-    bool is_fit;   /* else floats cannot stand for it */
+    quad origin, direction;
+    float blur;  /* as in sheared_ray */
+    bool is_fit; /* else floats cannot stand for it */
 } glance;
 
 /* Rounding keeps order, so spans can be compared in floats. */
@@ -26,26 +26,33 @@ SNL_INLINE snl_span span_of_aim(const snl_aim *aim) {
  * has moved the vertices as well. */
 #define BLUR_OF(scene, moved, size) (((scene)->doubles ? (size)*0x1p-21F : (moved)*8) + FLT_MIN)
 
-SNL_INLINE glance glance_at(const snl_aim *aim, const snell_scene *scene) {
-    quad origin = {0};
-    quad direction = {0};
-    double moved = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        const double from_anchor = aim->origin[axis] - scene->anchor[axis];
-        origin[axis] = (float)from_anchor;
-        direction[axis] = (float)aim->direction[axis];
-        moved = greater(moved, fabs(from_anchor - origin[axis]));
-    }
-    const float origin_size = quad_max_xyz(quad_abs(origin))[0];
-    const float speed = quad_max_xyz(quad_abs(direction))[0];
-    glance made;
-    quad_store(&made.ray, origin);
-    quad_store((char *)&made.ray + sizeof origin, direction);
-    made.blur = BLUR_OF(scene, (float)moved, origin_size);
-    made.is_fit = origin_size <= LARGEST_GLANCE && speed <= LARGEST_GLANCE &&
-                  speed * LONGEST_FLOAT_DISTANCE >= origin_size &&
-                  speed * LONGEST_FLOAT_DISTANCE >= scene->reach;
+/* `is_rounded` may be false only if the origin is made of floats. */
+SNL_INLINE glance glance_at(const double origin[3], const double direction[3],
+                            const snell_scene *scene, bool is_rounded) {
+    glance made = {{(float)(origin[0] - scene->anchor[0]), (float)(origin[1] - scene->anchor[1]),
+                    (float)(origin[2] - scene->anchor[2]), 0},
+                   {(float)direction[0], (float)direction[1], (float)direction[2], 0},
+                   0,
+                   false};
+    const float origin_size = quad_max_xyz(quad_abs(made.origin))[0];
+    const float speed = quad_max_xyz(quad_abs(made.direction))[0];
+    made.blur = BLUR_OF(scene, is_rounded ? origin_size * 0x1p-24F : 0, origin_size);
+    made.is_fit = (origin_size <= LARGEST_GLANCE) & (speed <= LARGEST_GLANCE) &
+                  (speed * LONGEST_FLOAT_DISTANCE >= origin_size) &
+                  (speed * LONGEST_FLOAT_DISTANCE >= scene->reach);
     return made;
+}
+
+SNL_INLINE glance glance_at_search(const snl_search *search) {
+    return glance_at(search->aim.origin, search->aim.direction, search->scene,
+                     !search->aim.rounds || search->instance != SNELL_NONE);
+}
+
+SNL_INLINE snell_ray ray_of_glance(const glance *seen) {
+    snell_ray ray;
+    quad_store(&ray, seen->origin);
+    quad_store((char *)&ray + sizeof(quad), seen->direction);
+    return ray;
 }
 
 /* Whether a hit that the first tier is sure of needs no t and no side. */
@@ -58,7 +65,7 @@ SNL_INLINE bool trusts_floats(const snl_errand *errand) {
 SNL_INLINE void take_sure_hits(snl_sheaf *sheaf, size_t ray, uint32_t instance, snl_leaf leaf,
                                unsigned lanes) {
     if (sheaf->errand->goal == SNL_ANY_HIT) {
-        end_search(sheaf, ray);
+        end_search(sheaf, ray, instance, leaf_id(leaf, first_bit(lanes)));
     } else if (!sheaf->ledger) {
         sheaf->count[ray] += (int32_t)count_bits(lanes);
     } else {
@@ -85,8 +92,9 @@ SNL_INLINE void open_filter(const snl_search *search, const glance *seen, leaf_f
 }
 
 SNL_INLINE void make_filter(const snl_search *search, leaf_filter *filter) {
-    const glance seen = glance_at(&search->aim, search->scene);
-    filter->depth_axis = shear_ray(&seen.ray, &filter->sheared);
+    const glance seen = glance_at_search(search);
+    const snell_ray ray = ray_of_glance(&seen);
+    filter->depth_axis = shear_ray(&ray, &filter->sheared);
     open_filter(search, &seen, filter);
 }
 

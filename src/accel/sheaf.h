@@ -5,6 +5,7 @@
 #define SNELL_ACCEL_SHEAF_H
 
 #include "accel/instance.h"
+#include "accel/ledger.h"
 
 typedef enum snl_goal {
     SNL_NEAREST_HIT,
@@ -28,31 +29,20 @@ typedef struct snl_errand {
     snell_cost *costs;        /* may be NULL */
 } snl_errand;
 
-/* A crossing of one of a sheaf's rays. One that is only to be counted has t = 0. */
-typedef struct snl_record {
-    double t;
-    uint64_t rank; /* as tie_rank gives */
-    float u, v;
-    uint32_t ray;
-    snell_side side;
-} snl_record;
+/* One cache line of floats more than the rays, so that the columns fall in different cache sets. */
+enum { SNL_SHEAF_ROOM = SNL_BLOCK_RAYS + 16 };
 
-/* Where crossings wait to be sorted and rid of repeats. Each worker has one. */
-typedef struct snl_ledger {
-    snl_memory *memory;
-    snl_array records, sorted;
-    bool out_of_memory;
-} snl_ledger;
-
-/* The rays, then one for each flight of the stream kernel that is within an instance, and a cache
- * line more, so that the columns fall in different cache sets. */
-enum { SNL_FLIGHTS = 64, SNL_SHEAF_ROOM = SNL_BLOCK_RAYS + 16 + SNL_FLIGHTS };
+/* At most one of the two is not NULL. */
+typedef struct snl_rays {
+    const snell_ray *floats;
+    const snell_ray64 *doubles;
+} snl_rays;
 
 typedef struct snl_sheaf {
     _Alignas(64) double origin[3][SNL_SHEAF_ROOM];
     double direction[3][SNL_SHEAF_ROOM], tmin[SNL_SHEAF_ROOM];
     /* The nearest hit so far, or the ray's end. It is -infinity for a bad ray, and for one whose
-     * search is over, which any id but SNELL_NONE then marks. */
+     * search is over, whose ids are then those of what ended it. */
     double t[SNL_SHEAF_ROOM];
     float u[SNL_SHEAF_ROOM], v[SNL_SHEAF_ROOM];
     uint32_t id[SNL_SHEAF_ROOM], instance[SNL_SHEAF_ROOM];
@@ -60,8 +50,9 @@ typedef struct snl_sheaf {
     size_t place[SNL_BLOCK_RAYS]; /* in the caller's arrays */
 
     size_t length;
+    snl_rays given; /* if there are any, the rays are still to be read from their places in these */
     const snl_errand *errand;
-    snl_ledger *ledger;      /* NULL: crossings are counted as they are found */
+    snl_ledger *ledger;      /* NULL if no crossing is listed or can be found twice */
     uintptr_t coming, going; /* memory that the next rays and these answers will need */
 } snl_sheaf;
 
@@ -88,8 +79,15 @@ SNL_INLINE double longest_distance(const snl_errand *errand) {
     return errand->rounds ? FLT_MAX : DBL_MAX;
 }
 
-/* Checks a ray and clears what it has found. False if it is bad. */
+/* Reads and checks a ray, and clears what it has found. False if it is bad. */
 SNL_INLINE bool open_ray(snl_sheaf *sheaf, size_t ray) {
+    const size_t place = sheaf->place[ray];
+    if (sheaf->given.floats) {
+        const snell_ray64 wide = widen_ray(&sheaf->given.floats[place]);
+        put_ray(sheaf, ray, &wide, place);
+    } else if (sheaf->given.doubles) {
+        put_ray(sheaf, ray, &sheaf->given.doubles[place], place);
+    }
     const double origin[3] = {sheaf->origin[0][ray], sheaf->origin[1][ray], sheaf->origin[2][ray]};
     const double direction[3] = {sheaf->direction[0][ray], sheaf->direction[1][ray],
                                  sheaf->direction[2][ray]};
@@ -105,13 +103,22 @@ SNL_INLINE bool open_ray(snl_sheaf *sheaf, size_t ray) {
     return good;
 }
 
-SNL_INLINE void end_search(snl_sheaf *sheaf, size_t ray) {
-    sheaf->t[ray] = -INFINITY;
-    sheaf->id[ray] = SNL_FIRST_ID;
+/* With no rays yet. */
+SNL_INLINE void start_sheaf(snl_sheaf *sheaf, const snl_errand *errand, snl_rays given) {
+    sheaf->errand = errand;
+    sheaf->given = given;
+    sheaf->length = sheaf->place[0] = 0;
+    sheaf->ledger = NULL;
+    sheaf->coming = sheaf->going = (uintptr_t)sheaf;
 }
 
-/* Answers the rays that were put in. With a ledger, their crossings are then in its `sorted`, ray
- * by ray and in order. */
+SNL_INLINE void end_search(snl_sheaf *sheaf, size_t ray, uint32_t instance, uint32_t id) {
+    sheaf->t[ray] = -INFINITY;
+    sheaf->id[ray] = id;
+    sheaf->instance[ray] = instance;
+}
+
+/* Crossings that are to be listed are then in the ledger's `sorted`, ray by ray and in order. */
 void snl_answer_sheaf(const snell_scene *scene, snl_sheaf *sheaf, snl_pilot *pilot);
 
 #endif

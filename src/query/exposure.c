@@ -1,20 +1,15 @@
 /* Sums over the rays from many points in many directions. Both are sorted so that neighbours lie
- * together, and each task takes a patch of points through all the directions, a sheaf at a time.
- * A point's sum has the order of the directions alone, so its bits depend on nothing else. */
+ * together, and each task takes a patch of points through all the directions, a window of them at a
+ * time. A point's sum has the order of the directions alone, so its bits depend on nothing else. */
 #include "accel/sheaf.h"
 #include "base/float_mode.h"
 #include "query/checks.h"
+#include "query/neighbours.h"
+#include "query/shade.h"
 
-#include <stdlib.h>
-
-/* With fewer points each goes alone, and its directions make the packets. With fewer directions,
- * sorting the points costs more than it saves. */
-enum { FEWEST_IN_PATCH = 16, FEWEST_TO_SORT_FOR = 8, RAYS_PER_WORKER = 4096, CODE_BITS = 21 };
-
-typedef struct sorted_place {
-    uint64_t code;
-    size_t place;
-} sorted_place;
+/* A small sheaf is slower, but tells sooner what its rays' neighbours need not ask. With few
+ * directions, sorting the points costs more than it saves. */
+enum { ENOUGH_TO_TRACE = 112, FEWEST_TO_SORT_FOR = 8, RAYS_PER_WORKER = 4096 };
 
 typedef struct exposure_job {
     const snell_exposure *given;
@@ -22,57 +17,13 @@ typedef struct exposure_job {
     double limit;
     double *unblocked, *landed;
     size_t columns; /* of `landed` */
-    sorted_place *points, *directions;
+    snl_sorted_place *points, *directions;
     size_t patch_size;
+    bool casts_shades;
 } exposure_job;
-
-static int by_code(const void *first, const void *second) {
-    const sorted_place *a = first;
-    const sorted_place *b = second;
-    return a->code != b->code ? (a->code > b->code) - (a->code < b->code)
-                              : (a->place > b->place) - (a->place < b->place);
-}
-
-/* Puts two zeros after each bit. */
-static uint64_t spread_bits(uint64_t bits) {
-    bits = (bits | bits << 32) & 0x1f00000000ffffU;
-    bits = (bits | bits << 16) & 0x1f0000ff0000ffU;
-    bits = (bits | bits << 8) & 0x100f00f00f00f00fU;
-    bits = (bits | bits << 4) & 0x10c30c30c30c30c3U;
-    return (bits | bits << 2) & 0x1249249249249249U;
-}
 
 static bool is_direction(const double *numbers) {
     return point_in_range(numbers) && vec3_max_norm(vec3_from_doubles(numbers)) > 0;
-}
-
-/* Morton order, within the points' bounds or among unit vectors. */
-static void sort_vectors(const double *vectors, size_t count, bool are_directions,
-                         sorted_place *order) {
-    double lower[3] = {-1, -1, -1};
-    double size = 2;
-    if (!are_directions) {
-        snl_contents bounds = {.lower = {INFINITY, INFINITY, INFINITY},
-                               .upper = {-INFINITY, -INFINITY, -INFINITY}};
-        for (const double *point = vectors; point < vectors + 3 * count; point += 3) {
-            if (point_in_range(point)) {
-                widen_contents(&bounds, point, point);
-            }
-        }
-        memcpy(lower, bounds.lower, sizeof lower);
-        size = vec3_max_norm(vec3_sub(vec3_from_doubles(bounds.upper), vec3_from_doubles(lower)));
-    }
-    for (size_t i = 0; i < count; i++) {
-        double at[3];
-        const vec3 given = vec3_from_doubles(vectors + 3 * i);
-        vec3_to_doubles(are_directions ? unit_vector(given) : given, at);
-        order[i] = (sorted_place){0, i};
-        for (int axis = 0; axis < 3; axis++) {
-            const double share = lesser(greater((at[axis] - lower[axis]) / size, 0), 1);
-            order[i].code |= spread_bits((uint64_t)(share * ((1 << CODE_BITS) - 1))) << axis;
-        }
-    }
-    qsort(order, count, sizeof *order, by_code);
 }
 
 typedef struct sensor {
@@ -80,33 +31,85 @@ typedef struct sensor {
     vec3 axes[3]; /* the last is its unit normal */
     size_t place;
     double sum;
+    /* What has blocked the most directions at once, which is often the ground, and what was last.
+     */
+    snl_shade widest, latest;
+    unsigned widest_count;
 } sensor;
 
-/* One task's points, and the sheaf that it is filling. */
+typedef struct heading {
+    vec3 direction, unit;
+    double weight, tmax;
+} heading;
+
+/* One task's points, the window of directions that it is at, and the sheaf that it is filling. */
 typedef struct patch {
     snl_sheaf sheaf;
-    double weights[SNL_BLOCK_RAYS];
-    uint8_t owners[SNL_BLOCK_RAYS];
+    uint8_t owners[SNL_BLOCK_RAYS], turns[SNL_BLOCK_RAYS]; /* each ray's sensor and heading */
     sensor sensors[SNL_BLOCK_RAYS];
+    uint64_t open[SNL_BLOCK_RAYS]; /* the headings that count and are not known to be blocked */
     size_t count;
+    heading headings[SNL_WINDOW];
+    snl_window window;
     snl_pilot pilot;
 } patch;
 
+static const vec3 WORLD_AXES[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+
+SNL_INLINE bool is_about_normals(const exposure_job *job) {
+    return job->given->flags & SNELL_EXPOSURE_ABOUT_NORMALS;
+}
+
+SNL_INLINE double cosine_at(const exposure_job *job, const sensor *from, const heading *way) {
+    return is_about_normals(job) ? way->unit.z : vec3_dot(way->unit, from->axes[2]);
+}
+
+SNL_INLINE double weight_at(const exposure_job *job, const sensor *from, const heading *way) {
+    return job->given->flags & SNELL_EXPOSURE_COSINE ? way->weight * cosine_at(job, from, way)
+                                                     : way->weight;
+}
+
+static void cast_shade(const exposure_job *job, patch *own, size_t owner, uint32_t id) {
+    sensor *from = &own->sensors[owner];
+    from->latest = snl_cast_shade(job->errand.scene, id, from->position,
+                                  is_about_normals(job) ? from->axes : WORLD_AXES, job->limit);
+    const uint64_t shaded = snl_shaded(&from->latest, &own->window);
+    own->open[owner] &= ~shaded;
+    const unsigned count = (unsigned)__builtin_popcountll(shaded);
+    if (count > from->widest_count) {
+        from->widest = from->latest;
+        from->widest_count = count;
+    }
+}
+
+static void add_landed(const exposure_job *job, const patch *own, size_t ray) {
+    const snell_scene *scene = job->errand.scene;
+    const snell_id name = public_id(scene, own->sheaf.instance[ray], own->sheaf.id[ray]);
+    const size_t column =
+        name.instance == SNELL_NONE ? name.geometry : (size_t)scene->geometry_count + name.instance;
+    job->landed[own->sheaf.place[ray] * job->columns + column] +=
+        weight_at(job, &own->sensors[own->owners[ray]], &own->headings[own->turns[ray]]);
+}
+
 static void trace_patch(const exposure_job *job, patch *own) {
     snl_sheaf *sheaf = &own->sheaf;
-    const snell_scene *scene = job->errand.scene;
-    snl_answer_sheaf(scene, sheaf, &own->pilot);
+    snl_answer_sheaf(job->errand.scene, sheaf, &own->pilot);
+    uint8_t blocked[SNL_BLOCK_RAYS + 1];
+    size_t blocked_count = 0;
     for (size_t ray = 0; ray < sheaf->length; ray++) {
-        own->sensors[own->owners[ray]].sum += sheaf->id[ray] == SNELL_NONE ? own->weights[ray] : 0;
+        blocked[blocked_count] = (uint8_t)ray;
+        blocked_count += sheaf->id[ray] != SNELL_NONE;
     }
-    for (size_t ray = 0; job->landed && ray < sheaf->length; ray++) {
-        const snell_id name = public_id(scene, sheaf->instance[ray], sheaf->id[ray]);
-        if (name.geometry != SNELL_NONE) {
-            const size_t column = name.instance == SNELL_NONE
-                                      ? name.geometry
-                                      : (size_t)scene->geometry_count + name.instance;
-            job->landed[sheaf->place[ray] * job->columns + column] += own->weights[ray];
+    for (size_t i = 0; i < blocked_count; i++) {
+        const size_t ray = blocked[i];
+        const uint64_t bit = UINT64_C(1) << own->turns[ray];
+        if (job->landed) {
+            add_landed(job, own, ray);
+        } else if (job->casts_shades && sheaf->instance[ray] == SNELL_NONE &&
+                   (own->open[own->owners[ray]] & bit)) {
+            cast_shade(job, own, own->owners[ray], sheaf->id[ray]);
         }
+        own->open[own->owners[ray]] &= ~bit;
     }
     sheaf->length = 0;
 }
@@ -138,52 +141,96 @@ static void open_patch(const exposure_job *job, size_t first, patch *own) {
     }
 }
 
-static void add_direction(const exposure_job *job, patch *own, size_t index) {
+/* A direction so short that a hit's t could overflow is left out of the shades. */
+static void open_window(const exposure_job *job, patch *own, size_t first, size_t count) {
     const snell_exposure *given = job->given;
-    const vec3 direction = vec3_from_doubles(given->directions + 3 * index);
-    const vec3 unit = unit_vector(direction);
-    const double weight = given->weights ? given->weights[index] : 1;
-    const bool about_normals = given->flags & SNELL_EXPOSURE_ABOUT_NORMALS;
-    const bool by_cosine = given->flags & SNELL_EXPOSURE_COSINE;
-    const bool has_normals = given->normals != NULL;
-    snell_ray64 ray = {.direction = {direction.x, direction.y, direction.z},
-                       .tmax = job->limit / safe_length(direction)};
-    size_t length = own->sheaf.length;
-    for (size_t i = 0; i < own->count; i++) {
-        const sensor *from = &own->sensors[i];
-        const double cosine = about_normals ? unit.z
-                              : has_normals ? vec3_dot(unit, from->axes[2])
-                                            : 1;
+    memset(&own->window, 0, sizeof own->window);
+    for (size_t i = 0; i < count; i++) {
+        const size_t place = job->directions[first + i].place;
+        const vec3 direction = vec3_from_doubles(given->directions + 3 * place);
+        const double length = safe_length(direction);
+        own->headings[i] =
+            (heading){direction, unit_vector(direction), given->weights ? given->weights[place] : 1,
+                      job->limit / length};
+        float unit[3];
+        vec3_to_floats(own->headings[i].unit, unit);
+        for (int axis = 0; axis < 3 && length > 1e-200; axis++) {
+            own->window.axes[axis][i / 4][i % 4] = unit[axis];
+        }
+    }
+    for (size_t owner = 0; owner < own->count; owner++) {
+        const sensor *from = &own->sensors[owner];
+        uint64_t open = UINT64_MAX >> (SNL_WINDOW - count);
+        for (size_t i = 0; given->normals && i < count; i++) {
+            open ^= (uint64_t) !(cosine_at(job, from, &own->headings[i]) > 0) << i;
+        }
+        if (from->widest_count > 0) {
+            open &= ~(snl_shaded(&from->widest, &own->window) |
+                      snl_shaded(&from->latest, &own->window));
+        }
+        own->open[owner] = open;
+    }
+}
+
+static void add_heading(const exposure_job *job, patch *own, size_t turn) {
+    uint8_t owners[SNL_BLOCK_RAYS + 1];
+    size_t count = 0;
+    for (size_t owner = 0; owner < own->count; owner++) {
+        owners[count] = (uint8_t)owner;
+        count += own->open[owner] >> turn & 1;
+    }
+    if (own->sheaf.length + count > SNL_BLOCK_RAYS) {
+        trace_patch(job, own);
+    }
+    const heading way = own->headings[turn];
+    const bool about_normals = is_about_normals(job);
+    snell_ray64 ray = {.direction = {way.direction.x, way.direction.y, way.direction.z},
+                       .tmax = way.tmax};
+    const size_t first = own->sheaf.length;
+    for (size_t i = 0; i < count; i++) {
+        const sensor *from = &own->sensors[owners[i]];
         if (about_normals) {
-            vec3_to_doubles(vec3_along(vec3_along(vec3_scale(from->axes[0], direction.x),
-                                                  from->axes[1], direction.y),
-                                       from->axes[2], direction.z),
-                            ray.direction);
+            const vec3 level = vec3_along(vec3_scale(from->axes[0], way.direction.x), from->axes[1],
+                                          way.direction.y);
+            vec3_to_doubles(vec3_along(level, from->axes[2], way.direction.z), ray.direction);
         }
         memcpy(ray.origin, from->position, sizeof ray.origin);
-        put_ray(&own->sheaf, length, &ray, from->place);
-        own->weights[length] = by_cosine ? weight * cosine : weight;
-        own->owners[length] = (uint8_t)i;
-        length += cosine > 0;
+        put_ray(&own->sheaf, first + i, &ray, from->place);
     }
-    own->sheaf.length = length;
+    memcpy(own->owners + first, owners, count);
+    memset(own->turns + first, (int)turn, count);
+    own->sheaf.length += count;
+}
+
+static void expose_window(const exposure_job *job, patch *own, size_t first, size_t count) {
+    open_window(job, own, first, count);
+    for (size_t turn = 0; turn < count; turn++) {
+        add_heading(job, own, turn);
+        if (own->sheaf.length >= (turn + 1 < count ? ENOUGH_TO_TRACE : 1)) {
+            trace_patch(job, own);
+        }
+    }
+    for (size_t owner = 0; owner < own->count; owner++) {
+        sensor *from = &own->sensors[owner];
+        double sum = from->sum;
+        for (uint64_t open = own->open[owner]; open; open &= open - 1) {
+            sum += weight_at(job, from, &own->headings[__builtin_ctzll(open)]);
+        }
+        from->sum = sum;
+    }
 }
 
 static void expose_patch(void *context, size_t task, unsigned worker) {
     (void)worker;
     const exposure_job *job = context;
+    const size_t directions = job->given->direction_count;
     patch own;
     own.pilot = (snl_pilot){0};
-    own.sheaf.length = 0;
-    own.sheaf.errand = &job->errand;
-    own.sheaf.ledger = NULL;
-    own.sheaf.coming = own.sheaf.going = (uintptr_t)&own.sheaf;
+    start_sheaf(&own.sheaf, &job->errand, (snl_rays){0});
     open_patch(job, task * job->patch_size, &own);
-    for (size_t i = 0; own.count > 0 && i < job->given->direction_count; i++) {
-        add_direction(job, &own, job->directions[i].place);
-        if (own.sheaf.length + own.count > SNL_BLOCK_RAYS || i + 1 == job->given->direction_count) {
-            trace_patch(job, &own);
-        }
+    for (size_t first = 0; first < directions; first += SNL_WINDOW) {
+        expose_window(job, &own, first,
+                      directions - first < SNL_WINDOW ? directions - first : SNL_WINDOW);
     }
     for (size_t i = 0; job->unblocked && i < own.count; i++) {
         job->unblocked[own.sensors[i].place] = own.sensors[i].sum;
@@ -226,22 +273,23 @@ SNL_OUT_OF_LINE snell_status expose(exposure_job *job, const snell_query *query)
     const size_t sorted_points =
         given->direction_count >= FEWEST_TO_SORT_FOR ? given->point_count : 0;
     job->directions =
-        snl_allocate(&memory, given->direction_count + sorted_points, sizeof(sorted_place));
+        snl_allocate(&memory, given->direction_count + sorted_points, sizeof(snl_sorted_place));
     if (!job->directions) {
         return SNL_FAIL(SNELL_OUT_OF_MEMORY,
                         "there is no memory to sort the points and directions");
     }
-    sort_vectors(given->directions, given->direction_count, true, job->directions);
+    snl_sort_vectors(given->directions, given->direction_count, true, job->directions);
     if (sorted_points) {
         job->points = job->directions + given->direction_count;
-        sort_vectors(given->points, given->point_count, false, job->points);
+        snl_sort_vectors(given->points, given->point_count, false, job->points);
     }
     const double rays = (double)given->point_count * (double)given->direction_count;
     const snl_workers workers =
         workers_for_query(query, (size_t)lesser(rays / RAYS_PER_WORKER, SNL_MAX_WORKERS));
+    job->casts_shades = given->direction_count >= FEWEST_TO_SORT_FOR && !(query && query->filter);
     job->patch_size = SNL_BLOCK_RAYS;
     while (job->patch_size > 1 && job->patch_size * (2 * workers.count - 1) > given->point_count) {
-        job->patch_size = job->patch_size > FEWEST_IN_PATCH ? job->patch_size / 2 : 1;
+        job->patch_size /= 2;
     }
     snl_parallel_for(&workers, (given->point_count + job->patch_size - 1) / job->patch_size,
                      expose_patch, job);

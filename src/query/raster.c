@@ -1,7 +1,5 @@
 #include "query/raster.h"
 
-#include "accel/sheaf.h"
-
 /* A tile is 16 x 16 rays, as 4 x 4 groups of 4 x 4. */
 enum { TILE_SIDE = 16, GROUP_SIDE = 4, NARROWEST = 32, WIDEST = 1 << 15 };
 

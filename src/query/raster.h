@@ -4,7 +4,7 @@
 #ifndef SNELL_QUERY_RASTER_H
 #define SNELL_QUERY_RASTER_H
 
-#include "accel/scene.h"
+#include "accel/sheaf.h"
 
 /* The tiles cover the batch's first ray_count rays. All zero if it has no rows. */
 typedef struct snl_raster {
@@ -18,12 +18,6 @@ typedef struct snl_tile {
         bool occluded[SNL_BLOCK_RAYS];
     };
 } snl_tile;
-
-/* One of the two is not NULL. */
-typedef struct snl_rays {
-    const snell_ray *floats;
-    const snell_ray64 *doubles;
-} snl_rays;
 
 snl_raster snl_find_raster(snl_rays rays, size_t count);
 

@@ -34,13 +34,6 @@ static void fill_sheaf(const plan *own, size_t block, snl_sheaf *sheaf) {
         }
     }
     const size_t length = sheaf->length;
-    for (size_t ray = 0; job->rays.doubles && ray < length; ray++) {
-        put_ray(sheaf, ray, &job->rays.doubles[sheaf->place[ray]], sheaf->place[ray]);
-    }
-    for (size_t ray = 0; job->rays.floats && ray < length; ray++) {
-        const snell_ray64 wide = widen_ray(&job->rays.floats[sheaf->place[ray]]);
-        put_ray(sheaf, ray, &wide, sheaf->place[ray]);
-    }
     for (size_t ray = 0; job->points && ray < length; ray++) {
         snell_ray64 made = {.tmax = INFINITY};
         memcpy(made.origin, job->points + 3 * sheaf->place[ray], sizeof made.origin);
@@ -66,7 +59,7 @@ static void answer_blocks(plan *own, size_t first, size_t end) {
     snl_ledger ledger = {.memory = &memory};
     snl_pilot pilot = {.kernel = job->kernel, .tally = job->tally ? *job->tally : (snl_tally){0}};
     snl_sheaf sheaf;
-    sheaf.errand = &own->errand;
+    start_sheaf(&sheaf, &own->errand, job->rays);
     sheaf.ledger =
         job->goal == SNL_LIST_CROSSINGS || (job->goal > SNL_ANY_HIT && scene->contents.repeats)
             ? &ledger
@@ -80,8 +73,7 @@ static void answer_blocks(plan *own, size_t first, size_t end) {
         }
     }
     if (sheaf.ledger) {
-        snl_release(ledger.records.elements);
-        snl_release(ledger.sorted.elements);
+        snl_close_ledger(&ledger);
     }
     if (job->tally) {
         *job->tally = pilot.tally;
@@ -119,29 +111,43 @@ snell_status snl_run_sheaves(const snell_scene *scene, const snl_sheaf_job *job,
                : SNELL_OK;
 }
 
-static bool drain_hits(const snl_sheaf_job *job, const snl_sheaf *sheaf, size_t block) {
-    (void)block;
+/* `is_simple` means one geometry and no instance. */
+SNL_INLINE void write_hits(const snl_sheaf *restrict sheaf, void *restrict answers, bool is_narrow,
+                           bool is_simple) {
     const snell_scene *scene = sheaf->errand->scene;
-    const size_t length = sheaf->length;
-    const bool is_narrow = job->rays.floats != NULL;
-    void *const answers = job->answers;
-    for (size_t ray = 0; ray < length; ray++) {
-        const snell_id name = public_id(scene, sheaf->instance[ray], sheaf->id[ray]);
-        const double t = sheaf->id[ray] == SNELL_NONE ? INFINITY : sheaf->t[ray];
+    for (size_t ray = 0; ray < sheaf->length; ray++) {
+        const uint32_t id = sheaf->id[ray];
+        const uint32_t missed = -(uint32_t)(id == SNELL_NONE);
+        const snell_id name = is_simple
+                                  ? (snell_id){(id - SNL_FIRST_ID) | missed, missed, SNELL_NONE}
+                                  : public_id(scene, sheaf->instance[ray], id);
+        const double ends[2] = {sheaf->t[ray], INFINITY};
+        const double t = ends[missed & 1];
         if (is_narrow) {
             ((snell_hit *)answers)[sheaf->place[ray]] =
                 (snell_hit){(float)t,       sheaf->u[ray], sheaf->v[ray],
                             name.primitive, name.geometry, name.instance};
-        } else {
-            snell_hit64 *hit = (snell_hit64 *)answers + sheaf->place[ray];
-            memset(hit, 0, sizeof *hit); /* its padding too, so that hits compare as bytes */
-            hit->t = t;
-            hit->u = sheaf->u[ray];
-            hit->v = sheaf->v[ray];
-            hit->primitive = name.primitive;
-            hit->geometry = name.geometry;
-            hit->instance = name.instance;
+            continue;
         }
+        snell_hit64 *hit = (snell_hit64 *)answers + sheaf->place[ray];
+        hit->t = t;
+        hit->u = sheaf->u[ray];
+        hit->v = sheaf->v[ray];
+        hit->primitive = name.primitive;
+        hit->geometry = name.geometry;
+        /* Its padding too, so that hits compare as bytes. */
+        memcpy((char *)hit + offsetof(snell_hit64, instance), (uint32_t[2]){name.instance, 0},
+               sizeof *hit - offsetof(snell_hit64, instance));
+    }
+}
+
+static bool drain_hits(const snl_sheaf_job *job, const snl_sheaf *sheaf, size_t block) {
+    (void)block;
+    const snell_scene *scene = sheaf->errand->scene;
+    if (job->rays.doubles && scene->geometry_count == 1 && !scene->instances) {
+        write_hits(sheaf, job->answers, false, true);
+    } else {
+        write_hits(sheaf, job->answers, job->rays.floats != NULL, false);
     }
     return true;
 }

@@ -65,8 +65,7 @@ snell_status snell_occluded64(const snell_scene *scene, const snell_ray64 *rays,
 
 SNL_OUT_OF_LINE void walk_with_log(const snl_errand *errand, const snell_ray *ray, snl_log *log) {
     snl_sheaf sheaf;
-    sheaf.errand = errand;
-    sheaf.ledger = NULL;
+    start_sheaf(&sheaf, errand, (snl_rays){0});
     const snell_ray64 wide = widen_ray(ray);
     put_ray(&sheaf, 0, &wide, 0);
     walk_ray(&sheaf, 0, &(snl_tally){0}, log);

@@ -18,6 +18,7 @@ typedef struct snl_meeting {
     double t;
     float u, v;
     snell_side side;
+    bool is_exit; /* from a solid, which a line can meet twice */
 } snl_meeting;
 
 SNL_INLINE snl_aim aim_of_ray(const snell_ray *ray, snl_span span) {

@@ -5,13 +5,7 @@
 #define SNELL_SHAPE_LONE_TRIANGLE_H
 
 #include "shape/vector_triangle.h"
-
-/* Lanes 0 to 3 are a's and 4 to 7 are b's. */
-#ifdef __clang__
-#define SHUFFLE_DOUBLES(a, b, i, j, k, l) __builtin_shufflevector(a, b, i, j, k, l)
-#else
-#define SHUFFLE_DOUBLES(a, b, i, j, k, l) __builtin_shuffle(a, b, (vlong){i, j, k, l})
-#endif
+#include "simd/doubles.h"
 
 SNL_INLINE vdouble widen_xyz(const float *numbers, size_t stride) {
     return widen((vhalf){numbers[0], numbers[stride], numbers[2 * stride], 0});

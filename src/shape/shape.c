@@ -39,7 +39,7 @@ int snl_meet_solid(const snl_shape *shape, const snl_aim *aim, snl_meeting meeti
     for (int end = 0; end < 2; end++) {
         const double t = reported_distance(aim, passage.t[end]);
         if (passage.face[end] != SNL_NO_FACE && aim_holds(aim, t)) {
-            meetings[count++] = (snl_meeting){t, 0, 0, end ? SNELL_BACK : SNELL_FRONT};
+            meetings[count++] = (snl_meeting){t, 0, 0, end ? SNELL_BACK : SNELL_FRONT, end};
         }
     }
     return count;

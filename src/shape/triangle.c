@@ -178,6 +178,7 @@ bool snl_meet_triangle(const double corners[9], const snl_aim *aim, snl_meeting 
         }
         meeting->t = ends[0] == ends[1] ? ends[0] : exact_distance(corners, aim);
     }
+    meeting->is_exit = false;
     meeting->side = facing > 0 ? SNELL_BACK : SNELL_FRONT;
     if (SNL_RARELY(fabs(terms.determinant) < TRIANGLE_UNDERFLOW)) {
         weigh_exactly(corners, aim, meeting);

@@ -74,6 +74,16 @@ SNL_INLINE triangle_errors allow_for_underflow(triangle_errors errors) {
                              errors.weights + TRIANGLE_UNDERFLOW};
 }
 
+/* For each component of the normal, the sum of its two products' sizes. */
+SNL_INLINE void bound_normal(const triangle_frame *frame, real sizes[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        const int next = (axis + 1) % 3;
+        const int last = (axis + 2) % 3;
+        sizes[axis] = real_abs(frame->ahead[next] * frame->back[last]) +
+                      real_abs(frame->ahead[last] * frame->back[next]);
+    }
+}
+
 /* Positive if t = terms.t * inverse is within 1e-12 of the exact value, relatively. Each of the two
  * terms is off by at most 8 * 2^-53 of the sum of its products' sizes, so 1024 times the term is
  * the most that those sums may come to. */
@@ -82,13 +92,10 @@ SNL_INLINE real precision_margin(const triangle_frame *frame, const real origin[
     const real size = real_abs(t);
     real reach[3];
     real normal[3];
+    bound_normal(frame, normal);
     for (int axis = 0; axis < 3; axis++) {
-        const int next = (axis + 1) % 3;
-        const int last = (axis + 2) % 3;
         reach[axis] =
             real_abs(frame->corner[axis] - origin[axis]) + size * real_abs(direction[axis]);
-        normal[axis] = real_abs(frame->ahead[next] * frame->back[last]) +
-                       real_abs(frame->ahead[last] * frame->back[next]);
     }
     const real doubt = real_dot(reach, normal) + (size + 1) * (TRIANGLE_UNDERFLOW * 0x1p50);
     return 1024 * size - (doubt * real_abs(inverse) + 0x1p-1000);

@@ -22,9 +22,9 @@ SNL_INLINE vdouble near_edge(const vdouble start[3], const vdouble edge[3], vdou
     return real_dot(step, step);
 }
 
-SNL_INLINE void keep_closer(closest_points *best, vlong closer, vdouble squared_distance, vdouble u,
-                            vdouble v) {
-    closer &= squared_distance < best->squared_distance;
+SNL_INLINE void keep_closer(closest_points *best, half_mask closer, vdouble squared_distance,
+                            vdouble u, vdouble v) {
+    closer &= less_double(squared_distance, best->squared_distance);
     *best = (closest_points){choose_double(closer, squared_distance, best->squared_distance),
                              choose_double(closer, u, best->u), choose_double(closer, v, best->v)};
 }
@@ -41,7 +41,8 @@ SNL_INLINE closest_points near_triangles(const vdouble corners[9], const double 
         edges[1][axis] = corners[6 + axis] - corners[axis];
         edges[2][axis] = corners[6 + axis] - corners[3 + axis];
     }
-    const vlong all = ~(vlong){0};
+    const vdouble zero = splat_double(0);
+    const half_mask all = at_most_double(zero, zero);
     closest_points best = {.v = splat_double(0)};
     best.squared_distance = near_edge(starts[0], edges[0], &best.u);
     vdouble share;
@@ -61,7 +62,8 @@ SNL_INLINE closest_points near_triangles(const vdouble corners[9], const double 
     for (int axis = 0; axis < 3; axis++) {
         step[axis] = starts[0][axis] + edges[0][axis] * u + edges[1][axis] * v;
     }
-    keep_closer(&best, (u > 0) & (v > 0) & (u + v < 1), real_dot(step, step), u, v);
+    keep_closer(&best, less_double(zero, lesser_double(lesser_double(u, v), 1 - (u + v))),
+                real_dot(step, step), u, v);
     return best;
 }
 

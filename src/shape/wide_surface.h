@@ -96,16 +96,16 @@ SNL_INLINE void land_on_sphere(const vdouble center[3], vdouble radius, const wi
     const vdouble from_center[3] = {ray->origin[0] - center[0], ray->origin[1] - center[1],
                                     ray->origin[2] - center[2]};
     vdouble error = SPHERE_TANGENT_ERROR * radius * (largest_size(from_center) + radius);
-    vdouble half_length = sqrt_double(
-        choose_double(terms.discriminant > error, terms.half_length_squared, splat_double(0)));
+    vdouble half_length = sqrt_double(choose_double(less_double(error, terms.discriminant),
+                                                    terms.half_length_squared, splat_double(0)));
     vdouble entry = widen(__builtin_convertvector(terms.middle - half_length, vhalf));
-    vdouble from_middle = choose_double(ray->t <= entry, -half_length, half_length);
+    vdouble from_middle = choose_double(at_most_double(ray->t, entry), -half_length, half_length);
     vdouble *outward = surface->normal;
     for (int axis = 0; axis < 3; axis++) {
         outward[axis] = terms.offset[axis] + ray->direction[axis] * from_middle;
     }
     /* From very far away, even a line through the centre counts as a tangent. */
-    vlong central = largest_size(outward) == 0;
+    half_mask central = at_most_double(largest_size(outward), splat_double(0));
     for (int axis = 0; axis < 3; axis++) {
         outward[axis] = choose_double(central, -ray->direction[axis], outward[axis]);
     }

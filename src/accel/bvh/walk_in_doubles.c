@@ -49,8 +49,7 @@ snl_best snl_search_in_doubles(const snell_scene *scene, const snell_ray *ray, b
                                snl_tally *tally) {
     const snl_errand errand = {scene, any_hit ? SNL_ANY_HIT : SNL_NEAREST_HIT, .rounds = true};
     snl_sheaf sheaf;
-    sheaf.errand = &errand;
-    sheaf.ledger = NULL;
+    start_sheaf(&sheaf, &errand, (snl_rays){0});
     const snell_ray64 wide = widen_ray(ray);
     put_ray(&sheaf, 0, &wide, 0);
     walk_ray(&sheaf, 0, tally, NULL);

@@ -15,10 +15,6 @@ typedef struct leaf_prices {
 /* Primitives are tested eight at a time. Whoever sets a leaf size wants the textbook's tree. */
 static leaf_prices VECTOR_PRICES = {2.5F, 0.4F};
 static const leaf_prices TEXTBOOK_PRICES = {0, 4};
-__attribute__((constructor)) static void tune(void) {
-    if (getenv("KV"))
-        VECTOR_PRICES = (leaf_prices){atof(getenv("KV")), atof(getenv("KP"))};
-}
 
 typedef struct contest {
     const snl_branch *whole;
@@ -179,6 +175,8 @@ static const snl_fork *plant(const snl_fork *fork, snl_kd_node *nodes, uint32_t 
 
 /* The place after the root stays unused, so that two children share a cache line. */
 bool snl_build_kd_tree(snell_scene *scene, const snl_job *job) {
+    if (getenv("KV"))
+        VECTOR_PRICES = (leaf_prices){atof(getenv("KV")), atof(getenv("KP"))};
     snl_fork *forks =
         snl_build_forks(scene, job, &(snl_split_rule){choose_plane, divide, 0, DEPTH});
     const bool fits = forks && scene->node_count < UINT32_MAX >> 2;

@@ -9,7 +9,7 @@
 #include "accel/glance.h"
 #include "shape/vector_doubles.h"
 
-enum { CANDIDATE_ROOM = 32, FIRST_INNER_RAY = SNL_SHEAF_ROOM - SNL_FLIGHTS };
+enum { CANDIDATE_ROOM = 32 };
 
 typedef struct candidate {
     const double *doubles; /* NULL: the leaf has the caller's own numbers */
@@ -25,14 +25,13 @@ typedef struct candidates {
     size_t count;
 } candidates;
 
-/* A ray within an instance has a place of its own in the columns, where `id` names the outer ray.
- */
-SNL_INLINE size_t outer_ray(const snl_sheaf *sheaf, size_t ray) {
-    return ray < FIRST_INNER_RAY ? ray : sheaf->id[ray];
+SNL_INLINE size_t outer_ray(const snl_block *block, size_t ray, bool nested) {
+    return nested ? block->outer[ray] : ray;
 }
 
-SNL_INLINE uint32_t instance_at(const snl_sheaf *sheaf, size_t ray) {
-    return ray < FIRST_INNER_RAY ? SNELL_NONE : sheaf->instance[ray];
+SNL_INLINE uint32_t instance_at(const snl_block *block, size_t ray, bool nested) {
+    return nested && ray >= FIRST_INNER_RAY ? block->inner[ray - FIRST_INNER_RAY].instance
+                                            : SNELL_NONE;
 }
 
 /* Tells the walk what the sheaf has found. */
@@ -70,7 +69,7 @@ SNL_INLINE void list_verdicts(const double_verdicts *judged, listed_verdicts *li
 SNL_INLINE void take_verdict(snl_block *block, size_t ray, uint32_t instance, uint32_t id,
                              const listed_verdicts *listed, unsigned lane) {
     const snl_meeting met = {listed->t[lane], listed->u[lane], listed->v[lane],
-                             listed->from_front >> lane & 1 ? SNELL_FRONT : SNELL_BACK};
+                             listed->from_front >> lane & 1 ? SNELL_FRONT : SNELL_BACK, false};
     if (take_meeting(block->sheaf, ray, instance, id, met)) {
         shorten_ray(block, ray);
     }
@@ -88,7 +87,13 @@ SNL_INLINE half_verdicts judge_candidates(const candidates *list, size_t first, 
         corners[row] = load_doubles(list->corners[row] + first);
     }
     const triangle_frame frame = frame_triangle(corners, corners + 3, corners + 6);
-    return judge_half(&frame, &rays, rounds);
+    vdouble sizes[2][3];
+    for (int axis = 0; axis < 3; axis++) {
+        sizes[0][axis] = vabs_double(corners[axis] - rays.origin[axis]);
+        sizes[1][axis] = vabs_double(rays.direction[axis]);
+    }
+    const double_errors errors = bound_double_errors(&frame, sizes[0], sizes[1]);
+    return judge_half(&frame, &errors, &rays, rounds);
 }
 
 /* The lanes after the last candidate repeat the first. */
@@ -102,10 +107,8 @@ SNL_INLINE void complete_candidates(const snl_sheaf *sheaf, candidates *list, si
         }
     }
     const size_t last = (count - 1) / HALF * HALF;
-    vlong present = {0};
-    for (int lane = 0; lane < HALF; lane++) {
-        present[lane] = -(int64_t)(last + lane < count);
-    }
+    const half_mask present =
+        widen_mask(less_ints(lane_numbers(), splat_int((uint32_t)(count - last))), 0);
     double *rows = list->origin[0];
     for (size_t row = 0; row < offsetof(candidates, pairs) / sizeof list->tmin; row++) {
         double *values = rows + row * CANDIDATE_ROOM;
@@ -146,20 +149,27 @@ SNL_OUT_OF_LINE void settle_triangles(snl_block *block, candidates *list) {
 
 /* `ray` may be an inner one. */
 SNL_INLINE void add_triangles(snl_block *block, candidates *list, size_t ray,
-                              snl_reference reference, unsigned lanes) {
+                              snl_reference reference, unsigned lanes, bool nested) {
     const snl_sheaf *sheaf = block->sheaf;
-    const snell_scene *scene = block->scenes[ray];
+    const snell_scene *scene = scene_at(block, ray, nested);
     const snl_leaf leaf = open_leaf_of_kind(&scene->leaves, reference, SNL_TRIANGLE);
+    const inner_ray *inner =
+        nested && ray >= FIRST_INNER_RAY ? &block->inner[ray - FIRST_INNER_RAY] : NULL;
     while (lanes) {
         const unsigned lane = take_bit(&lanes);
         const size_t place = list->count++;
         const uint32_t id = leaf_id(leaf, lane);
         const double *doubles = scene->doubles ? doubles_of(scene->doubles, id) : NULL;
-        list->pairs[place] = (candidate){
-            doubles, reference, lane, id, instance_at(sheaf, ray), (uint32_t)outer_ray(sheaf, ray)};
+        list->pairs[place] = (candidate){doubles,
+                                         reference,
+                                         lane,
+                                         id,
+                                         instance_at(block, ray, nested),
+                                         (uint32_t)outer_ray(block, ray, nested)};
         for (int axis = 0; axis < 3; axis++) {
-            list->origin[axis][place] = sheaf->origin[axis][ray];
-            list->direction[axis][place] = sheaf->direction[axis][ray];
+            list->origin[axis][place] = inner ? inner->origin[axis] : sheaf->origin[axis][ray];
+            list->direction[axis][place] =
+                inner ? inner->direction[axis] : sheaf->direction[axis][ray];
         }
         if (doubles) {
             __builtin_prefetch(doubles);
@@ -176,17 +186,18 @@ SNL_INLINE void add_triangles(snl_block *block, candidates *list, size_t ray,
 
 /* For what the first tier found of one ray and a leaf of triangles. */
 SNL_INLINE void follow_up(snl_block *block, candidates *list, size_t ray, snl_reference reference,
-                          unsigned possible, unsigned sure) {
+                          unsigned possible, unsigned sure, bool nested) {
     snl_sheaf *sheaf = block->sheaf;
     if (block->trusts_floats && sure) {
-        const size_t outer = outer_ray(sheaf, ray);
-        take_sure_hits(sheaf, outer, instance_at(sheaf, ray),
-                       open_leaf_of_kind(&block->scenes[ray]->leaves, reference, SNL_TRIANGLE),
-                       sure);
+        const size_t outer = outer_ray(block, ray, nested);
+        take_sure_hits(
+            sheaf, outer, instance_at(block, ray, nested),
+            open_leaf_of_kind(&scene_at(block, ray, nested)->leaves, reference, SNL_TRIANGLE),
+            sure);
         shorten_ray(block, outer);
         possible = block->t[outer] == -INFINITY ? 0 : possible & ~sure;
     }
-    add_triangles(block, list, ray, reference, possible);
+    add_triangles(block, list, ray, reference, possible, nested);
 }
 
 #endif

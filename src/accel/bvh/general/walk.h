@@ -70,10 +70,11 @@ SNL_INLINE void walk_bvh_from(snl_search *search, const lone_ray *lone, leaf_fil
 
 static void walk_bvh(snl_search *search) {
     const snell_scene *scene = search->scene;
-    const glance seen = glance_at(&search->aim, scene);
+    const glance seen = glance_at_search(search);
+    const snell_ray ray = ray_of_glance(&seen);
     lone_ray lone;
-    if (SNL_RARELY(!seen.is_fit || prepare_lone_ray(&seen.ray, scene->reach, scene->looseness,
-                                                    &lone) != RAY_IS_READY)) {
+    if (SNL_RARELY(!seen.is_fit ||
+                   prepare_lone_ray(&ray, scene->reach, scene->looseness, &lone) != RAY_IS_READY)) {
         snl_walk_bvh_in_doubles(search);
         return;
     }

@@ -11,15 +11,24 @@
 #include "accel/sheaf.h"
 
 enum {
-    GROUP_RAYS = 16,
+    GROUP_RAYS = SNL_GROUP_RAYS,
+    IN_FLIGHT = 64,
     GROUPS = SNL_BLOCK_RAYS / GROUP_RAYS,
     WHOLE_GROUP = (1 << GROUP_RAYS) - 1,
     /* One cache line more than the rays, so that the columns fall in different cache sets. The
      * first spare entry takes the writes of branch-free code that has nothing to write. */
-    COLUMN = GENERAL ? SNL_SHEAF_ROOM : SNL_BLOCK_RAYS + 16,
+    FIRST_INNER_RAY = SNL_BLOCK_RAYS + 16,
+    /* Each flight of the stream has a place after those, for when it is within an instance. */
+    COLUMN = FIRST_INNER_RAY + (GENERAL ? IN_FLIGHT : 0),
     NO_RAY = SNL_BLOCK_RAYS,
     TRIANGLE_ROWS = 10
 };
+
+/* A sheaf's ray, moved into an instance. */
+typedef struct inner_ray {
+    double origin[4], direction[4];
+    uint32_t instance;
+} inner_ray;
 
 typedef struct snl_block {
     /* Copies of the last ray fill its group. */
@@ -33,6 +42,10 @@ typedef struct snl_block {
     const snell_scene *scenes[COLUMN];
     snl_sheaf *sheaf;
     float largest_blur;
+    double largest_direction[3];
+    inner_ray inner[IN_FLIGHT];
+    /* For an inner ray: the outer one, and where its own part of the stack begins. */
+    uint32_t outer[COLUMN], floor[COLUMN];
     bool trusts_floats; /* a hit that the first tier is sure of needs no more than counting */
 #else
     /* With t, as in snl_best. Any id but SNELL_NONE marks an occluded ray. */
@@ -58,6 +71,10 @@ typedef struct snl_block {
 
 enum { FETCH_STEPS = 32 };
 
+SNL_INLINE bool is_nested(const snl_block *block) {
+    return GENERAL && block->scene->instances;
+}
+
 /* A block of coherent rays takes hardly longer to trace than to stream through memory, so the
  * kernels fetch a little of what comes next at each of their steps. */
 SNL_INLINE void fetch_ahead(snl_block *block) {
@@ -74,13 +91,21 @@ SNL_INLINE size_t first_of_group(unsigned group) {
 }
 
 #if GENERAL
-/* The scene or part that a ray is in. */
-#define scene_at(block, ray) ((block)->scenes[ray])
+/* The scene or part that a ray is in. `nested` says whether the scene has instances. */
+#define scene_at(block, ray, nested) ((nested) ? (block)->scenes[ray] : (block)->scene)
 #define largest_blur(block) ((block)->largest_blur)
 #else
-#define scene_at(block, ray) ((void)(ray), (block)->scene)
+#define scene_at(block, ray, nested) ((void)(ray), (void)(nested), (block)->scene)
 #define largest_blur(block) 0.0F
 #endif
+
+SNL_INLINE bool ends_at_a_hit(const snl_block *block) {
+#if GENERAL
+    return block->sheaf->errand->goal == SNL_ANY_HIT;
+#else
+    return block->any_hit;
+#endif
+}
 
 SNL_INLINE quad point_at(const float columns[3][COLUMN], size_t ray) {
     return (quad){columns[0][ray], columns[1][ray], columns[2][ray], 0};

@@ -10,7 +10,6 @@
 #endif
 
 enum {
-    IN_FLIGHT = SNL_FLIGHTS,
     STACK_ROOM = 32,
     /* A ray that stacks more than this is traced alone. */
     STACK_LIMIT = STACK_ROOM - SNL_BRANCHES - 1,
@@ -46,7 +45,7 @@ typedef struct snl_stream {
 
     /* A flight ends when it takes the bottom of its stack, which no hit can prune. */
     snl_reference stacks[IN_FLIGHT * STACK_ROOM + STACK_ROOM / 2]; /* spare: other cache sets */
-    float entries[IN_FLIGHT * STACK_ROOM];
+    float entries[IN_FLIGHT * STACK_ROOM + (GENERAL ? STACK_ROOM / 2 : 0)];
 
     flight_list at_node, at_triangles, at_other_leaf;
     flight_list moved; /* not yet sorted into those */
@@ -58,15 +57,26 @@ typedef struct snl_stream {
     bool all_ahead; /* as for visit_boxes */
 } snl_stream;
 
-/* Takes a flight's next stop off its stack, and starts to fetch it. */
-SNL_INLINE void move_on(const snl_block *block, snl_stream *state, size_t index, uint32_t tag) {
-    snl_reference next = state->stacks[top_of(tag - 1)];
-    state->moved.stops[index] = next;
-    state->moved.tags[index] = tag - 1;
-    if (GENERAL) {
-        state->triangles_end[index] = scene_at(block, ray_of(tag))->leaves.first_slot[SNL_SPHERE];
+SNL_INLINE uint32_t with_ray(uint32_t tag, size_t ray) {
+    return (uint32_t)(ray << RAY_SHIFT | top_of(tag));
+}
+
+/* Takes a flight's next stop off its stack, and starts to fetch it. An inner ray that has used up
+ * its own part of the stack goes on as the outer one. */
+SNL_INLINE void move_on(const snl_block *block, snl_stream *state, size_t index, uint32_t tag,
+                        bool nested) {
+    snl_reference next = state->stacks[top_of(--tag)];
+#if GENERAL
+    if (nested) {
+        const uint32_t leaves = -(uint32_t)(top_of(tag) < block->floor[ray_of(tag)]);
+        tag ^= (tag ^ with_ray(tag, block->outer[ray_of(tag)])) & leaves;
+        state->triangles_end[index] = block->scenes[ray_of(tag)]->leaves.first_slot[SNL_SPHERE];
     }
-    prefetch_child(GENERAL ? &scene_at(block, ray_of(tag))->addresses : &state->addresses, next);
+#endif
+    state->moved.stops[index] = next;
+    state->moved.tags[index] = tag;
+    prefetch_child(nested ? &scene_at(block, ray_of(tag), true)->addresses : &state->addresses,
+                   next);
 }
 
 #endif

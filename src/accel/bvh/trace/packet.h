@@ -39,6 +39,8 @@ typedef struct packet {
     /* At depth d no ray is farther from the middle line, in x and y together, than
      * stray + stray_growth * |d|. This holds beyond the beam's ends too. */
     float stray, stray_growth;
+    float
+        sure_depths[2]; /* if crossings are counted: those between these are in every ray's span */
 } packet;
 
 /* A depth that is surely not before the ray's best hit, whose t was rounded. */
@@ -241,6 +243,7 @@ SNL_INLINE bool form_packet(packet *own, snl_block *block, unsigned members) {
     }
     make_beams(own);
     own->triangles.count = own->spheres.count = 0;
+    own->sure_depths[0] = NAN;
     return true;
 }
 

@@ -45,7 +45,7 @@ typedef struct account {
 } account;
 
 SNL_INLINE void open_account(account *books, const packet *own, unsigned loose, bool unlimited) {
-    const bool any_hit = own->block->any_hit;
+    const bool any_hit = ends_at_a_hit(own->block);
     const int64_t tight = any_hit ? 0 : count_bits(own->members & ~loose);
     books->loss =
         -tight * TIGHT_LOSS_ALLOWANCE - (count_bits(own->members) - tight) * LOSS_ALLOWANCE;

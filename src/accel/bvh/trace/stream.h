@@ -66,8 +66,9 @@ SNL_INLINE void sort_flights(snl_block *block, snl_stream *state, size_t count) 
         }
         unsigned going = present & ~ended;
         unsigned leaves = mask_bits(less_ints(splat_int(0), stops & SNL_IS_LEAF)) & going;
-        vint triangles_end = GENERAL ? load_ints(state->triangles_end + first)
-                                     : splat_int(block->scene->leaves.first_slot[SNL_SPHERE]);
+        vint triangles_end = is_nested(block)
+                                 ? load_ints(state->triangles_end + first)
+                                 : splat_int(block->scene->leaves.first_slot[SNL_SPHERE]);
         unsigned triangles = mask_bits(less_ints(slots, triangles_end));
         append(&state->at_node, stops, tags, going & ~leaves);
         append(&state->at_triangles, stops, tags, leaves & triangles);

@@ -9,11 +9,12 @@
 SNL_INLINE void move_on_after_test(const snl_block *block, snl_stream *state, size_t index,
                                    uint32_t tag, bool any_hit) {
     if (!any_hit) {
-        tag = prune_stack(state, tag, block->t[ray_of(tag)]);
+        tag =
+            prune_stack(state, tag, top_of(tag) & ~(size_t)(STACK_ROOM - 1), block->t[ray_of(tag)]);
     } else if (block->id[ray_of(tag)] != SNELL_NONE) {
         tag = with_empty_stack(tag);
     }
-    move_on(block, state, index, tag);
+    move_on(block, state, index, tag, false);
 }
 
 /* A doubt about an edge is settled at once, since a hit would shorten the ray. */
@@ -55,7 +56,7 @@ SNL_INLINE void visit_triangles(snl_block *block, snl_stream *state, bool any_hi
     pad_list(list);
     findings found;
     for (size_t first = 0; first < count; first += RUNS) {
-        sight_flights(block, state, &leaves, first, &found, any_hit);
+        sight_flights(block, state, &leaves, first, &found, any_hit, false);
     }
     uint8_t hopeful[LIST_ROOM];
     size_t hopeful_count = 0;
@@ -65,7 +66,7 @@ SNL_INLINE void visit_triangles(snl_block *block, snl_stream *state, bool any_hi
         if (any_hit) {
             block->id[blocked ? ray_of(tag) : NO_RAY] = SNL_FIRST_ID;
         }
-        move_on(block, state, i, blocked ? with_empty_stack(tag) : tag);
+        move_on(block, state, i, blocked ? with_empty_stack(tag) : tag, false);
         hopeful[hopeful_count] = (uint8_t)i;
         hopeful_count += (found.possible[i] != 0) & !blocked;
     }
@@ -89,7 +90,7 @@ SNL_OUT_OF_LINE void visit_other_leaves(snl_block *block, snl_stream *state) {
     for (size_t i = 0; i < list->count; i++) {
         possible[i] = (uint8_t)sight_other_leaf(block, state, ray_of(list->tags[i]),
                                                 open_leaf(&block->scene->leaves, list->stops[i]));
-        move_on(block, state, i, list->tags[i]);
+        move_on(block, state, i, list->tags[i], false);
         hopeful[hopeful_count] = (uint8_t)i;
         hopeful_count += possible[i] != 0;
     }

@@ -37,7 +37,8 @@ SNL_INLINE uint32_t visit_node(const snl_block *block, snl_stream *state, const 
     return tag + count_bits(entered);
 }
 
-SNL_INLINE void visit_nodes(const snl_block *block, snl_stream *state, bool any_hit, bool ahead) {
+SNL_INLINE void visit_nodes(const snl_block *block, snl_stream *state, bool any_hit, bool ahead,
+                            bool nested) {
     /* A visit is a long chain, so its flight moves on only after a few others have begun theirs. */
     enum { LAG = 4 };
     const snl_node *nodes = block->scene->nodes;
@@ -45,23 +46,27 @@ SNL_INLINE void visit_nodes(const snl_block *block, snl_stream *state, bool any_
     for (size_t i = 0; i < count + LAG; i++) {
         if (i < count) {
             const uint32_t tag = state->at_node.tags[i];
-            const snl_node *node = node_at(GENERAL ? scene_at(block, ray_of(tag))->nodes : nodes,
-                                           state->at_node.stops[i]);
+            const snl_node *node =
+                node_at(nested ? scene_at(block, ray_of(tag), true)->nodes : nodes,
+                        state->at_node.stops[i]);
             state->moved.tags[i] = visit_node(block, state, node, tag, any_hit, ahead);
         }
         if (i >= LAG) {
-            move_on(block, state, i - LAG, state->moved.tags[i - LAG]);
+            move_on(block, state, i - LAG, state->moved.tags[i - LAG], nested);
         }
     }
 }
 
 void FOR_THIS_ISA(snl_visit_nodes)(const snl_block *block, snl_stream *state) {
     if (SNL_RARELY(!state->all_ahead)) {
-        visit_nodes(block, state, block->any_hit, false);
+        visit_nodes(block, state, block->any_hit, false, is_nested(block));
+    } else if (is_nested(block)) {
+        block->any_hit ? visit_nodes(block, state, true, true, true)
+                       : visit_nodes(block, state, false, true, true);
     } else if (block->any_hit) {
-        visit_nodes(block, state, true, true);
+        visit_nodes(block, state, true, true, false);
     } else {
-        visit_nodes(block, state, false, true);
+        visit_nodes(block, state, false, true, false);
     }
 }
 

@@ -5,17 +5,24 @@
 #include "accel/bvh/trace/flight.h"
 #include "accel/filter_leaf.h"
 
-/* Drops from a flight's stack whatever starts beyond the ray's best hit. Returns the new tag. */
-SNL_INLINE uint32_t prune_stack(snl_stream *state, uint32_t tag, float best_t) {
+/* Drops from a flight's stack, from `first` up, whatever starts beyond the ray's best hit. Returns
+ * the new tag. */
+SNL_INLINE uint32_t prune_stack(snl_stream *state, uint32_t tag, size_t first, float best_t) {
     const size_t top = top_of(tag);
-    size_t first = top & ~(size_t)(STACK_ROOM - 1);
     size_t kept = first;
     do {
         vfloat entries = load(state->entries + first);
         unsigned alive = mask_bits(at_most(entries, splat(best_t))) &
                          (unsigned)((UINT64_C(1) << (top - first)) - 1);
-        store_ints(state->stacks + kept, compress(load_ints(state->stacks + first), alive));
-        store(state->entries + kept, (vfloat)compress((vint)entries, alive));
+        vint stops = compress(load_ints(state->stacks + first), alive);
+        vint starts = compress((vint)entries, alive);
+        if (GENERAL) { /* from an inner ray's floor, a vector can reach into the next stack */
+            const vmask own = less_ints(lane_numbers(), splat_int((uint32_t)(top - kept)));
+            stops = choose_ints(own, stops, load_ints(state->stacks + kept));
+            starts = choose_ints(own, starts, (vint)load(state->entries + kept));
+        }
+        store_ints(state->stacks + kept, stops);
+        store(state->entries + kept, (vfloat)starts);
         kept += count_bits(alive);
         first += LANES;
     } while (first < top);
@@ -76,14 +83,15 @@ SNL_INLINE void store_runs(uint8_t *target, unsigned lanes) {
 
 SNL_INLINE void sight_flights(const snl_block *block, const snl_stream *state,
                               const snl_leaves *all_leaves, size_t first, findings *found,
-                              bool any_hit) {
+                              bool any_hit, bool nested) {
     snl_leaf leaves[RUNS];
     uint32_t rays[RUNS];
     unsigned filled = 0;
     for (int run = 0; run < RUNS; run++) {
         rays[run] = (uint32_t)ray_of(state->at_triangles.tags[first + run]);
-        leaves[run] = open_leaf_of_kind(GENERAL ? &scene_at(block, rays[run])->leaves : all_leaves,
-                                        state->at_triangles.stops[first + run], SNL_TRIANGLE);
+        leaves[run] =
+            open_leaf_of_kind(nested ? &scene_at(block, rays[run], true)->leaves : all_leaves,
+                              state->at_triangles.stops[first + run], SNL_TRIANGLE);
         filled |= leaf_lanes(leaves[run]) << 8 * run;
     }
     vfloat vertices[3][3];
