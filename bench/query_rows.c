@@ -147,8 +147,10 @@ static void race_instances(arena *field, figure *result) {
 }
 
 /* Embree's filter rejects every hit, of a search for the nearest or for any, whichever is faster.
- */
+ * Spatial splits only hinder counting, so neither side has them unless --quality says so. */
 static void race_crossings(arena *field, figure *result) {
+    snell_scene *scene =
+        subject_build(field->chosen, field->geometry, field->chosen->growth_quality, 1, NULL);
     RTCScene tree = peer_build_for_filters(field->embree, field->geometry);
     ray_set set = make_rays(field->kind == ROW_CAMERA_CROSSINGS ? ROW_CAMERA : ROW_DIFFUSE,
                             field->geometry, field->scene, field->chosen->side);
@@ -167,7 +169,7 @@ static void race_crossings(arena *field, figure *result) {
     set.occlusion = best[1] < best[0];
     for (unsigned round = 0; round < field->chosen->rounds; round++) {
         double seconds = 0;
-        TIME(seconds, snell_count_crossings(field->scene, set.rays, ours, set.count, &ONE_THREAD));
+        TIME(seconds, snell_count_crossings(scene, set.rays, ours, set.count, &ONE_THREAD));
         note_round(result, set.count, seconds,
                    round ? peer_trace(&modes[set.occlusion], &set, theirs) : best[set.occlusion]);
     }
@@ -181,6 +183,7 @@ static void race_crossings(arena *field, figure *result) {
     release(theirs);
     release(set.rays);
     rtcReleaseScene(tree);
+    snell_scene_destroy(scene);
 }
 
 enum { SUN_DAYS = 40, SUN_HOURS = 25, SUNS = SUN_DAYS * SUN_HOURS };

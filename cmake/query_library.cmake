@@ -14,7 +14,7 @@ add_library(snell_objects OBJECT
   src/accel/sheaf.c src/accel/topology.c
   src/accel/brute/brute.c src/accel/grid/build.c src/accel/kdtree/build.c
   src/accel/bvh/binary/build.c src/accel/bvh/build/baseline.c src/accel/bvh/build/build.c
-  src/accel/bvh/walk_in_doubles.c
+  src/accel/bvh/walk_in_doubles.c src/accel/kdtree/walk_in_doubles.c
 
   src/query/batch.c src/query/build.c src/query/build_options.c src/query/builder.c
   src/query/crossings.c src/query/exposure.c src/query/instances.c src/query/landing.c

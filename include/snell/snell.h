@@ -339,7 +339,7 @@ typedef struct snell_build_options {
     uint32_t flags;
 
     /* For study. A structure that has no use for one of these ignores it. */
-    uint32_t branches; /* of a hierarchy's nodes: 8, or 2 for a plain binary tree; 0: 8 */
+    uint32_t branches; /* at each step through a tree: 8, or 2 as in a textbook; 0: 8 */
     /* These two shape a kd-tree or a hierarchy with 2 branches; one with 8 refuses them. A node is
      * a leaf if it has at most leaf_size primitives, or lies max_depth below the root. 0: chosen.
      */
@@ -532,7 +532,7 @@ SNELL_API snell_status snell_contains(const snell_scene *scene, const double *po
 
 /* Generalised winding numbers: the solid angle that the surface fills, over 4 pi. That is 1 inside
  * a closed surface whose fronts face out, 0 outside, and between the two near a hole. Far triangles
- * are summed in clusters, to within about 0.01. The first call on a scene prepares those, and the
+ * are summed in clusters, to within about 0.003. The first call on a scene prepares those, and the
  * scene keeps them. Each instance is seen in its part's space. */
 SNELL_API snell_status snell_winding_numbers(const snell_scene *scene, const double *points,
                                              double *numbers, size_t count,

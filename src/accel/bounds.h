@@ -52,7 +52,7 @@ SNL_INLINE float half_area(snl_bounds box, float scale) {
 
 /* The float at or beyond `value`, toward `outward`. */
 SNL_INLINE float round_outward(double value, float outward) {
-    float nearest = (float)value;
+    float nearest = nearest_float(value);
     bool inside = outward > 0 ? nearest < value : nearest > value;
     return inside ? nextafterf(nearest, outward) : nearest;
 }

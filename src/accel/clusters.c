@@ -14,6 +14,7 @@ typedef struct cluster {
     double radius;
     vec3 area;      /* the sum of the triangles' areas, each along its normal */
     vec3 spread[3]; /* the same, each times one coordinate of its centroid about the centre */
+    vec3 bend[6];   /* the same, times xx, yy, zz, 2xy, 2yz and 2zx, as means over the triangle */
     uint32_t first, count; /* of its triangles */
     uint32_t after;        /* the next cluster that is not within this one */
 } cluster;
@@ -65,7 +66,25 @@ static uint32_t part_triangles(corners *triangles, uint32_t count, vec3 *center)
     return before;
 }
 
-static void add_area(cluster *sum, vec3 area, vec3 at) {
+SNL_INLINE void list_products(vec3 a, double products[6]) {
+    const double all[6] = {a.x * a.x, a.y * a.y, a.z * a.z, a.x * a.y, a.y * a.z, a.z * a.x};
+    memcpy(products, all, sizeof all);
+}
+
+/* A product's mean over a triangle is a twelfth of its sum at the corners and at their sum. */
+static void add_triangle(cluster *sum, const vec3 ends[3]) {
+    const vec3 area =
+        vec3_scale(vec3_cross(vec3_sub(ends[1], ends[0]), vec3_sub(ends[2], ends[0])), 0.5);
+    const vec3 whole = vec3_add(vec3_add(ends[0], ends[1]), ends[2]);
+    const vec3 at = vec3_scale(whole, 1.0 / 3);
+    double products[4][6];
+    for (int i = 0; i < 4; i++) {
+        list_products(i < 3 ? ends[i] : whole, products[i]);
+    }
+    for (int i = 0; i < 6; i++) {
+        const double total = products[0][i] + products[1][i] + products[2][i] + products[3][i];
+        sum->bend[i] = vec3_along(sum->bend[i], area, total / (i < 3 ? 12 : 6));
+    }
     sum->area = vec3_add(sum->area, area);
     sum->spread[0] = vec3_along(sum->spread[0], area, at.x);
     sum->spread[1] = vec3_along(sum->spread[1], area, at.y);
@@ -81,8 +100,7 @@ static void sum_triangles(const snl_clusters *own, cluster *sum) {
             at[i] = corner_from(own, triangle, i, sum->center);
             farthest = greater(farthest, vec3_dot(at[i], at[i]));
         }
-        add_area(sum, vec3_scale(vec3_cross(vec3_sub(at[1], at[0]), vec3_sub(at[2], at[0])), 0.5),
-                 vec3_scale(vec3_add(vec3_add(at[0], at[1]), at[2]), 1.0 / 3));
+        add_triangle(sum, at);
     }
     sum->radius = sqrt(farthest);
 }
@@ -172,15 +190,27 @@ static double solid_angle(const snl_clusters *own, const corners *triangle, cons
                                           vec3_dot(to[2], to[0]) * lengths[1]);
 }
 
-/* The first two terms of the solid angle's series about the centre. */
+/* The first three terms of the solid angle's series about the centre. */
 static double far_solid_angle(const cluster *far, vec3 to_center, double squared) {
     const double per_length = 1 / sqrt(squared);
     const vec3 toward = vec3_scale(to_center, per_length);
     const vec3 turned = {vec3_dot(far->spread[0], toward), vec3_dot(far->spread[1], toward),
                          vec3_dot(far->spread[2], toward)};
     const double trace = far->spread[0].x + far->spread[1].y + far->spread[2].z;
-    return (vec3_dot(far->area, toward) + (trace - 3 * vec3_dot(turned, toward)) * per_length) *
-           per_length * per_length;
+    double products[6];
+    list_products(toward, products);
+    const vec3 *bend = far->bend;
+    vec3 curved = vec3_scale(vec3_add(vec3_add(bend[0], bend[1]), bend[2]), -1.5);
+    for (int i = 0; i < 6; i++) {
+        curved = vec3_along(curved, bend[i], 7.5 * products[i]);
+    }
+    const vec3 mixed = {2 * bend[0].x + bend[3].y + bend[5].z,
+                        2 * bend[1].y + bend[3].x + bend[4].z,
+                        2 * bend[2].z + bend[4].y + bend[5].x};
+    const double second = trace - 3 * vec3_dot(turned, toward);
+    const double third = vec3_dot(vec3_along(curved, mixed, -1.5), toward);
+    return (vec3_dot(far->area, toward) + (second + third * per_length) * per_length) * per_length *
+           per_length;
 }
 
 double snl_winding_number(const snell_scene *scene, const double point[3]) {

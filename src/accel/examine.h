@@ -143,4 +143,13 @@ void snl_log_box(const snl_search *search, snell_step_kind kind, snl_bounds box,
                  bool is_leaf);
 void snl_log_tests(const snl_search *search, snl_leaf leaf);
 
+/* With no first tier. */
+static inline void examine_whole_leaf(snl_search *search, snl_reference reference) {
+    const snl_leaf leaf = open_leaf(&search->scene->leaves, reference);
+    if (search->log) {
+        snl_log_tests(search, leaf);
+    }
+    snl_examine(search, leaf, leaf_lanes(leaf));
+}
+
 #endif

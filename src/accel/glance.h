@@ -91,11 +91,10 @@ SNL_INLINE void open_filter(const snl_search *search, const glance *seen, leaf_f
     filter->trusts_floats = trusts_floats(search->sheaf->errand);
 }
 
-SNL_INLINE void make_filter(const snl_search *search, leaf_filter *filter) {
-    const glance seen = glance_at_search(search);
-    const snell_ray ray = ray_of_glance(&seen);
+SNL_INLINE void make_filter(const snl_search *search, const glance *seen, leaf_filter *filter) {
+    const snell_ray ray = ray_of_glance(seen);
     filter->depth_axis = shear_ray(&ray, &filter->sheared);
-    open_filter(search, &seen, filter);
+    open_filter(search, seen, filter);
 }
 
 /* True if that may have shortened the ray. */

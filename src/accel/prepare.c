@@ -85,7 +85,7 @@ static void copy_shape(const snl_shape *shape, const double anchor[4], float *co
     }
     for (int i = 0; i < SNL_SHAPE_NUMBERS; i++) {
         const double offset = anchor[axes_of_numbers[shape->kind][i]];
-        copy[i] = (float)(shape->numbers[i] - offset);
+        copy[i] = nearest_float(shape->numbers[i] - offset);
         summary->rounded |= (copy[i] != shape->numbers[i]) | (offset != 0);
     }
 }

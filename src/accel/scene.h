@@ -125,7 +125,7 @@ struct snell_scene {
     union {
         struct snl_node *nodes; /* the root comes first */
         struct snl_binary_node *binary_nodes;
-        struct snl_kd_node *kd_nodes;
+        struct snl_treelet *treelets;
         struct snl_grid *grid;
     };
     size_t node_count;

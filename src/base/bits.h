@@ -51,4 +51,12 @@ SNL_INLINE float float_of_bits(uint32_t bits) {
     return value;
 }
 
+/* (float)value, for comparing with the double. GCC 12 drops a plain round trip when it vectorises.
+ */
+SNL_INLINE float nearest_float(double value) {
+    uint32_t bits = bits_of_float(&(float){(float)value});
+    SNL_OPAQUE(bits);
+    return float_of_bits(bits);
+}
+
 #endif

@@ -128,8 +128,10 @@ static void build_with_crew(void *context, const snl_workers *crew) {
 static void finish_scene(snell_scene *scene) {
     count_contents(scene);
     scene->reach = scene->items > 0 && reach_of(scene->bounds) > 1 ? reach_of(scene->bounds) : 1;
-    scene->addresses = (address_map){{(uintptr_t)scene->nodes, (uintptr_t)scene->leaves.slots},
-                                     {SNL_NODE_BYTES, sizeof(float[SNL_SLOT_FLOATS])}};
+    scene->addresses =
+        (address_map){{(uintptr_t)scene->nodes, (uintptr_t)scene->leaves.slots},
+                      {scene->layout == SNL_KD_TREE ? sizeof(snl_treelet) : SNL_NODE_BYTES,
+                       sizeof(float[SNL_SLOT_FLOATS])}};
     scene->walks = walks_for(scene->layout, scene->options.isa);
     if (scene->layout == SNL_EIGHT_WIDE && !scene->doubles && !scene->instances &&
         scene->options.device == SNELL_CPU) {

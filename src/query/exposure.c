@@ -1,15 +1,16 @@
 /* Sums over the rays from many points in many directions. Both are sorted so that neighbours lie
  * together, and each task takes a patch of points through all the directions, a window of them at a
  * time. A point's sum has the order of the directions alone, so its bits depend on nothing else. */
+#include "accel/probe.h"
 #include "accel/sheaf.h"
 #include "base/float_mode.h"
 #include "query/checks.h"
 #include "query/neighbours.h"
-#include "query/shade.h"
+#include "query/surfaces/finders.h"
 
 /* A small sheaf is slower, but tells sooner what its rays' neighbours need not ask. With few
  * directions, sorting the points costs more than it saves. */
-enum { ENOUGH_TO_TRACE = 112, FEWEST_TO_SORT_FOR = 8, RAYS_PER_WORKER = 4096 };
+enum { ENOUGH_TO_TRACE = 64, FEWEST_TO_SORT_FOR = 8, RAYS_PER_WORKER = 4096 };
 
 typedef struct exposure_job {
     const snell_exposure *given;
@@ -20,6 +21,7 @@ typedef struct exposure_job {
     snl_sorted_place *points, *directions;
     size_t patch_size;
     bool casts_shades;
+    const snl_surface_finder *finder;
 } exposure_job;
 
 static bool is_direction(const double *numbers) {
@@ -31,9 +33,9 @@ typedef struct sensor {
     vec3 axes[3]; /* the last is its unit normal */
     size_t place;
     double sum;
-    /* What has blocked the most directions at once, which is often the ground, and what was last.
-     */
-    snl_shade widest, latest;
+    /* The nearest triangle, which hides half the sky from a point just off it; what has blocked the
+     * most directions at once; and what was found last. */
+    snl_shade ground, widest, latest;
     unsigned widest_count;
 } sensor;
 
@@ -73,7 +75,7 @@ static void cast_shade(const exposure_job *job, patch *own, size_t owner, uint32
     sensor *from = &own->sensors[owner];
     from->latest = snl_cast_shade(job->errand.scene, id, from->position,
                                   is_about_normals(job) ? from->axes : WORLD_AXES, job->limit);
-    const uint64_t shaded = snl_shaded(&from->latest, &own->window);
+    const uint64_t shaded = job->finder->find_shaded(&from->latest, &own->window);
     own->open[owner] &= ~shaded;
     const unsigned count = (unsigned)__builtin_popcountll(shaded);
     if (count > from->widest_count) {
@@ -114,6 +116,22 @@ static void trace_patch(const exposure_job *job, patch *own) {
     sheaf->length = 0;
 }
 
+/* Normals already leave out what the ground would, and culling might let rays through it. */
+static void find_ground(const exposure_job *job, sensor *from) {
+    const snell_scene *scene = job->errand.scene;
+    const snell_query *rules = job->errand.rules;
+    if (!job->casts_shades || job->given->normals || job->given->direction_count < SNL_WINDOW ||
+        (rules && rules->flags) || scene->instances) {
+        return;
+    }
+    const snell_nearest found =
+        snl_find_nearest(scene, from->position, job->limit, rules, from->place);
+    if (found.geometry != SNELL_NONE) {
+        from->ground = snl_cast_shade(scene, scene->ids.first[found.geometry] + found.primitive,
+                                      from->position, WORLD_AXES, job->limit);
+    }
+}
+
 /* Bad points, and those with a bad normal, get no rays. */
 static void open_patch(const exposure_job *job, size_t first, patch *own) {
     const snell_exposure *given = job->given;
@@ -133,6 +151,7 @@ static void open_patch(const exposure_job *job, size_t first, patch *own) {
         sensor *added = &own->sensors[own->count++];
         *added = (sensor){.place = place};
         memcpy(added->position, given->points + 3 * place, sizeof added->position);
+        find_ground(job, added);
         if (given->normals) {
             added->axes[2] = unit_vector(vec3_from_doubles(given->normals + 3 * place));
             added->axes[0] = perpendicular_to(added->axes[2]);
@@ -155,7 +174,7 @@ static void open_window(const exposure_job *job, patch *own, size_t first, size_
         float unit[3];
         vec3_to_floats(own->headings[i].unit, unit);
         for (int axis = 0; axis < 3 && length > 1e-200; axis++) {
-            own->window.axes[axis][i / 4][i % 4] = unit[axis];
+            own->window.axes[axis][i] = unit[axis];
         }
     }
     for (size_t owner = 0; owner < own->count; owner++) {
@@ -164,9 +183,10 @@ static void open_window(const exposure_job *job, patch *own, size_t first, size_
         for (size_t i = 0; given->normals && i < count; i++) {
             open ^= (uint64_t) !(cosine_at(job, from, &own->headings[i]) > 0) << i;
         }
-        if (from->widest_count > 0) {
-            open &= ~(snl_shaded(&from->widest, &own->window) |
-                      snl_shaded(&from->latest, &own->window));
+        open &= ~job->finder->find_shaded(&from->ground, &own->window);
+        if (from->widest_count > 0 && open) {
+            open &= ~(job->finder->find_shaded(&from->widest, &own->window) |
+                      job->finder->find_shaded(&from->latest, &own->window));
         }
         own->open[owner] = open;
     }
@@ -286,7 +306,9 @@ SNL_OUT_OF_LINE snell_status expose(exposure_job *job, const snell_query *query)
     const double rays = (double)given->point_count * (double)given->direction_count;
     const snl_workers workers =
         workers_for_query(query, (size_t)lesser(rays / RAYS_PER_WORKER, SNL_MAX_WORKERS));
-    job->casts_shades = given->direction_count >= FEWEST_TO_SORT_FOR && !(query && query->filter);
+    job->casts_shades =
+        !job->landed && given->direction_count >= FEWEST_TO_SORT_FOR && !(query && query->filter);
+    job->finder = surface_finder(job->errand.scene->options.isa);
     job->patch_size = SNL_BLOCK_RAYS;
     while (job->patch_size > 1 && job->patch_size * (2 * workers.count - 1) > given->point_count) {
         job->patch_size /= 2;

@@ -1,9 +1,5 @@
 #include "query/shade.h"
 
-/* A normal whose largest component is 1 is within 2^-22 of the true one, and its product with a
- * rounded unit vector errs by less than 2^-20 more. */
-#define SURELY_INSIDE 0x1p-18F
-
 /* A cross product errs by 2^-49 of its factors' sizes, so one of this share of them is good. */
 #define LEAST_NORMAL 0x1p-25
 
@@ -37,23 +33,4 @@ snl_shade snl_cast_shade(const snell_scene *scene, uint32_t id, const double poi
         }
     }
     return shade;
-}
-
-uint64_t snl_shaded(const snl_shade *shade, const snl_window *window) {
-    uint64_t shaded = 0;
-    for (int first = 0; first < SNL_WINDOW; first += 16) {
-        int_quad bits = {0};
-        for (int i = 0; i < 4; i++) {
-            quad least = quad_splat(1);
-            for (int plane = 0; plane < 3; plane++) {
-                const float *normal = shade->normals[plane];
-                least = quad_min(least, window->axes[0][first / 4 + i] * normal[0] +
-                                            window->axes[1][first / 4 + i] * normal[1] +
-                                            window->axes[2][first / 4 + i] * normal[2]);
-            }
-            bits |= (least > SURELY_INSIDE) & (int_quad){1, 2, 4, 8} << 4 * i;
-        }
-        shaded |= (uint64_t)(bits[0] | bits[1] | bits[2] | bits[3]) << first;
-    }
-    return shaded;
 }

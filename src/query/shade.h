@@ -9,7 +9,7 @@ enum { SNL_WINDOW = 64 };
 
 /* Unit vectors, rounded to floats; zero where there is none. */
 typedef struct snl_window {
-    quad axes[3][SNL_WINDOW / 4];
+    _Alignas(64) float axes[3][SNL_WINDOW];
 } snl_window;
 
 /* The planes through the point and each edge, facing in. All zero: it blocks nothing. */
@@ -21,8 +21,5 @@ typedef struct snl_shade {
  * primitive is a triangle that lies wholly within `limit`. */
 snl_shade snl_cast_shade(const snell_scene *scene, uint32_t id, const double point[3],
                          const vec3 frame[3], double limit);
-
-/* A bit for each direction. */
-uint64_t snl_shaded(const snl_shade *shade, const snl_window *window);
 
 #endif

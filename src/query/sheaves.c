@@ -1,5 +1,6 @@
 #include "query/sheaves.h"
 
+#include "accel/examine.h"
 #include "base/float_mode.h"
 #include "query/checks.h"
 
@@ -85,19 +86,34 @@ static void answer_task(void *context, size_t task, unsigned worker) {
     answer_blocks(context, task * SHEAVES_PER_TASK, (task + 1) * SHEAVES_PER_TASK);
 }
 
+/* One ray that needs no ledger needs no plan either. */
+SNL_OUT_OF_LINE void answer_alone(const snl_errand *errand, const snl_sheaf_job *job) {
+    snl_sheaf sheaf;
+    start_sheaf(&sheaf, errand, (snl_rays){0});
+    const snell_ray64 ray = job->rays.floats ? widen_ray(job->rays.floats) : *job->rays.doubles;
+    put_ray(&sheaf, 0, &ray, 0);
+    sheaf.length = 1;
+    snl_tally tally = {0};
+    walk_ray(&sheaf, 0, &tally, NULL);
+    job->drain(job, &sheaf, 0);
+}
+
 snell_status snl_run_sheaves(const snell_scene *scene, const snl_sheaf_job *job, size_t count,
                              const snell_query *query) {
+    const snl_errand errand = {scene, job->goal, job->rays.floats != NULL,
+                               has_rules(query) ? query : NULL, query ? query->costs : NULL};
     const snl_float_mode mode = snl_enter_standard_floats();
-    plan made = {job,
-                 {scene, job->goal, job->rays.floats != NULL, has_rules(query) ? query : NULL,
-                  query ? query->costs : NULL},
-                 .count = count,
-                 .length = snl_sheaf_length(scene)};
+    if (count == 1 && job->goal <= SNL_ANY_HIT && !errand.costs && !job->tally) {
+        answer_alone(&errand, job);
+        snl_leave_standard_floats(mode);
+        return SNELL_OK;
+    }
+    plan made = {job, errand, .count = count, .length = snl_sheaf_length(scene)};
     if (count > SNL_BLOCK_RAYS && scene->walks.sheaf && !job->points &&
         job->goal != SNL_LIST_CROSSINGS) {
         made.raster = snl_find_raster(job->rays, count);
     }
-    made.block_count = count == 1 ? 1 : blocks_in(&made.raster, count, made.length);
+    made.block_count = blocks_in(&made.raster, count, made.length);
     const size_t whole_tasks = made.block_count / SHEAVES_PER_TASK;
     const snl_workers workers = workers_for_query(query, whole_tasks);
     if (workers.count == 1) {

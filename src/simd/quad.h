@@ -78,6 +78,15 @@ SNL_INLINE int_quad int_quad_min(int_quad a, int_quad b) {
 #endif
 }
 
+/* Of a comparison's result. */
+SNL_INLINE int any_lane(int_quad mask) {
+#if defined(__SSE2__)
+    return _mm_movemask_ps((quad)mask);
+#else
+    return mask[0] | mask[1] | mask[2] | mask[3];
+#endif
+}
+
 SNL_INLINE quad quad_abs(quad a) {
     return (quad)((int_quad)a & INT32_MAX);
 }

@@ -61,7 +61,7 @@ static void opposed_squares_have_their_view_factor(void **state) {
 
 static void sums_equal_those_of_single_rays(void **state) {
     (void)state;
-    enum { POINTS = 700, DIRECTIONS = 60 };
+    enum { POINTS = 700, DIRECTIONS = 150 };
     rng random = {1};
     soup skin = make_voxel_skin(&random, &(voxels){0}, false);
     snell_scene *scenes[2] = {must_build(&skin, NULL),
@@ -73,7 +73,7 @@ static void sums_equal_those_of_single_rays(void **state) {
         vec3_to_doubles(
             vec3_add(vec3_scale(random_lattice_point(&random, 8), 0.5), (vec3){2.25, 2, 2}),
             points[i]);
-        vec3_to_doubles(vec3_add(random_lattice_point(&random, 2), (vec3){0, 0, 0.5}),
+        vec3_to_doubles(vec3_add(random_lattice_point(&random, 3), (vec3){0, 0, 0.5}),
                         directions[i % DIRECTIONS]);
         weights[i % DIRECTIONS] = random_between(&random, 0, 1);
     }

@@ -154,7 +154,7 @@ size_t list_builds(bool with_brute_force, snell_build_options builds[MAX_BUILDS]
         const snell_build_options for_study[] = {
             {SNELL_SAH, .isa = isa, .branches = 2},
             {SNELL_MEDIAN, .isa = isa, .branches = 2, .leaf_size = 11},
-            {SNELL_KD_TREE, .isa = isa, .leaf_size = 1, .max_depth = 12},
+            {SNELL_KD_TREE, .isa = isa, .branches = 2, .leaf_size = 1, .max_depth = 12},
             {SNELL_GRID, .isa = isa, .grid_cells = {4, 8, 2}}};
         for (size_t i = isa % 2; i < COUNT_OF(for_study); i += 2) {
             builds[count++] = for_study[i];

@@ -210,7 +210,8 @@ static void winding_numbers_of_a_scan_with_holes(void **state) {
     soup globe = make_hard_soup(&random, FORM_GLOBE, PLACE_AS_MADE, 4000);
     globe.triangle_count -= globe.triangle_count / 5;
     globe.first_mesh_size = 0;
-    for (triangle *shape = globe.triangles; shape < globe.triangles + globe.triangle_count; shape++) {
+    for (triangle *shape = globe.triangles; shape < globe.triangles + globe.triangle_count;
+         shape++) {
         const triangle was = *shape;
         if (solid_angle(shape, (vec3){0, 0, 0}) < 0) {
             memcpy(shape->corners[0], was.corners[1], sizeof *was.corners);
@@ -238,7 +239,7 @@ static void winding_numbers_of_a_scan_with_holes(void **state) {
         for (size_t j = 0; j < globe.triangle_count; j++) {
             sum += solid_angle(&globe.triangles[j], vec3_from_doubles(points[i]));
         }
-        assert_near(numbers[0][i], sum / (4 * M_PI), 0.01);
+        assert_near(numbers[0][i], sum / (4 * M_PI), 0.003);
         partly_inside += fabs(numbers[0][i]) > 0.55 && fabs(numbers[0][i]) < 0.95;
     }
     assert_true(partly_inside > 10);

@@ -7,11 +7,7 @@ void snl_walk_brute_force(snl_search *search) {
     const snl_leaves *leaves = &search->scene->leaves;
     for (uint32_t slot = 0; slot < leaves->first_slot[SNL_SHAPE_KINDS] && !is_over(search);
          slot++) {
-        const snl_leaf leaf = open_leaf(leaves, leaf_reference(slot, 1));
-        if (search->log) {
-            snl_log_tests(search, leaf);
-        }
-        snl_examine(search, leaf, 1);
+        examine_whole_leaf(search, leaf_reference(slot, 1));
     }
 }
 

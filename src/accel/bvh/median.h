@@ -10,13 +10,17 @@ typedef struct ranked_key {
     uint32_t equals_before;
 } ranked_key;
 
-enum { FEW_KEYS = 16, MOST_KEY_BINS = 1024 };
+enum { FEW_KEYS = 16, MANY_KEYS = 96, MOST_KEY_BINS = 1024 };
 
 SNL_INLINE ranked_key rank_few_keys(const float *keys, uint32_t count, uint32_t place) {
     quad rows[FEW_KEYS / 4];
-    for (uint32_t i = 0; i < FEW_KEYS; i++) {
-        const float key = keys[i < count ? i : 0];
-        rows[i / 4][i % 4] = i < count ? key : INFINITY;
+    for (uint32_t row = 0; row < FEW_KEYS / 4; row++) {
+        const int_quad places = (int_quad){0, 1, 2, 3} + (int32_t)(4 * row);
+        const int_quad within = int_quad_min(places, (int_quad){0} + (int32_t)(count - 1));
+        rows[row] =
+            quad_select(places == within,
+                        (quad){keys[within[0]], keys[within[1]], keys[within[2]], keys[within[3]]},
+                        quad_splat(INFINITY));
     }
     int_quad below[FEW_KEYS / 4] = {{0}};
     for (uint32_t i = 0; i < count; i++) {
@@ -37,28 +41,60 @@ SNL_INLINE ranked_key rank_few_keys(const float *keys, uint32_t count, uint32_t 
                         (uint32_t)(gap[0] < gap[1] ? gap[0] : gap[1])};
 }
 
-/* Each round counts the keys into bins, and keeps only the bin that has the place. It spoils the
- * keys, which lie between `low` and `high`. */
-static inline ranked_key rank_keys(float *keys, uint32_t count, uint32_t place, float low,
-                                   float high) {
+/* The bin of a key, for a range that has been scaled so that it can neither overflow nor vanish. */
+typedef struct key_bins {
+    float low, unit, scale;
+} key_bins;
+
+SNL_INLINE int_quad bins_of_keys(key_bins bins, quad keys) {
+    return quad_truncate((keys - bins.low) * bins.unit * bins.scale);
+}
+
+/* Counts the keys into bins, and keeps only those of the bin that has the place. */
+SNL_INLINE uint32_t keep_middle_bin(float *keys, uint32_t count, uint32_t *place, float low,
+                                    float high) {
+    const uint32_t bin_count = count / 4 < MOST_KEY_BINS ? count / 4 : MOST_KEY_BINS;
+    const float unit = high - low < 0x1p-60F ? 0x1p80F : 1;
+    const key_bins grid = {low, unit, ((float)bin_count - 0.01F) / ((high - low) * unit)};
+    uint32_t bins[MOST_KEY_BINS];
+    memset(bins, 0, (bin_count < FEW_KEYS ? FEW_KEYS : bin_count) * sizeof *bins);
+    const uint32_t whole = count / 4 * 4;
+    for (uint32_t i = 0; i < whole; i += 4) {
+        const int_quad at = bins_of_keys(grid, quad_load(keys + i));
+        for (int lane = 0; lane < 4; lane++) {
+            bins[(uint32_t)at[lane]]++;
+        }
+    }
+    for (uint32_t i = whole; i < count; i++) {
+        bins[bins_of_keys(grid, quad_splat(keys[i]))[0]]++;
+    }
+    int32_t chosen = 0;
+    while (*place >= bins[chosen]) {
+        *place -= bins[chosen++];
+    }
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i += 4) {
+        const uint32_t first =
+            i < whole ? i : count - 4; /* those before the tail may be overwritten */
+        const quad four = quad_load(keys + first);
+        const int_quad fresh = (int_quad){0, 1, 2, 3} >= (int32_t)(i - first);
+        const int_quad keeps = (bins_of_keys(grid, four) == chosen) & fresh;
+        if (count > MANY_KEYS && !any_lane(keeps)) {
+            continue;
+        }
+        for (int lane = 0; lane < 4; lane++) {
+            keys[kept] = four[lane];
+            kept -= (uint32_t)keeps[lane];
+        }
+    }
+    return kept;
+}
+
+/* It spoils the keys, which lie between `low` and `high`. */
+SNL_INLINE ranked_key rank_keys(float *keys, uint32_t count, uint32_t place, float low,
+                                float high) {
     while (count > FEW_KEYS && low < high) {
-        const uint32_t bin_count = count / 4 < MOST_KEY_BINS ? count / 4 : MOST_KEY_BINS;
-        const double scale = (bin_count - 0.01) / ((double)high - low);
-        uint32_t bins[MOST_KEY_BINS];
-        memset(bins, 0, bin_count * sizeof *bins);
-        for (uint32_t i = 0; i < count; i++) {
-            bins[(int32_t)(((double)keys[i] - low) * scale)]++;
-        }
-        int32_t chosen = 0;
-        while (place >= bins[chosen]) {
-            place -= bins[chosen++];
-        }
-        uint32_t kept = 0;
-        for (uint32_t i = 0; i < count; i++) {
-            const float key = keys[kept] = keys[i];
-            kept += (int32_t)(((double)key - low) * scale) == chosen;
-        }
-        count = kept;
+        count = keep_middle_bin(keys, count, &place, low, high);
         low = high = keys[0];
         for (uint32_t i = 1; count > FEW_KEYS && i < count; i++) {
             low = keys[i] < low ? keys[i] : low;
@@ -68,36 +104,45 @@ static inline ranked_key rank_keys(float *keys, uint32_t count, uint32_t place, 
     return count > FEW_KEYS ? (ranked_key){low, place} : rank_few_keys(keys, count, place);
 }
 
+SNL_INLINE void deal_item(const snl_item *item, bool goes_first, snl_item *next[2],
+                          hull *first_centers, hull *second_centers) {
+    const size_t mask = -(size_t)goes_first;
+    const hull box = hull_of_item(item);
+    octet_store((void *)((uintptr_t)next[1] ^ (((uintptr_t)next[0] ^ (uintptr_t)next[1]) & mask)),
+                box); /* NOLINT(performance-no-int-to-ptr) */
+    next[0] += goes_first;
+    next[1] += !goes_first;
+    const octet signs = octet_splat(float_of_bits((uint32_t)mask));
+    *first_centers =
+        hull_around(*first_centers, octet_by_sign(signs, center_hull(box), empty_hull()));
+    *second_centers =
+        hull_around(*second_centers, octet_by_sign(signs, empty_hull(), center_hull(box)));
+}
+
 /* Copies the count / 2 items whose centres come first, along the longest axis of `centers`, to the
  * first side, and the rest to the second. `keys` is room for `count` floats. */
 SNL_INLINE void part_at_median(const snl_item *items, uint32_t count, hull centers, float *keys,
                                snl_item *const sides[2], hull side_centers[2]) {
     const size_t axis = quad_largest_axis(hull_extent(centers));
-    for (uint32_t i = 0; i < count; i++) {
-        keys[i] = items[i].upper[axis] - items[i].negated_lower[axis];
+    const float *numbers = (const float *)items + axis;
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = numbers[8 * i + 4] - numbers[8 * i];
     }
-    ranked_key middle =
+    const ranked_key middle =
         rank_keys(keys, count, count / 2, -low_quad(centers)[axis], high_quad(centers)[axis]);
-    uintptr_t first = (uintptr_t)sides[0];
-    uintptr_t second = (uintptr_t)sides[1];
+    /* Until the last equal key that goes first, the plane lies just above the median. */
+    snl_item *next[2] = {sides[0], sides[1]};
     hull first_centers = empty_hull();
     hull second_centers = empty_hull();
-    for (const snl_item *item = items; item < items + count; item++) {
-        const float key = item->upper[axis] - item->negated_lower[axis];
-        const uint32_t wins_tie =
-            !(key > middle.key) & !(key < middle.key) & (middle.equals_before > 0);
-        const uintptr_t goes_first = -(uintptr_t)((key < middle.key) | wins_tie);
-        middle.equals_before -= wins_tie;
-        const hull box = hull_of_item(item);
-        octet_store((void *)(second ^ ((first ^ second) & goes_first)),
-                    box); /* NOLINT(performance-no-int-to-ptr) */
-        first += sizeof *item & goes_first;
-        second += sizeof *item & ~goes_first;
-        const octet signs = octet_splat(float_of_bits((uint32_t)goes_first));
-        first_centers =
-            hull_around(first_centers, octet_by_sign(signs, center_hull(box), empty_hull()));
-        second_centers =
-            hull_around(second_centers, octet_by_sign(signs, empty_hull(), center_hull(box)));
+    size_t i = 0;
+    for (uint32_t ties = middle.equals_before; ties > 0; i++) {
+        const float key = numbers[8 * i + 4] - numbers[8 * i];
+        ties -= !(key < middle.key) & !(key > middle.key);
+        deal_item(&items[i], key <= middle.key, next, &first_centers, &second_centers);
+    }
+    for (; i < count; i++) {
+        deal_item(&items[i], numbers[8 * i + 4] - numbers[8 * i] < middle.key, next, &first_centers,
+                  &second_centers);
     }
     side_centers[0] = first_centers;
     side_centers[1] = second_centers;

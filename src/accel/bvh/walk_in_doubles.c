@@ -31,11 +31,7 @@ static void walk_node(snl_search *search, track *own, const snl_node *node, uint
             walk_node(search, own, node_at(search->scene->nodes, reference), depth + 1);
             continue;
         }
-        const snl_leaf leaf = open_leaf(&search->scene->leaves, reference);
-        if (search->log) {
-            snl_log_tests(search, leaf);
-        }
-        snl_examine(search, leaf, leaf_lanes(leaf));
+        examine_whole_leaf(search, reference);
         shorten_track(own, search);
     }
 }

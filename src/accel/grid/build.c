@@ -1,9 +1,8 @@
 #include "accel/clip.h"
 #include "accel/grid/grid.h"
-#include <stdlib.h>
 
 /* A leaf tests eight primitives at once, so cells are coarser than the textbook's. */
-#define CELLS_PER_ITEM (getenv("GC") ? atof(getenv("GC")) : 0.4)
+#define CELLS_PER_ITEM 0.4
 /* The grid is made coarser until its items' boxes cover no more cells than this, in all. */
 #define COVER_PER_ITEM 4.0
 #define SPARE_COVER 65536.0

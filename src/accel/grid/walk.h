@@ -73,7 +73,8 @@ SNL_INLINE void walk_cells(snl_search *search, bool logged) {
         return;
     }
     leaf_filter filter;
-    make_filter(search, &filter);
+    const glance seen = glance_at_search(search);
+    make_filter(search, &seen, &filter);
     /* From too far away, no walk can tell one cell from another. */
     if (SNL_RARELY(course.blur > 0.5 * grid->margin)) {
         for (size_t cell = 0; cell < scene->node_count && !is_over(search); cell++) {

@@ -61,17 +61,27 @@ static void probe_binary_bvh(snl_probe *probe) {
     probe_binary_node(probe, probe->scene->binary_nodes);
 }
 
-static void probe_kd_node(snl_probe *probe, snl_kd_node node, snl_bounds cell) {
-    if (node.link == SNL_NO_AXIS) {
-        probe_bucket(probe, node.bucket);
+static void probe_kd_plane(snl_probe *probe, const snl_treelet *treelet, unsigned plane,
+                           snl_bounds cell) {
+    if (plane >= SNL_KD_CELLS - 1) {
+        const snl_reference reference = treelet->cells[plane - (SNL_KD_CELLS - 1)];
+        if (is_treelet(reference)) {
+            probe_kd_plane(probe, treelet_at(probe->scene, reference), 0, cell);
+        } else {
+            probe_bucket(probe, reference);
+        }
         return;
     }
-    const size_t axis = node.link & 3;
-    for (int turn = 0, side = probe->around.lower[axis] > node.plane; turn < 2;
+    const size_t axis = treelet->axes >> 2 * plane & 3;
+    if (axis == SNL_NO_AXIS) {
+        probe_kd_plane(probe, treelet, 2 * plane + 1, cell);
+        return;
+    }
+    for (unsigned turn = 0, side = probe->around.lower[axis] > treelet->planes[plane]; turn < 2;
          turn++, side = !side) {
-        const snl_bounds part = side_of_cell(cell, axis, node.plane, side);
+        const snl_bounds part = side_of_cell(cell, axis, treelet->planes[plane], side);
         if (squared_gap(probe, part) <= probe->reach) {
-            probe_kd_node(probe, probe->scene->kd_nodes[(node.link >> 2) + (uint32_t)side], part);
+            probe_kd_plane(probe, treelet, 2 * plane + 1 + side, part);
         }
     }
 }
@@ -81,7 +91,7 @@ static void probe_kd_tree(snl_probe *probe) {
     const snell_scene *scene = probe->scene;
     const float moved = scene->doubles ? reach_of(scene->bounds) * 0x1p-22F : 0;
     probe->around = (snl_bounds){probe->around.lower - moved, probe->around.upper + moved};
-    probe_kd_node(probe, scene->kd_nodes[0], scene->bounds);
+    probe_kd_plane(probe, scene->treelets, 0, scene->bounds);
 }
 
 /* The grid is taken as a tree that halves its longest side. */

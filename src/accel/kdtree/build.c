@@ -2,7 +2,6 @@
  * at once. Among many items, a sample gives the planes and another the counts. */
 #include "accel/clip.h"
 #include "accel/kdtree/kdtree.h"
-#include <stdlib.h>
 
 enum { MOST_COUNTED = 2048, DEPTH = 64 };
 
@@ -13,7 +12,7 @@ typedef struct leaf_prices {
 } leaf_prices;
 
 /* Primitives are tested eight at a time. Whoever sets a leaf size wants the textbook's tree. */
-static leaf_prices VECTOR_PRICES = {2.5F, 0.4F};
+static const leaf_prices VECTOR_PRICES = {2.5F, 0.4F};
 static const leaf_prices TEXTBOOK_PRICES = {0, 4};
 
 typedef struct contest {
@@ -160,31 +159,58 @@ static void divide(const snl_source *source, const snl_branch *whole, const snl_
     }
 }
 
-/* Returns the fork after the subtree. */
-static const snl_fork *plant(const snl_fork *fork, snl_kd_node *nodes, uint32_t index,
-                             uint32_t *next_node) {
-    if (fork->axis == SNL_NO_AXIS) {
-        nodes[index] = (snl_kd_node){SNL_NO_AXIS, .bucket = fork->bucket};
-        return fork + 1;
+typedef struct planting {
+    const snl_fork *next_fork;
+    snl_treelet *treelets; /* NULL while they are only counted */
+    uint32_t count, levels;
+    float end_of_x;
+} planting;
+
+static snl_reference plant_treelet(planting *job);
+
+/* Gives the next subtree the cells below one of a treelet's planes. */
+static void plant_below(planting *job, snl_treelet *treelet, unsigned plane, unsigned level) {
+    const snl_fork fork = *job->next_fork;
+    if (fork.axis != SNL_NO_AXIS && level < job->levels) {
+        job->next_fork++;
+        treelet->planes[plane] = fork.plane;
+        treelet->axes ^= (fork.axis ^ SNL_NO_AXIS) << 2 * plane;
+        plant_below(job, treelet, 2 * plane + 1, level + 1);
+        plant_below(job, treelet, 2 * plane + 2, level + 1);
+        return;
     }
-    const uint32_t children = *next_node;
-    *next_node += 2;
-    nodes[index] = (snl_kd_node){children << 2 | fork->axis, .plane = fork->plane};
-    return plant(plant(fork + 1, nodes, children, next_node), nodes, children + 1, next_node);
+    job->next_fork += fork.axis == SNL_NO_AXIS;
+    treelet->cells[((plane + 1) << (SNL_KD_LEVELS - level)) - SNL_KD_CELLS] =
+        fork.axis == SNL_NO_AXIS ? fork.bucket : plant_treelet(job);
 }
 
-/* The place after the root stays unused, so that two children share a cache line. */
+static snl_reference plant_treelet(planting *job) {
+    const uint32_t index = job->count++;
+    snl_treelet made = {.axes = 0xffff};
+    for (int plane = 0; plane < SNL_KD_CELLS - 1; plane++) {
+        made.planes[plane] = job->end_of_x;
+    }
+    plant_below(job, &made, 0, 0);
+    if (job->treelets) {
+        job->treelets[index] = made;
+    }
+    return index << SNL_REFERENCE_SHIFT | SNL_IS_TREELET;
+}
+
 bool snl_build_kd_tree(snell_scene *scene, const snl_job *job) {
-    if (getenv("KV"))
-        VECTOR_PRICES = (leaf_prices){atof(getenv("KV")), atof(getenv("KP"))};
     snl_fork *forks =
         snl_build_forks(scene, job, &(snl_split_rule){choose_plane, divide, 0, DEPTH});
-    const bool fits = forks && scene->node_count < UINT32_MAX >> 2;
-    scene->kd_nodes =
-        fits ? snl_allocate(job->memory, scene->node_count + 1, sizeof(snl_kd_node)) : NULL;
-    if (scene->kd_nodes) {
-        plant(forks, scene->kd_nodes, 0, &(uint32_t){2});
+    const uint32_t levels = scene->options.branches == 2 ? 1 : SNL_KD_LEVELS;
+    planting counting = {forks, NULL, 0, levels, 0};
+    if (forks) {
+        plant_treelet(&counting);
+        scene->treelets = counting.count < SNL_MOST_SLOTS
+                              ? snl_allocate(job->memory, counting.count, sizeof(snl_treelet))
+                              : NULL;
+    }
+    if (scene->treelets) {
+        plant_treelet(&(planting){forks, scene->treelets, 0, levels, scene->bounds.upper[0]});
     }
     snl_release(forks);
-    return scene->kd_nodes != NULL;
+    return scene->treelets != NULL;
 }

@@ -47,7 +47,8 @@ static void enter_binary_node(binary_walk *walk, const snl_binary_node *node, ui
 
 static void walk_binary_bvh(snl_search *search) {
     binary_walk walk = {search, .course = make_track(search)};
-    make_filter(search, &walk.filter);
+    const glance seen = glance_at_search(search);
+    make_filter(search, &seen, &walk.filter);
     const snl_binary_node *root = search->scene->binary_nodes;
     if (search->scene->items > 0 && !isnan(test_binary_node(&walk, root, 0))) {
         enter_binary_node(&walk, root, 0);
