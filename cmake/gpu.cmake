@@ -41,3 +41,14 @@ foreach(shader hit.rchit miss.rmiss rays.rgen rules.rahit solids.rint)
     VERBATIM)
   target_sources(snell_objects PRIVATE ${header})
 endforeach()
+
+# For whoever has a card. Unlike the main benchmark it needs no Embree.
+if(PROJECT_IS_TOP_LEVEL)
+  add_executable(snell_gpu_bench EXCLUDE_FROM_ALL
+    bench/gpu.c bench/generate.c bench/model.c bench/rays.c bench/utility.c)
+  snell_compile_settings(snell_gpu_bench)
+  target_include_directories(snell_gpu_bench PRIVATE ${snell_SOURCE_DIR}/tests)
+  target_compile_definitions(snell_gpu_bench PRIVATE
+    _DEFAULT_SOURCE SNELL_SOURCE_DIR="${snell_SOURCE_DIR}")
+  target_link_libraries(snell_gpu_bench PRIVATE snell_static lzma m)
+endif()

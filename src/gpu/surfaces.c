@@ -6,12 +6,26 @@ typedef double real;
 /* Vulkan bounds no error of a hit. This allows for eight roundings of each term. */
 #define ROUNDINGS 0x1p-21
 
-static double longest_side(const snl_shape *shape) {
+/* Past this, a wider clearance would do more harm than the rare ray that meets its own needle. */
+#define MOST_SLENDERNESS 0x1p13
+
+/* On a needle, a GPU's weights err by a rounding times its length over its width, and the t that
+ * it takes from them by as much of its length. */
+static double triangle_extent(const double *corners) {
+    const vec3 corner = vec3_from_doubles(corners);
+    const vec3 first = vec3_sub(vec3_from_doubles(corners + 3), corner);
+    const vec3 second = vec3_sub(vec3_from_doubles(corners + 6), corner);
+    const double length = greater(vec3_max_norm(first), vec3_max_norm(second));
+    const double area = vec3_max_norm(vec3_cross(first, second));
+    const double slenderness =
+        area * MOST_SLENDERNESS > length * length ? length * length / area : MOST_SLENDERNESS;
+    return length * (1 + slenderness / 8);
+}
+
+static double shape_extent(const snl_shape *shape) {
     const double *numbers = shape->numbers;
     if (shape->kind == SNL_TRIANGLE) {
-        const vec3 corner = vec3_from_doubles(numbers);
-        return greater(vec3_max_norm(vec3_sub(vec3_from_doubles(numbers + 3), corner)),
-                       vec3_max_norm(vec3_sub(vec3_from_doubles(numbers + 6), corner)));
+        return triangle_extent(numbers);
     }
     double lower[3];
     double upper[3];
@@ -26,7 +40,7 @@ float snl_gpu_doubt(const snell_scene *scene, uint32_t instance, const snl_shape
                     const snell_surface *surface) {
     const vec3 normal = vec3_from_floats(surface->normal);
     const vec3 part_anchor = vec3_from_doubles(owner_of(scene, instance)->anchor);
-    const double extent = longest_side(shape);
+    const double extent = shape_extent(shape);
     vec3 terms = vec3_add(vec3_abs(vec3_sub(vec3_from_doubles(shape->numbers), part_anchor)),
                           (vec3){extent, extent, extent});
     vec3 lean = normal;

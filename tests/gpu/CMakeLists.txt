@@ -27,6 +27,7 @@ endfunction()
 
 snell_add_gpu_test(answers snell_gpu_checks)
 snell_add_gpu_test(card snell_gpu_checks)
+snell_add_gpu_test(surfaces snell_gpu_checks)
 if(SNELL_BUILD_RENDERER)
   snell_add_gpu_test(pictures snell_studio)
   snell_add_test_command(gpu_command

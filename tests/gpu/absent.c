@@ -1,8 +1,6 @@
 /* A library that was built without Vulkan, and what the processor does with the GPU's calls. */
 #include "gpu/rig.h"
 
-static const vec3 HERE = {0, 0, 0};
-
 static void asking_for_a_gpu_says_what_the_build_lacked(void **state) {
     (void)state;
     snell_scene *scene = NULL;

@@ -5,7 +5,6 @@
 
 enum { RAYS = 4 * CARD_RAYS + 77 };
 
-static const vec3 HERE = {0, 0, 0};
 static const snell_build_options ON_GPU = {.device = SNELL_GPU};
 
 static twins yard;

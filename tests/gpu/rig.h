@@ -21,6 +21,8 @@ void check_done(snell_status status, const char *file, int line);
         assert_contains(snell_last_error(), part);                                                 \
     } while (0)
 
+static const vec3 HERE = {0, 0, 0};
+
 enum { TRIANGLES = 1, SPHERES = 2, BOXES = 4, CONES = 8, INSTANCES = 16, EVERYTHING = 31 };
 
 /* Shapes within about 10 of `center`: a rolling terrain, loose triangles and solids, some of them

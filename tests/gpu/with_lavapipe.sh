@@ -15,10 +15,15 @@ scratch=$(mktemp --directory)
 trap 'rm -r "$scratch"' EXIT
 
 [[ ${SNELL_TEST_CARD:-} ]] || export VK_DRIVER_FILES=$prefix/share/vulkan/icd.d/lvp_icd.$(uname -m).json
-# The layer's own manifest counts on the library search path.
-sed "s|\"libVkLayer|\"$prefix/lib/libVkLayer|" \
-    "$prefix/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json" >"$scratch/layer.json"
-export VK_LAYER_PATH=$scratch VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+# The layer is found by name, and needs a newer C++ library than Debian's, which a sanitizer or
+# Python may load first. The prefix's other libraries must stay out of the way.
+ln --symbolic "$prefix"/lib/{libVkLayer_khronos_validation.so,libstdc++.so.6,libgcc_s.so.1} "$scratch"
+export LD_LIBRARY_PATH=$scratch${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+# The driver's compiler leaks a little with each shader.
+echo leak:createIntelJITEventListener >"$scratch/leaks"
+export LSAN_OPTIONS=suppressions=$scratch/leaks:print_suppressions=0
+export VK_LAYER_PATH=$prefix/share/vulkan/explicit_layer.d
+export VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
 export VK_LAYER_VALIDATE_SYNC=1 VK_LAYER_REPORT_FLAGS=error,warn
 export XDG_CACHE_HOME=$scratch XDG_RUNTIME_DIR=$scratch
 
