@@ -86,7 +86,12 @@ static snl_gpu_launch describe_launch(const snl_inquiry *inquiry, snl_chunk chun
                              flags_of(inquiry->question, inquiry->query),
                              pixels ? (uint32_t)(chunk.first % pixels->columns) : 0,
                              pixels ? (uint32_t)(chunk.first / pixels->columns) : 0};
+    if (!inquiry->question->any_hit && (scene->geometry_count > 1 || scene->instances)) {
+        launch.flags |= SNL_GPU_SETTLES_TIES;
+    }
     for (int axis = 0; axis < 3; axis++) {
+        launch.extent = (float)greater(launch.extent,
+                                       scene->contents.upper[axis] - scene->contents.lower[axis]);
         /* Volatile, since GCC 12 takes the rounding for no change when it vectorises this loop. */
         const volatile float rounded = (float)scene->anchor[axis];
         launch.anchor[axis] = rounded;

@@ -8,6 +8,7 @@
 /* One for each primitive of a piece. */
 typedef struct snl_gpu_name {
     uint32_t primitive, geometry, mask;
+    float extent; /* the longest side of its box */
 } snl_gpu_name;
 
 typedef struct snl_gpu_solid {
@@ -27,6 +28,7 @@ typedef struct snl_gpu_launch {
     float anchor[3], anchor_rest[3]; /* their sum is the scene's anchor */
     uint32_t mask, flags;
     uint32_t first_column, first_row;
+    float extent; /* the scene's */
 } snl_gpu_launch;
 
 _Static_assert(sizeof(snl_gpu_launch) <= 128, "every GPU has room for this many push constants");

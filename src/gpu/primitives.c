@@ -43,7 +43,7 @@ bool snl_list_pieces(snell_scene *scene, const snell_scene *owner) {
 }
 
 /* With room for what the shaders' rounding adds to the solid. */
-static VkAabbPositionsKHR bound_solid(const snl_gpu_solid *solid) {
+static snl_bounds bound_solid(const snl_gpu_solid *solid) {
     snl_shape shape;
     widen_shape((snl_shape_kind)solid->kind, solid->numbers, 1, &shape);
     double lower[3] = {shape.numbers[0], shape.numbers[1], shape.numbers[2]};
@@ -57,9 +57,15 @@ static VkAabbPositionsKHR bound_solid(const snl_gpu_solid *solid) {
         lower[axis] -= margin;
         upper[axis] += margin;
     }
-    const snl_bounds box = round_bounds_outward(lower, upper);
-    return (VkAabbPositionsKHR){box.lower[0], box.lower[1], box.lower[2],
-                                box.upper[0], box.upper[1], box.upper[2]};
+    return round_bounds_outward(lower, upper);
+}
+
+static snl_bounds bound_triangle(const float corners[9]) {
+    snl_bounds box = empty_bounds();
+    for (size_t i = 0; i < 9; i += 3) {
+        box = unite(box, (snl_bounds){quad_load_xyz(corners + i), quad_load_xyz(corners + i)});
+    }
+    return box;
 }
 
 static snl_gpu_solid read_floats(const snell_scene *owner, uint32_t id) {
@@ -81,14 +87,20 @@ void snl_write_primitives(const snl_piece *piece, void *input, void *table) {
     uint32_t id = piece->first_id;
     uint32_t geometry = geometry_of(&owner->ids, id);
     for (size_t i = 0; i < piece->count && seek(owner, piece->type, &geometry, &id); i++, id++) {
-        names[i] = (snl_gpu_name){id - owner->ids.first[geometry], geometry,
-                                  owner->geometries[geometry].mask};
         const snl_gpu_solid shape = read_floats(owner, id);
+        snl_bounds box;
         if (shape.kind == SNL_TRIANGLE) {
             memcpy((char *)input + i * sizeof shape.numbers, shape.numbers, sizeof shape.numbers);
+            box = bound_triangle(shape.numbers);
         } else {
-            ((VkAabbPositionsKHR *)input)[i] = bound_solid(&shape);
+            box = bound_solid(&shape);
+            ((VkAabbPositionsKHR *)input)[i] = (VkAabbPositionsKHR){
+                box.lower[0], box.lower[1], box.lower[2], box.upper[0], box.upper[1], box.upper[2]};
             ((snl_gpu_solid *)(names + piece->count))[i] = shape;
         }
+        const quad sides = extent_of(box);
+        names[i] = (snl_gpu_name){id - owner->ids.first[geometry], geometry,
+                                  owner->geometries[geometry].mask,
+                                  (float)greater(sides[0], greater(sides[1], sides[2]))};
     }
 }

@@ -153,6 +153,53 @@ static void pixels_agree(void **state) {
     }
 }
 
+/* A decal, a wide floor and a box's top, in one plane and in every order, alone and in instances.
+ */
+static void the_lowest_geometry_wins_a_tie(void **state) {
+    (void)state;
+    static const float sheets[2][9] = {{-7, 1, -6, 8, 1, -5, 0, 1, 9},
+                                       {-90, 1, -70, 80, 1, -60, 3, 1, 95}};
+    static const snell_box block = {{-5, -2, -6}, {7, 1, 4}};
+    snell_ray *rays = scatter_rays(SOME, HERE, 18);
+    size_t hits = 0;
+    size_t wrong = 0;
+    for (int first = 0; first < 3; first++) {
+        snell_builder *builder = NULL;
+        assert_done(snell_builder_create(&builder));
+        for (int i = first; i < first + 3; i++) {
+            assert_done(i % 3 == 2
+                            ? snell_add_boxes(builder, &(snell_box_set){&block, .count = 1}, NULL)
+                            : snell_add_mesh(builder,
+                                             &(snell_mesh){sheets[i % 3], 3, .triangle_count = 1},
+                                             NULL));
+        }
+        twins scenes = {NULL, NULL};
+        if (first == 2) {
+            assert_done(snell_build(builder, NULL, &scenes.exact));
+            assert_done(snell_add_instance(builder, scenes.exact,
+                                           (double[12]){0.5, 0, 0, 2, 0, 1, 0, 0, 0, 0, 0.25, 1},
+                                           NULL));
+            snell_scene_destroy(scenes.exact);
+        }
+        assert_done(snell_build(builder, NULL, &scenes.exact));
+        assert_done(snell_build(builder, &(snell_build_options){.device = SNELL_GPU}, &scenes.gpu));
+        snell_hit *exact = trace_all(scenes.exact, rays, SOME, NULL);
+        snell_hit *found = trace_all(scenes.gpu, rays, SOME, NULL);
+        for (size_t i = 0; i < SOME; i++) {
+            hits += exact[i].t < INFINITY;
+            wrong += !hits_agree(&found[i], &exact[i], &rays[i]);
+        }
+        destroy_twins(scenes);
+        snell_builder_destroy(builder);
+        free(exact);
+        free(found);
+    }
+    print_message("ties: %zu of %zu hits differ\n", wrong, hits);
+    assert_true(hits > SOME);
+    assert_in_range(wrong, 0, hits / 1000);
+    free(rays);
+}
+
 static bool keep_all(void *context, size_t ray, const snell_crossing *candidate) {
     (void)context, (void)ray, (void)candidate;
     return true;
@@ -274,6 +321,7 @@ int main(void) {
                                        cmocka_unit_test(bad_rays_miss_and_disturb_no_other),
                                        cmocka_unit_test(a_span_holds_its_ends_and_no_more),
                                        cmocka_unit_test(pixels_agree),
+                                       cmocka_unit_test(the_lowest_geometry_wins_a_tie),
                                        cmocka_unit_test(nothing_falls_back_to_the_processor),
                                        cmocka_unit_test(empty_refitted_and_flattened_scenes),
                                        cmocka_unit_test(threads_may_share_a_scene)};

@@ -15,6 +15,7 @@ void main() {
     const Placement placed = Placements(launch.placements).at[gl_InstanceID];
     const Name name = Names(placed.names).at[gl_PrimitiveID];
     search.id = uvec3(name.primitive, name.geometry, placed.instance);
+    search.reach = search.t + DOUBT * (search.t + name.extent / length(gl_ObjectRayDirectionEXT));
 
     search.weights = vec2(0);
     if (gl_HitKindEXT <= BACK) {

@@ -11,6 +11,7 @@ const float LARGEST_FLOAT = 3.402823466e38;
 
 struct Name {
     uint primitive, geometry, mask;
+    float extent;
 };
 
 struct Solid {
@@ -34,6 +35,7 @@ layout(push_constant, std430) uniform Launch {
     float anchor[3], anchor_rest[3];
     uint mask, flags;
     uint first_column, first_row;
+    float extent;
 } launch;
 
 bool has_flag(uint flag) {
@@ -46,7 +48,14 @@ struct Search {
     vec2 weights;
     uvec3 id; // primitive, geometry and instance: at first of what to skip, and then of the hit
     uint mask;
+    float reach; // of a hit: as far as rounding could have put it
+    // While ties are settled, a hit must rank before this instance and geometry, and must be able
+    // to lie within the reach that the nearest had.
+    uvec2 rank_to_beat;
 };
+
+// How far rounding may move a hit, as a share of its distance and of its shape's extent.
+const float DOUBT = 1.0 / (1 << 21);
 
 // Hit kinds for solids. As in Vulkan's own for triangles, the back is odd.
 const uint FRONT = 0, BACK = 1;
