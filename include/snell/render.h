@@ -431,7 +431,8 @@ SNELL_API bool snell_world_list_camera(const snell_world *world, size_t index,
  * from any cameras. It borrows the world, which must stay as it is until the stage is destroyed. */
 typedef struct snell_stage snell_stage;
 
-/* Moves the world near the origin, rounds it to floats and builds it as snell_build does. */
+/* Moves the world near the origin, rounds it to floats and builds it as snell_build does. If
+ * the options name a GPU, the rays of its pictures and layers are traced there. */
 SNELL_API snell_status snell_stage_build(const snell_world *world,
                                          const snell_build_options *options, snell_stage **stage);
 

@@ -27,7 +27,8 @@ void snl_pass_hidden_sides(const snell_stage *stage, const snell_ray *rays, snel
             if (is_hit(&hits[next]) &&
                 hides(stage, &hits[next], comes_from_outside(&rays[next], &surfaces[next]))) {
                 again[found] = rays[next];
-                again[found].tmin = hits[next].t;
+                /* A GPU's t is not exact, so the twin face may lie just before it. */
+                again[found].tmin = stage->on_gpu ? rays[next].tmin : hits[next].t;
                 places[found++] = next;
             }
         }

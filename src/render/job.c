@@ -178,7 +178,7 @@ static void add_counts(snell_render_stats *total, const snell_render_stats *part
 
 snell_status snl_run_tiles(snl_setup *setup, const snell_render_options *options, size_t count,
                            snl_tile_task *task, void *context, snell_render_stats *total) {
-    const bool on_gpu = is_on_gpu(setup->stage);
+    const bool on_gpu = setup->stage->on_gpu;
     const size_t most_workers = RUNNERS_IN_ALL / LEAST_RUNNERS;
     snl_workers workers =
         snl_choose_workers(options->threads, on_gpu && count > most_workers ? most_workers : count,

@@ -169,7 +169,7 @@ snell_status snell_render_layers(const snell_stage *stage, const snell_render_op
     layering work = {.layers = layers, .tiles_across = tiles_along(layers->width)};
     snl_order_tile(work.order);
     snell_status status = snl_prepare_view(stage, options, layers->width, layers->height, &setup);
-    if (status == SNELL_OK && is_on_gpu(stage)) {
+    if (status == SNELL_OK && stage->on_gpu) {
         status = find_first_hits(&setup, options, &work, &total.trace_seconds);
     }
     if (status == SNELL_OK) {

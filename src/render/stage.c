@@ -37,6 +37,7 @@ static snell_status fill_stage(snell_stage *stage, const snell_build_options *op
     stage->origin = snl_choose_origin(stage->world);
     SNL_REQUIRE(prepare_materials(stage));
     SNL_REQUIRE(snl_build_geometry(stage, options));
+    stage->on_gpu = snell_describe(stage->scene).device_bytes > 0;
     if (stage->world->sky.image) {
         SNL_REQUIRE(snl_prepare_sky_light(stage->world, &stage->sky_light));
     }

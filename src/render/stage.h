@@ -27,6 +27,7 @@ typedef struct snl_placement {
 struct snell_stage {
     const snell_world *world;
     snell_scene *scene;
+    bool on_gpu;
     vec3 origin;
     SNL_LIST(snl_part) parts; /* the scene's own geometries, then those of instanced meshes */
     size_t own_parts;

@@ -128,10 +128,6 @@ void snl_trace_through_glass(snl_wavefront *wave);
 /* The glasses that a point of the stage is inside. */
 snl_media snl_find_media_at(const snell_stage *stage, vec3 point);
 
-static inline bool is_on_gpu(const snell_stage *stage) {
-    return snell_describe(stage->scene).device_bytes > 0;
-}
-
 static inline snl_path camera_path(const snl_setup *setup, uint32_t slot) {
     return (snl_path){
         .weight = rgb_grey(1), .slot = slot, .depth = 1, .inside = setup->media_at_eye};

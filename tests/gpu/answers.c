@@ -256,7 +256,8 @@ static void empty_refitted_and_flattened_scenes(void **state) {
     const snell_build_options on_gpu = {.device = SNELL_GPU};
     snell_sphere ball = {{0, 0, 0}, 2};
     snell_builder *builder = NULL;
-    snell_scene *scenes[4] = {0};
+    enum { SCENES = 4 };
+    snell_scene *scenes[SCENES] = {0};
     assert_done(snell_builder_create(&builder));
     assert_done(snell_build(builder, &on_gpu, &scenes[0]));
     assert_done(snell_trace(scenes[0], NULL, NULL, 0, NULL));
@@ -271,7 +272,7 @@ static void empty_refitted_and_flattened_scenes(void **state) {
     const double singular_in_floats[12] = {1, 1, 0, 0, 1, 1 + 1e-9, 0, 0, 0, 0, 1, 0};
     assert_done(snell_add_instance(builder, scenes[1], singular_in_floats, NULL));
     assert_fails(snell_build(builder, &on_gpu, &scenes[3]), SNELL_OVER_LIMIT, "instance 0");
-    for (size_t i = 0; i < COUNT_OF(scenes); i++) {
+    for (size_t i = 0; i < SCENES; i++) {
         snell_scene_destroy(scenes[i]);
     }
     snell_builder_destroy(builder);

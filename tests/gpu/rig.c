@@ -98,7 +98,7 @@ static void add_instances(snell_builder *builder, vec3 center, rng *random) {
     const vec3 centers[] = {{0, 0, 0}, {3e5, -2e6, 50}, {0, 0, 0}};
     const unsigned contents[] = {EVERYTHING & ~INSTANCES, TRIANGLES | SPHERES, 0};
     snell_scene *parts[COUNT_OF(centers)];
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    for (size_t i = 0; i < COUNT_OF(centers); i++) {
         assert_done(build_yard(contents[i], centers[i], SNELL_CPU, &parts[i]));
     }
     for (uint32_t i = 0; i < PLACEMENTS; i++) {
@@ -114,7 +114,7 @@ static void add_instances(snell_builder *builder, vec3 center, rng *random) {
         assert_done(snell_add_instance(builder, parts[i % 3], matrix, NULL));
         assert_done(snell_set_instance_mask(builder, i, i % 2 ? UINT32_MAX : 0x10001));
     }
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    for (size_t i = 0; i < COUNT_OF(centers); i++) {
         snell_scene_destroy(parts[i]);
     }
 }

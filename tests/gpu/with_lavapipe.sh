@@ -14,7 +14,8 @@ fi
 scratch=$(mktemp --directory)
 trap 'rm -r "$scratch"' EXIT
 
-[[ ${SNELL_TEST_CARD:-} ]] || export VK_DRIVER_FILES=$prefix/share/vulkan/icd.d/lvp_icd.$(uname -m).json
+driver=$prefix/share/vulkan/icd.d/lvp_icd.$(uname -m).json
+[[ ${SNELL_TEST_CARD:-} ]] || export VK_DRIVER_FILES=$driver
 # The layer is found by name, and needs a newer C++ library than Debian's, which a sanitizer or
 # Python may load first. The prefix's other libraries must stay out of the way.
 ln --symbolic "$prefix"/lib/{libVkLayer_khronos_validation.so,libstdc++.so.6,libgcc_s.so.1} "$scratch"
