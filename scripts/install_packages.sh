@@ -4,18 +4,20 @@
 set -euo pipefail
 
 declare -A packages=(
-    [build]="gcc libc6-dev make cmake pkg-config zlib1g-dev libjansson-dev libcivetweb-dev"
-    [test]="libpng-dev libcmocka-dev libgmp-dev python3 python3-venv chromium"
+    [build]="gcc libc6-dev make cmake pkg-config zlib1g-dev libjansson-dev libcivetweb-dev libstb-dev
+        libopenexr-dev libassimp-dev libvulkan-dev glslang-tools"
+    [test]="libpng-dev libcmocka-dev libgmp-dev python3 python3-venv python3-jsonschema xz-utils
+        chromium"
     [bench]="liblzma-dev"
     [pictures]="povray tachyon python3-numpy python3-pil"
     [lint]="clang clang-format clang-tidy git python3-venv shellcheck"
-    [sanitize]="libasan8 libubsan1"
+    [sanitize]="clang libclang-rt-dev"
     [emulate]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user bochs bochs-term vgabios"
 )
 
 wanted=()
 for purpose in "$@"; do
-    read -ra names <<<"${packages[$purpose]}"
+    read -rd "" -a names <<<"${packages[$purpose]}" || true
     wanted+=("${names[@]}")
 done
 

@@ -61,6 +61,38 @@ static snell_scene *build(const soup *shapes, snell_build_options options) {
     return scene;
 }
 
+/* Of the general queries, on one of the structures in turn. */
+static uint64_t digest_further_queries(const soup *shapes, snell_isa isa, unsigned index) {
+    enum { COUNT = RUN_LENGTH + 9 };
+    static struct {
+        snell_hit64 hits[COUNT];
+        snell_nearest nearest[COUNT];
+        double distances[COUNT], exposure[COUNT];
+        uint32_t counts[COUNT];
+    } found;
+    static snell_ray64 wide[COUNT];
+    static double points[COUNT][3];
+    for (size_t i = 0; i < (size_t)8 * COUNT; i++) {
+        ((double *)wide)[i] = ((const float *)rays)[i] * (index % 3 ? 1 : 1 + 0x1p-40);
+        memcpy(points[i / 8], wide[i / 8].origin, sizeof *points);
+    }
+    snell_scene *scene =
+        build(shapes,
+              (snell_build_options){(snell_structure)(index % 2 ? 0 : index / 2 % 4), .isa = isa});
+    const snell_query query = {.threads = 1, .inside = (snell_inside_rule)(index % 3)};
+    const snell_exposure exposure = {*points, NULL, 8, (double[]){1, 2, 3, 0, 0, -1},
+                                     .direction_count = 2};
+    if (snell_trace64(scene, wide, found.hits, COUNT, &query) ||
+        snell_count_crossings64(scene, wide, found.counts, COUNT, &query) ||
+        snell_find_nearest(scene, *points, found.nearest, COUNT, &query) ||
+        snell_signed_distance(scene, *points, found.distances, COUNT, &query) ||
+        snell_find_exposure(scene, &exposure, found.exposure, NULL, &query)) {
+        exit(EXIT_FAILURE);
+    }
+    snell_scene_destroy(scene);
+    return add_bytes(0, &found, sizeof found);
+}
+
 static bool digest_scene(snell_isa isa, unsigned index) {
     rng random = {index};
     /* Half stay at ordinary scales, where the vector code decides the most. */
@@ -88,12 +120,14 @@ static bool digest_scene(snell_isa isa, unsigned index) {
         sound &= quality != SNELL_BALANCED || agrees(scene, SNL_KERNEL_AUTOMATIC, &expected);
         snell_scene_destroy(scene);
     }
+    const uint64_t further = digest_further_queries(&shapes, isa, index);
     free_soup(&shapes);
     const uint64_t start = 0xcbf29ce484222325U;
-    printf("scene %u: rays %016llx, answers %016llx, surfaces %016llx\n", index,
+    printf("scene %u: rays %016llx, answers %016llx, surfaces %016llx, further %016llx\n", index,
            (unsigned long long)add_bytes(start, rays, sizeof rays),
            (unsigned long long)add_bytes(start, &expected, sizeof expected),
-           (unsigned long long)add_bytes(start, surfaces, sizeof surfaces));
+           (unsigned long long)add_bytes(start, surfaces, sizeof surfaces),
+           (unsigned long long)further);
     return sound;
 }
 

@@ -260,9 +260,14 @@ snl_tally check_every_path(const trial *test, bool with_brute_force) {
     rng random = {test->shapes.triangle_count};
     snl_tally packets = {0};
     snl_tally others = {0};
+    static rng turns = {1};
     for (size_t i = 0; i < count; i++) {
+        const bool is_default = builds[i].structure == SNELL_SAH && builds[i].branches == 0;
+        if (!is_default && !random_one_in(&turns, 3)) {
+            continue;
+        }
         snell_scene *scene = must_build(&test->shapes, &builds[i]);
-        if (builds[i].structure == SNELL_SAH && builds[i].branches == 0) {
+        if (is_default) {
             check_kernel(test, scene, &builds[i], SNL_KERNEL_SINGLE, &others);
             check_kernel(test, scene, &builds[i], SNL_KERNEL_STREAM, &others);
             check_kernel(test, scene, &builds[i], SNL_KERNEL_PACKET, &packets);

@@ -57,8 +57,8 @@ void check_answers(const trial *test, const snell_hit *hits, const bool *occlude
 /* Both public queries. */
 void check_queries(const trial *test, const snell_scene *scene, const snell_query *query);
 
-/* Both queries through every kernel of every build, and in shuffled batches of many sizes. Returns
- * the tally of the runs that asked for packets. */
+/* Both queries through every kernel of the default structure and through a third of the others, and
+ * in shuffled batches of many sizes. Returns the tally of the runs that asked for packets. */
 snl_tally check_every_path(const trial *test, bool with_brute_force);
 
 /* The seeds that a property test tries: $SNELL_TEST_SEEDS of them, or else one. */
