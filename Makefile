@@ -6,7 +6,7 @@ configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test bench bench-pictures emulate clean
+.PHONY: all demo test bench bench-pictures bench-loading emulate clean
 
 all:
 	@scripts/install_packages.sh build
@@ -21,9 +21,11 @@ demo:
 
 test:
 	@scripts/install_packages.sh build test
+	@scripts/install_python.sh
+	@scripts/install_lavapipe.sh || [ $$? = 77 ]
 	$(configure) -DSNELL_BUILD_TESTS=ON
 	$(compile)
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
 
 # Times Snell beside Embree. `make bench BENCH_FLAGS=--help` lists the choices.
 bench:
@@ -42,6 +44,11 @@ bench-pictures:
 	$(configure)
 	$(compile) --target snell_cli
 	@$(PYTHON) bench/pictures.py --snell $(BUILD)/snell $(PICTURES_FLAGS) || [ $$? = 77 ]
+
+# Times loading beside Assimp.
+bench-loading: all
+	@scripts/install_packages.sh pictures
+	@$(PYTHON) bench/loading.py || [ $$? = 77 ]
 
 # Holds NEON and AVX-512 to the bits of the portable code, on any x86-64 Linux machine.
 emulate:

@@ -6,12 +6,7 @@ build=$(realpath "$1")
 cd "$(dirname "$0")/.."
 
 tools=.deps/python
-if ! cmp -s scripts/requirements.txt $tools/requirements.txt; then
-    echo "Installing from PyPI into $tools: $(xargs <scripts/requirements.txt)"
-    python3 -m venv $tools
-    $tools/bin/pip install --quiet --disable-pip-version-check -r scripts/requirements.txt
-    cp scripts/requirements.txt $tools
-fi
+scripts/install_python.sh
 
 files() {
     git ls-files -z --cached --others --exclude-standard -- "$@"
