@@ -20,12 +20,22 @@ endif()
 include(cmake/compile.cmake)
 include(cmake/query_library.cmake)
 
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL AND SNELL_BUILD_RENDERER)
+  include(cmake/renderer_check.cmake)
+endif()
+
 if(SNELL_BUILD_RENDERER)
   include(cmake/render_library.cmake)
   include(cmake/command.cmake)
 endif()
 
 include(cmake/install.cmake)
+
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  include(cmake/python.cmake)
+elseif(SNELL_INSTALL AND SNELL_BUILD_RENDERER AND PROJECT_IS_TOP_LEVEL)
+  include(cmake/package.cmake)
+endif()
 
 if(SNELL_BUILD_TESTS)
   enable_testing()

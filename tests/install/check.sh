@@ -38,18 +38,23 @@ done
 check_programs() {
     expect "$1" "$("$2/first_ray$3")" "triangle 0 at t = 1"
     expect "$1" "$("$2/picture$3")" "rendered"
+    expect "$1" "$("$2/from_cpp$3")" "depth 2"
 }
 
 # Usage: compile SOURCE PACKAGE SUFFIX [--static]
 compile() {
     read -ra flags < <(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs "$2" "${@:4}")
-    "$compiler" -std=c99 -pedantic -Wall -Wextra -Werror "$1" -o "$(basename "$1" .c)$3" \
+    local language=("$compiler" -std=c99) name=${1##*/}
+    [[ $1 == *.c ]] || language=(c++ -std=c++11)
+    "${language[@]}" -pedantic -Wall -Wextra -Werror "$1" -o "${name%.*}$3" \
         "${flags[@]}" "${@:4}"
 }
 compile "$here/../../examples/first_ray.c" snell ""
 compile "$here/../../examples/first_ray.c" snell _static --static
 compile "$here/picture.c" snell-render ""
 compile "$here/picture.c" snell-render _static --static
+compile "$here/from_cpp.cpp" snell-render ""
+compile "$here/from_cpp.cpp" snell-render _static --static
 LD_LIBRARY_PATH=$libraries check_programs "pkg-config" . ""
 check_programs "pkg-config, static" . _static
 

@@ -1,0 +1,207 @@
+"""Times the Python package beside embreex, trimesh and Open3D, and prints a Markdown table.
+
+Both sides of a row run in this process on one thread, in turn, and the best time of each counts.
+Their answers are compared too. docs/python.md says what to install.
+"""
+
+import argparse
+import lzma
+import os
+import statistics
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import snell
+from numpy.typing import NDArray
+from snell.trimesh import RayMeshIntersector
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = Path(os.environ.get("SNELL_DATA", ROOT.parent / "shared" / "data")) / "bench"
+MOST_DIFFERENT = 0.005
+LONE_RAYS = 5000
+SKIPPED = 77
+
+Array = NDArray[Any]
+
+
+@dataclass
+class Row:
+    name: str
+    floor: float
+    target: float
+    ours: Callable[[], Any]
+    theirs: Callable[[], Any]
+    agree: Callable[[Any, Any], Array]
+
+
+def same_hit_or_miss(ours: Array, theirs: Array) -> Array:
+    """Ids would differ wherever a scene has two triangles in one place."""
+    return np.not_equal(np.ravel(ours) >= 0, np.ravel(theirs) < 0)
+
+
+def same_distance(ours: Array, theirs: Array) -> Array:
+    return np.isclose(np.abs(ours), np.abs(theirs), rtol=1e-3, atol=1e-4)
+
+
+class Subject:
+    """A scene, with its camera's rays row by row and a cosine-weighted ray from each hit."""
+
+    def __init__(self, name: str, view: list[float], side: int) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "scene.ply")
+            path.write_bytes(lzma.decompress((DATA / f"{name}.ply.xz").read_bytes()))
+            model = snell.load(path, quality="fast-build")
+        self.vertices, self.faces = model.vertices.astype(np.float32), model.faces.astype(np.int32)
+        self.scene = snell.Scene(self.vertices, self.faces)
+        self.random = np.random.default_rng(0)
+        camera = snell.Camera(view[0:3], view[3:6], view[6:9], view[9])
+        eye, directions = camera.rays((side, side), np.float32)
+        directions = directions.reshape(-1, 3)
+        hits = self.scene.trace(eye, directions)
+        facing = hits.normals * -np.sign(np.sum(hits.normals * directions, axis=1, keepdims=True))
+        noise = self.random.normal(size=directions.shape)
+        bounces = facing + noise / np.linalg.norm(noise, axis=1, keepdims=True)
+        bounces = (bounces / np.linalg.norm(bounces, axis=1, keepdims=True)).astype(np.float32)
+        # Far enough out for the peers, which are not exact.
+        starts = (hits.points + facing * 1e-4 * hits.t.max(where=hits.hit, initial=0)).astype("f4")
+        self.rays = {
+            "camera": (np.tile(eye, (len(directions), 1)), directions),
+            "diffuse": (starts[hits.hit], bounces[hits.hit]),
+        }
+        info = self.scene.info
+        self.points = self.random.uniform(info.lower, info.upper, (side * side, 3))
+
+    def open3d(self) -> tuple[Any, Any]:
+        open3d = import_module("open3d")
+        peer = open3d.t.geometry.RaycastingScene(nthreads=1)
+        tensor = open3d.core.Tensor.from_numpy
+        peer.add_triangles(tensor(self.vertices), tensor(self.faces.view(np.uint32)))
+        return peer, tensor
+
+
+def ray_rows(subject: Subject) -> Iterator[Row]:
+    embree = import_module("embreex.rtcore_scene").EmbreeScene()
+    import_module("embreex.mesh_construction").TriangleMesh(embree, subject.vertices, subject.faces)
+    peer, tensor = subject.open3d()
+    trace = subject.scene.trace
+
+    def rows(kind: str, origins: Array, directions: Array) -> Iterator[Row]:
+        packed = tensor(np.hstack([origins, directions]))
+        wide = origins.astype(np.float64), directions.astype(np.float64)
+
+        def ours() -> snell.Hits:
+            return trace(origins, directions, threads=1)
+
+        yield Row(
+            f"nearest hit, {kind} rays, against embreex", 1.8, 3,
+            lambda: ours().primitive, lambda: embree.run(origins, directions), same_hit_or_miss,
+        )  # fmt: skip
+        yield Row(
+            f"nearest hit, {kind} rays, against Open3D", 1.8, 3, lambda: ours().t,
+            lambda: peer.cast_rays(packed, nthreads=1)["t_hit"].numpy(), same_distance,
+        )  # fmt: skip
+        yield Row(
+            f"float64 {kind} rays, against our float32", 0.7, 0.9,
+            lambda: trace(*wide, threads=1).t, lambda: ours().t, same_distance,
+        )  # fmt: skip
+
+    for kind, rays in subject.rays.items():
+        yield from rows(kind, *rays)
+    lone = list(zip(*(array[:LONE_RAYS, None] for array in subject.rays["diffuse"]), strict=True))
+    yield Row(
+        "a call with one ray, against embreex", 1, 2,
+        lambda: [trace(origin, direction).primitive for origin, direction in lone],
+        lambda: [embree.run(origin, direction) for origin, direction in lone], same_hit_or_miss,
+    )  # fmt: skip
+
+
+def trimesh_rows(subject: Subject) -> Iterator[Row]:
+    meshes = (import_module("trimesh").Trimesh(subject.vertices, subject.faces) for _ in range(2))
+    ours, theirs = meshes
+    ours.ray = RayMeshIntersector(ours, threads=1)
+    theirs.ray = import_module("trimesh.ray.ray_pyembree").RayMeshIntersector(theirs)
+    rays = [array.astype(np.float64) for array in subject.rays["camera"]]
+
+    def same_rays_hit(own: tuple[Array, ...], other: tuple[Array, ...]) -> Array:
+        hit = (np.bincount(found[1], minlength=len(rays[0])) > 0 for found in (own, other))
+        return np.equal(*hit)
+
+    yield Row(
+        "`intersects_location`, against trimesh with embreex", 4, 10,
+        lambda: ours.ray.intersects_location(*rays),
+        lambda: theirs.ray.intersects_location(*rays), same_rays_hit,
+    )  # fmt: skip
+    # An open mesh has no inside to agree on.
+    is_closed = ours.ray.scene.check_meshes().open_edges == 0
+    yield Row(
+        "`mesh.contains`, against trimesh with embreex", 4, 10,
+        lambda: ours.contains(subject.points), lambda: theirs.contains(subject.points),
+        lambda own, other: (own == other) | (not is_closed),
+    )  # fmt: skip
+
+
+def distance_rows(subject: Subject) -> Iterator[Row]:
+    peer, tensor = subject.open3d()
+    points = subject.points.astype(np.float32)
+    yield Row(
+        "signed distance, against Open3D", 1.5, 3,
+        lambda: subject.scene.signed_distance(points, threads=1),
+        lambda: peer.compute_signed_distance(tensor(points), nthreads=1).numpy(), same_distance,
+    )  # fmt: skip
+
+
+GROUPS = {"rays": ray_rows, "trimesh": trimesh_rows, "distance": distance_rows}
+
+
+def measure(row: Row, rounds: int) -> tuple[float, float]:
+    """The best seconds of each side. Lazy builds fall into the first round, which so loses."""
+    best, answers = [np.inf, np.inf], [None, None]
+    for _ in range(rounds):
+        for side, run in enumerate((row.ours, row.theirs)):
+            start = time.perf_counter()
+            answers[side] = run()
+            best[side] = min(best[side], time.perf_counter() - start)
+    different = 1 - row.agree(*answers).mean()
+    if different > MOST_DIFFERENT:
+        sys.exit(f"{row.name}: {different:.2%} of the answers differ")
+    return best[0], best[1]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scenes", help="names with commas between them (default: all)")
+    parser.add_argument("--rows", default=",".join(GROUPS), help="(default: %(default)s)")
+    parser.add_argument("--size", type=int, default=1024, help="the square root of the rays' count")
+    parser.add_argument("--rounds", type=int, default=4)
+    flags = parser.parse_args()
+    if not DATA.is_dir():
+        print(f"1 skipped: there are no scenes in {DATA}")
+        return SKIPPED
+    lines = [line.split("\t") for line in (DATA / "views.tsv").read_text("utf-8").splitlines()[1:]]
+    views = {name: [float(number) for number in numbers] for name, *numbers in lines}
+    ratios: dict[tuple[str, float, float], list[tuple[float, str]]] = defaultdict(list)
+    for name in flags.scenes.split(",") if flags.scenes else views:
+        subject = Subject(name, views[name], flags.size)
+        for row in (row for group in flags.rows.split(",") for row in GROUPS[group](subject)):
+            ours, theirs = measure(row, flags.rounds)
+            print(f"{name}: {row.name}: {ours:.4f} s against {theirs:.4f} s", file=sys.stderr)
+            ratios[row.name, row.floor, row.target].append((theirs / ours, name))
+    print("| times as fast | mean | worst scene | floor | target |\n|" + " --- |" * 5)
+    for (title, floor, target), found in ratios.items():
+        mean = statistics.geometric_mean(ratio for ratio, _ in found)
+        print(
+            f"| {title} | {mean:.2f} | {min(found)[0]:.2f}, {min(found)[1]} | {floor} | {target} |"
+        )
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,211 @@
+#include "batch.h"
+
+#include "base/float_mode.h"
+#include "base/parallel.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* In rays. A part outlasts the start of a thread, and at its longest still ends soon after Ctrl-C.
+ * A brief call keeps the GIL, since winning it back could take far longer than the work. */
+enum { USUAL_PART = 4096, LONGEST_PART = 1 << 17, BRIEF_CALL = 16 };
+
+/* A GPU gets one part at a time, long enough to repay the trip. */
+enum { GPU_PART = 1 << 22 };
+
+/* Brute force tests this many primitives in the time of an ordinary ray. */
+enum { TESTS_PER_RAY = 256 };
+
+enum { RULES_SIZE = sizeof(uint32_t) + sizeof(snell_id) };
+
+bool check_argument_count(Py_ssize_t given, Py_ssize_t wanted) {
+    if (given != wanted) {
+        PyErr_Format(PyExc_TypeError, "expected %zd arguments, not %zd", wanted, given);
+    }
+    return given == wanted;
+}
+
+bool open_batch(batch *job, PyObject *scene, PyObject *threads) {
+    open_table(&job->items);
+    job->scene = NULL;
+    job->query = (snell_query){0};
+    job->masks = job->skip = NULL;
+    job->filter = NULL;
+    job->effort = 1;
+    const Py_ssize_t count = PyIndex_Check(threads) ? PyNumber_AsSsize_t(threads, NULL) : -1;
+    if (count < 0) {
+        PyErr_Format(PyIndex_Check(threads) ? PyExc_ValueError : PyExc_TypeError,
+                     "threads must be a whole number, with 0 for every core, not %R", threads);
+        return false;
+    }
+    job->query.threads = count < SNL_MAX_WORKERS ? (unsigned)count : SNL_MAX_WORKERS;
+    if (scene != Py_None && !convert_scene(scene, (void *)&job->scene)) {
+        return false;
+    }
+    const snell_scene_info info = snell_describe(job->scene);
+    job->uses_gpu = info.device_bytes > 0;
+    if (info.structure == SNELL_BRUTE_FORCE) {
+        job->effort += info.primitives / TESTS_PER_RAY;
+    }
+    return true;
+}
+
+void close_batch(batch *job) {
+    close_table(&job->items);
+}
+
+bool add_rules(batch *job, PyObject *rules) {
+    if (rules == Py_None) {
+        return true;
+    }
+    PyObject *masks = NULL;
+    PyObject *skip = NULL;
+    int inside = 0;
+    if (!PyArg_ParseTuple(rules, "OOIOid", &masks, &skip, &job->query.flags, &job->filter, &inside,
+                          &job->query.max_distance)) {
+        return false;
+    }
+    job->query.inside = (snell_inside_rule)inside;
+    job->uses_gpu = job->uses_gpu && !(job->query.flags & SNELL_ON_CPU);
+    job->filter = job->filter == Py_None ? NULL : job->filter;
+    return (masks == Py_None || (job->masks = add_words(&job->items, masks, "mask", 1))) &&
+           (skip == Py_None || (job->skip = add_words(&job->items, skip, "skip", 3)));
+}
+
+size_t plan_batch(batch *job, size_t grain) {
+    if (job->items.count <= 1) {
+        job->part_length = 1;
+        return job->items.count;
+    }
+    const size_t usual = USUAL_PART / job->effort + (job->effort > USUAL_PART);
+    grain = grain <= LONGEST_PART / job->effort ? grain : 1;
+    job->part_length = job->uses_gpu ? GPU_PART : (usual + grain - 1) / grain * grain;
+    return (job->items.count + job->part_length - 1) / job->part_length;
+}
+
+typedef struct filtering {
+    PyObject *function;
+    size_t first;
+} filtering;
+
+/* A batch with a filter stays on the caller's thread, and keeps the GIL. */
+static bool ask_filter(void *context, size_t ray, const snell_crossing *found) {
+    const filtering *own = context;
+    if (PyErr_Occurred()) {
+        return true;
+    }
+    PyObject *verdict = PyObject_CallFunction(
+        own->function, "ndddiiiN", (Py_ssize_t)(own->first + ray), found->t, (double)found->u,
+        (double)found->v, (int)found->primitive, (int)found->geometry, (int)found->instance,
+        PyBool_FromLong(found->side == SNELL_FRONT));
+    const bool counts = !verdict || PyObject_IsTrue(verdict) != 0;
+    Py_XDECREF(verdict);
+    return counts;
+}
+
+static snell_status answer_part(const batch *job, size_t first, size_t count, char *scratch,
+                                unsigned threads) {
+    snell_query query = job->query;
+    query.threads = threads;
+    uint32_t *masks = (uint32_t *)(void *)(scratch + count * job->scratch_size);
+    if (job->masks) {
+        gather(&job->items, job->masks, first, count, masks, sizeof *masks, false);
+        query.masks = masks;
+    }
+    if (job->skip) {
+        gather(&job->items, job->skip, first, count, masks + count, sizeof(snell_id), false);
+        query.skip = (const snell_id *)(masks + count);
+    }
+    filtering context = {job->filter, first};
+    if (job->filter) {
+        query.filter = ask_filter;
+        query.filter_context = &context;
+    }
+    return job->answer(job, (part){first, count, scratch, &query});
+}
+
+typedef struct shift {
+    const batch *job;
+    absence away;
+    unsigned library_threads;
+    char *scratch;
+    size_t scratch_bytes; /* of each worker */
+    atomic_int status;
+    char message[512]; /* since the library's last error belongs to the thread that met it */
+} shift;
+
+static void work_on_part(void *context, size_t index, unsigned worker) {
+    shift *own = context;
+    const batch *job = own->job;
+    if (own->status != SNELL_OK) {
+        return;
+    }
+    const size_t first = index * job->part_length;
+    const size_t left = job->items.count - first;
+    snell_status status =
+        answer_part(job, first, left < job->part_length ? left : job->part_length,
+                    own->scratch + worker * own->scratch_bytes, own->library_threads);
+    if (worker == 0 && (job->filter ? PyErr_Occurred() || PyErr_CheckSignals() < 0
+                                    : !visit_python(&own->away, 0))) {
+        status = SNELL_CANCELLED;
+    }
+    int healthy = SNELL_OK;
+    if (status != SNELL_OK && atomic_compare_exchange_strong(&own->status, &healthy, (int)status)) {
+        (void)snprintf(own->message, sizeof own->message, "%s", snell_last_error());
+    }
+}
+
+static bool run_briefly(const batch *job) {
+    _Alignas(double) char scratch[BRIEF_CALL * (MAX_SCRATCH_SIZE + RULES_SIZE)];
+    const snl_float_mode mode = snl_enter_standard_floats();
+    const snell_status status = answer_part(job, 0, job->items.count, scratch, 1);
+    snl_leave_standard_floats(mode);
+    if (status != SNELL_OK) {
+        raise_status(status, snell_last_error());
+    }
+    return !PyErr_Occurred();
+}
+
+bool run_batch(batch *job) {
+    const size_t count = job->items.count;
+    if (count == 0) {
+        return true;
+    }
+    if (count <= BRIEF_CALL && count * job->effort <= BRIEF_CALL && !job->uses_gpu) {
+        return run_briefly(job);
+    }
+    const size_t parts = (count + job->part_length - 1) / job->part_length;
+    const unsigned threads = job->filter ? 1 : job->query.threads;
+    const snl_workers workers = snl_choose_workers(threads, job->uses_gpu ? 1 : parts, NULL, NULL);
+    shift own = {job, .library_threads = workers.count == 1 ? threads : 1,
+                 .scratch_bytes =
+                     (parts == 1 ? count : job->part_length) * (job->scratch_size + RULES_SIZE)};
+    own.scratch = malloc(workers.count * own.scratch_bytes);
+    if (!own.scratch) {
+        PyErr_NoMemory();
+        return false;
+    }
+    if (!job->filter) {
+        leave_python(&own.away);
+    }
+    snl_parallel_for(&workers, parts, work_on_part, &own);
+    if (!job->filter) {
+        rejoin_python(&own.away);
+    }
+    free(own.scratch);
+    if (own.status != SNELL_OK) {
+        raise_status((snell_status)own.status, own.message);
+    }
+    return !PyErr_Occurred();
+}
+
+PyObject *finish_batch(batch *job, bool succeeded, PyArrayObject *answers) {
+    close_batch(job);
+    if (!succeeded) {
+        Py_XDECREF((PyObject *)answers);
+        return NULL;
+    }
+    return PyDataType_HASFIELDS(PyArray_DESCR(answers)) ? (PyObject *)answers
+                                                        : PyArray_Return(answers);
+}

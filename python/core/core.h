@@ -1,0 +1,79 @@
+/* What all files of the extension share. The package in ../snell is its only caller: that checks
+ * and documents the arguments, apart from the arrays of rays and points, which are read here. */
+#ifndef SNELL_PYTHON_CORE_H
+#define SNELL_PYTHON_CORE_H
+
+#include <Python.h>
+
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL snell_numpy_api
+#ifndef SNELL_IMPORTS_NUMPY
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+#include <snell/snell.h>
+
+/* Each file's functions, ended by an empty entry. */
+extern PyMethodDef scene_functions[], ray_functions[], point_functions[], world_functions[],
+    picture_functions[];
+
+/* Sets the usual exception for the status, unless one is already set, and returns NULL. */
+PyObject *raise_status(snell_status status, const char *message);
+
+/* ---- Arrays of the library's structs --------------------------------------------------------- */
+
+typedef enum record {
+    RECORD_BOOL,
+    RECORD_COUNT,
+    RECORD_FLOAT,
+    RECORD_DOUBLE,
+    RECORD_INDEX,
+    RECORD_HIT,
+    RECORD_HIT64,
+    RECORD_CROSSING,
+    RECORD_SURFACE,
+    RECORD_NEAREST,
+    RECORD_COST,
+    RECORD_STEP,
+    RECORD_KINDS
+} record;
+
+PyArrayObject *new_records(record kind, int axes, const npy_intp *shape);
+bool holds_records(PyArrayObject *array, record kind);
+
+/* For "O&": the data of an aligned array in C order, or NULL for None. */
+int convert_data(PyObject *object, void *data);
+
+/* ---- Scenes ---------------------------------------------------------------------------------- */
+
+enum { KIND_MESH, KIND_SPHERES, KIND_BOXES, KIND_CONES };
+
+typedef struct geometry {
+    int kind;
+    snell_mesh rows; /* of a mesh; for other kinds, each "vertex" is a shape */
+    unsigned flags, mask;
+} geometry;
+
+/* These three are for "O&". */
+int convert_geometry(PyObject *object, void *target);
+int convert_scene(PyObject *object, void *scene);
+int convert_build_options(PyObject *object, void *options);
+
+/* ---- Long calls ------------------------------------------------------------------------------ */
+
+/* A stretch of work without the GIL, which a signal can still end. */
+typedef struct absence {
+    PyThreadState *state;
+    PyObject *listener; /* NULL, or called with the share that is done */
+    double next_visit;
+} absence;
+
+void leave_python(absence *away);
+void rejoin_python(absence *away);
+
+/* A snell_progress for the thread that left. Now and then it runs Python's signal handlers and the
+ * listener, and it is false once one of them has raised. */
+bool visit_python(void *context, double done);
+
+#endif

@@ -1,0 +1,132 @@
+/* The module, its record types and its errors. */
+#define SNELL_IMPORTS_NUMPY
+#include "core.h"
+
+#include "base/platform.h"
+
+/* Signed, so that SNELL_NONE reads as -1. */
+#define IDS "('primitive', 'i4'), ('geometry', 'i4'), ('instance', 'i4')"
+#define PLACE "('u', 'f4'), ('v', 'f4'), " IDS
+
+static const struct {
+    const char *literal;
+    size_t size;
+} layouts[RECORD_KINDS] = {
+    [RECORD_BOOL] = {"'?'", sizeof(bool)},
+    [RECORD_COUNT] = {"'i4'", sizeof(uint32_t)},
+    [RECORD_FLOAT] = {"'f4'", sizeof(float)},
+    [RECORD_DOUBLE] = {"'f8'", sizeof(double)},
+    [RECORD_INDEX] = {"'p'", sizeof(npy_intp)},
+    [RECORD_HIT] = {"[('t', 'f4'), " PLACE "]", sizeof(snell_hit)},
+    [RECORD_HIT64] = {"[('t', 'f8'), " PLACE "]", sizeof(snell_hit64)},
+    [RECORD_CROSSING] = {"[('t', 'f8'), " PLACE ", ('side', 'i4')]", sizeof(snell_crossing)},
+    [RECORD_SURFACE] = {"[('position', 'f8', 3), ('normal', 'f4', 3), ('clearance', 'f4')]",
+                        sizeof(snell_surface)},
+    [RECORD_NEAREST] = {"[('point', 'f8', 3), ('distance', 'f8'), " PLACE "]",
+                        sizeof(snell_nearest)},
+    [RECORD_COST] = {"[('boxes_tested', 'i8'), ('boxes_entered', 'i8'),"
+                     " ('primitives_tested', 'i8')]",
+                     sizeof(snell_cost)},
+    [RECORD_STEP] = {"[('kind', 'i4'), ('depth', 'i4'), " IDS ", ('is_leaf', 'i4'), ('t', 'f8'),"
+                     " ('lower', 'f8', 3), ('upper', 'f8', 3)]",
+                     sizeof(snell_step)}};
+
+static PyArray_Descr *types[RECORD_KINDS];
+
+static bool make_type(record kind) {
+    PyObject *code = Py_CompileString(layouts[kind].literal, "<record>", Py_eval_input);
+    PyObject *names = code ? PyDict_New() : NULL;
+    PyObject *layout = names ? PyEval_EvalCode(code, names, names) : NULL;
+    const bool made = layout && PyArray_DescrAlignConverter(layout, &types[kind]);
+    Py_XDECREF(layout);
+    Py_XDECREF(names);
+    Py_XDECREF(code);
+    if (made && (size_t)PyDataType_ELSIZE(types[kind]) != layouts[kind].size) {
+        PyErr_Format(PyExc_ImportError, "NumPy and C lay out %s differently",
+                     layouts[kind].literal);
+        return false;
+    }
+    return made;
+}
+
+PyArrayObject *new_records(record kind, int axes, const npy_intp *shape) {
+    Py_INCREF((PyObject *)types[kind]);
+    return (PyArrayObject *)PyArray_NewFromDescr(&PyArray_Type, types[kind], axes, shape, NULL,
+                                                 NULL, 0, NULL);
+}
+
+bool holds_records(PyArrayObject *array, record kind) {
+    return PyArray_EquivTypes(PyArray_DESCR(array), types[kind]);
+}
+
+int convert_data(PyObject *object, void *data) {
+    if (object != Py_None &&
+        !(PyArray_Check(object) && PyArray_ISCARRAY_RO((PyArrayObject *)object))) {
+        PyErr_SetString(PyExc_TypeError, "expected an aligned array in C order");
+        return 0;
+    }
+    *(void **)data = object == Py_None ? NULL : PyArray_DATA((PyArrayObject *)object);
+    return 1;
+}
+
+PyObject *raise_status(snell_status status, const char *message) {
+    if (PyErr_Occurred()) {
+        return NULL;
+    }
+    PyObject *kind = status == SNELL_OUT_OF_MEMORY   ? PyExc_MemoryError
+                     : status == SNELL_IO_FAILED     ? PyExc_OSError
+                     : status == SNELL_DEVICE_FAILED ? PyExc_RuntimeError
+                                                     : PyExc_ValueError;
+    return PyErr_Format(kind, "%s", message);
+}
+
+/* Taking the GIL back from a busy thread costs some milliseconds, so visits are rare. */
+static const double SECONDS_BETWEEN_VISITS = 0.1;
+
+void leave_python(absence *away) {
+    away->next_visit = snl_seconds() + SECONDS_BETWEEN_VISITS;
+    away->state = PyEval_SaveThread();
+}
+
+void rejoin_python(absence *away) {
+    PyEval_RestoreThread(away->state);
+}
+
+bool visit_python(void *context, double done) {
+    absence *away = context;
+    if (snl_seconds() < away->next_visit && !(away->listener && done == 1)) {
+        return true;
+    }
+    rejoin_python(away);
+    if (!PyErr_Occurred() && PyErr_CheckSignals() == 0 && away->listener) {
+        Py_XDECREF(PyObject_CallFunction(away->listener, "d", done));
+    }
+    const bool go_on = !PyErr_Occurred();
+    leave_python(away);
+    return go_on;
+}
+
+PyMODINIT_FUNC PyInit__core(void) { /* NOLINT(cert-dcl37-c): Python chooses the name */
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "snell._core", .m_size = -1};
+    PyMethodDef *const tables[] = {scene_functions,
+                                   ray_functions,
+                                   point_functions,
+#ifdef SNELL_HAS_RENDERER
+                                   world_functions,
+                                   picture_functions,
+#endif
+                                   NULL};
+    import_array();
+    PyObject *module = PyModule_Create(&definition);
+    bool made = module && PyModule_AddStringConstant(module, "version", snell_version()) == 0;
+    for (int kind = 0; made && kind < RECORD_KINDS; kind++) {
+        made = make_type((record)kind);
+    }
+    for (size_t i = 0; made && tables[i]; i++) {
+        made = PyModule_AddFunctions(module, tables[i]) == 0;
+    }
+    if (!made) {
+        Py_CLEAR(module);
+    }
+    return module;
+}

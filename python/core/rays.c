@@ -1,0 +1,361 @@
+/* The queries that take rays. Each starts with the arguments scene, threads, origins, directions,
+ * tmin, tmax and rules. */
+#include "batch.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum { RAY_ARGUMENTS = 7 };
+
+/* The library traces an image's rays in tiles of this many rows. */
+enum { TILE_ROWS = 16, NARROWEST_ROW = 32, WIDEST_ROW = 8192 };
+
+typedef struct ray_job {
+    batch base;
+    const column *ends[2];   /* origins and directions */
+    const column *limits[2]; /* tmin and tmax */
+    bool wide;
+    char *answers;
+    size_t answer_size;
+    char *kept[2]; /* NULL, or where each part copies its origins and directions */
+    const char *hits;
+    snell_crossing_list **lists; /* one for each part */
+} ray_job;
+
+/* A float t meets this float limit exactly when it meets the double. */
+static double round_inward(double limit, float inward) {
+    const float nearest = fabs(limit) > FLT_MAX ? (float)copysign(INFINITY, limit) : (float)limit;
+    const bool is_outside = inward > 0 ? nearest < limit : nearest > limit;
+    return is_outside ? nextafterf(nearest, inward) : nearest;
+}
+
+/* As in NumPy's arithmetic, arrays decide the precision and Python's own numbers do not. */
+static bool read_rays(ray_job *job, PyObject *const *arguments) {
+    static const char *const names[] = {"origins", "directions", "tmin", "tmax"};
+    table *items = &job->base.items;
+    const column *columns[4] = {0};
+    for (int i = 0; i < 4; i++) {
+        if (i < 2 || !(PyFloat_Check(arguments[i]) || PyLong_Check(arguments[i]))) {
+            columns[i] = add_numbers(items, arguments[i], names[i], i < 2 ? 3 : 1);
+            if (!columns[i]) {
+                return false;
+            }
+            job->wide = job->wide || columns[i]->doubles;
+        }
+    }
+    for (int i = 0; i < 2; i++) {
+        job->ends[i] = columns[i];
+        job->limits[i] = columns[2 + i];
+        if (!job->limits[i]) {
+            const double limit = PyFloat_AsDouble(arguments[2 + i]);
+            job->limits[i] = add_constant(
+                items, job->wide ? limit : round_inward(limit, i ? -INFINITY : INFINITY),
+                job->wide);
+        }
+    }
+    return !PyErr_Occurred();
+}
+
+static bool open_rays(ray_job *job, PyObject *const *arguments, part_answerer *answer) {
+    job->wide = false;
+    job->kept[0] = job->kept[1] = NULL;
+    job->base.answer = answer;
+    job->base.context = job;
+    if (!open_batch(&job->base, arguments[0], arguments[1]) || !read_rays(job, arguments + 2)) {
+        return false;
+    }
+    job->base.scratch_size = job->wide ? sizeof(snell_ray64) : sizeof(snell_ray);
+    return add_rules(&job->base, arguments[6]);
+}
+
+/* Both kinds of ray are the origin, tmin, the direction and tmax, in eight numbers. */
+static const void *pack_rays(const ray_job *job, part own) {
+    const table *items = &job->base.items;
+    const size_t size = job->wide ? sizeof(double) : sizeof(float);
+    for (size_t half = 0; half < 2; half++) {
+        char *target = (char *)own.scratch + 4 * half * size;
+        gather(items, job->ends[half], own.first, own.count, target, 8 * size, job->wide);
+        gather(items, job->limits[half], own.first, own.count, target + 3 * size, 8 * size,
+               job->wide);
+        if (job->kept[half]) {
+            gather(items, job->ends[half], own.first, own.count,
+                   job->kept[half] + 3 * size * own.first, 3 * size, job->wide);
+        }
+    }
+    return own.scratch;
+}
+
+/* Where the rays first jump back, as they do at the end of an image's row; else 0. Parts that hold
+ * whole rows are faster, and nothing else depends on this guess. */
+static size_t guess_row_length(const ray_job *job) {
+    enum { RUN = 64 };
+    double rays[RUN + 1][6];
+    double last_step = INFINITY;
+    for (size_t first = 0; first < WIDEST_ROW && first + RUN < job->base.items.count;
+         first += RUN) {
+        for (int half = 0; half < 2; half++) {
+            gather(&job->base.items, job->ends[half], first, RUN + 1, &rays[0][3 * half],
+                   sizeof *rays, true);
+        }
+        for (size_t ray = 1; ray <= RUN; ray++) {
+            double step = 0;
+            for (int i = 0; i < 6; i++) {
+                step += fabs(rays[ray][i] - rays[ray - 1][i]);
+            }
+            if (!(step <= 0.25 * NARROWEST_ROW * last_step)) {
+                return first + ray < NARROWEST_ROW ? 0 : first + ray;
+            }
+            last_step = step;
+        }
+    }
+    return 0;
+}
+
+static size_t plan_rays(ray_job *job) {
+    const size_t row = job->base.items.count > WIDEST_ROW ? guess_row_length(job) : 0;
+    return plan_batch(&job->base, row ? TILE_ROWS * row : 1);
+}
+
+static bool answer_rays(ray_job *job, record kind, PyArrayObject **answers) {
+    *answers = new_answers(&job->base.items, kind, -1);
+    if (!*answers) {
+        return false;
+    }
+    if (job->wide && job->base.uses_gpu) {
+        return raise_status(SNELL_UNSUPPORTED, "a GPU takes only float32 arrays; round the rays "
+                                               "with astype, or pass on_cpu=True") != NULL;
+    }
+    job->answers = PyArray_DATA(*answers);
+    job->answer_size = (size_t)PyArray_ITEMSIZE(*answers);
+    plan_rays(job);
+    return run_batch(&job->base);
+}
+
+static void *answers_of(const ray_job *job, part own) {
+    return job->answers + own.first * job->answer_size;
+}
+
+#define ASK(function, job, own, answers)                                                           \
+    ((job)->wide                                                                                   \
+         ? function##64((job)->base.scene, pack_rays(job, own), answers, (own).count, (own).query) \
+         : function((job)->base.scene, pack_rays(job, own), answers, (own).count, (own).query))
+
+static snell_status trace_part(const batch *base, part own) {
+    const ray_job *job = base->context;
+    return ASK(snell_trace, job, own, answers_of(job, own));
+}
+
+static snell_status occlude_part(const batch *base, part own) {
+    const ray_job *job = base->context;
+    return ASK(snell_occluded, job, own, answers_of(job, own));
+}
+
+static snell_status count_part(const batch *base, part own) {
+    const ray_job *job = base->context;
+    return ASK(snell_count_crossings, job, own, answers_of(job, own));
+}
+
+static snell_status list_part(const batch *base, part own) {
+    const ray_job *job = base->context;
+    return ASK(snell_list_crossings, job, own, &job->lists[own.first / base->part_length]);
+}
+
+static snell_status cost_part(const batch *base, part own) {
+    const ray_job *job = base->context;
+    snell_query query = *own.query;
+    query.costs = answers_of(job, own);
+    own.query = &query;
+    const size_t ray_size = job->wide ? sizeof(snell_ray64) : sizeof(snell_ray);
+    return ASK(snell_trace, job, own, (void *)((char *)own.scratch + own.count * ray_size));
+}
+
+static snell_status surface_part(const batch *base, part own) {
+    const ray_job *job = base->context;
+    const void *hits = job->hits;
+    return job->wide ? snell_find_surfaces64(base->scene, pack_rays(job, own),
+                                             (const snell_hit64 *)hits + own.first,
+                                             answers_of(job, own), own.count, own.query)
+                     : snell_find_surfaces(base->scene, pack_rays(job, own),
+                                           (const snell_hit *)hits + own.first,
+                                           answers_of(job, own), own.count, own.query);
+}
+
+/* Points and normals are found on demand, by when the caller may have reused its arrays. So the
+ * answers keep the rays, though never in their broadcast form. */
+static bool keep_rays(ray_job *job, PyArrayObject *kept[2]) {
+    for (int half = 0; half < 2; half++) {
+        const column *source = job->ends[half];
+        if (source->is_private) {
+            kept[half] = (PyArrayObject *)Py_NewRef((PyObject *)source->array);
+        } else if ((size_t)PyArray_SIZE(source->array) != 3 * job->base.items.count) {
+            kept[half] = (PyArrayObject *)PyArray_NewCopy(source->array, NPY_CORDER);
+        } else {
+            kept[half] = new_answers(&job->base.items, job->wide ? RECORD_DOUBLE : RECORD_FLOAT, 3);
+            job->kept[half] = kept[half] ? PyArray_DATA(kept[half]) : NULL;
+        }
+        if (!kept[half]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static PyObject *finish_arrays(ray_job *job, bool succeeded, PyArrayObject **arrays, int count) {
+    close_batch(&job->base);
+    PyObject *tuple = succeeded ? PyTuple_New(count) : NULL;
+    for (int i = 0; i < count; i++) {
+        if (tuple) {
+            PyTuple_SetItem(tuple, i, (PyObject *)arrays[i]);
+        } else {
+            Py_XDECREF((PyObject *)arrays[i]);
+        }
+    }
+    return tuple;
+}
+
+/* Gives the hits, the origins and the directions. */
+static PyObject *python_trace(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    if (!check_argument_count(count, RAY_ARGUMENTS)) {
+        return NULL;
+    }
+    ray_job job;
+    PyArrayObject *arrays[3] = {0};
+    const bool done = open_rays(&job, arguments, trace_part) && keep_rays(&job, arrays + 1) &&
+                      answer_rays(&job, job.wide ? RECORD_HIT64 : RECORD_HIT, arrays);
+    return finish_arrays(&job, done, arrays, 3);
+}
+
+static PyObject *ask(PyObject *const *arguments, Py_ssize_t count, part_answerer *answer,
+                     record kind) {
+    if (!check_argument_count(count, RAY_ARGUMENTS)) {
+        return NULL;
+    }
+    ray_job job;
+    PyArrayObject *answers = NULL;
+    bool done = open_rays(&job, arguments, answer);
+    if (done) {
+        job.base.scratch_size += kind == RECORD_COST ? sizeof(snell_hit64) : 0;
+        done = answer_rays(&job, kind == RECORD_HIT && job.wide ? RECORD_HIT64 : kind, &answers);
+    }
+    return finish_batch(&job.base, done, answers);
+}
+
+static PyObject *python_hits(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    return ask(arguments, count, trace_part, RECORD_HIT);
+}
+
+static PyObject *python_occluded(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    return ask(arguments, count, occlude_part, RECORD_BOOL);
+}
+
+static PyObject *python_count_crossings(PyObject *module, PyObject *const *arguments,
+                                        Py_ssize_t count) {
+    (void)module;
+    return ask(arguments, count, count_part, RECORD_COUNT);
+}
+
+static PyObject *python_costs(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    return ask(arguments, count, cost_part, RECORD_COST);
+}
+
+/* Makes the crossings, and the count of each ray's. */
+static bool join_lists(const ray_job *job, PyArrayObject *counts, PyArrayObject **crossings) {
+    const size_t length = job->base.part_length;
+    const size_t rays = job->base.items.count;
+    npy_intp *count = PyArray_DATA(counts);
+    npy_intp total = 0;
+    for (size_t first = 0; first < rays; first += length) {
+        const size_t *starts = job->lists[first / length]->starts;
+        for (size_t ray = 0; ray < length && first + ray < rays; ray++) {
+            total += count[first + ray] = (npy_intp)(starts[ray + 1] - starts[ray]);
+        }
+    }
+    *crossings = new_records(RECORD_CROSSING, 1, &total);
+    snell_crossing *target = *crossings ? PyArray_DATA(*crossings) : NULL;
+    for (size_t first = 0; target && first < rays; first += length) {
+        const snell_crossing_list *list = job->lists[first / length];
+        const size_t found = list->starts[rays - first < length ? rays - first : length];
+        memcpy(target, list->crossings, found * sizeof *target);
+        target += found;
+    }
+    return *crossings != NULL;
+}
+
+/* Gives the crossings, each ray's count, the origins and the directions. */
+static PyObject *python_crossings(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    if (!check_argument_count(count, RAY_ARGUMENTS)) {
+        return NULL;
+    }
+    ray_job job;
+    PyArrayObject *arrays[4] = {0};
+    bool done = open_rays(&job, arguments, list_part) && keep_rays(&job, arrays + 2) &&
+                (arrays[1] = new_answers(&job.base.items, RECORD_INDEX, -1));
+    if (done) {
+        const size_t parts = plan_batch(&job.base, 1);
+        job.lists = PyMem_Calloc(parts, sizeof(void *));
+        done = job.lists ? run_batch(&job.base) && join_lists(&job, arrays[1], arrays)
+                         : PyErr_NoMemory() != NULL;
+        for (size_t i = 0; job.lists && i < parts; i++) {
+            snell_crossing_list_destroy(job.lists[i]);
+        }
+        PyMem_Free((void *)job.lists);
+    }
+    return finish_arrays(&job, done, arrays, 4);
+}
+
+/* Takes the hits as one more argument. The rays must be of their precision. */
+static PyObject *python_surfaces(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    ray_job job;
+    if (!check_argument_count(count, RAY_ARGUMENTS + 1) ||
+        !convert_data(arguments[RAY_ARGUMENTS], (void *)&job.hits)) {
+        return NULL;
+    }
+    PyArrayObject *hits = (PyArrayObject *)arguments[RAY_ARGUMENTS];
+    PyArrayObject *answers = NULL;
+    bool done = open_rays(&job, arguments, surface_part) &&
+                spread_table(&job.base.items, PyArray_NDIM(hits), PyArray_DIMS(hits), "hits");
+    job.base.uses_gpu = false; /* the processor finds surfaces, for any scene */
+    if (done && !(holds_records(hits, job.wide ? RECORD_HIT64 : RECORD_HIT) &&
+                  (size_t)PyArray_SIZE(hits) == job.base.items.count)) {
+        done = raise_status(SNELL_BAD_ARGUMENT, "the hits are not those of the rays") != NULL;
+    }
+    done = done && answer_rays(&job, RECORD_SURFACE, &answers);
+    return finish_batch(&job.base, done, answers);
+}
+
+/* Takes the scene and one snell_ray. */
+static PyObject *python_steps(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const snell_scene *scene = NULL;
+    const snell_ray *ray = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O&", convert_scene, &scene, convert_data, &ray)) {
+        return NULL;
+    }
+    size_t count = 0;
+    const snell_status status = snell_list_steps(scene, ray, NULL, 0, &count, NULL);
+    if (status != SNELL_OK) {
+        return raise_status(status, snell_last_error());
+    }
+    PyArrayObject *steps = new_records(RECORD_STEP, 1, &(npy_intp){(npy_intp)count});
+    if (steps) {
+        (void)snell_list_steps(scene, ray, PyArray_DATA(steps), count, &count, NULL);
+    }
+    return (PyObject *)steps;
+}
+
+PyMethodDef ray_functions[] = {FAST_FUNCTION(trace),
+                               FAST_FUNCTION(hits),
+                               FAST_FUNCTION(occluded),
+                               FAST_FUNCTION(count_crossings),
+                               FAST_FUNCTION(crossings),
+                               FAST_FUNCTION(costs),
+                               FAST_FUNCTION(surfaces),
+                               {"steps", python_steps, METH_VARARGS, NULL},
+                               {0}};

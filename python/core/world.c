@@ -1,0 +1,255 @@
+/* Loading worlds, making them from arrays, and reading their geometry back. */
+#include "world.h"
+
+#include <string.h>
+
+static const char WORLD[] = "snell_world";
+
+bool renderer_succeeds(snell_status status) {
+    return status == SNELL_OK || raise_status(status, snell_render_last_error());
+}
+
+static void destroy_world(PyObject *capsule) {
+    snell_world_destroy(PyCapsule_GetPointer(capsule, WORLD));
+}
+
+int convert_world(PyObject *object, void *world) {
+    *(void **)world = PyCapsule_GetPointer(object, WORLD);
+    return *(void **)world != NULL;
+}
+
+/* Takes a path as bytes, or None for an empty world, and whether to read images. */
+static PyObject *python_load(PyObject *module, PyObject *arguments) {
+    (void)module;
+    PyObject *name = NULL;
+    int with_images = 0;
+    char *path = NULL;
+    if (!PyArg_ParseTuple(arguments, "Op", &name, &with_images) ||
+        (name != Py_None && PyBytes_AsStringAndSize(name, &path, NULL) < 0)) {
+        return NULL;
+    }
+    snell_world *world = NULL;
+    const snell_load_options options = {.flags = with_images ? 0 : SNELL_LOAD_NO_IMAGES};
+    absence away = {0};
+    leave_python(&away);
+    const snell_status status =
+        path ? snell_world_load(path, &options, &world) : snell_world_create(&world);
+    rejoin_python(&away);
+    PyObject *capsule =
+        renderer_succeeds(status) ? PyCapsule_New(world, WORLD, destroy_world) : NULL;
+    if (!capsule) {
+        snell_world_destroy(world);
+    }
+    return capsule;
+}
+
+/* Gives item `index` of a world, or None past the last. */
+typedef PyObject *item_reader(const snell_world *world, size_t index);
+
+static PyObject *read_all(const snell_world *world, item_reader *read) {
+    PyObject *list = PyList_New(0);
+    for (size_t index = 0; list; index++) {
+        PyObject *item = read(world, index);
+        if (item == Py_None) {
+            Py_DECREF(item);
+            break;
+        }
+        if (!item || PyList_Append(list, item) < 0) {
+            Py_CLEAR(list);
+        }
+        Py_XDECREF(item);
+    }
+    return list;
+}
+
+/* A warning may quote a file's bytes. */
+static PyObject *text_or_none(const char *text) {
+    return text ? PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace")
+                : Py_NewRef(Py_None);
+}
+
+static PyObject *read_warning(const snell_world *world, size_t index) {
+    return text_or_none(snell_world_warning(world, index));
+}
+
+static PyObject *read_object_name(const snell_world *world, size_t index) {
+    return text_or_none(snell_world_object_name(world, (uint32_t)index));
+}
+
+static PyObject *read_material_name(const snell_world *world, size_t index) {
+    return text_or_none(snell_world_material_name(world, (uint32_t)index));
+}
+
+static PyObject *read_camera(const snell_world *world, size_t index) {
+    snell_camera camera;
+    return snell_world_list_camera(world, index, &camera) ? describe_camera(&camera)
+                                                          : Py_NewRef(Py_None);
+}
+
+static PyArrayObject *copy_rows(record kind, size_t count, const void *rows) {
+    PyArrayObject *copy = new_records(kind, 2, (npy_intp[]){(npy_intp)count, 3});
+    if (copy && count) {
+        memcpy(PyArray_DATA(copy), rows, (size_t)PyArray_NBYTES(copy));
+    }
+    return copy;
+}
+
+/* The object, material and face of each primitive. */
+static PyArrayObject *identify(const snell_world *world, size_t count, uint32_t list,
+                               uint32_t instance) {
+    PyArrayObject *rows = new_records(RECORD_COUNT, 2, (npy_intp[]){(npy_intp)count, 3});
+    uint32_t *row = rows ? PyArray_DATA(rows) : NULL;
+    for (uint32_t primitive = 0; row && primitive < count; primitive++, row += 3) {
+        const snell_identity found = snell_world_identify(world, primitive, list, instance);
+        memcpy(row, (uint32_t[]){found.object, found.material, found.face}, sizeof(uint32_t[3]));
+    }
+    return rows;
+}
+
+static PyObject *read_mesh(const snell_world *world, size_t index) {
+    snell_mesh_info mesh;
+    if (!snell_world_mesh(world, index, &mesh)) {
+        Py_RETURN_NONE;
+    }
+    return Py_BuildValue("NNN", copy_rows(RECORD_DOUBLE, mesh.vertex_count, mesh.vertices),
+                         copy_rows(RECORD_COUNT, mesh.triangle_count, mesh.indices),
+                         PyBool_FromLong(mesh.instanced));
+}
+
+static PyObject *read_instance(const snell_world *world, size_t index) {
+    snell_instance_info instance;
+    if (!snell_world_instance(world, index, &instance)) {
+        Py_RETURN_NONE;
+    }
+    return Py_BuildValue("IIN", instance.mesh, instance.object,
+                         copy_rows(RECORD_DOUBLE, 4, instance.matrix));
+}
+
+static PyObject *read_solids(const snell_world *world, size_t kind) {
+    enum { KINDS = 4, NUMBERS = 8 };
+    if (kind == KINDS) {
+        Py_RETURN_NONE;
+    }
+    double numbers[NUMBERS];
+    size_t count = 0;
+    while (snell_world_solid(world, (uint32_t)kind, count, numbers)) {
+        count++;
+    }
+    PyArrayObject *rows = new_records(RECORD_DOUBLE, 2, (npy_intp[]){(npy_intp)count, NUMBERS});
+    for (size_t i = 0; rows && i < count; i++) {
+        (void)snell_world_solid(world, (uint32_t)kind, i, PyArray_GETPTR1(rows, (npy_intp)i));
+    }
+    return (PyObject *)rows;
+}
+
+static PyObject *python_world_list(PyObject *module, PyObject *arguments) {
+    (void)module;
+    static const struct {
+        const char *name;
+        item_reader *read;
+    } lists[] = {{"warnings", read_warning},
+                 {"objects", read_object_name},
+                 {"materials", read_material_name},
+                 {"cameras", read_camera},
+                 {"meshes", read_mesh},
+                 {"instances", read_instance},
+                 {"solids", read_solids}};
+    const snell_world *world = NULL;
+    const char *name = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&s", convert_world, &world, &name)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        if (strcmp(name, lists[i].name) == 0) {
+            return read_all(world, lists[i].read);
+        }
+    }
+    return PyErr_Format(PyExc_KeyError, "%s", name);
+}
+
+/* Takes the world, the number of primitives, their geometry and their instance. */
+static PyObject *python_identify(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const snell_world *world = NULL;
+    unsigned ids[3] = {0};
+    return PyArg_ParseTuple(arguments, "O&III", convert_world, &world, &ids[0], &ids[1], &ids[2])
+               ? (PyObject *)identify(world, ids[0], ids[1], ids[2])
+               : NULL;
+}
+
+static PyObject *python_settings(PyObject *module, PyObject *capsule) {
+    (void)module;
+    const snell_world *world = NULL;
+    if (!convert_world(capsule, (void *)&world)) {
+        return NULL;
+    }
+    const snell_settings own = snell_world_settings(world);
+    return Py_BuildValue("(II)IIdiNN", own.width, own.height, own.samples, own.depth,
+                         (double)own.exposure, (int)own.tone,
+                         PyBool_FromLong(own.flags & SNELL_SETTINGS_CHOOSE_EXPOSURE),
+                         PyBool_FromLong(own.flags & SNELL_SETTINGS_TRANSPARENT));
+}
+
+static snell_status add_solid(snell_world *world, int kind, const double *numbers, unsigned flags) {
+    return kind == KIND_SPHERES ? snell_world_add_sphere(world, numbers, numbers[3], 0)
+           : kind == KIND_BOXES ? snell_world_add_box(world, numbers, numbers + 3, 0)
+                                : snell_world_add_cone(world, numbers, numbers[3], numbers + 4,
+                                                       numbers[7], flags, 0);
+}
+
+/* Takes the world, a geometry of doubles, and for a mesh a count of matrices and those, or None. */
+static PyObject *python_add_geometry(PyObject *module, PyObject *arguments) {
+    (void)module;
+    snell_world *world = NULL;
+    geometry given;
+    snell_mesh_options options = {0};
+    Py_ssize_t copies = 0;
+    if (!PyArg_ParseTuple(arguments, "O&O&nO&", convert_world, &world, convert_geometry, &given,
+                          &copies, convert_data, &options.matrix)) {
+        return NULL;
+    }
+    options.copies = (size_t)copies;
+    snell_status status =
+        given.kind == KIND_MESH ? snell_world_add_mesh(world, &given.rows, &options) : SNELL_OK;
+    for (size_t i = 0; given.kind != KIND_MESH && !status && i < given.rows.vertex_count; i++) {
+        const char *row = (const char *)given.rows.vertices + i * given.rows.vertex_stride;
+        status = add_solid(world, given.kind, (const void *)row, given.flags);
+    }
+    return renderer_succeeds(status) ? Py_NewRef(Py_None) : NULL;
+}
+
+/* Takes the world, the position and the intensity of a white lamp without falloff. */
+static PyObject *python_add_light(PyObject *module, PyObject *arguments) {
+    (void)module;
+    snell_world *world = NULL;
+    snell_light light = {.flags = SNELL_LIGHT_NO_FALLOFF};
+    if (!PyArg_ParseTuple(arguments, "O&(ddd)d", convert_world, &world, &light.position[0],
+                          &light.position[1], &light.position[2], &light.intensity[0])) {
+        return NULL;
+    }
+    light.intensity[1] = light.intensity[2] = light.intensity[0];
+    return renderer_succeeds(snell_world_add_light(world, &light)) ? Py_NewRef(Py_None) : NULL;
+}
+
+/* Takes the world, the radiance, the path of an image or b"", and the turn. */
+static PyObject *python_set_sky(PyObject *module, PyObject *arguments) {
+    (void)module;
+    snell_world *world = NULL;
+    snell_sky sky = {0};
+    const char *path = NULL;
+    const bool done =
+        PyArg_ParseTuple(arguments, "O&(fff)yd", convert_world, &world, &sky.radiance[0],
+                         &sky.radiance[1], &sky.radiance[2], &path, &sky.turn) &&
+        (!*path || renderer_succeeds(snell_world_load_image(world, path, &sky.image))) &&
+        renderer_succeeds(snell_world_set_sky(world, &sky));
+    return done ? Py_NewRef(Py_None) : NULL;
+}
+
+PyMethodDef world_functions[] = {{"load", python_load, METH_VARARGS, NULL},
+                                 {"world_list", python_world_list, METH_VARARGS, NULL},
+                                 {"identify", python_identify, METH_VARARGS, NULL},
+                                 {"settings", python_settings, METH_O, NULL},
+                                 {"add_geometry", python_add_geometry, METH_VARARGS, NULL},
+                                 {"add_light", python_add_light, METH_VARARGS, NULL},
+                                 {"set_sky", python_set_sky, METH_VARARGS, NULL},
+                                 {0}};

@@ -1,0 +1,57 @@
+"""Exact ray queries, and pictures, on NumPy arrays.
+
+>>> import snell
+>>> scene = snell.Scene([[0, 0, 0], [1, 0, 0], [0, 1, 0]], [[0, 1, 2]])
+>>> scene.trace([[0.25, 0.25, 1], [2, 2, 1]], [0, 0, -1]).t
+array([ 1., inf])
+
+In the other examples `cube` is the Scene of the twelve triangles of the cube from 0 to 1, and
+square.obj holds one quadrilateral, in the group "lid".
+"""
+
+from . import _core
+from ._answers import Crossings, Found, Hits, Nearest
+from ._arguments import BadIndexError
+from ._camera import Camera, camera_rays
+from ._geometry import Boxes, Cones, Geometry, Instances, Mesh, Spheres
+from ._model import Identity, Model, load
+from ._options import BuildOptions, Gpu, gpus
+from ._render import Renderer, RenderOptions, StageOptions, ViewOptions, render, save
+from ._rules import Candidate, PointRules, RayRules
+from ._scene import MeshReport, Scene, SceneInfo
+
+__version__ = _core.version
+
+__all__ = [
+    "BadIndexError",
+    "Boxes",
+    "BuildOptions",
+    "Camera",
+    "Candidate",
+    "Cones",
+    "Crossings",
+    "Found",
+    "Geometry",
+    "Gpu",
+    "Hits",
+    "Identity",
+    "Instances",
+    "Mesh",
+    "MeshReport",
+    "Model",
+    "Nearest",
+    "PointRules",
+    "RayRules",
+    "RenderOptions",
+    "Renderer",
+    "Scene",
+    "SceneInfo",
+    "Spheres",
+    "StageOptions",
+    "ViewOptions",
+    "camera_rays",
+    "gpus",
+    "load",
+    "render",
+    "save",
+]

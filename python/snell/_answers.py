@@ -1,0 +1,185 @@
+"""What queries return. Arrays have the rays' or the points' shape; a lone one gives scalars."""
+
+from math import inf
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._arguments import Doubles, Floats, Ids
+
+if TYPE_CHECKING:
+    from ._queries import Queries
+
+Array = TypeVar("Array")
+
+
+class _Field(Generic[Array]):
+    """A view of one field of the records, as the library wrote them."""
+
+    def __init__(self, doc: str) -> None:
+        self.__doc__ = doc
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, answers: "Found | None", owner: type | None = None) -> Array:
+        if answers is None:
+            return self  # type: ignore[return-value]
+        return answers._records[self._name][()]  # type: ignore[return-value]
+
+
+class Found:
+    """The base of Hits, Crossings and Nearest: places on primitives."""
+
+    __slots__ = ("_records",)
+    _records: NDArray[np.void]
+
+    u = _Field[NDArray[np.float32]]("The weight of a triangle's second vertex; else 0.")
+    v = _Field[NDArray[np.float32]]("The weight of a triangle's third vertex; else 0.")
+    primitive = _Field[Ids]("The triangle or shape, counted within its geometry; -1 for none.")
+    geometry = _Field[Ids]("The place in `geometries` of the scene or the part; -1 for none.")
+    instance = _Field[Ids]("The instance, counted over all the matrices; -1 outside any.")
+
+    @property
+    def hit(self) -> NDArray[np.bool_]:
+        """Whether anything was found."""
+        return self.primitive >= 0
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._records.shape
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __bool__(self) -> bool:
+        return bool(self.hit)
+
+    def __repr__(self) -> str:
+        found = np.count_nonzero(self.hit)
+        return f"<snell.{type(self).__name__} of shape {self.shape}, {found} found>"
+
+
+class Hits(Found):
+    """The nearest hit of each ray, from Scene.trace.
+
+    >>> hits = cube.trace([[0.5, 0.25, 3], [7, 7, 7]], [0, 0, -1])
+    >>> hits.t, hits.hit
+    (array([ 2., inf]), array([ True, False]))
+    >>> print(hits.points[0], hits.normals[0] @ [0, 0, 1])
+    [0.5  0.25 1.  ] 1.0
+    """
+
+    __slots__ = ("_directions", "_origins", "_scene", "_surfaces", "_threads")
+    _scene: "Queries"
+    _origins: Floats
+    _directions: Floats
+    _threads: int
+    _surfaces: NDArray[np.void]
+
+    t = _Field[Floats]("How many of the direction's lengths away the hit is; inf on a miss.")
+
+    @property
+    def points(self) -> Doubles:
+        """The hits' positions, of shape (..., 3); NaN on a miss."""
+        return cast(Doubles, self._surface()["position"])
+
+    @property
+    def normals(self) -> NDArray[np.float32]:
+        """Unit geometric normals, whichever side the ray came from; zero on a miss."""
+        return cast("NDArray[np.float32]", self._surface()["normal"])
+
+    def spawn(self, directions: ArrayLike) -> Floats:
+        """Origins just off the surface, from which rays along `directions` cannot hit the place
+        that they leave. No epsilon is needed. A miss gives NaN, so its next ray misses too.
+
+        >>> hits = cube.trace([0.5, 0.25, 3], [0, 0, -1])
+        >>> sun = [[0, 1, 1], [0, 1, -1]]
+        >>> cube.occluded(hits.spawn(sun), sun)
+        array([False,  True])
+        """
+        surface = self._surface()
+        fields = surface["position"], surface["normal"], surface["clearance"]
+        wide = self._records.dtype["t"] == np.float64
+        return _core.spawn(None, self._threads, directions, *fields, wide)
+
+    def _find_surfaces(self, origins: Floats, directions: Floats, hits: Any) -> NDArray[np.void]:
+        tmin = np.zeros((), hits.dtype["t"])  # carries the hits' precision
+        rays = origins, directions, tmin, inf, None
+        surfaces = _core.surfaces(self._scene._handle, self._threads, *rays, hits)
+        surfaces["position"][hits["primitive"] < 0] = np.nan
+        return surfaces
+
+    def _surface(self) -> Any:
+        if not hasattr(self, "_surfaces"):
+            self._surfaces = self._find_surfaces(self._origins, self._directions, self._records)
+        return self._surfaces
+
+
+class Crossings(Hits):
+    """Every crossing of every ray in flat arrays, by ray and then by t, from Scene.crossings.
+
+    >>> found = cube.crossings([[7, 7, 7], [0.5, 0.25, 3]], [0, 0, -1])
+    >>> found.ray, found.t, found.front
+    (array([1, 1]), array([2., 3.]), array([ True, False]))
+    >>> found.counts, found.starts
+    (array([0, 2]), array([0, 0, 2]))
+    """
+
+    __slots__ = ("counts",)
+    counts: NDArray[np.intp]
+    """The number of each ray's crossings, in the rays' shape."""
+
+    @property
+    def ray(self) -> NDArray[np.intp]:
+        """Each crossing's ray, as an index into the flattened rays."""
+        return np.repeat(np.arange(self.counts.size), self.counts.ravel())
+
+    @property
+    def starts(self) -> NDArray[np.intp]:
+        """Ray i has the crossings from starts[i] up to starts[i + 1]."""
+        starts: NDArray[np.intp] = np.concatenate(([0], np.cumsum(self.counts)))
+        return starts
+
+    @property
+    def front(self) -> NDArray[np.bool_]:
+        """Whether the ray meets the surface's front, and so enters a solid."""
+        front: NDArray[np.bool_] = self._records["side"] == 0
+        return front
+
+    def __bool__(self) -> bool:
+        return len(self) > 0
+
+    def _surface(self) -> Any:
+        if not hasattr(self, "_surfaces"):
+            shape = self.counts.shape or (1,)
+            place = np.unravel_index(self.ray, shape) if len(self) else (self.ray,) * len(shape)
+            origins, directions = (
+                np.broadcast_to(end, (*shape, 3))[place]
+                for end in (self._origins, self._directions)
+            )
+            # A crossing is a snell_hit64 with the side in its padding.
+            fields = self._records[["t", "u", "v", "primitive", "geometry", "instance"]]
+            self._surfaces = self._find_surfaces(origins, directions, fields)
+        return self._surfaces
+
+
+class Nearest(Found):
+    """The nearest point of the surface to each point, from Scene.nearest.
+
+    >>> near = cube.nearest([0.5, 0.25, 3])
+    >>> print(near.distance, near.points)
+    2.0 [0.5  0.25 1.  ]
+    """
+
+    __slots__ = ()
+
+    distance = _Field[Doubles]("Never negative; inf with nothing within max_distance.")
+
+    @property
+    def points(self) -> Doubles:
+        """Of shape (..., 3); NaN with nothing within max_distance."""
+        points: Doubles = self._records["point"]
+        return points

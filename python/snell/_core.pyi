@@ -1,0 +1,71 @@
+from collections.abc import Callable
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._arguments import Doubles, Floats, Ids
+
+_Records: TypeAlias = NDArray[np.void]
+_Packed: TypeAlias = tuple[Any, ...]
+_Answer_co = TypeVar("_Answer_co", covariant=True)
+
+class _RayQuery(Protocol[_Answer_co]):
+    def __call__(
+        self,
+        scene: object,
+        threads: int,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        tmin: ArrayLike,
+        tmax: ArrayLike,
+        rules: _Packed | None,
+        /,
+    ) -> _Answer_co: ...
+
+class _PointQuery(Protocol[_Answer_co]):
+    def __call__(
+        self, scene: object, threads: int, points: ArrayLike, rules: _Packed | None, /
+    ) -> _Answer_co: ...
+
+version: str
+
+def build(geometries: _Packed, instances: _Packed, options: _Packed, old: object, /) -> object: ...
+def describe(scene: object, /) -> tuple[tuple[int, int, int, int], _Packed, _Packed, int, int]: ...
+def gpus() -> list[tuple[str, str, str, int, int]]: ...
+def check_meshes(scene: object, /) -> tuple[int, int, int]: ...
+
+trace: _RayQuery[tuple[_Records, Floats, Floats]]
+hits: _RayQuery[_Records]
+occluded: _RayQuery[NDArray[np.bool_]]
+count_crossings: _RayQuery[Ids]
+crossings: _RayQuery[tuple[_Records, NDArray[np.intp], Floats, Floats]]
+costs: _RayQuery[_Records]
+surfaces: Callable[..., _Records]
+
+def steps(scene: object, ray: NDArray[np.float32], /) -> _Records: ...
+
+contains: _PointQuery[NDArray[np.bool_]]
+winding_numbers: _PointQuery[Doubles]
+nearest: _PointQuery[_Records]
+signed_distance: _PointQuery[Doubles]
+exposure: Callable[..., Doubles]
+safe_origins: Callable[..., tuple[Floats, Floats]]
+spawn: Callable[..., Floats]
+
+# The rest is there only if the renderer was built.
+def load(path: bytes | None, with_images: bool, /) -> object: ...
+def world_list(world: object, name: str, /) -> list[Any]: ...
+def identify(world: object, count: int, geometry: int, instance: int, /) -> Ids: ...
+def settings(world: object, /) -> _Packed: ...
+def add_geometry(
+    world: object, geometry: _Packed, copies: int, matrices: Doubles | None, /
+) -> None: ...
+def add_light(world: object, position: _Packed, intensity: float, /) -> None: ...
+def set_sky(world: object, radiance: _Packed, image: bytes, turn: float, /) -> None: ...
+def build_stage(world: object, options: _Packed, /) -> object: ...
+def choose_camera(stage: object, camera: _Packed, aspect: float, /) -> _Packed: ...
+
+render: Callable[..., None]
+
+def write_picture(path: bytes, picture: NDArray[Any], /) -> None: ...

@@ -1,0 +1,213 @@
+"""What a scene is made of. Each class keeps its own read-only copy of the arrays."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._arguments import (
+    LARGEST_WORD,
+    BadIndexError,
+    Doubles,
+    Floats,
+    as_floats,
+    as_integers,
+    as_rows,
+    as_words,
+    broadcast,
+    frozen,
+)
+
+if TYPE_CHECKING:
+    from ._scene import Scene
+
+MAX_COORDINATE = float(np.float32(1e18))
+
+
+def _coordinates(value: ArrayLike, name: str) -> Floats:
+    array = as_floats(value, name)
+    if not -MAX_COORDINATE <= array.min(initial=0) <= array.max(initial=0) <= MAX_COORDINATE:
+        too_large = np.isfinite(array) & (np.abs(array) > MAX_COORDINATE)
+        if too_large.any():
+            raise ValueError(f"{name} holds {array[too_large][0]}, beyond the limit of 1e18")
+    return array
+
+
+def _rows(points: dict[str, ArrayLike], radii: dict[str, ArrayLike], order: list[int]) -> Floats:
+    """A row for each shape: the points' and the radii's numbers, in this order."""
+    parts = {name: np.atleast_2d(_coordinates(value, name)) for name, value in points.items()}
+    parts = {name: as_rows(a if a.size else a.reshape(0), name) for name, a in parts.items()}
+    for name, value in radii.items():
+        array = _coordinates(value, name)
+        if array.ndim > 1:
+            raise ValueError(f"{name} must be a number or have the shape (n,), not {array.shape}")
+        parts[name] = array.reshape(-1, 1)
+    spread = broadcast(**parts)
+    columns = [*spread[: len(points)], *(array[:, :1] for array in spread[len(points) :])]
+    return frozen(np.hstack([columns[i] for i in order]))
+
+
+def _corners(vertices: ArrayLike, in_threes: bool) -> Floats:
+    corners = _coordinates(vertices, "vertices")
+    if in_threes and corners.shape[1:] == (3, 3):
+        corners = corners.reshape(-1, 3)
+    return frozen(as_rows(corners, "vertices"))
+
+
+class Geometry:
+    """The base of Mesh, Spheres, Boxes and Cones.
+
+    A query with a `mask` sees a geometry only if the two masks have a bit in common.
+    """
+
+    def __init__(self, kind: int, numbers: Floats, mask: int) -> None:
+        self._kind = kind
+        self._numbers = numbers
+        self._faces: NDArray[np.uint32] | None = None
+        self._flags = 0
+        self._mask = int(as_words(mask, "mask"))
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __repr__(self) -> str:
+        return f"<snell.{type(self).__name__} of {len(self)}>"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        for array in (self._numbers, self._faces):
+            if array is not None:
+                array.flags.writeable = False
+
+    def _pack(self) -> tuple[Any, ...]:
+        return self._kind, self._numbers, self._faces, self._flags, self._mask
+
+
+class Mesh(Geometry):
+    """Triangles: vertices of shape (n, 3), and faces of shape (m, 3) in any integer type.
+
+    Without faces, the vertices are taken three at a time, and may have the shape (m, 3, 3).
+
+    >>> len(snell.Mesh([[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]], [[0, 1, 2], [2, 1, 3]]))
+    2
+    """
+
+    def __init__(
+        self, vertices: ArrayLike, faces: ArrayLike | None = None, *, mask: int = LARGEST_WORD
+    ) -> None:
+        super().__init__(0, _corners(vertices, faces is None), mask)
+        count = len(self._numbers)
+        if faces is None:
+            if count % 3:
+                raise ValueError(f"without faces, vertices must come in threes; there are {count}")
+            return
+        indices = as_rows(as_integers(faces, "faces"), "faces")
+        if indices.size and not 0 <= indices.min() <= indices.max() < count:
+            face, corner = np.argwhere((indices < 0) | (indices >= count))[0]
+            raise BadIndexError(
+                f"faces[{face}] names vertex {indices[face, corner]}, but there are {count}"
+            )
+        self._faces = frozen(indices, np.uint32)
+
+    def __len__(self) -> int:
+        return len(self._numbers) // 3 if self._faces is None else len(self._faces)
+
+    def _move(self, vertices: ArrayLike) -> None:
+        corners = _corners(vertices, self._faces is None)
+        if corners.shape != self._numbers.shape:
+            raise ValueError(
+                f"vertices must keep the shape {self._numbers.shape}, not {corners.shape}"
+            )
+        self._numbers = corners
+
+    @property
+    def vertices(self) -> Floats:
+        return self._numbers
+
+    @property
+    def faces(self) -> NDArray[np.uint32]:
+        if self._faces is None:
+            return np.arange(len(self._numbers), dtype=np.uint32).reshape(-1, 3)
+        return self._faces
+
+
+class Spheres(Geometry):
+    """Centres of shape (n, 3) and radii of shape (n,), which broadcast.
+
+    >>> balls = snell.Scene(geometries=[snell.Spheres([[0, 0, 0], [3, 0, 0]], 1)])
+    >>> print(balls.trace([3, 0, 5], [0, 0, -1]).t)
+    4.0
+    """
+
+    def __init__(self, centers: ArrayLike, radii: ArrayLike, *, mask: int = LARGEST_WORD) -> None:
+        super().__init__(1, _rows({"centers": centers}, {"radii": radii}, [0, 1]), mask)
+
+
+class Boxes(Geometry):
+    """Boxes along the axes, from corners of shape (n, 3), which broadcast."""
+
+    def __init__(self, lower: ArrayLike, upper: ArrayLike, *, mask: int = LARGEST_WORD) -> None:
+        super().__init__(2, _rows({"lower": lower, "upper": upper}, {}, [0, 1]), mask)
+
+
+class Cones(Geometry):
+    """Cones or cylinders between two ends, each with its radius. `caps` closes them."""
+
+    def __init__(
+        self,
+        bases: ArrayLike,
+        base_radii: ArrayLike,
+        apexes: ArrayLike,
+        apex_radii: ArrayLike,
+        *,
+        caps: bool = False,
+        mask: int = LARGEST_WORD,
+    ) -> None:
+        ends = {"bases": bases, "apexes": apexes}
+        radii = {"base_radii": base_radii, "apex_radii": apex_radii}
+        super().__init__(3, _rows(ends, radii, [0, 2, 1, 3]), mask)
+        self._flags = int(bool(caps))
+
+
+class Instances:
+    """A built scene, the part, placed once for each matrix without being copied.
+
+    `matrices` is one 4x4 or 3x4 matrix from the part's space to the scene's, or a stack of them.
+    `mask` is a number, or one for each. The part may not hold instances itself.
+
+    >>> moves = np.tile(np.eye(4), (3, 1, 1))
+    >>> moves[:, 0, 3] = [0, 10, 20]
+    >>> row = snell.Scene(instances=[snell.Instances(cube, moves)])
+    >>> print(row.trace([20.5, 0.5, 5], [0, 0, -1]).instance)
+    2
+    """
+
+    def __init__(
+        self, part: "Scene", matrices: ArrayLike, *, mask: ArrayLike = LARGEST_WORD
+    ) -> None:
+        if not hasattr(part, "_handle"):
+            raise TypeError(f"part must be a snell.Scene, not {type(part).__name__}")
+        stack = as_floats(matrices, "matrices")
+        if stack.ndim not in (2, 3) or stack.shape[-2:] not in ((3, 4), (4, 4)):
+            raise ValueError(
+                f"matrices must have the shape (4, 4), (3, 4), (n, 4, 4) or (n, 3, 4), "
+                f"not {stack.shape}"
+            )
+        if not np.allclose(stack[..., 3:, :], [0, 0, 0, 1], rtol=0, atol=1e-6):
+            raise ValueError("the last row of matrices must be 0, 0, 0, 1; are they transposed?")
+        self.part = part
+        self.matrices: Doubles = frozen(stack[..., :3, :].reshape(-1, 3, 4), np.float64)
+        masks = as_words(mask, "mask")
+        if masks.shape not in ((), (len(self),)):
+            raise ValueError(f"mask must be a number or one for each matrix, not {masks.shape}")
+        self._masks = frozen(np.broadcast_to(masks, len(self)))
+
+    def __len__(self) -> int:
+        return len(self.matrices)
+
+    def __repr__(self) -> str:
+        return f"<snell.Instances: {len(self)} of {self.part!r}>"
+
+    def _pack(self) -> tuple[Any, ...]:
+        matrices = np.ascontiguousarray(self.matrices, np.float64).reshape(len(self._masks), 12)
+        return self.part._handle, len(self._masks), matrices, self._masks

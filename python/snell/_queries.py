@@ -1,0 +1,290 @@
+"""The questions that a scene answers."""
+
+from math import inf
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _core
+from ._answers import Crossings, Hits, Nearest
+from ._arguments import Doubles, Floats, as_floats, as_rows, as_vector, choice
+from ._rules import Inside, PointRules, RayRules, pack_ids, pack_rules
+
+STEP_KINDS = np.array(["test box", "enter box", "test primitive", "hit"])
+
+
+class Queries:
+    """The base of Scene."""
+
+    _handle: object
+
+    def trace(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        *,
+        tmin: ArrayLike = 0.0,
+        tmax: ArrayLike = inf,
+        threads: int = 0,
+        **rules: Unpack[RayRules],
+    ) -> Hits:
+        """The nearest hit of each ray `origin + t * direction` with `tmin <= t <= tmax`.
+
+        Origins and directions have the shape (..., 3), and the limits (...); all broadcast. If
+        every array is float32, so is t; lists and float64 give float64. `threads=0` uses every
+        core. A ray with a NaN or a zero direction misses.
+
+        >>> hits = cube.trace([0.5, 0.25, 3], [[0, 0, -1], [0, 0, -4], [0, 0, 1]])
+        >>> hits.t
+        array([2. , 0.5, inf])
+        >>> print(cube.trace([0.5, 0.25, 3], [0, 0, -1], cull="front").t)
+        3.0
+        """
+        packed = pack_rules(rules, RayRules) if rules else None
+        hits = Hits()
+        hits._records, hits._origins, hits._directions = _core.trace(
+            self._handle, threads, origins, directions, tmin, tmax, packed
+        )
+        hits._scene = self
+        hits._threads = threads
+        return hits
+
+    def occluded(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        *,
+        tmin: ArrayLike = 0.0,
+        tmax: ArrayLike = inf,
+        threads: int = 0,
+        **rules: Unpack[RayRules],
+    ) -> NDArray[np.bool_]:
+        """True exactly where `trace` would hit, and faster.
+
+        >>> cube.occluded([0.5, 0.25, 3], [0, 0, -1], tmax=[1.9, 2.0])
+        array([False,  True])
+        """
+        packed = pack_rules(rules, RayRules) if rules else None
+        return _core.occluded(self._handle, threads, origins, directions, tmin, tmax, packed)
+
+    def count_crossings(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        *,
+        tmin: ArrayLike = 0.0,
+        tmax: ArrayLike = inf,
+        threads: int = 0,
+        **rules: Unpack[RayRules],
+    ) -> NDArray[np.int32]:
+        """How often each ray passes through the surface. A shared edge or corner counts once.
+
+        >>> print(cube.count_crossings([-1, -1, -1], [1, 1, 1]))
+        2
+        """
+        packed = pack_rules(rules, RayRules) if rules else None
+        return _core.count_crossings(self._handle, threads, origins, directions, tmin, tmax, packed)
+
+    def crossings(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        *,
+        tmin: ArrayLike = 0.0,
+        tmax: ArrayLike = inf,
+        threads: int = 0,
+        **rules: Unpack[RayRules],
+    ) -> Crossings:
+        """Lists what `count_crossings` counts, however many there are.
+
+        >>> cube.crossings([0.5, 0.25, 3], [0, 0, -1]).points[:, 2]
+        array([1., 0.])
+        """
+        packed = pack_rules(rules, RayRules) if rules else None
+        found = Crossings()
+        found._records, found.counts, found._origins, found._directions = _core.crossings(
+            self._handle, threads, origins, directions, tmin, tmax, packed
+        )
+        found._scene = self
+        found._threads = threads
+        return found
+
+    def contains(
+        self,
+        points: ArrayLike,
+        *,
+        inside: Inside = "even-odd",
+        threads: int = 0,
+        **rules: Unpack[PointRules],
+    ) -> NDArray[np.bool_]:
+        """Whether each point of shape (..., 3) is inside, or on the surface.
+
+        "even-odd" is exact for closed meshes, and "non-zero" also unites parts that overlap.
+        "winding-number" is for scans with holes. `check_meshes` tells which can be trusted.
+
+        >>> cube.contains([[0.5, 0.5, 0.5], [1, 1, 1], [2, 0, 0]])
+        array([ True,  True, False])
+        """
+        packed = pack_rules(rules, PointRules, inside) if rules or inside != "even-odd" else None
+        return _core.contains(self._handle, threads, points, packed)
+
+    def winding_numbers(
+        self, points: ArrayLike, *, threads: int = 0, on_cpu: bool = False
+    ) -> Doubles:
+        """1 inside a closed surface that faces out, 0 outside, and between the two near a hole.
+
+        >>> cube.winding_numbers([[0.5, 0.5, 0.5], [9, 9, 9]]).round(2) + 0
+        array([1., 0.])
+        """
+        packed = pack_rules({"on_cpu": on_cpu}, PointRules)
+        return _core.winding_numbers(self._handle, threads, points, packed)
+
+    def nearest(
+        self,
+        points: ArrayLike,
+        *,
+        max_distance: float = inf,
+        threads: int = 0,
+        **rules: Unpack[PointRules],
+    ) -> Nearest:
+        """The nearest point of the surface to each point, within `max_distance`.
+
+        >>> cube.nearest([[0.5, 0.5, 0.75], [4, 5, 1]]).distance
+        array([0.25, 5.  ])
+        """
+        packed = pack_rules(rules, PointRules, max_distance=max_distance)
+        near = Nearest()
+        near._records = _core.nearest(self._handle, threads, points, packed)
+        near.points[~near.hit] = np.nan
+        return near
+
+    def signed_distance(
+        self,
+        points: ArrayLike,
+        *,
+        inside: Inside = "even-odd",
+        max_distance: float = inf,
+        threads: int = 0,
+        **rules: Unpack[PointRules],
+    ) -> Doubles:
+        """The distance to the surface, negative inside. Beyond `max_distance` it is infinite.
+
+        >>> cube.signed_distance([[0.5, 0.5, 0.75], [4, 5, 1]])
+        array([-0.25,  5.  ])
+        """
+        packed = pack_rules(rules, PointRules, inside, max_distance)
+        return _core.signed_distance(self._handle, threads, points, packed)
+
+    def exposure(
+        self,
+        points: ArrayLike,
+        directions: ArrayLike,
+        *,
+        weights: ArrayLike | None = None,
+        normals: ArrayLike | None = None,
+        cosine: bool = False,
+        about_normals: bool = False,
+        landed: bool = False,
+        max_distance: float = inf,
+        threads: int = 0,
+        **rules: Unpack[PointRules],
+    ) -> Doubles:
+        """For each point, the sum of the `weights` of those `directions` (m, 3) that hit nothing.
+
+        Sun hours, ambient occlusion and view factors are such sums, and no array of points times
+        directions is made. With `normals`, directions below a point's plane count for nothing;
+        `cosine` then multiplies each weight by its cosine, and `about_normals` takes the directions
+        in a frame whose z is the normal. `landed` gives instead, on one more axis, the weight that
+        lands on each geometry and then on each instance.
+
+        >>> cube.exposure([[0.5, 0.5, 2], [5, 5, 2]], [[0, 0, 1], [0, 0, -1]], weights=[8, 1])
+        array([8., 9.])
+        """
+        fan = np.require(
+            as_rows(as_floats(directions, "directions"), "directions"), "f8", ["C", "A"]
+        )
+        if weights is not None:
+            weights = np.require(as_floats(weights, "weights"), "f8", ["C", "A"])
+            if weights.shape != (len(fan),):
+                raise ValueError(f"weights must have the shape ({len(fan)},), not {weights.shape}")
+        if normals is None and (cosine or about_normals):
+            raise ValueError("cosine and about_normals need normals")
+        packed = pack_rules(rules, PointRules, max_distance=max_distance)
+        flags = bool(about_normals) | bool(cosine) << 1
+        return _core.exposure(
+            self._handle, threads, points, normals, packed, fan, weights, len(fan), flags, landed
+        )
+
+    def safe_origins(
+        self,
+        primitive: ArrayLike,
+        u: ArrayLike = 1 / 3,
+        v: ArrayLike = 1 / 3,
+        *,
+        geometry: ArrayLike = 0,
+        instance: ArrayLike = -1,
+        back: ArrayLike = False,
+        dtype: DTypeLike = np.float64,
+        threads: int = 0,
+    ) -> tuple[Floats, Floats]:
+        """Origins just off triangles, as for sensors, and the unit normals of that side.
+
+        Rays of this `dtype` that leave by that side hit neither the triangle nor its flat
+        neighbours. `u` and `v` are as in a hit, and so are float32.
+
+        >>> origins, normals = cube.safe_origins(np.arange(12))
+        >>> print(cube.occluded(origins, normals).any())
+        False
+        """
+        wide = choice(np.dtype(dtype).name, "dtype", ("float32", "float64")) == 1
+        u_bits = as_floats(u, "u").astype(np.float32).view(np.uint32)
+        v_bits = as_floats(v, "v").astype(np.float32).view(np.uint32)
+        ids = pack_ids(primitive, geometry, instance)
+        sides = np.asarray(back, bool)
+        return _core.safe_origins(self._handle, threads, u_bits, v_bits, ids, sides, wide)
+
+    def costs(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        *,
+        tmin: ArrayLike = 0.0,
+        tmax: ArrayLike = inf,
+        threads: int = 0,
+        **rules: Unpack[RayRules],
+    ) -> NDArray[np.void]:
+        """The work of each ray's `trace`: records of boxes_tested, boxes_entered and
+        primitives_tested.
+
+        >>> plain = snell.Scene(geometries=cube.geometries, structure="brute")
+        >>> print(plain.costs([0.5, 0.25, 3], [0, 0, -1])["primitives_tested"])
+        12
+        """
+        packed = pack_rules(rules, RayRules) if rules else None
+        return _core.costs(self._handle, threads, origins, directions, tmin, tmax, packed)
+
+    def steps(
+        self, origin: ArrayLike, direction: ArrayLike, *, tmin: float = 0.0, tmax: float = inf
+    ) -> NDArray[np.void]:
+        """The steps of one ray's search: records of kind, depth, primitive, geometry, instance,
+        is_leaf, t, lower and upper. The ray's numbers must be exact in float32.
+
+        >>> steps = cube.steps([0.5, 0.25, 3], [0, 0, -1])
+        >>> print(steps[steps["kind"] == "hit"]["t"][-1])
+        2.0
+        """
+        ray = np.hstack(
+            [as_vector(origin, "origin"), tmin, as_vector(direction, "direction"), tmax]
+        )
+        with np.errstate(over="ignore"):
+            narrow = ray.astype(np.float32)
+        if ray.shape != (8,) or not np.array_equal(narrow, ray):
+            raise ValueError("steps follows one float32 ray; round the numbers with numpy.float32")
+        steps: Any = _core.steps(self._handle, narrow)
+        others = steps.dtype.names[1:]
+        layout = [("kind", STEP_KINDS.dtype), *((name, steps.dtype[name]) for name in others)]
+        named = np.empty(len(steps), layout)
+        named["kind"] = STEP_KINDS[steps["kind"]]
+        named[list(others)] = steps[list(others)]
+        return named

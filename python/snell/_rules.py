@@ -1,0 +1,83 @@
+"""The keywords by which a query chooses what counts."""
+
+from collections.abc import Callable, Mapping
+from math import inf, ulp
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._answers import Found
+from ._arguments import as_words, broadcast, choice
+
+Inside: TypeAlias = Literal["even-odd", "non-zero", "winding-number"]
+
+
+class Candidate(NamedTuple):
+    """What a `filter` is asked about. `ray` is an index into the flattened rays."""
+
+    ray: int
+    t: float
+    u: float
+    v: float
+    primitive: int
+    geometry: int
+    instance: int
+    front: bool
+
+
+class PointRules(TypedDict, total=False):
+    """`mask`: a number, or one for each ray or point. Only geometry that shares a bit counts.
+
+    `skip`: for each, a primitive that does not count: earlier Hits or Nearest, or primitives of
+    geometry 0 as integers, with -1 for none.
+
+    `on_cpu`: the processor answers, exactly, though the scene was built for a GPU.
+    """
+
+    mask: ArrayLike | None
+    skip: Found | ArrayLike | None
+    on_cpu: bool
+
+
+class RayRules(PointRules, total=False):
+    """`cull`: the side that rays pass through.
+
+    `filter`: says whether a Candidate counts. It may be asked twice, or about one that would not
+    win. It keeps the query on one thread, so the other rules are far faster.
+    """
+
+    cull: Literal["back", "front"] | None
+    filter: Callable[[Candidate], object] | None
+
+
+def pack_ids(primitive: ArrayLike, geometry: ArrayLike, instance: ArrayLike) -> NDArray[np.uint32]:
+    ids = {"primitive": primitive, "geometry": geometry, "instance": instance}
+    return np.stack(broadcast(**{name: as_words(ids[name], name) for name in ids}), axis=-1)
+
+
+def pack_rules(
+    rules: Mapping[str, Any],
+    known: type,
+    inside: Inside = "even-odd",
+    max_distance: float = inf,
+) -> tuple[Any, ...]:
+    for name in rules.keys() - known.__annotations__.keys():
+        raise TypeError(f"this query takes no keyword argument {name!r}")
+    mask, skip, accept = rules.get("mask"), rules.get("skip"), rules.get("filter")
+    if isinstance(skip, Found):
+        skip = pack_ids(skip.primitive, skip.geometry, skip.instance)
+    elif skip is not None:
+        skip = pack_ids(as_words(skip, "skip"), 0, -1)
+    if not (accept is None or callable(accept)):
+        raise TypeError(f"filter must be a function, not {accept!r}")
+    if not max_distance >= 0:
+        raise ValueError(f"max_distance must not be negative or NaN, but is {max_distance}")
+    return (
+        None if mask is None else as_words(mask, "mask"),
+        skip,
+        choice(rules.get("cull"), "cull", (None, "back", "front")) | bool(rules.get("on_cpu")) << 2,
+        accept and (lambda *fields: accept(Candidate(*fields))),
+        choice(inside, "inside", ("even-odd", "non-zero", "winding-number")),
+        max(max_distance, ulp(0)),  # to the library, zero means no limit
+    )

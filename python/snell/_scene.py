@@ -1,0 +1,158 @@
+"""Building, refitting and pickling scenes."""
+
+import copy
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeVar, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arguments import Doubles
+from ._geometry import Geometry, Instances, Mesh
+from ._options import ISAS, STRUCTURES, BuildOptions, pack_options
+from ._queries import Queries
+
+Item = TypeVar("Item")
+
+
+class SceneInfo(NamedTuple):
+    """Primitives count anew in each instance, while `bytes` leaves the parts out."""
+
+    primitives: int
+    dropped: int
+    """Shapes without area, or with a number that is not finite. The others keep their ids."""
+    bytes: int
+    nodes: int
+    lower: Doubles
+    upper: Doubles
+    structure: str
+    isa: str
+
+
+class MeshReport(NamedTuple):
+    """Whether inside tests can be trusted. Corners are matched by position."""
+
+    open_edges: int
+    """With an odd number of triangles. "even-odd" needs there to be none."""
+    miswound_edges: int
+    """Along which more triangles run one way than the other. "non-zero" needs none of these."""
+    duplicate_faces: int
+    """Those that `drop_duplicates` would drop."""
+
+
+def _all_of(kind: type[Item], items: Iterable[Item] | Item, name: str) -> tuple[Item, ...]:
+    listed = tuple(items) if isinstance(items, Iterable) else (items,)
+    for item in listed:
+        if not isinstance(item, kind):
+            raise TypeError(f"{name} must hold snell.{kind.__name__}, not {type(item).__name__}")
+    return listed
+
+
+class Scene(Queries):
+    """Geometry made ready for queries. It never changes, and any threads may query it at once.
+
+    `vertices` and `faces` are as in Mesh, and become geometry 0; further `geometries` follow. The
+    arrays are copied, and float64 keeps its precision. A pickled scene is built anew when loaded.
+
+    >>> scene = snell.Scene([[0, 0, 0], [1, 0, 0], [0, 1, 0]], [[0, 1, 2]])
+    >>> print(scene.trace([0.25, 0.25, 1], [0, 0, -1]).t)
+    1.0
+    """
+
+    def __init__(
+        self,
+        vertices: ArrayLike | None = None,
+        faces: ArrayLike | None = None,
+        *,
+        geometries: Iterable[Geometry] | Geometry = (),
+        instances: Iterable[Instances] | Instances = (),
+        **options: Unpack[BuildOptions],
+    ) -> None:
+        if vertices is None and faces is not None:
+            raise TypeError("faces were given without vertices")
+        first = () if vertices is None else (Mesh(vertices, faces),)
+        self._geometries = (*first, *_all_of(Geometry, geometries, "geometries"))
+        self._instances = _all_of(Instances, instances, "instances")
+        self._options = options
+        self._build(None)
+
+    def _build(self, old: object) -> None:
+        geometries = tuple(geometry._pack() for geometry in self._geometries)
+        instances = tuple(placed._pack() for placed in self._instances)
+        self._handle = _core.build(geometries, instances, pack_options(self._options), old)
+
+    def refit(
+        self,
+        vertices: ArrayLike | None = None,
+        *,
+        geometries: Iterable[Geometry] | Geometry | None = None,
+        instances: Iterable[Instances] | Instances | None = None,
+    ) -> "Scene":
+        """A new scene of the same things in other places, several times faster than a build.
+
+        `vertices` moves geometry 0. What is not given stays. The answers are a fresh build's, but
+        come more slowly as neighbours drift apart.
+
+        >>> lifted = cube.refit(cube.geometries[0].vertices + [0, 0, 1])
+        >>> print(lifted.trace([0.5, 0.25, 3], [0, 0, -1]).t)
+        1.0
+        """
+        moved = Scene.__new__(Scene)
+        moved._options = self._options
+        moved._geometries = _all_of(
+            Geometry, self.geometries if geometries is None else geometries, "geometries"
+        )
+        moved._instances = _all_of(
+            Instances, self.instances if instances is None else instances, "instances"
+        )
+        if vertices is not None:
+            moved._geometries = (moved._moved_mesh(vertices), *moved._geometries[1:])
+        moved._build(self._handle)
+        return moved
+
+    def _moved_mesh(self, vertices: ArrayLike) -> Mesh:
+        if not self._geometries or not isinstance(self._geometries[0], Mesh):
+            raise ValueError("vertices moves geometry 0, which is no mesh; give geometries instead")
+        mesh = copy.copy(self._geometries[0])
+        mesh._move(vertices)
+        return mesh
+
+    @property
+    def geometries(self) -> tuple[Geometry, ...]:
+        """In the order of their ids."""
+        return self._geometries
+
+    @property
+    def instances(self) -> tuple[Instances, ...]:
+        return self._instances
+
+    @property
+    def info(self) -> SceneInfo:
+        """What was built.
+
+        >>> cube.info.primitives, cube.info.upper
+        (12, array([1., 1., 1.]))
+        """
+        counts, lower, upper, structure, isa = _core.describe(self._handle)
+        return SceneInfo(
+            *counts, np.array(lower), np.array(upper), STRUCTURES[structure], ISAS[isa]
+        )
+
+    def check_meshes(self) -> MeshReport:
+        """Counts what would mislead `contains` and `signed_distance`.
+
+        >>> cube.check_meshes()
+        MeshReport(open_edges=0, miswound_edges=0, duplicate_faces=0)
+        """
+        return MeshReport(*_core.check_meshes(self._handle))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_handle"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._build(None)
+
+    def __repr__(self) -> str:
+        return f"<snell.{type(self).__name__} of {self.info.primitives} primitives>"

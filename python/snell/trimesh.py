@@ -1,0 +1,224 @@
+"""trimesh's ray interface on exact queries: `mesh.ray = RayMeshIntersector(mesh)`.
+
+This module does not import trimesh. docs/python-migration.md lists where the answers differ.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Literal, Protocol, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._arguments import Doubles, as_floats, as_rows, as_whole, broadcast
+from ._scene import Scene
+
+__all__ = ["RayMeshIntersector"]
+
+Indices: TypeAlias = NDArray[np.int64]
+
+# Two triangles that meet a ray at one point give values of t that are each within 1e-12 of it.
+_PAST_THE_POINT = 1 + 4e-12
+
+# Far from the axes and the diagonals, along which a model's holes tend to line up.
+_PROBES = np.array([[0.4375, 0.609375, 0.65625], [-0.71875, 0.59375, -0.296875]])
+
+
+class _Trimesh(Protocol):
+    @property
+    def vertices(self) -> Any: ...
+    @property
+    def faces(self) -> Any: ...
+
+
+def _read_rays(ray_origins: ArrayLike, ray_directions: ArrayLike) -> tuple[Doubles, Doubles]:
+    """Always in float64, as trimesh's answers are."""
+
+    def read(value: ArrayLike, name: str) -> Doubles:
+        rows = as_floats(value, name).astype(np.float64, copy=False)
+        return as_rows(rows.reshape(1, 3) if rows.shape == (3,) else rows, name)
+
+    origins, directions = broadcast(
+        ray_origins=read(ray_origins, "ray_origins"),
+        ray_directions=read(ray_directions, "ray_directions"),
+    )
+    return origins, directions
+
+
+class _Prepared:
+    """What is known of one state of the mesh."""
+
+    def __init__(self, mesh: _Trimesh, threads: int) -> None:
+        self.state = hash(mesh)
+        self.threads = threads
+        self.scene = Scene(mesh.vertices, mesh.faces, threads=threads)
+
+    @cached_property
+    def solid(self) -> tuple[Scene, bool]:
+        """The scene for inside tests, and whether it is closed."""
+        report = self.scene.check_meshes()
+        if report.duplicate_faces:
+            single = Scene(
+                geometries=self.scene.geometries, drop_duplicates=True, threads=self.threads
+            )
+            is_closed = single.check_meshes().open_edges == 0
+            # Faces are doubled in error, unless they are the wall between two closed bodies.
+            if is_closed or report.open_edges:
+                return single, is_closed
+        return self.scene, report.open_edges == 0
+
+
+class RayMeshIntersector:
+    """Answers `mesh.ray` and `mesh.contains` for a trimesh.Trimesh, and follows its changes.
+
+    `scale_to_box` is accepted and has no effect, since no answer depends on the mesh's scale.
+    `threads=0` uses every core.
+
+    >>> import trimesh
+    >>> from snell.trimesh import RayMeshIntersector
+    >>> mesh = trimesh.creation.box()
+    >>> mesh.ray = RayMeshIntersector(mesh)
+    >>> locations, rays, triangles = mesh.ray.intersects_location([[0, 0, 3]], [[0, 0, -1]])
+    >>> locations[:, 2]
+    array([ 0.5, -0.5])
+    """
+
+    def __init__(self, geometry: _Trimesh, scale_to_box: bool = True, *, threads: int = 0) -> None:
+        self.mesh = geometry
+        self.threads = as_whole(threads, "threads")
+        self._prepared: _Prepared | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_prepared": None}
+
+    def _prepare(self) -> _Prepared:
+        if self._prepared is None or self._prepared.state != hash(self.mesh):
+            self._prepared = _Prepared(self.mesh, self.threads)
+        return self._prepared
+
+    @property
+    def scene(self) -> Scene:
+        """The mesh as it is now, for the queries that trimesh's interface lacks."""
+        return self._prepare().scene
+
+    def _trace(
+        self, scene: Scene, origins: Doubles, directions: Doubles, tmin: ArrayLike
+    ) -> NDArray[np.void]:
+        """Scene.trace without its copy of the rays."""
+        return _core.hits(scene._handle, self.threads, origins, directions, tmin, np.inf, None)
+
+    def _layers(
+        self, origins: Doubles, directions: Doubles, count: int, locate: bool
+    ) -> Iterator[tuple[NDArray[Any], ...]]:
+        """The first hits, the second hits, and so on: triangles, rays, and perhaps locations.
+
+        Crossings would lose the rays that only touch the rim of an open mesh.
+        """
+        scene = self.scene
+        rays = None
+        tmin: Doubles | float = 0.0
+        for _ in range(count):
+            hits = self._trace(scene, origins, directions, tmin)
+            (found,) = (hits["primitive"] >= 0).nonzero()
+            if len(found) < len(hits):
+                hits = hits.take(found)
+                origins, directions = origins.take(found, axis=0), directions.take(found, axis=0)
+            rays = found if rays is None else rays.take(found)
+            if not locate:
+                yield hits["primitive"], rays
+            else:
+                locations = directions * hits["t"][:, None]
+                locations += origins
+                yield hits["primitive"], rays, locations
+            if len(rays) == 0:
+                return
+            tmin = hits["t"] * _PAST_THE_POINT + np.finfo(np.float64).tiny
+
+    @overload
+    def intersects_id(
+        self,
+        ray_origins: ArrayLike,
+        ray_directions: ArrayLike,
+        multiple_hits: bool = ...,
+        max_hits: int = ...,
+        return_locations: Literal[False] = ...,
+    ) -> tuple[Indices, Indices]: ...
+
+    @overload
+    def intersects_id(
+        self,
+        ray_origins: ArrayLike,
+        ray_directions: ArrayLike,
+        multiple_hits: bool = ...,
+        max_hits: int = ...,
+        *,
+        return_locations: Literal[True],
+    ) -> tuple[Indices, Indices, Doubles]: ...
+
+    def intersects_id(
+        self,
+        ray_origins: ArrayLike,
+        ray_directions: ArrayLike,
+        multiple_hits: bool = True,
+        max_hits: int = 100,
+        return_locations: bool = False,
+    ) -> tuple[NDArray[Any], ...]:
+        """The triangles that are hit, their rays, and if asked the locations.
+
+        All first hits come before all second hits, and so on up to `max_hits` for a ray. A point
+        that several triangles share is listed once.
+        """
+        count = as_whole(max_hits, "max_hits", least=1) if multiple_hits else 1
+        layers = self._layers(*_read_rays(ray_origins, ray_directions), count, return_locations)
+        types = np.int64, np.int64, np.float64
+        columns = zip(zip(*layers, strict=True), types, strict=False)
+        return tuple(np.concatenate(parts, dtype=dtype) for parts, dtype in columns)
+
+    def intersects_location(
+        self,
+        ray_origins: ArrayLike,
+        ray_directions: ArrayLike,
+        multiple_hits: bool = True,
+        max_hits: int = 100,
+    ) -> tuple[Doubles, Indices, Indices]:
+        """The locations of shape (m, 3) that are hit, their rays, and their triangles."""
+        triangles, rays, locations = self.intersects_id(
+            ray_origins, ray_directions, multiple_hits, max_hits, return_locations=True
+        )
+        return locations, rays, triangles
+
+    def intersects_first(self, ray_origins: ArrayLike, ray_directions: ArrayLike) -> Indices:
+        """The first triangle that each ray hits, or -1."""
+        origins, directions = _read_rays(ray_origins, ray_directions)
+        hits = self._trace(self.scene, origins, directions, 0.0)
+        return hits["primitive"].astype(np.int64)
+
+    def intersects_any(
+        self, ray_origins: ArrayLike, ray_directions: ArrayLike
+    ) -> NDArray[np.bool_]:
+        """Whether each ray hits the mesh."""
+        return self.scene.occluded(*_read_rays(ray_origins, ray_directions), threads=self.threads)
+
+    def contains_points(self, points: ArrayLike) -> NDArray[np.bool_]:
+        """Whether each point of shape (n, 3) is inside. That is exact for a closed mesh, whose
+        surface counts as inside.
+
+        An open mesh is judged as trimesh does: by a ray each way, and by a second pair where
+        those disagree though both meet the mesh.
+        """
+        rows = as_rows(as_floats(points, "points"), "points").astype(np.float64, copy=False)
+        scene, is_closed = self._prepare().solid
+        if is_closed:
+            return scene.contains(rows, threads=self.threads)
+        inside = np.zeros(len(rows), bool)
+        unsure = np.arange(len(rows))
+        for probe in _PROBES:
+            ahead = scene.count_crossings(rows, probe, threads=self.threads)
+            (met,) = ahead.nonzero()
+            rows, unsure, ahead = rows.take(met, axis=0), unsure.take(met), ahead.take(met)
+            behind = scene.count_crossings(rows, -probe, threads=self.threads)
+            inside[unsure] = ahead & behind & 1
+            (split,) = ((ahead ^ behind) & (behind > 0)).nonzero()
+            rows, unsure = rows.take(split, axis=0), unsure.take(split)
+        return inside

@@ -1,0 +1,8 @@
+# The digest on the static library, and a small program on the DLL.
+cmake_minimum_required(VERSION 3.21)
+project(snell_for_windows LANGUAGES C)
+
+add_subdirectory(../../.. snell)
+include(../../query/digest.cmake)
+add_executable(first_ray ../../../examples/first_ray.c)
+target_link_libraries(first_ray PRIVATE snell::snell)

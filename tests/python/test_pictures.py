@@ -1,0 +1,170 @@
+"""Files, cameras and pictures."""
+
+import json
+import pickle
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import numpy as np
+import pytest
+import snell
+import trimesh
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+from shapes import CUBE_FACES, CUBE_VERTICES, rays
+
+COMMAND = Path(sysconfig.get_path("scripts")) / "snell"
+
+
+@pytest.fixture
+def scene_file() -> str:
+    objects = [
+        {"type": "model", "file": "square.obj", "name": "tile"},
+        {"type": "sphere", "center": [2, 0, 0], "radius": 0.5, "name": "ball"},
+        {"type": "box", "lower": [3, 0, 0], "upper": [4, 1, 1]},
+    ]
+    camera = {"eye": [2, 1, 6], "at": [2, 0, 0]}
+    Path("scene.json").write_text(json.dumps({"objects": objects, "camera": camera}))
+    return "scene.json"
+
+
+def test_a_model_knows_its_faces_and_names() -> None:
+    corners = "".join(f"v {x} {y} 0\n" for y in (0, 1) for x in (0, 1, 2))
+    Path("tiles é.obj").write_text(
+        corners + "g left\nf 1 2 5 4\ng rïght\nf 2 3 6\nf 2 6 5\n", "utf-8"
+    )
+    model = snell.load(Path("tiles é.obj"))
+    assert model.face_numbers.tolist() == [0, 0, 1, 2]
+    assert [model.names[i] for i in model.face_objects] == ["left", "left", "rïght", "rïght"]
+    centers = model.vertices[model.faces].mean(axis=1)
+    found = model.identify(model.trace(np.vstack([centers, [9, 9, 0]]), [0, 0, -1]))
+    assert found.triangle.tolist() == [0, 1, 2, 3, -1] and found.face.tolist() == [0, 0, 1, 2, -1]
+    assert found.object[-1] == found.material[-1] == -1
+
+
+def test_a_gltf_with_instances_equals_trimeshs_reading() -> None:
+    written = trimesh.Scene()
+    written.add_geometry(trimesh.creation.box([0.3] * 3), node_name="crate")
+    written.geometry["ball"] = trimesh.creation.icosphere(3, 0.2)
+    for i, place in enumerate(np.random.default_rng(0).uniform(-1, 1, (150, 3))):
+        matrix = trimesh.transformations.scale_and_translate([-1 if i % 2 else 1, 1, 1], place)
+        written.graph.update(f"ball {i}", matrix=matrix, geometry="ball")
+    written.export("balls.glb")
+    model = snell.load("balls.glb")
+    assert model.instances and len(model.faces) == 12 + 150 * 1280
+    flat = trimesh.load("balls.glb").to_mesh()
+    hits = model.trace(*rays(300))
+    assert_allclose(hits.t, snell.Scene(flat.vertices, flat.faces).trace(*rays(300)).t, atol=1e-5)
+    own = snell.Scene(model.vertices, model.faces).trace(*rays(300))
+    found = model.identify(hits)
+    assert_array_equal(found.triangle, own.primitive)
+    assert_allclose(hits.normals, own.normals, atol=1e-5)
+    assert_array_equal(found.object[hits.hit], model.face_objects[own.primitive[hits.hit]])
+    for index, point in zip(found.object[hits.hit], hits.points[hits.hit], strict=True):
+        assert np.linalg.norm(written.graph[model.names[index]][0][:3, 3] - point) < 0.3
+
+
+def test_a_model_pickles_without_its_file(scene_file: str) -> None:
+    pickled = pickle.dumps(snell.load(scene_file))
+    Path(scene_file).unlink()
+    model = pickle.loads(pickled)
+    hits = model.trace([[0.5, 0.25, 5], [2, 0, 5], [3.5, 0.5, 5]], [0, 0, -1])
+    assert hits.t.tolist() == [5, 4.5, 4]
+    assert model.names[model.identify(hits).object[1]] == "ball"
+    assert model.identify(hits).triangle.tolist() == [0, -1, -1]
+
+
+def test_bad_files() -> None:
+    with pytest.raises(FileNotFoundError):
+        snell.load("absent.obj")
+    Path("bad.obj").write_text("v 0 0 0\nf 1 2 3\n")
+    with pytest.raises(ValueError, match=r"bad\.obj"):
+        snell.render("bad.obj")
+    Path("lonely.obj").write_text("mtllib absent.mtl\n" + Path("square.obj").read_text())
+    with pytest.warns(UserWarning, match=r"absent\.mtl"):
+        snell.load("lonely.obj")
+
+
+@pytest.mark.parametrize(
+    ("flags", "keywords"),
+    [
+        ("", {}),
+        ("--camera auto --samples 9 --seed 5", {"camera": "auto", "samples": 9, "seed": 5}),
+        ("--eye 1,2,5 --up 1,1,0 --fov 55", {"eye": (1, 2, 5), "up": (1, 1, 0), "fov": 55}),
+        ("--light 0,3,3 --sky .1,.2,.3", {"lights": [(0, 3, 3)], "sky": (0.1, 0.2, 0.3)}),
+        ("--exposure 1.5 --tone neutral", {"exposure": 1.5, "tone": "neutral"}),
+        ("--exposure auto --transparent", {"exposure": "auto", "transparent": True}),
+        ("--camera auto --ortho auto", {"camera": snell.Camera(ortho="auto")}),
+    ],
+)
+def test_the_picture_is_the_commands(flags: str, keywords: dict, scene_file: str) -> None:
+    subprocess.run([COMMAND, "render", scene_file, "--size", "64x48", *flags.split()], check=True)
+    picture = snell.render(scene_file, size=(64, 48), **keywords)
+    assert picture.std() > 10
+    assert_array_equal(picture, Image.open("scene.png"))
+    snell.save("saved.png", picture[::-1])
+    assert_array_equal(picture[::-1], Image.open("saved.png"))
+
+
+POSE = trimesh.transformations.compose_matrix(angles=(0.1, -0.2, 0.3), translate=(2.5, 0, -5))
+
+
+@pytest.mark.parametrize(
+    "camera",
+    [
+        snell.Camera(),
+        snell.Camera((1, 2, 5), (2, 0, 0), (1, 1, 0), fov=50),
+        snell.Camera((1, 2, 5), (2, 0, 0), ortho=4),
+        snell.Camera.from_opencv([[99, 0, 70], [0, 120, 40], [0, 0, 1]], POSE, (128, 96)),
+    ],
+)
+def test_layers_equal_the_cameras_rays_traced(camera: snell.Camera, scene_file: str) -> None:
+    renderer, model = snell.Renderer(scene_file), snell.load(scene_file)
+    layers = renderer.render(camera=camera, size=(64, 48), layers=["range", "id", "normal"])
+    hits = model.trace(*renderer.choose_camera(camera=camera, size=(64, 48)).rays((64, 48)))
+    assert hits.hit.sum() > 100 and layers["normal"].shape == (48, 64, 3)
+    assert_allclose(layers["range"], hits.t, rtol=1e-4)
+    assert_array_equal(layers["id"], model.identify(hits).object)
+
+
+def test_calibrated_rays_project_to_their_pixels() -> None:
+    matrix = np.array([[99, 0, 7.5], [0, 120, 4], [0, 0, 1]])
+    origin, directions = snell.Camera.from_opencv(matrix, POSE, (12, 9)).rays()
+    projected = (origin + directions - POSE[:3, 3]) @ POSE[:3, :3] @ matrix.T
+    pixels = np.dstack(np.meshgrid(range(12), range(9)))
+    assert_allclose(projected[..., :2] / projected[..., 2:], pixels, atol=1e-9)
+
+
+def test_a_scene_renders_into_the_callers_array(cube: snell.Scene) -> None:
+    solids = [snell.Spheres([3, 0, 0], 0.5), snell.Cones([4, 0, 0], 0.4, [4, 1, 0], 0, caps=True)]
+    placed = snell.Instances(cube, [[1, 0, 0, 1.25], [0, 1, 0, 0], [0, 0, 1, 0]])
+    scene = snell.Scene(CUBE_VERTICES, CUBE_FACES, geometries=solids, instances=placed)
+    out, shares = np.zeros((48, 64, 3), np.float32), []
+    view = {"eye": (2, 1.3, 7), "at": (2, 0, 0)}
+    seen = snell.render(
+        scene, out=out, layers=["color", "range"], sky=(2, 3, 4), progress=shares.append, **view
+    )
+    assert seen["color"] is out and out[0, 0].tolist() == [2, 3, 4] and shares[-1] == 1
+    assert_allclose(seen["range"], scene.trace(*snell.camera_rays(**view, size=(64, 48))).t, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("size", (0, 9)),
+        ("size", 640),
+        ("size", (60_000, 60_000)),
+        ("samples", 0),
+        ("layers", ["depht"]),
+        ("camera", "side"),
+        ("eye", (1, 2)),
+        ("fov", 180),
+        ("dtype", np.float64),
+        ("out", np.zeros((8, 8, 3), np.uint8)[::2]),
+        ("sample", 4),
+    ],
+)
+def test_a_mistake_is_named(name: str, value: object) -> None:
+    with pytest.raises((ValueError, TypeError), match=name):
+        snell.render("square.obj", **{name: value})

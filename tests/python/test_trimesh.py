@@ -1,0 +1,150 @@
+"""Our intersector beside trimesh's own two. Rational arithmetic decides where they differ."""
+
+import copy
+import inspect
+import pickle
+
+import numpy as np
+import pytest
+import trimesh
+from numpy.testing import assert_allclose, assert_array_equal
+from shapes import CUBE_FACES, CUBE_VERTICES, exact_hits, rays
+from snell.trimesh import RayMeshIntersector
+from trimesh.ray import ray_pyembree, ray_triangle
+
+PEERS = [ray_triangle.RayMeshIntersector, ray_pyembree.RayMeshIntersector]
+
+
+def ring() -> trimesh.Trimesh:
+    return trimesh.creation.torus(0.8, 0.3, major_sections=10, minor_sections=5)
+
+
+def points_by_ray(intersector: object, origins: np.ndarray, directions: np.ndarray) -> list[int]:
+    found = intersector.intersects_location(origins, directions)[1]
+    return np.bincount(found, minlength=len(origins)).tolist()
+
+
+def exact_points(mesh: trimesh.Trimesh, origins: np.ndarray, directions: np.ndarray) -> list[int]:
+    pairs = zip(origins, directions, strict=True)
+    return [len({t for t, _ in exact_hits(mesh.triangles, *ray)}) for ray in pairs]
+
+
+def test_the_signatures_begin_as_trimeshs_do() -> None:
+    """Its other two methods hide theirs behind a decorator."""
+    for name in ["__init__", "intersects_location", "intersects_any", "contains_points"]:
+        ours, theirs = (
+            [
+                (p.name, p.default)
+                for p in inspect.signature(getattr(kind, name)).parameters.values()
+            ]
+            for kind in (RayMeshIntersector, ray_pyembree.RayMeshIntersector)
+        )
+        assert ours[: len(theirs)] == theirs
+
+
+@pytest.mark.parametrize("peer", PEERS)
+@pytest.mark.parametrize("multiple_hits", [True, False])
+def test_ordinary_rays_agree(peer: type, multiple_hits: bool) -> None:
+    mesh = ring()
+    ours, theirs, some = RayMeshIntersector(mesh), peer(mesh), rays(600)
+    answers = []
+    for intersector in (ours, theirs):
+        locations, ray, face = intersector.intersects_location(*some, multiple_hits=multiple_hits)
+        order = np.lexsort((face, ray))
+        answers.append((locations[order], ray[order], face[order]))
+    for own, other in zip(*answers, strict=True):
+        assert own.dtype == other.dtype and len(own) > 200
+        assert_allclose(own, other, atol=1e-9)
+    assert len(ours.intersects_id(*some, multiple_hits=multiple_hits)) == 2
+    assert_array_equal(ours.intersects_first(*some), theirs.intersects_first(*some))
+    assert_array_equal(ours.intersects_any(*some), theirs.intersects_any(*some))
+    assert_array_equal(ours.contains_points(some[0] / 2), theirs.contains_points(some[0] / 2))
+
+
+def test_order_and_empty_shapes_are_those_with_embreex() -> None:
+    ours, theirs = RayMeshIntersector(ring()), ray_pyembree.RayMeshIntersector(ring())
+    for some in (rays(99), ([[9, 9, 9]], [[0, 0, 1]])):
+        for max_hits in (1, 3, 100):
+            pair = (
+                own.intersects_id(*some, max_hits=max_hits, return_locations=True)
+                for own in (ours, theirs)
+            )
+            for own, other in zip(*pair, strict=True):
+                assert own.shape == other.shape and own.dtype == other.dtype
+                assert_allclose(own, other, atol=1e-9)
+    assert [a.shape for a in ours.intersects_location([], [])] == [(0, 3), (0,), (0,)]
+
+
+def sheets(heights: list[float], slope: float = 0) -> trimesh.Trimesh:
+    corners = [[[0, 0, z], [1, 0, z], [0, 1, z + slope]] for z in heights]
+    return trimesh.Trimesh(**trimesh.triangles.to_kwargs(corners), process=False)
+
+
+# A mesh, a ray straight down from this origin, and the peers that differ from the exact answer.
+DIFFERENCES = {
+    "a wall thinner than their step": (sheets([0, 1e-7]), [0.25, 0.25, 1], PEERS[1:]),
+    "a wall thinner than their rounding": (sheets([0, 1e-10]), [0.25, 0.25, 1], PEERS),
+    "just outside the rim": (sheets([0]), [0.5, 0.5 + 1e-15, 1], PEERS),
+    "a surface just behind": (sheets([0], slope=1), [0.25, 0.25, 0.25 - 1e-7], PEERS[:1]),
+    "on the rim": (sheets([0]), [0.5, 0.5, 1], []),
+}
+
+
+@pytest.mark.parametrize("name", DIFFERENCES)
+def test_where_the_peers_differ_we_are_exact(name: str) -> None:
+    mesh, origin, wrong = DIFFERENCES[name]
+    ray = np.array([origin]), np.array([[0, 0, -1.0]])
+    exact = exact_points(mesh, *ray)
+    assert points_by_ray(RayMeshIntersector(mesh), *ray) == exact
+    assert [peer for peer in PEERS if points_by_ray(peer(mesh), *ray) != exact] == wrong
+
+
+def test_rays_through_corners_and_edges_are_exact() -> None:
+    mesh = ring()
+    mesh.vertices = np.round(mesh.vertices * 64) / 64
+    targets = np.vstack([mesh.vertices[::4], mesh.vertices[mesh.edges_unique[::12]].mean(axis=1)])
+    origins = np.tile([0.25, 3, 2], (len(targets), 1))
+    exact = exact_points(mesh, origins, targets - origins)
+    assert min(exact) > 0
+    assert points_by_ray(RayMeshIntersector(mesh), origins, targets - origins) == exact
+
+
+def test_it_follows_the_mesh() -> None:
+    mesh = trimesh.Trimesh(CUBE_VERTICES.copy(), CUBE_FACES)
+    mesh.ray = RayMeshIntersector(mesh)
+
+    def heights(own: trimesh.Trimesh) -> list[float]:
+        return own.ray.intersects_location([[0.25, 0.5, 9]], [[0, 0, -1]])[0][:, 2].tolist()
+
+    assert heights(mesh) == [1, 0] and mesh.ray.scene is mesh.ray.scene
+    mesh.apply_translation([0, 0, 2])
+    assert heights(mesh) == [3, 2] and mesh.contains([[0.5, 0.5, 2.5]])
+    mesh.vertices[:, 2] *= 2
+    assert heights(mesh) == [6, 4] and not mesh.contains([[0.5, 0.5, 2.5]])
+    assert_allclose(trimesh.proximity.thickness(mesh, [[0.25, 0.5, 6]], method="ray"), 2)
+    mesh.update_faces(mesh.face_normals[:, 2] < 0.5)
+    assert heights(mesh) == heights(pickle.loads(pickle.dumps(mesh))) == [4]
+    assert copy.copy(mesh.ray).mesh is mesh
+
+
+@pytest.mark.parametrize(
+    "faces", [CUBE_FACES, np.vstack([CUBE_FACES, CUBE_FACES[:, ::-1]]), CUBE_FACES[2:]]
+)
+def test_contains_with_doubled_or_missing_faces(faces: np.ndarray) -> None:
+    mesh = trimesh.Trimesh(CUBE_VERTICES, faces, process=False)
+    points = np.random.default_rng(0).uniform(-0.2, 1.2, (2000, 3))
+    ours = RayMeshIntersector(mesh).contains_points(points)
+    in_cube = (np.abs(points - 0.5) < 0.5).all(axis=1)
+    if len(faces) >= 12:
+        assert_array_equal(ours, in_cube)
+    else:
+        assert not ours[~in_cube].any()
+        assert (ours == PEERS[1](mesh).contains_points(points)).mean() > 0.99
+
+
+def test_mistakes_are_named() -> None:
+    ours = RayMeshIntersector(ring())
+    with pytest.raises(ValueError, match=r"ray_origins .* and ray_directions"):
+        ours.intersects_any(np.zeros((2, 3)), np.zeros((3, 3)))
+    with pytest.raises(ValueError, match="points"):
+        ours.contains_points([1, 2, 3])
