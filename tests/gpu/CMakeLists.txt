@@ -16,12 +16,16 @@ endif()
 
 set(with_lavapipe ${CMAKE_CURRENT_SOURCE_DIR}/with_lavapipe.sh)
 
+# Opens the loader by way of the shim. The linker's --wrap would catch a sanitizer's own dlsym too.
+add_library(snell_shimmed_vulkan OBJECT ${snell_SOURCE_DIR}/src/gpu/vulkan.c)
+snell_compile_settings(snell_shimmed_vulkan)
+target_include_directories(snell_shimmed_vulkan SYSTEM PUBLIC ${SNELL_VULKAN_HEADERS})
+target_compile_definitions(snell_shimmed_vulkan PRIVATE dlopen=shim_dlopen dlsym=shim_dlsym)
+
 function(snell_add_gpu_test name)
   add_executable(test_gpu_${name} ${name}.c shim.c)
   snell_compile_settings(test_gpu_${name})
-  target_include_directories(test_gpu_${name} SYSTEM PRIVATE ${SNELL_VULKAN_HEADERS})
-  target_link_libraries(test_gpu_${name} PRIVATE ${ARGN})
-  target_link_options(test_gpu_${name} PRIVATE LINKER:--wrap=dlopen,--wrap=dlsym)
+  target_link_libraries(test_gpu_${name} PRIVATE snell_shimmed_vulkan ${ARGN})
   snell_add_test_command(gpu_${name} ${with_lavapipe} $<TARGET_FILE:test_gpu_${name}>)
 endfunction()
 

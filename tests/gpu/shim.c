@@ -8,12 +8,6 @@
 
 struct shim shim;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
-void *__real_dlopen(const char *file, int mode);
-void *__real_dlsym(void *library, const char *name);
-void *__wrap_dlopen(const char *file, int mode);
-void *__wrap_dlsym(void *library, const char *name);
-
 static struct {
     PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
     SNL_INSTANCE_FUNCTIONS(SNL_FUNCTION_MEMBER)
@@ -216,15 +210,14 @@ static PFN_vkVoidFunction GetInstanceProcAddr(VkInstance instance, const char *n
     return intercept(name, real.GetInstanceProcAddr(instance, name));
 }
 
-void *__wrap_dlopen(const char *file, int mode) {
-    return __real_dlopen(shim.has_no_loader ? "libvulkan.so.absent" : file, mode);
+void *shim_dlopen(const char *file, int mode) {
+    return dlopen(shim.has_no_loader ? "libvulkan.so.absent" : file, mode);
 }
 
-void *__wrap_dlsym(void *library, const char *name) {
+void *shim_dlsym(void *library, const char *name) {
     if (strcmp(name, "vkGetInstanceProcAddr") != 0) {
-        return __real_dlsym(library, name);
+        return dlsym(library, name);
     }
-    real.GetInstanceProcAddr = (PFN_vkGetInstanceProcAddr)__real_dlsym(library, name);
+    real.GetInstanceProcAddr = (PFN_vkGetInstanceProcAddr)dlsym(library, name);
     return (void *)GetInstanceProcAddr;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

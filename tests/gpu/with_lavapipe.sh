@@ -20,8 +20,8 @@ driver=$prefix/share/vulkan/icd.d/lvp_icd.$(uname -m).json
 # Python may load first. The prefix's other libraries must stay out of the way.
 ln --symbolic "$prefix"/lib/{libVkLayer_khronos_validation.so,libstdc++.so.6,libgcc_s.so.1} "$scratch"
 export LD_LIBRARY_PATH=$scratch${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-# The driver's compiler leaks a little with each shader.
-echo leak:createIntelJITEventListener >"$scratch/leaks"
+# The driver's compiler leaks a little with each shader. It is in C++, and none of Snell is.
+printf 'leak:%s\n' createIntelJITEventListener libstdc++ >"$scratch/leaks"
 export LSAN_OPTIONS=suppressions=$scratch/leaks:print_suppressions=0
 export VK_LAYER_PATH=$prefix/share/vulkan/explicit_layer.d
 export VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
