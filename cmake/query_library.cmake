@@ -19,7 +19,7 @@ add_library(snell_objects OBJECT
   src/query/batch.c src/query/build.c src/query/build_options.c src/query/builder.c
   src/query/crossings.c src/query/exposure.c src/query/instances.c src/query/landing.c
   src/query/one_shape.c src/query/pixels.c src/query/points.c src/query/raster.c
-  src/query/safe_origins.c src/query/scene.c src/query/neighbours.c src/query/shade.c
+  src/query/safe_origins.c src/query/scene.c src/query/neighbours.c
   src/query/sheaves.c src/query/surface.c
   src/query/trace.c)
 snell_compile_settings(snell_objects)

@@ -59,6 +59,7 @@ typedef struct snl_kernels {
 struct snl_probe;
 struct snl_search;
 struct snl_sheaf;
+struct snl_window;
 
 /* Shows a good ray every leaf that may hold a hit, until its search is over. */
 typedef void snl_ray_walk(struct snl_search *search);
@@ -67,11 +68,17 @@ typedef void snl_point_walk(struct snl_probe *probe);
 /* Checks and answers many rays. */
 typedef void snl_sheaf_walk(const snell_scene *scene, struct snl_sheaf *sheaf, snl_pilot *pilot);
 
+/* See fan.h. The point is good, and `limit` is a distance. */
+typedef struct snl_fan_verdicts snl_fan_walk(const snell_scene *scene, const double point[3],
+                                             struct snl_window *window, uint64_t rays,
+                                             double limit);
+
 /* What every structure does for every other query. */
 typedef struct snl_walks {
     snl_ray_walk *ray;
     snl_point_walk *point;
-    snl_sheaf_walk *sheaf; /* NULL if the structure gains nothing from that */
+    snl_sheaf_walk *sheaf; /* these two are NULL if the structure gains nothing from them */
+    snl_fan_walk *fan;
 } snl_walks;
 
 typedef enum snl_layout {

@@ -1,16 +1,15 @@
 /* Sums over the rays from many points in many directions. Both are sorted so that neighbours lie
  * together, and each task takes a patch of points through all the directions, a window of them at a
- * time. A point's sum has the order of the directions alone, so its bits depend on nothing else. */
-#include "accel/probe.h"
+ * time: as fans first, and then ray by ray for what those left in doubt. A point's sum has the
+ * order of the directions alone, so its bits depend on nothing else. */
+#include "accel/fan.h"
 #include "accel/sheaf.h"
 #include "base/float_mode.h"
 #include "query/checks.h"
 #include "query/neighbours.h"
-#include "query/surfaces/finders.h"
 
-/* A small sheaf is slower, but tells sooner what its rays' neighbours need not ask. With few
- * directions, sorting the points costs more than it saves. */
-enum { ENOUGH_TO_TRACE = 64, FEWEST_TO_SORT_FOR = 8, RAYS_PER_WORKER = 4096 };
+/* With few directions, sorting the points costs more than it saves. */
+enum { FEWEST_FOR_FANS = 16, FEWEST_TO_SORT_FOR = 8, RAYS_PER_WORKER = 4096 };
 
 typedef struct exposure_job {
     const snell_exposure *given;
@@ -20,8 +19,6 @@ typedef struct exposure_job {
     size_t columns; /* of `landed` */
     snl_sorted_place *points, *directions;
     size_t patch_size;
-    bool casts_shades;
-    const snl_surface_finder *finder;
 } exposure_job;
 
 static bool is_direction(const double *numbers) {
@@ -33,15 +30,11 @@ typedef struct sensor {
     vec3 axes[3]; /* the last is its unit normal */
     size_t place;
     double sum;
-    /* The nearest triangle, which hides half the sky from a point just off it; what has blocked the
-     * most directions at once; and what was found last. */
-    snl_shade ground, widest, latest;
-    unsigned widest_count;
 } sensor;
 
 typedef struct heading {
     vec3 direction, unit;
-    double weight, tmax;
+    double weight, per_length, tmax;
 } heading;
 
 /* One task's points, the window of directions that it is at, and the sheaf that it is filling. */
@@ -49,14 +42,14 @@ typedef struct patch {
     snl_sheaf sheaf;
     uint8_t owners[SNL_BLOCK_RAYS], turns[SNL_BLOCK_RAYS]; /* each ray's sensor and heading */
     sensor sensors[SNL_BLOCK_RAYS];
-    uint64_t open[SNL_BLOCK_RAYS]; /* the headings that count and are not known to be blocked */
+    uint64_t open[SNL_BLOCK_RAYS];     /* the headings that count and are not known to be blocked */
+    uint64_t to_trace[SNL_BLOCK_RAYS]; /* those of them that are not known to be free */
     size_t count;
-    heading headings[SNL_WINDOW];
+    unsigned fan_pause, last_fan_pause; /* in windows */
+    heading headings[SNL_FAN_RAYS];
     snl_window window;
     snl_pilot pilot;
 } patch;
-
-static const vec3 WORLD_AXES[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
 SNL_INLINE bool is_about_normals(const exposure_job *job) {
     return job->given->flags & SNELL_EXPOSURE_ABOUT_NORMALS;
@@ -71,19 +64,6 @@ SNL_INLINE double weight_at(const exposure_job *job, const sensor *from, const h
                                                      : way->weight;
 }
 
-static void cast_shade(const exposure_job *job, patch *own, size_t owner, uint32_t id) {
-    sensor *from = &own->sensors[owner];
-    from->latest = snl_cast_shade(job->errand.scene, id, from->position,
-                                  is_about_normals(job) ? from->axes : WORLD_AXES, job->limit);
-    const uint64_t shaded = job->finder->find_shaded(&from->latest, &own->window);
-    own->open[owner] &= ~shaded;
-    const unsigned count = (unsigned)__builtin_popcountll(shaded);
-    if (count > from->widest_count) {
-        from->widest = from->latest;
-        from->widest_count = count;
-    }
-}
-
 static void add_landed(const exposure_job *job, const patch *own, size_t ray) {
     const snell_scene *scene = job->errand.scene;
     const snell_id name = public_id(scene, own->sheaf.instance[ray], own->sheaf.id[ray]);
@@ -96,40 +76,14 @@ static void add_landed(const exposure_job *job, const patch *own, size_t ray) {
 static void trace_patch(const exposure_job *job, patch *own) {
     snl_sheaf *sheaf = &own->sheaf;
     snl_answer_sheaf(job->errand.scene, sheaf, &own->pilot);
-    uint8_t blocked[SNL_BLOCK_RAYS + 1];
-    size_t blocked_count = 0;
     for (size_t ray = 0; ray < sheaf->length; ray++) {
-        blocked[blocked_count] = (uint8_t)ray;
-        blocked_count += sheaf->id[ray] != SNELL_NONE;
-    }
-    for (size_t i = 0; i < blocked_count; i++) {
-        const size_t ray = blocked[i];
-        const uint64_t bit = UINT64_C(1) << own->turns[ray];
-        if (job->landed) {
+        const uint64_t blocked = sheaf->id[ray] != SNELL_NONE;
+        own->open[own->owners[ray]] &= ~(blocked << own->turns[ray]);
+        if (job->landed && blocked) {
             add_landed(job, own, ray);
-        } else if (job->casts_shades && sheaf->instance[ray] == SNELL_NONE &&
-                   (own->open[own->owners[ray]] & bit)) {
-            cast_shade(job, own, own->owners[ray], sheaf->id[ray]);
         }
-        own->open[own->owners[ray]] &= ~bit;
     }
     sheaf->length = 0;
-}
-
-/* Normals already leave out what the ground would, and culling might let rays through it. */
-static void find_ground(const exposure_job *job, sensor *from) {
-    const snell_scene *scene = job->errand.scene;
-    const snell_query *rules = job->errand.rules;
-    if (!job->casts_shades || job->given->normals || job->given->direction_count < SNL_WINDOW ||
-        (rules && rules->flags) || scene->instances) {
-        return;
-    }
-    const snell_nearest found =
-        snl_find_nearest(scene, from->position, job->limit, rules, from->place);
-    if (found.geometry != SNELL_NONE) {
-        from->ground = snl_cast_shade(scene, scene->ids.first[found.geometry] + found.primitive,
-                                      from->position, WORLD_AXES, job->limit);
-    }
 }
 
 /* Bad points, and those with a bad normal, get no rays. */
@@ -151,7 +105,7 @@ static void open_patch(const exposure_job *job, size_t first, patch *own) {
         sensor *added = &own->sensors[own->count++];
         *added = (sensor){.place = place};
         memcpy(added->position, given->points + 3 * place, sizeof added->position);
-        find_ground(job, added);
+
         if (given->normals) {
             added->axes[2] = unit_vector(vec3_from_doubles(given->normals + 3 * place));
             added->axes[0] = perpendicular_to(added->axes[2]);
@@ -160,44 +114,84 @@ static void open_patch(const exposure_job *job, size_t first, patch *own) {
     }
 }
 
-/* A direction so short that a hit's t could overflow is left out of the shades. */
+SNL_INLINE vec3 turn_to(const sensor *from, vec3 direction) {
+    const vec3 level =
+        vec3_along(vec3_scale(from->axes[0], direction.x), from->axes[1], direction.y);
+    return vec3_along(level, from->axes[2], direction.z);
+}
+
+/* In the frame of `from`, if there is one. */
+static void fill_window(patch *own, const sensor *from, size_t count) {
+    for (size_t i = 0; i < SNL_FAN_RAYS; i++) {
+        const heading *way = &own->headings[i < count ? i : 0];
+        const vec3 unit =
+            from ? vec3_scale(turn_to(from, way->direction), way->per_length) : way->unit;
+        own->window.unit[0][i] = (float)unit.x;
+        own->window.unit[1][i] = (float)unit.y;
+        own->window.unit[2][i] = (float)unit.z;
+    }
+    finish_window(&own->window);
+}
+
+/* Settles what fans can. After a window where that was little, they sit out a growing number. */
+static void send_fans(const exposure_job *job, patch *own, size_t count) {
+    enum { LONGEST_PAUSE = 15 };
+    if (own->fan_pause > 0) {
+        own->fan_pause--;
+        return;
+    }
+    const snell_scene *scene = job->errand.scene;
+    int asked = 0;
+    int left = 0;
+    for (size_t owner = 0; owner < own->count; owner++) {
+        if (owner == 0 || is_about_normals(job)) {
+            fill_window(own, is_about_normals(job) ? &own->sensors[owner] : NULL, count);
+        }
+        const snl_fan_verdicts verdicts = scene->walks.fan(
+            scene, own->sensors[owner].position, &own->window, own->open[owner], job->limit);
+        asked += __builtin_popcountll(own->open[owner]);
+        left += __builtin_popcountll(verdicts.doubtful);
+        own->open[owner] &= ~verdicts.blocked;
+        own->to_trace[owner] = verdicts.doubtful;
+    }
+    own->last_fan_pause = 3 * left > 2 * asked ? (2 * own->last_fan_pause + 1) & LONGEST_PAUSE : 0;
+    own->fan_pause = own->last_fan_pause;
+}
+
+/* A direction so short that a hit's t could overflow is not for a fan. */
 static void open_window(const exposure_job *job, patch *own, size_t first, size_t count) {
     const snell_exposure *given = job->given;
-    memset(&own->window, 0, sizeof own->window);
+    bool suits_fans = job->errand.scene->walks.fan && !job->errand.rules && !job->landed &&
+                      count >= FEWEST_FOR_FANS;
     for (size_t i = 0; i < count; i++) {
         const size_t place = job->directions[first + i].place;
         const vec3 direction = vec3_from_doubles(given->directions + 3 * place);
         const double length = safe_length(direction);
         own->headings[i] =
             (heading){direction, unit_vector(direction), given->weights ? given->weights[place] : 1,
-                      job->limit / length};
-        float unit[3];
-        vec3_to_floats(own->headings[i].unit, unit);
-        for (int axis = 0; axis < 3 && length > 1e-200; axis++) {
-            own->window.axes[axis][i] = unit[axis];
-        }
+                      1 / length, job->limit / length};
+        suits_fans &= length > 1e-200;
     }
     for (size_t owner = 0; owner < own->count; owner++) {
-        const sensor *from = &own->sensors[owner];
-        uint64_t open = UINT64_MAX >> (SNL_WINDOW - count);
+        uint64_t open = UINT64_MAX >> (SNL_FAN_RAYS - count);
         for (size_t i = 0; given->normals && i < count; i++) {
-            open ^= (uint64_t) !(cosine_at(job, from, &own->headings[i]) > 0) << i;
+            open ^= (uint64_t) !(cosine_at(job, &own->sensors[owner], &own->headings[i]) > 0) << i;
         }
-        open &= ~job->finder->find_shaded(&from->ground, &own->window);
-        if (from->widest_count > 0 && open) {
-            open &= ~(job->finder->find_shaded(&from->widest, &own->window) |
-                      job->finder->find_shaded(&from->latest, &own->window));
-        }
-        own->open[owner] = open;
+        own->open[owner] = own->to_trace[owner] = open;
+    }
+    if (suits_fans) {
+        send_fans(job, own, count);
     }
 }
 
-static void add_heading(const exposure_job *job, patch *own, size_t turn) {
+/* `busy` lists the sensors that have anything to trace. */
+static void add_heading(const exposure_job *job, patch *own, size_t turn, const uint8_t *busy,
+                        size_t busy_count) {
     uint8_t owners[SNL_BLOCK_RAYS + 1];
     size_t count = 0;
-    for (size_t owner = 0; owner < own->count; owner++) {
-        owners[count] = (uint8_t)owner;
-        count += own->open[owner] >> turn & 1;
+    for (size_t i = 0; i < busy_count; i++) {
+        owners[count] = busy[i];
+        count += own->to_trace[busy[i]] >> turn & 1;
     }
     if (own->sheaf.length + count > SNL_BLOCK_RAYS) {
         trace_patch(job, own);
@@ -210,9 +204,7 @@ static void add_heading(const exposure_job *job, patch *own, size_t turn) {
     for (size_t i = 0; i < count; i++) {
         const sensor *from = &own->sensors[owners[i]];
         if (about_normals) {
-            const vec3 level = vec3_along(vec3_scale(from->axes[0], way.direction.x), from->axes[1],
-                                          way.direction.y);
-            vec3_to_doubles(vec3_along(level, from->axes[2], way.direction.z), ray.direction);
+            vec3_to_doubles(turn_to(from, way.direction), ray.direction);
         }
         memcpy(ray.origin, from->position, sizeof ray.origin);
         put_ray(&own->sheaf, first + i, &ray, from->place);
@@ -224,11 +216,17 @@ static void add_heading(const exposure_job *job, patch *own, size_t turn) {
 
 static void expose_window(const exposure_job *job, patch *own, size_t first, size_t count) {
     open_window(job, own, first, count);
-    for (size_t turn = 0; turn < count; turn++) {
-        add_heading(job, own, turn);
-        if (own->sheaf.length >= (turn + 1 < count ? ENOUGH_TO_TRACE : 1)) {
-            trace_patch(job, own);
-        }
+    uint8_t busy[SNL_BLOCK_RAYS + 1];
+    size_t busy_count = 0;
+    for (size_t owner = 0; owner < own->count; owner++) {
+        busy[busy_count] = (uint8_t)owner;
+        busy_count += own->to_trace[owner] != 0;
+    }
+    for (size_t turn = 0; turn < count && busy_count > 0; turn++) {
+        add_heading(job, own, turn, busy, busy_count);
+    }
+    if (own->sheaf.length > 0) {
+        trace_patch(job, own);
     }
     for (size_t owner = 0; owner < own->count; owner++) {
         sensor *from = &own->sensors[owner];
@@ -246,11 +244,12 @@ static void expose_patch(void *context, size_t task, unsigned worker) {
     const size_t directions = job->given->direction_count;
     patch own;
     own.pilot = (snl_pilot){0};
+    own.fan_pause = own.last_fan_pause = own.window.hint_count = 0;
     start_sheaf(&own.sheaf, &job->errand, (snl_rays){0});
     open_patch(job, task * job->patch_size, &own);
-    for (size_t first = 0; first < directions; first += SNL_WINDOW) {
+    for (size_t first = 0; first < directions; first += SNL_FAN_RAYS) {
         expose_window(job, &own, first,
-                      directions - first < SNL_WINDOW ? directions - first : SNL_WINDOW);
+                      directions - first < SNL_FAN_RAYS ? directions - first : SNL_FAN_RAYS);
     }
     for (size_t i = 0; job->unblocked && i < own.count; i++) {
         job->unblocked[own.sensors[i].place] = own.sensors[i].sum;
@@ -306,9 +305,6 @@ SNL_OUT_OF_LINE snell_status expose(exposure_job *job, const snell_query *query)
     const double rays = (double)given->point_count * (double)given->direction_count;
     const snl_workers workers =
         workers_for_query(query, (size_t)lesser(rays / RAYS_PER_WORKER, SNL_MAX_WORKERS));
-    job->casts_shades =
-        !job->landed && given->direction_count >= FEWEST_TO_SORT_FOR && !(query && query->filter);
-    job->finder = surface_finder(job->errand.scene->options.isa);
     job->patch_size = SNL_BLOCK_RAYS;
     while (job->patch_size > 1 && job->patch_size * (2 * workers.count - 1) > given->point_count) {
         job->patch_size /= 2;

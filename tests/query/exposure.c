@@ -112,6 +112,56 @@ static void sums_equal_those_of_single_rays(void **state) {
     free_soup(&skin);
 }
 
+/* From hard rays' origins and hits, in their directions, which the fans must not get wrong. */
+static void fans_agree_with_brute_force(void **state) {
+    (void)state;
+    enum { POINTS = 48, DIRECTIONS = 2 * RUN_LENGTH };
+    static const wide_form changes[] = {{1, {0, 0, 0}, 1},
+                                        {0.1, {500000.1, 5400000.7, 312.3}, 1},
+                                        {1e-19, {0, 0, 0}, 1},
+                                        {1.0 / 3, {9, 0, 0}, 1}};
+    for (uint64_t round = 0; round < 2 * seed_count() * FORM_COUNT; round++) {
+        wide_trial test = start_wide_trial(round, (soup_form)(round % FORM_COUNT),
+                                           changes[round % 4], 60, DIRECTIONS);
+        snell_scene *scenes[2] = {
+            build_scene(test.builder, &(snell_build_options){.structure = SNELL_BRUTE_FORCE}),
+            build_scene(test.builder, &(snell_build_options){
+                                          .quality = SNELL_FAST_TRACE,
+                                          .isa = round % 5 ? SNELL_ISA_BEST : SNELL_ISA_PORTABLE})};
+        double points[POINTS][3];
+        double directions[DIRECTIONS][3];
+        for (size_t i = 0; i < DIRECTIONS; i++) {
+            const snell_ray64 *ray = &test.rays[i];
+            const bool is_good = point_in_range(ray->direction) &&
+                                 vec3_max_norm(vec3_from_doubles(ray->direction)) > 0;
+            vec3_to_doubles(is_good ? vec3_from_doubles(ray->direction) : (vec3){0, 0, 1},
+                            directions[i]);
+            const double t =
+                i % 2 ? trace_one(scenes[1], *ray, NULL).t * (i % 4 == 1 ? 1 : 0.999) : 0;
+            vec3_to_doubles(vec3_along(vec3_from_doubles(ray->origin),
+                                       vec3_from_doubles(directions[i]), t < INFINITY ? t : 0),
+                            points[i % POINTS]);
+        }
+        const bool turned = round % 3 == 2;
+        const snell_exposure exposure = {*points,
+                                         turned ? *directions : NULL,
+                                         POINTS,
+                                         *directions,
+                                         NULL,
+                                         DIRECTIONS,
+                                         .flags = turned ? SNELL_EXPOSURE_ABOUT_NORMALS : 0};
+        double sums[2][POINTS];
+        for (int i = 0; i < 2; i++) {
+            const snell_query query = {.max_distance =
+                                           round % 7 < 2 ? 3 * changes[round % 4].scale : 0};
+            assert_ok(snell_find_exposure(scenes[i], &exposure, sums[i], NULL, &query));
+            snell_scene_destroy(scenes[i]);
+        }
+        assert_memory_equal(sums[0], sums[1], sizeof sums[0]);
+        end_wide_trial(&test);
+    }
+}
+
 /* A ray outward is free, and one inward hits at once. */
 static void check_site(const snell_scene *scene, snell_site site, double size, rng *random) {
     double origin[3];
@@ -190,6 +240,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(opposed_squares_have_their_view_factor),
         cmocka_unit_test(sums_equal_those_of_single_rays),
+        cmocka_unit_test(fans_agree_with_brute_force),
         cmocka_unit_test(safe_origins_clear_flat_neighbours),
         cmocka_unit_test(a_sensor_on_a_diagonal_of_a_cube),
     };

@@ -2,12 +2,13 @@
 #ifndef SNELL_ACCEL_ISA_WALKS_H
 #define SNELL_ACCEL_ISA_WALKS_H
 
-#include "accel/scene.h"
+#include "accel/fan.h"
 #include "simd/processor.h"
 
 #define SNL_DECLARE_WALKS(isa)                                                                     \
     extern snl_ray_walk *const snl_ray_walks_general_##isa[SNL_LAYOUTS];                           \
     extern snl_point_walk *const snl_point_walks_general_##isa[SNL_LAYOUTS];                       \
+    snl_fan_walk snl_walk_fan_general_##isa;                                                       \
     snl_sheaf_walk snl_answer_general_##isa
 
 SNL_DECLARE_WALKS(portable);
@@ -17,7 +18,8 @@ SNL_DECLARE_WALKS(neon);
 
 #define SNL_WALKS_OF(isa)                                                                          \
     ((snl_walks){snl_ray_walks_general_##isa[layout], snl_point_walks_general_##isa[layout],       \
-                 layout == SNL_EIGHT_WIDE ? snl_answer_general_##isa : NULL})
+                 layout == SNL_EIGHT_WIDE ? snl_answer_general_##isa : NULL,                       \
+                 layout == SNL_EIGHT_WIDE ? snl_walk_fan_general_##isa : NULL})
 
 /* `isa` is one that this processor runs. */
 static inline snl_walks walks_for(snl_layout layout, snell_isa isa) {

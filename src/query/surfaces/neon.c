@@ -1,6 +1,5 @@
 #include "simd/neon.h"
 
 #include "query/surfaces/find.h"
-#include "query/surfaces/shaded.h"
 
-const snl_surface_finder snl_surface_finder_neon = {find_stranger, find_surfaces, find_shaded};
+const snl_surface_finder snl_surface_finder_neon = {find_stranger, find_surfaces};
