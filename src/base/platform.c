@@ -4,9 +4,15 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <time.h>
+
+#ifdef _WIN32
+#include <malloc.h>
+#include <windows.h>
+#else
+#include <sys/mman.h>
 #include <unistd.h>
+#endif
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
@@ -20,7 +26,11 @@ unsigned snl_core_count(void) {
         return (unsigned)CPU_COUNT(&allowed);
     }
 #endif
+#ifdef _WIN32
+    long online = (long)GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+#else
     long online = sysconf(_SC_NPROCESSORS_ONLN);
+#endif
     return online > 1 ? (unsigned)online : 1;
 }
 
@@ -76,6 +86,9 @@ void *snl_allocate_aligned(size_t count, size_t size) {
     if (__builtin_mul_overflow(count, size, &bytes)) {
         return NULL;
     }
+#ifdef _WIN32
+    return _aligned_malloc(bytes ? bytes : 1, CACHE_LINE);
+#else
     bool huge = bytes >= HUGE_PAGE;
     void *memory = NULL;
     if (posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1) != 0) {
@@ -87,10 +100,15 @@ void *snl_allocate_aligned(size_t count, size_t size) {
     }
 #endif
     return memory;
+#endif
 }
 
 void snl_free_aligned(void *memory) {
+#ifdef _WIN32
+    _aligned_free(memory);
+#else
     free(memory);
+#endif
 }
 
 double snl_seconds(void) {
