@@ -106,9 +106,29 @@ bool visit_python(void *context, double done) {
     return go_on;
 }
 
+/* `names` holds "_records" and the field's name. A lone record gives a scalar. */
+static PyObject *read_field(PyObject *names, PyObject *answers) {
+    PyObject *records = PyObject_GetAttr(answers, PyTuple_GetItem(names, 0));
+    PyObject *field = records ? PyObject_GetItem(records, PyTuple_GetItem(names, 1)) : NULL;
+    Py_XDECREF(records);
+    return field && PyArray_Check(field) ? PyArray_Return((PyArrayObject *)field) : field;
+}
+
+static PyObject *python_field_reader(PyObject *module, PyObject *name) {
+    (void)module;
+    static PyMethodDef reader = {"read_field", read_field, METH_O, NULL};
+    PyObject *names = Py_BuildValue("NO", PyUnicode_InternFromString("_records"), name);
+    PyObject *function = names ? PyCFunction_NewEx(&reader, names, NULL) : NULL;
+    Py_XDECREF(names);
+    return function;
+}
+
+static PyMethodDef record_functions[] = {{"field_reader", python_field_reader, METH_O, NULL}, {0}};
+
 PyMODINIT_FUNC PyInit__core(void) { /* NOLINT(cert-dcl37-c): Python chooses the name */
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "snell._core", .m_size = -1};
-    PyMethodDef *const tables[] = {scene_functions,
+    PyMethodDef *const tables[] = {record_functions,
+                                   scene_functions,
                                    ray_functions,
                                    point_functions,
 #ifdef SNELL_HAS_RENDERER

@@ -1,27 +1,11 @@
-/* The queries that take rays. Each starts with the arguments scene, threads, origins, directions,
- * tmin, tmax and rules. */
-#include "batch.h"
+#include "rays.h"
 
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
-enum { RAY_ARGUMENTS = 7 };
-
 /* The library traces an image's rays in tiles of this many rows. */
 enum { TILE_ROWS = 16, NARROWEST_ROW = 32, WIDEST_ROW = 8192 };
-
-typedef struct ray_job {
-    batch base;
-    const column *ends[2];   /* origins and directions */
-    const column *limits[2]; /* tmin and tmax */
-    bool wide;
-    char *answers;
-    size_t answer_size;
-    char *kept[2]; /* NULL, or where each part copies its origins and directions */
-    const char *hits;
-    snell_crossing_list **lists; /* one for each part */
-} ray_job;
 
 /* A float t meets this float limit exactly when it meets the double. */
 static double round_inward(double limit, float inward) {
@@ -57,7 +41,7 @@ static bool read_rays(ray_job *job, PyObject *const *arguments) {
     return !PyErr_Occurred();
 }
 
-static bool open_rays(ray_job *job, PyObject *const *arguments, part_answerer *answer) {
+bool open_rays(ray_job *job, PyObject *const *arguments, part_answerer *answer) {
     job->wide = false;
     job->kept[0] = job->kept[1] = NULL;
     job->base.answer = answer;
@@ -70,7 +54,7 @@ static bool open_rays(ray_job *job, PyObject *const *arguments, part_answerer *a
 }
 
 /* Both kinds of ray are the origin, tmin, the direction and tmax, in eight numbers. */
-static const void *pack_rays(const ray_job *job, part own) {
+const void *pack_rays(const ray_job *job, part own) {
     const table *items = &job->base.items;
     const size_t size = job->wide ? sizeof(double) : sizeof(float);
     for (size_t half = 0; half < 2; half++) {
@@ -112,7 +96,7 @@ static size_t guess_row_length(const ray_job *job) {
     return 0;
 }
 
-static size_t plan_rays(ray_job *job) {
+size_t plan_rays(ray_job *job) {
     const size_t row = job->base.items.count > WIDEST_ROW ? guess_row_length(job) : 0;
     return plan_batch(&job->base, row ? TILE_ROWS * row : 1);
 }
@@ -188,6 +172,10 @@ static bool keep_rays(ray_job *job, PyArrayObject *kept[2]) {
         const column *source = job->ends[half];
         if (source->is_private) {
             kept[half] = (PyArrayObject *)Py_NewRef((PyObject *)source->array);
+        } else if (job->base.items.count == 1) { /* bytes are far quicker to make */
+            kept[half] = (PyArrayObject *)PyBytes_FromStringAndSize(
+                NULL, job->wide ? sizeof(double[3]) : sizeof(float[3]));
+            job->kept[half] = kept[half] ? PyBytes_AsString((PyObject *)kept[half]) : NULL;
         } else if ((size_t)PyArray_SIZE(source->array) != 3 * job->base.items.count) {
             kept[half] = (PyArrayObject *)PyArray_NewCopy(source->array, NPY_CORDER);
         } else {
@@ -201,7 +189,7 @@ static bool keep_rays(ray_job *job, PyArrayObject *kept[2]) {
     return true;
 }
 
-static PyObject *finish_arrays(ray_job *job, bool succeeded, PyArrayObject **arrays, int count) {
+PyObject *finish_arrays(ray_job *job, bool succeeded, PyArrayObject **arrays, int count) {
     close_batch(&job->base);
     PyObject *tuple = succeeded ? PyTuple_New(count) : NULL;
     for (int i = 0; i < count; i++) {
@@ -356,6 +344,7 @@ PyMethodDef ray_functions[] = {FAST_FUNCTION(trace),
                                FAST_FUNCTION(count_crossings),
                                FAST_FUNCTION(crossings),
                                FAST_FUNCTION(costs),
+                               FAST_FUNCTION(locations),
                                FAST_FUNCTION(surfaces),
                                {"steps", python_steps, METH_VARARGS, NULL},
                                {0}};

@@ -15,19 +15,15 @@ if TYPE_CHECKING:
 Array = TypeVar("Array")
 
 
-class _Field(Generic[Array]):
-    """A view of one field of the records, as the library wrote them."""
+if TYPE_CHECKING:
 
-    def __init__(self, doc: str) -> None:
-        self.__doc__ = doc
+    class _Field(Generic[Array]):
+        def __get__(self, answers: "Found", owner: type) -> Array: ...
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
 
-    def __get__(self, answers: "Found | None", owner: type | None = None) -> Array:
-        if answers is None:
-            return self  # type: ignore[return-value]
-        return answers._records[self._name][()]  # type: ignore[return-value]
+def _field(name: str, doc: str) -> Any:
+    """A view of one field of the records. Its reader is in C, for the sake of lone rays."""
+    return property(_core.field_reader(name), doc=doc)
 
 
 class Found:
@@ -36,11 +32,21 @@ class Found:
     __slots__ = ("_records",)
     _records: NDArray[np.void]
 
-    u = _Field[NDArray[np.float32]]("The weight of a triangle's second vertex; else 0.")
-    v = _Field[NDArray[np.float32]]("The weight of a triangle's third vertex; else 0.")
-    primitive = _Field[Ids]("The triangle or shape, counted within its geometry; -1 for none.")
-    geometry = _Field[Ids]("The place in `geometries` of the scene or the part; -1 for none.")
-    instance = _Field[Ids]("The instance, counted over all the matrices; -1 outside any.")
+    u: "_Field[NDArray[np.float32]]" = _field(
+        "u", "The weight of a triangle's second vertex; else 0."
+    )
+    v: "_Field[NDArray[np.float32]]" = _field(
+        "v", "The weight of a triangle's third vertex; else 0."
+    )
+    primitive: "_Field[Ids]" = _field(
+        "primitive", "The triangle or shape, counted within its geometry; -1 for none."
+    )
+    geometry: "_Field[Ids]" = _field(
+        "geometry", "The place in `geometries` of the scene or the part; -1 for none."
+    )
+    instance: "_Field[Ids]" = _field(
+        "instance", "The instance, counted over all the matrices; -1 outside any."
+    )
 
     @property
     def hit(self) -> NDArray[np.bool_]:
@@ -74,12 +80,14 @@ class Hits(Found):
 
     __slots__ = ("_directions", "_origins", "_scene", "_surfaces", "_threads")
     _scene: "Queries"
-    _origins: Floats
-    _directions: Floats
+    _origins: Floats | bytes
+    _directions: Floats | bytes
     _threads: int
     _surfaces: NDArray[np.void]
 
-    t = _Field[Floats]("How many of the direction's lengths away the hit is; inf on a miss.")
+    t: "_Field[Floats]" = _field(
+        "t", "How many of the direction's lengths away the hit is; inf on a miss."
+    )
 
     @property
     def points(self) -> Doubles:
@@ -105,6 +113,14 @@ class Hits(Found):
         wide = self._records.dtype["t"] == np.float64
         return _core.spawn(None, self._threads, directions, *fields, wide)
 
+    def _rays(self) -> tuple[Floats, Floats]:
+        """A lone ray's are kept as bytes."""
+        origins, directions = (
+            np.frombuffer(end, f"f{len(end) // 3}") if isinstance(end, bytes) else end
+            for end in (self._origins, self._directions)
+        )
+        return origins, directions
+
     def _find_surfaces(self, origins: Floats, directions: Floats, hits: Any) -> NDArray[np.void]:
         tmin = np.zeros((), hits.dtype["t"])  # carries the hits' precision
         rays = origins, directions, tmin, inf, None
@@ -114,7 +130,7 @@ class Hits(Found):
 
     def _surface(self) -> Any:
         if not hasattr(self, "_surfaces"):
-            self._surfaces = self._find_surfaces(self._origins, self._directions, self._records)
+            self._surfaces = self._find_surfaces(*self._rays(), self._records)
         return self._surfaces
 
 
@@ -156,10 +172,7 @@ class Crossings(Hits):
         if not hasattr(self, "_surfaces"):
             shape = self.counts.shape or (1,)
             place = np.unravel_index(self.ray, shape) if len(self) else (self.ray,) * len(shape)
-            origins, directions = (
-                np.broadcast_to(end, (*shape, 3))[place]
-                for end in (self._origins, self._directions)
-            )
+            origins, directions = (np.broadcast_to(end, (*shape, 3))[place] for end in self._rays())
             # A crossing is a snell_hit64 with the side in its padding.
             fields = self._records[["t", "u", "v", "primitive", "geometry", "instance"]]
             self._surfaces = self._find_surfaces(origins, directions, fields)
@@ -176,7 +189,9 @@ class Nearest(Found):
 
     __slots__ = ()
 
-    distance = _Field[Doubles]("Never negative; inf with nothing within max_distance.")
+    distance: "_Field[Doubles]" = _field(
+        "distance", "Never negative; inf with nothing within max_distance."
+    )
 
     @property
     def points(self) -> Doubles:

@@ -3,7 +3,6 @@
 This module does not import trimesh. docs/python-migration.md lists where the answers differ.
 """
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Literal, Protocol, TypeAlias, overload
 
@@ -17,9 +16,6 @@ from ._scene import Scene
 __all__ = ["RayMeshIntersector"]
 
 Indices: TypeAlias = NDArray[np.int64]
-
-# Two triangles that meet a ray at one point give values of t that are each within 1e-12 of it.
-_PAST_THE_POINT = 1 + 4e-12
 
 # Far from the axes and the diagonals, along which a model's holes tend to line up.
 _PROBES = np.array([[0.4375, 0.609375, 0.65625], [-0.71875, 0.59375, -0.296875]])
@@ -102,39 +98,6 @@ class RayMeshIntersector:
         """The mesh as it is now, for the queries that trimesh's interface lacks."""
         return self._prepare().scene
 
-    def _trace(
-        self, scene: Scene, origins: Doubles, directions: Doubles, tmin: ArrayLike
-    ) -> NDArray[np.void]:
-        """Scene.trace without its copy of the rays."""
-        return _core.hits(scene._handle, self.threads, origins, directions, tmin, np.inf, None)
-
-    def _layers(
-        self, origins: Doubles, directions: Doubles, count: int, locate: bool
-    ) -> Iterator[tuple[NDArray[Any], ...]]:
-        """The first hits, the second hits, and so on: triangles, rays, and perhaps locations.
-
-        Crossings would lose the rays that only touch the rim of an open mesh.
-        """
-        scene = self.scene
-        rays = None
-        tmin: Doubles | float = 0.0
-        for _ in range(count):
-            hits = self._trace(scene, origins, directions, tmin)
-            (found,) = (hits["primitive"] >= 0).nonzero()
-            if len(found) < len(hits):
-                hits = hits.take(found)
-                origins, directions = origins.take(found, axis=0), directions.take(found, axis=0)
-            rays = found if rays is None else rays.take(found)
-            if not locate:
-                yield hits["primitive"], rays
-            else:
-                locations = directions * hits["t"][:, None]
-                locations += origins
-                yield hits["primitive"], rays, locations
-            if len(rays) == 0:
-                return
-            tmin = hits["t"] * _PAST_THE_POINT + np.finfo(np.float64).tiny
-
     @overload
     def intersects_id(
         self,
@@ -170,10 +133,9 @@ class RayMeshIntersector:
         that several triangles share is listed once.
         """
         count = as_whole(max_hits, "max_hits", least=1) if multiple_hits else 1
-        layers = self._layers(*_read_rays(ray_origins, ray_directions), count, return_locations)
-        types = np.int64, np.int64, np.float64
-        columns = zip(zip(*layers, strict=True), types, strict=False)
-        return tuple(np.concatenate(parts, dtype=dtype) for parts, dtype in columns)
+        rays = (*_read_rays(ray_origins, ray_directions), 0.0, np.inf, None)
+        found = _core.locations(self.scene._handle, self.threads, *rays, count)
+        return found if return_locations else found[:2]
 
     def intersects_location(
         self,
@@ -191,7 +153,7 @@ class RayMeshIntersector:
     def intersects_first(self, ray_origins: ArrayLike, ray_directions: ArrayLike) -> Indices:
         """The first triangle that each ray hits, or -1."""
         origins, directions = _read_rays(ray_origins, ray_directions)
-        hits = self._trace(self.scene, origins, directions, 0.0)
+        hits = _core.hits(self.scene._handle, self.threads, origins, directions, 0.0, np.inf, None)
         return hits["primitive"].astype(np.int64)
 
     def intersects_any(

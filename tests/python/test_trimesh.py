@@ -148,3 +148,14 @@ def test_mistakes_are_named() -> None:
         ours.intersects_any(np.zeros((2, 3)), np.zeros((3, 3)))
     with pytest.raises(ValueError, match="points"):
         ours.contains_points([1, 2, 3])
+
+
+def test_many_layers_in_many_parts() -> None:
+    heights = np.random.default_rng(0).permutation(50)
+    origins = np.tile([0.25, 0.25, 99], (9000, 1))
+    origins[::2, 0] = 9
+    ours = RayMeshIntersector(sheets(heights.tolist()))
+    locations, ray, face = ours.intersects_location(origins, [0, 0, -2], max_hits=40)
+    assert_array_equal(ray, np.tile(np.arange(1, 9000, 2), 40))
+    assert_array_equal(locations[:, 2], np.repeat(np.arange(49, 9, -1), 4500))
+    assert_array_equal(heights[face], locations[:, 2])
