@@ -85,7 +85,7 @@ static bool tidy(notebook *book, size_t rays, size_t most) {
             }
         }
         free(book->notes);
-        *book = (notebook){sorted, kept};
+        *book = (notebook){.notes = sorted, .count = kept};
     }
     free(ends);
     return sorted != NULL;

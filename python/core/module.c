@@ -50,9 +50,23 @@ static bool make_type(record kind) {
 }
 
 PyArrayObject *new_records(record kind, int axes, const npy_intp *shape) {
+    /* NumPy takes longer to allocate for a type with fields than a ray takes to trace. */
+    const bool is_lone = kind >= RECORD_HIT && (axes == 0 || (axes == 1 && shape[0] == 1));
+    PyObject *room =
+        is_lone ? PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)layouts[kind].size) : NULL;
+    if (is_lone && !room) {
+        return NULL;
+    }
     Py_INCREF((PyObject *)types[kind]);
-    return (PyArrayObject *)PyArray_NewFromDescr(&PyArray_Type, types[kind], axes, shape, NULL,
-                                                 NULL, 0, NULL);
+    PyArrayObject *array = (PyArrayObject *)PyArray_NewFromDescr(
+        &PyArray_Type, types[kind], axes, shape, NULL, room ? PyByteArray_AsString(room) : NULL,
+        room ? NPY_ARRAY_CARRAY : 0, NULL);
+    if (!array) {
+        Py_XDECREF(room);
+    } else if (room && PyArray_SetBaseObject(array, room) < 0) {
+        Py_CLEAR(array);
+    }
+    return array;
 }
 
 bool holds_records(PyArrayObject *array, record kind) {

@@ -59,13 +59,13 @@ const void *pack_rays(const ray_job *job, part own) {
     const size_t size = job->wide ? sizeof(double) : sizeof(float);
     for (size_t half = 0; half < 2; half++) {
         char *target = (char *)own.scratch + 4 * half * size;
-        gather(items, job->ends[half], own.first, own.count, target, 8 * size, job->wide);
-        gather(items, job->limits[half], own.first, own.count, target + 3 * size, 8 * size,
-               job->wide);
         if (job->kept[half]) {
             gather(items, job->ends[half], own.first, own.count,
                    job->kept[half] + 3 * size * own.first, 3 * size, job->wide);
         }
+        gather(items, job->ends[half], own.first, own.count, target, 8 * size, job->wide);
+        gather(items, job->limits[half], own.first, own.count, target + 3 * size, 8 * size,
+               job->wide);
     }
     return own.scratch;
 }

@@ -209,6 +209,18 @@ typedef struct run {
 /* Inlined with constants for all but the run, so that each kind of copy is a tight loop. */
 static inline __attribute__((always_inline)) void copy_run(run own, int width, size_t source_size,
                                                            size_t target_size) {
+    const size_t packed = width * target_size;
+    if (source_size == target_size && own.step == (npy_intp)source_size) {
+        if (own.target_stride == packed && own.source_stride == (npy_intp)packed) {
+            memcpy(own.target, own.source, own.length * packed);
+            return;
+        }
+        for (size_t item = 0; item < own.length; item++) {
+            memcpy(own.target + item * own.target_stride,
+                   own.source + (npy_intp)item * own.source_stride, packed);
+        }
+        return;
+    }
     for (size_t item = 0; item < own.length; item++) {
         for (int i = 0; i < width; i++) {
             const char *source = own.source + i * own.step;
