@@ -3,6 +3,7 @@ set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR AMD64)
 set(CMAKE_C_COMPILER clang)
 set(CMAKE_C_COMPILER_TARGET x86_64-w64-mingw32)
+set(SNELL_GPU OFF CACHE BOOL "The GPU back end opens Vulkan by dlopen, which Windows lacks")
 
 # Clang does not find the runtime library where Debian's MinGW-w64 keeps it.
 execute_process(COMMAND x86_64-w64-mingw32-gcc -print-libgcc-file-name
