@@ -57,14 +57,12 @@ install_and_try "git+file://$root" source
 stage "The source distribution, without the picture libraries"
 PKG_CONFIG_LIBDIR=/nonexistent install_and_try "$(echo "$work"/dist/*.tar.gz)" queries
 
-stage "The .deb"
+stage "Making the .deb"
 tar --extract --strip-components=1 --file "$work"/dist/*.tar.gz
 source=$PWD
 quietly cmake -S . -B build/deb -DCMAKE_INSTALL_PREFIX=/usr
 quietly cmake --build build/deb
 quietly cpack --config build/deb/CPackConfig.cmake -B "$work/deb"
-cd "$(mktemp -d)"
-"$tests/check_deb.sh" "$work"/deb/snell_*.deb
 
 stage "FetchContent, with only a C compiler"
 PKG_CONFIG_LIBDIR=/nonexistent CXX=/nonexistent quietly cmake -S "$tests/fetch" -B "$source/build/host" \
@@ -72,5 +70,8 @@ PKG_CONFIG_LIBDIR=/nonexistent CXX=/nonexistent quietly cmake -S "$tests/fetch" 
     -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON -DCMAKE_DISABLE_FIND_PACKAGE_Vulkan=ON
 quietly cmake --build "$source/build/host"
 [[ $("$source/build/host/first_ray") == "triangle 0 at t = 1" ]]
+
+stage "Using the .deb"
+"$tests/check_deb.sh" "$work"/deb/snell_*.deb
 
 stage "All packages work"

@@ -9,7 +9,6 @@ dpkg-deb --field "$1" Depends | grep -q libjansson
 dpkg-deb --extract "$1" .
 library=$(find "$PWD/usr" -name 'libsnell.so.*.*.*')
 echo "${1##*/}: $(stat -c %s "$1") bytes; ${library##*/}, stripped: $(stat -c %s "$library") bytes"
-(($(stat -c %s "$library") < 1500000))
 
 printf 'v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n' >triangle.obj
 usr/bin/snell render triangle.obj --size 16x16 --quiet
@@ -37,3 +36,5 @@ for command in $(completions "" | grep -v '^-'); do
         [[ $(usr/bin/snell "$command" "$flag=?" 2>&1 </dev/null || true) != *"unknown flag"* ]]
     done
 done
+
+(($(stat -c %s "$library") < 1500000))
