@@ -2,7 +2,7 @@ find_package(embree 4.4 REQUIRED HINTS ${snell_SOURCE_DIR}/.deps/embree)
 
 add_executable(snell_bench
   build_rows.c chart.c generate.c growth.c main.c model.c peer.c rays.c report.c rows.c
-  peer_points.c query_rows.c settings.c structure_rows.c subject.c trace_rows.c utility.c)
+  peer_points.c query_rows.c settings.c soak.c structure_rows.c subject.c trace_rows.c utility.c)
 snell_compile_settings(snell_bench)
 target_include_directories(snell_bench PRIVATE ${snell_SOURCE_DIR}/tests)
 target_compile_definitions(snell_bench PRIVATE

@@ -26,4 +26,7 @@ bool distances_differ(const snell_ray *ray, double ours, double theirs);
 /* Prints its own table. */
 void measure_growth(const settings *chosen);
 
+/* Prints its own table, and returns whether Snell was right on every ray. */
+bool run_soak(const settings *chosen, const peer *embree);
+
 #endif

@@ -11,8 +11,8 @@ static const char HELP[] =
     "Times Snell beside Embree in one process, and writes Markdown tables.\n"
     "The scenes are read from $SNELL_DATA/bench, or else from ../shared/data/bench.\n"
     "\n"
-    "  --suites LIST   of scenes, spheres, growth, queries, structures; the first three,\n"
-    "                  or only the first if --quick or --scenes is given\n"
+    "  --suites LIST   of scenes, spheres, growth, queries, structures, soak; the first\n"
+    "                  three, or only the first if --quick or --scenes is given\n"
     "  --scenes LIST   names from views.tsv, such as sponza,bunny\n"
     "  --rows LIST     of camera, scanline, parallel, shadow, mirror, diffuse, shuffled,\n"
     "                  bounce-shadow, single, build, fast-build, memory, threaded-trace,\n"
@@ -31,7 +31,8 @@ static const char HELP[] =
     "  --rounds N      take the best of N timings (4)\n"
     "  --size N        a view of N x N pixels, N a multiple of 16 (1024)\n";
 
-static const char *const SUITE_NAMES[] = {"scenes", "spheres", "growth", "queries", "structures"};
+static const char *const SUITE_NAMES[] = {"scenes",  "spheres",    "growth",
+                                          "queries", "structures", "soak"};
 static const char *const KERNEL_NAMES[] = {"automatic", "single", "stream", "packet"};
 static const char *const QUALITY_NAMES[] = {"balanced", "fast-build", "fast-trace"};
 

@@ -10,6 +10,7 @@ typedef enum suite {
     SUITE_GROWTH,
     SUITE_QUERIES,
     SUITE_STRUCTURES,
+    SUITE_SOAK,
     SUITE_COUNT
 } suite;
 

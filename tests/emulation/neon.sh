@@ -8,7 +8,7 @@ cross=$build/aarch64
 
 cmake -S "$(dirname "$0")" -B "$cross" --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
     -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
-    -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DSNELL_WERROR=ON
+    -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DSNELL_WERROR=ON -DSNELL_GPU=OFF
 cmake --build "$cross" --parallel "$(nproc)" --target snell_digest
 
 compare() {

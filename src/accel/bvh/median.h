@@ -108,8 +108,8 @@ SNL_INLINE void deal_item(const snl_item *item, bool goes_first, snl_item *next[
                           hull *first_centers, hull *second_centers) {
     const size_t mask = -(size_t)goes_first;
     const hull box = hull_of_item(item);
-    octet_store((void *)((uintptr_t)next[1] ^ (((uintptr_t)next[0] ^ (uintptr_t)next[1]) & mask)),
-                box); /* NOLINT(performance-no-int-to-ptr) */
+    const uintptr_t place = (uintptr_t)next[1] ^ (((uintptr_t)next[0] ^ (uintptr_t)next[1]) & mask);
+    octet_store((void *)place, box); /* NOLINT(performance-no-int-to-ptr) */
     next[0] += goes_first;
     next[1] += !goes_first;
     const octet signs = octet_splat(float_of_bits((uint32_t)mask));
