@@ -7,12 +7,27 @@
 #include <sys/stat.h>
 #include <time.h>
 
+static bool holding;
+static char held[COMPLAINT_SIZE];
+
+void hold_complaints(bool hold) {
+    holding = hold;
+}
+
+const char *held_complaint(void) {
+    return held;
+}
+
 int complain(int status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    fputs("snell: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    if (holding) {
+        (void)vsnprintf(held, sizeof held, format, arguments);
+    } else {
+        fputs("snell: ", stderr);
+        vfprintf(stderr, format, arguments);
+        fputc('\n', stderr);
+    }
     va_end(arguments);
     return status;
 }
@@ -24,6 +39,14 @@ int report_failure(const char *file) {
 
 int lack_memory(void) {
     return complain(EXIT_FAILED, "there is not enough memory");
+}
+
+void *must_have(void *memory) {
+    if (!memory) {
+        hold_complaints(false);
+        exit(lack_memory());
+    }
+    return memory;
 }
 
 static int load(const char *path, uint64_t flags, snell_world **world) {

@@ -6,7 +6,7 @@
 #include <snell/render.h>
 
 /* Steps that can only fail or succeed are chained with ||. */
-enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_WRONG_CALL = 2 };
+enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_WRONG_CALL = 2, EXIT_INTERRUPTED = 130 };
 
 int run_render(int count, char **words);
 int run_info(int count, char **words);
@@ -23,6 +23,14 @@ __attribute__((format(printf, 2, 3))) int complain(int status, const char *forma
 int report_failure(const char *file);
 
 int lack_memory(void);
+
+/* Says so and exits if the memory is NULL. */
+void *must_have(void *memory);
+
+/* While complaints are held, they are not printed, and the last is kept. */
+enum { COMPLAINT_SIZE = 1024 };
+void hold_complaints(bool hold);
+const char *held_complaint(void);
 
 /* Loads a world and prints its warnings. */
 int load_world(const char *path, snell_world **world);

@@ -1,4 +1,5 @@
 /* snell render */
+#include "cluster.h"
 #include "render_job.h"
 
 #include <stdarg.h>
@@ -13,10 +14,7 @@ char *new_text(const char *format, ...) {
     va_start(arguments, format);
     const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
     va_end(arguments);
-    char *text = malloc(size);
-    if (!text) {
-        exit(complain(EXIT_FAILED, "there is not enough memory"));
-    }
+    char *text = must_have(malloc(size));
     va_start(arguments, format);
     (void)vsnprintf(text, size, format, arguments);
     va_end(arguments);
@@ -59,8 +57,31 @@ static int render_alone(render_job job) {
     return status;
 }
 
+bool shares_pictures(const render_job *job) {
+    return rank_count() > 1 && !job->is_one_of_many;
+}
+
+/* Adds the other ranks' counts to rank 0's. */
+static void gather_tallies(render_tally *tally) {
+    const size_t ranks = (size_t)rank_count();
+    render_tally *all = must_have(calloc(ranks, sizeof *all));
+    all[0] = *tally;
+    if (ranks > 1) {
+        gather_bytes(tally, all, sizeof *tally);
+    }
+    tally->samples_by_rank = must_have(calloc(ranks, sizeof *tally->samples_by_rank));
+    for (size_t rank = 0; rank < ranks; rank++) {
+        tally->samples_by_rank[rank] = all[rank].stats.camera_rays;
+        if (rank) {
+            add_ray_counts(&tally->stats, &all[rank].stats);
+            tally->pictures += all[rank].pictures;
+        }
+    }
+    free(all);
+}
+
 static int run_request(const render_request *request, render_tally *tally) {
-    const bool saves_stats = request->stats && strcmp(request->stats, "-") != 0;
+    const bool saves_stats = request->stats && strcmp(request->stats, "-") != 0 && !own_rank();
     if (saves_stats && snell_check_writable(request->stats) != SNELL_OK) {
         return report_failure(NULL);
     }
@@ -76,16 +97,30 @@ static int run_request(const render_request *request, render_tally *tally) {
     int status = wants_folder(request) ? render_files(job) : render_alone(job);
     free(extension);
     snell_world_destroy(cameras);
-    if (request->stats && (status == EXIT_DONE || tally->pictures)) {
+    if (request->uses_mpi && status != EXIT_INTERRUPTED) {
+        status = agree(status, NULL, NULL);
+    }
+    if (request->uses_mpi && status == EXIT_DONE) {
+        gather_tallies(tally);
+    }
+    if (request->stats && !own_rank() && (status == EXIT_DONE || tally->pictures)) {
         const int written = write_stats(request->stats, tally);
         status = status == EXIT_DONE ? written : status;
     }
+    free(tally->samples_by_rank);
     return status;
 }
 
 int run_render(int count, char **words) {
+    /* Before the flags are read, so that only one rank complains of them. */
+    for (int i = 1; i < count && strcmp(words[i], "--") != 0; i++) {
+        if (strcmp(words[i], "--mpi") == 0 && join_cluster() != EXIT_DONE) {
+            return leave_cluster(EXIT_FAILED);
+        }
+    }
     render_request request;
     int status = read_render_request(count, words, &request);
+    status = status == EXIT_DONE && request.uses_mpi ? join_cluster() : status;
     if (status == EXIT_DONE && request.file_count >= 0) {
         /* Shared, since each of many files is rendered by a process of its own. */
         render_tally *tally =
@@ -94,5 +129,5 @@ int run_render(int count, char **words) {
                                      : run_request(&request, tally);
     }
     free((void *)request.files);
-    return status;
+    return leave_cluster(status);
 }

@@ -1,6 +1,7 @@
 /* From one file to the pictures of its views. */
+#include "cluster.h"
 #include "flags.h"
-#include "render_job.h"
+#include "render_film.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,7 +31,7 @@ static snell_settings merge_settings(snell_settings file, const render_request *
     const snell_settings *flags = &request->settings;
     file.width = flags->width ? flags->width : file.width;
     file.height = flags->height ? flags->height : file.height;
-    file.samples = flags->samples ? flags->samples : file.samples;
+    file.samples = flags->samples || request->render.seconds > 0 ? flags->samples : file.samples;
     file.depth = flags->depth ? flags->depth : file.depth;
     file.layers = flags->layers ? flags->layers : file.layers;
     file.tone = request->has_tone ? flags->tone : file.tone;
@@ -116,19 +117,6 @@ static int choose_view(session *run) {
     return status == SNELL_OK ? EXIT_DONE : report_failure(run->job->file);
 }
 
-static bool draw_progress(void *last_drawn, double done) {
-    static const char full[] = "########################################";
-    const int width = sizeof full - 1;
-    int percent = (int)(100 * done);
-    if (percent == 100) {
-        fprintf(stderr, "\r%*s\r", width + 7, "");
-    } else if (percent != *(int *)last_drawn) {
-        fprintf(stderr, "\r[%-*.*s] %3d%%", width, percent * width / 100, full, percent);
-    }
-    *(int *)last_drawn = percent;
-    return true;
-}
-
 /* In huge pages where the system has them, since a fault for each small one slows a simple render.
  */
 static void *allocate_pixels(size_t size) {
@@ -185,39 +173,50 @@ static void free_buffers(session *run) {
     run->layers = (snell_layers){0};
 }
 
+/* A rank that only adds samples to rank 0's picture. */
+static bool is_helper(const session *run) {
+    return shares_pictures(run->job) && own_rank();
+}
+
 /* The rays of the layers count only where there is no picture. */
 static int render(session *run) {
-    if (!allocate_buffers(run)) {
+    const render_request *request = run->job->request;
+    if (!is_helper(run) && !allocate_buffers(run)) {
         return complain(EXIT_FAILED, "there is not enough memory for a picture of this size");
     }
-    int last_drawn = -1;
+    const bool on_film = !request->only_layers && (request->render.integrator == SNELL_PATH ||
+                                                   request->checkpoint || shares_pictures(run->job));
+    progress_bar bar = start_bar(request, 0);
     snell_render_options options = render_options(run);
-    options.progress = !run->job->request->quiet && isatty(STDERR_FILENO) ? draw_progress : NULL;
-    options.progress_context = &last_drawn;
+    options.progress = bar.shown ? draw_bar : NULL;
+    options.progress_context = &bar;
     snell_render_stats stats = {0};
-    if ((run->settings.layers &&
-         snell_render_layers(run->stage, &options, &run->layers, &stats) != SNELL_OK) ||
-        (run->picture.pixels &&
+    if ((run->settings.layers && !is_helper(run) &&
+         snell_render_layers(run->stage, &options, &run->layers, on_film ? NULL : &stats) != SNELL_OK) ||
+        (run->picture.pixels && !on_film &&
          snell_render(run->stage, &options, &run->picture, &stats) != SNELL_OK)) {
         return report_failure(run->job->file);
     }
+    const int status = on_film ? render_on_film(&(long_render){run->job, run->stage, options, &run->picture, .stats = &stats})
+                               : EXIT_DONE;
+    if (status != EXIT_DONE) {
+        return status;
+    }
     render_tally *tally = run->job->tally;
-    tally->stats.camera_rays += stats.camera_rays;
-    tally->stats.camera_hits += stats.camera_hits;
-    tally->stats.shadow_rays += stats.shadow_rays;
-    tally->stats.reflection_rays += stats.reflection_rays;
-    tally->stats.refraction_rays += stats.refraction_rays;
+    add_ray_counts(&tally->stats, &stats);
     tally->stats.trace_seconds += stats.trace_seconds;
     tally->camera = run->camera;
     tally->exposure = run->picture.exposure;
-    tally->pictures++;
+    tally->pictures += !is_helper(run);
     return EXIT_DONE;
 }
 
 static int write_view(session *run) {
-    return write_outputs(run->job, &run->outputs, run->world,
+    const int status = is_helper(run) ? EXIT_DONE : write_outputs(run->job, &run->outputs, run->world,
                          run->picture.pixels ? &run->picture : NULL,
                          run->settings.layers ? &run->layers : NULL);
+    const int late_status = run->job->tally->late_status;
+    return late_status == EXIT_DONE ? status : late_status;
 }
 
 static int run_phases(session *run, render_phase first, render_phase last) {
@@ -242,8 +241,11 @@ static int plan_view(session *run, const char *stem, bool *needed) {
     if (path && snell_picture_file_format(path, transparent, &run->picture.format) != SNELL_OK) {
         return complain(EXIT_WRONG_CALL, "%s", snell_render_last_error());
     }
-    *needed = !job->request->skips_existing || !outputs_exist(&run->outputs);
-    return *needed ? check_outputs(job, &run->outputs) : EXIT_DONE;
+    uint64_t wanted = !is_helper(run) && (!job->request->skips_existing || !outputs_exist(&run->outputs));
+    int status = wanted ? check_outputs(job, &run->outputs) : EXIT_DONE;
+    status = shares_pictures(job) ? agree(status, &wanted, NULL) : status;
+    *needed = wanted;
+    return status;
 }
 
 static int render_view(session *run, const render_views *views, size_t index) {
@@ -280,6 +282,9 @@ static int render_views_of(session *run) {
     }
     render_views views = {0};
     status = status == EXIT_DONE ? choose_views(run->job, run->world, &views) : status;
+    if (status == EXIT_DONE && request->checkpoint && views.end > views.first + 1) {
+        return complain(EXIT_WRONG_CALL, "a --checkpoint holds one picture; choose one --camera");
+    }
     for (size_t i = views.first; status == EXIT_DONE && (i < views.end || i == views.first); i++) {
         status = render_view(run, &views, i);
     }

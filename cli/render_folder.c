@@ -1,4 +1,5 @@
 /* Many files, to one folder. */
+#include "cluster.h"
 #include "render_job.h"
 
 #include <errno.h>
@@ -21,6 +22,9 @@ typedef struct batch {
     item *items;
     size_t count, capacity;
     bool has_suffixes; /* layers and views add them to a stem, after a dot */
+    render_job job;
+    const char *folder;
+    int status; /* of the last file */
 } batch;
 
 static int add_file(batch *work, const char *file) {
@@ -117,12 +121,18 @@ static void tell_apart(batch *work) {
     qsort(work->items, work->count, sizeof *work->items, compare_places);
 }
 
+/* FNV-1a. */
+static uint64_t hash_name(const char *name) {
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (; *name; name++) {
+        hash = (hash ^ (unsigned char)*name) * 0x100000001b3U;
+    }
+    return hash;
+}
+
 static char *stem_in(const char *folder, const item *each) {
     const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
-    uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
-    for (const char *letter = each->file; *letter; letter++) {
-        hash = (hash ^ (unsigned char)*letter) * 0x100000001b3U;
-    }
+    const uint64_t hash = hash_name(each->file);
     return each->clashes
                ? new_text("%s%s%s-%016llx", folder, slash, each->stem, (unsigned long long)hash)
                : new_text("%s%s%s", folder, slash, each->stem);
@@ -158,22 +168,41 @@ static int render_apart(const render_job *job) {
                                          job->file, strsignal(WTERMSIG(outcome)));
 }
 
-static int render_batch(render_job job, batch *work, const char *folder) {
-    tell_apart(work);
-    size_t failures = 0;
-    int status = EXIT_DONE;
-    job.is_one_of_many = work->count > 1;
-    for (size_t i = 0; i < work->count; i++) {
-        char *stem = stem_in(folder, &work->items[i]);
-        job.file = work->items[i].file;
-        job.stem = stem;
-        status = work->items[i].repeats ? EXIT_DONE : render_apart(&job);
-        failures += status != EXIT_DONE;
-        free(stem);
+/* Returns the number of failures. */
+static size_t render_item(void *context, size_t index) {
+    batch *work = context;
+    const item *each = &work->items[index];
+    if (each->repeats || work->status == EXIT_INTERRUPTED) {
+        return 0;
     }
-    return failures && job.is_one_of_many
-               ? complain(EXIT_FAILED, "%zu of %zu files failed", failures, work->count)
-               : status;
+    char *stem = stem_in(work->folder, each);
+    work->job.file = each->file;
+    work->job.stem = stem;
+    work->status = shares_pictures(&work->job) ? render_file(&work->job) : render_apart(&work->job);
+    free(stem);
+    return work->status != EXIT_DONE;
+}
+
+static int render_batch(batch *work) {
+    tell_apart(work);
+    if (work->count == 1) {
+        (void)render_item(work, 0);
+        return work->status;
+    }
+    if (work->job.request->checkpoint) {
+        return complain(EXIT_WRONG_CALL,
+                        "a --checkpoint holds one picture; --skip-existing resumes many files");
+    }
+    uint64_t names = 0;
+    for (size_t i = 0; i < work->count; i++) {
+        names = 31 * names + hash_name(work->items[i].file);
+    }
+    const int status = agree(EXIT_DONE, &names, "list of files");
+    work->job.is_one_of_many = true;
+    const size_t failures = status == EXIT_DONE ? deal_out(work->count, render_item, work) : 0;
+    return work->status == EXIT_INTERRUPTED ? EXIT_INTERRUPTED
+           : failures ? complain(EXIT_FAILED, "%zu of %zu files failed", failures, work->count)
+                      : status;
 }
 
 /* What would fail for every file is found once. */
@@ -199,7 +228,7 @@ static int check_call(const render_job *job, const char *folder) {
 int render_files(render_job job) {
     const render_request *request = job.request;
     const char *folder = request->output ? request->output : "";
-    batch work = {.has_suffixes = request->settings.layers || wants_all_views(request)};
+    batch work = {.has_suffixes = request->settings.layers || wants_all_views(request), .job = job, .folder = folder};
     int status = check_call(&job, folder);
     for (int i = 0; status == EXIT_DONE && i < request->file_count; i++) {
         status = add_file(&work, request->files[i]);
@@ -209,7 +238,7 @@ int render_files(render_job job) {
         status = complain(EXIT_FAILED, "%s: it names no files", request->list);
     }
     status = status == EXIT_DONE && *folder ? make_folder(folder) : status;
-    status = status == EXIT_DONE && work.count ? render_batch(job, &work, folder) : status;
+    status = status == EXIT_DONE && work.count ? render_batch(&work) : status;
     for (size_t i = 0; i < work.count; i++) {
         free(work.items[i].file);
         free(work.items[i].stem);

@@ -14,6 +14,9 @@ typedef struct render_tally {
     size_t pictures;
     snell_camera camera; /* the last one's */
     float exposure;
+    double samples;  /* a pixel, on average, if it was on a film */
+    int late_status; /* of a render whose picture was still worth writing */
+    uint64_t *samples_by_rank; /* NULL without --mpi */
 } render_tally;
 
 /* One file, whose picture goes to `stem` + `extension`. */
@@ -24,6 +27,9 @@ typedef struct render_job {
     bool is_one_of_many;
     render_tally *tally;
 } render_job;
+
+/* Under --mpi, many files go each to one rank, and one file to all. */
+bool shares_pictures(const render_job *job);
 
 int render_file(const render_job *job);
 
@@ -80,6 +86,7 @@ int check_outputs(const render_job *job, const render_outputs *outputs);
 int write_outputs(const render_job *job, const render_outputs *outputs, const snell_world *world,
                   const snell_picture *picture, const snell_layers *layers);
 
+void add_ray_counts(snell_render_stats *total, const snell_render_stats *part);
 int write_stats(const char *path, const render_tally *tally);
 
 #endif

@@ -1,4 +1,5 @@
 /* The files that one view makes, and the report on them all. */
+#include "cluster.h"
 #include "render_job.h"
 
 #include <inttypes.h>
@@ -65,6 +66,13 @@ int check_outputs(const render_job *job, const render_outputs *outputs) {
     if (stats && is_input(job, stats)) {
         return complain(EXIT_WRONG_CALL, "--stats %s would overwrite an input", stats);
     }
+    const char *checkpoint = job->request->checkpoint;
+    if (checkpoint && (is_input(job, checkpoint) || (stats && names_same_file(stats, checkpoint)))) {
+        return complain(EXIT_WRONG_CALL, "--checkpoint %s would overwrite an input, or the --stats", checkpoint);
+    }
+    if (checkpoint && snell_check_writable(checkpoint) != SNELL_OK) {
+        return report_failure(NULL);
+    }
     for (size_t i = OUTPUTS; i--;) {
         const char *path = outputs->paths[i];
         snell_pixel_format format = SNELL_RGB_FLOAT;
@@ -73,6 +81,9 @@ int check_outputs(const render_job *job, const render_outputs *outputs) {
         }
         if (is_input(job, path) || (stats && names_same_file(stats, path))) {
             return complain(EXIT_WRONG_CALL, "%s would overwrite an input, or the --stats", path);
+        }
+        if (checkpoint && names_same_file(checkpoint, path)) {
+            return complain(EXIT_WRONG_CALL, "%s would overwrite the --checkpoint", path);
         }
         if (i < LAYER_OUTPUTS && strcasecmp(strrchr(path, '.'), ".npy") != 0 &&
             snell_picture_file_format(path, false, &format) != SNELL_OK) {
@@ -109,6 +120,14 @@ int write_outputs(const render_job *job, const render_outputs *outputs, const sn
     return EXIT_DONE;
 }
 
+void add_ray_counts(snell_render_stats *total, const snell_render_stats *part) {
+    total->camera_rays += part->camera_rays;
+    total->camera_hits += part->camera_hits;
+    total->shadow_rays += part->shadow_rays;
+    total->reflection_rays += part->reflection_rays;
+    total->refraction_rays += part->refraction_rays;
+}
+
 static void print_numbers(FILE *stream, const char *before, const double *numbers, int count) {
     for (int i = 0; i < count; i++) {
         fprintf(stream, "%s%s", i ? ", " : before, exact_text(numbers[i]).text);
@@ -130,6 +149,8 @@ static void print_camera(FILE *stream, const snell_camera *camera) {
         print_numbers(stream, "], \"fov\": ", &camera->fov, 1);
     }
     print_numbers(stream, ", \"near\": ", &camera->near_distance, camera->near_distance > 0);
+    print_numbers(stream, ", \"aperture\": ", &camera->aperture, camera->aperture > 0);
+    print_numbers(stream, ", \"focus\": ", &camera->focus_distance, camera->focus_distance > 0);
     fputc('}', stream);
 }
 
@@ -145,6 +166,13 @@ static void print_stats(FILE *stream, const render_tally *tally) {
             stats->camera_rays, stats->camera_hits, stats->shadow_rays, stats->reflection_rays,
             stats->refraction_rays, seconds[LOAD], seconds[BUILD], seconds[VIEW], seconds[RENDER],
             stats->trace_seconds, seconds[WRITE], tally->pictures);
+    for (int rank = 0; tally->samples_by_rank && rank < rank_count(); rank++) {
+        fprintf(stream, "%s%" PRIu64 "%s", rank ? ", " : ",\n  \"samples_by_rank\": [",
+                tally->samples_by_rank[rank], rank + 1 == rank_count() ? "]" : "");
+    }
+    if (tally->pictures == 1 && tally->samples > 0) {
+        fprintf(stream, ",\n  \"samples\": %.9g", tally->samples);
+    }
     if (tally->pictures == 1) {
         fprintf(stream, ",\n  \"exposure\": %.9g", tally->exposure);
         print_camera(stream, &tally->camera);
@@ -157,13 +185,12 @@ int write_stats(const char *path, const render_tally *tally) {
         print_stats(stdout, tally);
         return finish_output();
     }
-    char text[2048] = "";
-    FILE *stream = fmemopen(text, sizeof text, "w");
-    if (!stream) {
-        return complain(EXIT_FAILED, "there is not enough memory");
-    }
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = must_have(open_memstream(&text, &size));
     print_stats(stream, tally);
     (void)fclose(stream);
-    return snell_write_file(path, text, strlen(text)) == SNELL_OK ? EXIT_DONE
-                                                                  : report_failure(NULL);
+    const snell_status status = snell_write_file(path, text, size);
+    free(text);
+    return status == SNELL_OK ? EXIT_DONE : report_failure(NULL);
 }

@@ -7,67 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char help[] =
-    "Usage: snell render FILE... [flags]\n"
-    "\n"
-    "Makes a picture of a model (.gltf, .glb, .obj, .ply, .stl, .fbx, .dae, .3mf, .3ds, .off) or "
-    "a\n"
-    "scene (.json, .nff). Whatever the file and the flags leave open is chosen: a view that fills\n"
-    "the frame, and lights that show the shape.\n"
-    "\n"
-    "Picture\n"
-    "  -o, --output FILE    .png or .jpg, or linear .exr or .pfm (default: FILE's name with .png)\n"
-    "  --size WxH           in pixels (default: the file's, or 1280x960)\n"
-    "  --samples N          rays a pixel; 1 goes through its centre (default: 4)\n"
-    "  --seed N             shifts the samples within the pixel (default: 0)\n"
-    "  --exposure STOPS     brightens a PNG or JPEG, or darkens it if negative; or auto\n"
-    "                       (default: auto for glTF with its own light, else 0)\n"
-    "  --tone NAME          clip, or neutral to roll highlights off (default: clip)\n"
-    "  --transparent        leaves the background out of a PNG or EXR\n"
-    "  --layers LIST        any of depth,range,normal,albedo,id,cost: channels of an EXR, or else\n"
-    "                       files such as NAME.depth.png\n"
-    "  --layer-format NAME  always files: npy, pfm or exr hold numbers, png or jpg show them\n"
-    "  --only-layers        no picture, which is quicker\n"
-    "Camera\n"
-    "  --eye X,Y,Z          where it stands\n"
-    "  --at X,Y,Z           what it looks at\n"
-    "  --up X,Y,Z           which way is up, or x, y or z (default: z for STL and terrain, else "
-    "y)\n"
-    "  --fov DEGREES        the vertical angle of view (default: 40, or wider in a room)\n"
-    "  --ortho HEIGHT       parallel rays, over a view this high in the model's units; or auto\n"
-    "  --intrinsics FX,FY,CX,CY  a calibrated camera, in pixels of --size, as in OpenCV\n"
-    "  --pose 16 NUMBERS    camera to world, row by row; x right, y down, z forward\n"
-    "  --near DISTANCE      where rays start (default: the file's, or 0)\n"
-    "  --camera NAME        one of the file's, or its number from 0; or all, or auto for none\n"
-    "  --cameras FILE       takes them from this scene file, and by default renders all\n"
-    "Light\n"
-    "  --light X,Y,Z        adds a white lamp that suits any scale; may be repeated\n"
-    "  --sky R,G,B          the background, which also lights the scene; 1,1,1 is white\n"
-    "  --sky FILE           the same from an equirectangular picture, such as .hdr or .exr\n"
-    "  --sky-turn DEGREES   turns that picture, anticlockwise as seen from above\n"
-    "  --depth N            the longest chain of rays, counting the camera's (default: 8)\n"
-    "  --opaque-shadows     glass casts full shadows\n"
-    "  --spd                the test conditions of the Standard Procedural Databases\n"
-    "  --integrator whitted\n"
-    "Many files\n"
-    "  -o FOLDER            gets a picture for each, and is made if need be\n"
-    "  --list FILE          reads the files' names, one a line; - for standard input\n"
-    "  --format NAME        png, jpg, exr or pfm, for pictures that Snell names (default: png)\n"
-    "  --skip-existing      passes over pictures that are there already\n"
-    "Speed (the picture stays the same, bit for bit)\n" STRUCTURE_HELP BUILD_HELP
-    "Device (a GPU's picture differs a little)\n"
-    "  --device NAME        cpu, gpu, or one that `snell devices` lists (default: cpu)\n"
-    "Reports\n"
-    "  --stats FILE         counts of rays, times and the camera, as JSON; - for standard output\n"
-    "  -q, --quiet          no progress bar, and no name of the picture\n"
-    "\n"
-    "Examples:\n"
-    "  snell render helmet.glb --sky meadow.hdr --tone neutral\n"
-    "  snell render terrain.ply --up z --size 1920x1080 -o terrain.png\n"
-    "  snell render room.obj --eye 0,1.6,4 --at 0,1,0 --fov 55 --light 1,2.4,2\n"
-    "  snell render scan.ply --cameras views.json --layers depth,id --layer-format npy -o views/\n"
-    "  snell render models/*.glb --size 256x256 --transparent --skip-existing -o thumbnails\n";
-
 enum {
     SIZE = 256,
     SAMPLES,
@@ -90,7 +29,12 @@ enum {
     SKIP_EXISTING,
     DEVICE,
     STATS,
-    MPI, /* kept for a feature that this version lacks */
+    MPI,
+    DENOISE,
+    TIME,
+    CLAMP,
+    CHECKPOINT,
+    CHECKPOINT_EVERY,
     EYE, /* from here on they describe the camera */
     AT,
     UP,
@@ -99,6 +43,8 @@ enum {
     INTRINSICS,
     POSE,
     NEAR,
+    APERTURE,
+    FOCUS,
     CAMERA,
     CAMERAS
 };
@@ -135,7 +81,7 @@ static const struct option flags[] = {{"output", required_argument, NULL, 'o'},
                                       {"skip-existing", no_argument, NULL, SKIP_EXISTING},
                                       {"device", required_argument, NULL, DEVICE},
                                       {"stats", required_argument, NULL, STATS},
-                                      {"mpi", no_argument, NULL, MPI},
+                                      {"mpi", no_argument, NULL, MPI}, {"denoise", no_argument, NULL, DENOISE}, {"time", required_argument, NULL, TIME}, {"clamp", required_argument, NULL, CLAMP}, {"checkpoint", required_argument, NULL, CHECKPOINT}, {"checkpoint-every", required_argument, NULL, CHECKPOINT_EVERY}, {"aperture", required_argument, NULL, APERTURE}, {"focus", required_argument, NULL, FOCUS},
                                       {"quiet", no_argument, NULL, 'q'},
                                       {"help", no_argument, NULL, 'h'},
                                       BUILD_FLAGS,
@@ -279,6 +225,11 @@ static int apply_to_camera(render_request *request, flag given) {
         return status != EXIT_DONE || snell_pose_camera(camera, numbers) == SNELL_OK
                    ? status
                    : complain(EXIT_WRONG_CALL, "--pose: %s", snell_render_last_error());
+    case APERTURE:
+        request->has_aperture = true;
+        return parse_numbers(given, 1, "a diameter", &camera->aperture);
+    case FOCUS:
+        return parse_real(given, 0, 1e18, &camera->focus_distance);
     case NEAR:
         request->has_near = true;
         return parse_numbers(given, 1, "a distance", &camera->near_distance);
@@ -305,10 +256,8 @@ static int apply_choice(render_request *request, flag given) {
         return parse_choice(given, CHOICES("npy", "pfm", "exr", "png", "jpg"), &index);
     default:
         status = parse_choice(given, CHOICES("whitted", "path"), &index);
-        return status == EXIT_DONE && index
-                   ? complain(EXIT_WRONG_CALL, "--%s %s is not supported in this version",
-                              given.name, given.value)
-                   : status;
+        request->render.integrator = (snell_integrator)index;
+        return status;
     }
 }
 
@@ -319,8 +268,16 @@ static int apply_switch(render_request *request, flag given) {
     request->settings.flags |= given.code == TRANSPARENT ? SNELL_SETTINGS_TRANSPARENT : 0;
     request->render.flags |= given.code == OPAQUE_SHADOWS ? SNELL_RENDER_OPAQUE_SHADOWS : 0;
     request->render.flags |= given.code == SPD ? SNELL_RENDER_SPD : 0;
-    return given.code == MPI ? complain(EXIT_WRONG_CALL, "--mpi is not supported in this version")
-                             : EXIT_DONE;
+    request->render.flags |= given.code == DENOISE ? SNELL_RENDER_DENOISE : 0;
+    request->uses_mpi = request->uses_mpi || given.code == MPI;
+    return EXIT_DONE;
+}
+
+static int parse_clamp(flag given, float *clamp) {
+    double level = 0;
+    const int status = parse_real(given, 0, 1e30, &level);
+    *clamp = status == EXIT_DONE ? (float)level : 0;
+    return status;
 }
 
 static int apply(void *context, flag given) {
@@ -338,6 +295,15 @@ static int apply(void *context, flag given) {
     case STATS:
         request->stats = given.value;
         return EXIT_DONE;
+    case CHECKPOINT:
+        request->checkpoint = given.value;
+        return EXIT_DONE;
+    case CHECKPOINT_EVERY:
+        return parse_real(given, 0, 1e9, &request->checkpoint_seconds);
+    case TIME:
+        return parse_real(given, 0, 1e9, &request->render.seconds);
+    case CLAMP:
+        return parse_clamp(given, &request->render.clamp);
     case LIST:
         request->list = given.value;
         return EXIT_DONE;
@@ -371,6 +337,23 @@ static int apply(void *context, flag given) {
     }
 }
 
+static int check_integrator(const render_request *request) {
+    const snell_render_options *options = &request->render;
+    const char *for_paths = options->seconds > 0                    ? "--time"
+                            : options->clamp > 0                    ? "--clamp"
+                            : options->flags & SNELL_RENDER_DENOISE ? "--denoise"
+                            : request->camera.aperture > 0          ? "--aperture"
+                            : request->camera.focus_distance > 0    ? "--focus"
+                                                                    : NULL;
+    if (options->integrator == SNELL_WHITTED && for_paths) {
+        return complain(EXIT_WRONG_CALL, "%s needs --integrator path", for_paths);
+    }
+    if (options->integrator == SNELL_PATH && options->flags & ~SNELL_RENDER_DENOISE) {
+        return complain(EXIT_WRONG_CALL, "--spd and --opaque-shadows need --integrator whitted");
+    }
+    return EXIT_DONE;
+}
+
 static int check_together(render_request *request) {
     if (!request->file_count && !request->list) {
         return complain(EXIT_WRONG_CALL, "render needs a file; see snell render --help");
@@ -381,8 +364,14 @@ static int check_together(render_request *request) {
     if (request->camera.projection == SNELL_CALIBRATED && !request->settings.width) {
         return complain(EXIT_WRONG_CALL, "--intrinsics needs the --size of their picture");
     }
+    if (request->checkpoint_seconds > 0 && !request->checkpoint) {
+        return complain(EXIT_WRONG_CALL, "--checkpoint-every needs --checkpoint FILE");
+    }
+    if (request->checkpoint_seconds == 0) {
+        request->checkpoint_seconds = CHECKPOINT_SECONDS;
+    }
     request->render.threads = request->build.threads;
-    return EXIT_DONE;
+    return check_integrator(request);
 }
 
 int read_render_request(int count, char **words, render_request *request) {
@@ -391,7 +380,7 @@ int read_render_request(int count, char **words, render_request *request) {
     if (!request->files) {
         return complain(EXIT_FAILED, "there is not enough memory");
     }
-    int status = read_files(&(grammar){help, ":ho:q", flags, apply}, count, words, request, 0,
+    int status = read_files(&(grammar){render_help, ":ho:q", flags, apply}, count, words, request, 0,
                             count, request->files, &request->file_count);
     return status == EXIT_DONE && request->file_count >= 0 ? check_together(request) : status;
 }

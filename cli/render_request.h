@@ -4,7 +4,7 @@
 
 #include "command.h"
 
-enum { MAX_LIGHTS = 64 };
+enum { MAX_LIGHTS = 64, CHECKPOINT_SECONDS = 60 };
 
 /* Where a flag was not given, the file's own setting holds. */
 typedef struct render_request {
@@ -14,10 +14,12 @@ typedef struct render_request {
     const char *output;                /* NULL: named after the file */
     const char *format, *layer_format; /* extensions without their dots; may be NULL */
     const char *stats;
-    bool quiet, skips_existing, only_layers;
+    bool quiet, skips_existing, only_layers, uses_mpi;
+    const char *checkpoint;
+    double checkpoint_seconds;
 
     snell_settings settings;
-    bool has_exposure, has_tone, has_near;
+    bool has_exposure, has_tone, has_near, has_aperture;
     snell_build_options build;
     snell_render_options render;
 
@@ -30,6 +32,8 @@ typedef struct render_request {
     size_t light_count;
     double lights[MAX_LIGHTS][3];
 } render_request;
+
+extern const char render_help[];
 
 int read_render_request(int count, char **words, render_request *request);
 

@@ -9,6 +9,17 @@ target_compile_definitions(snell_cli PRIVATE _DEFAULT_SOURCE)
 target_include_directories(snell_cli PRIVATE ${snell_SOURCE_DIR}/viewer)
 target_link_libraries(snell_cli PRIVATE snell_render m)
 
+# Open MPI is not linked but opened for --mpi, so the command starts where it is missing.
+option(SNELL_USE_MPI "Build --mpi, if Open MPI is there" ON)
+target_link_libraries(snell_cli PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+if(SNELL_USE_MPI)
+  pkg_check_modules(SNELL_MPI ompi-c)
+endif()
+if(SNELL_USE_MPI AND SNELL_MPI_FOUND)
+  snell_name_plugin(snell_cli SNELL_MPI_FILE "libmpi[.]" "${SNELL_MPI_LINK_LIBRARIES}")
+  target_include_directories(snell_cli SYSTEM PRIVATE ${SNELL_MPI_INCLUDE_DIRS})
+endif()
+
 # Puts the files into the command, as the list NAME of viewer/embedded.h.
 function(snell_embed name)
   set(script ${snell_SOURCE_DIR}/viewer/embed.cmake)

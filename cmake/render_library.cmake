@@ -1,4 +1,4 @@
-# libsnell-render: src/world to src/render.
+# libsnell-render: src/world to src/job.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SNELL_FORMATS REQUIRED jansson>=2.14 zlib)
 
@@ -24,14 +24,14 @@ option(SNELL_USE_OPENEXR "Read and write EXR with OpenEXR, if it is there" ON)
 option(SNELL_USE_ASSIMP "Read FBX, DAE, 3MF, 3DS, OFF and Draco with Assimp, if it is there" ON)
 
 # Defines the macro as the name by which the library is opened when a file needs it.
-function(snell_name_plugin macro pattern libraries)
+function(snell_name_plugin target macro pattern libraries)
   list(FILTER libraries INCLUDE REGEX "${pattern}")
   list(GET libraries 0 library)
   execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers ERROR_QUIET)
   if(headers MATCHES "SONAME +([^\n]+)")
     cmake_path(REPLACE_FILENAME library ${CMAKE_MATCH_1})
   endif()
-  target_compile_definitions(snell_render_objects PRIVATE ${macro}="${library}")
+  target_compile_definitions(${target} PRIVATE ${macro}="${library}")
 endfunction()
 
 set(SNELL_RENDER_REQUIRES "jansson zlib")
@@ -49,17 +49,19 @@ if(SNELL_USE_OPENEXR)
   pkg_check_modules(SNELL_OPENEXR OpenEXR>=3.1)
 endif()
 if(SNELL_USE_OPENEXR AND SNELL_OPENEXR_FOUND)
-  snell_name_plugin(SNELL_OPENEXR_FILE "libOpenEXR[-.]" "${SNELL_OPENEXR_LINK_LIBRARIES}")
-  snell_name_plugin(SNELL_OPENEXR_CORE_FILE "libOpenEXRCore" "${SNELL_OPENEXR_LINK_LIBRARIES}")
+  snell_name_plugin(snell_render_objects SNELL_OPENEXR_FILE "libOpenEXR[-.]" "${SNELL_OPENEXR_LINK_LIBRARIES}")
+  snell_name_plugin(snell_render_objects SNELL_OPENEXR_CORE_FILE "libOpenEXRCore" "${SNELL_OPENEXR_LINK_LIBRARIES}")
   target_include_directories(snell_render_objects SYSTEM PRIVATE ${SNELL_OPENEXR_INCLUDE_DIRS})
 endif()
 if(SNELL_USE_ASSIMP)
   pkg_check_modules(SNELL_ASSIMP assimp>=5.2)
 endif()
 if(SNELL_USE_ASSIMP AND SNELL_ASSIMP_FOUND)
-  snell_name_plugin(SNELL_ASSIMP_FILE "libassimp" "${SNELL_ASSIMP_LINK_LIBRARIES}")
+  snell_name_plugin(snell_render_objects SNELL_ASSIMP_FILE "libassimp" "${SNELL_ASSIMP_LINK_LIBRARIES}")
   target_include_directories(snell_render_objects SYSTEM PRIVATE ${SNELL_ASSIMP_INCLUDE_DIRS})
 endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/path.cmake)
 
 # libsnell.so hides src/base, so the shared library has its own copy. The static one shares it.
 add_library(snell_render SHARED

@@ -16,7 +16,7 @@ SHARED = [QUERY_HEADER, "src/base", "src/simd"]
 # In each stack, a layer may include itself and those before it.
 STACKS = [
     [*SHARED, "src/shape", "src/accel", "src/gpu", "src/query"],
-    [*SHARED, RENDER_HEADER, "src/world", "src/format", "src/render"],
+    [*SHARED, RENDER_HEADER, "src/world", "src/format", "src/render", "src/job"],
     [QUERY_HEADER, RENDER_HEADER, "viewer", "cli"],
     [QUERY_HEADER, RENDER_HEADER, "examples"],
 ]

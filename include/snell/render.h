@@ -405,7 +405,10 @@ typedef struct snell_camera {
     /* fx, fy and cx, cy in pixels, as OpenCV has them: the top left pixel's centre is 0, 0. */
     double focal[2], principal[2];
     const char *name; /* may be NULL */
-    uint64_t reserved[32];
+    /* A thin lens of this diameter, in the world's units, for SNELL_PATH; 0: a pinhole. */
+    double aperture;
+    double focus_distance; /* along the axis, to the plane that is sharp; 0: as far as `at` */
+    uint64_t reserved[30];
 } snell_camera;
 
 /* Sets the eye, at and up from a row-major 4x4 matrix that takes the camera's frame to the world's.
@@ -464,20 +467,37 @@ SNELL_API snell_status snell_choose_camera(const snell_stage *stage, double aspe
  * picture that is a pixel smaller each way, and none is dropped for its weight. The defaults are
  * one sample and a depth of 5, which may be at most 16. */
 #define SNELL_RENDER_SPD 2U
+/* Open Image Denoise cleans a path-traced picture. Where it is missing: SNELL_UNSUPPORTED. */
+#define SNELL_RENDER_DENOISE 4U
+
+typedef enum snell_integrator {
+    SNELL_WHITTED = 0, /* hard shadows, perfect mirrors and clear glass, without noise */
+    SNELL_PATH         /* all bounced light, with noise that fades as the samples grow */
+} snell_integrator;
+
+#define SNELL_PATH_SAMPLES 64
 
 typedef struct snell_render_options {
     /* NULL: the world's. What it leaves open is chosen as by snell_choose_camera. */
     const snell_camera *camera;
-    uint32_t samples; /* a pixel; one goes through its centre; 0: 4 */
-    uint32_t depth;   /* the longest chain of rays, counting the camera's; 0: 8 */
-    uint64_t seed;    /* shifts the samples within the pixel, if there are several */
+    uint32_t samples; /* a pixel; one goes through its centre; 0: 4, or SNELL_PATH_SAMPLES */
+    uint32_t depth;   /* the longest chain of rays, counting the camera's; 0: 8, or for paths any */
+    uint64_t seed;    /* shifts the samples within the pixel, if there are several, and picks paths */
     uint32_t flags;
     unsigned threads; /* these three as in snell_build_options */
     snell_task_runner *run_tasks;
     void *pool;
     snell_progress *progress; /* may be NULL */
     void *progress_context;
-    uint64_t reserved[32];
+
+    snell_integrator integrator;
+    /* These two are for SNELL_PATH. A sample is dimmed until no channel is above `clamp`, which
+     * removes sparkles and loses their light; 0: never. */
+    float clamp;
+    /* Ends the render after about this long, though not before each pixel has a sample. `samples`
+     * is then the most, and by default SNELL_MAX_SAMPLES. 0: no limit. */
+    double seconds;
+    uint64_t reserved[30];
 } snell_render_options;
 
 typedef struct snell_render_stats {
@@ -488,8 +508,8 @@ typedef struct snell_render_stats {
     uint64_t reserved[16];
 } snell_render_stats;
 
-/* Renders by Whitted's method. `stats` may be NULL. After SNELL_CANCELLED or SNELL_OUT_OF_MEMORY,
- * each pixel is either finished or untouched. */
+/* `stats` may be NULL. After SNELL_CANCELLED or SNELL_OUT_OF_MEMORY, each pixel is either finished
+ * or untouched; a film keeps what is half done. */
 SNELL_API snell_status snell_render(const snell_stage *stage, const snell_render_options *options,
                                     const snell_picture *picture, snell_render_stats *stats);
 
@@ -502,6 +522,82 @@ SNELL_API snell_status snell_choose_exposure(const snell_stage *stage,
  * snell_render_options. */
 SNELL_API snell_status snell_camera_rays(const snell_stage *stage, const snell_camera *camera,
                                          uint32_t width, uint32_t height, snell_ray *rays);
+
+/* The red, green and blue radiance that comes back along each ray in snell_stage_scene, as the mean
+ * of `samples` paths, whatever the options' integrator. A ray that reaches tmax sees the sky. One
+ * that is bad, or has a negative tmin, gets zero. Its noise depends on the seed and on its place in
+ * the list. The camera matters only to automatic lights, and to which way is up for a sky. */
+SNELL_API snell_status snell_trace_radiance(const snell_stage *stage,
+                                            const snell_render_options *options,
+                                            const snell_ray *rays, float *radiance, size_t count,
+                                            snell_render_stats *stats);
+
+/* ---- Films ----------------------------------------------------------------------------------- */
+
+/* A render in progress: the sums of each pixel's samples, in square tiles. It can be looked at,
+ * saved, resumed and shared out, and however that is done it comes to the bits of snell_render. By
+ * Whitted's method a tile gets all its samples at once.
+ *
+ * A film borrows its stage, and the options' pool. One thread at a time may use it. */
+typedef struct snell_film snell_film;
+
+#define SNELL_FILM_TRANSPARENT 1U /* it is for a picture with alpha */
+
+/* It ignores the options' seconds and progress, which each goal gives anew. */
+SNELL_API snell_status snell_film_create(const snell_stage *stage,
+                                         const snell_render_options *options, uint32_t width,
+                                         uint32_t height, uint32_t flags, snell_film **film);
+
+/* NULL is allowed. */
+SNELL_API void snell_film_destroy(snell_film *film);
+
+typedef struct snell_film_info {
+    uint32_t samples;       /* that the options ask for */
+    uint32_t least_samples; /* that any tile has */
+    double mean_samples;    /* of the tiles */
+    size_t tiles, tile_bytes;
+    uint32_t tile_side; /* in pixels */
+    uint64_t reserved[16];
+} snell_film_info;
+
+/* All zero for NULL. A goal's progress callback may call it. */
+SNELL_API snell_film_info snell_film_describe(const snell_film *film);
+
+typedef struct snell_film_goal {
+    uint32_t samples; /* that each tile should have in all; 0: those that the options ask for */
+    uint32_t flags;   /* none is defined */
+    double seconds;   /* as in snell_render_options, but by Whitted's method it may end sooner */
+    size_t first_tile, tile_count; /* a count of 0: all the rest */
+    snell_progress *progress;      /* may be NULL */
+    void *progress_context;
+    uint64_t reserved[16];
+} snell_film_goal;
+
+/* Adds samples, evenly over the tiles, until the goal is met. Whatever it returns, the film is
+ * sound, and `stats`, which may be NULL, has grown by the work that was done. */
+SNELL_API snell_status snell_film_add_samples(snell_film *film, const snell_film_goal *goal,
+                                              snell_render_stats *stats);
+
+/* The picture so far, denoised if the options ask. It has the film's size, and alpha just if the
+ * film is transparent. A tile with no samples is zero. */
+SNELL_API snell_status snell_film_develop(snell_film *film, const snell_picture *picture);
+
+/* A checkpoint, which appears whole or not at all. */
+SNELL_API snell_status snell_film_save(snell_film *film, const char *path);
+
+/* Replaces all the tiles. SNELL_BAD_FILE says whether the file is damaged, or from another version,
+ * scene, camera or settings, or has more samples than the options ask for. */
+SNELL_API snell_status snell_film_resume(snell_film *film, const char *path);
+
+/* A hash of all that decides the samples. Films may exchange tiles if theirs are the same. */
+SNELL_API uint64_t snell_film_fingerprint(snell_film *film);
+
+/* For sharing the work: tiles as `count` times tile_bytes, in this machine's byte order. Each
+ * begins with the number of its samples, as a uint64_t. */
+SNELL_API snell_status snell_film_get_tiles(const snell_film *film, size_t first, size_t count,
+                                            void *bytes);
+SNELL_API snell_status snell_film_set_tiles(snell_film *film, size_t first, size_t count,
+                                            const void *bytes);
 
 /* ---- Layers ---------------------------------------------------------------------------------- */
 

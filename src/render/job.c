@@ -7,10 +7,32 @@
 
 enum { DEFAULT_SAMPLES = 4, DEFAULT_DEPTH = 8, SPD_DEPTH = 5, MOST_SPD_DEPTH = 16 };
 
+static snell_status check_integrator(const snell_render_options *options) {
+    if ((unsigned)options->integrator > SNELL_PATH) {
+        return SNL_REFUSE(SNELL_UNSUPPORTED, "the integrator is unknown");
+    }
+    if (!(options->clamp >= 0 && options->seconds >= 0 && isfinite(options->clamp) &&
+          isfinite(options->seconds))) {
+        return SNL_REFUSE(SNELL_BAD_ARGUMENT, "the clamp and the time must be finite, and 0 or more");
+    }
+    const bool for_paths =
+        options->clamp > 0 || options->seconds > 0 || options->flags & SNELL_RENDER_DENOISE;
+    if (options->integrator == SNELL_WHITTED && for_paths) {
+        return SNL_REFUSE(SNELL_BAD_ARGUMENT,
+                          "a clamp, a time limit and denoising need the path integrator");
+    }
+    if (options->integrator == SNELL_PATH && options->flags & ~SNELL_RENDER_DENOISE) {
+        return SNL_REFUSE(SNELL_BAD_ARGUMENT,
+                          "opaque shadows and the SPD's conditions need Whitted's method");
+    }
+    return SNELL_OK;
+}
+
 snell_status snl_check_render_options(const snell_render_options **options) {
     static const snell_render_options defaults;
     const snell_render_options *given = *options = *options ? *options : &defaults;
-    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_render_options", given, SNELL_RENDER_OPAQUE_SHADOWS | SNELL_RENDER_SPD));
+    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_render_options", given, SNELL_RENDER_OPAQUE_SHADOWS | SNELL_RENDER_SPD | SNELL_RENDER_DENOISE));
+    SNL_REQUIRE(check_integrator(given));
     if (given->samples > SNELL_MAX_SAMPLES || given->depth > SNELL_MAX_DEPTH) {
         return SNL_REFUSE(SNELL_OVER_LIMIT, "there may be at most %d samples and a depth of %d",
                           SNELL_MAX_SAMPLES, SNELL_MAX_DEPTH);

@@ -18,6 +18,10 @@ snell_status snl_prepare_pinhole(const snell_stage *stage, const snell_camera *c
     pinhole->parallel = parallel;
     pinhole->z_is_up = stage->world->up.z > 0 || (whole.up[0] == 0 && whole.up[1] == 0 && whole.up[2] > 0);
     pinhole->near_distance = whole.near_distance;
+    pinhole->lens_radius = whole.aperture / 2;
+    pinhole->focus_distance = whole.focus_distance > 0
+                                  ? whole.focus_distance
+                                  : vec3_length(vec3_sub(vec3_from_doubles(whole.at), eye));
     pinhole->pixel_width = pinhole->pixel_height = 2 * pinhole->half_height / height;
     if (whole.projection == SNELL_CALIBRATED) {
         pinhole->half_width = whole.width / (2 * whole.focal[0]);

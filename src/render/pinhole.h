@@ -13,6 +13,7 @@ typedef struct snl_pinhole {
     double middle_right, middle_up;   /* of the picture, from the axis */
     double pixel_width, pixel_height; /* zero unless it is for a picture of some size */
     double near_distance;
+    double lens_radius, focus_distance; /* only paths use these */
     bool z_is_up;
     bool parallel; /* an orthographic camera, which is no pinhole but serves as one */
 } snl_pinhole;

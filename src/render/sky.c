@@ -20,17 +20,22 @@ vec3 snl_sky_direction(double u, double v) {
     return (vec3){from_top.sine * longitude.cosine, from_top.cosine, from_top.sine * longitude.sine};
 }
 
-static snl_patch patch_toward(vec3 direction) {
+snl_patch snl_sky_patch(vec3 direction) {
     const double level = sqrt(direction.x * direction.x + direction.z * direction.z);
     return (snl_patch){.u = 0.5 + snl_atan2(direction.z, direction.x) / (2 * SNL_PI),
                        .v = snl_atan2(level, direction.y) / SNL_PI};
 }
 
+rgb snl_read_sky(const snl_sky_light *light, const snl_patch *patch) {
+    return quad_min(snl_filter_image(light->image, &around, patch) * light->radiance,
+                    quad_splat(1e30F));
+}
+
 rgb snl_sky_radiance(const snl_sky_light *light, vec3 direction, float spread) {
-    snl_patch patch = patch_toward(direction);
+    snl_patch patch = snl_sky_patch(direction);
     patch.spans[0][0] = spread / (float)(2 * SNL_PI);
     patch.spans[1][1] = spread / (float)SNL_PI;
-    return quad_min(snl_filter_image(light->image, &around, &patch) * light->radiance, quad_splat(1e30F));
+    return snl_read_sky(light, &patch);
 }
 
 static rgb read_blur(const snl_sky_light *light, int blur, const snl_patch *patch) {
@@ -48,7 +53,7 @@ rgb snl_blurred_sky(const snl_sky_light *light, vec3 direction, float alpha) {
     for (; blur + 1 < SNL_SKY_BLURS && alpha < alpha_of_blur; blur++) {
         alpha_of_blur /= 2;
     }
-    const snl_patch patch = patch_toward(direction);
+    const snl_patch patch = snl_sky_patch(direction);
     const rgb sharper = read_blur(light, blur, &patch);
     const float toward_softer = clamp_to_unit(alpha / alpha_of_blur - 1);
     return blur ? sharper + (read_blur(light, blur - 1, &patch) - sharper) * toward_softer : sharper;

@@ -81,3 +81,15 @@ void snl_survey_hits(const snell_stage *stage, const snl_look *sky, const snell_
         survey->curve_of[i] = (const float *)&flat;
     }
 }
+
+/* The mesh's own curve still says how far shadow rays are lifted. */
+void snl_set_normal(snl_survey *survey, size_t index, quad normal) {
+    snl_curve *curve = &survey->own_curves[index];
+    *curve = *(const snl_curve *)survey->curve_of[index];
+    for (int i = 0; i < 3; i++) {
+        normal[3] = curve->normals[i][3];
+        curve->normals[i] = normal;
+    }
+    survey->curve_of[index] = (const float *)curve;
+    survey->curved = true;
+}

@@ -21,6 +21,9 @@ typedef struct snl_survey {
 void snl_survey_hits(const snell_stage *stage, const snl_look *sky, const snell_hit *hits,
                      size_t count, snl_survey *survey);
 
+/* Gives a hit the shading normal that a map has bent. */
+void snl_set_normal(snl_survey *survey, size_t index, quad normal);
+
 /* For a hit, until it is given a look of its own. */
 static inline const snl_finish *surveyed_finish(const snl_survey *survey, size_t index) {
     _Static_assert(offsetof(snl_finish, look) == 0, "a finish starts with its look");

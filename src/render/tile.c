@@ -144,29 +144,13 @@ static void expose(tile *square, cursor at, const rgb *radiance, size_t count, s
     }
 }
 
-/* The mean's fourth lane is the share of the pixel that shows the background. */
-SNL_INLINE void develop_pixel(const snl_film *film, snell_pixel_format format, rgb mean, void *pixel) {
-    if (format == SNELL_RGB_FLOAT) {
-        rgb_to_floats(mean, pixel);
-    } else if (format == SNELL_RGB_SRGB8) {
-        encode_srgb(&film->srgb, mean, pixel);
-    } else {
-        mean[ALPHA] = clamp_to_unit(1 - mean[ALPHA]);
-        if (format == SNELL_RGBA_FLOAT) {
-            quad_store(pixel, mean);
-        } else {
-            encode_srgba(&film->srgb, mean, pixel);
-        }
-    }
-}
-
 SNL_INLINE void develop(const snl_film *film, const tile *square, uint32_t samples, snell_pixel_format format) {
     char *restrict corner = picture_pixel(film->picture, square->left, square->top);
     const size_t size = picture_pixel_size(film->picture);
     const size_t stride = picture_stride(film->picture);
     for (size_t i = 0, count = square->pixel_count; i < count; i++) {
         const size_t pixel = square->pixels[i];
-        develop_pixel(film, format, square->sums[i] / (float)samples,
+        develop_pixel(&film->srgb, format, square->sums[i] / (float)samples,
                       corner + pixel / SNL_TILE_SIDE * stride + pixel % SNL_TILE_SIDE * size);
     }
 }
@@ -176,7 +160,7 @@ static void develop_sky(const snl_film *film, const tile *square, rgb sky) {
     const size_t size = picture_pixel_size(picture);
     float row[4 * SNL_TILE_SIDE];
     for (size_t column = 0; column < square->width; column++) {
-        develop_pixel(film, picture->format, sky, (char *)row + column * size);
+        develop_pixel(&film->srgb, picture->format, sky, (char *)row + column * size);
     }
     for (size_t i = 0; i < square->height; i++) {
         memcpy(picture_pixel(picture, square->left, square->top + i), row, square->width * size);

@@ -32,6 +32,22 @@ typedef struct snl_film {
 snell_status snl_prepare_film(snl_film *film, const snell_picture *picture, uint32_t samples,
                               uint64_t seed);
 
+/* The mean's fourth lane is the share of the pixel that shows the background. */
+SNL_INLINE void develop_pixel(const snl_srgb_encoder *srgb, snell_pixel_format format, rgb mean, void *pixel) {
+    if (format == SNELL_RGB_FLOAT) {
+        rgb_to_floats(mean, pixel);
+    } else if (format == SNELL_RGB_SRGB8) {
+        encode_srgb(srgb, mean, pixel);
+    } else {
+        mean[ALPHA] = clamp_to_unit(1 - mean[ALPHA]);
+        if (format == SNELL_RGBA_FLOAT) {
+            quad_store(pixel, mean);
+        } else {
+            encode_srgba(srgb, mean, pixel);
+        }
+    }
+}
+
 /* A tile's bits depend only on its index. It is written whole or not at all. */
 snell_status snl_render_tile(const snl_film *film, snl_wavefront *wave, size_t index);
 

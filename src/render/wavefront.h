@@ -91,6 +91,7 @@ typedef struct snl_wavefront {
     const snl_setup *setup;
     snl_relay *relay; /* NULL unless its rays go to a GPU */
     snell_render_stats stats;
+    struct snl_tracer *tracer; /* NULL, or the further batches of the path tracer */
     bool saw_only_sky; /* then the radiance is not filled in */
 
     /* The rays that are yet to be traced, as a stack. */

@@ -25,6 +25,7 @@ snl_wavefront *snl_create_wavefront(const snl_setup *setup) {
 
 void snl_destroy_wavefront(snl_wavefront *wave) {
     if (wave) {
+        free(wave->tracer);
         free(wave->waiting_rays.items);
         free(wave->waiting_paths.items);
         free(wave);
@@ -83,18 +84,6 @@ static snl_look *take_own_look(snl_wavefront *wave, size_t index) {
     return look;
 }
 
-/* The mesh's own curve still says how far shadow rays are lifted. */
-static void set_normal(snl_survey *survey, size_t index, quad normal) {
-    snl_curve *curve = &survey->own_curves[index];
-    *curve = *(const snl_curve *)survey->curve_of[index];
-    for (int i = 0; i < 3; i++) {
-        normal[3] = curve->normals[i][3];
-        curve->normals[i] = normal;
-    }
-    survey->curve_of[index] = (const float *)curve;
-    survey->curved = true;
-}
-
 static void give_own_look(snl_wavefront *wave, size_t index) {
     snl_path *path = &wave->paths[index];
     const snl_sight sight = wave_sight(wave, wave->rays, index, path->length);
@@ -103,7 +92,7 @@ static void give_own_look(snl_wavefront *wave, size_t index) {
     snl_coat coat;
     quad normal = {0};
     if (snl_find_coat(&sight, SNL_ALL_MAPS, &coat, &normal)) {
-        set_normal(&wave->survey, index, normal);
+        snl_set_normal(&wave->survey, index, normal);
     }
     if (coat.opacity < 1) {
         queue_onward(wave, index, path->weight * (1 - coat.opacity), &path->inside);

@@ -46,6 +46,11 @@ snell_status snl_check_camera(const snell_camera *camera) {
     if (!isfinite(camera->near_distance) || camera->near_distance < 0) {
         return SNL_REFUSE(SNELL_BAD_ARGUMENT, "the camera's near distance must be 0 or more");
     }
+    if (!(camera->aperture >= 0 && camera->aperture <= SNELL_MAX_COORDINATE &&
+          camera->focus_distance >= 0 && camera->focus_distance <= SNELL_MAX_COORDINATE)) {
+        return SNL_REFUSE(SNELL_BAD_ARGUMENT,
+                          "the camera's aperture and focus must be from 0 to 1e18");
+    }
     if (camera->flags & open) {
         return SNELL_OK;
     }

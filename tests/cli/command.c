@@ -205,7 +205,7 @@ static void a_wrong_call_exits_with_2(void **state) {
         {"render never.obj --intrinsics 1,1,0,0", "--size"},
         {"render never.obj --pose 1,0,0", "16 numbers"},
         {"render never.obj --only-layers", "needs --layers"},
-        {"render never.obj --integrator path", "not supported"},
+        {"render never.obj --denoise", "needs --integrator path"},
         {"render never.obj --layers depth,z", "depth,range"},
         {"render never.obj -o never.gif", "only .png, .jpg"},
         {"render never.obj --stats ./never.obj", "overwrite"}};

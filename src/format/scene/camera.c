@@ -52,6 +52,8 @@ static snell_status read_lens(const json_t *object, snell_camera *camera) {
     SNL_REQUIRE(snl_json_number(object, "fov", &camera->fov));
     SNL_REQUIRE(snl_json_number(object, "height", &camera->view_height));
     SNL_REQUIRE(snl_json_number(object, "near", &camera->near_distance));
+    SNL_REQUIRE(snl_json_number(object, "aperture", &camera->aperture));
+    SNL_REQUIRE(snl_json_number(object, "focus", &camera->focus_distance));
     SNL_REQUIRE(snl_read_scene_size(object, &camera->width, &camera->height));
     if (json_object_get(object, "fov") && camera->fov == 0) {
         return SNL_REFUSE(SNELL_BAD_FILE, "\"fov\" must be above zero");
@@ -67,7 +69,7 @@ static snell_status read_lens(const json_t *object, snell_camera *camera) {
 snell_status snl_read_scene_camera(snl_scene_reader *scene, const json_t *object) {
     snell_camera camera = {0};
     double pose[16] = {0};
-    SNL_REQUIRE(snl_json_check_keys(object, SNL_JSON_KEYS("name", "type", "eye", "at", "up", "pose", "fov", "height", "intrinsics", "size", "near")));
+    SNL_REQUIRE(snl_json_check_keys(object, SNL_JSON_KEYS("name", "type", "eye", "at", "up", "pose", "fov", "height", "intrinsics", "size", "near", "aperture", "focus")));
     SNL_REQUIRE(snl_json_string(object, "name", &camera.name));
     SNL_REQUIRE(snl_json_vector(object, "eye", camera.eye));
     SNL_REQUIRE(snl_json_vector(object, "at", camera.at));

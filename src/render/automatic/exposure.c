@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { TRIAL_PIXELS = 4096 };
+enum { TRIAL_PIXELS = 4096, TRIAL_PATHS = 16 };
 
 /* The bright parts go to just under white, but may give way by three stops for the middle. */
 #define BRIGHT_LEVEL 0.6
@@ -35,7 +35,9 @@ static snell_status try_view(const snell_stage *stage, snell_render_options opti
     const uint32_t columns = (uint32_t)lesser(greater(sqrt(TRIAL_PIXELS * aspect), 1), TRIAL_PIXELS);
     const snell_picture picture = {pixels, columns, TRIAL_PIXELS / columns, .format = SNELL_RGBA_FLOAT};
     options.camera = &camera;
-    options.samples = 1;
+    options.samples = options.integrator == SNELL_PATH ? TRIAL_PATHS : 1;
+    options.seconds = 0;
+    options.flags &= ~SNELL_RENDER_DENOISE;
     options.progress = NULL;
     SNL_REQUIRE(snell_render(stage, &options, &picture, NULL));
     *exposure = meter(pixels, (size_t)picture.width * picture.height, levels);

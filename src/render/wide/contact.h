@@ -75,7 +75,12 @@ SNL_INLINE triples contact_origin(const snell_surface *surfaces, const contact *
                      step_on_axis(surfaces, 2, at->facing.z, length)};
 }
 
-static void pass_interfaces(const snl_wavefront *wave, size_t count, float *ratios) {
+/* Only light that comes in low needs the lift, and elsewhere it would move shadows for nothing. */
+SNL_INLINE vfloat lift_share(vfloat cosine) {
+    return at_most_one(positive_part((0.7F - cosine) * (1 / 0.3F)));
+}
+
+static inline void pass_interfaces(const snl_wavefront *wave, size_t count, float *ratios) {
     for (size_t first = 0; first < count; first += LANES) {
         contact at = find_contact(wave, wave->shadows.rays, first);
         vfloat cosine = at_most_one(vabs(triples_dot(at.shading, at.direction)));

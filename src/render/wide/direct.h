@@ -3,7 +3,7 @@
 #ifndef SNELL_RENDER_WIDE_DIRECT_H
 #define SNELL_RENDER_WIDE_DIRECT_H
 
-#include "render/wide/fresnel.h"
+#include "render/wide/contact.h"
 #include "render/wide/shadows.h"
 
 #include <float.h>
@@ -81,11 +81,6 @@ SNL_INLINE triples highlight(const snl_lit_points *list, size_t first, triples n
 SNL_INLINE vmask is_negligible(triples response) {
     const vfloat least = splat(SNL_LEAST_WEIGHT / (float)SNL_PI);
     return less(response.x, least) & less(response.y, least) & less(response.z, least);
-}
-
-/* Only light that comes in low needs the lift, and elsewhere it would move shadows for nothing. */
-SNL_INLINE vfloat lift_share(vfloat cosine) {
-    return at_most_one(positive_part((0.7F - cosine) * (1 / 0.3F)));
 }
 
 /* Inlined once for each kind of lamp, so that no loop asks which it is. */

@@ -22,6 +22,27 @@ static snell_status render(snl_setup *setup, const snell_render_options *options
     return status;
 }
 
+static snell_status render_on_film(const snell_stage *stage, const snell_render_options *options,
+                                   const snell_picture *picture, snell_render_stats *stats) {
+    const double start = snl_seconds();
+    snell_film *film = NULL;
+    SNL_REQUIRE(snell_film_create(stage, options, picture->width, picture->height,
+                                  picture_channels(picture) == 4 ? SNELL_FILM_TRANSPARENT : 0,
+                                  &film));
+    const snell_film_goal goal = {.seconds = options->seconds,
+                                  .progress = options->progress,
+                                  .progress_context = options->progress_context};
+    snell_render_stats total = {0};
+    snell_status status = snell_film_add_samples(film, &goal, &total);
+    status = status == SNELL_OK ? snell_film_develop(film, picture) : status;
+    snell_film_destroy(film);
+    total.seconds = snl_seconds() - start;
+    if (stats && status == SNELL_OK) {
+        *stats = total;
+    }
+    return status;
+}
+
 snell_status snell_render(const snell_stage *stage, const snell_render_options *options,
                           const snell_picture *picture, snell_render_stats *stats) {
     if (!stage || !picture) {
@@ -29,6 +50,9 @@ snell_status snell_render(const snell_stage *stage, const snell_render_options *
     }
     SNL_REQUIRE(snl_check_render_options(&options));
     SNL_REQUIRE(snl_check_picture(picture));
+    if (options->integrator == SNELL_PATH) {
+        return render_on_film(stage, options, picture, stats);
+    }
     snl_float_mode mode = snl_enter_standard_floats();
     double start = snl_seconds();
     snl_setup setup;

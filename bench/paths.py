@@ -1,0 +1,151 @@
+"""Holds the path tracer against Mitsuba 3: `agree` for its pictures, `race` for its speed."""
+
+import argparse
+import hashlib
+import itertools
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import drjit
+import mitsuba
+import numpy as np
+from paths_scenes import Picture, Scene, cornell_box, glass_room, interior, open_air
+
+ROOT = Path(__file__).resolve().parent.parent
+INTERIORS = ["classroom", "staircase", "bathroom"]
+BLOCK, TOLERANCE, FLOOR = 16, 0.01, 1.5
+mi: Any = mitsuba
+
+Renderer = Callable[[int, int], tuple[Picture, float]]  # samples, seed -> picture, seconds
+
+
+@dataclass
+class Bench:
+    snell: Path
+    folder: Path
+    side: int
+    threads: int
+
+    def run_snell(self, scene: Scene, samples: int, seed: int) -> tuple[Picture, float]:
+        output = self.folder / f"{scene.name}.pfm"
+        words = [self.snell, "render", scene.save(self.folder), "--integrator", "path", "-q"]
+        words += ["--size", f"{self.side}x{self.side}", "--samples", str(samples), "-o", output]
+        words += ["--seed", str(seed), "--threads", str(self.threads), "--stats", "-"]
+        words += ["--quality", "fast-trace"]
+        stats = json.loads(subprocess.check_output(list(map(str, words))))
+        pixels = np.frombuffer(output.read_bytes()[-12 * self.side**2 :], "<f4")
+        return pixels.reshape(self.side, self.side, 3)[::-1], stats["seconds"]["render"]
+
+    def load_mitsuba(self, scene: Scene, variant: str, sampler: str, roulette: int) -> Renderer:
+        mi.set_variant(variant)
+        drjit.set_thread_count(self.threads)
+        loaded = scene.for_mitsuba(mi, self.side, sampler, roulette)
+
+        def render(samples: int, seed: int) -> tuple[Picture, float]:
+            start = time.perf_counter()
+            picture = np.array(mi.render(loaded, spp=samples, seed=seed))
+            return picture, time.perf_counter() - start
+
+        return render
+
+    def cached(self, scene: Scene, key: str, make: Callable[[], Any]) -> Any:
+        digest = hashlib.sha256(f"{scene} {self.side} {key}".encode()).hexdigest()[:16]
+        path = self.folder / f"{scene.name}.{digest}.npy"
+        if not path.exists():
+            np.save(path, make())
+        return np.load(path)
+
+
+def block_means(picture: Picture) -> Any:
+    count = len(picture) // BLOCK
+    return picture.reshape(count, BLOCK, count, BLOCK, 3).mean((1, 3), dtype=float)
+
+
+def agree(bench: Bench, scene: Scene, samples: int) -> bool:
+    def converge() -> Picture:
+        return bench.load_mitsuba(scene, "llvm_ad_rgb", "multijitter", 5)(samples, 0)[0]
+
+    theirs = block_means(bench.cached(scene, f"mitsuba {samples}", converge))
+    ours = block_means(bench.run_snell(scene, samples, 0)[0])
+    worst = np.abs(ours / theirs - 1).max()
+    whole = ours.sum() / theirs.sum() - 1
+    print(f"{scene.name}: worst block and channel {worst:.2%}, whole picture {whole:+.3%}")
+    return bool(worst <= TOLERANCE)
+
+
+def race(bench: Bench, scene: Scene, samples: int, repeats: int) -> float:
+    """Returns Mitsuba's time to an error over Snell's, taking error to fall as 1 / time."""
+    many = 16 * samples
+    truth = bench.cached(scene, f"snell {many}", lambda: bench.run_snell(scene, many, 1000)[0])
+
+    def error_of(picture: Picture) -> float:
+        return float(np.mean((picture - truth) ** 2 / (truth**2 + (0.1 * np.median(truth)) ** 2)))
+
+    def warmed(setting: tuple[str, str, int]) -> Renderer:
+        render = bench.load_mitsuba(scene, *setting)
+        if setting[0] != "scalar_rgb":
+            render(samples, 0)  # compiles its kernel
+        return render
+
+    def cost_of(setting: tuple[str, str, int]) -> float:
+        picture, seconds = warmed(setting)(samples, 1)
+        return error_of(picture) * seconds
+
+    settings = list(itertools.product(["llvm_ad_rgb"], ["multijitter", "ldsampler"], [2, 5]))
+    settings += [("scalar_rgb", "multijitter", roulette) for roulette in (2, 5)]
+    key = f"settings {settings} {samples} {bench.threads}"
+    best = settings[bench.cached(scene, key, lambda: [cost_of(each) for each in settings]).argmin()]
+    sides: list[Renderer] = [partial(bench.run_snell, scene), warmed(best)]
+    runs = [[side(samples, 2 + seed) for side in sides] for seed in range(repeats)]
+    errors = np.mean([[error_of(picture) for picture, _ in run] for run in runs], 0)
+    seconds = np.min([[seconds for _, seconds in run] for run in runs], 0)
+    ratio = float(errors[1] * seconds[1] / (errors[0] * seconds[0]))
+    cells = [f"{seconds[i]:.3f} s | {errors[i]:.4f}" for i in (0, 1)]
+    print(f"| {scene.name} | {' | '.join(cells)} | {ratio:.1f} | {best} |", flush=True)
+    return ratio
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("task", choices=["agree", "race"])
+    parser.add_argument("scenes", nargs="*", help="only these")
+    parser.add_argument("--snell", type=Path, default=ROOT / "build/snell")
+    parser.add_argument("--side", type=int, help="in pixels (default: 64 to agree, 96 to race)")
+    parser.add_argument("--samples", type=int, help="(default: 4096 to agree, 64 to race)")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--repeats", type=int, default=4)
+    asked = parser.parse_args()
+    folder = asked.snell.resolve().parent / "bench_paths"
+    folder.mkdir(exist_ok=True)
+    mi.set_variant("scalar_rgb")
+    bench = Bench(asked.snell, folder, asked.side or (96 if asked.task == "race" else 64), asked.threads)
+
+    def chosen(scenes: list[Scene]) -> list[Scene]:
+        return [scene for scene in scenes if scene.name in asked.scenes or not asked.scenes]
+
+    if asked.task == "agree":
+        scenes = chosen([cornell_box(folder), glass_room(folder), open_air(folder, mi)])
+        verdicts = [agree(bench, scene, asked.samples or 4096) for scene in scenes]
+        return 0 if verdicts and all(verdicts) else 1
+    data = Path(os.environ.get("SNELL_DATA", ROOT.parent / "shared/data")) / "bench"
+    if not data.is_dir():
+        print(f"1 skipped: the race with Mitsuba, since {data} is missing")
+        return 77
+    print("| scene | Snell | error | Mitsuba | error | times as fast | Mitsuba's best setting |")
+    scenes = chosen([cornell_box(folder), *(interior(name, folder, data) for name in INTERIORS)])
+    ratios = [race(bench, scene, asked.samples or 64, asked.repeats) for scene in scenes]
+    mean = np.exp(np.mean(np.log(ratios)))
+    print(f"geometric mean {mean:.2f}, worst {min(ratios):.2f}")
+    return 0 if mean >= FLOOR else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

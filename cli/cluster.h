@@ -1,0 +1,37 @@
+/* The processes that mpirun started, and their messages. Open MPI is opened only for --mpi. Until
+ * then there is one rank, and it is rank 0. */
+#ifndef SNELL_CLI_CLUSTER_H
+#define SNELL_CLI_CLUSTER_H
+
+#include "command.h"
+
+enum { ANY_RANK = -1 };
+typedef enum message_tag { TO_COORDINATOR, TO_WORKER } message_tag;
+
+/* From here on, only rank 0 prints complaints. A second call does nothing. */
+int join_cluster(void);
+
+int own_rank(void);
+int rank_count(void);
+
+/* Every rank calls this at the same point, or else leaves. If any has failed, all fail, and rank 0
+ * says why. `value` becomes rank 0's. If `subject` is not NULL, all values must be the same. */
+int agree(int status, uint64_t *value, const char *subject);
+
+/* Agrees, and ends MPI. */
+int leave_cluster(int status);
+
+/* Every rank gives `size` bytes, and rank 0 gets them all, in order. */
+void gather_bytes(const void *own, void *all, size_t size);
+
+void send_bytes(int rank, message_tag tag, const void *bytes, size_t size);
+
+/* Returns the sender, or ANY_RANK after a short sleep if nothing has come. MPI's own wait would
+ * keep a core busy. */
+int poll_bytes(message_tag tag, void *bytes, size_t room);
+
+/* Calls `work` for each index below `count`, on whichever rank is free first. Rank 0 gets the sum of
+ * what the calls return, and the others 0. */
+size_t deal_out(size_t count, size_t (*work)(void *context, size_t index), void *context);
+
+#endif

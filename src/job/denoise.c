@@ -1,0 +1,122 @@
+/* Open Image Denoise, guided by what the camera's rays hit first. */
+#include "job/film.h"
+
+#include "format/plugin.h"
+
+#include <stdlib.h>
+
+#define TITLE "Open Image Denoise"
+
+#ifdef SNELL_OIDN_FILE
+
+#include <OpenImageDenoise/oidn.h>
+
+#define FUNCTIONS(each)                                                                            \
+    each(oidnNewDevice) each(oidnSetDeviceInt) each(oidnSetDeviceBool) each(oidnCommitDevice)      \
+        each(oidnNewFilter) each(oidnSetSharedFilterImage) each(oidnSetFilterBool)                 \
+            each(oidnCommitFilter) each(oidnExecuteFilter) each(oidnGetDeviceError)                \
+                each(oidnReleaseFilter) each(oidnReleaseDevice)
+
+static snell_status open_denoiser(void **oidn) {
+    static const char *const names[] = {FUNCTIONS(SNL_PLUGIN_NAME) NULL};
+    SNL_REQUIRE_AT(snl_open_plugin(TITLE, SNELL_OIDN_FILE, names, oidn), "cannot denoise");
+    return SNELL_OK;
+}
+
+snell_status snl_check_denoiser(void) {
+    void *oidn = NULL;
+    return open_denoiser(&oidn);
+}
+
+static float *normals_of(const snell_film *film) {
+    return film->guides + (size_t)3 * film->width * film->height;
+}
+
+static snell_status guide_tile(void *context, snl_wavefront *wave, size_t index) {
+    const snell_film *film = context;
+    snl_tracer *tracer = snl_tracer_of(&film->setup, wave);
+    if (tracer) {
+        snl_guide_square(tracer, film_square(film, index), film->guides, normals_of(film));
+    }
+    return tracer ? SNELL_OK : SNELL_OUT_OF_MEMORY;
+}
+
+static snell_status make_guides(snell_film *film) {
+    film->guides = calloc((size_t)film->width * film->height, 2 * sizeof(float[3]));
+    snell_render_stats unwanted = {0};
+    const snell_status status = film->guides
+                                    ? snl_run_tiles(&film->setup.base, &film->options,
+                                                    film->tile_count, guide_tile, film, &unwanted)
+                                    : SNL_REFUSE_MEMORY();
+    if (status != SNELL_OK) {
+        free(film->guides);
+        film->guides = NULL;
+    }
+    return status;
+}
+
+static void run_filter(void *oidn, OIDNFilter filter, const snell_film *film, quad *means) {
+    const struct {
+        const char *name;
+        void *pixels;
+        size_t pixel_size;
+    } images[] = {{"color", means, sizeof *means},
+                  {"albedo", film->guides, sizeof(float[3])},
+                  {"normal", normals_of(film), sizeof(float[3])},
+                  {"output", means, sizeof *means}};
+    for (size_t i = 0; i < sizeof images / sizeof *images; i++) {
+        SNL_FROM(oidn, oidnSetSharedFilterImage)
+        (filter, images[i].name, images[i].pixels, OIDN_FORMAT_FLOAT3, film->width, film->height, 0,
+         images[i].pixel_size, images[i].pixel_size * film->width);
+    }
+    SNL_FROM(oidn, oidnSetFilterBool)(filter, "hdr", true);
+    SNL_FROM(oidn, oidnCommitFilter)(filter);
+    SNL_FROM(oidn, oidnExecuteFilter)(filter);
+}
+
+snell_status snl_denoise(snell_film *film, quad *means) {
+    void *oidn = NULL;
+    SNL_REQUIRE(open_denoiser(&oidn));
+    SNL_REQUIRE(film->guides ? SNELL_OK : make_guides(film));
+    OIDNDevice device = SNL_FROM(oidn, oidnNewDevice)(OIDN_DEVICE_TYPE_CPU);
+    OIDNFilter filter = NULL;
+    if (device) {
+        SNL_FROM(oidn, oidnSetDeviceInt)
+        (device, "numThreads", (int)lesser(film->options.threads, 1024));
+        SNL_FROM(oidn, oidnSetDeviceBool)(device, "setAffinity", false);
+        SNL_FROM(oidn, oidnCommitDevice)(device);
+        filter = SNL_FROM(oidn, oidnNewFilter)(device, "RT");
+    }
+    if (filter) {
+        run_filter(oidn, filter, film, means);
+    }
+    const char *message = NULL;
+    const OIDNError error = SNL_FROM(oidn, oidnGetDeviceError)(device, &message);
+    const snell_status status =
+        error == OIDN_ERROR_NONE && filter
+            ? SNELL_OK
+            : SNL_REFUSE(error == OIDN_ERROR_OUT_OF_MEMORY ? SNELL_OUT_OF_MEMORY : SNELL_UNSUPPORTED,
+                         TITLE " failed: %s", message ? message : "it gave no reason");
+    if (filter) {
+        SNL_FROM(oidn, oidnReleaseFilter)(filter);
+    }
+    if (device) {
+        SNL_FROM(oidn, oidnReleaseDevice)(device);
+    }
+    return status;
+}
+
+#else
+
+snell_status snl_check_denoiser(void) {
+    SNL_REQUIRE_AT(refuse_missing_library(TITLE), "cannot denoise");
+    return SNELL_OK;
+}
+
+snell_status snl_denoise(snell_film *film, quad *means) {
+    (void)film;
+    (void)means;
+    return snl_check_denoiser();
+}
+
+#endif
