@@ -27,6 +27,7 @@ option(SNELL_USE_ASSIMP "Read FBX, DAE, 3MF, 3DS, OFF and Draco with Assimp, if 
 function(snell_name_plugin target macro pattern libraries)
   list(FILTER libraries INCLUDE REGEX "${pattern}")
   list(GET libraries 0 library)
+  file(REAL_PATH ${library} library)
   execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers ERROR_QUIET)
   if(headers MATCHES "SONAME +([^\n]+)")
     cmake_path(REPLACE_FILENAME library ${CMAKE_MATCH_1})

@@ -31,6 +31,7 @@ if(SNELL_BUILD_RENDERER)
   add_subdirectory(format)
   add_subdirectory(cli)
   add_subdirectory(viewer)
+  add_subdirectory(path)
 endif()
 
 add_subdirectory(gpu)

@@ -7,9 +7,9 @@
 
 enum { MOST_SECONDS = 120, RAMP_COLORS = 256 };
 
-typedef enum mode { SHADED, NORMALS, DEPTH, COST } mode;
+typedef enum mode { SHADED, PATHS, NORMALS, DEPTH, COST } mode;
 
-static const char *const mode_names[] = {"shaded", "normal", "depth", "cost", NULL};
+static const char *const mode_names[] = {"shaded", "path", "normal", "depth", "cost", NULL};
 static const snell_layer layer_of[] = {
     [NORMALS] = SNELL_LAYER_NORMAL, [DEPTH] = SNELL_LAYER_DEPTH, [COST] = SNELL_LAYER_COST};
 
@@ -49,6 +49,43 @@ static snell_status draw_layer(frame *job, const snell_stage *stage, mode shown)
         job->mean_cost += (double)layers.cost[i] / (double)count;
     }
     free(values);
+    return status;
+}
+
+static bool is_same_view(const kept_film *kept, const frame *job, const snell_stage *stage) {
+    const snell_camera *camera = job->options.camera;
+    bool same = kept->stage == stage && kept->width == job->picture.width &&
+                kept->height == job->picture.height && kept->camera.fov == camera->fov;
+    for (int i = 0; i < 3; i++) {
+        same = same && kept->camera.eye[i] == camera->eye[i] &&
+               kept->camera.at[i] == camera->at[i] && kept->camera.up[i] == camera->up[i];
+    }
+    return same;
+}
+
+/* A page asks for ever more samples of one view, so the last film is kept, and grows. A frame that
+ * uses it takes it away for that time. */
+static snell_status trace_paths(frame *job, viewer *app, const snell_stage *stage) {
+    const uint32_t samples = job->options.samples;
+    kept_film *kept = atomic_exchange(&app->last_film, NULL);
+    snell_status status = SNELL_OK;
+    if (!kept || !is_same_view(kept, job, stage) ||
+        snell_film_describe(kept->film).least_samples > samples) {
+        forget_film(kept);
+        kept = malloc(sizeof *kept);
+        if (!kept) {
+            return SNELL_OUT_OF_MEMORY;
+        }
+        *kept = (kept_film){NULL, stage, *job->options.camera, job->picture.width,
+                            job->picture.height};
+        job->options.integrator = SNELL_PATH;
+        job->options.samples = MAX_FRAME_SAMPLES;
+        status = snell_film_create(stage, &job->options, kept->width, kept->height, 0, &kept->film);
+    }
+    const snell_film_goal goal = {samples, .progress = is_wanted, .progress_context = job};
+    status = status == SNELL_OK ? snell_film_add_samples(kept->film, &goal, &job->stats) : status;
+    status = status == SNELL_OK ? snell_film_develop(kept->film, &job->picture) : status;
+    forget_film(status == SNELL_OK ? atomic_exchange(&app->last_film, kept) : kept);
     return status;
 }
 
@@ -94,7 +131,8 @@ void answer_frame(exchange *call) {
     job.deadline = viewer_seconds() + MOST_SECONDS;
     job.picture.pixels = malloc((size_t)3 * job.picture.width * job.picture.height);
     snell_status status = !job.picture.pixels ? SNELL_OUT_OF_MEMORY
-                          : shown == SHADED
+                          : shown == PATHS ? trace_paths(&job, app, built->stage)
+ : shown == SHADED
                               ? snell_render(built->stage, &job.options, &job.picture, &job.stats)
                               : draw_layer(&job, built->stage, shown);
     if (status == SNELL_OUT_OF_MEMORY) {

@@ -66,3 +66,10 @@ void viewer_destroy(viewer *app) {
     pthread_mutex_destroy(&app->plane.lock);
     free(app);
 }
+
+void forget_film(kept_film *kept) {
+    if (kept) {
+        snell_film_destroy(kept->film);
+        free(kept);
+    }
+}

@@ -27,6 +27,13 @@ typedef struct flatland {
     snell_scene *scenes[STRUCTURES];
 } flatland;
 
+typedef struct kept_film {
+    snell_film *film;
+    const snell_stage *stage;
+    snell_camera camera;
+    uint32_t width, height;
+} kept_film;
+
 struct viewer {
     viewer_options options;
     struct mg_context *server;
@@ -34,6 +41,7 @@ struct viewer {
     /* Counts each open page's frames, so that a frame can tell when a newer one is wanted. */
     atomic_uint frames_asked[PAGE_SLOTS];
     flatland plane;
+    kept_film *_Atomic last_film; /* may be NULL */
 };
 
 double viewer_seconds(void);
@@ -42,5 +50,8 @@ double viewer_seconds(void);
 const built_stage *find_stage(viewer *app, snell_structure structure, bool binary);
 
 void forget_plane(flatland *plane);
+
+/* NULL is allowed. */
+void forget_film(kept_film *kept);
 
 #endif

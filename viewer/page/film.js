@@ -9,9 +9,14 @@ const REST_MILLISECONDS = 130; // before refining begins
 const LONGEST_SECONDS = 100; // a little under the server's limit
 const NO_CONTENT = 204;
 
+// The server keeps a path-traced picture and adds to it, so these steps can be small.
+const PATH_SAMPLES = [1, 2, 4, 8, 12, 16, 24];
+for (let samples = 32; samples <= 1024; samples += 16) PATH_SAMPLES.push(samples);
+
 // Each is a way to show the model, with the samples a pixel that it is refined through.
 export const MODES = {
   shaded: { label: "Shaded", samples: [1, 4, 16] },
+  path: { label: "Path traced", integrator: "path", samples: PATH_SAMPLES },
   normal: { label: "Normals", layer: "normal", samples: [1] },
   depth: { label: "Depth", layer: "depth", samples: [1], scale: "Depth" },
   cost: { label: "Heat map", layer: "cost", samples: [1], scale: "Tests a ray" },
@@ -129,12 +134,14 @@ export class Film {
     const full = view.width * view.height;
     const passes = MODES[view.mode].samples.map((samples) => [full, samples]);
     const work = (frame) => frame.image.width * frame.image.height * frame.samples;
+    const accumulates = Boolean(MODES[view.mode].integrator);
     let frame = sketch;
     while (passes.length) {
       const secondsEach = frame.seconds / work(frame);
       const growing = work(frame) * 6 < full && secondsEach * full > 0.4;
       const [pixels, samples] = growing ? [work(frame) * 4, 1] : passes.shift();
-      if (secondsEach * pixels * samples > LONGEST_SECONDS) return this.onFrame(frame, "slow");
+      if (!accumulates && secondsEach * pixels * samples > LONGEST_SECONDS)
+        return this.onFrame(frame, "slow");
       frame = await this.#fetch(view, pixels, samples);
       if (version !== this.#version) return;
       if (!frame) return this.refresh();

@@ -231,7 +231,7 @@ export class Picture extends EventTarget {
   #showCommand() {
     const { eye, at, up, fov, width, height, structure, binary, exposure } = this.view;
     const { path, buildFlags } = this.model;
-    const { layer } = MODES[this.mode];
+    const { layer, integrator } = MODES[this.mode];
     const isHierarchy = HIERARCHIES.includes(structure);
     const phrases = [
       ...(path === null
@@ -246,6 +246,7 @@ export class Picture extends EventTarget {
         samples: this.film.keptSamples,
       }).map(([flag, value]) => `--${flag} ${value}`),
       layer ? `--layers ${layer} --only-layers` : `--exposure ${exposure}`,
+      integrator && `--integrator ${integrator}`,
       structure !== "sah" && `--structure ${structure}`,
       isHierarchy && binary && "--branches 2",
       (isHierarchy && !binary

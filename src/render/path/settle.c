@@ -110,7 +110,7 @@ static rgb cross(const snl_sight *sight, const snl_coat *coat, snl_media *inside
     }
     const float cosine = fabsf(quad_dot(quad_load_xyz(sight->surface->normal),
                                         quad_load_xyz(sight->ray->direction)));
-    return snl_straight_share(stuff, cosine) * coat->opacity + (1 - coat->opacity);
+    return snl_settle_pane(stuff, cosine) * coat->opacity + (1 - coat->opacity);
 }
 
 rgb snl_pass_shadow(const snl_sight *sight, snl_media *inside) {

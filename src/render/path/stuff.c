@@ -13,7 +13,7 @@ snl_stuff snl_make_stuff(const snl_finish *finish, const snl_coat *coat, float r
     snl_stuff stuff = {coat->color,    coat->specular_color, smooth ? 0 : alpha,
                        coat->metallic, coat->transmission,   coat->specular,
                        ratio,          type == SNELL_PHONG,  thin,
-                       !(thin && smooth)};
+                       -1};
     const float room = 1 - coat->specular - coat->transmission;
     if (type == SNELL_PHONG && rgb_peak(stuff.color) > room) {
         /* NFF lets the parts add up to more than 1, with which light would grow without end. */
@@ -25,10 +25,11 @@ snl_stuff snl_make_stuff(const snl_finish *finish, const snl_coat *coat, float r
     return stuff;
 }
 
-rgb snl_straight_share(const snl_stuff *stuff, float cosine) {
-    if (stuff->crossing > 0 || stuff->transmission == 0) {
+rgb snl_settle_pane(snl_stuff *stuff, float cosine) {
+    if (stuff->thin == 0 || stuff->alpha > 0 || stuff->transmission == 0) {
         return rgb_grey(0);
     }
+    stuff->pane_cosine = cosine;
     const float *sources[LANES];
     for (int lane = 0; lane < LANES; lane++) {
         sources[lane] = (const float *)stuff;

@@ -13,12 +13,14 @@ typedef struct snl_stuff {
     float alpha, metallic, transmission, specular;
     float ratio;       /* the index of refraction that the ray comes from over the one beyond */
     float phong, thin; /* 0 or 1 */
-    float crossing;    /* 0 where what goes straight through is already accounted for, or else 1 */
+    /* On a smooth thin wall, what goes straight through has been settled already. This is the
+     * cosine with the geometric normal that decided its share. Elsewhere it is negative. */
+    float pane_cosine;
 } snl_stuff;
 
 snl_stuff snl_make_stuff(const snl_finish *finish, const snl_coat *coat, float ratio);
 
-/* The share of a ray that a smooth thin wall lets through unbent. */
-rgb snl_straight_share(const snl_stuff *stuff, float cosine);
+/* The share of a ray that a smooth thin wall lets through unbent. It sets pane_cosine. */
+rgb snl_settle_pane(snl_stuff *stuff, float cosine);
 
 #endif

@@ -18,7 +18,7 @@ typedef struct stuffs {
     triples color, specular_color;
     vfloat alpha, metallic, transmission, specular, ratio;
     vmask phong, thin;
-    vfloat crossing;
+    vfloat pane_cosine;
 } stuffs;
 
 SNL_INLINE stuffs load_stuffs(const float *const sources[LANES]) {
@@ -128,7 +128,8 @@ SNL_INLINE void find_lobes(const stuffs *stuff, triples viewer, pairs random, lo
     const vmask rough = is_positive(stuff->alpha);
     const triples facet = triples_choose(rough, visible_facet(viewer, stuff->alpha, random),
                                          (triples){splat(0), splat(0), splat(1)});
-    const facet_shares shares = split_at_facet(stuff, triples_dot(viewer, facet));
+    const vmask pane = at_most(splat(0), stuff->pane_cosine);
+    const facet_shares shares = split_at_facet(stuff, choose(pane, stuff->pane_cosine, triples_dot(viewer, facet)));
     const triples incoming = triples_scale(viewer, splat(-1));
     const triples mirrored = reflect(incoming, facet);
     const triples refracted =
@@ -142,7 +143,7 @@ SNL_INLINE void find_lobes(const stuffs *stuff, triples viewer, pairs random, lo
     found->directions[MIRRORED] = mirrored;
     found->directions[REFRACTED] = refracted;
     found->weights[MIRRORED] = triples_scale(shares.mirrored, above);
-    found->weights[REFRACTED] = triples_scale(shares.refracted, below * stuff->crossing);
+    found->weights[REFRACTED] = triples_scale(shares.refracted, choose(pane, splat(0), below));
     found->weights[MATTE] =
         triples_along(shares.matte, triples_multiply(shares.mirrored, stuff->color), 1 - above);
     found->weights[MATTE_BEYOND] = triples_scale(shares.refracted, 1 - below);

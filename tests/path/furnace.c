@@ -1,0 +1,90 @@
+/* In light that is the same from every side, what absorbs nothing cannot be seen. */
+#include "mean.h"
+
+#define CAMERA "'camera': {'eye': [0.3, 0.4, 4], 'at': [0, 0, 0], 'fov': 22}"
+#define BALL "{'type': 'sphere', 'material': 'm'}"
+
+static const char *const whites[] = {
+    "'type': 'matte'",
+    "'type': 'matte', 'transparency': 0.4",
+    "'type': 'plastic'",
+    "'type': 'plastic', 'ior': 2.4",
+    "'type': 'metal'",
+    "'type': 'glass'",
+    "'type': 'glass', 'ior': 1.05",
+    "'type': 'glass', 'ior': 0.7",
+    "'type': 'glass', 'thin': true",
+    "'type': 'pbr', 'metallic': 0.3, 'transmission': 0.5, 'specular': 0.6",
+    "'type': 'phong', 'specular': 0.3, 'transmission': 0.4"};
+
+static const double roughnesses[] = {0, 0.15, 0.5, 1};
+
+static void check_whites(const char *surroundings, const char *objects, uint32_t samples, double tolerance) {
+    for (size_t i = 0; i < COUNT(whites) * COUNT(roughnesses); i++) {
+        const char *white = whites[i / COUNT(roughnesses)];
+        const double roughness = roughnesses[i % COUNT(roughnesses)];
+        const pixel_color seen = mean_of(
+            scene("{" CAMERA ", %s, 'materials': {'m': {%s, 'color': 1, 'roughness': %g},"
+                  "'lamp': {'color': 0, 'emission': 1}}, 'objects': [%s]}",
+                  surroundings, white, roughness, objects),
+            samples, 0);
+        if (!(fabs(seen.green - 1) <= tolerance)) {
+            fail_msg("%s, roughness %g: %g", white, roughness, seen.green);
+        }
+    }
+}
+
+static void white_vanishes_under_a_sky(void **state) {
+    (void)state;
+    check_whites("'sky': [1, 1, 1]", BALL, 32, 0.002);
+}
+
+/* Here shadow rays bring much of the light, so each lobe's value must agree with its samples. */
+static void white_vanishes_in_a_glowing_box(void **state) {
+    (void)state;
+    check_whites("'sky': [0, 0, 0]",
+                 BALL ", {'type': 'box', 'lower': [-1.5, -2, -3], 'upper': [2, 1.5, 5],"
+                      "'material': 'lamp'}",
+                 256, 0.01);
+}
+
+/* A sheet is lit from behind as well. */
+static void white_vanishes_under_a_sky_image(void **state) {
+    (void)state;
+    need_stb();
+    uint8_t pixels[8 * 4 * 4];
+    memset(pixels, 255, sizeof pixels);
+    enter_scratch_folder();
+    save_png("white.png", 8, 4, pixels);
+    check_whites("'sky': {'file': 'white.png'}",
+                 "{'type': 'mesh', 'vertices': [[-9, -9, 9], [9, -9, 9], [0, 9, -9]],"
+                 "'triangles': [[0, 1, 2]], 'material': 'm'}",
+                 256, 0.01);
+}
+
+static void shading_normals_lose_nothing(void **state) {
+    (void)state;
+    save_text("spike.obj", "v 1 0 0\nv -1 0 0\nv 0 1 0\nv 0 -1 0\nv 0 0 1\nvn 1 0 0\nvn -1 0 0\n"
+                           "vn 0 1 0\nvn 0 -1 0\nvn 0 0 1\nf 1//1 3//3 5//5\nf 3//3 2//2 5//5\n"
+                           "f 2//2 4//4 5//5\nf 4//4 1//1 5//5\n");
+    check_whites("'sky': [1, 1, 1]", "{'type': 'model', 'file': 'spike.obj', 'material': 'm'}",
+                 32, 0.002);
+}
+
+static void matte_shows_its_color(void **state) {
+    (void)state;
+    assert_color(mean_of(scene("{'camera': {'eye': [0, 0, 4], 'at': [0, 0, 0], 'fov': 9},"
+                               "'sky': [1, 1, 1], 'materials': {'m': {'color': [0.9, 0.5, 0.1]}},"
+                               "'objects': [" BALL "]}"),
+                         16, 0),
+                 0.9, 0.5, 0.1, 1e-5);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(white_vanishes_under_a_sky),
+        cmocka_unit_test(white_vanishes_in_a_glowing_box),
+        cmocka_unit_test(white_vanishes_under_a_sky_image),
+        cmocka_unit_test(shading_normals_lose_nothing), cmocka_unit_test(matte_shows_its_color)};
+    return run_test_array(tests);
+}

@@ -1,0 +1,230 @@
+/* Each way of drawing a direction against its own density, by Pearson's chi-squared test. */
+#include "simd/portable.h"
+
+#include "render/job.h"
+#include "render/path/wide/glimpse.h"
+#include "render/studio.h"
+
+enum { BANDS = 12, SECTORS = 16, BINS = BANDS * SECTORS, FINE = 48, DRAWS = 1 << 15 };
+
+/* A draw that gives nothing is zero. */
+typedef triples sampler(const void *subject, pairs random, vfloat extra);
+typedef vfloat density(const void *subject, triples direction);
+
+static pairs drawn(uint32_t stream, uint32_t first, uint32_t number) {
+    const vbits indices = (vbits)lane_numbers() + first;
+    return draw_pair((dice){(vbits)splat_int(stream), reverse_bits(indices)},
+                     (vbits)splat_int(number));
+}
+
+static void count_draws(const void *subject, sampler *draw, double seen[BINS]) {
+    for (uint32_t i = 0; i < DRAWS; i += LANES) {
+        const triples got = draw(subject, drawn(7, i, 0), drawn(7, i, 1).u);
+        for (int lane = 0; lane < LANES; lane++) {
+            const double band = lesser(acos(lesser(greater(got.z[lane], -1), 1)) / SNL_PI, 0.9999);
+            const double sector = lesser(atan2(got.y[lane], got.x[lane]) / (2 * SNL_PI) + 0.5, 0.9999);
+            seen[(int)(band * BANDS) * SECTORS + (int)(sector * SECTORS)] +=
+                triples_dot(got, got)[lane] > 0;
+        }
+    }
+}
+
+static void integrate(const void *subject, density *of, double expected[BINS]) {
+    const double step = SNL_PI / (BANDS * FINE);
+    for (int row = 0; row < BANDS * FINE; row++) {
+        const double sine = sin((row + 0.5) * step);
+        for (int column = 0; column < SECTORS * FINE; column += LANES) {
+            const vfloat shares = __builtin_convertvector(lane_numbers() + column, vfloat) + 0.5F;
+            const pairs around = on_circle(splat((float)sine), shares / (float)(SECTORS * FINE));
+            const vfloat values =
+                of(subject, (triples){around.u, around.v, splat((float)cos((row + 0.5) * step))});
+            for (int lane = 0; lane < LANES; lane++) {
+                expected[row / FINE * SECTORS + column / FINE] +=
+                    values[lane] * sine * step * 2 * SNL_PI / (SECTORS * FINE) * DRAWS;
+            }
+        }
+    }
+}
+
+/* In standard deviations above its mean. Bins that expect little are pooled. */
+static double chi_squared(const void *subject, sampler *draw, density *of) {
+    double seen[BINS + 1] = {0};
+    double expected[BINS + 1] = {0};
+    count_draws(subject, draw, seen);
+    integrate(subject, of, expected);
+    double sum = 0;
+    int freedom = 0;
+    for (int i = 0; i <= BINS; i++) {
+        if (i < BINS && expected[i] < 5) {
+            seen[BINS] += seen[i];
+            expected[BINS] += expected[i];
+        } else {
+            sum += (seen[i] - expected[i]) * (seen[i] - expected[i]) / greater(expected[i], 5);
+            freedom++;
+        }
+    }
+    assert_true(freedom > 4);
+    return (sum - freedom) / sqrt(2.0 * freedom);
+}
+
+static triples draw_matte(const void *subject, pairs random, vfloat extra) {
+    (void)subject, (void)extra;
+    return cosine_direction(random);
+}
+
+static vfloat of_matte(const void *skewed, triples direction) {
+    const vfloat value = respond_matte(triples_all(splat(1)), splat(1), direction.z, splat(INFINITY)).x;
+    return skewed ? value * (0.7F + 0.45F * direction.z) : value;
+}
+
+static void matte_directions(void **state) {
+    assert_true(chi_squared(NULL, draw_matte, of_matte) < 3);
+    assert_true(chi_squared(&state, draw_matte, of_matte) > 3); /* a density that is a little off */
+}
+
+typedef struct glossy {
+    stuffs stuff;
+    triples viewer;
+} glossy;
+
+/* Keeps each glossy direction with the chance that is its weight. */
+static triples draw_glossy(const void *subject, pairs random, vfloat extra) {
+    const glossy *own = subject;
+    lobes all;
+    find_lobes(&own->stuff, own->viewer, random, &all);
+    return triples_choose(
+        less(extra, all.peaks[MIRRORED]), all.directions[MIRRORED],
+        triples_choose(less(extra, all.peaks[MIRRORED] + all.peaks[REFRACTED]),
+                       all.directions[REFRACTED], triples_all(splat(0))));
+}
+
+static vfloat of_glossy(const void *subject, triples direction) {
+    const glossy *own = subject;
+    return respond_blend(&own->stuff, own->viewer, &(lobes){.total = splat(1)}, direction,
+                         splat(INFINITY))
+        .x;
+}
+
+static void microfacet_directions(void **state) {
+    (void)state;
+    /* alpha, metallic, ratio, thin, the viewer's cosine */
+    static const float cases[][5] = {{0.15F, 1, 0.67F, 0, 0.8F}, {1, 1, 0.67F, 0, 0.1F},
+                                     {0.4F, 0, 0.67F, 0, 0.9F},  {0.4F, 0, 0.5F, 0, 0.2F},
+                                     {0.4F, 0, 1.5F, 0, 0.7F},   {0.3F, 0, 0.67F, 1, 0.5F}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const float *each = cases[i];
+        const glossy own = {{triples_all(splat(1)), triples_all(splat(1)), splat(each[0]),
+                             splat(each[1]), splat(1), splat(1), splat(each[2]),
+                             .thin = is_positive(splat(each[3])), splat(-1)},
+                            {splat(sqrtf(1 - each[4] * each[4])), splat(0), splat(each[4])}};
+        assert_true(chi_squared(&own, draw_glossy, of_glossy) < 3);
+    }
+}
+
+static receiver at_origin(const snl_lights *lights) {
+    return (receiver){.point = triples_splat(
+                          vec3_narrow(vec3_scale(lights->stage->origin, -lights->inverse_unit)))};
+}
+
+static triples draw_near(const void *lights, pairs random, vfloat extra) {
+    const receiver at = at_origin(lights);
+    return glimpse_near(lights, &at, ALL_LANES, random, extra).direction;
+}
+
+/* The sum over all the emitters that the ray meets. */
+static vfloat of_near(const void *subject, triples direction) {
+    const snl_lights *lights = subject;
+    const receiver at = at_origin(lights);
+    snell_ray rays[LANES];
+    store_rays(rays, ALL_LANES, triples_scale(at.point, splat(lights->unit)), splat(0), direction,
+               splat(INFINITY));
+    vfloat sum = splat(0);
+    for (int lane = 0; lane < LANES; lane++) {
+        for (snell_hit hit = {0}; is_hit(&hit); rays[lane] = ray_beyond(rays[lane], &hit)) {
+            snell_surface surface;
+            assert_ok(snell_trace(lights->stage->scene, &rays[lane], &hit, 1, NULL));
+            assert_ok(snell_find_surfaces(lights->stage->scene, &rays[lane], &hit, &surface, 1, NULL));
+            const snl_emitter *met = is_hit(&hit) ? snl_emitter_at(lights, &hit, &surface) : NULL;
+            if (met && (emitter_kind(met) != SNL_EMIT_SPHERE || comes_from_outside(&rays[lane], &surface))) {
+                sum[lane] += near_density(lights, &at, splat_int(met->trail), direction,
+                                          splat(hit.t * lights->inverse_unit))[lane];
+            }
+        }
+    }
+    return sum;
+}
+
+static triples draw_sky(const void *lights, pairs random, vfloat extra) {
+    return glimpse_far(lights, triples_all(splat(0)), ALL_LANES, random, extra).direction;
+}
+
+static vfloat of_sky(const void *lights, triples direction) {
+    float values[LANES];
+    for (int i = 0; i < LANES; i++) {
+        (void)snl_find_sky(lights, (float[]){direction.x[i], direction.y[i], direction.z[i]},
+                           &values[i]);
+    }
+    return load(values);
+}
+
+static void check_lights(snell_world *world, sampler *draw, density *of) {
+    snell_stage *stage = NULL;
+    snl_setup setup;
+    snl_lights lights;
+    assert_ok(snell_stage_build(world, NULL, &stage));
+    assert_ok(snl_prepare_view(stage, &(snell_render_options){0}, 1, 1, &setup));
+    assert_ok(snl_prepare_light(&setup));
+    assert_ok(snl_gather_lights(stage, &setup.lighting, &lights));
+    assert_true(chi_squared(&lights, draw, of) < 3);
+    snl_free_lights(&lights);
+    snl_free_lighting(&setup.lighting);
+    snell_stage_destroy(stage);
+    snell_world_destroy(world);
+}
+
+static void directions_toward_glowing_shapes(void **state) {
+    (void)state;
+    check_lights(scene("{'materials': {'a': {'emission': 1}, 'b': {'emission': 3}}, 'objects': ["
+                       "{'type': 'sphere', 'center': [0, 2, 0.5], 'material': 'b'},"
+                       "{'type': 'box', 'lower': [1, -1, -1], 'upper': [2, 1, 0.7], 'material': 'a'},"
+                       "{'type': 'mesh', 'vertices': [[-1, -2, -1], [-2, 1, -1], [-1, 0, 2]],"
+                       "'triangles': [[0, 1, 2]], 'material': 'b'}]}"),
+                 draw_near, of_near);
+}
+
+static void directions_toward_a_sky(void **state) {
+    (void)state;
+    need_stb();
+    uint8_t pixels[16 * 8 * 4];
+    for (size_t i = 0; i < sizeof pixels; i++) {
+        pixels[i] = (uint8_t)(i / 4 * (i / 4) * 37);
+    }
+    enter_scratch_folder();
+    save_png("sky.png", 16, 8, pixels);
+    check_lights(scene("{'sky': {'file': 'sky.png', 'turn': 40}, 'objects': [{'type': 'sphere'}]}"),
+                 draw_sky, of_sky);
+}
+
+static void each_box_of_the_square_gets_one_sample(void **state) {
+    (void)state;
+    enum { BITS = 8, COUNT = 1 << BITS };
+    for (uint32_t across = 0; across <= BITS; across++) {
+        bool taken[COUNT] = {0};
+        for (uint32_t i = 0; i < COUNT; i++) {
+            const pairs point = drawn(across, 3 * COUNT + i, across + 5);
+            const size_t box = (size_t)(point.u[0] * (float)(1 << across)) << (BITS - across) |
+                               (size_t)(point.v[0] * (float)(COUNT >> across));
+            assert_false(taken[box]);
+            taken[box] = true;
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(matte_directions), cmocka_unit_test(microfacet_directions),
+        cmocka_unit_test(directions_toward_glowing_shapes),
+        cmocka_unit_test(directions_toward_a_sky),
+        cmocka_unit_test(each_box_of_the_square_gets_one_sample)};
+    return run_test_array(tests);
+}
