@@ -126,7 +126,9 @@ def main() -> int:
     folder = asked.snell.resolve().parent / "bench_paths"
     folder.mkdir(exist_ok=True)
     mi.set_variant("scalar_rgb")
-    bench = Bench(asked.snell, folder, asked.side or (96 if asked.task == "race" else 64), asked.threads)
+    bench = Bench(
+        asked.snell, folder, asked.side or (96 if asked.task == "race" else 64), asked.threads
+    )
 
     def chosen(scenes: list[Scene]) -> list[Scene]:
         return [scene for scene in scenes if scene.name in asked.scenes or not asked.scenes]

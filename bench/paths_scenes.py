@@ -130,7 +130,9 @@ def room(name: str, folder: Path, lamp_side: float, contents: list[Any]) -> Scen
 
 
 def cornell_box(folder: Path) -> Scene:
-    return room("cornell_box", folder, 0.45, block(-0.33, -0.3, 1.2, 18) + block(0.33, 0.4, 0.6, -17))
+    return room(
+        "cornell_box", folder, 0.45, block(-0.33, -0.3, 1.2, 18) + block(0.33, 0.4, 0.6, -17)
+    )
 
 
 def glass_room(folder: Path) -> Scene:
@@ -164,7 +166,8 @@ def interior(name: str, folder: Path, data: Path) -> Scene:
     with (data / "views.tsv").open() as table:
         view = next(row for row in csv.DictReader(table, delimiter="\t") if row["name"] == name)
     points = {
-        key: [float(view[f"{key}_{axis}"]) for axis in "xyz"] for key in ("eye", "at", "up", "light")
+        key: [float(view[f"{key}_{axis}"]) for axis in "xyz"]
+        for key in ("eye", "at", "up", "light")
     }
     x, y, z = points.pop("light")
     model = folder / f"{name}.ply"

@@ -31,7 +31,8 @@ static MPI_Comm everyone;
 static MPI_Datatype byte_type;
 
 /* MPI ends the job itself when one of its calls fails. */
-#define CALL(function, ...) ((void)((__typeof__(&(function)))dlsym(library, #function))(__VA_ARGS__))
+#define CALL(function, ...)                                                                        \
+    ((void)((__typeof__(&(function)))dlsym(library, #function))(__VA_ARGS__))
 
 static int start_mpi(void) {
     library = dlopen(SNELL_MPI_FILE, RTLD_LAZY | RTLD_GLOBAL);

@@ -184,20 +184,23 @@ static int render(session *run) {
     if (!is_helper(run) && !allocate_buffers(run)) {
         return complain(EXIT_FAILED, "there is not enough memory for a picture of this size");
     }
-    const bool on_film = !request->only_layers && (request->render.integrator == SNELL_PATH ||
-                                                   request->checkpoint || shares_pictures(run->job));
+    const bool on_film =
+        !request->only_layers && (request->render.integrator == SNELL_PATH || request->checkpoint ||
+                                  shares_pictures(run->job));
     progress_bar bar = start_bar(request, 0);
     snell_render_options options = render_options(run);
     options.progress = bar.shown ? draw_bar : NULL;
     options.progress_context = &bar;
     snell_render_stats stats = {0};
     if ((run->settings.layers && !is_helper(run) &&
-         snell_render_layers(run->stage, &options, &run->layers, on_film ? NULL : &stats) != SNELL_OK) ||
+         snell_render_layers(run->stage, &options, &run->layers, on_film ? NULL : &stats) !=
+             SNELL_OK) ||
         (run->picture.pixels && !on_film &&
          snell_render(run->stage, &options, &run->picture, &stats) != SNELL_OK)) {
         return report_failure(run->job->file);
     }
-    const int status = on_film ? render_on_film(&(long_render){run->job, run->stage, options, &run->picture, .stats = &stats})
+    const int status = on_film ? render_on_film(&(long_render){run->job, run->stage, options,
+                                                               &run->picture, .stats = &stats})
                                : EXIT_DONE;
     if (status != EXIT_DONE) {
         return status;
@@ -212,9 +215,10 @@ static int render(session *run) {
 }
 
 static int write_view(session *run) {
-    const int status = is_helper(run) ? EXIT_DONE : write_outputs(run->job, &run->outputs, run->world,
-                         run->picture.pixels ? &run->picture : NULL,
-                         run->settings.layers ? &run->layers : NULL);
+    const int status = is_helper(run) ? EXIT_DONE
+                                      : write_outputs(run->job, &run->outputs, run->world,
+                                                      run->picture.pixels ? &run->picture : NULL,
+                                                      run->settings.layers ? &run->layers : NULL);
     const int late_status = run->job->tally->late_status;
     return late_status == EXIT_DONE ? status : late_status;
 }
@@ -241,7 +245,8 @@ static int plan_view(session *run, const char *stem, bool *needed) {
     if (path && snell_picture_file_format(path, transparent, &run->picture.format) != SNELL_OK) {
         return complain(EXIT_WRONG_CALL, "%s", snell_render_last_error());
     }
-    uint64_t wanted = !is_helper(run) && (!job->request->skips_existing || !outputs_exist(&run->outputs));
+    uint64_t wanted =
+        !is_helper(run) && (!job->request->skips_existing || !outputs_exist(&run->outputs));
     int status = wanted ? check_outputs(job, &run->outputs) : EXIT_DONE;
     status = shares_pictures(job) ? agree(status, &wanted, NULL) : status;
     *needed = wanted;

@@ -125,7 +125,7 @@ static int fill_film(long_render *work) {
         const double until =
             fmin(work->options.seconds > 0 ? work->bar.start + work->options.seconds : INFINITY,
                  request->checkpoint ? work->saved_at + request->checkpoint_seconds : INFINITY);
-        
+
         const snell_film_goal goal = {.seconds = isfinite(until) ? fmax(until - now, 1e-3) : 0,
                                       .progress = watch,
                                       .progress_context = work};
@@ -154,7 +154,8 @@ static int finish(long_render *work, int status) {
     work->job->tally->late_status = saved;
     if (was_interrupted()) {
         work->job->tally->late_status = complain(
-            EXIT_INTERRUPTED, "interrupted; writing the picture so far, with %.4g samples a pixel%s",
+            EXIT_INTERRUPTED,
+            "interrupted; writing the picture so far, with %.4g samples a pixel%s",
             info.mean_samples,
             request->checkpoint && saved == EXIT_DONE ? ". The same command resumes it" : "");
     } else if (work->options.seconds > 0 && !request->quiet) {

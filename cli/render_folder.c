@@ -228,7 +228,9 @@ static int check_call(const render_job *job, const char *folder) {
 int render_files(render_job job) {
     const render_request *request = job.request;
     const char *folder = request->output ? request->output : "";
-    batch work = {.has_suffixes = request->settings.layers || wants_all_views(request), .job = job, .folder = folder};
+    batch work = {.has_suffixes = request->settings.layers || wants_all_views(request),
+                  .job = job,
+                  .folder = folder};
     int status = check_call(&job, folder);
     for (int i = 0; status == EXIT_DONE && i < request->file_count; i++) {
         status = add_file(&work, request->files[i]);

@@ -14,8 +14,8 @@ typedef struct render_tally {
     size_t pictures;
     snell_camera camera; /* the last one's */
     float exposure;
-    double samples;  /* a pixel, on average, if it was on a film */
-    int late_status; /* of a render whose picture was still worth writing */
+    double samples;            /* a pixel, on average, if it was on a film */
+    int late_status;           /* of a render whose picture was still worth writing */
     uint64_t *samples_by_rank; /* NULL without --mpi */
 } render_tally;
 

@@ -67,8 +67,10 @@ int check_outputs(const render_job *job, const render_outputs *outputs) {
         return complain(EXIT_WRONG_CALL, "--stats %s would overwrite an input", stats);
     }
     const char *checkpoint = job->request->checkpoint;
-    if (checkpoint && (is_input(job, checkpoint) || (stats && names_same_file(stats, checkpoint)))) {
-        return complain(EXIT_WRONG_CALL, "--checkpoint %s would overwrite an input, or the --stats", checkpoint);
+    if (checkpoint &&
+        (is_input(job, checkpoint) || (stats && names_same_file(stats, checkpoint)))) {
+        return complain(EXIT_WRONG_CALL, "--checkpoint %s would overwrite an input, or the --stats",
+                        checkpoint);
     }
     if (checkpoint && snell_check_writable(checkpoint) != SNELL_OK) {
         return report_failure(NULL);

@@ -1,5 +1,6 @@
-/* One picture on many ranks. Rank 0 lends runs of tiles, with their sums so far, to whoever is free,
- * and gets them back with more samples. It works too, on a thread that acts as any other rank. */
+/* One picture on many ranks. Rank 0 lends runs of tiles, with their sums so far, to whoever is
+ * free, and gets them back with more samples. It works too, on a thread that acts as any other
+ * rank. */
 #include "cluster.h"
 #include "render_film.h"
 
@@ -93,7 +94,7 @@ typedef struct ledger {
     uint32_t level;  /* that this pass over the tiles brings them to */
     double unlent;   /* samples of tiles that no one has been asked for */
     share *messages; /* room for one */
-    idler *idle; /* for each rank */
+    idler *idle;     /* for each rank */
     int working;     /* the ranks that have not been sent away */
     int status;
 } ledger;
@@ -188,7 +189,8 @@ static void coordinate(ledger *books) {
     long_render *work = books->work;
     const snell_film_info *info = &books->info;
     const bool paths = work->options.integrator == SNELL_PATH;
-    books->level = paths && info->least_samples < info->samples ? info->least_samples + 1 : info->samples;
+    books->level =
+        paths && info->least_samples < info->samples ? info->least_samples + 1 : info->samples;
     for (size_t tile = 0; tile < info->tiles; tile++) {
         (void)snell_film_get_tiles(work->film, tile, 1, books->messages->tiles);
         books->promised[tile] = (uint32_t)samples_at(books->messages, 0, 0);

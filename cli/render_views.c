@@ -113,7 +113,8 @@ snell_camera view_camera(const render_request *request, const render_views *view
         camera.view_height = flags->view_height;
     }
     camera.aperture = request->has_aperture ? flags->aperture : camera.aperture;
-    camera.focus_distance = flags->focus_distance > 0 ? flags->focus_distance : camera.focus_distance;
+    camera.focus_distance =
+        flags->focus_distance > 0 ? flags->focus_distance : camera.focus_distance;
     if (flags->projection == SNELL_CALIBRATED) {
         memcpy(camera.focal, flags->focal, sizeof camera.focal);
         memcpy(camera.principal, flags->principal, sizeof camera.principal);

@@ -76,8 +76,8 @@ static snell_status trace_paths(frame *job, viewer *app, const snell_stage *stag
         if (!kept) {
             return SNELL_OUT_OF_MEMORY;
         }
-        *kept = (kept_film){NULL, stage, *job->options.camera, job->picture.width,
-                            job->picture.height};
+        *kept =
+            (kept_film){NULL, stage, *job->options.camera, job->picture.width, job->picture.height};
         job->options.integrator = SNELL_PATH;
         job->options.samples = MAX_FRAME_SAMPLES;
         status = snell_film_create(stage, &job->options, kept->width, kept->height, 0, &kept->film);
@@ -131,8 +131,8 @@ void answer_frame(exchange *call) {
     job.deadline = viewer_seconds() + MOST_SECONDS;
     job.picture.pixels = malloc((size_t)3 * job.picture.width * job.picture.height);
     snell_status status = !job.picture.pixels ? SNELL_OUT_OF_MEMORY
-                          : shown == PATHS ? trace_paths(&job, app, built->stage)
- : shown == SHADED
+                          : shown == PATHS    ? trace_paths(&job, app, built->stage)
+                          : shown == SHADED
                               ? snell_render(built->stage, &job.options, &job.picture, &job.stats)
                               : draw_layer(&job, built->stage, shown);
     if (status == SNELL_OUT_OF_MEMORY) {

@@ -63,6 +63,7 @@ void viewer_destroy(viewer *app) {
         pthread_mutex_destroy(&app->stages[i / 2][i % 2].lock);
     }
     forget_plane(&app->plane);
+    forget_film(app->last_film);
     pthread_mutex_destroy(&app->plane.lock);
     free(app);
 }

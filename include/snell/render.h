@@ -482,7 +482,7 @@ typedef struct snell_render_options {
     const snell_camera *camera;
     uint32_t samples; /* a pixel; one goes through its centre; 0: 4, or SNELL_PATH_SAMPLES */
     uint32_t depth;   /* the longest chain of rays, counting the camera's; 0: 8, or for paths any */
-    uint64_t seed;    /* shifts the samples within the pixel, if there are several, and picks paths */
+    uint64_t seed; /* shifts the samples within the pixel, if there are several, and picks paths */
     uint32_t flags;
     unsigned threads; /* these three as in snell_build_options */
     snell_task_runner *run_tasks;

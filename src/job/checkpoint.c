@@ -50,8 +50,9 @@ static uint64_t hash_world(const snell_world *world) {
     }
     for (size_t i = 0; i < world->images.count; i++) {
         const snl_image *image = world->images.items[i];
-        hash = hash_bytes(HASH(hash, image->base.width), image->base.pixels,
-                          (size_t)image->base.width * image->base.height * (image->floats ? 16 : 4));
+        hash =
+            hash_bytes(HASH(hash, image->base.width), image->base.pixels,
+                       (size_t)image->base.width * image->base.height * (image->floats ? 16 : 4));
     }
     const bool facts[] = {world->has_sky, world->is_bare_model, world->glows_for_show,
                           world->has_real_units};

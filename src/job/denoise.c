@@ -95,7 +95,8 @@ snell_status snl_denoise(snell_film *film, quad *means) {
     const snell_status status =
         error == OIDN_ERROR_NONE && filter
             ? SNELL_OK
-            : SNL_REFUSE(error == OIDN_ERROR_OUT_OF_MEMORY ? SNELL_OUT_OF_MEMORY : SNELL_UNSUPPORTED,
+            : SNL_REFUSE(error == OIDN_ERROR_OUT_OF_MEMORY ? SNELL_OUT_OF_MEMORY
+                                                           : SNELL_UNSUPPORTED,
                          TITLE " failed: %s", message ? message : "it gave no reason");
     if (filter) {
         SNL_FROM(oidn, oidnReleaseFilter)(filter);

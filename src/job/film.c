@@ -10,9 +10,9 @@ enum { SAMPLES_FOR_TEXTURES = 16 };
 
 static snell_status prepare_whitted(snell_film *film) {
     const bool transparent = film->setup.base.transparent;
-    film->canvas = (snell_picture){malloc(sizeof(quad) * film->width * film->height), film->width,
-                                   film->height,
-                                   .format = transparent ? SNELL_RGBA_FLOAT : SNELL_RGB_FLOAT};
+    film->canvas =
+        (snell_picture){malloc(sizeof(quad) * film->width * film->height), film->width,
+                        film->height, .format = transparent ? SNELL_RGBA_FLOAT : SNELL_RGB_FLOAT};
     return film->canvas.pixels
                ? snl_prepare_film(&film->whitted, &film->canvas, film->samples, film->options.seed)
                : SNL_REFUSE_MEMORY();
@@ -138,9 +138,9 @@ snell_status snell_film_develop(snell_film *film, const snell_picture *picture) 
     SNL_REQUIRE(snl_check_picture(picture));
     if (picture->width != film->width || picture->height != film->height ||
         (picture_channels(picture) == 4) != film->setup.base.transparent) {
-        return SNL_REFUSE(SNELL_BAD_ARGUMENT, "the picture must be %u x %u, %s alpha, as the film is",
-                          film->width, film->height,
-                          film->setup.base.transparent ? "with" : "without");
+        return SNL_REFUSE(SNELL_BAD_ARGUMENT,
+                          "the picture must be %u x %u, %s alpha, as the film is", film->width,
+                          film->height, film->setup.base.transparent ? "with" : "without");
     }
     snl_float_mode mode = snl_enter_standard_floats();
     quad *cleaned = NULL;

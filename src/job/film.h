@@ -8,7 +8,7 @@
 /* Its pixels run row by row. By Whitted's method they are means, and not sums. */
 typedef struct snl_film_tile {
     _Atomic uint64_t samples; /* a progress callback may read it */
-    double sums[][4]; /* the fourth is of the share that shows the background */
+    double sums[][4];         /* the fourth is of the share that shows the background */
 } snl_film_tile;
 
 struct snell_film {

@@ -13,7 +13,8 @@ static snell_status check_integrator(const snell_render_options *options) {
     }
     if (!(options->clamp >= 0 && options->seconds >= 0 && isfinite(options->clamp) &&
           isfinite(options->seconds))) {
-        return SNL_REFUSE(SNELL_BAD_ARGUMENT, "the clamp and the time must be finite, and 0 or more");
+        return SNL_REFUSE(SNELL_BAD_ARGUMENT,
+                          "the clamp and the time must be finite, and 0 or more");
     }
     const bool for_paths =
         options->clamp > 0 || options->seconds > 0 || options->flags & SNELL_RENDER_DENOISE;
@@ -31,14 +32,17 @@ static snell_status check_integrator(const snell_render_options *options) {
 snell_status snl_check_render_options(const snell_render_options **options) {
     static const snell_render_options defaults;
     const snell_render_options *given = *options = *options ? *options : &defaults;
-    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_render_options", given, SNELL_RENDER_OPAQUE_SHADOWS | SNELL_RENDER_SPD | SNELL_RENDER_DENOISE));
+    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_render_options", given,
+                                     SNELL_RENDER_OPAQUE_SHADOWS | SNELL_RENDER_SPD |
+                                         SNELL_RENDER_DENOISE));
     SNL_REQUIRE(check_integrator(given));
     if (given->samples > SNELL_MAX_SAMPLES || given->depth > SNELL_MAX_DEPTH) {
         return SNL_REFUSE(SNELL_OVER_LIMIT, "there may be at most %d samples and a depth of %d",
                           SNELL_MAX_SAMPLES, SNELL_MAX_DEPTH);
     }
     if (given->flags & SNELL_RENDER_SPD && given->depth > MOST_SPD_DEPTH) {
-        return SNL_REFUSE(SNELL_OVER_LIMIT, "where no ray is dropped, the depth may be at most %d", MOST_SPD_DEPTH);
+        return SNL_REFUSE(SNELL_OVER_LIMIT, "where no ray is dropped, the depth may be at most %d",
+                          MOST_SPD_DEPTH);
     }
     return SNELL_OK;
 }
@@ -66,7 +70,9 @@ snell_status snl_prepare_view(const snell_stage *stage, const snell_render_optio
     *setup = (snl_setup){.stage = stage,
                          .loops = loops_for(snell_describe(stage->scene).isa),
                          .exhaustive = spd,
-                         .depth = options->depth ? options->depth : spd ? SPD_DEPTH : DEFAULT_DEPTH,
+                         .depth = options->depth ? options->depth
+                                  : spd          ? SPD_DEPTH
+                                                 : DEFAULT_DEPTH,
                          .opaque_shadows = options->flags & SNELL_RENDER_OPAQUE_SHADOWS};
     SNL_REQUIRE(snl_prepare_pinhole(stage, options->camera, width, height, &setup->pinhole));
     if (spd) {
@@ -208,13 +214,15 @@ snell_status snl_run_tiles(snl_setup *setup, const snell_render_options *options
     const unsigned runners = on_gpu ? runners_for(count, workers.count) : 1;
     const size_t wave_count = (size_t)workers.count * runners;
     job work = {options, setup, task,
-                context, count, .waves = calloc(wave_count, sizeof(snl_wavefront *)), runners};
+                context, count, .waves = calloc(wave_count, sizeof(snl_wavefront *)),
+                runners};
     if (!work.waves) {
         return SNL_REFUSE_MEMORY();
     }
     setup->status = &work.status;
     report(&work, 0);
-    snl_parallel_for(&workers, on_gpu ? workers.count : count, on_gpu ? run_shift : run_tile, &work);
+    snl_parallel_for(&workers, on_gpu ? workers.count : count, on_gpu ? run_shift : run_tile,
+                     &work);
     report(&work, count);
     setup->status = NULL;
     for (size_t i = 0; i < wave_count; i++) {

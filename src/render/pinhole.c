@@ -16,7 +16,8 @@ snell_status snl_prepare_pinhole(const snell_stage *stage, const snell_camera *c
                     vec3_from_doubles(whole.up),
                     parallel ? whole.view_height / 2 : snl_tan_degrees(whole.fov / 2), aspect);
     pinhole->parallel = parallel;
-    pinhole->z_is_up = stage->world->up.z > 0 || (whole.up[0] == 0 && whole.up[1] == 0 && whole.up[2] > 0);
+    pinhole->z_is_up =
+        stage->world->up.z > 0 || (whole.up[0] == 0 && whole.up[1] == 0 && whole.up[2] > 0);
     pinhole->near_distance = whole.near_distance;
     pinhole->lens_radius = whole.aperture / 2;
     pinhole->focus_distance = whole.focus_distance > 0

@@ -17,7 +17,8 @@ static const snell_texture around = {.wrap = {SNELL_REPEAT, SNELL_CLAMP}};
 vec3 snl_sky_direction(double u, double v) {
     const snl_turn longitude = snl_turn_by_degrees(360 * (u - 0.5));
     const snl_turn from_top = snl_turn_by_degrees(180 * v);
-    return (vec3){from_top.sine * longitude.cosine, from_top.cosine, from_top.sine * longitude.sine};
+    return (vec3){from_top.sine * longitude.cosine, from_top.cosine,
+                  from_top.sine * longitude.sine};
 }
 
 snl_patch snl_sky_patch(vec3 direction) {
@@ -56,7 +57,8 @@ rgb snl_blurred_sky(const snl_sky_light *light, vec3 direction, float alpha) {
     const snl_patch patch = snl_sky_patch(direction);
     const rgb sharper = read_blur(light, blur, &patch);
     const float toward_softer = clamp_to_unit(alpha / alpha_of_blur - 1);
-    return blur ? sharper + (read_blur(light, blur - 1, &patch) - sharper) * toward_softer : sharper;
+    return blur ? sharper + (read_blur(light, blur - 1, &patch) - sharper) * toward_softer
+                : sharper;
 }
 
 /* Each sum is of radiance times solid angle. */
@@ -74,16 +76,21 @@ static double luminance(vec3 color) {
 /* Adds up the image in cells, with what is brighter than `limit` apart. Returns its mean luminance.
  */
 static double survey_sky(const snl_sky_light *light, double limit, cell *cells) {
-    const size_t across = (size_t)lesser(greater(floor((double)light->image->levels[0].width / SNL_SKY_COLUMNS), 1), (double)WIDEST_SURVEYED / SNL_SKY_COLUMNS);
+    const size_t across =
+        (size_t)lesser(greater(floor((double)light->image->levels[0].width / SNL_SKY_COLUMNS), 1),
+                       (double)WIDEST_SURVEYED / SNL_SKY_COLUMNS);
     const size_t columns = across * SNL_SKY_COLUMNS;
     const size_t rows = across * SNL_SKY_ROWS;
     double total = 0;
     memset(cells, 0, CELLS * sizeof *cells);
     for (size_t row = 0; row < rows; row++) {
-        const double solid_angle = (snl_turn_by_degrees(180.0 * (double)row / (double)rows).cosine -
-                                    snl_turn_by_degrees(180.0 * (double)(row + 1) / (double)rows).cosine) * 2 * SNL_PI / (double)columns;
+        const double solid_angle =
+            (snl_turn_by_degrees(180.0 * (double)row / (double)rows).cosine -
+             snl_turn_by_degrees(180.0 * (double)(row + 1) / (double)rows).cosine) *
+            2 * SNL_PI / (double)columns;
         for (size_t column = 0; column < columns; column++) {
-            const snl_patch patch = {((double)column + 0.5) / (double)columns, ((double)row + 0.5) / (double)rows,
+            const snl_patch patch = {((double)column + 0.5) / (double)columns,
+                                     ((double)row + 0.5) / (double)rows,
                                      {{1 / (float)columns, 0}, {0, 1 / (float)rows}}};
             const vec3 radiance = rgb_widen(snl_filter_image(light->image, &around, &patch));
             const double level = luminance(radiance);
@@ -93,7 +100,9 @@ static double survey_sky(const snl_sky_light *light, double limit, cell *cells) 
             into->mild = vec3_along(into->mild, radiance, (1 - glaring) * solid_angle);
             if (glaring > 0) {
                 into->glare = vec3_along(into->glare, radiance, glaring * solid_angle);
-                into->toward_glare = vec3_along(into->toward_glare, snl_sky_direction(patch.u, patch.v), level * glaring * solid_angle);
+                into->toward_glare =
+                    vec3_along(into->toward_glare, snl_sky_direction(patch.u, patch.v),
+                               level * glaring * solid_angle);
             }
             total += level * solid_angle;
         }

@@ -6,7 +6,8 @@
 
 enum { SNL_SKY_COLUMNS = 64, SNL_SKY_ROWS = 32, SNL_SKY_BLURS = 5, SNL_MOST_SUNS = 4 };
 
-/* Directions are unit vectors in the sky's own frame, where y is up and the image's middle is +x. */
+/* Directions are unit vectors in the sky's own frame, where y is up and the image's middle is +x.
+ */
 typedef struct snl_sky_light {
     const snl_pyramid *image;
     rgb radiance;

@@ -8,9 +8,10 @@ static inline uint64_t hit_key(const snell_hit *hit) {
 }
 
 /* Returns `curve`, or the flat one. */
-static const snl_curve *find_curve(const snell_stage *stage, const snell_hit *hit, const snl_part *part, snl_curve *curve) {
- const snl_mesh *mesh = part->mesh;
- const uint32_t triangle = part_member(part, hit->primitive);
+static const snl_curve *find_curve(const snell_stage *stage, const snell_hit *hit,
+                                   const snl_part *part, snl_curve *curve) {
+    const snl_mesh *mesh = part->mesh;
+    const uint32_t triangle = part_member(part, hit->primitive);
     const uint32_t *vertices = mesh->triangles.items[triangle].at;
     const uint32_t *indices =
         mesh->normal_triangles.count ? mesh->normal_triangles.items[triangle].at : vertices;
@@ -19,8 +20,10 @@ static const snl_curve *find_curve(const snell_stage *stage, const snell_hit *hi
     }
     quad edges[3]; /* to each corner from the next */
     for (int i = 0; i < 3; i++) {
-        edges[i] = vec3_narrow(placed_vector(stage, hit, vec3_sub(mesh->positions.items[vertices[i]],
-                                        mesh->positions.items[vertices[(i + 1) % 3]])));
+        edges[i] =
+            vec3_narrow(placed_vector(stage, hit,
+                                      vec3_sub(mesh->positions.items[vertices[i]],
+                                               mesh->positions.items[vertices[(i + 1) % 3]])));
     }
     quad rises = {0};
     for (int i = 0; i < 3; i++) {
@@ -61,7 +64,8 @@ SNL_INLINE void survey_runs(const snell_stage *stage, const snl_look *sky, const
             if (with_curves) {
                 survey->curve_of[i] = (const float *)curve;
             }
-        } while (++i < count && !((hit_key(&hits[i]) ^ key) & telling) && hits[i].instance == hit->instance);
+        } while (++i < count && !((hit_key(&hits[i]) ^ key) & telling) &&
+                 hits[i].instance == hit->instance);
         survey->hit_count += is_hit(hit) ? i - first : 0;
     }
     survey->curved = spare != survey->curves;

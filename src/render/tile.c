@@ -144,7 +144,8 @@ static void expose(tile *square, cursor at, const rgb *radiance, size_t count, s
     }
 }
 
-SNL_INLINE void develop(const snl_film *film, const tile *square, uint32_t samples, snell_pixel_format format) {
+SNL_INLINE void develop(const snl_film *film, const tile *square, uint32_t samples,
+                        snell_pixel_format format) {
     char *restrict corner = picture_pixel(film->picture, square->left, square->top);
     const size_t size = picture_pixel_size(film->picture);
     const size_t stride = picture_stride(film->picture);

@@ -33,7 +33,8 @@ snell_status snl_prepare_film(snl_film *film, const snell_picture *picture, uint
                               uint64_t seed);
 
 /* The mean's fourth lane is the share of the pixel that shows the background. */
-SNL_INLINE void develop_pixel(const snl_srgb_encoder *srgb, snell_pixel_format format, rgb mean, void *pixel) {
+SNL_INLINE void develop_pixel(const snl_srgb_encoder *srgb, snell_pixel_format format, rgb mean,
+                              void *pixel) {
     if (format == SNELL_RGB_FLOAT) {
         rgb_to_floats(mean, pixel);
     } else if (format == SNELL_RGB_SRGB8) {

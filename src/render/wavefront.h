@@ -92,7 +92,7 @@ typedef struct snl_wavefront {
     snl_relay *relay; /* NULL unless its rays go to a GPU */
     snell_render_stats stats;
     struct snl_tracer *tracer; /* NULL, or the further batches of the path tracer */
-    bool saw_only_sky; /* then the radiance is not filled in */
+    bool saw_only_sky;         /* then the radiance is not filled in */
 
     /* The rays that are yet to be traced, as a stack. */
     SNL_LIST(snell_ray) waiting_rays;
@@ -138,8 +138,11 @@ static inline snl_path camera_path(const snl_setup *setup, uint32_t slot) {
 static inline snl_sight wave_sight(const snl_wavefront *wave, const snell_ray *rays, size_t index,
                                    float length) {
     const snl_setup *setup = wave->setup;
-    return (snl_sight){setup->stage, surveyed_finish(&wave->survey, index), &rays[index],
-                       &wave->hits[index], &wave->surfaces[index],
+    return (snl_sight){setup->stage,
+                       surveyed_finish(&wave->survey, index),
+                       &rays[index],
+                       &wave->hits[index],
+                       &wave->surfaces[index],
                        surveyed_curve(setup->stage, &wave->survey, index),
                        setup->first_width + setup->spread * (length + wave->hits[index].t)};
 }

@@ -41,8 +41,9 @@ static void glowing_shapes_give_their_form_factors(void **state) {
                             "[-1, 1, 1]], 'triangles': [[0, 1, 2], [0, 2, 3]], 'material': 'lamp'}",
                             256),
                 square, 0.002);
-    assert_grey(floor_under("", ", {'type': 'sphere', 'center': [0, 4, 3], 'material': 'lamp'}", 64),
-                0.8 / 25, 1e-4);
+    assert_grey(
+        floor_under("", ", {'type': 'sphere', 'center': [0, 4, 3], 'material': 'lamp'}", 64),
+        0.8 / 25, 1e-4);
 }
 
 static void light_passes_panes_and_veils(void **state) {
@@ -125,9 +126,8 @@ static void a_lens_blurs_what_is_out_of_focus(void **state) {
 
 static void own_rays_see_the_same_light(void **state) {
     (void)state;
-    snell_world *world =
-        scene("{'sky': [1, 2, 3], 'materials': {'m': {'color': 0.5}},"
-              "'objects': [{'type': 'sphere', 'material': 'm'}]}");
+    snell_world *world = scene("{'sky': [1, 2, 3], 'materials': {'m': {'color': 0.5}},"
+                               "'objects': [{'type': 'sphere', 'material': 'm'}]}");
     snell_stage *stage = NULL;
     assert_ok(snell_stage_build(world, NULL, &stage));
     const snell_ray rays[] = {{{0, 0, 5}, 0, {0, 0, -7}, INFINITY},

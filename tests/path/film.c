@@ -9,7 +9,8 @@ static snell_world *busy_world(double radius) {
         "{'camera': {'eye': [0, 2, 6], 'at': [0, 0.5, 0], 'aperture': 0.1}, 'sky': [0.2, 0.3, 0.4],"
         "'lights': [{'position': [2, 4, 3], 'intensity': 9}, {'type': 'sun'}], 'materials': {"
         "'floor': {'checker': {'color': 0.2}}, 'lamp': {'emission': 4},"
-        "'toy': {'type': 'plastic', 'transparency': 0.3}, 'gold': {'type': 'metal', 'roughness': 0.3},"
+        "'toy': {'type': 'plastic', 'transparency': 0.3}, 'gold': {'type': 'metal', 'roughness': "
+        "0.3},"
         "'ice': {'type': 'glass', 'roughness': 0.2, 'absorption': [0.5, 0.1, 0]}}, 'objects': ["
         "{'type': 'box', 'lower': [-4, -1, -4], 'upper': [4, 0, 4], 'material': 'floor'},"
         "{'type': 'box', 'lower': [-1, 2, -1], 'upper': [0, 2.2, 0], 'material': 'lamp'},"
@@ -137,9 +138,10 @@ static void a_foreign_checkpoint_is_refused(void **state) {
 
 static void even_no_time_gives_each_pixel_a_sample(void **state) {
     (void)state;
-    const shot taken = shoot_stage(
-        stage, WIDTH, HEIGHT,
-        (snell_render_options){.samples = SNELL_MAX_SAMPLES, .integrator = SNELL_PATH, .seconds = 1e-9});
+    const shot taken =
+        shoot_stage(stage, WIDTH, HEIGHT,
+                    (snell_render_options){
+                        .samples = SNELL_MAX_SAMPLES, .integrator = SNELL_PATH, .seconds = 1e-9});
     assert_int_equal(taken.stats.camera_rays, WIDTH * HEIGHT);
     free(taken.pixels);
 }
@@ -147,10 +149,11 @@ static void even_no_time_gives_each_pixel_a_sample(void **state) {
 int main(void) {
     world = busy_world(0.8);
     assert_ok(snell_stage_build(world, NULL, &stage));
-    const struct CMUnitTest tests[] = {cmocka_unit_test(threads_structures_and_lanes_change_nothing),
-                                       cmocka_unit_test(a_film_resumes_to_the_same_bits),
-                                       cmocka_unit_test(a_foreign_checkpoint_is_refused),
-                                       cmocka_unit_test(even_no_time_gives_each_pixel_a_sample)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(threads_structures_and_lanes_change_nothing),
+        cmocka_unit_test(a_film_resumes_to_the_same_bits),
+        cmocka_unit_test(a_foreign_checkpoint_is_refused),
+        cmocka_unit_test(even_no_time_gives_each_pixel_a_sample)};
     const int status = run_test_array(tests);
     snell_stage_destroy(stage);
     snell_world_destroy(world);

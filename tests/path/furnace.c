@@ -19,15 +19,16 @@ static const char *const whites[] = {
 
 static const double roughnesses[] = {0, 0.15, 0.5, 1};
 
-static void check_whites(const char *surroundings, const char *objects, uint32_t samples, double tolerance) {
+static void check_whites(const char *surroundings, const char *objects, uint32_t samples,
+                         double tolerance) {
     for (size_t i = 0; i < COUNT(whites) * COUNT(roughnesses); i++) {
         const char *white = whites[i / COUNT(roughnesses)];
         const double roughness = roughnesses[i % COUNT(roughnesses)];
-        const pixel_color seen = mean_of(
-            scene("{" CAMERA ", %s, 'materials': {'m': {%s, 'color': 1, 'roughness': %g},"
-                  "'lamp': {'color': 0, 'emission': 1}}, 'objects': [%s]}",
-                  surroundings, white, roughness, objects),
-            samples, 0);
+        const pixel_color seen =
+            mean_of(scene("{" CAMERA ", %s, 'materials': {'m': {%s, 'color': 1, 'roughness': %g},"
+                          "'lamp': {'color': 0, 'emission': 1}}, 'objects': [%s]}",
+                          surroundings, white, roughness, objects),
+                    samples, 0);
         if (!(fabs(seen.green - 1) <= tolerance)) {
             fail_msg("%s, roughness %g: %g", white, roughness, seen.green);
         }
@@ -67,8 +68,8 @@ static void shading_normals_lose_nothing(void **state) {
     save_text("spike.obj", "v 1 0 0\nv -1 0 0\nv 0 1 0\nv 0 -1 0\nv 0 0 1\nvn 1 0 0\nvn -1 0 0\n"
                            "vn 0 1 0\nvn 0 -1 0\nvn 0 0 1\nf 1//1 3//3 5//5\nf 3//3 2//2 5//5\n"
                            "f 2//2 4//4 5//5\nf 4//4 1//1 5//5\n");
-    check_whites("'sky': [1, 1, 1]", "{'type': 'model', 'file': 'spike.obj', 'material': 'm'}",
-                 32, 0.002);
+    check_whites("'sky': [1, 1, 1]", "{'type': 'model', 'file': 'spike.obj', 'material': 'm'}", 32,
+                 0.002);
 }
 
 static void matte_shows_its_color(void **state) {
@@ -81,10 +82,10 @@ static void matte_shows_its_color(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(white_vanishes_under_a_sky),
-        cmocka_unit_test(white_vanishes_in_a_glowing_box),
-        cmocka_unit_test(white_vanishes_under_a_sky_image),
-        cmocka_unit_test(shading_normals_lose_nothing), cmocka_unit_test(matte_shows_its_color)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(white_vanishes_under_a_sky),
+                                       cmocka_unit_test(white_vanishes_in_a_glowing_box),
+                                       cmocka_unit_test(white_vanishes_under_a_sky_image),
+                                       cmocka_unit_test(shading_normals_lose_nothing),
+                                       cmocka_unit_test(matte_shows_its_color)};
     return run_test_array(tests);
 }

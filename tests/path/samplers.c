@@ -22,7 +22,8 @@ static void count_draws(const void *subject, sampler *draw, double seen[BINS]) {
         const triples got = draw(subject, drawn(7, i, 0), drawn(7, i, 1).u);
         for (int lane = 0; lane < LANES; lane++) {
             const double band = lesser(acos(lesser(greater(got.z[lane], -1), 1)) / SNL_PI, 0.9999);
-            const double sector = lesser(atan2(got.y[lane], got.x[lane]) / (2 * SNL_PI) + 0.5, 0.9999);
+            const double sector =
+                lesser(atan2(got.y[lane], got.x[lane]) / (2 * SNL_PI) + 0.5, 0.9999);
             seen[(int)(band * BANDS) * SECTORS + (int)(sector * SECTORS)] +=
                 triples_dot(got, got)[lane] > 0;
         }
@@ -73,7 +74,8 @@ static triples draw_matte(const void *subject, pairs random, vfloat extra) {
 }
 
 static vfloat of_matte(const void *skewed, triples direction) {
-    const vfloat value = respond_matte(triples_all(splat(1)), splat(1), direction.z, splat(INFINITY)).x;
+    const vfloat value =
+        respond_matte(triples_all(splat(1)), splat(1), direction.z, splat(INFINITY)).x;
     return skewed ? value * (0.7F + 0.45F * direction.z) : value;
 }
 
@@ -92,10 +94,9 @@ static triples draw_glossy(const void *subject, pairs random, vfloat extra) {
     const glossy *own = subject;
     lobes all;
     find_lobes(&own->stuff, own->viewer, random, &all);
-    return triples_choose(
-        less(extra, all.peaks[MIRRORED]), all.directions[MIRRORED],
-        triples_choose(less(extra, all.peaks[MIRRORED] + all.peaks[REFRACTED]),
-                       all.directions[REFRACTED], triples_all(splat(0))));
+    return triples_choose(less(extra, all.peaks[MIRRORED]), all.directions[MIRRORED],
+                          triples_choose(less(extra, all.peaks[MIRRORED] + all.peaks[REFRACTED]),
+                                         all.directions[REFRACTED], triples_all(splat(0))));
 }
 
 static vfloat of_glossy(const void *subject, triples direction) {
@@ -143,9 +144,11 @@ static vfloat of_near(const void *subject, triples direction) {
         for (snell_hit hit = {0}; is_hit(&hit); rays[lane] = ray_beyond(rays[lane], &hit)) {
             snell_surface surface;
             assert_ok(snell_trace(lights->stage->scene, &rays[lane], &hit, 1, NULL));
-            assert_ok(snell_find_surfaces(lights->stage->scene, &rays[lane], &hit, &surface, 1, NULL));
+            assert_ok(
+                snell_find_surfaces(lights->stage->scene, &rays[lane], &hit, &surface, 1, NULL));
             const snl_emitter *met = is_hit(&hit) ? snl_emitter_at(lights, &hit, &surface) : NULL;
-            if (met && (emitter_kind(met) != SNL_EMIT_SPHERE || comes_from_outside(&rays[lane], &surface))) {
+            if (met && (emitter_kind(met) != SNL_EMIT_SPHERE ||
+                        comes_from_outside(&rays[lane], &surface))) {
                 sum[lane] += near_density(lights, &at, splat_int(met->trail), direction,
                                           splat(hit.t * lights->inverse_unit))[lane];
             }
@@ -184,12 +187,13 @@ static void check_lights(snell_world *world, sampler *draw, density *of) {
 
 static void directions_toward_glowing_shapes(void **state) {
     (void)state;
-    check_lights(scene("{'materials': {'a': {'emission': 1}, 'b': {'emission': 3}}, 'objects': ["
-                       "{'type': 'sphere', 'center': [0, 2, 0.5], 'material': 'b'},"
-                       "{'type': 'box', 'lower': [1, -1, -1], 'upper': [2, 1, 0.7], 'material': 'a'},"
-                       "{'type': 'mesh', 'vertices': [[-1, -2, -1], [-2, 1, -1], [-1, 0, 2]],"
-                       "'triangles': [[0, 1, 2]], 'material': 'b'}]}"),
-                 draw_near, of_near);
+    check_lights(
+        scene("{'materials': {'a': {'emission': 1}, 'b': {'emission': 3}}, 'objects': ["
+              "{'type': 'sphere', 'center': [0, 2, 0.5], 'material': 'b'},"
+              "{'type': 'box', 'lower': [1, -1, -1], 'upper': [2, 1, 0.7], 'material': 'a'},"
+              "{'type': 'mesh', 'vertices': [[-1, -2, -1], [-2, 1, -1], [-1, 0, 2]],"
+              "'triangles': [[0, 1, 2]], 'material': 'b'}]}"),
+        draw_near, of_near);
 }
 
 static void directions_toward_a_sky(void **state) {
@@ -221,10 +225,10 @@ static void each_box_of_the_square_gets_one_sample(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(matte_directions), cmocka_unit_test(microfacet_directions),
-        cmocka_unit_test(directions_toward_glowing_shapes),
-        cmocka_unit_test(directions_toward_a_sky),
-        cmocka_unit_test(each_box_of_the_square_gets_one_sample)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(matte_directions),
+                                       cmocka_unit_test(microfacet_directions),
+                                       cmocka_unit_test(directions_toward_glowing_shapes),
+                                       cmocka_unit_test(directions_toward_a_sky),
+                                       cmocka_unit_test(each_box_of_the_square_gets_one_sample)};
     return run_test_array(tests);
 }

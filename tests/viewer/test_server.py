@@ -145,3 +145,11 @@ def test_flatland_finds_the_nearest_circle(
 def test_a_port_in_use_and_a_bad_file_are_failures(address: str, scene: Path) -> None:
     assert "--port 0" in snell("view", scene, "--port", urlsplit(address).port, status=1).stderr
     assert "absent.obj" in snell("view", "absent.obj", status=1).stderr
+
+
+def test_a_path_traced_picture_grows_to_the_same_bits(address: str) -> None:
+    frames = [ask(address, "frame", mode="path", samples=count) for count in (2, 8, 2, 8)]
+    assert frames[0] == frames[2] != frames[1] == frames[3]
+    assert ask(address, "frame", mode="path", samples=8, fov=41) != frames[1]
+    assert ask(address, "frame", mode="path", samples=8) == frames[1]
+    assert frames[1][0] == 200

@@ -7,7 +7,8 @@ snell_status snl_read_scene_size(const json_t *object, uint32_t *width, uint32_t
     SNL_REQUIRE(snl_json_numbers(object, "size", 2, 0, size));
     for (int i = 0; i < 2; i++) {
         if (size[i] < 1 || size[i] > SNELL_MAX_PICTURE_SIDE || size[i] != floor(size[i])) {
-            return SNL_REFUSE(SNELL_BAD_FILE, "\"size\" must be two whole numbers from 1 to %d", SNELL_MAX_PICTURE_SIDE);
+            return SNL_REFUSE(SNELL_BAD_FILE, "\"size\" must be two whole numbers from 1 to %d",
+                              SNELL_MAX_PICTURE_SIDE);
         }
     }
     if (json_object_get(object, "size")) {
@@ -17,10 +18,12 @@ snell_status snl_read_scene_size(const json_t *object, uint32_t *width, uint32_t
     return snl_check_size((uint32_t)size[0], (uint32_t)size[1]);
 }
 
-static snell_status refuse_pair(const json_t *object, const char *first, const char *const *others) {
+static snell_status refuse_pair(const json_t *object, const char *first,
+                                const char *const *others) {
     for (; json_object_get(object, first) && *others; others++) {
         if (json_object_get(object, *others)) {
-            return SNL_REFUSE(SNELL_BAD_FILE, "give \"%s\" or \"%s\", but not both", first, *others);
+            return SNL_REFUSE(SNELL_BAD_FILE, "give \"%s\" or \"%s\", but not both", first,
+                              *others);
         }
     }
     return SNELL_OK;
@@ -34,7 +37,9 @@ static snell_status read_intrinsics(const json_t *object, snell_camera *camera) 
         memcpy(k, (double[9]){four[0], 0, four[2], 0, four[1], four[3], 0, 0, 1}, sizeof k);
     } else if (snl_json_numbers(object, "intrinsics", 9, 3, k) != SNELL_OK || k[1] != 0 ||
                k[3] != 0 || k[6] != 0 || k[7] != 0 || k[8] != 1) {
-        return SNL_REFUSE(SNELL_BAD_FILE, "\"intrinsics\" must be [fx, fy, cx, cy], or [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]");
+        return SNL_REFUSE(
+            SNELL_BAD_FILE,
+            "\"intrinsics\" must be [fx, fy, cx, cy], or [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]");
     }
     if (!camera->width) {
         return SNL_REFUSE(SNELL_BAD_FILE, "\"intrinsics\" need the \"size\" of their picture");
@@ -47,7 +52,8 @@ static snell_status read_intrinsics(const json_t *object, snell_camera *camera) 
 
 static snell_status read_lens(const json_t *object, snell_camera *camera) {
     int type = json_object_get(object, "height") ? SNELL_ORTHOGRAPHIC : SNELL_PERSPECTIVE;
-    SNL_REQUIRE(snl_json_choice(object, "type", SNL_JSON_KEYS("perspective", "orthographic"), &type));
+    SNL_REQUIRE(
+        snl_json_choice(object, "type", SNL_JSON_KEYS("perspective", "orthographic"), &type));
     camera->projection = type;
     SNL_REQUIRE(snl_json_number(object, "fov", &camera->fov));
     SNL_REQUIRE(snl_json_number(object, "height", &camera->view_height));
@@ -58,8 +64,10 @@ static snell_status read_lens(const json_t *object, snell_camera *camera) {
     if (json_object_get(object, "fov") && camera->fov == 0) {
         return SNL_REFUSE(SNELL_BAD_FILE, "\"fov\" must be above zero");
     }
-    if (json_object_get(object, "height") && (camera->view_height == 0 || type != SNELL_ORTHOGRAPHIC)) {
-        return SNL_REFUSE(SNELL_BAD_FILE, "\"height\" is for an orthographic camera, and must be above zero");
+    if (json_object_get(object, "height") &&
+        (camera->view_height == 0 || type != SNELL_ORTHOGRAPHIC)) {
+        return SNL_REFUSE(SNELL_BAD_FILE,
+                          "\"height\" is for an orthographic camera, and must be above zero");
     }
     SNL_REQUIRE(refuse_pair(object, "height", SNL_JSON_KEYS("fov")));
     SNL_REQUIRE(refuse_pair(object, "intrinsics", SNL_JSON_KEYS("fov", "height", "type")));
@@ -69,7 +77,9 @@ static snell_status read_lens(const json_t *object, snell_camera *camera) {
 snell_status snl_read_scene_camera(snl_scene_reader *scene, const json_t *object) {
     snell_camera camera = {0};
     double pose[16] = {0};
-    SNL_REQUIRE(snl_json_check_keys(object, SNL_JSON_KEYS("name", "type", "eye", "at", "up", "pose", "fov", "height", "intrinsics", "size", "near", "aperture", "focus")));
+    SNL_REQUIRE(snl_json_check_keys(object, SNL_JSON_KEYS("name", "type", "eye", "at", "up", "pose",
+                                                          "fov", "height", "intrinsics", "size",
+                                                          "near", "aperture", "focus")));
     SNL_REQUIRE(snl_json_string(object, "name", &camera.name));
     SNL_REQUIRE(snl_json_vector(object, "eye", camera.eye));
     SNL_REQUIRE(snl_json_vector(object, "at", camera.at));

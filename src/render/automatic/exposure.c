@@ -23,7 +23,8 @@ static float meter(const quad *pixels, size_t pixel_count, double *levels) {
     }
     qsort(levels, count, sizeof *levels, snl_compare_doubles);
     const double for_bright = BRIGHT_LEVEL / levels[count - 1 - count / 10];
-    const double gain = lesser(greater(for_bright, LEAST_MIDDLE_LEVEL / levels[count / 2]), 8 * for_bright);
+    const double gain =
+        lesser(greater(for_bright, LEAST_MIDDLE_LEVEL / levels[count / 2]), 8 * for_bright);
     return (float)lesser(greater(snl_log(gain) / SNL_LN2, -100), 100);
 }
 
@@ -32,8 +33,10 @@ static snell_status try_view(const snell_stage *stage, snell_render_options opti
     const double aspect = (double)width / height;
     snell_camera camera = options.camera ? *options.camera : stage->world->camera;
     SNL_REQUIRE(snell_choose_camera(stage, aspect, &camera));
-    const uint32_t columns = (uint32_t)lesser(greater(sqrt(TRIAL_PIXELS * aspect), 1), TRIAL_PIXELS);
-    const snell_picture picture = {pixels, columns, TRIAL_PIXELS / columns, .format = SNELL_RGBA_FLOAT};
+    const uint32_t columns =
+        (uint32_t)lesser(greater(sqrt(TRIAL_PIXELS * aspect), 1), TRIAL_PIXELS);
+    const snell_picture picture = {pixels, columns, TRIAL_PIXELS / columns,
+                                   .format = SNELL_RGBA_FLOAT};
     options.camera = &camera;
     options.samples = options.integrator == SNELL_PATH ? TRIAL_PATHS : 1;
     options.seconds = 0;
@@ -54,8 +57,9 @@ snell_status snell_choose_exposure(const snell_stage *stage, const snell_render_
     quad *pixels = malloc(TRIAL_PIXELS * sizeof *pixels);
     double *levels = malloc(TRIAL_PIXELS * sizeof *levels);
     snl_float_mode mode = snl_enter_standard_floats();
-    snell_status status = pixels && levels ? try_view(stage, *options, width, height, pixels, levels, exposure)
-                                           : SNL_REFUSE_MEMORY();
+    snell_status status = pixels && levels
+                              ? try_view(stage, *options, width, height, pixels, levels, exposure)
+                              : SNL_REFUSE_MEMORY();
     snl_leave_standard_floats(mode);
     free(pixels);
     free(levels);

@@ -62,7 +62,8 @@ static snl_emitter shape_emitter(const snl_lights *lights, const snl_part *part,
         return box_face(first, in_units(lights, vec3_from_doubles(numbers + 3)), face);
     }
     const double radius = numbers[3] * lights->inverse_unit;
-    return (snl_emitter){with_fourth(first, SNL_EMIT_SPHERE), {0, 0, 0, (float)radius},
+    return (snl_emitter){with_fourth(first, SNL_EMIT_SPHERE),
+                         {0, 0, 0, (float)radius},
                          .power = (float)(SNL_PI * radius * radius)};
 }
 

@@ -107,8 +107,8 @@ static rgb guide_at(const snl_tracer *tracer, size_t index, quad *normal) {
         *normal = curve_normal(sight.curve, sight.hit->u, sight.hit->v);
     }
     *normal = quad_dot(*normal, *normal) > 0 ? *normal : quad_load_xyz(sight.surface->normal);
-    *normal *= quad_dot(*normal, quad_load_xyz(sight.ray->direction)) > 0 ? -coat.opacity
-                                                                          : coat.opacity;
+    *normal *=
+        quad_dot(*normal, quad_load_xyz(sight.ray->direction)) > 0 ? -coat.opacity : coat.opacity;
     return quad_min(coat.color + coat.emission, quad_splat(1)) * coat.opacity + (1 - coat.opacity);
 }
 

@@ -78,7 +78,8 @@ static snell_status trace_bundle(void *context, snl_wavefront *wave, size_t inde
         }
     }
     for (size_t i = 0; i < 3 * count; i++) {
-        asked->radiance[3 * own.places[i / 3] + i % 3] = (float)(sums[i / 3][i % 3] / asked->samples);
+        asked->radiance[3 * own.places[i / 3] + i % 3] =
+            (float)(sums[i / 3][i % 3] / asked->samples);
     }
     return SNELL_OK;
 }

@@ -59,8 +59,8 @@ static void see_sky(snl_tracer *tracer, size_t path) {
         sky = snl_find_sky(&setup->lights, direction, &other);
         sky /= own > 0 ? 1 + other / own * (other / own) : 1;
     } else if (lighting->studio > 0) {
-        sky = snl_radiance_from_afar(lighting, vec3_from_floats(direction), 0,
-                                     pool->depth[path] > 1);
+        sky =
+            snl_radiance_from_afar(lighting, vec3_from_floats(direction), 0, pool->depth[path] > 1);
     }
     *radiance += sky * weight_of(pool, path);
 }
@@ -94,7 +94,8 @@ static rgb cross(const snl_sight *sight, const snl_coat *coat, snl_media *inside
                  snl_stuff *stuff) {
     const snl_finish *finish = sight->finish;
     const snl_medium *media = sight->stage->media.items;
-    float ratio = (finish->refracts ? media[medium_in_force(inside)].ior : 1) / finish->material->ior;
+    float ratio =
+        (finish->refracts ? media[medium_in_force(inside)].ior : 1) / finish->material->ior;
     if (finish->medium != SNL_AIR) {
         const snl_crossing crossing = snl_cross_surface(
             inside, media, finish->medium, comes_from_outside(sight->ray, sight->surface));
@@ -108,8 +109,8 @@ static rgb cross(const snl_sight *sight, const snl_coat *coat, snl_media *inside
     if (!finish->see_through) {
         return rgb_grey(0);
     }
-    const float cosine = fabsf(quad_dot(quad_load_xyz(sight->surface->normal),
-                                        quad_load_xyz(sight->ray->direction)));
+    const float cosine = fabsf(
+        quad_dot(quad_load_xyz(sight->surface->normal), quad_load_xyz(sight->ray->direction)));
     return snl_settle_pane(stuff, cosine) * coat->opacity + (1 - coat->opacity);
 }
 

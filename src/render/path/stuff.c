@@ -10,9 +10,15 @@ snl_stuff snl_make_stuff(const snl_finish *finish, const snl_coat *coat, float r
     const bool thin = finish->medium == SNL_AIR;
     const float alpha = coat->roughness * coat->roughness;
     const bool smooth = alpha < LEAST_ALPHA || type == SNELL_PHONG || (!thin && ratio == 1);
-    snl_stuff stuff = {coat->color,    coat->specular_color, smooth ? 0 : alpha,
-                       coat->metallic, coat->transmission,   coat->specular,
-                       ratio,          type == SNELL_PHONG,  thin,
+    snl_stuff stuff = {coat->color,
+                       coat->specular_color,
+                       smooth ? 0 : alpha,
+                       coat->metallic,
+                       coat->transmission,
+                       coat->specular,
+                       ratio,
+                       type == SNELL_PHONG,
+                       thin,
                        -1};
     const float room = 1 - coat->specular - coat->transmission;
     if (type == SNELL_PHONG && rgb_peak(stuff.color) > room) {

@@ -73,14 +73,15 @@ SNL_INLINE void cast_shadows(snl_tracer *tracer, const vertices *here, size_t in
     const vfloat cosine = triples_dot(seen->direction, here->axes.z);
     triples response = respond_matte(here->color, splat(1), cosine, seen->density);
     if (here->blended) {
-        response = triples_choose(mask_of(here->blended),
-                                  respond_blend(&here->stuff, here->viewer, &here->parts,
-                                                into_frame(&here->axes, seen->direction),
-                                                seen->density),
-                                  response);
+        response =
+            triples_choose(mask_of(here->blended),
+                           respond_blend(&here->stuff, here->viewer, &here->parts,
+                                         into_frame(&here->axes, seen->direction), seen->density),
+                           response);
     }
     triples radiance = triples_multiply(triples_multiply(response, seen->light), here->weight);
-    unsigned lanes = here->scattering & mask_bits(is_positive(radiance.x + radiance.y + radiance.z));
+    unsigned lanes =
+        here->scattering & mask_bits(is_positive(radiance.x + radiance.y + radiance.z));
     for (unsigned free = lanes & mask_bits(seen->shadowless); free;) {
         const unsigned lane = take_bit(&free);
         tracer->radiance[here->slot[lane]] +=
@@ -118,8 +119,9 @@ SNL_INLINE void gather_light(snl_tracer *tracer, const vertices *here, size_t in
         if (present[group]) {
             const pairs random = draw_at(here, SNL_DRAW_NEAR + group);
             const glimpse seen =
-                group == SNL_NEAR ? glimpse_near(lights, &at, here->scattering, random, spare.u)
-                                  : glimpse_far(lights, at.point, here->scattering, random, spare.v);
+                group == SNL_NEAR
+                    ? glimpse_near(lights, &at, here->scattering, random, spare.u)
+                    : glimpse_far(lights, at.point, here->scattering, random, spare.v);
             cast_shadows(tracer, here, index, &seen, &tracer->shadows[group]);
         }
     }
@@ -135,9 +137,9 @@ SNL_INLINE void meet_surfaces(const snl_tracer *tracer, const snell_ray *rays, s
     if (tracer->setup->base.stage->has_smooth) {
         const vfloat lack = triples_dot(normal, here->at.direction) + 0.01F;
         const triples apart = triples_sub(normal, here->at.facing);
-        normal = triples_choose(is_positive(lack) & is_positive(triples_dot(apart, apart)),
-                                triples_unit(triples_along(normal, here->at.direction, -lack)),
-                                normal);
+        normal =
+            triples_choose(is_positive(lack) & is_positive(triples_dot(apart, apart)),
+                           triples_unit(triples_along(normal, here->at.direction, -lack)), normal);
     }
     here->axes = frame_about(normal);
     here->receiving = normal;

@@ -59,7 +59,8 @@ SNL_INLINE vfloat descend(const snl_lights *lights, const receiver *at, const vi
         quads left;
         quads right;
         const vfloat of_left = promise(nodes, 0, at, &left);
-        const vfloat ratio = of_left / (of_left + promise(nodes, sizeof(snl_light_node), at, &right));
+        const vfloat ratio =
+            of_left / (of_left + promise(nodes, sizeof(snl_light_node), at, &right));
         const vfloat share = choose(at_most(ratio, splat(1)), ratio, splat(0.5F));
         const vmask turns = trails ? has_any(*trails, 1U << depth) : at_most(share, *random);
         const vfloat taken = choose(turns, 1 - share, share);

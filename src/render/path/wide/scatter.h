@@ -50,11 +50,11 @@ SNL_INLINE facet_shares split_at_facet(const stuffs *stuff, vfloat cosine) {
     cosine = unit_part(cosine);
     const interface met = cross_interface(cosine, stuff->ratio);
     const vfloat grazing = grazing_share(cosine);
-    const triples tint = triples_along(
-        triples_all(met.reflectance), triples_sub(stuff->specular_color, triples_all(splat(1))),
-        head_on_reflectance(stuff->ratio) * (1 - grazing));
-    triples coat = triples_scale(
-        (triples){unit_part(tint.x), unit_part(tint.y), unit_part(tint.z)}, stuff->specular);
+    const triples tint = triples_along(triples_all(met.reflectance),
+                                       triples_sub(stuff->specular_color, triples_all(splat(1))),
+                                       head_on_reflectance(stuff->ratio) * (1 - grazing));
+    triples coat = triples_scale((triples){unit_part(tint.x), unit_part(tint.y), unit_part(tint.z)},
+                                 stuff->specular);
     const vfloat dielectric = 1 - stuff->metallic;
     const vfloat base = dielectric * (1 - triples_peak(coat));
     const triples metal = triples_along(triples_all(grazing), stuff->color, 1 - grazing);
@@ -129,7 +129,8 @@ SNL_INLINE void find_lobes(const stuffs *stuff, triples viewer, pairs random, lo
     const triples facet = triples_choose(rough, visible_facet(viewer, stuff->alpha, random),
                                          (triples){splat(0), splat(0), splat(1)});
     const vmask pane = at_most(splat(0), stuff->pane_cosine);
-    const facet_shares shares = split_at_facet(stuff, choose(pane, stuff->pane_cosine, triples_dot(viewer, facet)));
+    const facet_shares shares =
+        split_at_facet(stuff, choose(pane, stuff->pane_cosine, triples_dot(viewer, facet)));
     const triples incoming = triples_scale(viewer, splat(-1));
     const triples mirrored = reflect(incoming, facet);
     const triples refracted =
