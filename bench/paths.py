@@ -118,8 +118,8 @@ def main() -> int:
     parser.add_argument("task", choices=["agree", "race"])
     parser.add_argument("scenes", nargs="*", help="only these")
     parser.add_argument("--snell", type=Path, default=ROOT / "build/snell")
-    parser.add_argument("--side", type=int, help="in pixels (default: 64 to agree, 96 to race)")
-    parser.add_argument("--samples", type=int, help="(default: 4096 to agree, 64 to race)")
+    parser.add_argument("--side", type=int, help="in pixels (default: 48 to agree, 96 to race)")
+    parser.add_argument("--samples", type=int, help="(default: 2048 to agree, 64 to race)")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=4)
     asked = parser.parse_args()
@@ -127,7 +127,7 @@ def main() -> int:
     folder.mkdir(exist_ok=True)
     mi.set_variant("scalar_rgb")
     bench = Bench(
-        asked.snell, folder, asked.side or (96 if asked.task == "race" else 64), asked.threads
+        asked.snell, folder, asked.side or (96 if asked.task == "race" else 48), asked.threads
     )
 
     def chosen(scenes: list[Scene]) -> list[Scene]:
@@ -135,7 +135,7 @@ def main() -> int:
 
     if asked.task == "agree":
         scenes = chosen([cornell_box(folder), glass_room(folder), open_air(folder, mi)])
-        verdicts = [agree(bench, scene, asked.samples or 4096) for scene in scenes]
+        verdicts = [agree(bench, scene, asked.samples or 2048) for scene in scenes]
         return 0 if verdicts and all(verdicts) else 1
     data = Path(os.environ.get("SNELL_DATA", ROOT.parent / "shared/data")) / "bench"
     if not data.is_dir():

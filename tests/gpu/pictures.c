@@ -55,6 +55,24 @@ static size_t count_differences(const float *found, const float *exact, size_t c
     return differences;
 }
 
+static void paths_agree(void **state) {
+    (void)state;
+    const snell_render_options options = {.samples = 2, .integrator = SNELL_PATH};
+    const shot exact = shoot_stage(on_cpu, WIDTH, HEIGHT, options);
+    shim.rays = 0;
+    const shot found = shoot_stage(on_gpu, WIDTH, HEIGHT, options);
+    assert_true((uint64_t)shim.rays > found.stats.camera_rays + found.stats.reflection_rays);
+    /* A path passes a veil by a hash of the distance, whose last bits differ on a GPU. */
+    double sums[2] = {0};
+    for (size_t i = 0; i < PIXELS; i++) {
+        sums[0] += exact.pixels[i].green;
+        sums[1] += found.pixels[i].green;
+    }
+    assert_near(sums[1] / sums[0], 1, 0.01);
+    free(exact.pixels);
+    free(found.pixels);
+}
+
 static void whitted_agrees_and_its_rays_go_in_large_batches(void **state) {
     (void)state;
     const shot exact = shoot_stage(on_cpu, WIDTH, HEIGHT, (snell_render_options){0});
@@ -154,6 +172,7 @@ static void a_render_stops_when_cancelled_short_of_memory_or_lost(void **state) 
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(paths_agree),
         cmocka_unit_test(whitted_agrees_and_its_rays_go_in_large_batches),
         cmocka_unit_test(layers_agree_for_every_camera),
         cmocka_unit_test(a_render_stops_when_cancelled_short_of_memory_or_lost)};
