@@ -1,6 +1,6 @@
 """Times the Python package beside embreex, trimesh and Open3D, and prints a Markdown table.
 
-Both sides of a row run in this process on one thread, in turn, and the best time of each counts.
+Both sides of a row run in this process on one thread, in turn, and the least processor time counts.
 Their answers are compared too. docs/python.md says what to install.
 """
 
@@ -166,9 +166,9 @@ def measure(row: Row, rounds: int) -> tuple[float, float]:
     best, answers = [np.inf, np.inf], [None, None]
     for _ in range(rounds):
         for side, run in enumerate((row.ours, row.theirs)):
-            start = time.perf_counter()
+            start = time.process_time()
             answers[side] = run()
-            best[side] = min(best[side], time.perf_counter() - start)
+            best[side] = min(best[side], time.process_time() - start)
     different = 1 - row.agree(*answers).mean()
     if different > MOST_DIFFERENT:
         sys.exit(f"{row.name}: {different:.2%} of the answers differ")
