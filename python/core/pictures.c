@@ -38,11 +38,11 @@ static PyObject *python_build_stage(PyObject *module, PyObject *arguments) {
     return capsule;
 }
 
-#define CAMERA_FORMAT "(ddd)(ddd)(ddd)ddKi(II)d(dddd)"
+#define CAMERA_FORMAT "(ddd)(ddd)(ddd)ddKi(II)d(dddd)dd"
 #define CAMERA_FIELDS(of)                                                                          \
     of eye[0], of eye[1], of eye[2], of at[0], of at[1], of at[2], of up[0], of up[1], of up[2],   \
         of fov, of near_distance, of flags, of projection, of width, of height, of view_height,    \
-        of focal[0], of focal[1], of principal[0], of principal[1]
+        of focal[0], of focal[1], of principal[0], of principal[1], of aperture, of focus_distance
 
 PyObject *describe_camera(const snell_camera *camera) {
     return Py_BuildValue(CAMERA_FORMAT "s", CAMERA_FIELDS(camera->),
@@ -99,8 +99,8 @@ static int convert_layers(PyObject *object, void *target) {
 
 static int convert_render_options(PyObject *object, void *target) {
     snell_render_options *own = target;
-    return PyArg_ParseTuple(object, "IIKII", &own->samples, &own->depth, &own->seed, &own->flags,
-                            &own->threads);
+    return PyArg_ParseTuple(object, "IIKIIifd", &own->samples, &own->depth, &own->seed, &own->flags,
+                            &own->threads, &own->integrator, &own->clamp, &own->seconds);
 }
 
 /* Takes the stage, the camera, options, the picture or None, its exposure, whether to choose one

@@ -31,7 +31,8 @@ class Camera:
 
     `fov` is vertical, in degrees. With `ortho` the rays are parallel, over a view that high. With
     `intrinsics` (fx, fy, cx, cy) it is calibrated as in OpenCV, for a picture of `size`.
-    `near` is the distance at which a render's rays start.
+    `near` is the distance at which a render's rays start. For the path integrator, `aperture` is a
+    lens's diameter, and `focus_distance` that of the sharp plane, or 0 for `at`.
     """
 
     eye: ArrayLike | None = None
@@ -42,6 +43,8 @@ class Camera:
     intrinsics: tuple[float, float, float, float] | None = None
     size: Size | None = None
     near: float = 0.0
+    aperture: float = 0.0
+    focus_distance: float = 0.0
     name: str = ""
 
     def __post_init__(self) -> None:
@@ -134,11 +137,13 @@ class Camera:
             self.size or (0, 0),
             0 if self.ortho in (None, "auto") else self.ortho,
             self.intrinsics or (0, 0, 0, 0),
+            self.aperture,
+            self.focus_distance,
         )
 
     @classmethod
     def _unpack(cls, fields: tuple[Any, ...]) -> "Camera":
-        eye, at, up, fov, near, flags, projection, size, view_height, intrinsics, name = fields
+        eye, at, up, fov, near, flags, projection, size, view_height, intrinsics, *rest = fields
         return cls(
             None if flags & 1 else eye,
             None if flags & 2 else at,
@@ -148,7 +153,7 @@ class Camera:
             intrinsics if projection == 2 else None,
             size if all(size) else None,
             near,
-            name,
+            *rest,
         )
 
 

@@ -54,6 +54,11 @@ class RenderOptions(ViewOptions, total=False):
     """uint8, the default, is sRGB. float32 is linear, and untouched by exposure and tone."""
     out: Picture
     """An array in C order to render into, which sets size, dtype and transparent."""
+    integrator: Literal["whitted", "path"]
+    denoise: bool
+    clamp: float
+    seconds: float
+    """A limit on the time. It, `denoise` and `clamp` are for "path"."""
     samples: int
     depth: int
     seed: int
@@ -249,11 +254,14 @@ class Renderer:
         if "tone" in options:
             tone = choice(options["tone"], "tone", ("clip", "neutral"))
         seed = as_whole(options.get("seed", 0), "seed", most=(1 << 64) - 1)
+        flags = bool(options.get("opaque_shadows")) | bool(options.get("denoise")) << 2
+        integrator = choice(options.get("integrator", "whitted"), "integrator", ("whitted", "path"))
+        paths = integrator, options.get("clamp", 0.0), options.get("seconds", 0.0)
         color = arrays.get("color")
         _core.render(
             self._stage,
             camera._pack(),
-            (samples, depth, seed, bool(options.get("opaque_shadows")), self._threads),
+            (samples, depth, seed, flags, self._threads, *paths),
             color,
             stops,
             chooses and color is not None and color.dtype == np.uint8,

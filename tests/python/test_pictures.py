@@ -90,6 +90,7 @@ def test_bad_files() -> None:
     ("flags", "keywords"),
     [
         ("", {}),
+        ("--integrator path --samples 4", {"integrator": "path", "samples": 4}),
         ("--camera auto --samples 9 --seed 5", {"camera": "auto", "samples": 9, "seed": 5}),
         ("--eye 1,2,5 --up 1,1,0 --fov 55", {"eye": (1, 2, 5), "up": (1, 1, 0), "fov": 55}),
         ("--light 0,3,3 --sky .1,.2,.3", {"lights": [(0, 3, 3)], "sky": (0.1, 0.2, 0.3)}),
