@@ -5,7 +5,7 @@ option(SNELL_BUILD_RENDERER "Build libsnell-render and the snell command" ${PROJ
 option(SNELL_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(SNELL_BUILD_TESTS "Build the tests, which need cmocka and GMP" OFF)
 option(SNELL_BUILD_BENCH "Build the benchmark, which needs Embree 4" OFF)
-option(SNELL_SANITIZE "Build everything with AddressSanitizer and UBSan" OFF)
+set(SNELL_SANITIZE OFF CACHE STRING "ON: AddressSanitizer and UBSan; thread: ThreadSanitizer")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -13,6 +13,9 @@ endif()
 
 if(SNELL_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  if(SNELL_SANITIZE STREQUAL thread)
+    set(sanitizers -fsanitize=thread)
+  endif()
   add_compile_options(${sanitizers} -fno-omit-frame-pointer)
   add_link_options(${sanitizers})
 endif()

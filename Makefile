@@ -6,7 +6,8 @@ configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test bench bench-pictures bench-loading emulate clean
+.PHONY: all demo test bench bench-pictures bench-loading bench-paths bench-ranks check-paths \
+	check-threads emulate packages clean
 
 all:
 	@scripts/install_packages.sh build
@@ -23,6 +24,7 @@ test:
 	@scripts/install_packages.sh build test
 	@scripts/install_python.sh
 	@scripts/install_lavapipe.sh || [ $$? = 77 ]
+	@scripts/install_denoiser.sh || [ $$? = 77 ]
 	$(configure) -DSNELL_BUILD_TESTS=ON
 	$(compile)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
@@ -49,6 +51,33 @@ bench-pictures:
 bench-loading: all
 	@scripts/install_packages.sh pictures
 	@$(PYTHON) bench/loading.py || [ $$? = 77 ]
+
+# Times the path tracer to equal error beside Mitsuba 3.
+bench-paths: all
+	@scripts/install_packages.sh paths
+	@bench/paths.sh race --snell $(BUILD)/snell || [ $$? = 77 ]
+
+# Holds its converged pictures to Mitsuba's.
+check-paths: all
+	@scripts/install_packages.sh paths
+	bench/paths.sh agree --snell $(BUILD)/snell
+
+# Times --mpi.
+bench-ranks: all
+	@scripts/install_packages.sh test
+	python3 bench/ranks.py --snell $(BUILD)/snell
+
+# The tests that start threads, and the viewer, under ThreadSanitizer.
+check-threads:
+	@scripts/install_packages.sh sanitize
+	TSAN_OPTIONS=halt_on_error=1 $(MAKE) test BUILD=$(BUILD)/threads \
+	  CTEST_FLAGS="--label-regex threads" \
+	  CMAKE_FLAGS="-DCMAKE_C_COMPILER=clang -DSNELL_SANITIZE=thread -DCMAKE_C_FLAGS_RELEASE='-O1 -g1'"
+
+# Makes and tries the wheel, the source distribution and the .deb.
+packages:
+	@scripts/install_packages.sh build packages
+	scripts/check_packages.sh
 
 # Holds NEON and AVX-512 to the bits of the portable code, on any x86-64 Linux machine.
 emulate:

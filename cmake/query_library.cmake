@@ -45,7 +45,9 @@ function(snell_add_vector_sources name folders)
 endfunction()
 
 set(kernels accel/isa accel/bvh/isa)
-snell_add_vector_sources(portable "${kernels};query/surfaces")
+snell_add_vector_sources(portable query/surfaces)
+# See accel/isa/compact.h.
+snell_add_vector_sources(portable "${kernels}" $<$<CONFIG:Release>:-O2>)
 if(SNELL_TARGETS_X86_64)
   set(avx2 -mavx2 -mfma -mbmi -mbmi2)
   set(avx512 ${avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw)

@@ -17,6 +17,7 @@ SHARED = [QUERY_HEADER, "src/base", "src/simd"]
 STACKS = [
     [*SHARED, "src/shape", "src/accel", "src/gpu", "src/query"],
     [*SHARED, RENDER_HEADER, "src/world", "src/format", "src/render", "src/job"],
+    [*SHARED, RENDER_HEADER, "python"],
     [QUERY_HEADER, RENDER_HEADER, "viewer", "cli"],
     [QUERY_HEADER, RENDER_HEADER, "examples"],
 ]
@@ -53,7 +54,7 @@ def faults_in(path: Path) -> list[str]:
 
 
 def main() -> int:
-    folders = ("include", "src", "viewer", "cli", "examples")
+    folders = ("include", "src", "viewer", "cli", "python", "examples")
     files = sorted(path for folder in folders for path in (ROOT / folder).rglob("*.[ch]"))
     faults = [fault for path in files for fault in faults_in(path)]
     print("\n".join(faults) or f"The includes of {len(files)} files keep to the layers.")

@@ -1,17 +1,20 @@
 #!/bin/bash
 # Installs what is missing of the Debian packages for each purpose named, and says so first.
-# Usage: install_packages.sh build|test|bench|pictures|lint|sanitize|emulate...
+# Usage: install_packages.sh PURPOSE...
 set -euo pipefail
 
 declare -A packages=(
     [build]="gcc libc6-dev make cmake pkg-config zlib1g-dev libjansson-dev libcivetweb-dev libstb-dev
-        libopenexr-dev libassimp-dev libvulkan-dev glslang-tools"
+        libopenexr-dev libassimp-dev libvulkan-dev glslang-tools libopenmpi-dev"
     [test]="libpng-dev libcmocka-dev libgmp-dev python3 python3-venv python3-jsonschema xz-utils
-        chromium"
+        chromium g++ libvulkan1 openmpi-bin"
     [bench]="liblzma-dev"
     [pictures]="povray tachyon python3-numpy python3-pil"
-    [lint]="clang clang-format clang-tidy git python3-venv shellcheck"
+    [paths]="libllvm19 python3-venv"
+    [lint]="clang clang-format clang-tidy git python3-dev python3-venv shellcheck"
     [sanitize]="clang libclang-rt-dev"
+    [packages]="ccache ninja-build git g++ python3-dev python3-venv dpkg-dev file groff-base"
+    [windows]="clang mingw-w64-x86-64-dev gcc-mingw-w64-x86-64-win32 wine wine64"
     [emulate]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user bochs bochs-term vgabios"
 )
 

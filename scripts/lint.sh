@@ -23,8 +23,18 @@ python3 scripts/check_layers.py
 sed -n '/^```c$/,/^```$/{/^```c$/d;/^```$/q;p}' README.md | diff -u examples/first_ray.c - ||
     { echo "The README's C example must equal examples/first_ray.c." && exit 1; }
 
-# One file a process: clang-tidy 14 misjudges va_list in every file after its first.
-files '*.c' ':!*/neon.c' | xargs -0 -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" 2>&1 |
-    sed '/^[0-9]* warnings\? generated\.$/d'
-files '*/neon.c' | xargs -0 -I '{}' clang-tidy --quiet '{}' -- --target=aarch64-linux-gnu -std=c11 \
-    -Iinclude -Isrc
+# One file a process, and one command for each: clang-tidy 14 misjudges va_list after its first.
+commands=$(mktemp -d)
+trap 'rm -rf "$commands"' EXIT
+python3 -c 'import json, sys; json.dump(list({c["file"]: c for c in json.load(sys.stdin)}.values()), sys.stdout)' \
+    <"$build/compile_commands.json" >"$commands/compile_commands.json"
+tidy() {
+    xargs -0 -P "$(nproc)" -I '{}' clang-tidy --quiet '{}' "$@" 2>&1 |
+        sed '/^[0-9]* warnings\? generated\.$/d'
+}
+plain=(-- -std=c11 -Iinclude -Isrc)
+files '*.c' ':!*/neon.c' ':!python' | tidy -p "$commands"
+files '*/neon.c' | tidy "${plain[@]}" --target=aarch64-linux-gnu
+files 'python/*.c' | tidy "${plain[@]}" -DPy_LIMITED_API=0x030b0000 -DSNELL_HAS_RENDERER \
+    -isystem "$($tools/bin/python -c 'import sysconfig; print(sysconfig.get_path("include"))')" \
+    -isystem "$($tools/bin/python -c 'import numpy; print(numpy.get_include())')"

@@ -15,7 +15,7 @@ bool snl_grow_ledger(snl_ledger *ledger) {
     }
     grown.used = (uint32_t *)(void *)(grown.table + size);
     grown.mask = size - 1;
-    for (size_t i = 0; i < ledger->used_count; i++) {
+    for (size_t i = 0; ledger->table && i < ledger->used_count; i++) {
         const snl_entry entry = ledger->table[ledger->used[i]];
         grown.used[i] = (uint32_t)place_in_table(&grown, entry.key, entry.instance);
         grown.table[grown.used[i]] = entry;

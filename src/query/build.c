@@ -88,11 +88,12 @@ static void bound_primitives(snell_scene *scene, const snl_source *source) {
 static void count_contents(snell_scene *scene) {
     snl_contents *contents = &scene->contents;
     contents->primitives = scene->items;
-    for (uint32_t i = 0; i < scene->instance_count; i++) {
+    const uint32_t instances = scene->instances ? scene->instance_count : 0;
+    for (uint32_t i = 0; i < instances; i++) {
         contents->primitives -= scene->instances[i].part->items > 0;
     }
     contents->dropped = first_instance_id(scene) - SNL_FIRST_ID - contents->primitives;
-    for (uint32_t i = 0; i < scene->instance_count; i++) {
+    for (uint32_t i = 0; i < instances; i++) {
         const snl_instance *placed = &scene->instances[i];
         const snl_contents *part = &placed->part->contents;
         contents->primitives += part->primitives;

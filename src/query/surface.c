@@ -30,10 +30,12 @@ static const snl_surface_finder *finder_for(const surface_job *job) {
 }
 
 static snell_id id_of_hit(const surface_job *job, size_t index) {
-    const snell_hit *narrow = job->rays.floats ? (const snell_hit *)job->hits + index : NULL;
-    const snell_hit64 *wide = narrow ? NULL : (const snell_hit64 *)job->hits + index;
-    return narrow ? (snell_id){narrow->primitive, narrow->geometry, narrow->instance}
-                  : (snell_id){wide->primitive, wide->geometry, wide->instance};
+    if (job->rays.floats) {
+        const snell_hit *hit = (const snell_hit *)job->hits + index;
+        return (snell_id){hit->primitive, hit->geometry, hit->instance};
+    }
+    const snell_hit64 *hit = (const snell_hit64 *)job->hits + index;
+    return (snell_id){hit->primitive, hit->geometry, hit->instance};
 }
 
 static snell_surface find_surface(const surface_job *job, size_t index) {

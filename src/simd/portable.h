@@ -10,30 +10,45 @@
 /* One truth value a lane. Masks combine with &, | and ~. */
 typedef vint vmask;
 
+/* Where registers hold four lanes, GCC compares eight one at a time, but four at once. */
+typedef int32_t half_ints __attribute__((vector_size(sizeof(vhalf))));
+
+typedef union halves {
+    vfloat floats;
+    vint ints;
+    vhalf of_floats[2];
+    half_ints of_ints[2];
+} halves;
+
+#define COMPARE_HALVES(type, a, comparison, b)                                                     \
+    ((halves){                                                                                     \
+        .of_ints =                                                                                 \
+            {(halves){.type = (a)}.of_##type[0] comparison(halves){.type = (b)}.of_##type[0],      \
+             (halves){.type = (a)}.of_##type[1] comparison(halves){.type = (b)}.of_##type[1]}}     \
+         .ints)
+
 /* False where either side is a NaN. */
 SNL_INLINE vmask less(vfloat a, vfloat b) {
-    return a < b;
+    return COMPARE_HALVES(floats, a, <, b);
 }
 
 SNL_INLINE vmask at_most(vfloat a, vfloat b) {
-    return a <= b;
+    return COMPARE_HALVES(floats, a, <=, b);
 }
 
 SNL_INLINE vmask equal(vfloat a, vfloat b) {
-    return a == b;
+    return COMPARE_HALVES(floats, a, ==, b);
 }
 
 SNL_INLINE vmask less_ints(vint a, vint b) {
-    return a < b;
+    return COMPARE_HALVES(ints, a, <, b);
 }
 
 /* Bit i is lane i. */
 SNL_INLINE unsigned mask_bits(vmask mask) {
-    unsigned bits = 0;
-    for (int lane = 0; lane < LANES; lane++) {
-        bits |= (unsigned)mask[lane] & (1U << lane);
-    }
-    return bits;
+    const halves bits = {.ints = mask & (vint){1, 2, 4, 8, 16, 32, 64, 128}};
+    const half_ints both = bits.of_ints[0] | bits.of_ints[1];
+    return (unsigned)(both[0] | both[1] | both[2] | both[3]);
 }
 
 SNL_INLINE vmask sign_is_set(vfloat a) {
@@ -46,11 +61,11 @@ SNL_INLINE vfloat choose(vmask mask, vfloat yes, vfloat no) {
 
 /* With a NaN, or zeros of both signs, either side may come back. */
 SNL_INLINE vfloat vmin(vfloat a, vfloat b) {
-    return choose(a < b, a, b);
+    return choose(less(a, b), a, b);
 }
 
 SNL_INLINE vfloat vmax(vfloat a, vfloat b) {
-    return choose(a > b, a, b);
+    return choose(less(b, a), a, b);
 }
 
 /* For eight lanes only. The bits that come in at the top differ between the sets. */
@@ -59,11 +74,11 @@ SNL_INLINE vint shift_right(vint a, uint32_t count) {
 }
 
 SNL_INLINE vint min_ints(vint a, vint b) {
-    return (vint)choose(a < b, (vfloat)a, (vfloat)b);
+    return (vint)choose(less_ints(a, b), (vfloat)a, (vfloat)b);
 }
 
 SNL_INLINE vint max_ints(vint a, vint b) {
-    return (vint)choose(a > b, (vfloat)a, (vfloat)b);
+    return (vint)choose(less_ints(b, a), (vfloat)a, (vfloat)b);
 }
 
 /* a * b + c and c - a * b, rounded once or twice. They serve only tests that allow for both. */

@@ -57,6 +57,21 @@ static void tangents_hit_but_do_not_cross(void **state) {
     snell_scene_destroy(scene);
 }
 
+static void check_turns(const snell_crossing *crossings, size_t count) {
+    int depth = 0;
+    for (size_t i = 0; i < count; i++) {
+        const snell_crossing *crossing = &crossings[i];
+        depth += crossing->side == SNELL_FRONT ? 1 : -1;
+        if (i + 1 < count && crossing[1].t == crossing->t) {
+            assert_true(crossing->primitive < crossing[1].primitive);
+        } else {
+            assert_true(i + 1 == count || crossing->t < crossing[1].t);
+            assert_in_range(depth, 0, 1);
+        }
+    }
+    assert_int_equal(depth, 0);
+}
+
 /* Every such line meets edges and corners. */
 static void lattice_lines_enter_and_leave_in_turn(void **state) {
     (void)state;
@@ -83,18 +98,7 @@ static void lattice_lines_enter_and_leave_in_turn(void **state) {
         assert_ok(snell_list_crossings(scene, rays, &list, RAYS, NULL));
         for (size_t i = 0; i < RAYS; i++) {
             assert_int_equal(counts[i], list->starts[i + 1] - list->starts[i]);
-            int depth = 0;
-            for (size_t at = list->starts[i]; at < list->starts[i + 1]; at++) {
-                const snell_crossing *crossing = &list->crossings[at];
-                depth += crossing->side == SNELL_FRONT ? 1 : -1;
-                if (at + 1 < list->starts[i + 1] && crossing[1].t == crossing->t) {
-                    assert_true(crossing->primitive < crossing[1].primitive);
-                } else {
-                    assert_true(at + 1 == list->starts[i + 1] || crossing->t < crossing[1].t);
-                    assert_in_range(depth, 0, 1);
-                }
-            }
-            assert_int_equal(depth, 0);
+            check_turns(list->crossings + list->starts[i], counts[i]);
         }
         total += list->starts[RAYS];
         snell_crossing_list_destroy(list);

@@ -112,6 +112,17 @@ static void sums_equal_those_of_single_rays(void **state) {
     free_soup(&skin);
 }
 
+/* The point is the ray's origin, its hit, or just short of that, in turn. */
+static void sample_ray(const snell_scene *scene, const snell_ray64 *ray, size_t turn,
+                       double point[3], double direction[3]) {
+    const bool is_good =
+        point_in_range(ray->direction) && vec3_max_norm(vec3_from_doubles(ray->direction)) > 0;
+    const vec3 way = is_good ? vec3_from_doubles(ray->direction) : (vec3){0, 0, 1};
+    const double t = turn % 2 ? trace_one(scene, *ray, NULL).t * (turn % 4 == 1 ? 1 : 0.999) : 0;
+    vec3_to_doubles(way, direction);
+    vec3_to_doubles(vec3_along(vec3_from_doubles(ray->origin), way, t < INFINITY ? t : 0), point);
+}
+
 /* From hard rays' origins and hits, in their directions, which the fans must not get wrong. */
 static void fans_agree_with_brute_force(void **state) {
     (void)state;
@@ -131,16 +142,7 @@ static void fans_agree_with_brute_force(void **state) {
         double points[POINTS][3];
         double directions[DIRECTIONS][3];
         for (size_t i = 0; i < DIRECTIONS; i++) {
-            const snell_ray64 *ray = &test.rays[i];
-            const bool is_good = point_in_range(ray->direction) &&
-                                 vec3_max_norm(vec3_from_doubles(ray->direction)) > 0;
-            vec3_to_doubles(is_good ? vec3_from_doubles(ray->direction) : (vec3){0, 0, 1},
-                            directions[i]);
-            const double t =
-                i % 2 ? trace_one(scenes[1], *ray, NULL).t * (i % 4 == 1 ? 1 : 0.999) : 0;
-            vec3_to_doubles(vec3_along(vec3_from_doubles(ray->origin),
-                                       vec3_from_doubles(directions[i]), t < INFINITY ? t : 0),
-                            points[i % POINTS]);
+            sample_ray(scenes[1], &test.rays[i], i, points[i % POINTS], directions[i]);
         }
         const bool turned = round % 3 == 2;
         const snell_exposure exposure = {*points,

@@ -16,8 +16,10 @@ static void *lend(void *context, size_t bytes, size_t alignment) {
     if (own->requests++ == own->failing || posix_memalign(&memory, alignment, bytes) != 0) {
         return NULL;
     }
-    const long held = own->held += (long)bytes;
-    own->peak = held > own->peak ? held : own->peak;
+    const long held = atomic_fetch_add(&own->held, (long)bytes) + (long)bytes;
+    if (held > own->peak) {
+        own->peak = held;
+    }
     return memory;
 }
 

@@ -222,7 +222,9 @@ static void check_kernel(const trial *test, const snell_scene *scene,
         snl_sheaf_job job = {.kernel = kernel};
         snl_set_hit_job(&job, (snl_rays){test->rays, NULL}, answers, any_hit);
         assert_int_equal(snl_run_sheaves(scene, &job, test->count, NULL), SNELL_OK);
-        check_answers(test, hits, occluded, strcat(path, ", sheaves"));
+        char sheaf_path[sizeof path + 16];
+        snprintf(sheaf_path, sizeof sheaf_path, "%s, sheaves", path);
+        check_answers(test, hits, occluded, sheaf_path);
     }
     free(hits);
     free(occluded);

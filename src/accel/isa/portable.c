@@ -1,4 +1,4 @@
-#include "simd/portable.h"
+#include "accel/isa/compact.h"
 
 #define GENERAL 1
 #define FOR_THIS_ISA(name) name##_general_portable

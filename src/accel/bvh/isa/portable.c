@@ -1,4 +1,4 @@
-#include "simd/portable.h"
+#include "accel/isa/compact.h"
 
 #define FOR_THIS_ISA(name) name##_portable
 #include "accel/bvh/trace/answer_block.h"
