@@ -67,11 +67,12 @@ bench-ranks: all
 	@scripts/install_packages.sh test
 	python3 bench/ranks.py --snell $(BUILD)/snell
 
-# The tests that start threads, and the viewer, under ThreadSanitizer.
+# Tests under ThreadSanitizer.
+THREADED ?= query_hosting|render_sameness|path_film|long_renders|viewer_server
 check-threads:
 	@scripts/install_packages.sh sanitize
 	TSAN_OPTIONS=halt_on_error=1 $(MAKE) test BUILD=$(BUILD)/threads \
-	  CTEST_FLAGS="--label-regex threads" \
+	  CTEST_FLAGS="--tests-regex '$(THREADED)'" \
 	  CMAKE_FLAGS="-DCMAKE_C_COMPILER=clang -DSNELL_SANITIZE=thread -DCMAKE_C_FLAGS_RELEASE='-O1 -g1'"
 
 # Makes and tries the wheel, the source distribution and the .deb.

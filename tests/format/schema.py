@@ -26,6 +26,7 @@ EVERYTHING: dict[str, Any] = {
     "camera": {"eye": [0, 0, 9], "at": [0, 0, 0], "up": [0, 1, 0], "fov": 30, "near": 1},
     "cameras": [
         {"name": "plan", "type": "orthographic", "height": 3},
+        {"aperture": 0.1, "focus": 8},
         {"pose": IDENTITY, "intrinsics": [9, 9, 4, 4], "size": [8, 8]},
     ],
     "sky": {"file": "a.ppm", "radiance": 2, "turn": 90, "ambient": [1, 1, 1]},
