@@ -30,7 +30,7 @@ typedef struct findings {
 /* As JSON has it, which also keeps control codes from a terminal. */
 static void print_camera_names(const snell_world *world) {
     snell_camera camera;
-    for (size_t i = 0; snell_world_list_camera(world, i, &camera); i++) {
+    for (size_t i = 0; snell_world_file_camera(world, i, &camera); i++) {
         fputs(i ? ", \"" : "\"", stdout);
         for (const unsigned char *letter = (const void *)camera.name; *letter; letter++) {
             printf(*letter < ' ' || *letter == '"' || *letter == '\\' ? "\\u%04x" : "%c", *letter);

@@ -209,10 +209,10 @@ static int apply_to_camera(render_request *request, flag given) {
     }
     switch (given.code) {
     case EYE:
-        camera->flags &= ~(uint64_t)SNELL_CAMERA_CHOOSE_EYE;
+        camera->flags &= ~SNELL_CAMERA_CHOOSE_EYE;
         return parse_triple(given, "0,1,5", camera->eye);
     case AT:
-        camera->flags &= ~(uint64_t)SNELL_CAMERA_CHOOSE_AT;
+        camera->flags &= ~SNELL_CAMERA_CHOOSE_AT;
         return parse_triple(given, "0,1,0", camera->at);
     case UP:
         return parse_up(given, camera->up);
@@ -320,7 +320,7 @@ static int apply(void *context, flag given) {
     case SAMPLES:
         return parse_uint32(given, 1, SNELL_MAX_SAMPLES, &request->settings.samples);
     case DEPTH:
-        return parse_uint32(given, 1, SNELL_MAX_DEPTH, &request->settings.depth);
+        return parse_uint32(given, 1, SNELL_MAX_RAY_DEPTH, &request->settings.depth);
     case SEED:
         return parse_whole(given, 0, UINT64_MAX, &request->render.seed);
     case EXPOSURE:

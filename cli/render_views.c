@@ -17,7 +17,7 @@ typedef struct safe_name {
 static safe_name make_safe(const snell_world *owner, size_t index) {
     snell_camera camera;
     safe_name name = {""};
-    (void)snell_world_list_camera(owner, index, &camera);
+    (void)snell_world_file_camera(owner, index, &camera);
     (void)snprintf(name.text, sizeof name.text, "%s", camera.name);
     for (char *letter = name.text; *letter; letter++) {
         const bool safe = isalnum((unsigned char)*letter) || *letter == '-' || *letter & 0x80;
@@ -56,7 +56,7 @@ bool wants_all_views(const render_request *request) {
 static int refuse_name(const char *file, const snell_world *owner, const char *name, size_t count) {
     char known[LISTED_NAMES * 64] = "";
     snell_camera camera;
-    for (size_t i = 0; i < LISTED_NAMES && snell_world_list_camera(owner, i, &camera); i++) {
+    for (size_t i = 0; i < LISTED_NAMES && snell_world_file_camera(owner, i, &camera); i++) {
         (void)snprintf(known + strlen(known), 64, "%s%zu \"%.40s\"", i ? ", " : "", i, camera.name);
     }
     return complain(EXIT_WRONG_CALL, "%s has no camera \"%s\"; it has %s%s", file, name,
@@ -68,7 +68,7 @@ int choose_views(const render_job *job, const snell_world *world, render_views *
     const snell_world *owner = job->cameras ? job->cameras : world;
     size_t count = 0;
     size_t found = SIZE_MAX;
-    for (snell_camera camera; snell_world_list_camera(owner, count, &camera); count++) {
+    for (snell_camera camera; snell_world_file_camera(owner, count, &camera); count++) {
         found = found == SIZE_MAX && name && strcmp(camera.name, name) == 0 ? count : found;
     }
     *views = (render_views){owner, .end = count > 0};
@@ -96,7 +96,7 @@ snell_camera view_camera(const render_request *request, const render_views *view
     const snell_camera *flags = &request->camera;
     snell_camera camera = snell_world_camera(NULL);
     if (index < views->end) {
-        (void)snell_world_list_camera(views->owner, index, &camera);
+        (void)snell_world_file_camera(views->owner, index, &camera);
     }
     if (!(flags->flags & SNELL_CAMERA_CHOOSE_EYE)) {
         memcpy(camera.eye, flags->eye, sizeof camera.eye);

@@ -143,7 +143,7 @@ snell_camera first_camera(const viewer *app) {
 
 snell_camera get_camera(exchange *call) {
     snell_camera camera = first_camera(call->app);
-    camera.flags &= ~(uint64_t)(SNELL_CAMERA_CHOOSE_EYE | SNELL_CAMERA_CHOOSE_AT);
+    camera.flags &= ~(SNELL_CAMERA_CHOOSE_EYE | SNELL_CAMERA_CHOOSE_AT);
     get_numbers(call, "eye", 3, camera.eye);
     get_numbers(call, "at", 3, camera.at);
     get_numbers(call, "up", 3, camera.up);

@@ -3,11 +3,13 @@
  *     file or calls -> snell_world -> snell_stage -> snell_picture -> PNG, JPEG, EXR or PFM
  *
  * A picture's bits do not depend on the instruction set, thread count, structure, build quality,
- * locale, or the caller's rounding and flush-to-zero modes.
+ * locale, or the caller's rounding and flush-to-zero modes. A time limit, denoising, a GPU and the
+ * cost layer are outside that. A later release may shade, frame or light a picture differently.
  *
  * The rules at the top of snell.h hold here too, except that snell_render_last_error() says why a
  * call failed. Colours are linear red, green and blue, finite and not negative. They have no
- * default: zero is black. Coordinates are right-handed.
+ * default: zero is black. Coordinates are right-handed. The optional libraries (OpenEXR, Assimp and
+ * Open Image Denoise) are opened when first needed, and may keep state and threads of their own.
  */
 #ifndef SNELL_RENDER_H
 #define SNELL_RENDER_H
@@ -21,7 +23,7 @@ extern "C" {
 #define SNELL_MAX_PICTURE_SIDE 65536
 #define SNELL_MAX_PICTURE_PIXELS 268435456
 #define SNELL_MAX_SAMPLES 1048576
-#define SNELL_MAX_DEPTH 1048576
+#define SNELL_MAX_RAY_DEPTH 1048576
 #define SNELL_MAX_OBJECTS 16777216
 
 /* This thread's last failure in a call of this header, as a sentence that names the cause and any
@@ -53,6 +55,7 @@ typedef struct snell_picture {
     /* These two apply where radiance becomes sRGB, and only there. */
     float exposure; /* radiance is multiplied by 2^exposure */
     snell_tone tone;
+    uint32_t flags; /* none is defined */
     uint64_t reserved[16];
 } snell_picture;
 
@@ -120,15 +123,16 @@ SNELL_API snell_settings snell_world_settings(const snell_world *world);
 /* ---- Names ----------------------------------------------------------------------------------- */
 
 /* An object is what a file names: a glTF node, an OBJ group, an entry of a scene file, or a whole
- * PLY or STL file. Each mesh, sphere, box or cone that a call adds is one too. Ids count from 0.
+ * PLY or STL file. Each mesh, sphere, box or cone that a call adds is one too. Ids count from 0,
+ * so the next is `objects` of snell_world_describe.
  *
  * Names are UTF-8, need not be unique, and may be "". They last until the world changes. An id past
  * the last gives NULL. */
 SNELL_API const char *snell_world_object_name(const snell_world *world, uint32_t object);
 SNELL_API const char *snell_world_material_name(const snell_world *world, uint32_t material);
 
-SNELL_API snell_status snell_world_name_object(snell_world *world, uint32_t object,
-                                               const char *name);
+SNELL_API snell_status snell_world_set_object_name(snell_world *world, uint32_t object,
+                                                   const char *name);
 
 /* What a hit is on. All SNELL_NONE for a miss. This struct never grows. */
 typedef struct snell_identity {
@@ -139,7 +143,7 @@ typedef struct snell_identity {
 
 /* ---- Textures -------------------------------------------------------------------------------- */
 
-/* Both give ids from 1 on. Bytes count as sRGB in a map of colours and in a sky, and as plain
+/* Images have ids from 1 on. Bytes count as sRGB in a map of colours and in a sky, and as plain
  * numbers from 0 to 1 in any other map. The picture's exposure and tone are ignored. */
 SNELL_API snell_status snell_world_add_image(snell_world *world, const snell_picture *picture,
                                              uint32_t *id);
@@ -148,19 +152,20 @@ SNELL_API snell_status snell_world_add_image(snell_world *world, const snell_pic
  * library that this build lacks. */
 SNELL_API snell_status snell_world_load_image(snell_world *world, const char *path, uint32_t *id);
 
-typedef enum snell_wrap { SNELL_REPEAT = 0, SNELL_CLAMP, SNELL_MIRROR } snell_wrap;
+typedef enum snell_wrap { SNELL_WRAP_REPEAT = 0, SNELL_WRAP_CLAMP, SNELL_WRAP_MIRROR } snell_wrap;
 
 #define SNELL_TEXTURE_NEAREST 1U   /* seen from near, its pixels are squares and do not blend */
 #define SNELL_TEXTURE_SECOND_UV 2U /* it uses a mesh's second coordinates */
 
 /* u runs from 0 at an image's left edge to 1, and v from 0 at its top. On a sphere they are
- * longitude and latitude about y, and on a box they span each face. This struct never grows. */
+ * longitude and latitude about y, and on a box they span each face. */
 typedef struct snell_texture {
     uint32_t image; /* 0: none */
     uint32_t flags;
     uint32_t channel;   /* for a map of one number: 0 to 3 for red, green, blue and alpha */
     snell_wrap wrap[2]; /* along u and v */
     float matrix[6]; /* row-major 2x3, from the shape's u and v to the image's; all 0: the same */
+    uint32_t reserved[5];
 } snell_texture;
 
 /* A map multiplies the material's field of that name. */
@@ -174,9 +179,11 @@ typedef enum snell_map {
     SNELL_MAP_TRANSMISSION,
     SNELL_MAP_SPECULAR,
     SNELL_MAP_OCCLUSION, /* multiplies the ambient light, as far as `occlusion` says */
-    SNELL_MAP_NORMAL,    /* in tangent space, with green toward the image's top */
-    SNELL_MAP_ROOM = 16
+    SNELL_MAP_NORMAL     /* in tangent space, with green toward the image's top */
 } snell_map;
+
+/* The room in a material. A map past the last snell_map must have no image. */
+#define SNELL_MAX_MAPS 16
 
 /* ---- Materials ------------------------------------------------------------------------------- */
 
@@ -203,8 +210,8 @@ typedef struct snell_material {
     uint32_t flags;
     float color[3];    /* each at most 1 */
     float emission[3]; /* radiance, from both sides */
-    /* From 0 to 1. It widens highlights, and from 0 to 0.3 fades the mirror image in all but glass
-     * and SNELL_PHONG. Metal and glass of roughness 0 have no highlight. */
+    /* From 0 to 1. It widens highlights; metal and glass of roughness 0 have none. SNELL_PATH blurs
+     * the mirror image too, where SNELL_WHITTED fades it out by 0.3, but for glass and Phong. */
     float roughness;
     float ior; /* the index of refraction of what refracts, or of a coat; 0: 1.5 */
     /* A medium lets exp(-absorption * d) through a length d. It fills the side of its surface that
@@ -226,8 +233,8 @@ typedef struct snell_material {
     float cutoff;
     float occlusion;    /* from 0 to 1 */
     float normal_scale; /* multiplies the normal map's slopes; 0: 1 */
-    snell_texture maps[SNELL_MAP_ROOM];
-    uint64_t reserved[16];
+    snell_texture maps[SNELL_MAX_MAPS];
+    uint32_t reserved[33];
 } snell_material;
 
 /* Material 0 is there from the start, a light grey matte; the calls give ids from 1 on. */
@@ -296,8 +303,8 @@ typedef struct snell_mesh_info {
     const double *vertices;  /* x, y, z; in the world, unless the mesh is instanced */
     const uint32_t *indices; /* three a triangle, in the file's order */
     size_t vertex_count, triangle_count;
-    bool instanced; /* it is drawn only where instances place it */
-    uint64_t reserved[16];
+    uint32_t instanced; /* 1 if it is drawn only where instances place it */
+    uint32_t reserved[33];
 } snell_mesh_info;
 
 typedef struct snell_instance_info {
@@ -312,22 +319,27 @@ SNELL_API bool snell_world_mesh(const snell_world *world, size_t index, snell_me
 SNELL_API bool snell_world_instance(const snell_world *world, size_t index,
                                     snell_instance_info *instance);
 
-/* The numbers of a sphere, box or cone, in the order of snell_sphere, snell_box or snell_cone.
- * `kind` counts from 0, as the geometries after the meshes do below. False past the last. */
-SNELL_API bool snell_world_solid(const snell_world *world, uint32_t kind, size_t index,
+typedef enum snell_solid_kind {
+    SNELL_SOLID_SPHERE = 0,
+    SNELL_SOLID_BOX,
+    SNELL_SOLID_OPEN_CONE,
+    SNELL_SOLID_CAPPED_CONE
+} snell_solid_kind;
+
+/* A solid's numbers, in the order of snell_sphere, snell_box or snell_cone. `index` counts those of
+ * its kind. False past the last. */
+SNELL_API bool snell_world_solid(const snell_world *world, snell_solid_kind kind, size_t index,
                                  double numbers[8]);
 
 /* A scene for queries, of the world's own doubles and in its own coordinates, which outlives it.
- * Geometry i is mesh i, and empty if that is instanced; the spheres, the boxes, the open cones and
- * the capped cones come after the meshes, as one geometry each. Instance i is the world's, and
- * holds its mesh as geometry 0. */
+ * Geometry i is mesh i, and empty if that is instanced; the solids of a kind are geometry
+ * `meshes` + kind. Instance i is the world's, and holds its mesh as geometry 0. */
 SNELL_API snell_status snell_world_build_scene(const snell_world *world,
                                                const snell_build_options *options,
                                                snell_scene **scene);
 
 /* What a hit in such a scene is on. Ids that are not the scene's count as a miss. */
-SNELL_API snell_identity snell_world_identify(const snell_world *world, uint32_t primitive,
-                                              uint32_t geometry, uint32_t instance);
+SNELL_API snell_identity snell_world_identify(const snell_world *world, snell_id id);
 
 /* ---- Lights and sky -------------------------------------------------------------------------- */
 
@@ -358,8 +370,8 @@ SNELL_API snell_status snell_world_add_light(snell_world *world, const snell_lig
 /* Rough surfaces are lit by `ambient`, and not by the sky. */
 #define SNELL_SKY_OWN_AMBIENT 1U
 
-/* What a ray that hits nothing sees. It also lights rough surfaces, and casts no shadow, except
- * from the few brightest spots of an image.
+/* What a ray that hits nothing sees. It also lights rough surfaces. By Whitted's method that light
+ * casts no shadow, except from the few brightest spots of an image.
  *
  * A world without one has a black sky. But a model file cannot state a sky, so a world that
  * snell_world_load made from one has a dim ambient light until this call, and automatic lights
@@ -396,7 +408,7 @@ typedef struct snell_camera {
     double up[3];         /* not along the view */
     double fov;           /* vertical, in degrees, below 180; 0: 40, or wider in a chosen room */
     double near_distance; /* from the eye to where rays start */
-    uint64_t flags;
+    uint32_t flags;
     snell_projection projection;
     /* The picture that it was made for; 0: none. A calibrated camera needs one, and is scaled to
      * any other. */
@@ -425,7 +437,7 @@ SNELL_API snell_camera snell_world_camera(const snell_world *world);
 
 /* Each of the cameras that the file gave; false past the last. Its name is not NULL, and lasts
  * until the world changes. */
-SNELL_API bool snell_world_list_camera(const snell_world *world, size_t index,
+SNELL_API bool snell_world_file_camera(const snell_world *world, size_t index,
                                        snell_camera *camera);
 
 /* ---- Stages ---------------------------------------------------------------------------------- */
@@ -447,11 +459,8 @@ SNELL_API void snell_stage_destroy(snell_stage *stage);
  * not specified, and may change between releases. */
 SNELL_API const snell_scene *snell_stage_scene(const snell_stage *stage, double origin[3]);
 
-/* The world that the stage was built from. */
-SNELL_API const snell_world *snell_stage_world(const snell_stage *stage);
-
 /* What a hit in snell_stage_scene is on. Ids that are not the scene's count as a miss. */
-SNELL_API snell_identity snell_stage_identify(const snell_stage *stage, const snell_hit *hit);
+SNELL_API snell_identity snell_stage_identify(const snell_stage *stage, snell_id id);
 
 /* Fills in all that the camera leaves open, for a picture whose width over height is `aspect`, and
  * clears the flags that asked for it. An object is seen from three quarters and fills the frame, a
@@ -475,14 +484,15 @@ typedef enum snell_integrator {
     SNELL_PATH         /* all bounced light, with noise that fades as the samples grow */
 } snell_integrator;
 
-#define SNELL_PATH_SAMPLES 64
+#define SNELL_DEFAULT_PATH_SAMPLES 64
 
 typedef struct snell_render_options {
     /* NULL: the world's. What it leaves open is chosen as by snell_choose_camera. */
     const snell_camera *camera;
-    uint32_t samples; /* a pixel; one goes through its centre; 0: 4, or SNELL_PATH_SAMPLES */
-    uint32_t depth;   /* the longest chain of rays, counting the camera's; 0: 8, or for paths any */
-    uint64_t seed; /* shifts the samples within the pixel, if there are several, and picks paths */
+    /* For each pixel; a single one goes through its centre. 0: 4, or SNELL_DEFAULT_PATH_SAMPLES. */
+    uint32_t samples;
+    uint32_t depth; /* the longest chain of rays, counting the camera's; 0: 8, or for paths any */
+    uint64_t seed;  /* shifts the samples within the pixel, if there are several, and picks paths */
     uint32_t flags;
     unsigned threads; /* these three as in snell_build_options */
     snell_task_runner *run_tasks;
@@ -555,8 +565,8 @@ typedef struct snell_film_info {
     uint32_t samples;       /* that the options ask for */
     uint32_t least_samples; /* that any tile has */
     double mean_samples;    /* of the tiles */
-    size_t tiles, tile_bytes;
-    uint32_t tile_side; /* in pixels */
+    size_t tiles;
+    size_t tile_bytes; /* SNELL_EXPERIMENTAL: for snell_film_get_tiles */
     uint64_t reserved[16];
 } snell_film_info;
 
@@ -590,14 +600,14 @@ SNELL_API snell_status snell_film_save(snell_film *film, const char *path);
 SNELL_API snell_status snell_film_resume(snell_film *film, const char *path);
 
 /* A hash of all that decides the samples. Films may exchange tiles if theirs are the same. */
-SNELL_API uint64_t snell_film_fingerprint(snell_film *film);
+SNELL_EXPERIMENTAL uint64_t snell_film_fingerprint(snell_film *film);
 
 /* For sharing the work: tiles as `count` times tile_bytes, in this machine's byte order. Each
  * begins with the number of its samples, as a uint64_t. */
-SNELL_API snell_status snell_film_get_tiles(const snell_film *film, size_t first, size_t count,
-                                            void *bytes);
-SNELL_API snell_status snell_film_set_tiles(snell_film *film, size_t first, size_t count,
-                                            const void *bytes);
+SNELL_EXPERIMENTAL snell_status snell_film_get_tiles(const snell_film *film, size_t first,
+                                                     size_t count, void *bytes);
+SNELL_EXPERIMENTAL snell_status snell_film_set_tiles(snell_film *film, size_t first, size_t count,
+                                                     const void *bytes);
 
 /* ---- Layers ---------------------------------------------------------------------------------- */
 
@@ -627,8 +637,7 @@ typedef struct snell_layers {
     uint64_t reserved[16];
 } snell_layers;
 
-/* Traces no other rays, and so ignores the options' samples, depth and seed. `stats` may be NULL.
- */
+/* It ignores the options' samples, depth and seed. `stats` may be NULL. */
 SNELL_API snell_status snell_render_layers(const snell_stage *stage,
                                            const snell_render_options *options,
                                            const snell_layers *layers, snell_render_stats *stats);
@@ -652,7 +661,7 @@ SNELL_API snell_status snell_draw_layer(const snell_layers *layers, snell_layer 
                                         const snell_picture *picture, double ends[2]);
 
 /* The heat map's sRGB colour at a share of the way from `low` to `high`. */
-SNELL_API void snell_heat_color(double share, uint8_t color[3]);
+SNELL_EXPERIMENTAL void snell_heat_color(double share, uint8_t color[3]);
 
 /* ---- Explaining a pixel ---------------------------------------------------------------------- */
 
@@ -681,8 +690,8 @@ typedef struct snell_explained_ray {
     /* In the world. It ends at its hit or its lamp, or else `escapes`, and is cut off at a length
      * that suits a drawing. */
     double start[3], end[3];
-    bool escapes;
-    float normal[3]; /* the geometric one at the hit */
+    uint32_t escapes; /* 1 or 0 */
+    float normal[3];  /* the geometric one at the hit */
 
     uint32_t medium; /* the material that it starts in; SNELL_NONE for air */
     float ior;       /* of that medium */
@@ -702,13 +711,12 @@ typedef struct snell_explained_ray {
     uint64_t reserved[8];
 } snell_explained_ray;
 
-/* The rays that snell_render traces for one pixel of a picture of this size, with one sample. They
- * come level by level, so a parent is before its children. The first `room` go to `rays`, and
- * *count gets the number of them all. */
-SNELL_API snell_status snell_explain_pixel(const snell_stage *stage,
-                                           const snell_render_options *options, uint32_t width,
-                                           uint32_t height, uint32_t column, uint32_t row,
-                                           snell_explained_ray *rays, size_t room, size_t *count);
+/* The rays that Whitted's method traces for one pixel of a picture of this size, with one sample,
+ * whatever the options' integrator. They come level by level, so a parent is before its children.
+ * The first `room` go to `rays`, and *count gets the number of them all. */
+SNELL_EXPERIMENTAL snell_status snell_explain_pixel(
+    const snell_stage *stage, const snell_render_options *options, uint32_t width, uint32_t height,
+    uint32_t column, uint32_t row, snell_explained_ray *rays, size_t room, size_t *count);
 
 /* ---- Writing --------------------------------------------------------------------------------- */
 
@@ -738,13 +746,14 @@ SNELL_API snell_status snell_write_layer(const char *path, const snell_layers *l
                                          snell_layer layer, const snell_write_options *options);
 
 /* A JSON object from each object's id to its name. */
-SNELL_API snell_status snell_write_object_names(const char *path, const snell_world *world);
+SNELL_EXPERIMENTAL snell_status snell_write_object_names(const char *path,
+                                                         const snell_world *world);
 
 /* For what goes beside a picture, such as a report. */
-SNELL_API snell_status snell_write_file(const char *path, const void *bytes, size_t size);
+SNELL_EXPERIMENTAL snell_status snell_write_file(const char *path, const void *bytes, size_t size);
 
 /* Whether a file could be written there now, to be asked before long work. It leaves no file. */
-SNELL_API snell_status snell_check_writable(const char *path);
+SNELL_EXPERIMENTAL snell_status snell_check_writable(const char *path);
 
 #ifdef __cplusplus
 }

@@ -15,6 +15,9 @@
  * - A call may use 256 KiB of its thread's stack.
  * - A GPU gives what its driver gives. It is outside the promise above, and outside the rules on
  *   threads, global state and fork(); see "GPUs".
+ * - A program written against one release works with the later ones, unless it uses what is marked
+ *   SNELL_EXPERIMENTAL. That may change or go in any release, and with it the types and constants
+ *   that nothing else uses.
  */
 #ifndef SNELL_SNELL_H
 #define SNELL_SNELL_H
@@ -28,6 +31,7 @@
 #else
 #define SNELL_API
 #endif
+#define SNELL_EXPERIMENTAL SNELL_API
 
 #ifdef __cplusplus
 extern "C" {
@@ -167,7 +171,8 @@ typedef struct snell_mesh {
 } snell_mesh;
 
 /* Spheres, boxes and cones are surfaces, hit from either side. Their t comes from one stable
- * formula in doubles: it has the same bits everywhere, but is not exact. */
+ * formula in doubles: it has the same bits everywhere, but is not exact. These three structs never
+ * grow. */
 typedef struct snell_sphere {
     float center[3], radius;
 } snell_sphere;
@@ -263,7 +268,7 @@ SNELL_API snell_status snell_set_instance_mask(snell_builder *builder, uint32_t 
 /* ---- GPUs ------------------------------------------------------------------------------------ */
 
 /* Values of `device` in snell_build_options. SNELL_GPU is the best one, and SNELL_GPU + i is entry
- * i of snell_list_gpus.
+ * i of snell_list_gpus. All use of a GPU is SNELL_EXPERIMENTAL.
  *
  * A scene built for a GPU answers snell_trace, snell_occluded and snell_trace_pixels there, in
  * floats, through Vulkan. Nothing falls back to the processor: other searches, a filter, costs and
@@ -291,7 +296,7 @@ typedef struct snell_gpu_info {
 /* Those that can trace rays come first, in order of kind and then of memory. The first `room` go to
  * `gpus`, and *count gets the number of them all. Where there is no Vulkan loader or no driver, or
  * the library was built without Vulkan, it gives SNELL_UNSUPPORTED. */
-SNELL_API snell_status snell_list_gpus(snell_gpu_info *gpus, size_t room, size_t *count);
+SNELL_EXPERIMENTAL snell_status snell_list_gpus(snell_gpu_info *gpus, size_t room, size_t *count);
 
 /* ---- Scenes ---------------------------------------------------------------------------------- */
 
@@ -338,11 +343,10 @@ typedef struct snell_build_options {
     size_t memory_limit;
     uint32_t flags;
 
-    /* For study. A structure that has no use for one of these ignores it. */
+    /* For study. A structure that has no use for one of these ignores it, except as said. */
     uint32_t branches; /* at each step through a tree: 8, or 2 as in a textbook; 0: 8 */
-    /* These two shape a kd-tree or a hierarchy with 2 branches; one with 8 refuses them. A node is
-     * a leaf if it has at most leaf_size primitives, or lies max_depth below the root. 0: chosen.
-     */
+    /* These two shape a kd-tree or a hierarchy with 2 branches; one with 8 refuses them. A leaf has
+     * at most leaf_size primitives, or lies max_depth below the root. 0: chosen. */
     uint32_t leaf_size, max_depth;
     uint32_t grid_cells[3]; /* along each axis; 0: chosen */
 
@@ -405,7 +409,8 @@ typedef struct snell_crossing {
 typedef bool snell_filter(void *context, size_t ray, const snell_crossing *candidate);
 
 /* The work that one ray took. Boxes are a tree's nodes and leaves, or a grid's cells. Empty vector
- * lanes do not count. This struct never grows. */
+ * lanes do not count. Unlike answers, the counts depend on how the scene was built, and may differ
+ * between releases. This struct never grows. */
 typedef struct snell_cost {
     uint64_t boxes_tested, boxes_entered, primitives_tested;
 } snell_cost;
@@ -474,20 +479,22 @@ typedef struct snell_pixel_rays {
     snell_ray first; /* of column 0 and row 0; its tmin and tmax hold for all */
     float origin_per_column[3], origin_per_row[3];
     float direction_per_column[3], direction_per_row[3];
-    uint32_t columns, rows; /* at most SNELL_MAX_PIXEL_SIDE each */
+    uint32_t columns, rows; /* at most SNELL_MAX_PIXEL_RAYS_SIDE each */
     uint64_t flags;         /* SNELL_UNIT_DIRECTIONS */
     uint64_t reserved[8];
 } snell_pixel_rays;
 
-#define SNELL_MAX_PIXEL_SIDE 16777216
+#define SNELL_MAX_PIXEL_RAYS_SIDE 16777216
 
 /* snell_trace for those rays, row after row, with no array of them: a GPU makes its own, which
  * saves their upload. A query with skip, masks, a filter or costs gives SNELL_UNSUPPORTED. */
-SNELL_API snell_status snell_trace_pixels(const snell_scene *scene, const snell_pixel_rays *pixels,
-                                          snell_hit *hits, const snell_query *query);
+SNELL_EXPERIMENTAL snell_status snell_trace_pixels(const snell_scene *scene,
+                                                   const snell_pixel_rays *pixels, snell_hit *hits,
+                                                   const snell_query *query);
 
 /* One of those rays. A GPU's own may differ from it in the last bits. */
-SNELL_API snell_ray snell_pixel_ray(const snell_pixel_rays *pixels, uint32_t column, uint32_t row);
+SNELL_EXPERIMENTAL snell_ray snell_pixel_ray(const snell_pixel_rays *pixels, uint32_t column,
+                                             uint32_t row);
 
 /* ---- Crossings ------------------------------------------------------------------------------- */
 
@@ -623,9 +630,9 @@ typedef struct snell_step {
 
 /* The steps of one ray's search for its nearest hit, as snell_cost counts them. The first `room`
  * go to `steps`, and *count gets the number of them all. */
-SNELL_API snell_status snell_list_steps(const snell_scene *scene, const snell_ray *ray,
-                                        snell_step *steps, size_t room, size_t *count,
-                                        const snell_query *query);
+SNELL_EXPERIMENTAL snell_status snell_list_steps(const snell_scene *scene, const snell_ray *ray,
+                                                 snell_step *steps, size_t room, size_t *count,
+                                                 const snell_query *query);
 
 /* ---- From a hit to the next ray -------------------------------------------------------------- */
 

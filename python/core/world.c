@@ -82,7 +82,7 @@ static PyObject *read_material_name(const snell_world *world, size_t index) {
 
 static PyObject *read_camera(const snell_world *world, size_t index) {
     snell_camera camera;
-    return snell_world_list_camera(world, index, &camera) ? describe_camera(&camera)
+    return snell_world_file_camera(world, index, &camera) ? describe_camera(&camera)
                                                           : Py_NewRef(Py_None);
 }
 
@@ -100,7 +100,8 @@ static PyArrayObject *identify(const snell_world *world, size_t count, uint32_t 
     PyArrayObject *rows = new_records(RECORD_COUNT, 2, (npy_intp[]){(npy_intp)count, 3});
     uint32_t *row = rows ? PyArray_DATA(rows) : NULL;
     for (uint32_t primitive = 0; row && primitive < count; primitive++, row += 3) {
-        const snell_identity found = snell_world_identify(world, primitive, list, instance);
+        const snell_identity found =
+            snell_world_identify(world, (snell_id){primitive, list, instance});
         memcpy(row, (uint32_t[]){found.object, found.material, found.face}, sizeof(uint32_t[3]));
     }
     return rows;
@@ -132,12 +133,13 @@ static PyObject *read_solids(const snell_world *world, size_t kind) {
     }
     double numbers[NUMBERS];
     size_t count = 0;
-    while (snell_world_solid(world, (uint32_t)kind, count, numbers)) {
+    while (snell_world_solid(world, (snell_solid_kind)kind, count, numbers)) {
         count++;
     }
     PyArrayObject *rows = new_records(RECORD_DOUBLE, 2, (npy_intp[]){(npy_intp)count, NUMBERS});
     for (size_t i = 0; rows && i < count; i++) {
-        (void)snell_world_solid(world, (uint32_t)kind, i, PyArray_GETPTR1(rows, (npy_intp)i));
+        (void)snell_world_solid(world, (snell_solid_kind)kind, i,
+                                PyArray_GETPTR1(rows, (npy_intp)i));
     }
     return (PyObject *)rows;
 }

@@ -201,8 +201,8 @@ static snell_status read_maps(importer *work, const struct aiMaterial *source,
         }
         for (int axis = 0; axis < 2; axis++) {
             texture->wrap[axis] = modes[axis] == aiTextureMapMode_Wrap     ? texture->wrap[axis]
-                                  : modes[axis] == aiTextureMapMode_Mirror ? SNELL_MIRROR
-                                                                           : SNELL_CLAMP;
+                                  : modes[axis] == aiTextureMapMode_Mirror ? SNELL_WRAP_MIRROR
+                                                                           : SNELL_WRAP_CLAMP;
         }
     }
     return SNELL_OK;

@@ -134,7 +134,7 @@ static snell_status read_map(snl_text *text, snell_map map, snl_model *model,
         return SNELL_OK;
     }
     /* The file's v runs the other way. */
-    const snell_wrap wrap = options.clamps ? SNELL_CLAMP : SNELL_REPEAT;
+    const snell_wrap wrap = options.clamps ? SNELL_WRAP_CLAMP : SNELL_WRAP_REPEAT;
     snell_texture *texture = &material->maps[map];
     *texture = (snell_texture){.channel = options.channel < 0 ? GREEN : (uint32_t)options.channel,
                                .wrap = {wrap, wrap},

@@ -25,7 +25,7 @@ static snell_status fill_film(snell_film *film, const snell_stage *stage, bool t
     SNL_REQUIRE(snl_prepare_view(stage, options, film->width, film->height, base));
     film->samples = options->samples || !traces_paths(film) ? base->samples
                     : options->seconds > 0                  ? SNELL_MAX_SAMPLES
-                                                            : SNELL_PATH_SAMPLES;
+                                                            : SNELL_DEFAULT_PATH_SAMPLES;
     if (traces_paths(film)) {
         snl_set_samples(base, SAMPLES_FOR_TEXTURES);
     }
@@ -86,8 +86,7 @@ snell_film_info snell_film_describe(const snell_film *film) {
     if (!film) {
         return (snell_film_info){0};
     }
-    snell_film_info info = {film->samples, UINT32_MAX, .tiles = film->tile_count, film->tile_bytes,
-                            film->side};
+    snell_film_info info = {film->samples, UINT32_MAX, .tiles = film->tile_count, film->tile_bytes};
     for (size_t i = 0; i < film->tile_count; i++) {
         const uint32_t samples = (uint32_t)film_tile(film, i)->samples;
         info.least_samples = samples < info.least_samples ? samples : info.least_samples;

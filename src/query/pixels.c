@@ -64,9 +64,9 @@ static void trace_tile(void *context, size_t tile, unsigned worker) {
 }
 
 static snell_status check_pixels(const snell_pixel_rays *pixels, const snell_query *query) {
-    if (pixels->columns > SNELL_MAX_PIXEL_SIDE || pixels->rows > SNELL_MAX_PIXEL_SIDE) {
+    if (pixels->columns > SNELL_MAX_PIXEL_RAYS_SIDE || pixels->rows > SNELL_MAX_PIXEL_RAYS_SIDE) {
         return SNL_FAIL(SNELL_OVER_LIMIT, "there may be at most %d columns, and as many rows",
-                        SNELL_MAX_PIXEL_SIDE);
+                        SNELL_MAX_PIXEL_RAYS_SIDE);
     }
     if (query && (query->skip || query->masks || query->filter || query->costs)) {
         return SNL_FAIL(SNELL_UNSUPPORTED, "snell_trace_pixels takes no skip, masks, filter or "

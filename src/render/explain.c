@@ -36,7 +36,8 @@ static void write_down(explanation *work, snell_explained_ray *entry, const snl_
     entry->medium = medium->material;
     entry->ior = medium->ior;
     rgb_to_floats(path->weight, entry->weight);
-    entry->identity = snell_stage_identify(stage, &entry->hit);
+    entry->identity =
+        entry->hit.primitive == SNELL_NONE ? snl_nobody : snl_identify(stage, &entry->hit);
     snell_surface surface;
     (void)snell_find_surfaces(stage->scene, ray, &entry->hit, &surface, 1, &snl_on_this_thread);
     memcpy(entry->normal, surface.normal, sizeof entry->normal);

@@ -36,9 +36,9 @@ snell_status snl_check_render_options(const snell_render_options **options) {
                                      SNELL_RENDER_OPAQUE_SHADOWS | SNELL_RENDER_SPD |
                                          SNELL_RENDER_DENOISE));
     SNL_REQUIRE(check_integrator(given));
-    if (given->samples > SNELL_MAX_SAMPLES || given->depth > SNELL_MAX_DEPTH) {
+    if (given->samples > SNELL_MAX_SAMPLES || given->depth > SNELL_MAX_RAY_DEPTH) {
         return SNL_REFUSE(SNELL_OVER_LIMIT, "there may be at most %d samples and a depth of %d",
-                          SNELL_MAX_SAMPLES, SNELL_MAX_DEPTH);
+                          SNELL_MAX_SAMPLES, SNELL_MAX_RAY_DEPTH);
     }
     if (given->flags & SNELL_RENDER_SPD && given->depth > MOST_SPD_DEPTH) {
         return SNL_REFUSE(SNELL_OVER_LIMIT, "where no ray is dropped, the depth may be at most %d",

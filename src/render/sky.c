@@ -12,7 +12,7 @@ enum { CELLS = SNL_SKY_COLUMNS * SNL_SKY_ROWS, WIDEST_SURVEYED = 1024 };
 #define SUN_COSINE 0.906
 #define LEAST_SUN 0.02
 
-static const snell_texture around = {.wrap = {SNELL_REPEAT, SNELL_CLAMP}};
+static const snell_texture around = {.wrap = {SNELL_WRAP_REPEAT, SNELL_WRAP_CLAMP}};
 
 vec3 snl_sky_direction(double u, double v) {
     const snl_turn longitude = snl_turn_by_degrees(360 * (u - 0.5));

@@ -89,17 +89,13 @@ const snell_scene *snell_stage_scene(const snell_stage *stage, double origin[3])
     return stage ? stage->scene : NULL;
 }
 
-const snell_world *snell_stage_world(const snell_stage *stage) {
-    return stage ? stage->world : NULL;
-}
-
 snell_identity snl_identify(const snell_stage *stage, const snell_hit *hit) {
     const snl_part *part = part_at(stage, hit);
     const size_t geometry = part->mesh ? (size_t)(part->mesh - stage->world->meshes.items)
                                        : stage->world->meshes.count + part->kind;
-    return snell_world_identify(stage->world, part_member(part, hit->primitive),
-                                hit->instance == SNELL_NONE ? (uint32_t)geometry : 0,
-                                hit->instance);
+    const snell_id id = {part_member(part, hit->primitive),
+                         hit->instance == SNELL_NONE ? (uint32_t)geometry : 0, hit->instance};
+    return snell_world_identify(stage->world, id);
 }
 
 static bool has_geometry(const snell_stage *stage, const snell_hit *hit) {
@@ -115,8 +111,8 @@ static bool has_geometry(const snell_stage *stage, const snell_hit *hit) {
     return part < stage->parts.count && stage->parts.items[part].mesh == mesh;
 }
 
-snell_identity snell_stage_identify(const snell_stage *stage, const snell_hit *hit) {
-    bool known =
-        stage && hit && has_geometry(stage, hit) && hit->primitive < part_at(stage, hit)->count;
-    return known ? snl_identify(stage, hit) : snl_nobody;
+snell_identity snell_stage_identify(const snell_stage *stage, snell_id id) {
+    const snell_hit hit = {.primitive = id.primitive, id.geometry, id.instance};
+    bool known = stage && has_geometry(stage, &hit) && id.primitive < part_at(stage, &hit)->count;
+    return known ? snl_identify(stage, &hit) : snl_nobody;
 }

@@ -101,10 +101,12 @@ snl_encoding snl_encoding_for(const snell_material *material, size_t map) {
 
 static snell_status complete_map(snell_world *world, snell_material *material, size_t map) {
     snell_texture *texture = &material->maps[map];
+    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_texture", texture,
+                                     SNELL_TEXTURE_NEAREST | SNELL_TEXTURE_SECOND_UV));
     if ((texture->image && map >= SNL_MAP_COUNT) || texture->channel > ALPHA ||
-        texture->flags & ~(SNELL_TEXTURE_NEAREST | SNELL_TEXTURE_SECOND_UV) ||
-        (unsigned)texture->wrap[0] > SNELL_MIRROR || (unsigned)texture->wrap[1] > SNELL_MIRROR) {
-        return SNL_REFUSE(SNELL_UNSUPPORTED, "map %zu, or its channel, flag or wrap, is unknown", map);
+        (unsigned)texture->wrap[0] > SNELL_WRAP_MIRROR ||
+        (unsigned)texture->wrap[1] > SNELL_WRAP_MIRROR) {
+        return SNL_REFUSE(SNELL_UNSUPPORTED, "map %zu, or its channel or wrap, is unknown", map);
     }
     bool given = false;
     for (int i = 0; i < 6; i++) {
@@ -156,7 +158,7 @@ snell_status snl_add_material(snell_world *world, const snell_material *material
     complete.ior = complete.ior > 0 ? complete.ior : 1.5F;
     complete.normal_scale = complete.normal_scale != 0 ? complete.normal_scale : 1;
     complete.name = NULL;
-    for (size_t map = 0; map < SNELL_MAP_ROOM; map++) {
+    for (size_t map = 0; map < SNELL_MAX_MAPS; map++) {
         SNL_REQUIRE(complete_map(world, &complete, map));
     }
     snl_name added = 0;

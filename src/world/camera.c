@@ -87,7 +87,7 @@ snell_status snl_list_camera(snell_world *world, const snell_camera *camera) {
     return SNL_APPEND(world->cameras, listed);
 }
 
-bool snell_world_list_camera(const snell_world *world, size_t index, snell_camera *camera) {
+bool snell_world_file_camera(const snell_world *world, size_t index, snell_camera *camera) {
     if (!world || !camera || index >= world->cameras.count) {
         return false;
     }

@@ -36,13 +36,13 @@ void snl_place_render_error(const char *format, ...) {
     snl_set_render_error("%s: %s", place, last_error);
 }
 
-snell_status snl_check_extensions(const char *name, uint64_t unknown_flags,
-                                  const uint64_t *reserved, size_t reserved_bytes) {
+snell_status snl_check_extensions(const char *name, uint64_t unknown_flags, const void *reserved,
+                                  size_t reserved_bytes) {
     if (unknown_flags) {
         return SNL_REFUSE(SNELL_UNSUPPORTED, "%s has a flag that this version does not know", name);
     }
-    for (size_t i = 0; i < reserved_bytes / sizeof *reserved; i++) {
-        if (reserved[i]) {
+    for (size_t i = 0; i < reserved_bytes; i++) {
+        if (((const unsigned char *)reserved)[i]) {
             return SNL_REFUSE(SNELL_UNSUPPORTED, "%s has a reserved word that is not zero", name);
         }
     }

@@ -48,8 +48,8 @@ static inline snell_status snl_adopt(snell_status status) {
 }
 
 /* Refuses flags outside `known`, and reserved words that are not zero. */
-snell_status snl_check_extensions(const char *name, uint64_t unknown_flags,
-                                  const uint64_t *reserved, size_t reserved_bytes);
+snell_status snl_check_extensions(const char *name, uint64_t unknown_flags, const void *reserved,
+                                  size_t reserved_bytes);
 
 #define SNL_CHECK_EXTENSIONS(name, value, known)                                                   \
     snl_check_extensions(name, (value)->flags & ~(uint64_t)(known), (value)->reserved,             \

@@ -13,10 +13,10 @@ static inline size_t wrap(int64_t index, int64_t side, snell_wrap mode) {
     if (index >= 0 && index < side) {
         return (size_t)index;
     }
-    if (mode == SNELL_CLAMP) {
+    if (mode == SNELL_WRAP_CLAMP) {
         return index < 0 ? 0 : (size_t)side - 1;
     }
-    const int64_t period = mode == SNELL_MIRROR ? 2 * side : side;
+    const int64_t period = mode == SNELL_WRAP_MIRROR ? 2 * side : side;
     index %= period;
     index += index < 0 ? period : 0;
     return (size_t)(index < side ? index : period - 1 - index);

@@ -2,7 +2,6 @@
 #include "world/world.h"
 
 #include <jansson.h>
-#include <stdio.h>
 #include <string.h>
 
 snell_status snl_add_name(snell_world *world, const char *text, size_t length, snl_name *name) {
@@ -36,11 +35,14 @@ snell_status snl_join_names(snell_world *world, snl_name first, snl_name second,
     if (!first || !second) {
         return SNELL_OK;
     }
-    const size_t size = strlen(name_text(world, first)) + strlen(name_text(world, second)) + 2;
+    const size_t first_length = strlen(name_text(world, first));
+    const size_t size = first_length + strlen(name_text(world, second)) + 2;
     SNL_REQUIRE(SNL_RESERVE(world->text, size));
     *name = world->text.count;
-    (void)snprintf(world->text.items + *name, size, "%s/%s", name_text(world, first),
-                   name_text(world, second));
+    char *joined = world->text.items + *name;
+    memcpy(joined, name_text(world, first), first_length);
+    joined[first_length] = '/';
+    memcpy(joined + first_length + 1, name_text(world, second), size - first_length - 1);
     world->text.count += size;
     return SNELL_OK;
 }
@@ -56,7 +58,7 @@ const char *snell_world_material_name(const snell_world *world, uint32_t materia
                : NULL;
 }
 
-snell_status snell_world_name_object(snell_world *world, uint32_t object, const char *name) {
+snell_status snell_world_set_object_name(snell_world *world, uint32_t object, const char *name) {
     if (!world || !name) {
         return SNL_REFUSE_NULL();
     }

@@ -14,8 +14,7 @@ snell_status snl_check_size(uint32_t width, uint32_t height) {
 }
 
 snell_status snl_check_picture(const snell_picture *picture) {
-    SNL_REQUIRE(
-        snl_check_extensions("snell_picture", 0, picture->reserved, sizeof picture->reserved));
+    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_picture", picture, 0));
     if ((unsigned)picture->format > SNELL_RGBA_SRGB8 || (unsigned)picture->tone > SNELL_TONE_NEUTRAL) {
         return SNL_REFUSE(SNELL_UNSUPPORTED, "the picture's pixel format or tone is unknown");
     }

@@ -26,8 +26,10 @@ bool snell_world_instance(const snell_world *world, size_t index, snell_instance
     return true;
 }
 
-bool snell_world_solid(const snell_world *world, uint32_t kind, size_t index, double numbers[8]) {
-    if (!world || !numbers || kind >= SNL_SOLID_KINDS || index >= world->solids[kind].count) {
+bool snell_world_solid(const snell_world *world, snell_solid_kind kind, size_t index,
+                       double numbers[8]) {
+    if (!world || !numbers || (unsigned)kind >= SNL_SOLID_KINDS ||
+        index >= world->solids[kind].count) {
         return false;
     }
     memcpy(numbers, world->solids[kind].items[index].numbers, sizeof(double[8]));
@@ -44,8 +46,8 @@ static snell_identity identify_triangle(const snell_world *world, uint32_t index
                : snl_nobody;
 }
 
-snell_identity snell_world_identify(const snell_world *world, uint32_t primitive, uint32_t geometry,
-                                    uint32_t instance) {
+snell_identity snell_world_identify(const snell_world *world, snell_id id) {
+    const uint32_t primitive = id.primitive, geometry = id.geometry, instance = id.instance;
     if (!world || (instance != SNELL_NONE && (instance >= world->instances.count || geometry))) {
         return snl_nobody;
     }

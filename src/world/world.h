@@ -21,10 +21,10 @@ typedef struct snl_instance {
 } snl_instance;
 
 typedef enum snl_shape_kind {
-    SNL_SPHERE,
-    SNL_BOX,
-    SNL_OPEN_CONE,
-    SNL_CAPPED_CONE,
+    SNL_SPHERE = SNELL_SOLID_SPHERE,
+    SNL_BOX = SNELL_SOLID_BOX,
+    SNL_OPEN_CONE = SNELL_SOLID_OPEN_CONE,
+    SNL_CAPPED_CONE = SNELL_SOLID_CAPPED_CONE,
     SNL_TRIANGLE,
     SNL_SOLID_KINDS = SNL_TRIANGLE
 } snl_shape_kind;

@@ -170,7 +170,7 @@ static void lights_cameras_and_materials_keep_their_numbers(void **state) {
                            "'translation': [3, 0, 0], 'rotation': [0, 1, 0, 1], 'scale': [5, 5, 5],"
                            "'extensions': {'KHR_lights_punctual': {'light': 0}}}]");
     snell_camera camera;
-    assert_true(snell_world_list_camera(world, 0, &camera));
+    assert_true(snell_world_file_camera(world, 0, &camera));
     assert_string_equal(camera.name, "side");
     assert_near(camera.fov, 90 / M_PI, 1e-12);
     assert_true(camera.eye[0] == 3 && camera.at[0] < 3 && camera.at[2] == 0 &&

@@ -329,7 +329,7 @@ static void a_files_cameras_see_what_they_state(void **state) {
     close_sample();
     seen.world = load_sample("Cameras", "");
     assert_ok(snell_stage_build(seen.world, NULL, &seen.stage));
-    assert_true(snell_world_list_camera(seen.world, 1, &seen.camera));
+    assert_true(snell_world_file_camera(seen.world, 1, &seen.camera));
     assert_ok(snell_render_layers(seen.stage, &(snell_render_options){.camera = &seen.camera},
                                   &(snell_layers){SIDE, SIDE, .id = seen.id}, NULL));
     vec3 size = bounds_size(find("nodes[0]", is_any).box);

@@ -58,7 +58,7 @@ static void bad_pixels_are_refused(void **state) {
     snell_hit hit;
     assert_done(build_yard(0, HERE, SNELL_CPU, &scene));
     const snell_pixel_rays one = yard_camera(1, 1, false);
-    const snell_pixel_rays wide = yard_camera(SNELL_MAX_PIXEL_SIDE + 1, 1, false);
+    const snell_pixel_rays wide = yard_camera(SNELL_MAX_PIXEL_RAYS_SIDE + 1, 1, false);
     assert_fails(snell_trace_pixels(scene, NULL, &hit, NULL), SNELL_BAD_ARGUMENT, "pixels");
     assert_fails(snell_trace_pixels(scene, &one, NULL, NULL), SNELL_BAD_ARGUMENT, "hits");
     assert_fails(snell_trace_pixels(scene, &wide, &hit, NULL), SNELL_OVER_LIMIT, "columns");

@@ -29,11 +29,16 @@ for pair in snell:snell.h snell-render:render.h; do
     expect "Soname" "$(objdump -p "$library" | awk '/SONAME/ {print $2}')" "lib${pair%:*}.so.0"
     diff <(nm --dynamic --defined-only --format=just-symbols "$library" | sort) \
         <(tr '\n' ' ' <"prefix/include/snell/${pair#*:}" |
-            grep -oP '(?<!define )SNELL_API [^(;#]*?\Ksnell_\w+(?=\()' | sort)
+            grep -oP '(?<!define )SNELL_(API|EXPERIMENTAL) [^(;#/]*?\Ksnell_\w+(?=\()' | sort)
     expect "Symbols of the static library that could clash with a host's" \
         "$(nm --extern-only --defined-only --format=just-symbols "${library%.so}.a" |
             grep -Ev '^(snell_|snl_|SNL_|$)|:$')" ""
 done
+
+# Padding inside a struct could not be carved into a field, since no caller is known to zero it.
+expect "Hidden padding in the public structs" \
+    "$(LC_ALL=C "$compiler" -Wpadded -fsyntax-only -Iprefix/include -x c \
+        prefix/include/snell/render.h 2>&1 | grep 'padding struct.* to align [^ ]* \[')" ""
 
 check_programs() {
     expect "$1" "$("$2/first_ray$3")" "triangle 0 at t = 1"

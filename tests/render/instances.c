@@ -106,9 +106,9 @@ static void a_worlds_scene_keeps_doubles_and_leads_back_to_faces(void **state) {
     assert_true(snell_world_instance(world, 1, &instance) && instance.matrix[7] == 2);
     assert_false(snell_world_instance(world, 7, &instance)); /* what is flattened is copied */
     double cone[8];
-    assert_true(snell_world_solid(world, 3, 0, cone) && cone[0] == 9 && cone[3] == 1 &&
-                cone[6] == 1);
-    assert_false(snell_world_solid(world, 2, 0, cone));
+    assert_true(snell_world_solid(world, SNELL_SOLID_CAPPED_CONE, 0, cone) && cone[0] == 9 &&
+                cone[3] == 1 && cone[6] == 1);
+    assert_false(snell_world_solid(world, SNELL_SOLID_OPEN_CONE, 0, cone));
     snell_scene *built = NULL;
     assert_ok(snell_world_build_scene(world, NULL, &built));
     const struct {
@@ -124,12 +124,12 @@ static void a_worlds_scene_keeps_doubles_and_leads_back_to_faces(void **state) {
             built, &(snell_ray64){{cases[i].x, cases[i].y, -1}, 0, {0, 0, 1}, INFINITY}, &hit, 1,
             NULL));
         const snell_identity found =
-            snell_world_identify(world, hit.primitive, hit.geometry, hit.instance);
+            snell_world_identify(world, (snell_id){hit.primitive, hit.geometry, hit.instance});
         assert_near(hit.t, cases[i].t, 1e-7);
         assert_string_equal(snell_world_object_name(world, found.object), cases[i].name);
         assert_int_equal(found.face, cases[i].face);
     }
-    assert_int_equal(snell_world_identify(world, 3, 0, 0).object, SNELL_NONE);
+    assert_int_equal(snell_world_identify(world, (snell_id){3, 0, 0}).object, SNELL_NONE);
     snell_scene_destroy(built);
     snell_world_destroy(world);
 }

@@ -90,6 +90,11 @@ static void bad_shapes_are_refused_and_change_nothing(void **state) {
                    "finite");
     assert_refused(snell_world_add_material(world, &(snell_material){.flags = 16}, NULL),
                    SNELL_UNSUPPORTED, "flag");
+    assert_refused(
+        snell_world_add_material(world, &(snell_material){.maps[1].reserved[4] = 1}, NULL),
+        SNELL_UNSUPPORTED, "snell_texture has a reserved");
+    assert_refused(snell_world_add_image(world, &(snell_picture){.flags = 1}, &(uint32_t){0}),
+                   SNELL_UNSUPPORTED, "snell_picture has a flag");
     assert_refused(snell_world_add_light(world, &(snell_light){.type = SNELL_SUN_LIGHT}),
                    SNELL_BAD_ARGUMENT, "direction");
     assert_refused(snell_world_add_model(world, NULL, NULL), SNELL_BAD_ARGUMENT, "NULL");

@@ -114,13 +114,15 @@ static void groups_and_faces_keep_their_names_and_numbers(void **state) {
     assert_string_equal(snell_world_object_name(world, 0), "caf\xc3\xa9 table");
     assert_string_equal(snell_world_object_name(world, 1), "b");
     assert_null(snell_world_object_name(world, 2));
+    assert_ok(snell_world_set_object_name(world, 1, "bench"));
+    assert_string_equal(snell_world_object_name(world, 1), "bench");
+    assert_refused(snell_world_set_object_name(world, 2, "c"), SNELL_BAD_ARGUMENT, "no object 2");
     snell_stage *stage = NULL;
     assert_ok(snell_stage_build(world, NULL, &stage));
     static const uint32_t faces[] = {0, 0, 2, 3, SNELL_NONE};
     static const uint32_t objects[] = {0, 0, 1, 0, SNELL_NONE};
     for (uint32_t i = 0; i < COUNT(faces); i++) {
-        snell_identity found =
-            snell_stage_identify(stage, &(snell_hit){.primitive = i, .instance = SNELL_NONE});
+        snell_identity found = snell_stage_identify(stage, (snell_id){i, 0, SNELL_NONE});
         assert_int_equal(found.face, faces[i]);
         assert_int_equal(found.object, objects[i]);
     }

@@ -39,7 +39,7 @@ static void wrap_modes_and_srgb_are_right(void **state) {
     const float grey = 0.502886F; /* code 188 */
     const float expected[3][6] = {
         {0, grey, 0, grey, 0, grey}, {0, 0, 0, grey, grey, grey}, {grey, 0, 0, grey, grey, 0}};
-    for (snell_wrap wrap = SNELL_REPEAT; wrap <= SNELL_MIRROR; wrap++) {
+    for (snell_wrap wrap = SNELL_WRAP_REPEAT; wrap <= SNELL_WRAP_MIRROR; wrap++) {
         shot taken = show_row(
             row, 2, (snell_texture){.wrap = {wrap, wrap}, .matrix = {3, 0, -1, 0, 1, 0}}, 6);
         for (int i = 0; i < 6; i++) {
@@ -52,7 +52,7 @@ static void wrap_modes_and_srgb_are_right(void **state) {
 static void near_pixels_blend_in_linear_light_or_not_at_all(void **state) {
     (void)state;
     static const uint8_t row[] = {0, 0, 0, 255, 255, 255, 255, 255};
-    shot smooth = show_row(row, 2, (snell_texture){.wrap = {SNELL_CLAMP}}, 4);
+    shot smooth = show_row(row, 2, (snell_texture){.wrap = {SNELL_WRAP_CLAMP}}, 4);
     shot blocky = show_row(row, 2, (snell_texture){.flags = SNELL_TEXTURE_NEAREST}, 4);
     for (int i = 0; i < 4; i++) {
         assert_near(smooth.pixels[i].red, ((double[]){0, 0.25, 0.75, 1})[i], 1e-6);

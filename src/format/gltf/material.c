@@ -51,9 +51,9 @@ static snell_status read_texture(gltf_reader *gltf, const json_t *object, snell_
     for (int axis = 0; axis < 2; axis++) {
         const double mode =
             json_number_value(json_object_get(sampler.json, axis ? "wrapT" : "wrapS"));
-        texture->wrap[axis] = mode == CLAMP_TO_EDGE     ? SNELL_CLAMP
-                              : mode == MIRRORED_REPEAT ? SNELL_MIRROR
-                                                        : SNELL_REPEAT;
+        texture->wrap[axis] = mode == CLAMP_TO_EDGE     ? SNELL_WRAP_CLAMP
+                              : mode == MIRRORED_REPEAT ? SNELL_WRAP_MIRROR
+                                                        : SNELL_WRAP_REPEAT;
     }
     if (json_number_value(json_object_get(sampler.json, "magFilter")) == NEAREST) {
         texture->flags |= SNELL_TEXTURE_NEAREST;

@@ -77,7 +77,7 @@ static snell_status read_output(const json_t *object, snell_settings *settings) 
     SNL_REQUIRE(snl_json_check_keys(object, SNL_JSON_KEYS("size", "samples", "depth", "exposure", "auto_exposure", "tone", "transparent", "layers")));
     SNL_REQUIRE(snl_read_scene_size(object, &settings->width, &settings->height));
     SNL_REQUIRE(snl_json_whole(object, "samples", SNELL_MAX_SAMPLES, &samples));
-    SNL_REQUIRE(snl_json_whole(object, "depth", SNELL_MAX_DEPTH, &depth));
+    SNL_REQUIRE(snl_json_whole(object, "depth", SNELL_MAX_RAY_DEPTH, &depth));
     SNL_REQUIRE(snl_json_float(object, "exposure", &settings->exposure));
     SNL_REQUIRE(snl_json_boolean(object, "auto_exposure", &automatic));
     SNL_REQUIRE(snl_json_choice(object, "tone", SNL_JSON_KEYS("clip", "neutral"), &tone));

@@ -23,7 +23,7 @@ snell_status snl_read_scene_image(snl_scene_reader *scene, const char *name, uin
 static snell_status read_map(snl_scene_reader *scene, const json_t *object,
                              snell_texture *texture) {
     const char *name = json_string_value(object);
-    int wrap = SNELL_REPEAT;
+    int wrap = SNELL_WRAP_REPEAT;
     int channel = RED;
     bool nearest = false;
     double scale[2] = {1, 1};

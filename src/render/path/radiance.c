@@ -91,7 +91,7 @@ static snell_status trace_all(const snell_stage *stage, const snell_render_optio
     base->first_width = base->spread = 0;
     SNL_REQUIRE(snl_prepare_light(base));
     SNL_REQUIRE(snl_prepare_paths(&asked->setup, options));
-    asked->samples = options->samples ? options->samples : SNELL_PATH_SAMPLES;
+    asked->samples = options->samples ? options->samples : SNELL_DEFAULT_PATH_SAMPLES;
     asked->rays_a_task = (size_t)lesser(SNL_SLOTS / (double)asked->samples + 1, MOST_RAYS);
     const size_t tasks = (asked->count + asked->rays_a_task - 1) / asked->rays_a_task;
     return tasks ? snl_run_tiles(base, options, tasks, trace_bundle, asked, total) : SNELL_OK;
