@@ -122,7 +122,7 @@ def main() -> int:
     parser.add_argument("--samples", type=int, help="(default: 2048 to agree, 64 to race)")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=4)
-    asked = parser.parse_args()
+    asked = parser.parse_intermixed_args()
     folder = asked.snell.resolve().parent / "bench_paths"
     folder.mkdir(exist_ok=True)
     mi.set_variant("scalar_rgb")
