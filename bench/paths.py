@@ -39,7 +39,7 @@ class Bench:
         words = [self.snell, "render", scene.save(self.folder), "--integrator", "path", "-q"]
         words += ["--size", f"{self.side}x{self.side}", "--samples", str(samples), "-o", output]
         words += ["--seed", str(seed), "--threads", str(self.threads), "--stats", "-"]
-        words += ["--quality", "fast-trace"]
+
         stats = json.loads(subprocess.check_output(list(map(str, words))))
         pixels = np.frombuffer(output.read_bytes()[-12 * self.side**2 :], "<f4")
         return pixels.reshape(self.side, self.side, 3)[::-1], stats["seconds"]["render"]
@@ -123,9 +123,10 @@ def main() -> int:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=4)
     asked = parser.parse_intermixed_args()
-    folder = asked.snell.resolve().parent / "bench_paths"
+    folder = (asked.snell.parent / "bench_paths").resolve()
     folder.mkdir(exist_ok=True)
     mi.set_variant("scalar_rgb")
+    mi.set_log_level(mi.LogLevel.Error)
     bench = Bench(
         asked.snell, folder, asked.side or (96 if asked.task == "race" else 48), asked.threads
     )

@@ -100,5 +100,12 @@ snell_status snl_build_light_tree(snl_lights *lights) {
         grow(lights, 0, members, count, 0, 0);
     }
     free(members);
+    if (count == 2) {
+        const snl_light_node *nodes = lights->tree.items;
+        const bool together = nodes[0].facing[3] < 0.01F &&
+                              nodes[0].ball[3] < 1.2F * nodes[1].ball[3] &&
+                              nodes[0].ball[3] < 1.2F * nodes[2].ball[3];
+        lights->first_share = together ? nodes[1].power / (nodes[1].power + nodes[2].power) : 0;
+    }
     return SNELL_OK;
 }

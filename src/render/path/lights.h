@@ -56,6 +56,9 @@ typedef struct snl_lights {
     SNL_LIST(snl_emitter) near;
     uint32_t *first_emitter; /* for each geometry of the stage's own, then for each instance */
     SNL_LIST(snl_light_node) tree;
+    /* Above 0: there are just two, side by side as the halves of a lamp are, and the first has this
+     * share of the power. Weighing them at each hit would not pay. */
+    float first_share;
     bool vary; /* whether any of them does */
 
     SNL_LIST(snl_emitter) far; /* suns, lamps that do not fall off, and the sky's image */

@@ -14,6 +14,17 @@ static void scale_weight(snl_pool *pool, size_t path, rgb factor) {
     }
 }
 
+/* As snl_survey_hits, but with no branch, since bounced rays hit things in no order. */
+static void survey_plainly(const snl_look *const *looks, const snell_hit *hits, size_t count,
+                           snl_survey *survey) {
+    size_t hit_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        survey->look_of[i] = (const float *)looks[(uint32_t)(hits[i].geometry + 1)];
+        hit_count += is_hit(&hits[i]);
+    }
+    survey->hit_count = hit_count;
+}
+
 /* A hidden side stops shadow rays, so it must stop the rays that share their work too. */
 void snl_survey_paths(snl_tracer *tracer, size_t first) {
     snl_wavefront *wave = tracer->wave;
@@ -31,7 +42,11 @@ void snl_survey_paths(snl_tracer *tracer, size_t first) {
         snl_pass_hidden_sides(stage, rays + start, wave->hits + start, wave->surfaces + start,
                               end - start);
     }
-    snl_survey_hits(stage, &wave->setup->sky, wave->hits, count, &wave->survey);
+    if (tracer->setup->looks) {
+        survey_plainly(tracer->setup->looks, wave->hits, count, &wave->survey);
+    } else {
+        snl_survey_hits(stage, &wave->setup->sky, wave->hits, count, &wave->survey);
+    }
 }
 
 snl_sight snl_path_sight(const snl_tracer *tracer, size_t first, size_t index) {
@@ -181,18 +196,26 @@ void snl_settle_hits(snl_tracer *tracer, size_t first) {
         travel_through_media(tracer, first);
     }
     tracer->glows.count = 0;
+    uint16_t special[SNL_BATCH];
+    size_t specials = 0;
     for (size_t i = 0; i < count; i++) {
-        const snl_finish *finish = surveyed_finish(&wave->survey, i);
-        const snl_stuff *stuff = &ending;
-        if (!is_hit(&wave->hits[i])) {
-            see_sky(tracer, first + i);
-        } else if (look_traits(&finish->look) & (SNL_VARIES | SNL_EMITS) ||
-                   (any_varies && part_at(stage, &wave->hits[i])->colored)) {
-            stuff = settle_hit(tracer, first, i);
-        } else if (tracer->pool.depth[first + i] <= setup->base.depth) {
-            stuff = &setup->stuffs[finish - stage->finishes.items];
+        const snell_hit *hit = &wave->hits[i];
+        const snl_look *look = (const snl_look *)wave->survey.look_of[i];
+        const size_t material =
+            ((uintptr_t)look - (uintptr_t)stage->finishes.items) / sizeof(snl_finish);
+        const size_t goes_on = is_hit(hit) & (tracer->pool.depth[first + i] <= setup->base.depth);
+        const snl_stuff *const choices[2] = {&ending, setup->stuffs + material * goes_on};
+        tracer->stuff_of[i] = (const float *)choices[goes_on];
+        special[specials] = (uint16_t)i;
+        specials += ((look_traits(look) & (SNL_VARIES | SNL_EMITS)) != 0) |
+                    (any_varies && is_hit(hit) && part_at(stage, hit)->colored);
+    }
+    for (size_t i = 0; i < specials; i++) {
+        if (is_hit(&wave->hits[special[i]])) {
+            tracer->stuff_of[special[i]] = (const float *)settle_hit(tracer, first, special[i]);
+        } else {
+            see_sky(tracer, first + special[i]);
         }
-        tracer->stuff_of[i] = (const float *)stuff;
     }
     for (size_t i = count; i % SNL_MOST_LANES; i++) {
         tracer->stuff_of[i] = (const float *)&ending;

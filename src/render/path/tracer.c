@@ -4,6 +4,27 @@
 
 #define PATH_LOOPS_OF(isa) (&snl_path_loops_##isa)
 
+static snell_status list_looks(snl_path_setup *setup) {
+    const snell_stage *stage = setup->base.stage;
+    bool plain = !stage->has_smooth && !stage->placements.count;
+    for (size_t i = 0; i < stage->parts.count; i++) {
+        plain = plain && stage->parts.items[i].alike && !stage->parts.items[i].colored;
+    }
+    if (!plain) {
+        return SNELL_OK;
+    }
+    setup->looks = malloc((stage->parts.count + 1) * sizeof(const snl_look *));
+    if (!setup->looks) {
+        return SNL_REFUSE_MEMORY();
+    }
+    setup->looks[0] = &setup->base.sky;
+    for (uint32_t i = 0; i < stage->parts.count; i++) {
+        const snell_hit hit = {.geometry = i, .instance = SNELL_NONE};
+        setup->looks[i + 1] = &finish_at(stage, &hit)->look;
+    }
+    return SNELL_OK;
+}
+
 snell_status snl_prepare_paths(snl_path_setup *setup, const snell_render_options *options) {
     const snell_stage *stage = setup->base.stage;
     const snell_isa isa = snell_describe(stage->scene).isa;
@@ -20,6 +41,12 @@ snell_status snl_prepare_paths(snl_path_setup *setup, const snell_render_options
         const snl_finish *finish = &stage->finishes.items[i];
         setup->stuffs[i] = snl_make_stuff(finish, &finish->coat, 1 / finish->material->ior);
     }
+    const snl_lighting *lighting = &setup->base.lighting;
+    if (rgb_peak(lighting->sky) == 0 && !lighting->own_ambient && !has_surroundings(lighting) &&
+        !setup->base.transparent) {
+        set_traits(&setup->base.sky, 0);
+    }
+    SNL_REQUIRE(list_looks(setup));
     return snl_gather_lights(stage, &setup->base.lighting, &setup->lights);
 }
 
@@ -27,6 +54,7 @@ void snl_free_paths(snl_path_setup *setup) {
     snl_free_lights(&setup->lights);
     snl_free_lighting(&setup->base.lighting);
     free(setup->stuffs);
+    free((void *)setup->looks);
 }
 
 snl_tracer *snl_tracer_of(const snl_path_setup *setup, snl_wavefront *wave) {

@@ -74,6 +74,8 @@ typedef struct snl_path_setup {
     const snl_path_loops *loops;
     snl_lights lights;
     snl_stuff *stuffs; /* for each material, before any map */
+    /* If its geometry says all about each hit: the look of a miss, and of each. Or else NULL. */
+    const snl_look **looks;
     uint64_t seed;
     float clamp;
     bool lets_shadows_through;

@@ -9,7 +9,7 @@
 
 /* Russian roulette spares a path that weighs this much. Past LONG_PATH hits it spares none, so that
  * even light that nothing absorbs ends. */
-#define SAFE_WEIGHT 0.5F
+#define SAFE_WEIGHT (1.0F / 3)
 #define LONG_PATH_SURVIVAL 0.98F
 enum { LONG_PATH = 64 };
 
@@ -21,6 +21,8 @@ typedef struct vertices {
     triples color, weight;
     triples receiving; /* the normal, as in a receiver */
     dice random;
+    pairs for_fate, for_light; /* drawn with the next, since each alone leaves the processor idle */
+    scattering matte;
     vint slot, depth;
     unsigned scattering, blended; /* sets of lanes */
     stuffs stuff;                 /* these two only if any lane is blended */
@@ -70,6 +72,7 @@ SNL_INLINE void store_packed(float *column, unsigned lanes, vfloat values) {
 SNL_INLINE void cast_shadows(snl_tracer *tracer, const vertices *here, size_t index,
                              const glimpse *seen, snl_shadow_list *list) {
     const snl_lights *lights = &tracer->setup->lights;
+    const snell_stage *stage = lights->stage;
     const vfloat cosine = triples_dot(seen->direction, here->axes.z);
     triples response = respond_matte(here->color, splat(1), cosine, seen->density);
     if (here->blended) {
@@ -92,12 +95,17 @@ SNL_INLINE void cast_shadows(snl_tracer *tracer, const vertices *here, size_t in
     const triples origin = triples_choose(
         through, here->beyond,
         triples_along(here->origin, here->at.shading, here->at.lift * lift_share(cosine)));
-    const triples shift = triples_sub(here->origin, origin);
-    const triples toward =
-        triples_along(seen->direction, shift, lights->inverse_unit / seen->distance);
-    const vfloat length = square_roots(triples_dot(toward, toward));
-    store_rays(list->rays + list->count, lanes, origin, splat(0), triples_scale(toward, 1 / length),
-               (seen->distance * length - seen->margin) * lights->unit);
+    triples direction = seen->direction;
+    vfloat distance = seen->distance;
+    if (stage->has_smooth || stage->has_see_through) { /* or else the origin has not moved */
+        direction = triples_along(direction, triples_sub(here->origin, origin),
+                                  lights->inverse_unit / distance);
+        const vfloat length = square_roots(triples_dot(direction, direction));
+        direction = triples_scale(direction, 1 / length);
+        distance *= length;
+    }
+    store_rays(list->rays + list->count, lanes, origin, splat(0), direction,
+               (distance - seen->margin) * lights->unit);
     store_packed(list->radiance[0] + list->count, lanes, radiance.x);
     store_packed(list->radiance[1] + list->count, lanes, radiance.y);
     store_packed(list->radiance[2] + list->count, lanes, radiance.z);
@@ -114,16 +122,14 @@ SNL_INLINE void gather_light(snl_tracer *tracer, const vertices *here, size_t in
     if (lights->near.count > FEW_LIGHTS || lights->far.count > 1) {
         spare = draw_at(here, SNL_DRAW_SPARE);
     }
-    const bool present[SNL_LIGHT_GROUPS] = {lights->tree.count, lights->far.count};
-    for (int group = 0; group < SNL_LIGHT_GROUPS; group++) {
-        if (present[group]) {
-            const pairs random = draw_at(here, SNL_DRAW_NEAR + group);
-            const glimpse seen =
-                group == SNL_NEAR
-                    ? glimpse_near(lights, &at, here->scattering, random, spare.u)
-                    : glimpse_far(lights, at.point, here->scattering, random, spare.v);
-            cast_shadows(tracer, here, index, &seen, &tracer->shadows[group]);
-        }
+    if (lights->tree.count) {
+        const glimpse seen = glimpse_near(lights, &at, here->scattering, here->for_light, spare.u);
+        cast_shadows(tracer, here, index, &seen, &tracer->shadows[SNL_NEAR]);
+    }
+    if (lights->far.count) {
+        const glimpse seen =
+            glimpse_far(lights, at.point, here->scattering, draw_at(here, SNL_DRAW_FAR), spare.v);
+        cast_shadows(tracer, here, index, &seen, &tracer->shadows[SNL_FAR]);
     }
 }
 
@@ -156,13 +162,13 @@ SNL_INLINE void meet_surfaces(const snl_tracer *tracer, const snell_ray *rays, s
 
 /* The weight is the whole path's, and zero if that ends. */
 SNL_INLINE scattering choose_direction(const snl_path_setup *setup, const vertices *here) {
-    const pairs fate = draw_at(here, SNL_DRAW_FATE);
-    scattering next = scatter_matte(here->color, draw_at(here, SNL_DRAW_MATTE));
+    const pairs fate = here->for_fate;
+    scattering next = here->matte;
     if (here->blended) {
         const vmask mask = mask_of(here->blended);
         const scattering blend =
             scatter_blend(&here->stuff, here->viewer, &here->parts, &next, fate.u);
-        next = (scattering){triples_choose(mask, blend.direction, next.direction),
+        next = (scattering){triples_choose(mask, triples_unit(blend.direction), next.direction),
                             triples_choose(mask, blend.weight, next.weight),
                             choose(mask, blend.density, next.density),
                             choose(mask, blend.side, next.side)};
@@ -174,8 +180,8 @@ SNL_INLINE scattering choose_direction(const snl_path_setup *setup, const vertic
     /* One that the shading normal sends through the wrong side is mirrored in the real surface. */
     const vfloat height = triples_dot(next.direction, here->at.facing);
     const vmask astray = less(height * next.side, splat(0));
-    next.direction = triples_unit(
-        triples_along(next.direction, here->at.facing, choose(astray, -2 * height, splat(0))));
+    next.direction =
+        triples_along(next.direction, here->at.facing, choose(astray, -2 * height, splat(0)));
     next.density = choose(astray, splat(0), next.density);
 
     next.weight = triples_multiply(next.weight, here->weight);
@@ -260,6 +266,9 @@ static void bounce(snl_tracer *tracer, size_t first) {
         here.random = load_dice(pool, first + index);
         here.slot = load_ints(pool->slot + first + index);
         here.depth = load_ints(pool->depth + first + index);
+        here.for_light = draw_at(&here, SNL_DRAW_NEAR);
+        here.for_fate = draw_at(&here, SNL_DRAW_FATE);
+        here.matte = scatter_matte(here.color, draw_at(&here, SNL_DRAW_MATTE));
         meet_surfaces(tracer, pool->rays + first, index, &here);
         gather_light(tracer, &here, index);
         send_on(tracer, &here, first, index, passing);

@@ -45,6 +45,19 @@ SNL_INLINE vfloat promise(const float *const nodes[LANES], size_t offset, const 
     return rest->xyz.x * received * sent * (inverse * inverse);
 }
 
+/* Where it turns to the second child. The first has this share of the chance. */
+SNL_INLINE vmask choose_side(vfloat share, const vint *trails, int depth, vfloat *random,
+                             vmask going, vfloat *chance) {
+    const vmask turns = trails ? has_any(*trails, 1U << depth) : at_most(share, *random);
+    const vfloat taken = choose(turns, 1 - share, share);
+    if (!trails) {
+        const vfloat rest = (*random - choose(turns, share, splat(0))) / taken;
+        *random = choose(going, choose(less(rest, splat(1)), rest, splat(BELOW_ONE)), *random);
+    }
+    *chance = choose(going, *chance * taken, *chance);
+    return turns;
+}
+
 /* Walks down the tree along the trails or, without them, as `random` says, which is then stretched
  * to be even again. Returns the chance of the emitters that it comes to. */
 SNL_INLINE vfloat descend(const snl_lights *lights, const receiver *at, const vint *trails,
@@ -52,6 +65,15 @@ SNL_INLINE vfloat descend(const snl_lights *lights, const receiver *at, const vi
     vint children = splat_int(lights->tree.items->children);
     vfloat chance = splat(1);
     *emitters = splat_int(lights->tree.items->emitter);
+    if (lights->first_share > 0) {
+        const vfloat share = splat(lights->first_share);
+        const snl_light_node *leaves = lights->tree.items + 1;
+        const vmask turns =
+            choose_side(share, trails, 0, random, less_ints(splat_int(0), children), &chance);
+        *emitters = (vint)choose(turns, (vfloat)splat_int(leaves[1].emitter),
+                                 (vfloat)splat_int(leaves[0].emitter));
+        return chance;
+    }
     for (int depth = 0; mask_bits(less_ints(splat_int(0), children)); depth++) {
         const vmask going = less_ints(splat_int(0), children);
         const float *nodes[LANES];
@@ -62,13 +84,7 @@ SNL_INLINE vfloat descend(const snl_lights *lights, const receiver *at, const vi
         const vfloat ratio =
             of_left / (of_left + promise(nodes, sizeof(snl_light_node), at, &right));
         const vfloat share = choose(at_most(ratio, splat(1)), ratio, splat(0.5F));
-        const vmask turns = trails ? has_any(*trails, 1U << depth) : at_most(share, *random);
-        const vfloat taken = choose(turns, 1 - share, share);
-        if (!trails) {
-            const vfloat rest = (*random - choose(turns, share, splat(0))) / taken;
-            *random = choose(going, choose(less(rest, splat(1)), rest, splat(BELOW_ONE)), *random);
-        }
-        chance = choose(going, chance * taken, chance);
+        const vmask turns = choose_side(share, trails, depth, random, going, &chance);
         const triples next = triples_choose(turns, right.xyz, left.xyz);
         children = (vint)choose(going, next.y, (vfloat)children);
         *emitters = (vint)choose(going, next.z, (vfloat)*emitters);
@@ -208,11 +224,10 @@ SNL_INLINE glimpse glimpse_near(const snl_lights *lights, const receiver *at, un
     const vmask sphere = is_kind(&of, SNL_EMIT_SPHERE);
     const vmask point = is_kind(&of, SNL_EMIT_POINT);
     pairs weights = random;
-    glimpse seen = {0};
-    if (lanes & ~mask_bits(sphere | point)) {
-        seen = glimpse_flat(&of, at->point, &weights);
-    }
-    if (lanes & mask_bits(sphere)) {
+    const bool any_flat = lanes & ~mask_bits(sphere | point);
+    glimpse seen =
+        any_flat ? glimpse_flat(&of, at->point, &weights) : glimpse_sphere(&of, at->point, random);
+    if (any_flat && lanes & mask_bits(sphere)) {
         seen = glimpse_choose(sphere, glimpse_sphere(&of, at->point, random), seen);
     }
     if (lanes & mask_bits(point)) {
