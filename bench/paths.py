@@ -87,7 +87,9 @@ def race(bench: Bench, scene: Scene, samples: int, repeats: int) -> float:
     truth = bench.cached(scene, f"snell {many}", lambda: bench.run_snell(scene, many, 1000)[0])
 
     def error_of(picture: Picture) -> float:
-        return float(np.mean((picture - truth) ** 2 / (truth**2 + (0.1 * np.median(truth)) ** 2)))
+        """Without the worst thousandth, where luck at a lamp's rim would outweigh all else."""
+        errors = (picture - truth) ** 2 / (truth**2 + (0.1 * np.median(truth)) ** 2)
+        return float(np.sort(errors, None)[: -errors.size // 1000].mean())
 
     def warmed(setting: tuple[str, str, int]) -> Renderer:
         render = bench.load_mitsuba(scene, *setting)
@@ -101,7 +103,7 @@ def race(bench: Bench, scene: Scene, samples: int, repeats: int) -> float:
 
     settings = list(itertools.product(["llvm_ad_rgb"], ["multijitter", "ldsampler"], [2, 5]))
     settings += [("scalar_rgb", "multijitter", roulette) for roulette in (2, 5)]
-    key = f"settings {settings} {samples} {bench.threads}"
+    key = f"best of {settings} {samples} {bench.threads}"
     best = settings[bench.cached(scene, key, lambda: [cost_of(each) for each in settings]).argmin()]
     sides: list[Renderer] = [partial(bench.run_snell, scene), warmed(best)]
     runs = [[side(samples, 2 + seed) for side in sides] for seed in range(repeats)]

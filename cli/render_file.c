@@ -12,7 +12,7 @@
 /* A white surface that faces one --light comes out nearly white. */
 #define LIGHT_INTENSITY 2.8
 
-enum { DEFAULT_WIDTH = 1280, DEFAULT_HEIGHT = 960 };
+enum { DEFAULT_WIDTH = 1280, DEFAULT_HEIGHT = 960, FEW_TRIANGLES = 1000 };
 
 typedef struct session {
     const render_job *job;
@@ -68,11 +68,29 @@ static int load(session *run) {
     return EXIT_DONE;
 }
 
+/* Paths bring so many rays that the slowest build pays, unless the scene is tiny. */
+static snell_build_options build_options(const session *run) {
+    const render_request *request = run->job->request;
+    const snell_settings *settings = &run->settings;
+    snell_build_options options = request->build;
+    if (request->render.integrator == SNELL_PATH && !request->has_quality &&
+        options.structure == SNELL_SAH && options.device == SNELL_CPU && options.branches != 2) {
+        const double triangles = (double)snell_world_describe(run->world).triangles;
+        const double pixels = settings->width ? (double)settings->width * settings->height
+                                              : DEFAULT_WIDTH * DEFAULT_HEIGHT;
+        const double paths = pixels * (settings->samples ? settings->samples : SNELL_PATH_SAMPLES);
+        options.quality =
+            triangles > FEW_TRIANGLES && paths > triangles ? SNELL_FAST_TRACE : SNELL_BALANCED;
+    }
+    return options;
+}
+
 static int build(session *run) {
     if (run->stage) {
         return EXIT_DONE;
     }
-    if (snell_stage_build(run->world, &run->job->request->build, &run->stage) != SNELL_OK) {
+    const snell_build_options options = build_options(run);
+    if (snell_stage_build(run->world, &options, &run->stage) != SNELL_OK) {
         return report_failure(run->job->file);
     }
     warn_of_software_gpu(run->job->request->build.device);

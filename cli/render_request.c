@@ -291,6 +291,7 @@ static int parse_clamp(flag given, float *clamp) {
 static int apply(void *context, flag given) {
     render_request *request = context;
     if (is_build_flag(given)) {
+        request->has_quality = request->has_quality || given.code == FLAG_QUALITY;
         return parse_build_flag(given, &request->build);
     }
     if (given.code >= EYE) {

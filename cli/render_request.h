@@ -19,7 +19,7 @@ typedef struct render_request {
     double checkpoint_seconds;
 
     snell_settings settings;
-    bool has_exposure, has_tone, has_near, has_aperture;
+    bool has_exposure, has_tone, has_near, has_aperture, has_quality;
     snell_build_options build;
     snell_render_options render;
 
