@@ -5,8 +5,9 @@
 
 #include <stdlib.h>
 
-/* Tree nodes visited for each corner, on average, before a polygon is refused as too tangled. */
-enum { WORK_PER_CORNER = 4000 };
+/* Tree nodes visited before a polygon is refused as too tangled: some for each corner, and enough
+ * besides for a few corners each to look at all the others several times. */
+enum { WORK_PER_CORNER = 400, WORK_PER_PAIR = 8 };
 
 /* The node for the range [begin, end) of the tree's array is its middle element. */
 typedef struct tree_node {
@@ -188,9 +189,10 @@ static snell_status clip_all(clipper *work) {
     leniency allowed = EARS;
     while (work->remaining > 2) {
         if (work->work_left <= 0) {
-            return SNL_REFUSE(SNELL_OVER_LIMIT,
-                              "a polygon of %u corners is too tangled to cut into triangles",
-                              work->count);
+            return SNL_REFUSE(
+                SNELL_OVER_LIMIT,
+                "a polygon of %u corners crosses itself, and is too tangled to cut into triangles",
+                work->count);
         }
         uint32_t before = work->remaining;
         clip_lap(work, allowed);
@@ -200,13 +202,14 @@ static snell_status clip_all(clipper *work) {
 }
 
 snell_status snl_clip_ears(const snl_flat_point *corners, uint32_t count, snl_triple *triangles) {
+    const int64_t few = count < SNL_FEW_CORNERS ? count : SNL_FEW_CORNERS;
     clipper work = {.points = corners,
                     .ring = malloc(count * sizeof(ring_corner)),
                     .tree = malloc(count * sizeof(tree_node)),
                     .queue = malloc(count * sizeof(uint32_t)),
                     .count = count,
                     .remaining = count,
-                    .work_left = (int64_t)count * WORK_PER_CORNER,
+                    .work_left = (int64_t)count * WORK_PER_CORNER + few * few * WORK_PER_PAIR,
                     .triangles = triangles};
     snell_status status =
         work.ring && work.tree && work.queue ? clip_all(&work) : SNL_REFUSE_MEMORY();

@@ -13,6 +13,9 @@ static inline double flat_turn(snl_flat_point a, snl_flat_point b, snl_flat_poin
     return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
 }
 
+/* Up to so many corners, ears are quick whatever the shape. */
+enum { SNL_FEW_CORNERS = 2048 };
+
 /* Writes count - 2 triangles of indices into the finite, anticlockwise corners. Corners may repeat,
  * as where a hole is joined to the outline. One that crosses itself is still cut, somehow. */
 snell_status snl_clip_ears(const snl_flat_point *corners, uint32_t count, snl_triple *triangles);

@@ -1,6 +1,6 @@
 #include "format/polygon.h"
 
-#include "format/ear_clipping.h"
+#include "format/sweep.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -63,6 +63,14 @@ static void apply_pattern(scratch *space, snl_triple *triangles, size_t count) {
     }
 }
 
+/* Ears trace faster, but where they are long and lie close, finding them takes n squared. */
+static snell_status cut(const snl_flat_point *outline, uint32_t count, snl_triple *triangles) {
+    bool done = false;
+    SNL_REQUIRE(count > SNL_FEW_CORNERS ? snl_sweep_polygon(outline, count, triangles, &done)
+                                        : SNELL_OK);
+    return done ? SNELL_OK : snl_clip_ears(outline, count, triangles);
+}
+
 static snell_status recut(snl_mesh *mesh, snl_fan fan, scratch *space) {
     size_t corner_count = fan.triangle_count + 2;
     vec3 normal;
@@ -76,7 +84,7 @@ static snell_status recut(snl_mesh *mesh, snl_fan fan, scratch *space) {
     }
     SNL_REQUIRE(SNL_RESERVE(space->pattern, fan.triangle_count));
     SNL_REQUIRE(SNL_RESERVE(space->fan, fan.triangle_count));
-    SNL_REQUIRE(snl_clip_ears(space->outline.items, (uint32_t)corner_count, space->pattern.items));
+    SNL_REQUIRE(cut(space->outline.items, (uint32_t)corner_count, space->pattern.items));
     apply_pattern(space, mesh->triangles.items + fan.first_triangle, fan.triangle_count);
     if (mesh->normal_triangles.count) {
         apply_pattern(space, mesh->normal_triangles.items + fan.first_triangle, fan.triangle_count);

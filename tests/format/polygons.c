@@ -1,6 +1,7 @@
 /* Triangles cover a polygon exactly when none is turned over and their areas sum to the shoelace
  * formula's. The large cases would pass the clipper's limit on work if it grew as n squared. */
 #include "format/polygon.h"
+#include "format/sweep.h"
 #include "render/studio.h"
 #include "support/random.h"
 
@@ -16,6 +17,30 @@ static outline shape;
 static void add(double x, double y) {
     shape.points[shape.count][0] = x;
     shape.points[shape.count++][1] = y;
+}
+
+/* The sweep takes only what runs anticlockwise, and must not give up. */
+static size_t check_sweep(uint32_t start, double twice_area) {
+    static snl_flat_point corners[COUNT(shape.points)];
+    static snl_triple triangles[COUNT(shape.points)];
+    for (uint32_t i = 0; i < shape.count; i++) {
+        const double *point = shape.points[(start + i) % shape.count];
+        corners[i] = (snl_flat_point){twice_area < 0 ? -point[0] : point[0], point[1]};
+    }
+    bool done = false;
+    assert_ok(snl_sweep_polygon(corners, shape.count, triangles, &done));
+    assert_true(done);
+    double sum = 0;
+    size_t empty = 0;
+    for (size_t i = 0; i < shape.count - 2; i++) {
+        const uint32_t *at = triangles[i].at;
+        const double area = flat_turn(corners[at[0]], corners[at[1]], corners[at[2]]);
+        assert_true(area >= 0);
+        sum += area;
+        empty += area == 0;
+    }
+    assert_near(sum, fabs(twice_area), 1e-9 * fabs(twice_area));
+    return empty;
 }
 
 /* Returns the number of triangles without area. `sign` mirrors the polygon. */
@@ -43,7 +68,7 @@ static size_t check_cut(uint32_t start, double sign) {
     }
     assert_near(sum, fabs(expected), 1e-9 * fabs(expected));
     snl_free_mesh(&mesh);
-    return empty;
+    return empty + check_sweep(start, expected);
 }
 
 static size_t check_from_every_corner(const double (*points)[2], uint32_t count) {
@@ -105,6 +130,13 @@ static void a_large_comb_star_and_spiral(void **state) {
     add(LARGE, 0);
     add(-1, 0);
     (void)check_cut(0, 1);
+    for (uint32_t i = 0; i < shape.count; i++) {
+        const double along = shape.points[i][0];
+        const double up = shape.points[i][1] > 1 ? LARGE : shape.points[i][1];
+        shape.points[i][0] = along + up; /* with long teeth, on the slant */
+        shape.points[i][1] = up - along;
+    }
+    assert_int_equal(check_cut(0, 1), 0);
 
     shape.count = 0;
     for (int i = 0; i < LARGE; i++) {
@@ -121,6 +153,37 @@ static void a_large_comb_star_and_spiral(void **state) {
     (void)check_cut(0, 1);
 }
 
+/* Each hole is joined to the rim at a corner, or by an edge that is run both ways. Once the plate
+ * is turned, its straight edges are straight only to within a rounding. */
+static void plates_with_many_holes_at_any_angle(void **state) {
+    (void)state;
+    static const double hole[][2] = {{1, 0}, {1, 1}, {1, 3}, {3, 3}, {3, 1}, {1, 1},
+                                     {1, 0}, {4, 0}, {4, 1}, {5, 1}, {4, 0}};
+    enum { HOLES = 40 };
+    for (int degrees = 0; degrees < 360; degrees += 3) {
+        shape.count = 0;
+        for (int i = 0; i < HOLES; i++) {
+            for (size_t j = 0; j < COUNT(hole); j++) {
+                add(6 * i + hole[j][0], hole[j][1]);
+            }
+        }
+        add(6 * HOLES, 0);
+        add(6 * HOLES, 4);
+        add(0, 4);
+        add(0, 0);
+        const double cosine =
+            degrees % 45 ? cos(degrees * M_PI / 180) : rint(cos(degrees * M_PI / 180));
+        const double sine =
+            degrees % 45 ? sin(degrees * M_PI / 180) : rint(sin(degrees * M_PI / 180));
+        for (uint32_t i = 0; i < shape.count; i++) {
+            const double x = shape.points[i][0];
+            shape.points[i][0] = cosine * x - sine * shape.points[i][1];
+            shape.points[i][1] = sine * x + cosine * shape.points[i][1];
+        }
+        (void)check_sweep(0, (cosine * cosine + sine * sine) * HOLES * (48 - 8 - 1));
+    }
+}
+
 static void a_polygon_that_crosses_itself_still_gives_its_triangles(void **state) {
     (void)state;
     snell_world *world =
@@ -134,6 +197,7 @@ int main(void) {
         cmocka_unit_test(small_concave_polygons),
         cmocka_unit_test(random_stars_with_holes),
         cmocka_unit_test(a_large_comb_star_and_spiral),
+        cmocka_unit_test(plates_with_many_holes_at_any_angle),
         cmocka_unit_test(a_polygon_that_crosses_itself_still_gives_its_triangles),
     };
     return run_test_array(tests);
