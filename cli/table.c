@@ -9,13 +9,21 @@
 
 enum { NPY_FIRST_BYTE = 0x93, MESSAGE_SIZE = 512 };
 
+/* A file's words could drive the terminal that they are printed on. */
+static const char *without_controls(char *text) {
+    for (char *letter = text; *letter; letter++) {
+        *letter = iscntrl((unsigned char)*letter) ? '?' : *letter;
+    }
+    return text;
+}
+
 int refuse_table(const table *rows, const char *format, ...) {
     char cause[MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    return complain(EXIT_FAILED, "%s: %s", rows->path, cause);
+    return complain(EXIT_FAILED, "%s: %s", rows->path, without_controls(cause));
 }
 
 int refuse_row(const table *rows, const char *format, ...) {
@@ -110,7 +118,7 @@ static int match_by_name(table *rows, char *const *names, int count) {
         }
     }
     return *unused.text ? complain(EXIT_DONE, "warning: %s: columns that are not used: %s",
-                                   rows->path, unused.text)
+                                   rows->path, without_controls(unused.text))
                         : EXIT_DONE;
 }
 

@@ -3,6 +3,7 @@
 #include "format/image_file.h"
 #include "format/plugin.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #ifdef SNELL_ASSIMP_FILE
@@ -83,10 +84,14 @@ typedef struct importer {
 static snell_status import(importer *work) {
     static const char *const names[] = {FUNCTIONS(SNL_PLUGIN_NAME) NULL};
     SNL_REQUIRE(snl_open_plugin("Assimp", SNELL_ASSIMP_FILE, names, &work->assimp));
+    errno = 0;
     struct aiFileIO system = {open_stream, close_stream, (char *)work->file};
     work->scene = SNL_FROM(work->assimp, aiImportFileEx)(
         work->file->path,
         aiProcess_ValidateDataStructure | aiProcess_Triangulate | aiProcess_FlipUVs, &system);
+    if (!work->scene && errno == ENOMEM) {
+        return SNL_REFUSE_MEMORY();
+    }
     return work->scene ? SNELL_OK
                        : SNL_REFUSE(SNELL_BAD_FILE, "Assimp cannot read it: %s",
                                     SNL_FROM(work->assimp, aiGetErrorString)());

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,21 +25,22 @@ static snell_status refuse_errno(const char *path, const char *verb, int error) 
 
 /* A large file is mapped, so that it need never be in memory all at once. */
 enum { LEAST_MAPPED = 1 << 20 };
+enum { GRANULE = 1 << 16 }; /* a whole number of pages on any system */
 
 static snell_status refuse_irregular(const char *path, const struct stat *status) {
     return SNL_REFUSE(SNELL_IO_FAILED, "%s: cannot read it: it is %s", path,
                       S_ISDIR(status->st_mode) ? "a folder" : "not a regular file");
 }
 
-/* It lies over zeros, so that one of them follows it even if it ends with a page. */
+/* It lies over zeros, so that one of them follows it even if it ends with a page. Being read-only,
+ * it is not charged to the process's memory. */
 static snell_status map_descriptor(int descriptor, size_t size, snl_file *file) {
-    const int access = PROT_READ | PROT_WRITE;
-    void *zeros = mmap(NULL, size + 1, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *zeros = mmap(NULL, size + 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (zeros == MAP_FAILED) {
         return refuse_errno(file->path, "read", errno);
     }
     *file = (snl_file){file->path, zeros, size, true};
-    return mmap(zeros, size, access, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED
+    return mmap(zeros, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED
                ? refuse_errno(file->path, "read", errno)
                : SNELL_OK;
 }
@@ -101,10 +103,19 @@ void snl_close_file(snl_file *file) {
     *file = (snl_file){.path = file->path};
 }
 
+snell_status snl_zero_byte(const snl_file *file, size_t offset) {
+    const size_t lead = offset % GRANULE;
+    if (file->mapped &&
+        mprotect(file->bytes + offset - lead, lead + 1, PROT_READ | PROT_WRITE) != 0) {
+        return refuse_errno(file->path, "read", errno);
+    }
+    file->bytes[offset] = 0;
+    return SNELL_OK;
+}
+
 void snl_release_bytes(const snl_file *file, const char *begin, const char *end) {
-    const size_t granule = 1 << 16; /* a whole number of pages on any system */
-    const size_t first = (size_t)(begin - file->bytes) / granule * granule;
-    const size_t last = (size_t)(end - file->bytes) / granule * granule;
+    const size_t first = (size_t)(begin - file->bytes) / GRANULE * GRANULE;
+    const size_t last = (size_t)(end - file->bytes) / GRANULE * GRANULE;
     if (file->mapped && first < last) {
         (void)madvise(file->bytes + first, last - first, MADV_DONTNEED);
     }
@@ -206,15 +217,46 @@ static snell_status close_output(const char *path, output *out, bool keep, int e
     return error ? refuse_errno(path, "write", error) : SNELL_OK;
 }
 
+/* A write to a closed pipe, or past the limit on a file's size, raises a signal that would end the
+ * host program. So this thread holds them back meanwhile, and then drops those that it caused. */
+static const int write_signals[] = {SIGPIPE, SIGXFSZ};
+
+static sigset_t hold_write_signals(void) {
+    sigset_t held;
+    sigset_t before;
+    (void)sigemptyset(&held);
+    (void)sigaddset(&held, write_signals[0]);
+    (void)sigaddset(&held, write_signals[1]);
+    (void)pthread_sigmask(SIG_BLOCK, &held, &before);
+    return before;
+}
+
+static void release_write_signals(const sigset_t *before, bool failed) {
+    for (int i = 0; failed && i < 2; i++) {
+        sigset_t signals;
+        int taken = write_signals[i];
+        if (sigpending(&signals) == 0 && sigismember(&signals, taken) &&
+            !sigismember(before, taken)) {
+            (void)sigemptyset(&signals);
+            (void)sigaddset(&signals, taken);
+            (void)sigwait(&signals, &taken);
+        }
+    }
+    (void)pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
 snell_status snl_write_pieces(const char *path, const snl_piece *pieces, size_t count) {
     output out = {0};
+    const sigset_t before = hold_write_signals();
     int error = open_output(path, false, &out);
     for (size_t i = 0; !error && out.stream && i < count; i++) {
         if (pieces[i].size && fwrite(pieces[i].bytes, pieces[i].size, 1, out.stream) != 1) {
             error = errno;
         }
     }
-    return close_output(path, &out, true, error);
+    const snell_status status = close_output(path, &out, true, error);
+    release_write_signals(&before, status != SNELL_OK);
+    return status;
 }
 
 snell_status snell_write_file(const char *path, const void *bytes, size_t size) {

@@ -17,6 +17,9 @@ snell_status snl_read_file(const char *path, snl_file *file);
 /* All zero is allowed. */
 void snl_close_file(snl_file *file);
 
+/* The only way to change the bytes in memory. The file itself stays as it is. */
+snell_status snl_zero_byte(const snl_file *file, size_t offset);
+
 /* Gives back the memory of these bytes, which must be unchanged. They can still be read. */
 void snl_release_bytes(const snl_file *file, const char *begin, const char *end);
 

@@ -6,6 +6,7 @@
 #include "format/plugin.h"
 #include "world/picture.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 
@@ -71,9 +72,14 @@ snell_status snl_decode_image(snell_world *world, const char *bytes, size_t size
     const bool floats = stbi_is_hdr_from_memory((const stbi_uc *)bytes, (int)size);
     source from = {.bytes = bytes, .size = size, .is_radiance = floats};
     int channels = 0;
+    errno = 0;
     void *pixels =
         floats ? (void *)stbi_loadf_from_callbacks(&callbacks, &from, &width, &height, &channels, 4)
                : (void *)stbi_load_from_callbacks(&callbacks, &from, &width, &height, &channels, 4);
+    if (!pixels && errno == ENOMEM) {
+        return SNL_REFUSE(SNELL_OUT_OF_MEMORY, "its %d x %d pixels do not fit in memory", width,
+                          height);
+    }
     if (!pixels || from.overrun) {
         free(pixels);
         return SNL_REFUSE(SNELL_BAD_FILE, "byte %zu: the picture is damaged: %s", from.at,

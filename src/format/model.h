@@ -24,6 +24,9 @@ typedef struct snl_model {
 /* Notes that the triangles from `first` on are one face. */
 static inline snell_status model_end_face(snl_model *model, size_t first) {
     snl_mesh *mesh = &model->mesh;
+    if (mesh->triangles.count > SNELL_MAX_PRIMITIVES) {
+        return snl_check_world_room(model->world, mesh->triangles.count, 0);
+    }
     if (mesh->triangles.count - first == 1) {
         return SNELL_OK;
     }

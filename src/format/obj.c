@@ -230,7 +230,7 @@ static snell_status read_libraries(reader *obj) {
         bool complete = name.length > 4 && snl_word_is((snl_word){at - 3, 4}, ".mtl") &&
                         (at[1] == ' ' || at[1] == '\t');
         if (complete || at + 1 == end) {
-            SNL_REQUIRE(warn_if_unread(obj, try_library(obj, name)));
+            SNL_REQUIRE_AT(warn_if_unread(obj, try_library(obj, name)), "%s", obj->text.file->path);
             at += strspn(at + 1, " \t");
             rest.begin = at + 1;
         }
@@ -255,7 +255,7 @@ static snell_status read_statement(reader *obj) {
     }
     if (snl_word_is(key, "o") || snl_word_is(key, "g")) {
         *(snl_word_is(key, "o") ? &obj->object : &obj->group) = snl_take_rest(&obj->text);
-        obj->renamed = true;
+        obj->renamed = obj->renamed || snl_word_is(key, "o") || !obj->object.length;
         return SNELL_OK;
     }
     if (snl_word_is(key, "usemtl") && !obj->model->material) {

@@ -129,6 +129,10 @@ static snell_status check_elements(const snl_text *text, const ply_header *heade
                 "%s: byte %zu: the file is cut short of the header's \"element %.*s %zu\"", path,
                 text->file->size, SNL_WORD_ARGUMENTS(element->name), element->count);
         }
+        if (element->kind == PLY_FACES && element->count > SNELL_MAX_PRIMITIVES) {
+            return SNL_REFUSE(SNELL_OVER_LIMIT, "%s: it has more than %d triangles", path,
+                              SNELL_MAX_PRIMITIVES);
+        }
         left -= element->count * size;
     }
     if (header->vertex_count >= SNELL_NONE) {

@@ -35,8 +35,10 @@ snell_status snl_open_text(const snl_file *file, bool obj_syntax, snl_text *text
 snell_status snl_check_is_text(snl_text *text) {
     /* Some programs end a text with zero bytes, or with DOS's end-of-file mark. */
     while (text->end > text->at && (text->end[-1] == 0 || text->end[-1] == 0x1a)) {
-        text->file->bytes[--text->end - text->file->bytes] = 0;
+        text->end--;
     }
+    SNL_REQUIRE(*text->end ? snl_zero_byte(text->file, (size_t)(text->end - text->file->bytes))
+                           : SNELL_OK);
     const ptrdiff_t stretch = 1 << 20;
     for (const char *at = text->at, *end = NULL; at < text->end; at = end) {
         end = text->end - at > stretch ? at + stretch : text->end;

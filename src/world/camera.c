@@ -82,8 +82,8 @@ snell_status snl_list_camera(snell_world *world, const snell_camera *camera) {
     SNL_REQUIRE(world->cameras.count ? snl_check_camera(camera)
                                      : snell_world_set_camera(world, camera));
     snl_named_camera listed = {*camera, 0};
-    SNL_REQUIRE(
-        snl_add_name(world, camera->name, camera->name ? strlen(camera->name) : 0, &listed.name));
+    SNL_REQUIRE(snl_add_name(world, camera->name, camera->name ? measure_name(camera->name) : 0,
+                             &listed.name));
     return SNL_APPEND(world->cameras, listed);
 }
 

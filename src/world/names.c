@@ -1,11 +1,22 @@
 /* The names of a world's objects and materials. */
 #include "world/world.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <string.h>
 
+/* Many objects may each get a copy of one name, so a long one is cut, between two letters. */
+static size_t kept_length(const char *text, size_t length) {
+    size_t kept = length < SNL_MAX_NAME ? length : SNL_MAX_NAME;
+    while (kept < length && kept > SNL_MAX_NAME - 3 && (text[kept] & 0xc0) == 0x80) {
+        kept--;
+    }
+    return kept;
+}
+
 snell_status snl_add_name(snell_world *world, const char *text, size_t length, snl_name *name) {
     *name = 0;
+    length = kept_length(text, length);
     if (!length) {
         return SNELL_OK;
     }
@@ -13,7 +24,11 @@ snell_status snl_add_name(snell_world *world, const char *text, size_t length, s
     const uintptr_t place = (uintptr_t)text - (uintptr_t)world->text.items;
     SNL_REQUIRE(SNL_RESERVE(world->text, 2 * length + 2));
     text = place < world->text.count ? world->text.items + place : text;
+    errno = 0;
     json_t *as_utf8 = json_stringn(text, length);
+    if (!as_utf8 && errno == ENOMEM) {
+        return SNL_REFUSE_MEMORY();
+    }
     *name = world->text.count + !world->text.count;
     char *end = world->text.items + *name;
     for (size_t i = 0; i < length; i++) {

@@ -7,6 +7,7 @@
 
 /* Copies trace faster than instances, so a mesh is copied while that costs little. */
 enum { MOST_COPIES = 7, MOST_COPIED_TRIANGLES = 1 << 16 };
+enum { MOST_FLATTENED = 1 << 23, MOST_PLACED_LIGHTS = 1 << 20 };
 
 void snl_free_prefab(snl_prefab *prefab) {
     for (size_t i = 0; i < prefab->meshes.count; i++) {
@@ -35,6 +36,11 @@ snell_status snl_add_node(snl_prefab *prefab, size_t mesh, const snl_matrix *mat
 snell_status snl_plan_placements(const snell_world *world, snl_prefab *prefab, size_t count) {
     SNL_REQUIRE(snl_check_world_room(world, 0, count));
     SNL_REQUIRE(snl_check_world_room(world, 0, count * prefab->names.count));
+    if (count * prefab->lights.count > MOST_PLACED_LIGHTS) {
+        return SNL_REFUSE(SNELL_OVER_LIMIT,
+                          "the copies of a model may have at most %d lights in all",
+                          MOST_PLACED_LIGHTS);
+    }
     for (size_t i = 0; i < prefab->nodes.count; i++) {
         snl_prefab_mesh *used = &prefab->meshes.items[prefab->nodes.items[i].mesh];
         used->uses_left = used->uses += count;
@@ -86,6 +92,15 @@ static bool can_be_inverted(const snl_matrix *matrix) {
            fabs(matrix_determinant(matrix)) > 1e-12 * longest * longest * longest;
 }
 
+static bool leaves_no_area(const snl_matrix *matrix) {
+    double area = 0;
+    for (size_t i = 0; i < 3; i++) {
+        area +=
+            vec3_max_norm(vec3_cross(matrix_column(matrix, i), matrix_column(matrix, (i + 1) % 3)));
+    }
+    return area == 0;
+}
+
 static snell_status place_mesh(snell_world *world, snl_prefab_mesh *used,
                                const snl_matrix *matrix) {
     const bool often = used->uses > MOST_COPIES ||
@@ -93,9 +108,21 @@ static snell_status place_mesh(snell_world *world, snl_prefab_mesh *used,
     SNL_REQUIRE(often && !used->in_world ? share_mesh(world, used) : SNELL_OK);
     snl_mesh shared = used->in_world ? world->meshes.items[used->in_world - 1] : (snl_mesh){0};
     snl_mesh *mesh = used->in_world ? &shared : &used->mesh;
-    world->triangle_count += mesh->triangles.count;
     used->uses_left--;
-    if (!used->in_world || !can_be_inverted(matrix)) {
+    const bool flattens = used->in_world && !can_be_inverted(matrix);
+    if (flattens && leaves_no_area(matrix)) {
+        return SNELL_OK; /* as when an animation hides a node */
+    }
+    used->flattened += flattens ? mesh->triangles.count + mesh->positions.count : 0;
+    if (used->flattened >
+        MOST_FLATTENED + MOST_COPIES * (mesh->triangles.count + mesh->positions.count)) {
+        return SNL_REFUSE(SNELL_OVER_LIMIT,
+                          "copies of a mesh that are scaled flat cannot be instances, and may have "
+                          "at most %d vertices and triangles in all",
+                          MOST_FLATTENED);
+    }
+    world->triangle_count += mesh->triangles.count;
+    if (!used->in_world || flattens) {
         return store_mesh(world, mesh, used->in_world || used->uses_left, matrix);
     }
     world->instanced_triangles += mesh->triangles.count;

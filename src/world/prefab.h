@@ -8,6 +8,7 @@ typedef struct snl_prefab_mesh {
     snl_mesh mesh;
     size_t uses, uses_left; /* by all the nodes, in all the placements */
     size_t in_world;        /* 1 + its place there, once it is instanced */
+    size_t flattened;       /* the vertices and triangles of copies that could not be instances */
 } snl_prefab_mesh;
 
 /* One use of a mesh. It has a name for each of the mesh's objects. */

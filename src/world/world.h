@@ -5,7 +5,7 @@
 #include "world/image.h"
 #include "world/mesh.h"
 
-enum { SNL_MAX_WARNINGS = 20, SNL_MAP_COUNT = SNELL_MAP_NORMAL + 1 };
+enum { SNL_MAX_WARNINGS = 20, SNL_MAX_NAME = 1024, SNL_MAP_COUNT = SNELL_MAP_NORMAL + 1 };
 
 /* Where a name starts in its world's text. 0 is "". */
 typedef size_t snl_name;
@@ -76,6 +76,15 @@ void snl_rewind_world(snell_world *world, const snl_mark *mark);
 
 /* Refuses what would pass SNELL_MAX_PRIMITIVES or SNELL_MAX_OBJECTS. */
 snell_status snl_check_world_room(const snell_world *world, size_t shapes, size_t objects);
+
+/* As much of strlen as snl_add_name needs. */
+static inline size_t measure_name(const char *text) {
+    size_t length = 0;
+    while (length <= SNL_MAX_NAME && text[length]) {
+        length++;
+    }
+    return length;
+}
 
 /* Text that is not UTF-8 is taken for Latin-1. */
 snell_status snl_add_name(snell_world *world, const char *text, size_t length, snl_name *name);

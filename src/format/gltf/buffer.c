@@ -54,19 +54,33 @@ snell_status snl_decode_data_uri(const char *uri, snl_file *file) {
     return file->bytes ? SNELL_OK : SNL_REFUSE_MEMORY();
 }
 
-static snell_status read_uri(const gltf_reader *gltf, const char *uri, gltf_buffer *buffer) {
+/* Buffers that name the same file share it. *owner gets the one that holds the bytes. */
+static snell_status read_uri(gltf_reader *gltf, const char *uri, gltf_buffer **owner) {
+    gltf_buffer *buffer = *owner;
     if (is_data_uri(uri)) {
-        return snl_decode_data_uri(uri, &buffer->file);
+        SNL_REQUIRE(snl_decode_data_uri(uri, &buffer->file));
+        gltf->bytes_seen += buffer->file.size;
+        return SNELL_OK;
+    }
+    const json_t *known = json_object_get(gltf->buffer_places, uri);
+    if (known) {
+        *owner = &gltf->buffers[json_integer_value(known)];
+        return SNELL_OK;
     }
     SNL_REQUIRE(snl_check_is_local(uri, strlen(uri)));
     char *name = snl_unescape_uri(uri);
     buffer->path = name ? snl_path_beside(gltf->file->path, name, strlen(name)) : NULL;
     free(name);
-    return buffer->path ? snl_read_file(buffer->path, &buffer->file) : SNL_REFUSE_MEMORY();
+    SNL_REQUIRE(buffer->path ? snl_read_file(buffer->path, &buffer->file) : SNL_REFUSE_MEMORY());
+    gltf->bytes_seen += buffer->file.size;
+    return json_object_set_new(gltf->buffer_places, uri, json_integer(buffer - gltf->buffers)) == 0
+               ? SNELL_OK
+               : SNL_REFUSE_MEMORY();
 }
 
 static snell_status load_buffer(gltf_reader *gltf, gltf_entry entry) {
     gltf_buffer *buffer = &gltf->buffers[entry.index];
+    gltf_buffer *owner = buffer;
     const char *uri = NULL;
     size_t promised = 0;
     SNL_REQUIRE(snl_json_string(entry.json, "uri", &uri));
@@ -74,19 +88,20 @@ static snell_status load_buffer(gltf_reader *gltf, gltf_entry entry) {
     snl_piece data = gltf->binary_chunk;
     if (uri) {
         /* An earlier try, for a texture, may have failed. */
-        snl_close_file(&buffer->file);
-        free(buffer->path);
-        buffer->path = NULL;
-        SNL_REQUIRE(read_uri(gltf, uri, buffer));
-        data = (snl_piece){buffer->file.bytes, buffer->file.size};
+        if (!json_object_get(gltf->buffer_places, uri)) {
+            snl_close_file(&buffer->file);
+            free(buffer->path);
+            buffer->path = NULL;
+        }
+        SNL_REQUIRE(read_uri(gltf, uri, &owner));
+        data = (snl_piece){owner->file.bytes, owner->file.size};
     } else if (entry.index || !data.bytes) {
         return SNL_REFUSE(SNELL_BAD_FILE, "it has no \"uri\", and is not a GLB's binary chunk");
     }
     if (promised > data.size) {
         return SNL_REFUSE(SNELL_BAD_FILE, "it is cut short, with %zu of its %zu bytes", data.size, promised);
     }
-    gltf->bytes_seen += uri ? data.size : 0;
-    buffer->holder = uri ? &buffer->file : gltf->file;
+    buffer->holder = uri ? &owner->file : gltf->file;
     buffer->bytes = data.bytes;
     buffer->size = data.size;
     return SNELL_OK;

@@ -149,8 +149,10 @@ static snell_status read_document(gltf_reader *gltf, snl_piece json) {
     gltf->material_ids = calloc(2 * gltf_count(gltf, "materials") + 1, sizeof *gltf->material_ids);
     gltf->mesh_ids = calloc(gltf_count(gltf, "meshes") + 1, sizeof *gltf->mesh_ids);
     gltf->node_matrices = calloc(gltf_count(gltf, "nodes") + 1, sizeof *gltf->node_matrices);
-    return gltf->buffers && gltf->image_ids && gltf->material_ids && gltf->mesh_ids &&
-                   gltf->node_matrices
+    gltf->buffer_places = json_object();
+    gltf->decoded_images = json_object();
+    return gltf->buffer_places && gltf->decoded_images && gltf->buffers && gltf->image_ids &&
+                   gltf->material_ids && gltf->mesh_ids && gltf->node_matrices
                ? snl_gltf_scene(gltf)
                : SNL_REFUSE_MEMORY();
 }
@@ -172,6 +174,8 @@ snell_status snl_read_gltf(const snl_file *file, snl_model *model) {
     free(gltf.material_ids);
     free(gltf.mesh_ids);
     free(gltf.node_matrices);
+    json_decref(gltf.buffer_places);
+    json_decref(gltf.decoded_images);
     json_decref(gltf.root);
     SNL_REQUIRE_AT(status, "%s", file->path);
     return SNELL_OK;

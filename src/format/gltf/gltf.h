@@ -29,6 +29,9 @@ typedef struct gltf_reader {
     uint32_t *material_ids; /* two each: the second for primitives whose colours have an alpha */
     size_t *mesh_ids;
     snl_matrix *node_matrices; /* to the scene */
+
+    json_t *buffer_places;  /* of those that hold a file, by its URI */
+    json_t *decoded_images; /* their ids, by the address of their bytes */
 } gltf_reader;
 
 typedef struct gltf_entry {

@@ -7,24 +7,34 @@
 
 enum { NEAREST = 9728, CLAMP_TO_EDGE = 33071, MIRRORED_REPEAT = 33648 };
 
-static snell_status decode_embedded(gltf_reader *gltf, const json_t *image, const char *uri,
-                                    uint32_t *id) {
+static snell_status decode_uri(gltf_reader *gltf, const char *uri, uint32_t *id) {
     snl_file decoded = {0};
-    gltf_view view = {0};
-    snell_status status =
-        uri ? snl_decode_data_uri(uri, &decoded) : snl_gltf_view(gltf, image, &view);
+    snell_status status = snl_decode_data_uri(uri, &decoded);
     if (status == SNELL_OK) {
-        status = snl_decode_image(gltf->model->world, uri ? decoded.bytes : view.bytes,
-                                  uri ? decoded.size : view.size, id);
+        status = snl_decode_image(gltf->model->world, decoded.bytes, decoded.size, id);
     }
     snl_close_file(&decoded);
     return status;
 }
 
+/* Merged models often list one picture many times. */
+static snell_status decode_view(gltf_reader *gltf, const json_t *image, uint32_t *id) {
+    gltf_view view;
+    SNL_REQUIRE(snl_gltf_view(gltf, image, &view));
+    const char *key = (const char *)&view.bytes;
+    *id = (uint32_t)json_integer_value(
+        json_object_getn(gltf->decoded_images, key, sizeof view.bytes));
+    SNL_REQUIRE(*id ? SNELL_OK : snl_decode_image(gltf->model->world, view.bytes, view.size, id));
+    return json_object_setn_new_nocheck(gltf->decoded_images, key, sizeof view.bytes,
+                                        json_integer(*id)) == 0
+               ? SNELL_OK
+               : SNL_REFUSE_MEMORY();
+}
+
 static snell_status read_image(gltf_reader *gltf, gltf_entry image, uint32_t *id) {
     const char *uri = json_string_value(json_object_get(image.json, "uri"));
     if (!uri || is_data_uri(uri)) {
-        snell_status status = decode_embedded(gltf, image.json, uri, id);
+        snell_status status = uri ? decode_uri(gltf, uri, id) : decode_view(gltf, image.json, id);
         if (status != SNELL_OK) {
             snl_place_render_error("%s: images[%zu]", gltf->file->path, image.index);
         }

@@ -25,6 +25,7 @@ static snell_status read_triangles(assembly *work, const json_t *primitive, size
         return SNELL_OK;
     }
     SNL_REQUIRE(snl_gltf_spend(work->gltf, count));
+    SNL_REQUIRE(snl_check_world_room(work->gltf->model->world, triangles->count + count, 0));
     SNL_REQUIRE(SNL_RESERVE(*triangles, count));
     uint32_t *indices = (uint32_t *)(triangles->items + triangles->count);
     snl_expect_filling(indices, count * sizeof(snl_triple));
@@ -160,6 +161,8 @@ static snell_status read_uncompressed(assembly *work, const json_t *primitive, s
 static snell_status read_primitive(assembly *work, const json_t *primitive) {
     gltf_reader *gltf = work->gltf;
     size_t mode = TRIANGLES;
+    /* Each node with a pose of its own goes through all this again. */
+    SNL_REQUIRE(snl_gltf_spend(gltf, 4 + json_array_size(json_object_get(primitive, "targets"))));
     SNL_REQUIRE(snl_json_whole(primitive, "mode", FAN, &mode));
     if (mode < TRIANGLES) {
         snl_warn(gltf->model->world, "%s: points and lines are skipped", gltf->file->path);

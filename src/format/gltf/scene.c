@@ -208,7 +208,7 @@ static snell_status place(tree *walk, size_t index) {
                        : *gltf_name(source.json) ? gltf_name(source.json)
                                                  : number;
     snl_name name = 0;
-    SNL_REQUIRE(snl_add_name(gltf->model->world, text, strlen(text), &name));
+    SNL_REQUIRE(snl_add_name(gltf->model->world, text, measure_name(text), &name));
     /* The joints alone place a skinned mesh. */
     const snl_matrix matrix =
         walk->pose.joints.count ? matrix_from_doubles(NULL) : gltf->node_matrices[index];

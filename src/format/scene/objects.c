@@ -105,7 +105,7 @@ static snell_status place_box(const entry *object, const snl_matrix *matrix) {
 static snell_status place_once(const entry *object, const snl_matrix *matrix, const char *text) {
     snell_world *world = object->scene->world;
     snl_name name = 0;
-    SNL_REQUIRE(snl_add_name(world, text, strlen(text), &name));
+    SNL_REQUIRE(snl_add_name(world, text, measure_name(text), &name));
     if (object->prefab) {
         return snl_place_prefab(world, object->prefab, matrix, name);
     }
