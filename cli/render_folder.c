@@ -1,5 +1,6 @@
 /* Many files, to one folder. */
 #include "cluster.h"
+#include "file_list.h"
 #include "render_job.h"
 
 #include <errno.h>
@@ -27,7 +28,8 @@ typedef struct batch {
     int status; /* of the last file */
 } batch;
 
-static int add_file(batch *work, const char *file) {
+static int add_file(void *context, const char *file) {
+    batch *work = context;
     if (work->count == work->capacity) {
         item *grown = realloc(work->items, (2 * work->capacity + 16) * sizeof *grown);
         if (!grown) {
@@ -41,45 +43,6 @@ static int add_file(batch *work, const char *file) {
                                       .key_length = strcspn(stem, work->has_suffixes ? "." : "")};
     work->count++;
     return EXIT_DONE;
-}
-
-/* Blank lines are skipped. Blanks around a name, and the quotes that a file manager adds, go. */
-static int add_line(batch *work, char *line) {
-    line += strspn(line, " \t");
-    size_t length = strlen(line);
-    while (length && strchr(" \t\r\n", line[length - 1])) {
-        line[--length] = 0;
-    }
-    if (length > 2 && line[0] == '"' && line[length - 1] == '"') {
-        line[length - 1] = 0;
-        line++;
-    }
-    return length ? add_file(work, line) : EXIT_DONE;
-}
-
-static int read_list(batch *work, const char *path) {
-    FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "r");
-    if (!stream) {
-        return complain(EXIT_FAILED, "%s: cannot read it: %s", path, strerror(errno));
-    }
-    char line[8192];
-    int status = EXIT_DONE;
-    for (size_t number = 1; status == EXIT_DONE && fgets(line, sizeof line, stream); number++) {
-        if (!strchr(line, '\n') && (!feof(stream) || !*line || line[0] == '\xff')) {
-            status = complain(EXIT_FAILED, "%s: line %zu: this is not a file's name in UTF-8 text",
-                              path, number);
-        } else {
-            status = add_line(
-                work, line + (number == 1 && strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0));
-        }
-    }
-    if (status == EXIT_DONE && ferror(stream)) {
-        status = complain(EXIT_FAILED, "%s: cannot read it: %s", path, strerror(errno));
-    }
-    if (stream != stdin) {
-        (void)fclose(stream);
-    }
-    return status;
 }
 
 /* Some file systems ignore case. */
@@ -235,7 +198,8 @@ int render_files(render_job job) {
     for (int i = 0; status == EXIT_DONE && i < request->file_count; i++) {
         status = add_file(&work, request->files[i]);
     }
-    status = status == EXIT_DONE && request->list ? read_list(&work, request->list) : status;
+    status = status == EXIT_DONE && request->list ? read_file_list(request->list, add_file, &work)
+                                                  : status;
     if (status == EXIT_DONE && !work.count) {
         status = complain(EXIT_FAILED, "%s: it names no files", request->list);
     }

@@ -32,6 +32,9 @@ if(SNELL_BUILD_RENDERER)
   add_subdirectory(cli)
   add_subdirectory(viewer)
   add_subdirectory(path)
+  if(CMAKE_SYSTEM_NAME STREQUAL Linux) # for the linker's --wrap
+    add_subdirectory(fuzz)
+  endif()
 endif()
 
 add_subdirectory(gpu)

@@ -1,0 +1,51 @@
+# Each target is a test that replays its corpus, and with SNELL_FUZZ a libFuzzer program as well.
+option(SNELL_FUZZ "Build the fuzzers, as scripts/fuzz.sh does" OFF)
+
+# snell_add_fuzz_target(NAME [SOURCES file...] [MUTATOR file] [WRAP function...])
+function(snell_add_fuzz_target name)
+  cmake_parse_arguments(PARSE_ARGV 1 fuzz "" "MUTATOR" "SOURCES;WRAP")
+  list(APPEND fuzz_WRAP snl_read_file fopen)
+  list(TRANSFORM fuzz_WRAP PREPEND LINKER:--wrap=)
+  add_executable(replay_${name} replay.c)
+  set(programs replay_${name})
+  if(SNELL_FUZZ)
+    add_executable(fuzz_${name} ${fuzz_MUTATOR})
+    target_compile_definitions(fuzz_${name} PRIVATE SNELL_FUZZING)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    list(APPEND programs fuzz_${name})
+  endif()
+  foreach(program ${programs})
+    target_sources(${program} PRIVATE ${name}.c memory_files.c ${fuzz_SOURCES})
+    snell_compile_settings(${program})
+    target_link_libraries(${program} PRIVATE snell_studio)
+    target_link_options(${program} PRIVATE ${fuzz_WRAP})
+  endforeach()
+  file(GLOB corpus CONFIGURE_DEPENDS corpus/${name}/*)
+  snell_add_test_command(fuzz_${name} replay_${name} ${corpus})
+endfunction()
+
+# The fuzzers' own changes are left out of the coverage that guides them.
+add_library(snell_json_mutator OBJECT json_mutator.c)
+snell_compile_settings(snell_json_mutator)
+target_link_libraries(snell_json_mutator PRIVATE snell_studio)
+target_compile_options(snell_json_mutator PRIVATE $<$<BOOL:${SNELL_FUZZ}>:-fno-sanitize=all>)
+
+set(loading SOURCES loading.c WRAP dlopen)
+snell_add_fuzz_target(meshes ${loading})
+snell_add_fuzz_target(obj ${loading})
+snell_add_fuzz_target(gltf ${loading} MUTATOR $<TARGET_OBJECTS:snell_json_mutator>)
+snell_add_fuzz_target(scenes ${loading} MUTATOR $<TARGET_OBJECTS:snell_json_mutator>)
+
+set(table_sources table.c table_csv.c table_npy.c cast_layouts.c command.c)
+list(TRANSFORM table_sources PREPEND ${snell_SOURCE_DIR}/cli/)
+snell_add_fuzz_target(tables SOURCES ${table_sources})
+snell_add_fuzz_target(jobs WRAP snl_write_pieces
+  SOURCES ${snell_SOURCE_DIR}/cli/file_list.c ${snell_SOURCE_DIR}/cli/command.c)
+snell_add_fuzz_target(queries)
+
+# Watching comparisons finds a format's keywords. In geometry it only takes most of the time.
+if(SNELL_FUZZ)
+  foreach(target snell_objects fuzz_queries)
+    target_compile_options(${target} PRIVATE -fno-sanitize-coverage=trace-cmp)
+  endforeach()
+endif()
