@@ -24,7 +24,8 @@ static void check_meshes(const snell_world *world) {
             EXPECT(mesh.indices[corner] < mesh.vertex_count, "mesh %zu, corner %zu", i, corner);
         }
         const uint32_t last = (uint32_t)mesh.triangle_count - 1;
-        const snell_identity found = snell_world_identify(world, last, (uint32_t)i, SNELL_NONE);
+        const snell_identity found =
+            snell_world_identify(world, (snell_id){last, (uint32_t)i, SNELL_NONE});
         EXPECT(found.object == SNELL_NONE || (snell_world_object_name(world, found.object) &&
                                               snell_world_material_name(world, found.material)),
                "object %u, material %u", found.object, found.material);
