@@ -185,9 +185,9 @@ static double solid_angle(const snl_clusters *own, const corners *triangle, cons
         }
         volume = copysign(greater(fabs(volume), DBL_MIN), -side);
     }
-    return 2 * snl_arctangent(volume, product + vec3_dot(to[0], to[1]) * lengths[2] +
-                                          vec3_dot(to[1], to[2]) * lengths[0] +
-                                          vec3_dot(to[2], to[0]) * lengths[1]);
+    return 2 * snl_atan2(volume, product + vec3_dot(to[0], to[1]) * lengths[2] +
+                                     vec3_dot(to[1], to[2]) * lengths[0] +
+                                     vec3_dot(to[2], to[0]) * lengths[1]);
 }
 
 /* The first three terms of the solid angle's series about the centre. */
@@ -231,7 +231,7 @@ double snl_winding_number(const snell_scene *scene, const double point[3]) {
         }
         i = is_far ? here->after : i + 1;
     }
-    double number = angle / (4 * SNL_HALF_TURN);
+    double number = angle / (4 * SNL_PI);
     for (uint32_t i = 0; i < scene->instance_count; i++) {
         double within[3];
         move_into_part(&scene->instances[i], point, within);

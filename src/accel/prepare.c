@@ -1,6 +1,7 @@
 #include "accel/prepare.h"
 
 #include "accel/topology.h"
+#include "base/order.h"
 
 #include <stdlib.h>
 
@@ -9,12 +10,6 @@ enum { SAMPLES = 63, CHUNK = 8192 };
 static void read_id(const snl_source *source, uint32_t id, snl_shape *shape) {
     const uint32_t index = geometry_of(&source->ids, id);
     read_primitive(&source->geometries[index], id - source->ids.first[index], shape);
-}
-
-static int by_value(const void *first, const void *second) {
-    const double a = *(const double *)first;
-    const double b = *(const double *)second;
-    return (a > b) - (a < b);
 }
 
 /* A point of a primitive or an instance, which may be a NaN. */
@@ -46,7 +41,7 @@ static void choose_anchor(snell_scene *scene, const snl_source *source) {
     }
     double spread = 0;
     for (int axis = 0; axis < 3 && count > 0; axis++) {
-        qsort(values[axis], count, sizeof(double), by_value);
+        qsort(values[axis], count, sizeof(double), snl_compare_doubles);
         spread = greater(spread, values[axis][count * 3 / 4] - values[axis][count / 4]);
     }
     for (int axis = 0; axis < 3 && count > 0; axis++) {

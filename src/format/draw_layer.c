@@ -1,5 +1,6 @@
 /* Layers as pictures for the eye. */
 #include "base/float_mode.h"
+#include "base/order.h"
 #include "format/heat_scale.h"
 #include "world/elementary.h"
 #include "world/world.h"

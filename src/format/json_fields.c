@@ -127,11 +127,6 @@ snell_status snl_json_list(const json_t *object, const char *key, json_t **value
     return !*value || json_is_array(*value) ? SNELL_OK : refuse_value(key, "a list in [ ]");
 }
 
-snell_status snl_json_object(const json_t *object, const char *key, json_t **value) {
-    *value = json_object_get(object, key);
-    return !*value || json_is_object(*value) ? SNELL_OK : refuse_value(key, "an object in { }");
-}
-
 bool snl_json_as_numbers(const json_t *list, size_t count, double *numbers) {
     bool fits = json_array_size(list) == count;
     for (size_t i = 0; fits && i < count; i++) {

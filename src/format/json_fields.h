@@ -29,9 +29,8 @@ snell_status snl_json_whole(const json_t *object, const char *key, size_t most, 
 /* The text lasts as long as the object. */
 snell_status snl_json_string(const json_t *object, const char *key, const char **text);
 
-/* The value must be a list, or an object. *value is NULL if the key is absent. */
+/* The value must be a list. *value is NULL if the key is absent. */
 snell_status snl_json_list(const json_t *object, const char *key, json_t **value);
-snell_status snl_json_object(const json_t *object, const char *key, json_t **value);
 
 /* `count` numbers, in one list or in rows of `columns`. With 0 columns, rows are refused. */
 snell_status snl_json_numbers(const json_t *object, const char *key, size_t count, size_t columns,

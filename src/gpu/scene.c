@@ -1,6 +1,7 @@
 /* A scene's copy on a GPU. Each part goes there once, however often it is placed. */
 #include "base/error.h"
 #include "base/float_mode.h"
+#include "base/order.h"
 #include "gpu/gpu.h"
 #include "gpu/layout.h"
 #include "gpu/piece.h"
@@ -12,12 +13,6 @@
 /* Past this, rounding to floats can make a matrix singular, which Vulkan forbids. */
 #define LARGEST_CONDITION 1e6
 
-static int by_address(const void *first, const void *second) {
-    const uintptr_t a = *(const uintptr_t *)first;
-    const uintptr_t b = *(const uintptr_t *)second;
-    return (a > b) - (a < b);
-}
-
 static bool list_all_pieces(snell_scene *scene) {
     const size_t count = scene->instance_count + (size_t)1;
     const snell_scene **owners = snl_allocate(&scene->memory, count, sizeof(void *));
@@ -26,7 +21,7 @@ static bool list_all_pieces(snell_scene *scene) {
         owners[i] = i < scene->instance_count ? scene->instances[i].part : scene;
     }
     if (listed) {
-        qsort((void *)owners, count, sizeof(void *), by_address);
+        qsort((void *)owners, count, sizeof(void *), snl_compare_addresses);
     }
     for (size_t i = 0; listed && i < count; i++) {
         listed = (i > 0 && owners[i] == owners[i - 1]) || snl_list_pieces(scene, owners[i]);

@@ -34,8 +34,6 @@
 
 #define SNL_FUNCTION_MEMBER(name) PFN_vk##name name;
 
-#define SNL_COUNT_OF(array) (sizeof(array) / sizeof *(array))
-
 /* Passes on a VkResult that is a failure. */
 #define SNL_TRY(call)                                                                              \
     do {                                                                                           \

@@ -3,6 +3,7 @@
 #include "accel/instance.h"
 #include "accel/topology.h"
 #include "base/float_mode.h"
+#include "base/order.h"
 #include "gpu/gpu.h"
 #include "query/checks.h"
 
@@ -46,12 +47,6 @@ snell_scene_info snell_describe(const snell_scene *scene) {
     return info;
 }
 
-static int by_address(const void *first, const void *second) {
-    const uintptr_t a = (uintptr_t) * (const snell_scene *const *)first;
-    const uintptr_t b = (uintptr_t) * (const snell_scene *const *)second;
-    return (a > b) - (a < b);
-}
-
 /* Each part is checked once, however often it is placed. */
 SNL_OUT_OF_LINE bool check_with_parts(const snell_scene *scene, snell_mesh_report *sum) {
     snl_memory memory = {.allocator = scene->memory.allocator};
@@ -61,7 +56,7 @@ SNL_OUT_OF_LINE bool check_with_parts(const snell_scene *scene, snell_mesh_repor
         parts[i] = scene->instances[i].part;
     }
     if (checked) {
-        qsort((void *)parts, scene->instance_count, sizeof(void *), by_address);
+        qsort((void *)parts, scene->instance_count, sizeof(void *), snl_compare_addresses);
     }
     snell_mesh_report own = {0};
     for (uint32_t i = 0; checked && i < scene->instance_count; i++) {

@@ -107,7 +107,7 @@ snl_finish snl_prepare_finish(const snell_world *world, const snell_material *ma
             material->flags & (SNELL_MATERIAL_HIDE_BACK | SNELL_MATERIAL_HIDE_FRONT);
     }
     const bool glows = material->type != SNELL_UNLIT && rgb_peak(finish.coat.emission) > 0;
-    finish.layer = glows ? SNL_GLOWING : finish.see_through ? SNL_SEE_THROUGH : SNL_OPAQUE;
+    finish.layer = glows ? SNL_GLOWING : finish.see_through ? SNL_SEE_THROUGH : SNL_BLOCKING;
     snl_find_look(material, &finish.coat, &finish.look);
     const bool varies = finish.see_through || finish.checker_frequency > 0 || finish.maps;
     set_traits(&finish.look, look_traits(&finish.look) | (varies ? SNL_VARIES : 0));

@@ -8,7 +8,7 @@
 
 /* Where surfaces coincide, the layer that comes first is the one that a ray hits. So a lamp shows
  * on the ceiling that it lies on, and a floor under the glass that stands on it. */
-typedef enum snl_layer { SNL_GLOWING, SNL_OPAQUE, SNL_SEE_THROUGH, SNL_LAYER_COUNT } snl_layer;
+typedef enum snl_layer { SNL_GLOWING, SNL_BLOCKING, SNL_SEE_THROUGH, SNL_LAYER_COUNT } snl_layer;
 
 /* A material's numbers at one point. Every type is stated as SNELL_PBR would be: matte has no
  * `specular`, metal is `metallic` and glass has `transmission`. SNELL_UNLIT only emits. */

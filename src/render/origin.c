@@ -1,6 +1,6 @@
 /* Medians follow where the detail is: a stray vertex or a vast ground does not move them. */
+#include "base/order.h"
 #include "render/stage.h"
-#include "world/elementary.h"
 
 #include <stdlib.h>
 

@@ -14,7 +14,7 @@ enum { CELLS = SNL_SKY_COLUMNS * SNL_SKY_ROWS, WIDEST_SURVEYED = 1024 };
 
 static const snell_texture around = {.wrap = {SNELL_WRAP_REPEAT, SNELL_WRAP_CLAMP}};
 
-vec3 snl_sky_direction(double u, double v) {
+static vec3 sky_direction(double u, double v) {
     const snl_turn longitude = snl_turn_by_degrees(360 * (u - 0.5));
     const snl_turn from_top = snl_turn_by_degrees(180 * v);
     return (vec3){from_top.sine * longitude.cosine, from_top.cosine,
@@ -100,9 +100,8 @@ static double survey_sky(const snl_sky_light *light, double limit, cell *cells) 
             into->mild = vec3_along(into->mild, radiance, (1 - glaring) * solid_angle);
             if (glaring > 0) {
                 into->glare = vec3_along(into->glare, radiance, glaring * solid_angle);
-                into->toward_glare =
-                    vec3_along(into->toward_glare, snl_sky_direction(patch.u, patch.v),
-                               level * glaring * solid_angle);
+                into->toward_glare = vec3_along(into->toward_glare, sky_direction(patch.u, patch.v),
+                                                level * glaring * solid_angle);
             }
             total += level * solid_angle;
         }
@@ -170,8 +169,8 @@ static void blur_cells(snl_sky_light *light, const cell *cells) {
 static void aim_cells(cell *cells) {
     for (size_t row = 0; row < SNL_SKY_ROWS; row++) {
         for (size_t column = 0; column < SNL_SKY_COLUMNS; column++) {
-            (cells++)->direction = snl_sky_direction(((double)column + 0.5) / SNL_SKY_COLUMNS,
-                                                     ((double)row + 0.5) / SNL_SKY_ROWS);
+            (cells++)->direction = sky_direction(((double)column + 0.5) / SNL_SKY_COLUMNS,
+                                                 ((double)row + 0.5) / SNL_SKY_ROWS);
         }
     }
 }

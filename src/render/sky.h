@@ -30,10 +30,7 @@ rgb snl_sky_radiance(const snl_sky_light *light, vec3 direction, float spread);
  */
 rgb snl_blurred_sky(const snl_sky_light *light, vec3 direction, float alpha);
 
-/* From a place in the image, with u and v from 0 to 1. */
-vec3 snl_sky_direction(double u, double v);
-
-/* The reverse, and the radiance there. */
+/* The place in the image, with u and v from 0 to 1, and the radiance there. */
 snl_patch snl_sky_patch(vec3 direction);
 rgb snl_read_sky(const snl_sky_light *light, const snl_patch *patch);
 

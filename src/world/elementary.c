@@ -1,7 +1,6 @@
 #include "world/elementary.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -66,30 +65,4 @@ snl_turn snl_turn_by_degrees(double degrees) {
 double snl_tan_degrees(double degrees) {
     snl_turn turn = snl_turn_by_degrees(degrees);
     return turn.sine / turn.cosine;
-}
-
-int snl_compare_doubles(const void *first, const void *second) {
-    double a = *(const double *)first;
-    double b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
-double snl_atan2(double y, double x) {
-    const double small = fabs(x) < fabs(y) ? fabs(x) : fabs(y);
-    const double large = fabs(x) < fabs(y) ? fabs(y) : fabs(x);
-    if (large == 0) {
-        return 0;
-    }
-    /* Taking pi / 6 off the larger angles leaves a tangent of at most tan(pi / 12). */
-    const double root_of_three = 1.7320508075688772;
-    const bool turned = small > 0.2679 * large;
-    const double t =
-        turned ? (small * root_of_three - large) / (small + large * root_of_three) : small / large;
-    double sum = 0;
-    for (int odd = 21; odd >= 1; odd -= 2) {
-        sum = 1.0 / odd - sum * (t * t);
-    }
-    double angle = t * sum + (turned ? SNL_PI / 6 : 0);
-    angle = fabs(y) > fabs(x) ? SNL_PI / 2 - angle : angle;
-    return copysign(x < 0 ? SNL_PI - angle : angle, y);
 }

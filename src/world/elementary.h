@@ -4,7 +4,8 @@
 #ifndef SNELL_WORLD_ELEMENTARY_H
 #define SNELL_WORLD_ELEMENTARY_H
 
-#define SNL_PI 3.14159265358979323846
+#include "base/arctangent.h"
+
 #define SNL_LN2 0.69314718055994530942
 #define SNL_GOLDEN_FRACTION 0.61803398874989484820
 
@@ -25,11 +26,5 @@ typedef struct snl_turn {
 snl_turn snl_turn_by_degrees(double degrees);
 
 double snl_tan_degrees(double degrees);
-
-/* In radians, of finite numbers. */
-double snl_atan2(double y, double x);
-
-/* A qsort comparison for doubles that are not NaN. */
-int snl_compare_doubles(const void *first, const void *second);
 
 #endif

@@ -1,5 +1,6 @@
 /* An exposure, as a camera's meter would choose it. */
 #include "base/float_mode.h"
+#include "base/order.h"
 #include "render/job.h"
 #include "world/picture.h"
 

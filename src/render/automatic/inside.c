@@ -1,4 +1,5 @@
 /* Whether a model is a room, and where to stand in it. */
+#include "base/order.h"
 #include "render/automatic/view.h"
 
 #include <stdlib.h>

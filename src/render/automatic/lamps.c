@@ -1,6 +1,7 @@
 /* Lights for a world that has none, placed as a photographer would: a warm key light above and to
  * one side, a weaker and cooler one from elsewhere, and fill that casts no shadow. Their strength
  * follows from the view, so the exposure is right at any scale. */
+#include "base/order.h"
 #include "render/automatic/probe.h"
 #include "render/lighting.h"
 

@@ -1,5 +1,6 @@
 #include "render/automatic/probe.h"
 
+#include "base/order.h"
 #include "render/survey.h"
 
 #include <stdlib.h>
