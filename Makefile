@@ -7,7 +7,7 @@ compile = cmake --build $(BUILD) --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all demo test bench bench-pictures bench-loading bench-paths bench-ranks check-paths \
-	check-threads emulate packages clean
+	check-threads fuzz emulate packages clean
 
 all:
 	@scripts/install_packages.sh build
@@ -74,6 +74,10 @@ check-threads:
 	TSAN_OPTIONS=halt_on_error=1 $(MAKE) test BUILD=$(BUILD)/threads \
 	  CTEST_FLAGS="--tests-regex '$(THREADED)'" \
 	  CMAKE_FLAGS="-DCMAKE_C_COMPILER=clang -DSNELL_SANITIZE=thread -DCMAKE_C_FLAGS_RELEASE='-O1 -g1'"
+
+# Ten minutes for each target, unless FUZZ_SECONDS says otherwise.
+fuzz:
+	scripts/fuzz.sh $(FUZZ_SECONDS)
 
 # Makes and tries the wheel, the source distribution and the .deb.
 packages:

@@ -9,7 +9,7 @@ declare -A packages=(
     [test]="libpng-dev libcmocka-dev libgmp-dev python3 python3-venv python3-jsonschema xz-utils
         chromium g++ libvulkan1 openmpi-bin"
     [bench]="liblzma-dev"
-    [pictures]="povray tachyon python3-numpy python3-pil"
+    [pictures]="povray tachyon python3-numpy python3-pil time"
     [paths]="libllvm19 python3-venv"
     [lint]="clang clang-format clang-tidy git python3-dev python3-venv shellcheck"
     [sanitize]="clang libclang-rt-dev"
