@@ -29,7 +29,7 @@ static void check_whites(const char *surroundings, const char *objects, uint32_t
                           "'lamp': {'color': 0, 'emission': 1}}, 'objects': [%s]}",
                           surroundings, white, roughness, objects),
                     samples, 0);
-        if (!(fabs(seen.green - 1) <= tolerance)) {
+        if (!(fabsf(seen.green - 1) <= tolerance)) {
             fail_msg("%s, roughness %g: %g", white, roughness, seen.green);
         }
     }

@@ -23,7 +23,7 @@ static void count_draws(const void *subject, sampler *draw, double seen[BINS]) {
         for (int lane = 0; lane < LANES; lane++) {
             const double band = lesser(acos(lesser(greater(got.z[lane], -1), 1)) / SNL_PI, 0.9999);
             const double sector =
-                lesser(atan2(got.y[lane], got.x[lane]) / (2 * SNL_PI) + 0.5, 0.9999);
+                lesser(atan2f(got.y[lane], got.x[lane]) / (2 * SNL_PI) + 0.5, 0.9999);
             seen[(int)(band * BANDS) * SECTORS + (int)(sector * SECTORS)] +=
                 triples_dot(got, got)[lane] > 0;
         }

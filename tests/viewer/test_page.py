@@ -216,3 +216,12 @@ def test_the_example_opens_anywhere_and_fits_a_narrow_window(page: Page) -> None
             page.screenshot(path=f"narrow {tab}.png")
     page.get_by_role("button", name="Shuffle").click()
     expect(page.get_by_role("alert")).to_contain_text("Snell does not answer")
+
+
+def test_a_path_traced_picture_is_refined_live(page: Page) -> None:
+    shaded = picture(page)
+    choose(page, "Path traced")
+    expect(page.locator("#command")).to_contain_text("--integrator path")
+    expect(page.locator("#command")).to_contain_text(re.compile(r"--samples \d{3}"))
+    assert picture(page) != shaded
+    expect(page.locator("#command")).to_contain_text("--samples 1024")

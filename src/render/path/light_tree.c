@@ -86,7 +86,7 @@ static void grow(snl_lights *lights, size_t place, uint32_t *members, size_t cou
 
 snell_status snl_build_light_tree(snl_lights *lights) {
     SNL_REQUIRE(SNL_RESERVE(lights->tree, 2 * lights->near.count));
-    uint32_t *members = malloc((lights->near.count + 1) * sizeof *members);
+    uint32_t *members = calloc(lights->near.count + 1, sizeof *members);
     if (!members) {
         return SNL_REFUSE_MEMORY();
     }

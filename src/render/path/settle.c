@@ -196,7 +196,7 @@ void snl_settle_hits(snl_tracer *tracer, size_t first) {
         travel_through_media(tracer, first);
     }
     tracer->glows.count = 0;
-    uint16_t special[SNL_BATCH];
+    uint16_t *special = tracer->special;
     size_t specials = 0;
     for (size_t i = 0; i < count; i++) {
         const snell_hit *hit = &wave->hits[i];

@@ -19,7 +19,8 @@ static double cell_level(const snl_sky_light *sky, const snl_level *level, size_
     static const float weights[3] = {0.125F, 0.75F, 0.125F};
     rgb sum = rgb_grey(0);
     for (size_t i = 0; i < 9; i++) {
-        const size_t y = (size_t)lesser(greater((double)(row + i / 3) - 1, 0), level->height - 1);
+        const size_t below = row + i / 3;
+        const size_t y = (size_t)lesser(greater((double)below - 1, 0), level->height - 1);
         const size_t x = (column + i % 3 + level->width - 1) % level->width;
         sum += pyramid_pixel(sky->image, level, x, y) * (weights[i / 3] * weights[i % 3]);
     }

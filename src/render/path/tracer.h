@@ -89,6 +89,7 @@ typedef struct snl_tracer {
     snl_glows glows;
     const float *stuff_of[SNL_BATCH]; /* each points to a snl_stuff */
     snl_stuff own_stuffs[SNL_BATCH];
+    uint16_t special[SNL_BATCH]; /* the hits that need more than their material's stuff */
     rgb radiance[SNL_SLOTS];     /* then the share of the background, if that is transparent */
     snl_media inside[SNL_SLOTS]; /* if the stage has media */
     const snl_path_setup *setup;
