@@ -78,7 +78,8 @@ static snell_build_options build_options(const session *run) {
         const double triangles = (double)snell_world_describe(run->world).triangles;
         const double pixels = settings->width ? (double)settings->width * settings->height
                                               : DEFAULT_WIDTH * DEFAULT_HEIGHT;
-        const double paths = pixels * (settings->samples ? settings->samples : SNELL_PATH_SAMPLES);
+        const double paths =
+            pixels * (settings->samples ? settings->samples : SNELL_DEFAULT_PATH_SAMPLES);
         options.quality =
             triangles > FEW_TRIANGLES && paths > triangles ? SNELL_FAST_TRACE : SNELL_BALANCED;
     }
