@@ -595,8 +595,8 @@ SNELL_API snell_status snell_film_develop(snell_film *film, const snell_picture 
 /* A checkpoint, which appears whole or not at all. */
 SNELL_API snell_status snell_film_save(snell_film *film, const char *path);
 
-/* Replaces all the tiles. SNELL_BAD_FILE says whether the file is damaged, or from another version,
- * scene, camera or settings, or has more samples than the options ask for. */
+/* Replaces all the tiles. SNELL_BAD_FILE says whether the file is damaged, or from a later version,
+ * another scene, camera or settings, or has more samples than the options ask for. */
 SNELL_API snell_status snell_film_resume(snell_film *film, const char *path);
 
 /* A hash of all that decides the samples. Films may exchange tiles if theirs are the same. */

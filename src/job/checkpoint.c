@@ -3,7 +3,8 @@
 
 #include "format/file.h"
 
-/* Raise it whenever the layout changes, or any sample's value. */
+/* Raise it when the layout or a hash changes, and go on reading each earlier one. Other samples
+ * need no new version, since the sums stay valid. */
 enum { CHECKPOINT_VERSION = 1 };
 
 typedef struct header {
@@ -23,7 +24,7 @@ static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
     return hash;
 }
 
-/* Only for types with no padding. */
+/* Only for numbers and their arrays, so that no hash depends on a struct's layout. */
 #define HASH(hash, value) hash_bytes(hash, &(value), sizeof(value))
 #define HASH_LIST(hash, list) hash_bytes(hash, (list).items, (list).count * sizeof *(list).items)
 
@@ -36,17 +37,55 @@ static uint64_t hash_mesh(uint64_t hash, const snl_mesh *mesh) {
     return HASH(HASH(hash, mesh->material), mesh->instanced);
 }
 
+#define HASH_NUMBERS(hash, ...)                                                                    \
+    hash_bytes(hash, (double[]){__VA_ARGS__}, sizeof(double[]){__VA_ARGS__})
+
+static uint64_t hash_material(uint64_t hash, const snell_material *own) {
+    hash = HASH(HASH(HASH(hash, own->color), own->emission), own->absorption);
+    hash = HASH(HASH(hash, own->checker_color), own->specular_color);
+    hash = HASH_NUMBERS(hash, own->type, own->flags, own->roughness, own->ior, own->priority,
+                        own->transparency, own->checker_size, own->metallic, own->transmission,
+                        own->specular, own->cutoff, own->occlusion, own->normal_scale);
+    for (int map = 0; map < SNL_MAP_COUNT; map++) {
+        const snell_texture *texture = &own->maps[map];
+        if (texture->image) {
+            hash = HASH_NUMBERS(HASH(hash, texture->matrix), map, texture->image, texture->flags,
+                                texture->channel, texture->wrap[0], texture->wrap[1]);
+        }
+    }
+    return hash;
+}
+
+static uint64_t hash_light(uint64_t hash, const snell_world *world) {
+    const snell_sky *sky = &world->sky;
+    hash = HASH_NUMBERS(HASH(HASH(hash, sky->radiance), sky->ambient), sky->flags, sky->image,
+                        sky->turn, world->has_sky, world->is_bare_model);
+    for (size_t i = 0; i < world->lights.count; i++) {
+        const snell_light *own = &world->lights.items[i];
+        hash = HASH(HASH(HASH(hash, own->position), own->direction), own->intensity);
+        hash = HASH_NUMBERS(hash, own->type, own->flags, own->inner_angle, own->outer_angle,
+                            own->range);
+    }
+    return hash;
+}
+
 static uint64_t hash_world(const snell_world *world) {
-    uint64_t hash = HASH_LIST(HASH_LIST(HASH(0, world->sky), world->lights), world->instances);
+    uint64_t hash = hash_light(0, world);
     for (size_t i = 0; i < world->meshes.count; i++) {
         hash = hash_mesh(hash, &world->meshes.items[i]);
     }
+    for (size_t i = 0; i < world->instances.count; i++) {
+        const snl_instance *instance = &world->instances.items[i];
+        hash = HASH_NUMBERS(HASH(hash, instance->matrix.at), instance->mesh);
+    }
     for (int kind = 0; kind < SNL_SOLID_KINDS; kind++) {
-        hash = HASH_LIST(hash, world->solids[kind]);
+        for (size_t i = 0; i < world->solids[kind].count; i++) {
+            const snl_solid *solid = &world->solids[kind].items[i];
+            hash = HASH_NUMBERS(HASH(hash, solid->numbers), kind, solid->material);
+        }
     }
     for (size_t i = 0; i < world->materials.count; i++) {
-        const snell_material *material = &world->materials.items[i];
-        hash = hash_bytes(hash, material, offsetof(snell_material, maps) + sizeof material->maps);
+        hash = hash_material(hash, &world->materials.items[i]);
     }
     for (size_t i = 0; i < world->images.count; i++) {
         const snl_image *image = world->images.items[i];
@@ -54,14 +93,19 @@ static uint64_t hash_world(const snell_world *world) {
             hash_bytes(HASH(hash, image->base.width), image->base.pixels,
                        (size_t)image->base.width * image->base.height * (image->floats ? 16 : 4));
     }
-    const bool facts[] = {world->has_sky, world->is_bare_model, world->glows_for_show,
-                          world->has_real_units};
-    return HASH(hash, facts);
+    return hash;
+}
+
+static uint64_t hash_camera(const snl_pinhole *own) {
+    const vec3 frame[] = {own->eye, own->forward, own->right, own->up};
+    return HASH_NUMBERS(HASH(0, frame), own->middle_right, own->middle_up, own->pixel_width,
+                        own->pixel_height, own->near_distance, own->lens_radius,
+                        own->focus_distance, own->z_is_up, own->parallel);
 }
 
 static header header_for(snell_film *film) {
     const snl_setup *base = &film->setup.base;
-    const snl_pinhole *pinhole = &base->pinhole;
+
     const snell_render_options *options = &film->options;
     film->scene_hash = film->scene_hash ? film->scene_hash : hash_world(base->stage->world);
     const uint64_t settings[] = {film->width,
@@ -74,9 +118,7 @@ static header header_for(snell_film *film) {
                                  base->transparent,
                                  traces_paths(film) ? film->setup.aims_at_centers : film->samples};
     return (header){"Snell checkpoint", CHECKPOINT_VERSION, film->scene_hash,
-                    hash_bytes(2 * pinhole->z_is_up + pinhole->parallel, pinhole,
-                               offsetof(snl_pinhole, z_is_up)),
-                    .settings = HASH(0, settings)};
+                    hash_camera(&base->pinhole), .settings = HASH(0, settings)};
 }
 
 uint64_t snell_film_fingerprint(snell_film *film) {
@@ -84,7 +126,7 @@ uint64_t snell_film_fingerprint(snell_film *film) {
         return 0;
     }
     const header own = header_for(film);
-    return HASH(0, own);
+    return hash_bytes(HASH(0, own), snell_version(), strlen(snell_version()));
 }
 
 snell_status snell_film_save(snell_film *film, const char *path) {
@@ -109,8 +151,8 @@ static const char *find_fault(snell_film *film, const snl_file *file) {
     if (file->size < sizeof found) {
         return "the checkpoint is damaged";
     }
-    if (found.version != own.version) {
-        return "the checkpoint is from another version of Snell";
+    if (found.version > own.version) {
+        return "the checkpoint is from a later version of Snell";
     }
     if (found.scene != own.scene) {
         return "the checkpoint is from another scene";

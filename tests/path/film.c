@@ -136,6 +136,27 @@ static void a_foreign_checkpoint_is_refused(void **state) {
     free(bytes);
 }
 
+/* A release must open what every earlier one saved, so this file never changes. */
+static void a_checkpoint_of_version_1_resumes(void **state) {
+    (void)state;
+    snell_world *saved = load_file(SNELL_SOURCE_DIR "/tests/path/version_1.json");
+    snell_stage *own = NULL;
+    snell_film *film = NULL;
+    assert_ok(snell_stage_build(saved, NULL, &own));
+    const snell_render_options options = {.samples = 8, .integrator = SNELL_PATH};
+    assert_ok(snell_film_create(own, &options, 8, 8, 0, &film));
+    assert_ok(snell_film_resume(film, SNELL_SOURCE_DIR "/tests/path/version_1.film"));
+    snell_render_stats stats = {0};
+    assert_ok(snell_film_add_samples(film, NULL, &stats));
+    assert_int_equal(stats.camera_rays, 8 * 8 * 4);
+    pixel_color pixels[8 * 8];
+    assert_ok(snell_film_develop(film, &(snell_picture){pixels, 8, .height = 8}));
+    assert_color(pixels[0], 0.25, 0.5, 1, 0);
+    snell_film_destroy(film);
+    snell_stage_destroy(own);
+    snell_world_destroy(saved);
+}
+
 static void even_no_time_gives_each_pixel_a_sample(void **state) {
     (void)state;
     const shot taken =
@@ -153,6 +174,7 @@ int main(void) {
         cmocka_unit_test(threads_structures_and_lanes_change_nothing),
         cmocka_unit_test(a_film_resumes_to_the_same_bits),
         cmocka_unit_test(a_foreign_checkpoint_is_refused),
+        cmocka_unit_test(a_checkpoint_of_version_1_resumes),
         cmocka_unit_test(even_no_time_gives_each_pixel_a_sample)};
     const int status = run_test_array(tests);
     snell_stage_destroy(stage);
