@@ -21,6 +21,7 @@ if(SNELL_SANITIZE)
 endif()
 
 include(cmake/compile.cmake)
+include(cmake/instruction_sets.cmake)
 include(cmake/query_library.cmake)
 
 if(SKBUILD AND PROJECT_IS_TOP_LEVEL AND SNELL_BUILD_RENDERER)

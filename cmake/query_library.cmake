@@ -31,32 +31,14 @@ set_property(SOURCE
   src/shape/triangle.c src/accel/examine.c src/accel/probe.c src/query/surface.c
   PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
-# The compiler knows its target better than CMAKE_SYSTEM_PROCESSOR does.
-include(CheckSymbolExists)
-check_symbol_exists(__x86_64__ "" SNELL_TARGETS_X86_64)
-check_symbol_exists(__aarch64__ "" SNELL_TARGETS_AARCH64)
-
-# Adds NAME.c of each folder, compiled with the flags that follow.
-function(snell_add_vector_sources name folders)
-  foreach(folder ${folders})
-    target_sources(snell_objects PRIVATE src/${folder}/${name}.c)
-    set_property(SOURCE src/${folder}/${name}.c PROPERTY COMPILE_OPTIONS ${ARGN})
-  endforeach()
-endfunction()
-
-set(kernels accel/isa accel/bvh/isa)
-snell_add_vector_sources(portable query/surfaces)
-# See accel/isa/compact.h.
-snell_add_vector_sources(portable "${kernels}" $<$<CONFIG:Release>:-O2>)
+snell_add_vector_sources(snell_objects "${snell_isas}" accel/isa accel/bvh/isa query/surfaces)
 if(SNELL_TARGETS_X86_64)
-  set(avx2 -mavx2 -mfma -mbmi -mbmi2)
-  set(avx512 ${avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
-  snell_add_vector_sources(avx2 "${kernels};query/surfaces;accel/bvh/build" ${avx2})
-  snell_add_vector_sources(avx512 "${kernels};query/surfaces" ${avx512})
-  snell_add_vector_sources(avx512_eight "${kernels}" ${avx512})
-elseif(SNELL_TARGETS_AARCH64)
-  snell_add_vector_sources(neon "${kernels};query/surfaces")
+  snell_add_vector_sources(snell_objects avx2 accel/bvh/build)
+  snell_add_vector_sources(snell_objects avx512_eight accel/isa accel/bvh/isa)
 endif()
+# See accel/isa/compact.h.
+set_property(SOURCE src/accel/isa/portable.c src/accel/bvh/isa/portable.c
+  PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 include(${CMAKE_CURRENT_LIST_DIR}/gpu.cmake)
 

@@ -5,17 +5,14 @@ pkg_check_modules(SNELL_FORMATS REQUIRED jansson>=2.14 zlib)
 file(GLOB render_sources CONFIGURE_DEPENDS
   ${snell_SOURCE_DIR}/src/world/*.c
   ${snell_SOURCE_DIR}/src/format/*.c ${snell_SOURCE_DIR}/src/format/*/*.c
-  ${snell_SOURCE_DIR}/src/render/*.c ${snell_SOURCE_DIR}/src/render/automatic/*.c)
-add_library(snell_render_objects OBJECT ${render_sources} src/render/wide/portable.c)
+  ${snell_SOURCE_DIR}/src/render/*.c ${snell_SOURCE_DIR}/src/render/automatic/*.c
+  ${snell_SOURCE_DIR}/src/render/path/*.c ${snell_SOURCE_DIR}/src/job/*.c)
+add_library(snell_render_objects OBJECT ${render_sources})
 snell_compile_settings(snell_render_objects)
 target_compile_options(snell_render_objects PRIVATE -Wno-psabi)
-if(SNELL_TARGETS_X86_64)
-  target_sources(snell_render_objects PRIVATE src/render/wide/avx2.c src/render/wide/avx512.c)
-  set_property(SOURCE src/render/wide/avx2.c PROPERTY COMPILE_OPTIONS ${avx2})
-  set_property(SOURCE src/render/wide/avx512.c PROPERTY COMPILE_OPTIONS ${avx512})
-elseif(SNELL_TARGETS_AARCH64)
-  target_sources(snell_render_objects PRIVATE src/render/wide/neon.c)
-endif()
+snell_add_vector_sources(snell_render_objects "${snell_isas}" render/wide render/path/wide)
+# At -O1 and -Os, GCC 12's code for these loops gives wrong colours.
+set_property(SOURCE src/render/wide/avx512.c APPEND PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-O3>)
 target_include_directories(snell_render_objects SYSTEM PRIVATE ${SNELL_FORMATS_INCLUDE_DIRS})
 
 # Each of these is used if it is found. Without it, the files that need it get a message.
@@ -62,7 +59,16 @@ if(SNELL_USE_ASSIMP AND SNELL_ASSIMP_FOUND)
   target_include_directories(snell_render_objects SYSTEM PRIVATE ${SNELL_ASSIMP_INCLUDE_DIRS})
 endif()
 
-include(${CMAKE_CURRENT_LIST_DIR}/path.cmake)
+option(SNELL_USE_OIDN "Denoise with Open Image Denoise, if it is there" ON)
+if(SNELL_USE_OIDN)
+  find_path(SNELL_OIDN_HEADERS OpenImageDenoise/oidn.h HINTS ${snell_SOURCE_DIR}/.deps/oidn/include)
+  find_library(SNELL_OIDN OpenImageDenoise HINTS ${snell_SOURCE_DIR}/.deps/oidn/lib)
+endif()
+if(SNELL_USE_OIDN AND SNELL_OIDN_HEADERS AND SNELL_OIDN)
+  snell_name_plugin(snell_render_objects SNELL_OIDN_FILE "libOpenImageDenoise" "${SNELL_OIDN}")
+  # Last of all, since a conda prefix holds other libraries' headers too.
+  set_property(SOURCE src/job/denoise.c PROPERTY COMPILE_OPTIONS -idirafter ${SNELL_OIDN_HEADERS})
+endif()
 
 # libsnell.so hides src/base, so the shared library has its own copy. The static one shares it.
 add_library(snell_render SHARED
