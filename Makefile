@@ -23,8 +23,8 @@ demo:
 test:
 	@scripts/install_packages.sh build test
 	@scripts/install_python.sh
-	@scripts/install_lavapipe.sh || [ $$? = 77 ]
-	@scripts/install_denoiser.sh || [ $$? = 77 ]
+	@scripts/install_from_conda.sh lavapipe || [ $$? = 77 ]
+	@scripts/install_from_conda.sh oidn || [ $$? = 77 ]
 	$(configure) -DSNELL_BUILD_TESTS=ON
 	$(compile)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
@@ -32,7 +32,7 @@ test:
 # Times Snell beside Embree. `make bench BENCH_FLAGS=--help` lists the choices.
 bench:
 	@scripts/install_packages.sh build bench
-	@{ scripts/install_embree.sh && \
+	@{ scripts/install_from_conda.sh embree && \
 	  $(configure) -DSNELL_BUILD_BENCH=ON && \
 	  $(compile) --target snell_bench && \
 	  $(BUILD)/bench/snell_bench --chart $(BUILD)/bench/chart.svg $(BENCH_FLAGS); } || \

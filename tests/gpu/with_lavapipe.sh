@@ -7,7 +7,7 @@ here=$(realpath "$(dirname "$0")")
 prefix=$(realpath -m "$here/../../.deps/lavapipe")
 
 if [[ ! -e $prefix/lib/libVkLayer_khronos_validation.so ]]; then
-    echo "Skipped: run scripts/install_lavapipe.sh first."
+    echo "Skipped: run scripts/install_from_conda.sh lavapipe first."
     [[ ${CI:-} == true ]] && exit 1
     exit 77
 fi

@@ -1,0 +1,39 @@
+#!/bin/bash
+# Installs what Debian lacks from conda-forge into .deps/NAME, where the build and the tests find it.
+# Exits with 77 if there is no micromamba, except in CI, where it is required.
+# Usage: install_from_conda.sh embree|oidn|lavapipe
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+case ${1:-} in
+embree)
+    purpose="Embree, the benchmark's peer"
+    packages=(embree=4.4.1)
+    files=(include/embree4/rtcore.h)
+    ;;
+oidn)
+    purpose="Open Image Denoise"
+    packages=(openimagedenoise=2.5.1)
+    files=(include/OpenImageDenoise/oidn.h)
+    ;;
+lavapipe)
+    purpose="lavapipe, a software Vulkan driver that traces rays, and the validation layers"
+    packages=(mesa-lavapipe=26.2 vulkan-validation-layers=1.4.341)
+    files=(lib/libvulkan_lvp.so lib/libVkLayer_khronos_validation.so)
+    ;;
+*)
+    echo "Usage: $0 embree|oidn|lavapipe" >&2
+    exit 2
+    ;;
+esac
+
+prefix=$PWD/.deps/$1
+ls "${files[@]/#/$prefix/}" &>/dev/null && exit 0
+if ! command -v micromamba >/dev/null; then
+    echo "micromamba is needed to install, from conda-forge, $purpose." >&2
+    [[ ${CI:-} == true ]] && exit 1
+    exit 77
+fi
+echo "Installing from conda-forge into .deps/$1: $purpose."
+micromamba create --quiet --yes --prefix "$prefix" \
+    --override-channels --channel conda-forge "${packages[@]}"
