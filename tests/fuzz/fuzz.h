@@ -2,14 +2,14 @@
 #ifndef SNELL_TESTS_FUZZ_FUZZ_H
 #define SNELL_TESTS_FUZZ_FUZZ_H
 
+#include "support/count.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* Standard output, since the fuzzer may have closed standard error to a reader's complaints. */
 #define EXPECT(condition, ...)                                                                     \

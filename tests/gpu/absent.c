@@ -36,7 +36,7 @@ static void pixels_get_the_bits_of_their_rays(void **state) {
     assert_done(build_yard(EVERYTHING, HERE, SNELL_CPU, &scene));
     assert_int_equal(snell_describe(scene).device_bytes, 0);
     const uint32_t sizes[][2] = {{1, 1}, {17, 3}, {131, 97}, {0, 5}};
-    for (size_t i = 0; i < 2 * COUNT_OF(sizes); i++) {
+    for (size_t i = 0; i < 2 * COUNT(sizes); i++) {
         const snell_pixel_rays pixels = yard_camera(sizes[i / 2][0], sizes[i / 2][1], i % 2);
         const size_t count = (size_t)pixels.columns * pixels.rows;
         const snell_query query = {.flags = i % 2 ? SNELL_CULL_FRONT_FACES : SNELL_ON_CPU};

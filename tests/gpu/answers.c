@@ -23,7 +23,7 @@ static void ordinary_rays_agree(void **state) {
                  {"cones", CONES, {0, 0, 0}},
                  {"instances", INSTANCES, {0, 0, 0}},
                  {"all, in survey coordinates", EVERYTHING, {500000.3, 120.7, -4100000.9}}};
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    for (size_t i = 0; i < COUNT(cases); i++) {
         const twins scenes = build_twins(cases[i].contents, cases[i].center);
         snell_ray *rays = scatter_rays(MANY, cases[i].center, i);
         print_message("%s: %zu of %d differ\n", cases[i].name,
@@ -49,7 +49,7 @@ static void rules_agree(void **state) {
                                    {.masks = masks,
                                     .skip = (const snell_id *)&first->primitive,
                                     .skip_stride = sizeof *first}};
-    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+    for (size_t i = 0; i < COUNT(queries); i++) {
         (void)assert_agreement(yard, rays, SOME, &queries[i]);
     }
     free(rays);
@@ -82,21 +82,21 @@ static void bad_rays_miss_and_disturb_no_other(void **state) {
     } faults[] = {{0, NAN},      {1, INFINITY}, {1, 2e18F}, {3, NAN},   {3, -NAN},
                   {3, INFINITY}, {4, NAN},      {5, 0},     {5, -0.0F}, {5, -INFINITY},
                   {5, -2e18F},   {7, NAN},      {7, -NAN},  {7, -1}};
-    snell_ray rays[2 * COUNT_OF(faults) + 2];
-    for (size_t i = 0; i < COUNT_OF(rays); i++) {
+    snell_ray rays[2 * COUNT(faults) + 2];
+    for (size_t i = 0; i < COUNT(rays); i++) {
         rays[i] = good;
-        if (i % 2 && i / 2 < COUNT_OF(faults)) {
+        if (i % 2 && i / 2 < COUNT(faults)) {
             memcpy((char *)&rays[i] + faults[i / 2].place * sizeof(float), &faults[i / 2].value,
                    sizeof(float));
         }
     }
     /* A bad ray misses even if it starts behind its origin. */
-    rays[COUNT_OF(rays) - 1] = (snell_ray){{0.3F, 20, 0.2F}, -1, {0, -1, 0}, -2};
-    snell_hit *exact = trace_all(yard.exact, rays, COUNT_OF(rays), NULL);
-    snell_hit *found = trace_all(yard.gpu, rays, COUNT_OF(rays), NULL);
-    bool occluded[COUNT_OF(rays)];
-    assert_done(snell_occluded(yard.gpu, rays, occluded, COUNT_OF(rays), NULL));
-    for (size_t i = 0; i < COUNT_OF(rays); i++) {
+    rays[COUNT(rays) - 1] = (snell_ray){{0.3F, 20, 0.2F}, -1, {0, -1, 0}, -2};
+    snell_hit *exact = trace_all(yard.exact, rays, COUNT(rays), NULL);
+    snell_hit *found = trace_all(yard.gpu, rays, COUNT(rays), NULL);
+    bool occluded[COUNT(rays)];
+    assert_done(snell_occluded(yard.gpu, rays, occluded, COUNT(rays), NULL));
+    for (size_t i = 0; i < COUNT(rays); i++) {
         assert_true(hits_agree(&found[i], &exact[i], &rays[i]));
         assert_int_equal(occluded[i], i % 2 == 0);
     }

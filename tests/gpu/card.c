@@ -33,8 +33,8 @@ static void gpus_that_trace_rays_come_first(void **state) {
     shim.is_card = false;
     shim.has_second_gpu = true;
     assert_done(snell_list_gpus(NULL, 0, &count));
-    assert_in_range(count, 2, COUNT_OF(gpus));
-    assert_done(snell_list_gpus(gpus, COUNT_OF(gpus), &count));
+    assert_in_range(count, 2, COUNT(gpus));
+    assert_done(snell_list_gpus(gpus, COUNT(gpus), &count));
     assert_string_equal(gpus[0].lacks, "");
     assert_true(*gpus[0].name && *gpus[0].driver && gpus[0].memory > 1 << 28);
     uint32_t old = 1;
@@ -85,7 +85,7 @@ static void large_batches_go_in_overlapping_chunks(void **state) {
 static void pixels_go_in_chunks_with_no_rays_sent(void **state) {
     (void)state;
     const uint32_t sizes[][2] = {{199, 200}, {2 * CARD_RAYS - 9, 2}};
-    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+    for (size_t i = 0; i < COUNT(sizes); i++) {
         const snell_pixel_rays pixels = yard_camera(sizes[i][0], sizes[i][1], true);
         const size_t count = (size_t)pixels.columns * pixels.rows;
         snell_ray *listed = rays_of_pixels(&pixels);

@@ -2,13 +2,6 @@
 
 enum { SIDE = 40, LOOSE = 300, SOLIDS = 60, PLACEMENTS = 40 };
 
-void check_done(snell_status status, const char *file, int line) {
-    if (status != SNELL_OK) {
-        print_error("%s\n", snell_last_error());
-        _fail(file, line);
-    }
-}
-
 /* What a builder borrows. */
 typedef struct stock {
     double terrain[SIDE * SIDE][3], loose[3 * LOOSE][3];
@@ -39,13 +32,13 @@ static void add_triangles(snell_builder *builder, stock *shapes, vec3 center, rn
             scatter(random, middle, i % 50 == 7 ? 0 : 1.5, shapes->loose[3 * i + corner]);
         }
     }
-    const snell_mesh meshes[] = {{shapes->terrain, COUNT_OF(shapes->terrain),
+    const snell_mesh meshes[] = {{shapes->terrain, COUNT(shapes->terrain),
                                   .vertex_type = SNELL_DOUBLE, .indices = *shapes->indices,
-                                  2 * COUNT_OF(shapes->indices)},
+                                  2 * COUNT(shapes->indices)},
                                  {.vertices = NULL},
-                                 {shapes->loose, COUNT_OF(shapes->loose),
-                                  .vertex_type = SNELL_DOUBLE, .triangle_count = LOOSE}};
-    for (size_t i = 0; i < COUNT_OF(meshes); i++) {
+                                 {shapes->loose, COUNT(shapes->loose), .vertex_type = SNELL_DOUBLE,
+                                  .triangle_count = LOOSE}};
+    for (size_t i = 0; i < COUNT(meshes); i++) {
         uint32_t geometry;
         assert_done(snell_add_mesh(builder, &meshes[i], &geometry));
         assert_done(snell_set_geometry_mask(builder, geometry, 0x10000U << i));
@@ -61,7 +54,7 @@ static void draw_solids(stock *shapes, vec3 center, rng *random) {
             shapes->boxes[i][3 + axis] = shapes->boxes[i][axis] + random_between(random, 0.1, 2.5);
         }
     }
-    for (size_t i = 0; i < COUNT_OF(shapes->cones); i++) {
+    for (size_t i = 0; i < COUNT(shapes->cones); i++) {
         double *cone = shapes->cones[i];
         scatter(random, center, 8, cone);
         scatter(random, vec3_from_doubles(cone), 2, cone + 4);
@@ -97,8 +90,8 @@ static snell_builder *fill_builder(unsigned contents, stock *shapes, vec3 center
 static void add_instances(snell_builder *builder, vec3 center, rng *random) {
     const vec3 centers[] = {{0, 0, 0}, {3e5, -2e6, 50}, {0, 0, 0}};
     const unsigned contents[] = {EVERYTHING & ~INSTANCES, TRIANGLES | SPHERES, 0};
-    snell_scene *parts[COUNT_OF(centers)];
-    for (size_t i = 0; i < COUNT_OF(centers); i++) {
+    snell_scene *parts[COUNT(centers)];
+    for (size_t i = 0; i < COUNT(centers); i++) {
         assert_done(build_yard(contents[i], centers[i], SNELL_CPU, &parts[i]));
     }
     for (uint32_t i = 0; i < PLACEMENTS; i++) {
@@ -114,7 +107,7 @@ static void add_instances(snell_builder *builder, vec3 center, rng *random) {
         assert_done(snell_add_instance(builder, parts[i % 3], matrix, NULL));
         assert_done(snell_set_instance_mask(builder, i, i % 2 ? UINT32_MAX : 0x10001));
     }
-    for (size_t i = 0; i < COUNT_OF(centers); i++) {
+    for (size_t i = 0; i < COUNT(centers); i++) {
         snell_scene_destroy(parts[i]);
     }
 }

@@ -2,24 +2,11 @@
 #ifndef SNELL_TESTS_GPU_RIG_H
 #define SNELL_TESTS_GPU_RIG_H
 
-#include "support/check.h"
 #include "support/random.h"
-
-#include <snell/snell.h>
+#include "support/status.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-
-#define assert_done(call) check_done(call, __FILE__, __LINE__)
-void check_done(snell_status status, const char *file, int line);
-
-#define assert_fails(call, status, part)                                                           \
-    do {                                                                                           \
-        assert_int_equal(call, status);                                                            \
-        assert_contains(snell_last_error(), part);                                                 \
-    } while (0)
 
 static const vec3 HERE = {0, 0, 0};
 

@@ -84,7 +84,7 @@ static void close_sheets_far_away(void **state) {
 static void one_triangle_at_any_scale(void **state) {
     (void)state;
     static const float SIZES[] = {0x1p-147F, 1e-20F, 1e-4F, 1, 1e15F, 1e18F};
-    for (size_t i = 0; i < COUNT_OF(SIZES); i++) {
+    for (size_t i = 0; i < COUNT(SIZES); i++) {
         double size = SIZES[i];
         soup shapes = {0};
         add_triangle(&shapes, (vec3){0, 0, 0}, (vec3){size, 0, 0}, (vec3){0, size, 0});
@@ -128,7 +128,7 @@ static void spheres(void **state) {
                  {{3, 0, 0}, {0, 0, 0}, {1, 0, 0}, 2, 4},
                  {{3, 0, 0}, {0, 1, 0}, {2, 0, 0}, 1.5F, INFINITY},
                  {{0, 0, 10000}, {2, 0, 0}, {0, 0, 1}, INFINITY, INFINITY}};
-    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+    for (size_t i = 0; i < COUNT(CASES); i++) {
         soup shapes = {0};
         add_sphere(&shapes, CASES[i].center, 1);
         check_two_hits(&shapes, make_ray(CASES[i].origin, CASES[i].direction), CASES[i].first,

@@ -3,7 +3,7 @@
 
 static snell_scene *cone_scene(const snell_cone *cones, size_t count, uint32_t flags) {
     snell_builder *builder = new_builder();
-    assert_ok(snell_add_cones(builder, &(snell_cone_set){cones, count, .flags = flags}, NULL));
+    assert_done(snell_add_cones(builder, &(snell_cone_set){cones, count, .flags = flags}, NULL));
     snell_scene *scene = build_scene(builder, NULL);
     snell_builder_destroy(builder);
     return scene;
@@ -35,12 +35,12 @@ static void known_hits(void **state) {
     assert_same_bits(distance_along(open, (vec3){5, 0, 3}, east), INFINITY); /* its other half */
     uint32_t count = 9;
     const snell_ray tangent = make_ray((vec3){-5, 1, 3}, east);
-    assert_ok(snell_count_crossings(open, &tangent, &count, 1, NULL));
+    assert_done(snell_count_crossings(open, &tangent, &count, 1, NULL));
     assert_int_equal(count, 0);
     assert_fails(snell_contains(open, (double[3]){0}, &(bool){0}, 1, NULL), SNELL_UNSUPPORTED,
                  "SNELL_CONE_CAPS");
     snell_nearest found;
-    assert_ok(snell_find_nearest(open, (double[3]){0, 0, 4}, &found, 1, NULL));
+    assert_done(snell_find_nearest(open, (double[3]){0, 0, 4}, &found, 1, NULL));
     assert_near(found.distance, 1, 1e-15);
     snell_scene_destroy(open);
     snell_scene_destroy(capped);
@@ -53,7 +53,7 @@ static void bad_cones_are_dropped(void **state) {
                                  {{1, 2, 3}, 1, {1, 2, 3}, 2},
                                  {{0, 0, 0}, NAN, {0, 0, 1}, 1},
                                  {{0, 0, 0}, 0, {3, 0, 0}, 1}};
-    snell_scene *scene = cone_scene(shapes, COUNT_OF(shapes), 0);
+    snell_scene *scene = cone_scene(shapes, COUNT(shapes), 0);
     const snell_scene_info info = snell_describe(scene);
     assert_int_equal(info.dropped, 4);
     assert_memory_equal(info.upper, ((double[]){3, 1, 1}), sizeof info.upper);
@@ -90,13 +90,13 @@ static void check_line(const snell_scene *scene, const snell_cone *cone, vec3 th
     const snell_ray64 ray = ray_between(vec3_along(through, direction, -from), direction);
     const double tolerance = 1e-12 * from;
     snell_crossing_list *list = NULL;
-    assert_ok(snell_list_crossings64(scene, &ray, &list, 1, NULL));
+    assert_done(snell_list_crossings64(scene, &ray, &list, 1, NULL));
     const size_t count = list->starts[1];
     assert_true(count == 2 || (count == 0 && true_distance(cone, through) > -tolerance));
     for (size_t i = 0; i < count; i++) {
         const snell_hit64 hit = {list->crossings[i].t, .instance = SNELL_NONE};
         snell_surface surface;
-        assert_ok(snell_find_surfaces64(scene, &ray, &hit, &surface, 1, NULL));
+        assert_done(snell_find_surfaces64(scene, &ray, &hit, &surface, 1, NULL));
         const vec3 position = vec3_from_doubles(surface.position);
         assert_near(
             true_distance(cone, vec3_along(vec3_from_doubles(ray.origin), direction, hit.t)), 0,
@@ -128,8 +128,8 @@ static void random_cones(void **state) {
             vec3 point = vec3_along(base, axis, random_between(&random, -0.2, 1.2));
             point = vec3_add(point, random_in_cube(&random, cone.base_radius));
             double distance = 0;
-            assert_ok(snell_signed_distance(scene, (double[3]){point.x, point.y, point.z},
-                                            &distance, 1, NULL));
+            assert_done(snell_signed_distance(scene, (double[3]){point.x, point.y, point.z},
+                                              &distance, 1, NULL));
             assert_near(distance, true_distance(&cone, point), 1e-13);
             inside += distance < 0;
             const vec3 direction = i % 4 ? random_direction(&random) : vec3_normalize(axis);

@@ -37,16 +37,10 @@ static int destroy_builder(void **state) {
     return 0;
 }
 
-static snell_scene *build(const snell_builder *builder) {
-    snell_scene *scene = NULL;
-    assert_int_equal(snell_build(builder, NULL, &scene), SNELL_OK);
-    return scene;
-}
-
 static snell_hit drop_onto(const snell_scene *scene, double x, double y) {
     snell_ray ray = make_ray((vec3){x, y, 10}, (vec3){0, 0, -1});
     snell_hit hit;
-    assert_int_equal(snell_trace(scene, &ray, &hit, 1, NULL), SNELL_OK);
+    assert_done(snell_trace(scene, &ray, &hit, 1, NULL));
     return hit;
 }
 
@@ -82,19 +76,19 @@ static void version_matches_the_header(void **state) {
 }
 
 static void empty_scene(void **state) {
-    assert_int_equal(snell_add_mesh(*state, &(snell_mesh){0}, NULL), SNELL_OK);
-    assert_int_equal(snell_add_spheres(*state, &(snell_sphere_set){0}, NULL), SNELL_OK);
-    assert_int_equal(snell_add_boxes(*state, &(snell_box_set){0}, NULL), SNELL_OK);
-    snell_scene *scene = build(*state);
+    assert_done(snell_add_mesh(*state, &(snell_mesh){0}, NULL));
+    assert_done(snell_add_spheres(*state, &(snell_sphere_set){0}, NULL));
+    assert_done(snell_add_boxes(*state, &(snell_box_set){0}, NULL));
+    snell_scene *scene = build_scene(*state, NULL);
     snell_hit hit = drop_onto(scene, 0, 0);
     assert_memory_equal(&hit, &MISS, sizeof hit);
     snell_scene_info info = snell_describe(scene);
     assert_int_equal(info.primitives + info.dropped, 0);
     assert_memory_equal(info.lower, (double[3]){0}, sizeof info.lower);
     assert_memory_equal(info.upper, (double[3]){0}, sizeof info.upper);
-    assert_int_equal(snell_trace(scene, NULL, NULL, 0, NULL), SNELL_OK);
-    assert_int_equal(snell_occluded(scene, NULL, NULL, 0, NULL), SNELL_OK);
-    assert_int_equal(snell_find_surfaces(scene, NULL, NULL, NULL, 0, NULL), SNELL_OK);
+    assert_done(snell_trace(scene, NULL, NULL, 0, NULL));
+    assert_done(snell_occluded(scene, NULL, NULL, 0, NULL));
+    assert_done(snell_find_surfaces(scene, NULL, NULL, NULL, 0, NULL));
     snell_scene_destroy(scene);
 
     info = snell_describe(NULL);
@@ -105,13 +99,13 @@ static void empty_scene(void **state) {
 
 static void ids_count_across_kinds(void **state) {
     uint32_t ids[4];
-    assert_int_equal(snell_add_boxes(*state, &CRATES, &ids[0]), SNELL_OK);
-    assert_int_equal(snell_add_mesh(*state, &(snell_mesh){0}, &ids[1]), SNELL_OK);
-    snell_scene *earlier = build(*state);
-    assert_int_equal(snell_add_spheres(*state, &BALLS, &ids[2]), SNELL_OK);
-    assert_int_equal(snell_add_mesh(*state, &SQUARE, &ids[3]), SNELL_OK);
+    assert_done(snell_add_boxes(*state, &CRATES, &ids[0]));
+    assert_done(snell_add_mesh(*state, &(snell_mesh){0}, &ids[1]));
+    snell_scene *earlier = build_scene(*state, NULL);
+    assert_done(snell_add_spheres(*state, &BALLS, &ids[2]));
+    assert_done(snell_add_mesh(*state, &SQUARE, &ids[3]));
     assert_memory_equal(ids, ((uint32_t[]){0, 1, 2, 3}), sizeof ids);
-    snell_scene *scene = build(*state);
+    snell_scene *scene = build_scene(*state, NULL);
     check_ids(drop_onto(scene, -3.5, 0), 0, 0);
     check_ids(drop_onto(scene, 5, 0), 2, 0);
     check_ids(drop_onto(scene, .75, .75), 3, 1);
@@ -134,9 +128,9 @@ static void thousands_of_geometries(void **state) {
         float x = (float)i;
         shapes[i] = (triangle){{{x, 0, 0}, {x + 1, 0, 0}, {x, 1, 0}}};
         snell_mesh mesh = {.vertices = &shapes[i], .vertex_count = 3, .triangle_count = i % 3 > 0};
-        assert_int_equal(snell_add_mesh(*state, &mesh, NULL), SNELL_OK);
+        assert_done(snell_add_mesh(*state, &mesh, NULL));
     }
-    snell_scene *scene = build(*state);
+    snell_scene *scene = build_scene(*state, NULL);
     for (uint32_t i = 0; i < COUNT; i++) {
         check_ids(drop_onto(scene, i + .25, .25), i % 3 ? i : SNELL_NONE, i % 3 ? 0 : SNELL_NONE);
     }
@@ -152,10 +146,10 @@ static void strides_skip_what_lies_between(void **state) {
         .vertices = VERTICES, .vertex_count = 3, .vertex_stride = 20, .triangle_count = 1};
     snell_sphere_set spheres = {.spheres = SPHERES, .count = 2, .stride = sizeof *SPHERES};
     snell_box_set boxes = {.boxes = BOXES, .count = 2, .stride = sizeof *BOXES};
-    assert_int_equal(snell_add_mesh(*state, &mesh, NULL), SNELL_OK);
-    assert_int_equal(snell_add_spheres(*state, &spheres, NULL), SNELL_OK);
-    assert_int_equal(snell_add_boxes(*state, &boxes, NULL), SNELL_OK);
-    snell_scene *scene = build(*state);
+    assert_done(snell_add_mesh(*state, &mesh, NULL));
+    assert_done(snell_add_spheres(*state, &spheres, NULL));
+    assert_done(snell_add_boxes(*state, &boxes, NULL));
+    snell_scene *scene = build_scene(*state, NULL);
     check_ids(drop_onto(scene, .25, .25), 0, 0);
     check_ids(drop_onto(scene, 8, 0), 1, 1);
     check_ids(drop_onto(scene, -3.5, .5), 2, 1);
@@ -178,16 +172,14 @@ static void bad_shapes_are_dropped_and_counted(void **state) {
                                       {{-4, 0, 0}, {-3, 1, INFINITY}},
                                       {{-4, 0, 0}, {-3, 1, 0}}};
     snell_mesh mesh = {.vertices = TRIANGLES, .vertex_count = 15, .triangle_count = 5};
-    assert_int_equal(snell_add_mesh(*state, &mesh, NULL), SNELL_OK);
-    assert_int_equal(
-        snell_add_spheres(*state, &(snell_sphere_set){.spheres = SPHERES, .count = 6}, NULL),
-        SNELL_OK);
-    assert_int_equal(snell_add_boxes(*state, &(snell_box_set){.boxes = BOXES, .count = 5}, NULL),
-                     SNELL_OK);
+    assert_done(snell_add_mesh(*state, &mesh, NULL));
+    assert_done(
+        snell_add_spheres(*state, &(snell_sphere_set){.spheres = SPHERES, .count = 6}, NULL));
+    assert_done(snell_add_boxes(*state, &(snell_box_set){.boxes = BOXES, .count = 5}, NULL));
     snell_build_options builds[MAX_BUILDS];
     for (size_t i = list_builds(true, builds); i-- > 0;) {
         snell_scene *scene = NULL;
-        assert_int_equal(snell_build(*state, &builds[i], &scene), SNELL_OK);
+        assert_done(snell_build(*state, &builds[i], &scene));
         snell_scene_info info = snell_describe(scene);
         assert_int_equal(info.primitives, 4);
         assert_int_equal(info.dropped, 12);
@@ -246,10 +238,10 @@ static void refused_geometry_changes_nothing(void **state) {
     assert_boxes_refused(count = SIZE_MAX, SNELL_OVER_LIMIT, "primitives");
 
     uint32_t id = 77;
-    assert_int_equal(snell_add_mesh(*state, &SQUARE, &id), SNELL_OK);
+    assert_done(snell_add_mesh(*state, &SQUARE, &id));
     assert_int_equal(id, 0);
     assert_mesh_refused(triangle_count = SNELL_MAX_PRIMITIVES - 1, SNELL_OVER_LIMIT, "primitives");
-    snell_scene *scene = build(*state);
+    snell_scene *scene = build_scene(*state, NULL);
     assert_int_equal(snell_describe(scene).primitives + snell_describe(scene).dropped, 2);
     snell_scene_destroy(scene);
 }
@@ -272,7 +264,7 @@ static void unsupported_build_options(void **state) {
                  {{.isa = (snell_isa)5}, "isa"},
                  {{.isa = foreign}, ""},
                  {{.reserved[15] = 1}, "reserved"}};
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    for (size_t i = 0; i < COUNT(cases); i++) {
         snell_scene *scene = NULL;
         assert_fails(snell_build(*state, &cases[i].options, &scene), SNELL_UNSUPPORTED,
                      cases[i].cause);
@@ -281,7 +273,7 @@ static void unsupported_build_options(void **state) {
 }
 
 static void null_arguments(void **state) {
-    snell_scene *scene = build(*state);
+    snell_scene *scene = build_scene(*state, NULL);
     snell_ray ray = {0};
     snell_hit hit = MISS;
     snell_surface surface;
@@ -311,14 +303,14 @@ static void null_arguments(void **state) {
 }
 
 static void refused_queries_write_nothing(void **state) {
-    assert_int_equal(snell_add_mesh(*state, &SQUARE, NULL), SNELL_OK);
-    snell_scene *scene = build(*state);
+    assert_done(snell_add_mesh(*state, &SQUARE, NULL));
+    snell_scene *scene = build_scene(*state, NULL);
     const snell_ray ray = make_ray((vec3){.25, .25, 10}, (vec3){0, 0, -1});
     const snell_ray rays[2] = {ray, ray};
     const snell_hit sound = drop_onto(scene, .25, .25);
     snell_surface surfaces[2] = {0};
     static const snell_query UNKNOWN[] = {{.flags = 8}, {.reserved[0] = 1}, {.reserved[15] = 1}};
-    for (size_t i = 0; i < COUNT_OF(UNKNOWN); i++) {
+    for (size_t i = 0; i < COUNT(UNKNOWN); i++) {
         const char *cause = UNKNOWN[i].flags ? "flag" : "reserved";
         snell_hit hit = MISS;
         bool occluded = false;
@@ -332,7 +324,7 @@ static void refused_queries_write_nothing(void **state) {
     }
     static const snell_hit FOREIGN[] = {
         {1, 0, 0, 2, 0, SNELL_NONE}, {1, 0, 0, 0, 1, SNELL_NONE}, {1, 0, 0, 0, 0, 0}};
-    for (size_t i = 0; i < COUNT_OF(FOREIGN); i++) {
+    for (size_t i = 0; i < COUNT(FOREIGN); i++) {
         const snell_hit hits[2] = {sound, FOREIGN[i]};
         assert_fails(snell_find_surfaces(scene, rays, hits, surfaces, 2, NULL), SNELL_BAD_ARGUMENT,
                      "1");
@@ -354,7 +346,7 @@ static void each_thread_has_its_own_error(void **state) {
     assert_int_equal(pthread_create(&thread, NULL, fail_on_another_thread, &started_clean), 0);
     assert_int_equal(pthread_join(thread, NULL), 0);
     assert_true(started_clean);
-    assert_int_equal(snell_add_mesh(*state, &SQUARE, NULL), SNELL_OK);
+    assert_done(snell_add_mesh(*state, &SQUARE, NULL));
     assert_contains(snell_last_error(), "flag");
 }
 

@@ -7,8 +7,8 @@ static void check_crossings(const snell_scene *scene, snell_ray ray, size_t coun
                             const float *expected) {
     snell_crossing_list *list = NULL;
     uint32_t counted = 0;
-    assert_ok(snell_count_crossings(scene, &ray, &counted, 1, NULL));
-    assert_ok(snell_list_crossings(scene, &ray, &list, 1, NULL));
+    assert_done(snell_count_crossings(scene, &ray, &counted, 1, NULL));
+    assert_done(snell_list_crossings(scene, &ray, &list, 1, NULL));
     assert_int_equal(counted, count);
     assert_int_equal(list->starts[1], count);
     for (size_t i = 0; i < count; i++) {
@@ -36,7 +36,7 @@ static void corners_and_diagonals_count_once(void **state) {
     check_crossings(scenes[1], (snell_ray){{1, 1, NAN}, 0, {0, 0, -1}, 9}, 0, NULL);
     check_crossings(scenes[2], make_ray((vec3){.25, .5, 0}, (vec3){0, 0, 1}), 2,
                     (float[]){100000, 100000.5F});
-    for (size_t i = 0; i < COUNT_OF(scenes); i++) {
+    for (size_t i = 0; i < COUNT(scenes); i++) {
         snell_scene_destroy(scenes[i]);
     }
 }
@@ -94,8 +94,8 @@ static void lattice_lines_enter_and_leave_in_turn(void **state) {
             rays[i].tmin = i < RAYS / 2 || rays[i].direction[2] == 0 ? -INFINITY : 0;
         }
         snell_crossing_list *list = NULL;
-        assert_ok(snell_count_crossings(scene, rays, counts, RAYS, NULL));
-        assert_ok(snell_list_crossings(scene, rays, &list, RAYS, NULL));
+        assert_done(snell_count_crossings(scene, rays, counts, RAYS, NULL));
+        assert_done(snell_list_crossings(scene, rays, &list, RAYS, NULL));
         for (size_t i = 0; i < RAYS; i++) {
             assert_int_equal(counts[i], list->starts[i + 1] - list->starts[i]);
             check_turns(list->crossings + list->starts[i], counts[i]);
@@ -121,7 +121,7 @@ static void their_number_has_no_cap(void **state) {
     for (snell_structure structure = SNELL_SAH; structure <= SNELL_GRID; structure++) {
         snell_scene *scene = must_build(&sheets, &(snell_build_options){.structure = structure});
         snell_crossing_list *list = NULL;
-        assert_ok(snell_list_crossings(scene, rays, &list, RAYS, NULL));
+        assert_done(snell_list_crossings(scene, rays, &list, RAYS, NULL));
         assert_int_equal(list->starts[RAYS], SHEETS * RAYS);
         for (size_t i = 0; i < (size_t)SHEETS * RAYS; i++) {
             assert_true(list->crossings[i].t == (double)(i % SHEETS + 1));
@@ -138,8 +138,8 @@ static void rays_from_inside_cross_an_odd_number_of_times(void **state) {
         trial test = start_large_trial(1, place, 20000, 30000);
         uint32_t *counts = must_allocate(test.count, sizeof *counts);
         snell_scene *scene = must_build(&test.shapes, &(snell_build_options){.quality = 2 * place});
-        assert_ok(snell_count_crossings(scene, test.rays, counts, test.count,
-                                        &(snell_query){.threads = 3}));
+        assert_done(snell_count_crossings(scene, test.rays, counts, test.count,
+                                          &(snell_query){.threads = 3}));
         for (size_t i = 0; i < test.count; i++) {
             assert_int_equal(counts[i] % 2, 1);
         }

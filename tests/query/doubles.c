@@ -33,7 +33,7 @@ static size_t check_ray(const wide_trial *test, const snell_scene *scene, snell_
     line.tmin = -INFINITY;
     line.tmax = INFINITY;
     snell_crossing_list *list = NULL;
-    assert_ok(snell_list_crossings64(scene, &line, &list, 1, NULL));
+    assert_done(snell_list_crossings64(scene, &line, &list, 1, NULL));
     size_t on_edge = 0;
     for (uint32_t id = 0; id < test->floats.shapes.triangle_count; id++) {
         const rational_meeting met = meet_rationally(test->corners + (size_t)9 * id, &ray);
@@ -74,7 +74,7 @@ static void check_rounded_ray(const wide_trial *test, const snell_scene *scene, 
         }
     }
     snell_hit hit;
-    assert_ok(snell_trace(scene, &ray, &hit, 1, NULL));
+    assert_done(snell_trace(scene, &ray, &hit, 1, NULL));
     assert_same_bits(hit.t, expected.t);
     assert_int_equal(hit.primitive, expected.primitive);
 }
@@ -83,7 +83,7 @@ static void hits_and_crossings_are_exact(void **state) {
     (void)state;
     size_t on_edge = 0;
     for (uint64_t seed = 0; seed < seed_count(); seed++) {
-        for (size_t i = 0; i < 2 * COUNT_OF(CHANGES); i++) {
+        for (size_t i = 0; i < 2 * COUNT(CHANGES); i++) {
             const soup_form form = (soup_form)((seed + i) % FORM_SPHERES);
             wide_trial test =
                 start_wide_trial(seed, form, CHANGES[i / 2], 24, 2 * (size_t)RUN_LENGTH);
@@ -102,7 +102,7 @@ static void hits_and_crossings_are_exact(void **state) {
 static void every_path_gives_the_same_bits(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < seed_count(); seed++) {
-        for (size_t i = 0; i < 3 * COUNT_OF(CHANGES); i++) {
+        for (size_t i = 0; i < 3 * COUNT(CHANGES); i++) {
             const wide_form change = CHANGES[i / 3];
             const soup_form form = i % 3 ? (soup_form)((seed + i) % FORM_MIXED) : FORM_MIXED;
             const bool is_slow = change.scale < 1e-20 || change.pace < 1e-20;
@@ -151,7 +151,7 @@ static void a_terrain_of_ten_kilometres_resolves_a_millimetre(void **state) {
         const snell_hit64 hit = trace_one(scene, down, NULL);
         assert_near(2000 - hit.t, from.x / 8 + (i % 2 ? 0.001 : 0), 1e-9);
         snell_surface surface;
-        assert_ok(snell_find_surfaces64(scene, &down, &hit, &surface, 1, NULL));
+        assert_done(snell_find_surfaces64(scene, &down, &hit, &surface, 1, NULL));
         assert_near(surface.position[2], corner.z + 2000 - hit.t, 1e-9);
         assert_true(surface.clearance < 1e-6);
         const snell_ray64 glancing = snell_spawn_ray64(&surface, (double[3]){1, 0, 0.1251});

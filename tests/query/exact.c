@@ -87,8 +87,8 @@ static void t_half_way_between_floats(void **state) {
     (void)state;
     static const int EXPONENTS[] = {-120, -60, -8, 0, 9, 57};
     static const int STEPS[] = {0, 1, 2, 0x555555, 0x7fffff};
-    for (size_t i = 0; i < COUNT_OF(EXPONENTS) * COUNT_OF(STEPS); i++) {
-        check_half_way(EXPONENTS[i / COUNT_OF(STEPS)], STEPS[i % COUNT_OF(STEPS)]);
+    for (size_t i = 0; i < COUNT(EXPONENTS) * COUNT(STEPS); i++) {
+        check_half_way(EXPONENTS[i / COUNT(STEPS)], STEPS[i % COUNT(STEPS)]);
     }
 }
 

@@ -31,7 +31,7 @@ static void opposed_squares_have_their_view_factor(void **state) {
         const snell_hit64 hit = trace_one(scene, ray, NULL);
         const snell_site site = {hit.u,        hit.v,        hit.primitive,
                                  hit.geometry, hit.instance, SNELL_FRONT};
-        assert_ok(snell_safe_origins64(scene, &site, points[i], normals[i], 1, NULL));
+        assert_done(snell_safe_origins64(scene, &site, points[i], normals[i], 1, NULL));
     }
     for (int about_normals = 0; about_normals < 2; about_normals++) {
         double *directions = spiral_of_directions(DIRECTIONS, about_normals);
@@ -45,7 +45,7 @@ static void opposed_squares_have_their_view_factor(void **state) {
             .flags = SNELL_EXPOSURE_COSINE | (about_normals ? SNELL_EXPOSURE_ABOUT_NORMALS : 0)};
         double sky[POINTS];
         double landed[POINTS][2];
-        assert_ok(snell_find_exposure(scene, &exposure, sky, *landed, NULL));
+        assert_done(snell_find_exposure(scene, &exposure, sky, *landed, NULL));
         const double whole = DIRECTIONS / (about_normals ? 2.0 : 4.0);
         double mean = 0;
         for (int i = 0; i < POINTS; i++) {
@@ -82,13 +82,13 @@ static void sums_equal_those_of_single_rays(void **state) {
                                *directions, weights, .direction_count = DIRECTIONS};
     double sums[2][POINTS];
     for (unsigned i = 0; i < 2; i++) {
-        assert_ok(snell_find_exposure(scenes[i], &exposure, sums[i], NULL,
-                                      &(snell_query){1 + 4 * i, .max_distance = 3}));
+        assert_done(snell_find_exposure(scenes[i], &exposure, sums[i], NULL,
+                                        &(snell_query){1 + 4 * i, .max_distance = 3}));
     }
     assert_memory_equal(sums[0], sums[1], sizeof sums[0]);
     exposure.point_count = 3;
-    assert_ok(snell_find_exposure(scenes[0], &exposure, sums[1], NULL,
-                                  &(snell_query){.max_distance = 3}));
+    assert_done(snell_find_exposure(scenes[0], &exposure, sums[1], NULL,
+                                    &(snell_query){.max_distance = 3}));
     assert_memory_equal(sums[0], sums[1], sizeof sums[0]);
     for (int i = 0; i < POINTS; i++) {
         double sum = 0;
@@ -156,7 +156,7 @@ static void fans_agree_with_brute_force(void **state) {
         for (int i = 0; i < 2; i++) {
             const snell_query query = {.max_distance =
                                            round % 7 < 2 ? 3 * changes[round % 4].scale : 0};
-            assert_ok(snell_find_exposure(scenes[i], &exposure, sums[i], NULL, &query));
+            assert_done(snell_find_exposure(scenes[i], &exposure, sums[i], NULL, &query));
             snell_scene_destroy(scenes[i]);
         }
         assert_memory_equal(sums[0], sums[1], sizeof sums[0]);
@@ -169,8 +169,8 @@ static void check_site(const snell_scene *scene, snell_site site, double size, r
     double origin[3];
     double normal[3];
     float narrow[3];
-    assert_ok(snell_safe_origins64(scene, &site, origin, normal, 1, NULL));
-    assert_ok(snell_safe_origins(scene, &site, narrow, NULL, 1, NULL));
+    assert_done(snell_safe_origins64(scene, &site, origin, normal, 1, NULL));
+    assert_done(snell_safe_origins(scene, &site, narrow, NULL, 1, NULL));
     const vec3 outward = vec3_along(vec3_from_doubles(normal), random_direction(random), 0.9);
     for (int in_floats = 0; in_floats < 2; in_floats++) {
         const vec3 start = in_floats ? vec3_from_floats(narrow) : vec3_from_doubles(origin);
@@ -196,7 +196,7 @@ static void safe_origins_clear_flat_neighbours(void **state) {
         snell_scene *scene = scene_of(square, NULL);
         if (round % 2) {
             snell_builder *builder = new_builder();
-            assert_ok(snell_add_instance(
+            assert_done(snell_add_instance(
                 builder, scene,
                 (double[12]){0.6, 0.8, 0, 900 * size, 1.6, -1.2, 0, 0, 0, 0.1, 1, 0}, NULL));
             snell_scene_destroy(scene);
@@ -217,13 +217,13 @@ static void a_sensor_on_a_diagonal_of_a_cube(void **state) {
     add_sphere(&shapes, (vec3){9, 9, 9}, 1);
     snell_scene *scene = scene_of(shapes, NULL);
     snell_nearest found;
-    assert_ok(snell_find_nearest(scene, (double[3]){1, 1, 2}, &found, 1, NULL));
+    assert_done(snell_find_nearest(scene, (double[3]){1, 1, 2}, &found, 1, NULL));
     snell_site site = {found.u,        found.v,        found.primitive,
                        found.geometry, found.instance, SNELL_FRONT};
     snell_ray up = {.direction = {0, 0, 1}, .tmax = INFINITY};
     bool occluded = true;
-    assert_ok(snell_safe_origins(scene, &site, up.origin, NULL, 1, NULL));
-    assert_ok(snell_occluded(scene, &up, &occluded, 1, NULL));
+    assert_done(snell_safe_origins(scene, &site, up.origin, NULL, 1, NULL));
+    assert_done(snell_occluded(scene, &up, &occluded, 1, NULL));
     assert_false(occluded);
     assert_near(up.origin[2], 2, 1e-5);
     site.u = 1.5F;

@@ -107,7 +107,7 @@ static void check_mode(mode chosen) {
     snell_build_options builds[MAX_BUILDS];
     size_t build_count = list_builds(true, builds);
     for (size_t i = 0; i < build_count; i++) {
-        soup_place place = PLACES[(i + i / COUNT_OF(PLACES)) % COUNT_OF(PLACES)];
+        soup_place place = PLACES[(i + i / COUNT(PLACES)) % COUNT(PLACES)];
         trial test = start_hard_trial(i, FORM_MIXED, place, 40, (size_t)4 * RUN_LENGTH);
         test.shapes.triangles[1].corners[1][1] = __builtin_nansf("");
         test.rays[1].direction[1] = __builtin_nansf("");
@@ -148,7 +148,7 @@ static void threads_under_another_mode(void **state) {
     (void)state;
     trial test = start_large_trial(0, PLACE_RESCALED, 60000, 40000);
     snell_scene *scene = must_build(&test.shapes, NULL);
-    assert_int_equal(snell_trace(scene, test.rays, test.expected, test.count, NULL), SNELL_OK);
+    assert_done(snell_trace(scene, test.rays, test.expected, test.count, NULL));
     snell_scene_destroy(scene);
     snell_hit *hits = must_allocate(test.count, sizeof *hits);
     fesetround(FE_UPWARD);

@@ -191,7 +191,7 @@ static void pin_interval(rng *random, snell_ray *ray, const triangle *shape, boo
 void spoil_ray(rng *random, snell_ray *ray) {
     const float beyond[] = {NAN, INFINITY, -INFINITY, -FLT_MAX,
                             nextafterf(SNELL_MAX_COORDINATE, INFINITY)};
-    float value = beyond[random_below(random, COUNT_OF(beyond))];
+    float value = beyond[random_below(random, COUNT(beyond))];
     size_t axis = random_below(random, 3);
     switch (random_below(random, 6)) {
     case 0:

@@ -83,7 +83,7 @@ static void every_request_fails_in_turn(void **state) {
             const snell_status status = do_everything(&own, &test, structure);
             assert_int_equal(own.held, 0);
             if (own.requests <= failing) {
-                assert_ok(status);
+                assert_done(status);
                 assert_true(failing > 30);
                 break;
             }
@@ -103,7 +103,7 @@ static void the_limit_is_the_peak(void **state) {
     for (snell_structure structure = SNELL_SAH; structure <= SNELL_BRUTE_FORCE; structure++) {
         bank own = {.failing = -1};
         snell_builder *builder = NULL;
-        assert_ok(snell_builder_create_with(&(snell_allocator){lend, take_back, &own}, &builder));
+        assert_done(snell_builder_create_with(&(snell_allocator){lend, take_back, &own}, &builder));
         add_triangles(builder, globe.triangles, SNELL_FLOAT, globe.triangle_count);
         const long before = own.held;
         snell_build_options options = {structure, .threads = 1};
@@ -144,7 +144,7 @@ static void builds_report_progress_and_can_be_cancelled(void **state) {
     soup globe = make_hard_soup(&random, FORM_GLOBE, PLACE_AS_MADE, 100000);
     bank memory = {.failing = -1};
     snell_builder *builder = NULL;
-    assert_ok(snell_builder_create_with(&(snell_allocator){lend, take_back, &memory}, &builder));
+    assert_done(snell_builder_create_with(&(snell_allocator){lend, take_back, &memory}, &builder));
     add_triangles(builder, globe.triangles, SNELL_FLOAT, globe.triangle_count);
     const long before = memory.held;
     const snell_build_options builds[] = {
@@ -153,9 +153,9 @@ static void builds_report_progress_and_can_be_cancelled(void **state) {
         {.structure = SNELL_KD_TREE},     {.structure = SNELL_GRID},
         {.structure = SNELL_BRUTE_FORCE}, {.branches = 2}};
     const double cancel_from[] = {2, 0, 0.08, 0.12, 0.4, 0.85, 1};
-    for (size_t i = 0; i < COUNT_OF(builds) * COUNT_OF(cancel_from); i++) {
-        listener own = {pthread_self(), cancel_from[i % COUNT_OF(cancel_from)], .in_order = true};
-        snell_build_options options = builds[i / COUNT_OF(cancel_from)];
+    for (size_t i = 0; i < COUNT(builds) * COUNT(cancel_from); i++) {
+        listener own = {pthread_self(), cancel_from[i % COUNT(cancel_from)], .in_order = true};
+        snell_build_options options = builds[i / COUNT(cancel_from)];
         options.threads = own.cancel_from > 1 ? 1 : 1 + i % 2;
         options.progress = hear;
         options.progress_context = &own;

@@ -59,10 +59,10 @@ static void many_threads_query_at_once(void **state) {
     assert_int_equal(pthread_attr_init(&attributes), 0);
     assert_int_equal(pthread_attr_setstacksize(&attributes, STACK_BYTES), 0);
     pthread_t threads[4];
-    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+    for (size_t i = 0; i < COUNT(threads); i++) {
         assert_int_equal(pthread_create(&threads[i], &attributes, query_on_thread, *state), 0);
     }
-    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+    for (size_t i = 0; i < COUNT(threads); i++) {
         void *result = NULL;
         assert_int_equal(pthread_join(threads[i], &result), 0);
         assert_non_null(result);
@@ -173,13 +173,13 @@ static snell_scene *build_fenced(const soup *shapes, const snell_build_options *
     snell_box_set boxes = {.boxes = copies[3].data, .count = shapes->box_count};
     snell_builder *builder = NULL;
     snell_scene *scene = NULL;
-    assert_int_equal(snell_builder_create(&builder), SNELL_OK);
-    assert_int_equal(snell_add_spheres(builder, &spheres, NULL), SNELL_OK);
-    assert_int_equal(snell_add_mesh(builder, &mesh, NULL), SNELL_OK);
-    assert_int_equal(snell_add_boxes(builder, &boxes, NULL), SNELL_OK);
-    assert_int_equal(snell_build(builder, options, &scene), SNELL_OK);
+    assert_done(snell_builder_create(&builder));
+    assert_done(snell_add_spheres(builder, &spheres, NULL));
+    assert_done(snell_add_mesh(builder, &mesh, NULL));
+    assert_done(snell_add_boxes(builder, &boxes, NULL));
+    assert_done(snell_build(builder, options, &scene));
     snell_builder_destroy(builder);
-    remove_fences(copies, COUNT_OF(copies));
+    remove_fences(copies, COUNT(copies));
     free(indices);
     return scene;
 }
@@ -198,10 +198,8 @@ static void query_fenced(trial test, const snell_scene *scene, bool at_end, size
         snl_query_with_kernel(scene, rays, NULL, copies[2].data, test.count, kernel, &tally);
         check_answers(&test, copies[1].data, copies[2].data, "between unreadable pages");
     }
-    assert_int_equal(
-        snell_find_surfaces(scene, rays, copies[1].data, copies[3].data, test.count, NULL),
-        SNELL_OK);
-    remove_fences(copies, COUNT_OF(copies));
+    assert_done(snell_find_surfaces(scene, rays, copies[1].data, copies[3].data, test.count, NULL));
+    remove_fences(copies, COUNT(copies));
 }
 
 static void nothing_is_touched_outside_an_array(void **state) {
@@ -217,7 +215,7 @@ static void nothing_is_touched_outside_an_array(void **state) {
         bool at_end = build % 2;
         snell_scene *scene = build_fenced(&test.shapes, &builds[build / 2], at_end);
         trial some = test;
-        for (size_t i = 0; i < COUNT_OF(COUNTS); i++) {
+        for (size_t i = 0; i < COUNT(COUNTS); i++) {
             some.count = COUNTS[i];
             query_fenced(some, scene, at_end, 0);
         }

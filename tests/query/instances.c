@@ -9,7 +9,7 @@ static snell_scene *place(snell_scene *part, const double (*matrices)[12], size_
     snell_builder *builder = new_builder();
     for (uint32_t i = 0; i < count; i++) {
         uint32_t id = SNELL_NONE;
-        assert_ok(snell_add_instance(builder, part, matrices[i], &id));
+        assert_done(snell_add_instance(builder, part, matrices[i], &id));
         assert_int_equal(id, i);
     }
     snell_scene_destroy(part);
@@ -27,10 +27,10 @@ static void a_mirror_keeps_the_outside_out(void **state) {
     const snell_ray ray = make_ray((vec3){-.5, .25, 3}, (vec3){0, 0, -1});
     snell_hit hit;
     snell_surface surface;
-    assert_ok(snell_trace(scene, &ray, &hit, 1, &(snell_query){.flags = SNELL_CULL_BACK_FACES}));
+    assert_done(snell_trace(scene, &ray, &hit, 1, &(snell_query){.flags = SNELL_CULL_BACK_FACES}));
     assert_same_bits(hit.t, 2.5);
     assert_int_equal(hit.instance, 0);
-    assert_ok(snell_find_surfaces(scene, &ray, &hit, &surface, 1, NULL));
+    assert_done(snell_find_surfaces(scene, &ray, &hit, &surface, 1, NULL));
     for (int axis = 0; axis < 3; axis++) {
         assert_near(surface.normal[axis], axis ? 2.0 / 3 : -1.0 / 3, 1e-7);
     }
@@ -49,13 +49,13 @@ static void a_seam_does_not_leak(void **state) {
                                make_ray((vec3){1, .5, 1}, (vec3){0, 0, -1})};
     snell_hit hits[2];
     uint32_t counts[2];
-    assert_ok(snell_trace(scene, rays, hits, 2, NULL));
-    assert_ok(snell_count_crossings(scene, rays, counts, 2, NULL));
+    assert_done(snell_trace(scene, rays, hits, 2, NULL));
+    assert_done(snell_count_crossings(scene, rays, counts, 2, NULL));
     assert_same_bits(hits[0].t, .2F);
     assert_int_equal(hits[1].instance, 0);
     assert_memory_equal(counts, ((uint32_t[]){1, 1}), sizeof counts);
     snell_mesh_report report;
-    assert_ok(snell_check_meshes(scene, &report));
+    assert_done(snell_check_meshes(scene, &report));
     assert_int_equal(report.open_edges, 8);
     snell_scene_destroy(scene);
 }
@@ -66,8 +66,8 @@ static void distances_are_the_outer_scenes(void **state) {
     snell_scene *scene = place(scene_of(make_cube(), NULL), stretch, 1);
     for (snell_inside_rule rule = SNELL_EVEN_ODD; rule <= SNELL_WINDING_NUMBER; rule++) {
         double distance = 0;
-        assert_ok(snell_signed_distance(scene, (double[3]){3, 1, 1}, &distance, 1,
-                                        &(snell_query){.inside = rule}));
+        assert_done(snell_signed_distance(scene, (double[3]){3, 1, 1}, &distance, 1,
+                                          &(snell_query){.inside = rule}));
         assert_near(distance, -1, 1e-15);
     }
     assert_same_bits(snell_describe(scene).upper[0], 20);
@@ -84,7 +84,7 @@ static void distances_are_the_outer_scenes(void **state) {
     snell_scene_destroy(scene);
     scene =
         place(scene_of(ball, NULL), (const double[1][12]){{0, 3, 0, 5, 3, 0, 0, 0, 0, 0, 3, 0}}, 1);
-    assert_ok(snell_find_nearest(scene, (double[3]){5, 7, 0}, &found, 1, NULL));
+    assert_done(snell_find_nearest(scene, (double[3]){5, 7, 0}, &found, 1, NULL));
     assert_near(found.distance, 4, 1e-15);
     assert_near(found.point[1], 3, 1e-15);
     snell_scene_destroy(scene);
@@ -129,8 +129,8 @@ static void exact_placements_equal_the_flat_scene(void **state) {
     static snell_hit hits[2][RAYS];
     static uint32_t counts[2][RAYS];
     for (int i = 0; i < 2; i++) {
-        assert_ok(snell_trace(scenes[i], rays, hits[i], RAYS, NULL));
-        assert_ok(snell_count_crossings(scenes[i], rays, counts[i], RAYS, NULL));
+        assert_done(snell_trace(scenes[i], rays, hits[i], RAYS, NULL));
+        assert_done(snell_count_crossings(scenes[i], rays, counts[i], RAYS, NULL));
         assert_int_equal(snell_describe(scenes[i]).primitives, COPIES * each);
         snell_scene_destroy(scenes[i]);
     }
@@ -177,7 +177,7 @@ static void every_path_gives_the_same_bits(void **state) {
             if (i > 0) {
                 random_matrix(&random, round % 4, center, matrix);
             }
-            assert_ok(snell_add_instance(outer.builder, parts[i % 2], matrix, NULL));
+            assert_done(snell_add_instance(outer.builder, parts[i % 2], matrix, NULL));
         }
         check_every_build(outer.builder, outer.rays, outer.floats.count, NULL, outer.floats.name);
         snell_scene_destroy(parts[0]);
@@ -206,9 +206,9 @@ static void bad_placements_are_refused(void **state) {
     assert_fails(snell_set_instance_mask(builder, 0, 1), SNELL_BAD_ARGUMENT, "instance 0");
 
     snell_scene *empty = scene_of((soup){0}, NULL);
-    assert_ok(snell_add_instance(builder, empty, *same, NULL));
-    assert_ok(snell_add_instance(builder, cube,
-                                 (double[12]){1e-20, 0, 0, 0, 0, 1e9, 0, 0, 0, 0, 1e-9}, NULL));
+    assert_done(snell_add_instance(builder, empty, *same, NULL));
+    assert_done(snell_add_instance(builder, cube,
+                                   (double[12]){1e-20, 0, 0, 0, 0, 1e9, 0, 0, 0, 0, 1e-9}, NULL));
     snell_scene *scene = build_scene(builder, NULL);
     assert_int_equal(snell_describe(scene).primitives, 12);
     assert_int_equal(snell_describe(scene).dropped, 0);
@@ -216,7 +216,7 @@ static void bad_placements_are_refused(void **state) {
                 1e-12);
     snell_builder_destroy(builder);
     snell_scene *const all[] = {cube, nested, empty, scene};
-    for (size_t i = 0; i < COUNT_OF(all); i++) {
+    for (size_t i = 0; i < COUNT(all); i++) {
         snell_scene_destroy(all[i]);
     }
 }
@@ -230,7 +230,7 @@ static void ten_thousand_take_under_ten_megabytes(void **state) {
     for (size_t i = 0; i < COPIES; i++) {
         double matrix[12];
         random_matrix(&random, 0, random_in_cube(&random, 500), matrix);
-        assert_ok(snell_add_instance(builder, part, matrix, NULL));
+        assert_done(snell_add_instance(builder, part, matrix, NULL));
     }
     snell_scene *scene = build_scene(builder, &(snell_build_options){.memory_limit = 10000000});
     assert_int_equal(snell_describe(scene).primitives, COPIES * snell_describe(part).primitives);

@@ -58,7 +58,7 @@ static void each_number(oracle *judge, void (*action)(mpz_ptr)) {
     each_in_line(&judge->ray, action);
     mpz_ptr scratch[] = {judge->weights[0], judge->weights[1], judge->weights[2], judge->total,
                          judge->distance,   judge->quotient,   judge->remainder,  judge->divisor};
-    for (size_t i = 0; i < COUNT_OF(scratch); i++) {
+    for (size_t i = 0; i < COUNT(scratch); i++) {
         action(scratch[i]);
     }
 }

@@ -132,7 +132,7 @@ void expect_oracle(trial *test, coverage *seen) {
 void expect_brute_force(trial *test) {
     snell_scene *scene =
         must_build(&test->shapes, &(snell_build_options){.structure = SNELL_BRUTE_FORCE});
-    assert_int_equal(snell_trace(scene, test->rays, test->expected, test->count, NULL), SNELL_OK);
+    assert_done(snell_trace(scene, test->rays, test->expected, test->count, NULL));
     snell_scene_destroy(scene);
 }
 
@@ -156,7 +156,7 @@ size_t list_builds(bool with_brute_force, snell_build_options builds[MAX_BUILDS]
             {SNELL_MEDIAN, .isa = isa, .branches = 2, .leaf_size = 11},
             {SNELL_KD_TREE, .isa = isa, .branches = 2, .leaf_size = 1, .max_depth = 12},
             {SNELL_GRID, .isa = isa, .grid_cells = {4, 8, 2}}};
-        for (size_t i = isa % 2; i < COUNT_OF(for_study); i += 2) {
+        for (size_t i = isa % 2; i < COUNT(for_study); i += 2) {
             builds[count++] = for_study[i];
         }
         if (with_brute_force) {
@@ -168,9 +168,7 @@ size_t list_builds(bool with_brute_force, snell_build_options builds[MAX_BUILDS]
 
 snell_scene *must_build(const soup *shapes, const snell_build_options *options) {
     snell_scene *scene = NULL;
-    if (build_soup(shapes, options, &scene) != SNELL_OK) {
-        fail_msg("%s", snell_last_error());
-    }
+    assert_done(build_soup(shapes, options, &scene));
     return scene;
 }
 
@@ -195,8 +193,8 @@ static void *unanswered(size_t count, size_t size) {
 void check_queries(const trial *test, const snell_scene *scene, const snell_query *query) {
     snell_hit *hits = unanswered(test->count, sizeof *hits);
     bool *occluded = unanswered(test->count, sizeof *occluded);
-    assert_int_equal(snell_trace(scene, test->rays, hits, test->count, query), SNELL_OK);
-    assert_int_equal(snell_occluded(scene, test->rays, occluded, test->count, query), SNELL_OK);
+    assert_done(snell_trace(scene, test->rays, hits, test->count, query));
+    assert_done(snell_occluded(scene, test->rays, occluded, test->count, query));
     check_answers(test, hits, occluded, "one batch");
     free(hits);
     free(occluded);

@@ -5,7 +5,7 @@
 #include "hard_rays.h"
 #include "oracle.h"
 #include "query/batch.h"
-#include "support/check.h"
+#include "support/status.h"
 
 /* A soup, rays, and what they must hit. */
 typedef struct trial {

@@ -8,8 +8,8 @@ static double signed_distance(const snell_scene *scene, vec3 at, snell_query que
     const double point[3] = {at.x, at.y, at.z};
     double distance = NAN;
     bool inside = false;
-    assert_ok(snell_signed_distance(scene, point, &distance, 1, &query));
-    assert_ok(snell_contains(scene, point, &inside, 1, &query));
+    assert_done(snell_signed_distance(scene, point, &distance, 1, &query));
+    assert_done(snell_contains(scene, point, &inside, 1, &query));
     assert_int_equal(inside, distance <= 0);
     return distance;
 }
@@ -51,9 +51,9 @@ static void lattice_solids_are_known_exactly(void **state) {
         bool inside[POINTS];
         double distances[POINTS];
         snell_nearest nearest[POINTS];
-        assert_ok(snell_contains(scene, *points, inside, POINTS, &query));
-        assert_ok(snell_signed_distance(scene, *points, distances, POINTS, &query));
-        assert_ok(snell_find_nearest(scene, *points, nearest, POINTS, &query));
+        assert_done(snell_contains(scene, *points, inside, POINTS, &query));
+        assert_done(snell_signed_distance(scene, *points, distances, POINTS, &query));
+        assert_done(snell_find_nearest(scene, *points, nearest, POINTS, &query));
         for (int i = 0; i < POINTS; i++) {
             const double to_full = distance_to_voxels(&solid, points[i], true);
             assert_int_equal(inside[i], to_full == 0);
@@ -85,7 +85,7 @@ static void nearest_points_of_triangles_are_optimal(void **state) {
         snell_scene *scene = build_scene(builder, NULL);
         const vec3 point = random_in_cube(&random, i % 2 ? 0.5 : 3);
         snell_nearest found;
-        assert_ok(
+        assert_done(
             snell_find_nearest(scene, (double[3]){point.x, point.y, point.z}, &found, 1, NULL));
         const vec3 nearest = vec3_from_doubles(found.point);
         const vec3 weighed = vec3_along(vec3_along(at[0], vec3_sub(at[1], at[0]), found.u),
@@ -140,7 +140,7 @@ static void overlaps_and_solids(void **state) {
 static void check_report(const snell_scene *scene, size_t open, size_t miswound,
                          size_t duplicates) {
     snell_mesh_report report;
-    assert_ok(snell_check_meshes(scene, &report));
+    assert_done(snell_check_meshes(scene, &report));
     assert_int_equal(report.open_edges, open);
     assert_int_equal(report.miswound_edges, miswound);
     assert_int_equal(report.duplicate_faces, duplicates);
@@ -229,7 +229,7 @@ static void winding_numbers_of_a_scan_with_holes(void **state) {
         snell_scene *scene =
             must_build(&globe, &(snell_build_options){other ? SNELL_KD_TREE : SNELL_SAH,
                                                       .isa = (snell_isa)other});
-        assert_ok(snell_winding_numbers(scene, *points, numbers[other], POINTS, NULL));
+        assert_done(snell_winding_numbers(scene, *points, numbers[other], POINTS, NULL));
         snell_scene_destroy(scene);
     }
     assert_memory_equal(numbers[0], numbers[1], sizeof numbers[0]);
@@ -248,7 +248,7 @@ static void winding_numbers_of_a_scan_with_holes(void **state) {
     soup open_box = make_cube();
     open_box.triangle_count = 10;
     snell_scene *scene = scene_of(open_box, NULL);
-    assert_ok(snell_winding_numbers(scene, (double[3]){1, 1, 1}, *numbers, 1, NULL));
+    assert_done(snell_winding_numbers(scene, (double[3]){1, 1, 1}, *numbers, 1, NULL));
     assert_near(**numbers, 5.0 / 6, 1e-12);
     snell_scene_destroy(scene);
 }

@@ -50,7 +50,7 @@ static void refits_of_refits(void **state) {
         for (size_t frame = 0; frame < (scene->layout == SNL_EIGHT_WIDE ? 5 : 1); frame++) {
             stir(&random, &test, original, frame == 3 ? 2 : 12);
             snell_scene *next = NULL;
-            assert_ok(snell_refit(scene, test.builder, NULL, &next));
+            assert_done(snell_refit(scene, test.builder, NULL, &next));
             assert_int_equal(snell_describe(next).structure, snell_describe(scene).structure);
             snell_scene_destroy(scene);
             scene = next;
@@ -85,12 +85,12 @@ static void a_large_mesh_and_its_instances_move(void **state) {
         add_triangles(builder, numbers, SNELL_FLOAT, test.shapes.triangle_count);
         for (int i = 0; i < COPIES; i++) {
             const vec3 at = random_in_cube(&random, 4);
-            assert_ok(snell_add_instance(
+            assert_done(snell_add_instance(
                 builder, part, (double[12]){.3, 0, 0, at.x, 0, .3, 0, at.y, 0, 0, .3, at.z}, NULL));
         }
         const snell_build_options options = {.quality = SNELL_FAST_TRACE, .threads = 3};
-        assert_ok(frame ? snell_refit(scenes[0], builder, &options, &scenes[1])
-                        : snell_build(builder, &options, &scenes[0]));
+        assert_done(frame ? snell_refit(scenes[0], builder, &options, &scenes[1])
+                          : snell_build(builder, &options, &scenes[0]));
         check_refit(scenes[frame], builder, rays, RAYS / 8, "a globe");
         snell_builder_destroy(builder);
     }

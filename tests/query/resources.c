@@ -81,10 +81,9 @@ static void small_batches_need_neither(void **state) {
     assert_true(requests > 0);
     requests = system_calls = 0;
     for (size_t count = 1; count <= LARGEST; count *= 2) {
-        assert_int_equal(snell_trace(scene, test.rays, test.expected, count, NULL), SNELL_OK);
-        assert_int_equal(snell_occluded(scene, test.rays, occluded, count, NULL), SNELL_OK);
-        assert_int_equal(
-            snell_find_surfaces(scene, test.rays, test.expected, surfaces, count, NULL), SNELL_OK);
+        assert_done(snell_trace(scene, test.rays, test.expected, count, NULL));
+        assert_done(snell_occluded(scene, test.rays, occluded, count, NULL));
+        assert_done(snell_find_surfaces(scene, test.rays, test.expected, surfaces, count, NULL));
     }
     assert_int_equal(requests, 0);
     assert_int_equal(system_calls, 0);

@@ -29,10 +29,10 @@ static void a_ray_on_a_surface_skips_it_by_id(void **state) {
     snell_ray rays[2] = {make_ray(ABOVE, DOWN), make_ray((vec3){1, .5, 5}, DOWN)};
     snell_hit first[2];
     snell_hit second[2];
-    assert_ok(snell_trace(scene, rays, first, 2, NULL));
+    assert_done(snell_trace(scene, rays, first, 2, NULL));
     rays[0].origin[2] = rays[1].origin[2] = 2;
     snell_query query = {.skip = (const snell_id *)&first->primitive, sizeof *first};
-    assert_ok(snell_trace(scene, rays, second, 2, &query));
+    assert_done(snell_trace(scene, rays, second, 2, &query));
     assert_same_bits(second[0].t, 2);
     assert_same_bits(second[1].t, 2);
     query.skip_stride = 8;
@@ -46,26 +46,26 @@ static void masks_need_a_bit_in_common(void **state) {
     snell_builder *builder = new_builder();
     add_triangles(builder, sheets[0], SNELL_FLOAT, 1);
     add_triangles(builder, sheets[1], SNELL_FLOAT, 1);
-    assert_ok(snell_set_geometry_mask(builder, 0, 1));
-    assert_ok(snell_set_geometry_mask(builder, 1, 6));
+    assert_done(snell_set_geometry_mask(builder, 0, 1));
+    assert_done(snell_set_geometry_mask(builder, 1, 6));
     assert_fails(snell_set_geometry_mask(builder, 2, 1), SNELL_BAD_ARGUMENT, "geometry 2");
     snell_scene *part = build_scene(builder, NULL);
-    assert_ok(
+    assert_done(
         snell_add_instance(builder, part, (double[12]){1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 2}, NULL));
-    assert_ok(snell_set_instance_mask(builder, 0, 4));
+    assert_done(snell_set_instance_mask(builder, 0, 4));
     snell_scene *scene = build_scene(builder, NULL);
     const struct {
         uint32_t mask;
         double t;
     } cases[] = {{0, 2}, {1, 4}, {2, 5}, {4, 3}, {5, 3}, {8, INFINITY}};
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    for (size_t i = 0; i < COUNT(cases); i++) {
         const snell_query shared = {.mask = cases[i].mask};
         const snell_query each = {.masks = &cases[i].mask, .mask = 1};
         assert_same_bits(trace_one(scene, ray_between(ABOVE, DOWN), &shared).t, cases[i].t);
         assert_same_bits(trace_one(scene, ray_between(ABOVE, DOWN), &each).t,
                          i ? cases[i].t : INFINITY);
         snell_nearest found;
-        assert_ok(
+        assert_done(
             snell_find_nearest(scene, (double[3]){ABOVE.x, ABOVE.y, ABOVE.z}, &found, 1, &shared));
         assert_near(found.distance, cases[i].t, 1e-14);
     }
@@ -95,8 +95,8 @@ static void a_filter_leaves_the_first_hit_that_it_accepts(void **state) {
             vec3_add((vec3){0, 0, 1}, random_in_cube(&random, i % 512 < 256 ? 0.3 : 0.01)));
     }
     snell_crossing_list *list = NULL;
-    assert_ok(snell_list_crossings(scene, rays, &list, RAYS, NULL));
-    assert_ok(snell_trace(scene, rays, hits, RAYS, &(snell_query){.filter = is_opaque}));
+    assert_done(snell_list_crossings(scene, rays, &list, RAYS, NULL));
+    assert_done(snell_trace(scene, rays, hits, RAYS, &(snell_query){.filter = is_opaque}));
     size_t rejected = 0;
     for (size_t i = 0; i < RAYS; i++) {
         size_t at = list->starts[i];
@@ -119,13 +119,13 @@ static void every_path_follows_the_rules_alike(void **state) {
         const soup_form form = round % 2 ? FORM_MIXED : (soup_form)(round / 2 % FORM_COUNT);
         wide_trial test =
             start_wide_trial(round, form, (wide_form){round % 3 ? 1 : 0.3, {0, 0, 0}, 1}, 80, RAYS);
-        assert_ok(snell_set_geometry_mask(test.builder, 0, 3));
+        assert_done(snell_set_geometry_mask(test.builder, 0, 3));
         snell_scene *part = build_scene(test.builder, NULL);
-        assert_ok(snell_trace64(part, test.rays, first, RAYS, NULL));
+        assert_done(snell_trace64(part, test.rays, first, RAYS, NULL));
         if (round % 4 > 1) {
-            assert_ok(snell_add_instance(test.builder, part,
-                                         (double[12]){0, 1, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0}, NULL));
-            assert_ok(snell_set_instance_mask(test.builder, 0, 6));
+            assert_done(snell_add_instance(test.builder, part,
+                                           (double[12]){0, 1, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0}, NULL));
+            assert_done(snell_set_instance_mask(test.builder, 0, 6));
         }
         for (uint32_t i = 0; i < RAYS; i++) {
             masks[i] = i % 8;

@@ -23,7 +23,7 @@ static void triangle_values(void **state) {
 
     t = u = v = UNTOUCHED;
     const float refused[3][3] = {{NAN, 1, 0}, {0, INFINITY, 0}, {0, 2e18F, 0}};
-    for (size_t i = 0; i < COUNT_OF(refused); i++) {
+    for (size_t i = 0; i < COUNT(refused); i++) {
         assert_false(
             snell_intersect_triangle(&ray, corners[0], corners[1], refused[i], &t, &u, &v));
     }
@@ -75,7 +75,7 @@ static void sphere_values(void **state) {
     check_roots(make_ray((vec3){2, 0, 0}, (vec3){0, 0, 1}), (snell_sphere){{0, 0, 10000}, 1}, 0, 0,
                 0);
     static const float REFUSED_RADII[] = {0, -1, NAN, INFINITY, 2e18F};
-    for (size_t i = 0; i < COUNT_OF(REFUSED_RADII); i++) {
+    for (size_t i = 0; i < COUNT(REFUSED_RADII); i++) {
         check_roots(make_ray(ZERO, ALONG_X), (snell_sphere){{3, 0, 0}, REFUSED_RADII[i]}, 0, 0, 0);
     }
 }
@@ -179,7 +179,7 @@ static void box_values(void **state) {
                                         {{2, NAN, -2}, {5, 2, 2}},
                                         {{2, -2, -2}, {INFINITY, 2, 2}},
                                         {{2, -2, -2}, {2e18F, 2, 2}}};
-    for (size_t i = 0; i < COUNT_OF(REFUSED); i++) {
+    for (size_t i = 0; i < COUNT(REFUSED); i++) {
         check_interval(make_ray(ZERO, ALONG_X), REFUSED[i], false, 0, 0);
     }
 }

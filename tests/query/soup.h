@@ -3,10 +3,9 @@
 #define SNELL_TESTS_QUERY_SOUP_H
 
 #include "base/vec3.h"
+#include "support/count.h"
 
 #include <snell/snell.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 typedef struct triangle {
     float corners[3][3];

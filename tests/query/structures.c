@@ -14,7 +14,7 @@ static soup row_of_spheres(int count) {
 
 static snell_cost cost_of(const snell_scene *scene, snell_ray ray) {
     snell_cost cost = {9, 9, 9};
-    assert_ok(snell_trace(scene, &ray, &(snell_hit){0}, 1, &(snell_query){.costs = &cost}));
+    assert_done(snell_trace(scene, &ray, &(snell_hit){0}, 1, &(snell_query){.costs = &cost}));
     return cost;
 }
 
@@ -58,9 +58,9 @@ static void counts_that_can_be_worked_out(void **state) {
 static void check_steps(const snell_scene *scene, const snell_ray *ray, snell_cost cost,
                         snell_hit hit) {
     size_t count = 0;
-    assert_ok(snell_list_steps(scene, ray, NULL, 0, &count, NULL));
+    assert_done(snell_list_steps(scene, ray, NULL, 0, &count, NULL));
     snell_step *steps = must_allocate(count + 1, sizeof *steps);
-    assert_ok(snell_list_steps(scene, ray, steps, count, &count, NULL));
+    assert_done(snell_list_steps(scene, ray, steps, count, &count, NULL));
     uint64_t kinds[4] = {0};
     snell_step last_hit = {.primitive = SNELL_NONE};
     for (size_t i = 0; i < count; i++) {
@@ -86,7 +86,8 @@ static void steps_add_up_to_costs_and_change_no_answer(void **state) {
     for (size_t build = list_builds(true, builds); build-- > 0;) {
         snell_scene *scene = must_build(&test.shapes, &builds[build]);
         check_queries(&test, scene, &(snell_query){.costs = costs});
-        assert_ok(snell_trace(scene, test.rays, hits, test.count, &(snell_query){.costs = costs}));
+        assert_done(
+            snell_trace(scene, test.rays, hits, test.count, &(snell_query){.costs = costs}));
         for (size_t i = 0; i < test.count; i++) {
             check_steps(scene, &test.rays[i], costs[i], hits[i]);
         }

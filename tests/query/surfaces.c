@@ -9,8 +9,8 @@ static const vec3 UP = {0, 0, 1};
 static snell_surface surface_hit_by(const snell_scene *scene, snell_ray ray) {
     snell_hit hit;
     snell_surface surface;
-    assert_int_equal(snell_trace(scene, &ray, &hit, 1, NULL), SNELL_OK);
-    assert_int_equal(snell_find_surfaces(scene, &ray, &hit, &surface, 1, NULL), SNELL_OK);
+    assert_done(snell_trace(scene, &ray, &hit, 1, NULL));
+    assert_done(snell_find_surfaces(scene, &ray, &hit, &surface, 1, NULL));
     return surface;
 }
 
@@ -65,7 +65,7 @@ static void sensor_on_a_diagonal(void **state) {
     assert_same_bits(rays[0].tmin, 0);
     assert_same_bits(rays[0].tmax, INFINITY);
     snell_hit hits[2];
-    assert_int_equal(snell_trace(scene, rays, hits, 2, NULL), SNELL_OK);
+    assert_done(snell_trace(scene, rays, hits, 2, NULL));
     assert_same_bits(hits[0].t, INFINITY);
     assert_near(hits[1].t, 2, 1e-5);
     snell_scene_destroy(scene);
@@ -186,10 +186,9 @@ static void check_landing(rng *random, const landing *at) {
 static void check_trial(rng *random, trial *test) {
     snell_scene *scene = must_build(&test->shapes, NULL);
     snell_surface *surfaces = must_allocate(test->count, sizeof *surfaces);
-    assert_int_equal(snell_trace(scene, test->rays, test->expected, test->count, NULL), SNELL_OK);
-    assert_int_equal(
-        snell_find_surfaces(scene, test->rays, test->expected, surfaces, test->count, NULL),
-        SNELL_OK);
+    assert_done(snell_trace(scene, test->rays, test->expected, test->count, NULL));
+    assert_done(
+        snell_find_surfaces(scene, test->rays, test->expected, surfaces, test->count, NULL));
     part parts[MAX_PARTS];
     list_parts(&test->shapes, parts);
     oracle *judge = oracle_create(&test->shapes);
@@ -229,12 +228,10 @@ static void surfaces_are_the_same_on_every_build(void **state) {
     for (size_t i = 0; i < count; i++) {
         snell_scene *scene = must_build(&test.shapes, &builds[i]);
         if (i == 0) {
-            assert_int_equal(snell_trace(scene, test.rays, test.expected, test.count, NULL),
-                             SNELL_OK);
+            assert_done(snell_trace(scene, test.rays, test.expected, test.count, NULL));
         }
-        assert_int_equal(snell_find_surfaces(scene, test.rays, test.expected, i ? again : first,
-                                             test.count, &(snell_query){.threads = 1 + i % 3}),
-                         SNELL_OK);
+        assert_done(snell_find_surfaces(scene, test.rays, test.expected, i ? again : first,
+                                        test.count, &(snell_query){.threads = 1 + i % 3}));
         if (i > 0) {
             assert_memory_equal(again, first, test.count * sizeof *first);
         }
@@ -259,9 +256,8 @@ static void a_surface_does_not_depend_on_its_neighbours(void **state) {
         snell_scene *scene = must_build(&test.shapes, &builds[build]);
         snell_hit *hits = test.expected;
         snell_surface together[COUNT];
-        assert_int_equal(snell_trace(scene, test.rays, hits, COUNT, NULL), SNELL_OK);
-        assert_int_equal(snell_find_surfaces(scene, test.rays, hits, together, COUNT, NULL),
-                         SNELL_OK);
+        assert_done(snell_trace(scene, test.rays, hits, COUNT, NULL));
+        assert_done(snell_find_surfaces(scene, test.rays, hits, together, COUNT, NULL));
         for (size_t i = 0; i < COUNT; i++) {
             snell_surface alone = surface_hit_by(scene, test.rays[i]);
             assert_memory_equal(&together[i], &alone, sizeof alone);

@@ -7,21 +7,19 @@
 
 snell_builder *new_builder(void) {
     snell_builder *builder = NULL;
-    assert_ok(snell_builder_create(&builder));
+    assert_done(snell_builder_create(&builder));
     return builder;
 }
 
 snell_scene *build_scene(const snell_builder *builder, const snell_build_options *options) {
     snell_scene *scene = NULL;
-    if (snell_build(builder, options, &scene) != SNELL_OK) {
-        fail_msg("%s", snell_last_error());
-    }
+    assert_done(snell_build(builder, options, &scene));
     return scene;
 }
 
 void add_triangles(snell_builder *builder, const void *corners, snell_scalar type, size_t count) {
     const snell_mesh mesh = {corners, 3 * count, .vertex_type = type, .triangle_count = count};
-    assert_ok(snell_add_mesh(builder, &mesh, NULL));
+    assert_done(snell_add_mesh(builder, &mesh, NULL));
 }
 
 snell_ray64 ray_between(vec3 origin, vec3 direction) {
@@ -31,7 +29,7 @@ snell_ray64 ray_between(vec3 origin, vec3 direction) {
 
 snell_hit64 trace_one(const snell_scene *scene, snell_ray64 ray, const snell_query *query) {
     snell_hit64 hit;
-    assert_ok(snell_trace64(scene, &ray, &hit, 1, query));
+    assert_done(snell_trace64(scene, &ray, &hit, 1, query));
     return hit;
 }
 
@@ -61,7 +59,8 @@ static void keep(const surveyor *own, size_t offset, size_t size) {
 
 #define SURVEY(own, function, questions, field)                                                    \
     do {                                                                                           \
-        assert_ok(function((own)->scene, questions, (own)->scratch, (own)->count, &(own)->query)); \
+        assert_done(                                                                               \
+            function((own)->scene, questions, (own)->scratch, (own)->count, &(own)->query));       \
         keep(own, offsetof(answers, field), sizeof((own)->all->field));                            \
     } while (0)
 
@@ -72,7 +71,7 @@ static void survey_kernels(const surveyor *own, const snell_ray64 *rays) {
         snl_set_hit_job(&job, (snl_rays){NULL, rays}, own->scratch, any_hit);
         const size_t size = any_hit ? sizeof(bool) : sizeof(snell_hit64);
         if (own->scene->walks.sheaf) {
-            assert_ok(snl_run_sheaves(own->scene, &job, own->count, &own->query));
+            assert_done(snl_run_sheaves(own->scene, &job, own->count, &own->query));
         }
         for (size_t ray = 0; !own->scene->walks.sheaf && ray < own->count; ray++) {
             const answers *known = &own->all[ray];
@@ -88,7 +87,7 @@ static void survey_kernels(const surveyor *own, const snell_ray64 *rays) {
 
 static void survey_list(const surveyor *own, const snell_ray64 *rays) {
     snell_crossing_list *list = NULL;
-    assert_ok(snell_list_crossings64(own->scene, rays, &list, own->count, &own->query));
+    assert_done(snell_list_crossings64(own->scene, rays, &list, own->count, &own->query));
     for (size_t i = 0; i < own->count; i++) {
         answers *mine = &own->all[i];
         assert_int_equal(list->starts[i + 1] - list->starts[i], mine->count);
@@ -224,12 +223,12 @@ wide_trial start_wide_trial(uint64_t seed, soup_form form, wide_form change, siz
         test.cones[4 * end + 3] = (double)(end * end % 5 % 3) * 0.5 * change.scale;
     }
     add_triangles(test.builder, test.corners, SNELL_DOUBLE, shapes->triangle_count);
-    assert_ok(snell_add_spheres(
+    assert_done(snell_add_spheres(
         test.builder, &(snell_sphere_set){test.spheres, shapes->sphere_count, .type = SNELL_DOUBLE},
         NULL));
-    assert_ok(snell_add_boxes(
+    assert_done(snell_add_boxes(
         test.builder, &(snell_box_set){test.boxes, shapes->box_count, .type = SNELL_DOUBLE}, NULL));
-    assert_ok(snell_add_cones(
+    assert_done(snell_add_cones(
         test.builder,
         &(snell_cone_set){test.cones, shapes->box_count, .type = SNELL_DOUBLE, SNELL_CONE_CAPS},
         NULL));

@@ -5,14 +5,6 @@
 
 #include "paths.h"
 
-#define assert_ok(call) assert_int_equal(call, SNELL_OK)
-
-#define assert_fails(call, status, cause)                                                          \
-    do {                                                                                           \
-        assert_int_equal(call, status);                                                            \
-        assert_contains(snell_last_error(), cause);                                                \
-    } while (0)
-
 snell_builder *new_builder(void);
 snell_scene *build_scene(const snell_builder *builder, const snell_build_options *options);
 

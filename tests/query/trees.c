@@ -32,10 +32,10 @@ static void pictures_sent_row_by_row(void **state) {
     static const soup_form FORMS[] = {FORM_VOXELS, FORM_GLOBE, FORM_MIXED, FORM_TERRACE};
     for (uint64_t seed = 0; seed < seed_count(); seed++) {
         uint64_t packet_rays = 0;
-        for (size_t i = 0; i < COUNT_OF(PICTURES); i++) {
-            rng random = {seed * COUNT_OF(PICTURES) + i};
+        for (size_t i = 0; i < COUNT(PICTURES); i++) {
+            rng random = {seed * COUNT(PICTURES) + i};
             soup shapes =
-                make_hard_soup(&random, FORMS[(seed + i) % COUNT_OF(FORMS)], PLACE_AS_MADE, 150);
+                make_hard_soup(&random, FORMS[(seed + i) % COUNT(FORMS)], PLACE_AS_MADE, 150);
             trial test = start_trial("a picture", shapes, PICTURES[i].count);
             make_picture_rays(&random, &shapes, (seed + i) % 3 == 1, PICTURES[i].width, test.rays,
                               test.count);
@@ -96,7 +96,7 @@ static void any_number_of_threads(void **state) {
     (void)state;
     static const unsigned THREADS[] = {2, 7, 0};
     static const soup_form FORMS[] = {FORM_GLOBE, FORM_SCATTER};
-    for (size_t form = 0; form < COUNT_OF(FORMS); form++) {
+    for (size_t form = 0; form < COUNT(FORMS); form++) {
         trial test = start_hard_trial(0, FORMS[form], PLACE_AS_MADE, 50000, 40001);
         make_inner_rays(&(rng){1}, &test.shapes, test.rays, test.count);
         snell_scene *scene = must_build(&test.shapes, &(snell_build_options){.threads = 1});
@@ -107,7 +107,7 @@ static void any_number_of_threads(void **state) {
         expect_brute_force(&start);
         snell_scene_destroy(scene);
         for (snell_quality quality = SNELL_BALANCED; quality <= SNELL_FAST_TRACE; quality++) {
-            unsigned threads = THREADS[(quality + form) % COUNT_OF(THREADS)];
+            unsigned threads = THREADS[(quality + form) % COUNT(THREADS)];
             scene = must_build(&test.shapes,
                                &(snell_build_options){.quality = quality, .threads = threads});
             check_queries(&test, scene, &(snell_query){.threads = threads});
@@ -167,7 +167,7 @@ static void many_small_meshes(void **state) {
     static float corners[MESHES][EACH][3][3];
     static const uint32_t IN_ORDER[3 * EACH] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
     snell_builder *builder = NULL;
-    assert_int_equal(snell_builder_create(&builder), SNELL_OK);
+    assert_done(snell_builder_create(&builder));
     for (uint32_t mesh = 0; mesh < MESHES; mesh++) {
         for (uint32_t i = 0; i < EACH; i++) {
             const float x = (float)(mesh * EACH + i);
@@ -175,19 +175,18 @@ static void many_small_meshes(void **state) {
                    sizeof corners[mesh][i]);
         }
         const snell_mesh added = {.vertices = corners[mesh],
-                                  .vertex_count = COUNT_OF(IN_ORDER),
+                                  .vertex_count = COUNT(IN_ORDER),
                                   .indices = mesh % 2 ? IN_ORDER : NULL,
                                   .triangle_count = EACH};
-        assert_int_equal(snell_add_mesh(builder, &added, NULL), SNELL_OK);
+        assert_done(snell_add_mesh(builder, &added, NULL));
     }
     for (snell_quality quality = SNELL_BALANCED; quality <= SNELL_FAST_TRACE; quality++) {
         snell_scene *scene = NULL;
-        assert_int_equal(snell_build(builder, &(snell_build_options){.quality = quality}, &scene),
-                         SNELL_OK);
+        assert_done(snell_build(builder, &(snell_build_options){.quality = quality}, &scene));
         for (uint32_t x = 0; x < MESHES * EACH; x++) {
             const snell_ray ray = make_ray((vec3){x + 0.25, 0.25, 1}, (vec3){0, 0, -1});
             snell_hit hit;
-            assert_int_equal(snell_trace(scene, &ray, &hit, 1, NULL), SNELL_OK);
+            assert_done(snell_trace(scene, &ray, &hit, 1, NULL));
             assert_int_equal(hit.geometry, x / EACH);
             assert_int_equal(hit.primitive, x % EACH);
         }
@@ -304,8 +303,8 @@ static void no_ray_leaves_a_closed_mesh(void **state) {
         trial test = start_large_trial(round, PLACES[round % 3], 5000, RAYS);
         snell_build_options options = {.quality = (snell_quality)(round / 3 % 3)};
         snell_scene *scene = must_build(&test.shapes, &options);
-        assert_int_equal(snell_trace(scene, test.rays, test.expected, RAYS, NULL), SNELL_OK);
-        assert_int_equal(snell_occluded(scene, test.rays, occluded, RAYS, NULL), SNELL_OK);
+        assert_done(snell_trace(scene, test.rays, test.expected, RAYS, NULL));
+        assert_done(snell_occluded(scene, test.rays, occluded, RAYS, NULL));
         size_t escaped = 0;
         for (size_t i = 0; i < RAYS; i++) {
             escaped += !occluded[i] || test.expected[i].primitive == SNELL_NONE;

@@ -35,8 +35,6 @@ static inline pixel_color as_pixel(rgb color) {
         assert_near(checked_color.blue, blue_level, tolerance);                                    \
     } while (0)
 
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-
 void enter_scratch_folder(void);
 void save_bytes(const char *name, const void *bytes, size_t size);
 void save_text(const char *name, const char *text);

@@ -2,6 +2,8 @@
 #ifndef SNELL_TESTS_SUPPORT_CHECK_H
 #define SNELL_TESTS_SUPPORT_CHECK_H
 
+#include "support/count.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
