@@ -1,5 +1,5 @@
 /* snell compare */
-#include "flags.h"
+#include "build_flags.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* snell devices, and the --device flag. */
-#include "flags.h"
+#include "build_flags.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* From one file to the pictures of its views. */
+#include "build_flags.h"
 #include "cluster.h"
-#include "flags.h"
 #include "render_film.h"
 
 #include <stdio.h>

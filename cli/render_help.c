@@ -1,4 +1,4 @@
-#include "flags.h"
+#include "build_flags.h"
 #include "render_request.h"
 
 const char render_help[] =

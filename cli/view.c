@@ -1,6 +1,6 @@
 /* snell view */
+#include "build_flags.h"
 #include "example.h"
-#include "flags.h"
 
 #include "viewer.h"
 

@@ -1,0 +1,97 @@
+#include "build_flags.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const structure_names[] = {"sah", "median", "kd", "grid", "brute", NULL};
+const char *const quality_names[] = {"balanced", "fast-build", "fast-trace", NULL};
+const char *const isa_names[] = {"best", "portable", "avx2", "avx512", "neon", NULL};
+
+bool is_build_flag(flag given) {
+    return given.code >= FLAG_STRUCTURE;
+}
+
+static int parse_cells(flag given, uint32_t cells[3]) {
+    const char *at = given.value;
+    double total = 1;
+    bool is_one = !strpbrk(at, "xX,");
+    for (int axis = 0; axis < 3; axis++) {
+        char *end = NULL;
+        long long count = strtoll(at, &end, 10);
+        if (count < 1 || (is_one || axis == 2 ? *end != 0 : !*end || !strchr("xX,", *end))) {
+            return refuse_value(given, "a number of cells such as 64, or three such as 64x8x64");
+        }
+        at = is_one ? at : end + 1;
+        cells[axis] = (uint32_t)count;
+        total *= (double)count;
+    }
+    return total > SNELL_MAX_GRID_CELLS
+               ? complain(EXIT_WRONG_CALL, "--%s %s is over the limit of %d cells in all",
+                          given.name, given.value, SNELL_MAX_GRID_CELLS)
+               : EXIT_DONE;
+}
+
+static int parse_tree_shape(flag given, snell_build_options *build) {
+    int status = EXIT_DONE;
+    if (given.code == FLAG_BRANCHES) {
+        int index = 0;
+        status = parse_choice(given, (const char *const[]){"2", "8", NULL}, &index);
+        build->branches = index ? 8 : 2;
+    } else {
+        status = given.code == FLAG_LEAF_SIZE
+                     ? parse_uint32(given, 1, SNELL_MAX_PRIMITIVES, &build->leaf_size)
+                     : parse_uint32(given, 1, SNELL_MAX_TREE_DEPTH, &build->max_depth);
+        build->branches = build->branches ? build->branches : 2;
+    }
+    if (status == EXIT_DONE && build->branches == 8 && (build->leaf_size || build->max_depth)) {
+        return complain(EXIT_WRONG_CALL, "--leaf-size and --max-depth need --branches 2, not 8");
+    }
+    return status;
+}
+
+int parse_build_flag(flag given, snell_build_options *build) {
+    int index = 0;
+    int status = EXIT_DONE;
+    switch (given.code) {
+    case FLAG_STRUCTURE:
+        status = parse_choice(given, structure_names, &index);
+        build->structure = (snell_structure)index;
+        return status;
+    case FLAG_QUALITY:
+        status = parse_choice(given, quality_names, &index);
+        build->quality = (snell_quality)index;
+        return status;
+    case FLAG_ISA:
+        status = parse_choice(given, isa_names, &index);
+        build->isa = (snell_isa)index;
+        return status;
+    case FLAG_THREADS:
+        return parse_uint32(given, 0, 65536, &build->threads);
+    case FLAG_GRID_CELLS:
+        return parse_cells(given, build->grid_cells);
+    default:
+        return parse_tree_shape(given, build);
+    }
+}
+
+flags_text spell_shape_flags(const snell_build_options *build) {
+    flags_text flags = {""};
+    char *end = flags.text;
+    const uint32_t *cells = build->grid_cells;
+    if (build->quality != SNELL_BALANCED) {
+        end += sprintf(end, " --quality %s", quality_names[build->quality]);
+    }
+    if (build->leaf_size) {
+        end += sprintf(end, " --leaf-size %" PRIu32, build->leaf_size);
+    }
+    if (build->max_depth) {
+        end += sprintf(end, " --max-depth %" PRIu32, build->max_depth);
+    }
+    if (cells[0]) {
+        (void)sprintf(end, " --grid-cells %" PRIu32 "x%" PRIu32 "x%" PRIu32, cells[0], cells[1],
+                      cells[2]);
+    }
+    return flags;
+}
