@@ -17,7 +17,8 @@ if(SNELL_SANITIZE)
     set(sanitizers -fsanitize=thread)
   endif()
   add_compile_options(${sanitizers} -fno-omit-frame-pointer)
-  add_link_options(${sanitizers})
+  # A sanitizer looks for the C++ runtime at the start, and Assimp and OpenEXR bring it too late.
+  add_link_options(${sanitizers} -Wl,--no-as-needed -lstdc++)
 endif()
 
 include(cmake/compile.cmake)

@@ -11,15 +11,17 @@
 #include <ImfCRgbaFile.h>
 #include <openexr.h>
 
-#define READING_FUNCTIONS(each) \
-    each(ImfOpenInputFile) each(ImfCloseInputFile) each(ImfInputHeader) each(ImfHeaderDataWindow) \
-    each(ImfInputSetFrameBuffer) each(ImfInputReadPixels) each(ImfHalfToFloatArray) each(ImfErrorMessage)
+#define READING_FUNCTIONS(each)                                                                    \
+    each(ImfOpenInputFile) each(ImfCloseInputFile) each(ImfInputHeader) each(ImfHeaderDataWindow)  \
+        each(ImfInputSetFrameBuffer) each(ImfInputReadPixels) each(ImfHalfToFloatArray)            \
+            each(ImfErrorMessage)
 
-#define WRITING_FUNCTIONS(each) \
-    each(exr_start_write) each(exr_add_part) each(exr_initialize_required_attr_simple) \
-    each(exr_add_channel) each(exr_write_header) each(exr_write_scanline_chunk_info) \
-    each(exr_encoding_initialize) each(exr_encoding_choose_default_routines) each(exr_encoding_run) \
-    each(exr_encoding_destroy) each(exr_finish) each(exr_get_default_error_message)
+#define WRITING_FUNCTIONS(each)                                                                    \
+    each(exr_start_write) each(exr_add_part) each(exr_initialize_required_attr_simple)             \
+        each(exr_add_channel) each(exr_write_header) each(exr_write_scanline_chunk_info)           \
+            each(exr_encoding_initialize) each(exr_encoding_choose_default_routines)               \
+                each(exr_encoding_run) each(exr_encoding_destroy) each(exr_finish)                 \
+                    each(exr_get_default_error_message)
 
 #define LARGEST_HALF 65504
 
@@ -30,18 +32,21 @@ static snell_status refuse_damage(void *exr) {
 /* The halves are read into the second half of the floats' memory, and widened row by row. */
 static snell_status read_pixels(void *exr, ImfInputFile *input, size_t size, snl_level *image) {
     int window[4];
-    SNL_FROM(exr, ImfHeaderDataWindow)(SNL_FROM(exr, ImfInputHeader)(input), window, window + 1, window + 2, window + 3);
+    SNL_FROM(exr, ImfHeaderDataWindow)
+    (SNL_FROM(exr, ImfInputHeader)(input), window, window + 1, window + 2, window + 3);
     const int64_t width = (int64_t)window[2] - window[0] + 1;
     const int64_t height = (int64_t)window[3] - window[1] + 1;
     SNL_REQUIRE(snl_check_image_size(width, height, size));
     const size_t count = (size_t)(width * height);
-    *image = (snl_level){malloc((count + (size_t)width) * sizeof(quad)), (uint32_t)width, (uint32_t)height};
+    *image = (snl_level){malloc((count + (size_t)width) * sizeof(quad)), (uint32_t)width,
+                         (uint32_t)height};
     if (!image->pixels) {
         return SNL_REFUSE_MEMORY();
     }
     ImfRgba *halves = (ImfRgba *)image->pixels + count + 2 * width;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the library wants the address of pixel 0, 0 */
-    ImfRgba *origin = (ImfRgba *)((uintptr_t)halves - (uintptr_t)(window[0] + window[1] * width) * sizeof *halves);
+    ImfRgba *origin = (ImfRgba *)((uintptr_t)halves -
+                                  (uintptr_t)(window[0] + window[1] * width) * sizeof *halves);
     if (!SNL_FROM(exr, ImfInputSetFrameBuffer)(input, origin, 1, (size_t)width) ||
         !SNL_FROM(exr, ImfInputReadPixels)(input, window[1], window[3])) {
         return refuse_damage(exr);
@@ -123,7 +128,8 @@ static void gather_rows(const writer *exr, size_t first_row, exr_coding_channel_
     coded->user_line_stride = (int32_t)(exr->width * sizeof(float));
     for (size_t row = first_row; row < first_row + (size_t)coded->height; row++) {
         for (size_t column = 0; column < exr->width; column++) {
-            const void *number = (const char *)channel->first + row * channel->row_stride + column * channel->pixel_stride;
+            const void *number = (const char *)channel->first + row * channel->row_stride +
+                                 column * channel->pixel_stride;
             *plane++ = channel->whole ? (float)*(const int32_t *)number : *(const float *)number;
         }
     }
@@ -132,8 +138,11 @@ static void gather_rows(const writer *exr, size_t first_row, exr_coding_channel_
 static exr_result_t write_chunk(const writer *exr, uint32_t row) {
     exr_chunk_info_t chunk;
     exr_encode_pipeline_t pipeline = {0};
-    exr_result_t result = SNL_FROM(exr->core, exr_write_scanline_chunk_info)(exr->context, 0, (int)row, &chunk);
-    result = result ? result : SNL_FROM(exr->core, exr_encoding_initialize)(exr->context, 0, &chunk, &pipeline);
+    exr_result_t result =
+        SNL_FROM(exr->core, exr_write_scanline_chunk_info)(exr->context, 0, (int)row, &chunk);
+    result = result
+                 ? result
+                 : SNL_FROM(exr->core, exr_encoding_initialize)(exr->context, 0, &chunk, &pipeline);
     if (result) {
         return result;
     }
@@ -148,10 +157,16 @@ static exr_result_t write_chunk(const writer *exr, uint32_t row) {
 
 static exr_result_t write_part(const writer *exr, uint32_t height) {
     int part = 0;
-    exr_result_t result = SNL_FROM(exr->core, exr_add_part)(exr->context, NULL, EXR_STORAGE_SCANLINE, &part);
-    result = result ? result : SNL_FROM(exr->core, exr_initialize_required_attr_simple)(exr->context, part, (int32_t)exr->width, (int32_t)height, EXR_COMPRESSION_ZIP);
+    exr_result_t result =
+        SNL_FROM(exr->core, exr_add_part)(exr->context, NULL, EXR_STORAGE_SCANLINE, &part);
+    result =
+        result ? result
+               : SNL_FROM(exr->core, exr_initialize_required_attr_simple)(
+                     exr->context, part, (int32_t)exr->width, (int32_t)height, EXR_COMPRESSION_ZIP);
     for (size_t i = 0; !result && i < exr->count; i++) {
-        result = SNL_FROM(exr->core, exr_add_channel)(exr->context, part, exr->channels[i].name, EXR_PIXEL_FLOAT, EXR_PERCEPTUALLY_LOGARITHMIC, 1, 1);
+        result = SNL_FROM(exr->core, exr_add_channel)(exr->context, part, exr->channels[i].name,
+                                                      EXR_PIXEL_FLOAT, EXR_PERCEPTUALLY_LOGARITHMIC,
+                                                      1, 1);
     }
     result = result ? result : SNL_FROM(exr->core, exr_write_header)(exr->context);
     for (uint32_t row = 0; !result && row < height; row += ZIP_ROWS) {
@@ -172,7 +187,8 @@ snell_status snl_encode_exr(const snl_channel *channels, size_t count, uint32_t 
     hooks.user_data = bytes;
     hooks.write_fn = store_bytes;
     hooks.error_handler_fn = keep_quiet;
-    exr_result_t result = SNL_FROM(exr.core, exr_start_write)(&exr.context, "memory", EXR_WRITE_FILE_DIRECTLY, &hooks);
+    exr_result_t result = SNL_FROM(exr.core, exr_start_write)(&exr.context, "memory",
+                                                              EXR_WRITE_FILE_DIRECTLY, &hooks);
     if (!result) {
         result = write_part(&exr, height);
         const exr_result_t finished = SNL_FROM(exr.core, exr_finish)(&exr.context);
@@ -182,7 +198,9 @@ snell_status snl_encode_exr(const snl_channel *channels, size_t count, uint32_t 
     if (result == EXR_ERR_OUT_OF_MEMORY || result == EXR_ERR_WRITE_IO) {
         return SNL_REFUSE_MEMORY();
     }
-    return result ? SNL_REFUSE(SNELL_IO_FAILED, "OpenEXR failed: %s", SNL_FROM(exr.core, exr_get_default_error_message)(result)) : SNELL_OK;
+    return result ? SNL_REFUSE(SNELL_IO_FAILED, "OpenEXR failed: %s",
+                               SNL_FROM(exr.core, exr_get_default_error_message)(result))
+                  : SNELL_OK;
 }
 
 #else

@@ -19,7 +19,8 @@ typedef struct sink {
 
 static void store_bytes(void *context, void *bytes, int size) {
     sink *into = context;
-    into->status = into->status == SNELL_OK ? SNL_EXTEND(*into->bytes, bytes, (size_t)size) : into->status;
+    into->status =
+        into->status == SNELL_OK ? SNL_EXTEND(*into->bytes, bytes, (size_t)size) : into->status;
 }
 
 snell_status snl_check_jpeg(void) {
@@ -43,7 +44,8 @@ snell_status snl_encode_jpeg(const snell_picture *picture, snl_bytes *bytes) {
     }
     sink into = {bytes, SNELL_OK};
     /* It refuses only a picture without pixels. */
-    (void)stbi_write_jpg_to_func(store_bytes, &into, (int)picture->width, (int)picture->height, 3, packed, QUALITY);
+    (void)stbi_write_jpg_to_func(store_bytes, &into, (int)picture->width, (int)picture->height, 3,
+                                 packed, QUALITY);
     free(packed);
     return into.status;
 }

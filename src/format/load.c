@@ -32,7 +32,8 @@ static snell_status read_as(const format *kind, const char *path, snl_model *mod
     if (!kind) {
         return SNL_REFUSE(SNELL_UNSUPPORTED,
                           "%s: Snell reads only .gltf, .glb, .obj, .ply, .stl, .fbx, .dae, .3mf, "
-                          ".3ds, .off, .nff and .json scene files", path);
+                          ".3ds, .off, .nff and .json scene files",
+                          path);
     }
     snl_file file;
     SNL_REQUIRE(snl_read_file(path, &file));
@@ -52,7 +53,8 @@ snell_status snl_finish_lone_mesh(const char *path, snl_model *model) {
     }
     const snl_matrix identity = matrix_from_doubles(NULL);
     SNL_REQUIRE(snl_add_prefab_mesh(&model->prefab, &model->mesh));
-    return snl_add_node(&model->prefab, 0, &identity, model->group_names.items, model->group_names.count);
+    return snl_add_node(&model->prefab, 0, &identity, model->group_names.items,
+                        model->group_names.count);
 }
 
 snell_status snl_load_model(const char *path, snl_model *model) {
@@ -66,7 +68,8 @@ snell_status snl_load_model(const char *path, snl_model *model) {
     }
     if (!model->prefab.nodes.count) {
         return SNL_REFUSE(SNELL_BAD_FILE, "%s: it has no faces%s", path,
-                          model->mesh.positions.count ? ", only points, which rays cannot hit" : "");
+                          model->mesh.positions.count ? ", only points, which rays cannot hit"
+                                                      : "");
     }
     for (size_t i = 0; model->material && i < model->prefab.meshes.count; i++) {
         snl_mesh *mesh = &model->prefab.meshes.items[i].mesh;
@@ -101,7 +104,8 @@ snell_status snell_world_add_model(snell_world *world, const char *path,
     SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_model_options", options, SNELL_LOAD_NO_IMAGES));
     SNL_REQUIRE(snl_check_material_id(world, options->material));
     const snl_mark mark = snl_mark_world(world);
-    snl_model model = {world, options->material, .wants_images = !(options->flags & SNELL_LOAD_NO_IMAGES)};
+    snl_model model = {world, options->material,
+                       .wants_images = !(options->flags & SNELL_LOAD_NO_IMAGES)};
     snl_float_mode mode = snl_enter_standard_floats();
     snell_status status = add_model(path, options->matrix, options->copies, &model);
     snl_leave_standard_floats(mode);
@@ -158,7 +162,8 @@ snell_status snell_world_load(const char *path, const snell_load_options *option
     SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_load_options", options, SNELL_LOAD_NO_IMAGES));
     snell_world *loaded = NULL;
     SNL_REQUIRE(snell_world_create(&loaded));
-    snl_model model = {loaded, .wants_images = !(options->flags & SNELL_LOAD_NO_IMAGES), .is_world = true};
+    snl_model model = {loaded, .wants_images = !(options->flags & SNELL_LOAD_NO_IMAGES),
+                       .is_world = true};
     snl_float_mode mode = snl_enter_standard_floats();
     snell_status status = fill_world(path, &model);
     snl_leave_standard_floats(mode);

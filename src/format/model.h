@@ -12,7 +12,7 @@ typedef struct snl_model {
     snell_world *world; /* takes the materials, images, names and warnings */
     uint32_t material;  /* replaces the file's own; 0: none does */
     bool wants_images;
-    bool is_world; /* so its cameras and settings count */
+    bool is_world;  /* so its cameras and settings count */
     json_t *images; /* the ids of the image files that were tried, by path */
 
     /* A reader fills in either the prefab, or one mesh with the names of its objects. */

@@ -33,7 +33,8 @@ static bool is_among(snl_word word, const char *const *keywords) {
 /* False, with nothing taken, if the next word is no option. */
 static bool take_map_option(snl_text *text, map_options *options) {
     static const char *const with_numbers[] = {"-mm", "-t", "-boost", "-texres", NULL};
-    static const char *const with_a_word[] = {"-blendu", "-blendv", "-cc", "-type", "-colorspace", NULL};
+    static const char *const with_a_word[] = {"-blendu", "-blendv",     "-cc",
+                                              "-type",   "-colorspace", NULL};
     snl_text ahead = *text;
     const snl_word option = snl_take_word(&ahead);
     double ignored[3];
@@ -45,7 +46,10 @@ static bool take_map_option(snl_text *text, map_options *options) {
         options->clamps = snl_word_is(snl_take_word(&ahead), "on");
     } else if (snl_word_is(option, "-imfchan")) {
         const snl_word name = snl_take_word(&ahead);
-        options->channel = snl_word_is(name, "m") ? ALPHA : snl_word_is(name, "b") ? BLUE : snl_word_is(name, "r") ? RED : GREEN;
+        options->channel = snl_word_is(name, "m")   ? ALPHA
+                           : snl_word_is(name, "b") ? BLUE
+                           : snl_word_is(name, "r") ? RED
+                                                    : GREEN;
     } else if (is_among(option, with_numbers)) {
         take_numbers(&ahead, ignored, 3);
     } else if (is_among(option, with_a_word)) {
@@ -118,7 +122,10 @@ static snell_status adapt_image(snl_model *model, snell_map map, snell_texture *
     } else if (holds_heights(image)) {
         SNL_REQUIRE(turn_heights_to_normals(model->world, &texture->image));
     }
-    return json_object_setn_new_nocheck(model->images, (const char *)key, sizeof key, json_integer(*outcome)) == 0 ? SNELL_OK : SNL_REFUSE_MEMORY();
+    return json_object_setn_new_nocheck(model->images, (const char *)key, sizeof key,
+                                        json_integer(*outcome)) == 0
+               ? SNELL_OK
+               : SNL_REFUSE_MEMORY();
 }
 
 static snell_status read_map(snl_text *text, snell_map map, snl_model *model,
@@ -139,8 +146,10 @@ static snell_status read_map(snl_text *text, snell_map map, snl_model *model,
     *texture = (snell_texture){.channel = options.channel < 0 ? GREEN : (uint32_t)options.channel,
                                .wrap = {wrap, wrap},
                                .matrix = {(float)options.scale[0], 0, (float)options.offset[0], 0,
-                                          (float)options.scale[1], (float)(1 - options.scale[1] - options.offset[1])}};
-    SNL_REQUIRE(snl_find_texture(model, text->file->path, name.begin, name.length, &texture->image));
+                                          (float)options.scale[1],
+                                          (float)(1 - options.scale[1] - options.offset[1])}};
+    SNL_REQUIRE(
+        snl_find_texture(model, text->file->path, name.begin, name.length, &texture->image));
     if (map == SNELL_MAP_NORMAL) {
         material->normal_scale = (float)lesser(greater(options.bump, -1e6), 1e6);
     }
@@ -153,19 +162,20 @@ snell_status snl_read_mtl_map(snl_text *text, snl_word keyword, snl_model *model
     static const struct {
         const char *keyword;
         snell_map map;
-    } maps[] = {{"map_kd", SNELL_MAP_COLOR},     {"map_ke", SNELL_MAP_EMISSION},
-                {"map_d", SNELL_MAP_OPACITY},    {"map_pr", SNELL_MAP_ROUGHNESS},
-                {"map_pm", SNELL_MAP_METALLIC},  {"norm", SNELL_MAP_NORMAL},
-                {"map_bump", SNELL_MAP_NORMAL},  {"bump", SNELL_MAP_NORMAL}};
+    } maps[] = {{"map_kd", SNELL_MAP_COLOR},    {"map_ke", SNELL_MAP_EMISSION},
+                {"map_d", SNELL_MAP_OPACITY},   {"map_pr", SNELL_MAP_ROUGHNESS},
+                {"map_pm", SNELL_MAP_METALLIC}, {"norm", SNELL_MAP_NORMAL},
+                {"map_bump", SNELL_MAP_NORMAL}, {"bump", SNELL_MAP_NORMAL}};
     for (size_t i = 0; i < sizeof maps / sizeof *maps; i++) {
         if (snl_word_is(keyword, maps[i].keyword)) {
             return read_map(text, maps[i].map, model, material);
         }
     }
     /* map_Ka nearly always repeats map_Kd. */
-    if (model->wants_images && keyword.length > 4 && snl_word_is((snl_word){keyword.begin, 4}, "map_") &&
-        !snl_word_is(keyword, "map_ka")) {
-        snl_warn(model->world, "%s: %.*s is ignored", text->file->path, SNL_WORD_ARGUMENTS(keyword));
+    if (model->wants_images && keyword.length > 4 &&
+        snl_word_is((snl_word){keyword.begin, 4}, "map_") && !snl_word_is(keyword, "map_ka")) {
+        snl_warn(model->world, "%s: %.*s is ignored", text->file->path,
+                 SNL_WORD_ARGUMENTS(keyword));
     }
     return SNELL_OK;
 }

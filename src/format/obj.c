@@ -1,4 +1,5 @@
-/* Wavefront OBJ: its polygons, normals, texture coordinates, groups, vertex colours and materials. */
+/* Wavefront OBJ: its polygons, normals, texture coordinates, groups, vertex colours and materials.
+ */
 #include "format/model.h"
 #include "format/mtl.h"
 #include "format/number.h"
@@ -116,7 +117,8 @@ static snell_status take_corner(reader *obj, corner *taken) {
     taken->normal = taken->uv = SNELL_NONE;
     if (indices[1] && obj->model->wants_images) {
         /* Files often name coordinates that they lack, and those are then just not there. */
-        const int64_t uv = indices[1] < 0 ? (int64_t)mesh->uvs[0].count + indices[1] : indices[1] - 1;
+        const int64_t uv =
+            indices[1] < 0 ? (int64_t)mesh->uvs[0].count + indices[1] : indices[1] - 1;
         taken->uv = uv >= 0 && uv < SNELL_NONE ? (uint32_t)uv : SNELL_NONE;
     }
     if (indices[2]) {

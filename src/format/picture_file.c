@@ -27,7 +27,8 @@ static snell_status write_pfm(const char *path, const void *floats, size_t chann
                           width, height, host_is_big_endian() ? "1.0" : "-1.0");
     pieces[0] = (snl_piece){header, (size_t)length};
     for (size_t row = 0; row < height; row++) {
-        pieces[height - row] = (snl_piece){(const char *)floats + row * row_stride, width * channels * sizeof(float)};
+        pieces[height - row] =
+            (snl_piece){(const char *)floats + row * row_stride, width * channels * sizeof(float)};
     }
     snell_status status = snl_write_pieces(path, pieces, (size_t)height + 1);
     free(pieces);
@@ -49,7 +50,8 @@ static size_t layer_channels(snell_layer layer) {
     return layer == SNELL_LAYER_NORMAL || layer == SNELL_LAYER_ALBEDO ? 3 : 1;
 }
 
-/* Returns how many it added. With a `layer` to itself, a file has the channels that viewers show. */
+/* Returns how many it added. With a `layer` to itself, a file has the channels that viewers show.
+ */
 static size_t list_channels(const snell_layers *layers, snell_layer layer, bool alone,
                             snl_channel *channels) {
     const size_t count = layer_channels(layer);
@@ -62,7 +64,8 @@ static size_t list_channels(const snell_layers *layers, snell_layer layer, bool 
         if (alone) {
             channels[i].name[0] = (count == 1 ? "Y" : "RGB")[i];
         } else {
-            (void)snprintf(channels[i].name, sizeof channels[i].name, count == 1 ? "%s" : "%s.%c", snell_layer_name(layer), letters[i]);
+            (void)snprintf(channels[i].name, sizeof channels[i].name, count == 1 ? "%s" : "%s.%c",
+                           snell_layer_name(layer), letters[i]);
         }
     }
     return count;
@@ -73,8 +76,11 @@ static snell_status write_exr(const char *path, const snell_picture *picture,
     snl_channel channels[16];
     size_t count = 0;
     for (; picture && count < picture_channels(picture); count++) {
-        channels[count] = (snl_channel){{"RGBA"[count]}, (const float *)picture->pixels + count,
-                                        picture_pixel_size(picture), picture_stride(picture), false};
+        channels[count] = (snl_channel){{"RGBA"[count]},
+                                        (const float *)picture->pixels + count,
+                                        picture_pixel_size(picture),
+                                        picture_stride(picture),
+                                        false};
     }
     for (snell_layer layer = 0; layers && snell_layer_name(layer); layer++) {
         if (layer_array(layers, layer)) {
@@ -82,8 +88,10 @@ static snell_status write_exr(const char *path, const snell_picture *picture,
             count += list_channels(layers, layer, false, channels + count);
         }
     }
-    if (!count || (picture && layers && (picture->width != layers->width || picture->height != layers->height))) {
-        return SNL_REFUSE(SNELL_BAD_ARGUMENT, "%s: there are no layers of the picture's size", path);
+    if (!count || (picture && layers &&
+                   (picture->width != layers->width || picture->height != layers->height))) {
+        return SNL_REFUSE(SNELL_BAD_ARGUMENT, "%s: there are no layers of the picture's size",
+                          path);
     }
     snl_bytes bytes = {0};
     snell_status status = snl_encode_exr(channels, count, picture ? picture->width : layers->width,
@@ -99,7 +107,8 @@ snell_status snell_picture_file_format(const char *path, bool alpha, snell_pixel
     const bool exr = snl_has_extension(path, ".exr");
     const bool jpeg = names_jpeg(path);
     if (!png && !exr && !jpeg && !snl_has_extension(path, ".pfm")) {
-        return SNL_REFUSE(SNELL_UNSUPPORTED, "%s: Snell writes only .png, .jpg, .exr and .pfm", path);
+        return SNL_REFUSE(SNELL_UNSUPPORTED, "%s: Snell writes only .png, .jpg, .exr and .pfm",
+                          path);
     }
     if (alpha && !png && !exr) {
         return SNL_REFUSE(SNELL_UNSUPPORTED, "%s: only .png and .exr can be transparent", path);
@@ -130,7 +139,8 @@ static snell_status write_picture(const char *path, const snell_picture *picture
     }
     if (picture_has_floats(&stored)) {
         return exr ? write_exr(path, picture, options->layers)
-                   : write_pfm(path, picture->pixels, 3, picture_stride(picture), picture->width, picture->height);
+                   : write_pfm(path, picture->pixels, 3, picture_stride(picture), picture->width,
+                               picture->height);
     }
     snl_bytes bytes = {0};
     return names_jpeg(path) ? write_encoded(path, snl_encode_jpeg(picture, &bytes), &bytes)
@@ -154,14 +164,19 @@ snell_status snell_write_picture(const char *path, const snell_picture *picture,
 static snell_status write_npy(const char *path, const snell_layers *layers, snell_layer layer) {
     enum { SIZE = 128, PREFIX = 10 };
     char header[SIZE + 1] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, SIZE - PREFIX, 0};
-    const int length = PREFIX + snprintf(header + PREFIX, sizeof header - PREFIX,
-        "{'descr': '%c%c4', 'fortran_order': False, 'shape': (%u, %u%s), }",
-        host_is_big_endian() ? '>' : '<', layer == SNELL_LAYER_ID ? 'i' : layer == SNELL_LAYER_COST ? 'u' : 'f',
-        layers->height, layers->width, layer_channels(layer) == 3 ? ", 3" : "");
+    const int length =
+        PREFIX + snprintf(header + PREFIX, sizeof header - PREFIX,
+                          "{'descr': '%c%c4', 'fortran_order': False, 'shape': (%u, %u%s), }",
+                          host_is_big_endian() ? '>' : '<',
+                          layer == SNELL_LAYER_ID     ? 'i'
+                          : layer == SNELL_LAYER_COST ? 'u'
+                                                      : 'f',
+                          layers->height, layers->width, layer_channels(layer) == 3 ? ", 3" : "");
     memset(header + length, ' ', (size_t)(SIZE - length));
     header[SIZE - 1] = '\n';
     const size_t size = sizeof(float) * layer_channels(layer) * layers->width * layers->height;
-    return snl_write_pieces(path, (snl_piece[]){{header, SIZE}, {layer_array(layers, layer), size}}, 2);
+    return snl_write_pieces(path, (snl_piece[]){{header, SIZE}, {layer_array(layers, layer), size}},
+                            2);
 }
 
 /* `space` has room for a float for each pixel. */
@@ -169,7 +184,8 @@ static snell_status convert_layer(const char *path, const snell_layers *layers, 
                                   const snell_write_options *options, float *space) {
     const void *numbers = layer_array(layers, layer);
     if (snl_has_extension(path, ".pfm")) {
-        for (size_t i = 0; layer >= SNELL_LAYER_ID && i < (size_t)layers->width * layers->height; i++) {
+        for (size_t i = 0; layer >= SNELL_LAYER_ID && i < (size_t)layers->width * layers->height;
+             i++) {
             space[i] = (float)((const int32_t *)numbers)[i];
         }
         const size_t channels = layer_channels(layer);
@@ -180,7 +196,8 @@ static snell_status convert_layer(const char *path, const snell_layers *layers, 
         snl_channel channels[3];
         snl_bytes bytes = {0};
         const size_t count = list_channels(layers, layer, true, channels);
-        return write_encoded(path, snl_encode_exr(channels, count, layers->width, layers->height, &bytes), &bytes);
+        return write_encoded(
+            path, snl_encode_exr(channels, count, layers->width, layers->height, &bytes), &bytes);
     }
     const snell_picture picture = {space, layers->width, layers->height, .format = SNELL_RGB_SRGB8};
     SNL_REQUIRE(snell_draw_layer(layers, layer, NULL, &picture, NULL));
@@ -197,7 +214,8 @@ snell_status snell_write_layer(const char *path, const snell_layers *layers, sne
         return write_npy(path, layers, layer);
     }
     float *space = malloc(sizeof(float) * layers->width * layers->height);
-    snell_status status = space ? convert_layer(path, layers, layer, options, space) : SNL_REFUSE_MEMORY();
+    snell_status status =
+        space ? convert_layer(path, layers, layer, options, space) : SNL_REFUSE_MEMORY();
     free(space);
     return status;
 }
@@ -215,8 +233,9 @@ snell_status snell_write_object_names(const char *path, const snell_world *world
     }
     char *text = whole ? json_dumps(table, JSON_INDENT(2)) : NULL;
     json_decref(table);
-    snell_status status = text ? snl_write_pieces(path, (snl_piece[]){{text, strlen(text)}, {"\n", 1}}, 2)
-                               : SNL_REFUSE_MEMORY();
+    snell_status status =
+        text ? snl_write_pieces(path, (snl_piece[]){{text, strlen(text)}, {"\n", 1}}, 2)
+             : SNL_REFUSE_MEMORY();
     free(text);
     return status;
 }

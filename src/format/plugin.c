@@ -6,6 +6,8 @@ snell_status snl_open_plugin(const char *title, const char *file, const char *co
     while (*plugin && *names && dlsym(*plugin, *names)) {
         names++;
     }
-    return *plugin && !*names ? SNELL_OK
-                              : SNL_REFUSE(SNELL_UNSUPPORTED, "it needs %s, which cannot be loaded: %s", title, dlerror());
+    return *plugin && !*names
+               ? SNELL_OK
+               : SNL_REFUSE(SNELL_UNSUPPORTED, "it needs %s, which cannot be loaded: %s", title,
+                            dlerror());
 }

@@ -56,9 +56,11 @@ static void subtract_rows(const uint8_t *restrict row, const uint8_t *restrict a
 static void filter_rows(const encoding *work, size_t first, size_t count, uint8_t *space,
                         uint8_t *filtered) {
     size_t size = work->row_size;
-    const uint8_t *above = first ? snl_srgb_row(work->picture, &work->srgb, first - 1, space + size) : space + size;
+    const uint8_t *above =
+        first ? snl_srgb_row(work->picture, &work->srgb, first - 1, space + size) : space + size;
     for (size_t i = 0; i < count; i++, filtered += size + 1) {
-        const uint8_t *row = snl_srgb_row(work->picture, &work->srgb, first + i, space + i % 2 * size);
+        const uint8_t *row =
+            snl_srgb_row(work->picture, &work->srgb, first + i, space + i % 2 * size);
         filtered[0] = FILTER_UP;
         subtract_rows(row, above, filtered + 1, size);
         above = row;
@@ -104,7 +106,8 @@ static size_t write_head(const snell_picture *picture, uint8_t *head) {
     static const uint8_t signature[] = {0x89, 'P', 'N', 'G', '\r', '\n', 0x1a, '\n'};
     static const uint8_t perceptual_intent[] = {0};
     static const uint8_t zlib_header[] = {0x78, 0x01};
-    uint8_t description[13] = {[8] = 8, [9] = picture_channels(picture) == 4 ? 6 : 2}; /* 8-bit RGBA or RGB */
+    uint8_t description[13] = {
+        [8] = 8, [9] = picture_channels(picture) == 4 ? 6 : 2}; /* 8-bit RGBA or RGB */
     store_big_endian(description, picture->width);
     store_big_endian(description + 4, picture->height);
     memcpy(head, signature, sizeof signature);

@@ -18,7 +18,7 @@ bool snl_word_is(snl_word word, const char *keyword);
 typedef struct snl_text {
     const snl_file *file;
     const char *at, *end;
-    bool obj_syntax; /* # starts a comment, and a backslash at a line's end continues it */
+    bool obj_syntax;  /* # starts a comment, and a backslash at a line's end continues it */
     const char *kept; /* see release_behind */
 } snl_text;
 

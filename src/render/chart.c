@@ -44,9 +44,10 @@ static snl_chart chart_triangle(const snl_sight *sight, const snl_part *part, in
 static snl_chart chart_sphere(vec3 normal, double radius) {
     const double level = greater(sqrt(normal.x * normal.x + normal.z * normal.z), 1e-9);
     const vec3 east = {normal.z / level, 0, -normal.x / level};
-    return (snl_chart){{0.5 + snl_atan2(normal.x, normal.z) / (2 * SNL_PI), snl_atan2(level, normal.y) / SNL_PI},
-                       {vec3_scale(east, 1 / (2 * SNL_PI * radius * level)),
-                        vec3_scale(vec3_cross(east, normal), 1 / (SNL_PI * radius))}};
+    return (snl_chart){
+        {0.5 + snl_atan2(normal.x, normal.z) / (2 * SNL_PI), snl_atan2(level, normal.y) / SNL_PI},
+        {vec3_scale(east, 1 / (2 * SNL_PI * radius * level)),
+         vec3_scale(vec3_cross(east, normal), 1 / (SNL_PI * radius))}};
 }
 
 static snl_chart chart_box(vec3 normal, vec3 point, snl_bounds box) {
@@ -65,13 +66,15 @@ snl_chart snl_find_chart(const snl_sight *sight, int set) {
     if (part->kind > SNL_BOX) {
         return part->mesh ? chart_triangle(sight, part, set) : (snl_chart){0};
     }
-    const double *numbers =
-        sight->stage->world->solids[part->kind].items[part_member(part, sight->hit->primitive)].numbers;
+    const double *numbers = sight->stage->world->solids[part->kind]
+                                .items[part_member(part, sight->hit->primitive)]
+                                .numbers;
     const vec3 normal = vec3_from_floats(sight->surface->normal);
     if (part->kind == SNL_SPHERE) {
         return chart_sphere(normal, numbers[3]);
     }
-    return chart_box(normal, vec3_add(vec3_from_doubles(sight->surface->position), sight->stage->origin),
+    return chart_box(normal,
+                     vec3_add(vec3_from_doubles(sight->surface->position), sight->stage->origin),
                      (snl_bounds){vec3_from_doubles(numbers), vec3_from_doubles(numbers + 3)});
 }
 
@@ -80,7 +83,8 @@ snl_chart snl_map_chart(const snl_chart *chart, const snell_texture *texture) {
     for (size_t i = 0; i < 2; i++) {
         const float *row = texture->matrix + 3 * i;
         mapped.uv[i] = row[0] * chart->uv[0] + row[1] * chart->uv[1] + row[2];
-        mapped.slopes[i] = vec3_along(vec3_scale(chart->slopes[0], row[0]), chart->slopes[1], row[1]);
+        mapped.slopes[i] =
+            vec3_along(vec3_scale(chart->slopes[0], row[0]), chart->slopes[1], row[1]);
     }
     return mapped;
 }

@@ -32,7 +32,7 @@ typedef struct snl_finish {
     snl_layer layer;
     uint16_t medium; /* SNL_AIR unless it refracts and has a volume */
     bool refracts, see_through;
-    bool may_be_absent; /* in places or in part */
+    bool may_be_absent;       /* in places or in part */
     uint32_t hidden_sides;    /* SNELL_MATERIAL_HIDE_BACK and SNELL_MATERIAL_HIDE_FRONT */
     double checker_frequency; /* 0: one colour */
     unsigned maps;            /* those that count */

@@ -15,9 +15,9 @@ typedef struct built_mesh {
 typedef struct assembly {
     snell_stage *stage;
     snell_builder *builder, *part_builder;
-    snell_builder *target; /* whichever of the two takes shapes now */
-    vec3 origin;           /* of the target */
-    built_mesh *built;     /* for each mesh */
+    snell_builder *target;   /* whichever of the two takes shapes now */
+    vec3 origin;             /* of the target */
+    built_mesh *built;       /* for each mesh */
     SNL_LIST(void *) arrays; /* that the builder borrows */
     float **vertices;        /* each mesh's, once they are needed */
 } assembly;
@@ -94,7 +94,8 @@ static snell_status add_solids(assembly *work, const snl_part *part, size_t coun
         return SNL_REFUSE_MEMORY();
     }
     for (uint32_t i = 0; i < count; i++) {
-        const double *numbers = work->stage->world->solids[part->kind].items[part_member(part, i)].numbers;
+        const double *numbers =
+            work->stage->world->solids[part->kind].items[part_member(part, i)].numbers;
         for (size_t end = 0; end < size; end += end_size) {
             round_point(work, vec3_from_doubles(numbers + end), rounded + i * size + end);
             if (end_size == 4) {
@@ -181,7 +182,7 @@ static snell_status build_instanced(assembly *work, const snl_mesh *mesh,
         SNL_REQUIRE(add_mesh_layer(work, mesh, layer));
     }
     snell_build_options silent = options ? *options : (snell_build_options){0};
-    silent.progress = NULL; /* its share rises once, in the last build */
+    silent.progress = NULL;    /* its share rises once, in the last build */
     silent.device = SNELL_CPU; /* and that build takes it to the GPU */
     return snl_adopt(snell_build(work->part_builder, &silent, &built->scene));
 }
@@ -191,11 +192,13 @@ static snell_status add_instance(assembly *work, const snl_instance *instance,
     snell_stage *stage = work->stage;
     built_mesh *built = &work->built[instance->mesh];
     if (!built->scene) {
-        SNL_REQUIRE(build_instanced(work, &stage->world->meshes.items[instance->mesh], options, built));
+        SNL_REQUIRE(
+            build_instanced(work, &stage->world->meshes.items[instance->mesh], options, built));
     }
     snl_matrix matrix = instance->matrix;
     matrix_set_column(&matrix, 3, vec3_sub(matrix_move(&matrix, built->origin), stage->origin));
-    SNL_REQUIRE(SNL_APPEND(stage->placements, (snl_placement){built->first_part, matrix_for_normals(&matrix)}));
+    SNL_REQUIRE(SNL_APPEND(stage->placements,
+                           (snl_placement){built->first_part, matrix_for_normals(&matrix)}));
     return snl_adopt(snell_add_instance(work->builder, built->scene, matrix.at, NULL));
 }
 
@@ -225,7 +228,8 @@ snell_status snl_build_geometry(snell_stage *stage, const snell_build_options *o
                      .origin = stage->origin,
                      .built = calloc(meshes + 1, sizeof(built_mesh)),
                      .vertices = calloc(meshes + 1, sizeof(float *))};
-    snell_status status = work.built && work.vertices ? assemble(&work, options) : SNL_REFUSE_MEMORY();
+    snell_status status =
+        work.built && work.vertices ? assemble(&work, options) : SNL_REFUSE_MEMORY();
     snell_builder_destroy(work.builder);
     snell_builder_destroy(work.part_builder);
     for (size_t i = 0; work.built && i < meshes; i++) {

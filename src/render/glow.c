@@ -63,14 +63,16 @@ static snell_status scatter_cone(scattering *work, const snl_shape *shape, vec3 
     const vec3 ends[2] = {vec3_sub(vec3_from_doubles(cone), work->stage->origin),
                           vec3_sub(vec3_from_doubles(cone + 4), work->stage->origin)};
     const vec3 axis = unit_or_zero(vec3_sub(ends[1], ends[0]));
-    const vec3 across = unit_or_zero(vec3_cross(axis, fabs(axis.x) < 0.5 ? (vec3){1, 0, 0} : (vec3){0, 1, 0}));
+    const vec3 across =
+        unit_or_zero(vec3_cross(axis, fabs(axis.x) < 0.5 ? (vec3){1, 0, 0} : (vec3){0, 1, 0}));
     /* Its sides touch the cone from outside, so that the cone does not hide them. */
     const double widening = 1 / snl_turn_by_degrees(180.0 / SIDES).cosine;
     for (int side = 0; side < SIDES; side++) {
         vec3 rim[2][2];
         for (size_t i = 0; i < 4; i++) {
             const snl_turn turn = snl_turn_by_degrees(360.0 / SIDES * (side + (double)(i % 2)));
-            const vec3 out = vec3_along(vec3_scale(across, turn.cosine), vec3_cross(axis, across), turn.sine);
+            const vec3 out =
+                vec3_along(vec3_scale(across, turn.cosine), vec3_cross(axis, across), turn.sine);
             rim[i / 2][i % 2] = vec3_along(ends[i / 2], out, cone[i / 2 * 4 + 3] * widening);
         }
         for (int end = 0; end < 2; end++) {

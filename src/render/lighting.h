@@ -11,7 +11,7 @@ typedef struct snl_lighting {
 
     /* With either of these, what comes from afar depends on the direction. */
     const snl_sky_light *sky_light;
-    float studio; /* the brightness of made-up surroundings, which only reflections show */
+    float studio;      /* the brightness of made-up surroundings, which only reflections show */
     bool own_ambient;  /* `ambient` holds even under a sky's image */
     snl_matrix to_sky; /* turns the stage's directions into the frame of the sky or studio */
 } snl_lighting;

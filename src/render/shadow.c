@@ -69,7 +69,8 @@ static float pass_surface(snl_wavefront *wave, size_t index, float *strength) {
     absorb(stage, sight.ray, sight.hit->t, parcel);
     sight.width = 0;
     snl_coat coat;
-    (void)snl_find_coat(&sight, finish->refracts ? SNL_MAPS_FOR_SHADOWS : 1U << SNELL_MAP_OPACITY, &coat, NULL);
+    (void)snl_find_coat(&sight, finish->refracts ? SNL_MAPS_FOR_SHADOWS : 1U << SNELL_MAP_OPACITY,
+                        &coat, NULL);
     *strength = coat.specular * coat.opacity;
     if (wave->setup->opaque_shadows) {
         parcel->radiance *= finish->material->cutoff > 0 ? 1 - coat.opacity : 0;
@@ -91,7 +92,8 @@ static float pass_surface(snl_wavefront *wave, size_t index, float *strength) {
         from = media[crossing.from].ior;
         to = media[crossing.to].ior;
     }
-    const rgb passed = (phong ? rgb_grey(1) : coat.color) * (coat.transmission * (1 - coat.metallic));
+    const rgb passed =
+        (phong ? rgb_grey(1) : coat.color) * (coat.transmission * (1 - coat.metallic));
     parcel->radiance *= passed * coat.opacity + (1 - coat.opacity);
     /* An unbent ray has the angle that the real one has in the thinner medium. Taken as the angle
      * in the denser one, it would reflect totally, and a pane would stop light that passes. */
@@ -112,7 +114,8 @@ static size_t pass_surfaces(snl_wavefront *wave, size_t count) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         snl_parcel *parcel = &shadows->parcels[shadows->parcel_of[i]];
-        parcel->radiance *= shadows->shares[i] * shadows->strengths[i] + (1 - shadows->strengths[i]);
+        parcel->radiance *=
+            shadows->shares[i] * shadows->strengths[i] + (1 - shadows->strengths[i]);
         shadows->rays[kept] = shadows->rays[i];
         shadows->rays[kept].tmin = just_beyond(&wave->hits[i]);
         shadows->parcel_of[kept] = shadows->parcel_of[i];

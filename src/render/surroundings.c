@@ -27,7 +27,8 @@ rgb snl_radiance_from_afar(const snl_lighting *lighting, vec3 direction, float s
     if (lighting->sky_light) {
         return snl_sky_radiance(lighting->sky_light, direction, spread);
     }
-    return lighting->studio > 0 && reflected ? studio_radiance(lighting, direction, 0) : lighting->sky;
+    return lighting->studio > 0 && reflected ? studio_radiance(lighting, direction, 0)
+                                             : lighting->sky;
 }
 
 rgb snl_ambient_toward(const snl_lighting *lighting, vec3 normal) {

@@ -32,7 +32,8 @@ snell_status snl_add_image(snell_world *world, snl_level base, bool floats, uint
     return SNELL_OK;
 }
 
-static void copy_pixel(const snell_picture *picture, const void *source, void *pixels, size_t index) {
+static void copy_pixel(const snell_picture *picture, const void *source, void *pixels,
+                       size_t index) {
     if (picture_has_floats(picture)) {
         quad pixel = {0, 0, 0, 1};
         memcpy(&pixel, source, picture_pixel_size(picture));
@@ -55,7 +56,8 @@ snell_status snell_world_add_image(snell_world *world, const snell_picture *pict
     void *pixels = malloc(count * (floats ? sizeof(quad) : 4));
     snl_float_mode mode = snl_enter_standard_floats();
     for (size_t i = 0; pixels && i < count; i++) {
-        copy_pixel(picture, picture_pixel(picture, i % picture->width, i / picture->width), pixels, i);
+        copy_pixel(picture, picture_pixel(picture, i % picture->width, i / picture->width), pixels,
+                   i);
     }
     snell_status status =
         snl_add_image(world, (snl_level){pixels, picture->width, picture->height}, floats, id);
@@ -68,7 +70,8 @@ static snell_status use_image(snell_world *world, uint32_t id, snl_encoding enco
         return SNL_REFUSE(SNELL_BAD_ARGUMENT, "the world has no image %u", id);
     }
     snl_float_mode mode = snl_enter_standard_floats();
-    snell_status status = id ? snl_prepare_pyramid(world->images.items[id - 1], encoding) : SNELL_OK;
+    snell_status status =
+        id ? snl_prepare_pyramid(world->images.items[id - 1], encoding) : SNELL_OK;
     snl_leave_standard_floats(mode);
     return status;
 }
@@ -122,7 +125,9 @@ static snell_status complete_map(snell_world *world, snell_material *material, s
 }
 
 static snell_status check_material(const snell_material *material) {
-    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_material", material, SNELL_MATERIAL_THIN | SNELL_MATERIAL_HIDE_BACK | SNELL_MATERIAL_HIDE_FRONT | SNELL_MATERIAL_VERTEX_ALPHA));
+    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_material", material,
+                                     SNELL_MATERIAL_THIN | SNELL_MATERIAL_HIDE_BACK |
+                                         SNELL_MATERIAL_HIDE_FRONT | SNELL_MATERIAL_VERTEX_ALPHA));
     if ((unsigned)material->type > SNELL_PHONG) {
         return SNL_REFUSE(SNELL_UNSUPPORTED, "the material's type is unknown");
     }
@@ -202,7 +207,8 @@ snell_status snell_world_add_light(snell_world *world, const snell_light *light)
         }
     }
     bool sun = light->type == SNELL_SUN_LIGHT;
-    if (light->type != SNELL_POINT_LIGHT && !point_is_finite(vec3_normalize(vec3_from_doubles(light->direction)))) {
+    if (light->type != SNELL_POINT_LIGHT &&
+        !point_is_finite(vec3_normalize(vec3_from_doubles(light->direction)))) {
         return SNL_REFUSE(SNELL_BAD_ARGUMENT, "a light's direction must be finite and not zero");
     }
     if (!sun && !point_is_finite(vec3_from_doubles(light->position))) {

@@ -33,13 +33,13 @@ SNL_PRINTF(1) void snl_place_render_error(const char *format, ...);
     } while (0)
 
 /* The same, with the place, as for printf, put before the error. */
-#define SNL_REQUIRE_AT(call, ...) \
-    do { \
-        snell_status placed_status = (call); \
-        if (placed_status != SNELL_OK) { \
-            snl_place_render_error(__VA_ARGS__); \
-            return placed_status; \
-        } \
+#define SNL_REQUIRE_AT(call, ...)                                                                  \
+    do {                                                                                           \
+        snell_status placed_status = (call);                                                       \
+        if (placed_status != SNELL_OK) {                                                           \
+            snl_place_render_error(__VA_ARGS__);                                                   \
+            return placed_status;                                                                  \
+        }                                                                                          \
     } while (0)
 
 /* Passes on the status of a call of snell.h, and with it that library's message. */

@@ -24,7 +24,8 @@ static inline size_t wrap(int64_t index, int64_t side, snell_wrap mode) {
 
 static quad nearest(const snl_pyramid *pyramid, const snell_wrap modes[2], double u, double v) {
     const snl_level *level = pyramid->levels;
-    return pyramid_pixel(pyramid, level, wrap(whole_below(u * level->width), level->width, modes[0]),
+    return pyramid_pixel(pyramid, level,
+                         wrap(whole_below(u * level->width), level->width, modes[0]),
                          wrap(whole_below(v * level->height), level->height, modes[1]));
 }
 
@@ -61,7 +62,8 @@ quad snl_filter_image(const snl_pyramid *pyramid, const snell_texture *texture,
                    ? nearest(pyramid, texture->wrap, patch->u, patch->v)
                    : bilinear(pyramid, 0, texture->wrap, patch->u, patch->v);
     }
-    const int probes = (int)lesser(lengths[longer] / greater(lengths[!longer], 1) + 0.8, MOST_PROBES);
+    const int probes =
+        (int)lesser(lengths[longer] / greater(lengths[!longer], 1) + 0.8, MOST_PROBES);
     /* A float's exponent and fraction serve as the level and the way to the next. */
     const float width = (float)greater(greater(lengths[longer] / probes, lengths[!longer]), 1);
     unsigned rank = (bits_of_float(&width) >> 23) - 127;
@@ -76,8 +78,9 @@ quad snl_filter_image(const snl_pyramid *pyramid, const snell_texture *texture,
         const double u = patch->u + along * patch->spans[longer][0];
         const double v = patch->v + along * patch->spans[longer][1];
         const quad fine = bilinear(pyramid, rank, texture->wrap, u, v);
-        sum += onward > 0 ? fine + (bilinear(pyramid, rank + 1, texture->wrap, u, v) - fine) * onward
-                          : fine;
+        sum += onward > 0
+                   ? fine + (bilinear(pyramid, rank + 1, texture->wrap, u, v) - fine) * onward
+                   : fine;
     }
     return sum / (float)probes;
 }

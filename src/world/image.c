@@ -78,8 +78,9 @@ static void halve(const snl_pyramid *pyramid, const snl_srgb_encoder *srgb, cons
             quad sum = {0};
             for (size_t y = 0; y < down.count; y++) {
                 for (size_t x = 0; x < across.count; x++) {
-                    sum += pyramid_pixel(pyramid, large, (size_t)2 * column + x, (size_t)2 * row + y) *
-                           (across.shares[x] * down.shares[y]);
+                    sum +=
+                        pyramid_pixel(pyramid, large, (size_t)2 * column + x, (size_t)2 * row + y) *
+                        (across.shares[x] * down.shares[y]);
                 }
             }
             store_pixel(pyramid, srgb, sum, small->pixels, (size_t)row * small->width + column);

@@ -27,8 +27,11 @@ snell_status snl_grow_list(void *items, size_t *capacity, size_t needed, size_t 
                                       : SNELL_OUT_OF_MEMORY)
 
 /* Appends `extra` items from an array of the same type. */
-#define SNL_EXTEND(list, source, extra) \
-    (!(extra) ? SNELL_OK : SNL_RESERVE(list, extra) == SNELL_OK \
-         ? (memcpy((list).items + (list).count, source, (extra) * sizeof *(list).items), (list).count += (extra), SNELL_OK) : SNELL_OUT_OF_MEMORY)
+#define SNL_EXTEND(list, source, extra)                                                            \
+    (!(extra) ? SNELL_OK                                                                           \
+     : SNL_RESERVE(list, extra) == SNELL_OK                                                        \
+         ? (memcpy((list).items + (list).count, source, (extra) * sizeof *(list).items),           \
+            (list).count += (extra), SNELL_OK)                                                     \
+         : SNELL_OUT_OF_MEMORY)
 
 #endif

@@ -70,7 +70,8 @@ static inline snl_matrix matrix_product(const snl_matrix *outer, const snl_matri
 }
 
 static inline double matrix_determinant(const snl_matrix *matrix) {
-    return vec3_dot(matrix_row(matrix, 0), vec3_cross(matrix_row(matrix, 1), matrix_row(matrix, 2)));
+    return vec3_dot(matrix_row(matrix, 0),
+                    vec3_cross(matrix_row(matrix, 1), matrix_row(matrix, 2)));
 }
 
 /* What turns normals: the inverse's transpose, but for a factor above zero. */

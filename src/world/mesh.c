@@ -7,10 +7,20 @@ const snl_triple snl_box_triangles[12] = {{{0, 2, 3}}, {{0, 3, 1}}, {{4, 5, 7}},
                                           {{0, 1, 5}}, {{0, 5, 4}}, {{2, 6, 7}}, {{2, 7, 3}},
                                           {{0, 4, 6}}, {{0, 6, 2}}, {{1, 3, 7}}, {{1, 7, 5}}};
 
-#define FOR_EACH_LIST(action) \
-    action(positions); action(triangles); action(normals); action(normal_triangles); \
-    action(uvs[0]); action(uvs[1]); action(uv_triangles); action(tangents); action(vertex_colors); \
-    action(triangle_colors); action(materials); action(fans); action(groups)
+#define FOR_EACH_LIST(action)                                                                      \
+    action(positions);                                                                             \
+    action(triangles);                                                                             \
+    action(normals);                                                                               \
+    action(normal_triangles);                                                                      \
+    action(uvs[0]);                                                                                \
+    action(uvs[1]);                                                                                \
+    action(uv_triangles);                                                                          \
+    action(tangents);                                                                              \
+    action(vertex_colors);                                                                         \
+    action(triangle_colors);                                                                       \
+    action(materials);                                                                             \
+    action(fans);                                                                                  \
+    action(groups)
 
 void snl_free_mesh(snl_mesh *mesh) {
 #define FREE(list) free(mesh->list.items)
@@ -109,9 +119,13 @@ static snell_status copy_attributes(snl_mesh *mesh, const snell_mesh_options *op
         SNL_REQUIRE(SNL_APPEND(mesh->vertex_colors, color));
     }
     for (int set = 0; set < 2; set++) {
-        SNL_REQUIRE(options->uv[set] ? SNL_EXTEND(mesh->uvs[set], options->uv[set], mesh->positions.count) : SNELL_OK);
+        SNL_REQUIRE(options->uv[set]
+                        ? SNL_EXTEND(mesh->uvs[set], options->uv[set], mesh->positions.count)
+                        : SNELL_OK);
     }
-    SNL_REQUIRE(options->tangents ? SNL_EXTEND(mesh->tangents, options->tangents, mesh->positions.count) : SNELL_OK);
+    SNL_REQUIRE(options->tangents
+                    ? SNL_EXTEND(mesh->tangents, options->tangents, mesh->positions.count)
+                    : SNELL_OK);
     for (size_t i = 0; options->materials && i < mesh->triangles.count; i++) {
         SNL_REQUIRE(SNL_APPEND(mesh->materials, options->materials[i]));
     }
@@ -131,9 +145,9 @@ snell_status snl_copy_mesh(snl_mesh *mesh, const snell_mesh *source,
 }
 
 snell_status snl_pad_attributes(snl_mesh *mesh, size_t count, unsigned wanted) {
-#define PAD(list, bit, ...) \
-    while (((list).count || wanted & (bit)) && (list).count < count) { \
-        SNL_REQUIRE(SNL_APPEND(list, __VA_ARGS__)); \
+#define PAD(list, bit, ...)                                                                        \
+    while (((list).count || wanted & (bit)) && (list).count < count) {                             \
+        SNL_REQUIRE(SNL_APPEND(list, __VA_ARGS__));                                                \
     }
     PAD(mesh->normals, SNL_NORMALS, (snl_normal){{0}})
     PAD(mesh->tangents, SNL_TANGENTS, (quad){0})

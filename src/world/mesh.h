@@ -40,9 +40,9 @@ typedef struct snl_mesh {
     /* Each triangle's normals; it is flat if any is SNELL_NONE. Empty: those of its vertices. */
     snl_triples normal_triangles;
     SNL_LIST(snl_uv) uvs[2];
-    snl_triples uv_triangles; /* into the first uvs, as normal_triangles is for normals */
-    SNL_LIST(quad) tangents;           /* for each vertex, then the sign; zero where there is none */
-    SNL_LIST(rgb) vertex_colors;       /* then 1 - alpha */
+    snl_triples uv_triangles;    /* into the first uvs, as normal_triangles is for normals */
+    SNL_LIST(quad) tangents;     /* for each vertex, then the sign; zero where there is none */
+    SNL_LIST(rgb) vertex_colors; /* then 1 - alpha */
     SNL_LIST(rgb) triangle_colors;
     SNL_LIST(uint32_t) materials; /* for each triangle. Empty: `material` for all */
     uint32_t material;
@@ -98,8 +98,8 @@ static inline vec3 triangle_cross(const vec3 corners[3]) {
     return vec3_cross(vec3_sub(corners[1], corners[0]), vec3_sub(corners[2], corners[0]));
 }
 
-/* The ways in which u and v run on the face of a box with this normal. From outside, each wall shows
- * an image upright, and on the lid its top lies toward -z. */
+/* The ways in which u and v run on the face of a box with this normal. From outside, each wall
+ * shows an image upright, and on the lid its top lies toward -z. */
 static inline void box_face_axes(vec3 normal, vec3 axes[2]) {
     axes[1] = fabs(normal.y) > 0.5 ? (vec3){0, 0, normal.y} : (vec3){0, -1, 0};
     axes[0] = vec3_cross(normal, axes[1]);

@@ -15,7 +15,8 @@ snell_status snl_check_size(uint32_t width, uint32_t height) {
 
 snell_status snl_check_picture(const snell_picture *picture) {
     SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_picture", picture, 0));
-    if ((unsigned)picture->format > SNELL_RGBA_SRGB8 || (unsigned)picture->tone > SNELL_TONE_NEUTRAL) {
+    if ((unsigned)picture->format > SNELL_RGBA_SRGB8 ||
+        (unsigned)picture->tone > SNELL_TONE_NEUTRAL) {
         return SNL_REFUSE(SNELL_UNSUPPORTED, "the picture's pixel format or tone is unknown");
     }
     SNL_REQUIRE(snl_check_size(picture->width, picture->height));
@@ -61,5 +62,7 @@ snell_status snl_check_layer(const snell_layers *layers, snell_layer layer) {
     if (!snell_layer_name(layer)) {
         return SNL_REFUSE(SNELL_UNSUPPORTED, "the layer is unknown");
     }
-    return layer_array(layers, layer) ? SNELL_OK : SNL_REFUSE(SNELL_BAD_ARGUMENT, "the %s layer is NULL", snell_layer_name(layer));
+    return layer_array(layers, layer)
+               ? SNELL_OK
+               : SNL_REFUSE(SNELL_BAD_ARGUMENT, "the %s layer is NULL", snell_layer_name(layer));
 }

@@ -5,11 +5,13 @@
 enum { MOST_INSTANCED = 1 << 24 };
 
 snl_shape_walk snl_walk_surfaces(const snell_world *world) {
-    return (snl_shape_walk){world, 1, .instanced_step = world->instanced_triangles / (MOST_INSTANCED + 1) + 1};
+    return (snl_shape_walk){
+        world, 1, .instanced_step = world->instanced_triangles / (MOST_INSTANCED + 1) + 1};
 }
 
 snl_shape_walk snl_walk_outline(const snell_world *world) {
-    return (snl_shape_walk){world, 1, .instanced_step = world->instanced_triangles <= MOST_INSTANCED};
+    return (snl_shape_walk){world, 1,
+                            .instanced_step = world->instanced_triangles <= MOST_INSTANCED};
 }
 
 snl_shape_walk snl_walk_some_shapes(const snell_world *world, size_t most) {
@@ -30,8 +32,9 @@ static snl_bounds solid_bounds(snl_shape_kind kind, const snl_solid *solid) {
     vec3 reach = {1, 1, 1};
     if (kind != SNL_SPHERE) {
         const vec3 axis = unit_or_zero(vec3_sub(vec3_from_doubles(numbers + 4), first));
-        reach = (vec3){sqrt(axis.y * axis.y + axis.z * axis.z), sqrt(axis.x * axis.x + axis.z * axis.z),
-                       sqrt(axis.x * axis.x + axis.y * axis.y)};
+        reach =
+            (vec3){sqrt(axis.y * axis.y + axis.z * axis.z), sqrt(axis.x * axis.x + axis.z * axis.z),
+                   sqrt(axis.x * axis.x + axis.y * axis.y)};
     }
     snl_bounds bounds = bounds_of_nothing();
     for (size_t end = 0; end < (kind == SNL_SPHERE ? 4 : 8); end += 4) {
@@ -95,7 +98,8 @@ static bool read_shape(const snl_shape_walk *walk, size_t index, snl_shape *shap
     }
     const snl_solid *solid = &world->solids[list].items[index];
     const snl_bounds bounds = solid_bounds((snl_shape_kind)list, solid);
-    *shape = (snl_shape){(snl_shape_kind)list, solid->material, {bounds.lower, bounds.upper}, .solid = solid};
+    *shape = (snl_shape){
+        (snl_shape_kind)list, solid->material, {bounds.lower, bounds.upper}, .solid = solid};
     return true;
 }
 
@@ -109,8 +113,9 @@ bool snl_next_shape(snl_shape_walk *walk, snl_shape *shape) {
             walk->list++;
             continue;
         }
-        const size_t step =
-            walk->list >= first_instance && walk->instanced_step ? walk->instanced_step : walk->step;
+        const size_t step = walk->list >= first_instance && walk->instanced_step
+                                ? walk->instanced_step
+                                : walk->step;
         walk->index += step;
         if (read_shape(walk, index, shape)) {
             shape->stands_for = step;
@@ -126,8 +131,9 @@ double snl_shape_area(const snl_shape *shape) {
     }
     const vec3 size = vec3_sub(shape->corners[1], shape->corners[0]);
     if (shape->kind <= SNL_BOX) {
-        return shape->kind == SNL_SPHERE ? SNL_PI * size.x * size.x
-                                         : 2 * (size.x * size.y + size.y * size.z + size.z * size.x);
+        return shape->kind == SNL_SPHERE
+                   ? SNL_PI * size.x * size.x
+                   : 2 * (size.x * size.y + size.y * size.z + size.z * size.x);
     }
     const double *cone = shape->solid->numbers;
     const vec3 axis = vec3_sub(vec3_from_doubles(cone + 4), vec3_from_doubles(cone));

@@ -14,7 +14,8 @@ char *snl_unescape_uri(const char *uri) {
     char *end = plain;
     for (; plain && *uri; uri++) {
         const int code = uri[0] == '%' && hex_digit(uri[1]) >= 0 && hex_digit(uri[2]) >= 0
-                             ? 16 * hex_digit(uri[1]) + hex_digit(uri[2]) : 0;
+                             ? 16 * hex_digit(uri[1]) + hex_digit(uri[2])
+                             : 0;
         *end++ = (char)(code ? code : *uri);
         uri += code ? 2 : 0;
     }
@@ -25,7 +26,8 @@ char *snl_unescape_uri(const char *uri) {
 }
 
 snell_status snl_decode_data_uri(const char *uri, snl_file *file) {
-    static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    static const char alphabet[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     const char *digits = strstr(uri, ";base64,");
     if (!digits) {
         return SNL_REFUSE(SNELL_BAD_FILE, "its data URI is not in base64");
@@ -99,7 +101,8 @@ static snell_status load_buffer(gltf_reader *gltf, gltf_entry entry) {
         return SNL_REFUSE(SNELL_BAD_FILE, "it has no \"uri\", and is not a GLB's binary chunk");
     }
     if (promised > data.size) {
-        return SNL_REFUSE(SNELL_BAD_FILE, "it is cut short, with %zu of its %zu bytes", data.size, promised);
+        return SNL_REFUSE(SNELL_BAD_FILE, "it is cut short, with %zu of its %zu bytes", data.size,
+                          promised);
     }
     buffer->holder = uri ? &owner->file : gltf->file;
     buffer->bytes = data.bytes;
@@ -113,7 +116,8 @@ static snell_status open_view(gltf_reader *gltf, const json_t *object, gltf_view
     *view = (gltf_view){0};
     SNL_REQUIRE(snl_gltf_need(gltf, object, "buffer", "buffers", &entry));
     const gltf_buffer *buffer = &gltf->buffers[entry.index];
-    SNL_REQUIRE_AT(buffer->holder ? SNELL_OK : load_buffer(gltf, entry), "buffers[%zu]", entry.index);
+    SNL_REQUIRE_AT(buffer->holder ? SNELL_OK : load_buffer(gltf, entry), "buffers[%zu]",
+                   entry.index);
     SNL_REQUIRE(snl_json_whole(object, "byteOffset", buffer->size, &offset));
     SNL_REQUIRE(snl_json_whole(object, "byteLength", buffer->size - offset, &view->size));
     SNL_REQUIRE(snl_json_whole(object, "byteStride", 65536, &view->stride));

@@ -15,7 +15,8 @@ typedef struct deformer {
 static snell_status reopen(deformer *work, const json_t *object, const char *key, size_t width,
                            gltf_accessor *accessor) {
     free(accessor->own);
-    SNL_REQUIRE(snl_gltf_open(work->gltf, object, key, width, width, work->span.first + work->span.count, accessor));
+    SNL_REQUIRE(snl_gltf_open(work->gltf, object, key, width, width,
+                              work->span.first + work->span.count, accessor));
     return snl_gltf_spend(work->gltf, accessor->bytes ? work->span.count / 8 : 0);
 }
 
@@ -29,7 +30,8 @@ static snell_status add_target(deformer *work, const json_t *target, double weig
             vec3 change;
             snl_gltf_points(&work->first, work->span.first + i, 1, &change);
             if (kind == 0) {
-                mesh->positions.items[vertex] = vec3_along(mesh->positions.items[vertex], change, weight);
+                mesh->positions.items[vertex] =
+                    vec3_along(mesh->positions.items[vertex], change, weight);
             } else if (kind == 1 && mesh->normals.count) {
                 float *normal = mesh->normals.items[vertex].xyz;
                 vec3_to_floats(vec3_along(vec3_from_floats(normal), change, weight), normal);
@@ -70,7 +72,8 @@ static void move_vertex(snl_mesh *mesh, size_t vertex, const snl_matrix *matrix)
     }
     if (mesh->tangents.count) {
         quad *tangent = &mesh->tangents.items[vertex];
-        *tangent = vec3_narrow(matrix_turn(matrix, rgb_widen(*tangent))) + (quad){0, 0, 0, (*tangent)[3]};
+        *tangent =
+            vec3_narrow(matrix_turn(matrix, rgb_widen(*tangent))) + (quad){0, 0, 0, (*tangent)[3]};
     }
 }
 
@@ -92,7 +95,8 @@ static snell_status apply_skin(deformer *work, const json_t *attributes, const g
     }
     for (size_t i = 0; i < work->span.count; i++) {
         /* One that no joint holds stays where it is. */
-        if (matrix_determinant(&work->blends[i]) != 0 || vec3_max_norm(matrix_column(&work->blends[i], 3)) > 0) {
+        if (matrix_determinant(&work->blends[i]) != 0 ||
+            vec3_max_norm(matrix_column(&work->blends[i], 3)) > 0) {
             move_vertex(work->mesh, work->span.base + i, &work->blends[i]);
         }
     }
@@ -103,9 +107,12 @@ static snell_status deform(deformer *work, const json_t *primitive, const gltf_p
     const json_t *targets = json_object_get(primitive, "targets");
     for (size_t i = 0; i < json_array_size(targets); i++) {
         const double weight = json_number_value(json_array_get(pose->weights, i));
-        SNL_REQUIRE_AT(weight != 0 ? add_target(work, json_array_get(targets, i), weight) : SNELL_OK, "targets[%zu]", i);
+        SNL_REQUIRE_AT(weight != 0 ? add_target(work, json_array_get(targets, i), weight)
+                                   : SNELL_OK,
+                       "targets[%zu]", i);
     }
-    return pose->joints.count ? apply_skin(work, json_object_get(primitive, "attributes"), pose) : SNELL_OK;
+    return pose->joints.count ? apply_skin(work, json_object_get(primitive, "attributes"), pose)
+                              : SNELL_OK;
 }
 
 snell_status snl_gltf_deform(gltf_reader *gltf, const json_t *primitive, const gltf_pose *pose,

@@ -19,17 +19,21 @@ static snell_status copy_accessor(gltf_reader *gltf, const json_t *source, const
     SNL_REQUIRE(snl_json_whole(entry.json, "count", UINT32_MAX, &count));
     SNL_REQUIRE(snl_json_string(entry.json, "type", &shape));
     SNL_REQUIRE(snl_gltf_spend(gltf, count / 16));
-    json_t *copy = json_pack("{sIsIsssb}", "componentType", (json_int_t)type, "count", (json_int_t)count,
-                             "type", shape, "normalized", json_is_true(json_object_get(entry.json, "normalized")));
+    json_t *copy = json_pack("{sIsIsssb}", "componentType", (json_int_t)type, "count",
+                             (json_int_t)count, "type", shape, "normalized",
+                             json_is_true(json_object_get(entry.json, "normalized")));
     return json_array_append_new(accessors, copy) == 0 &&
-                   json_object_set_new(target, key, json_integer((json_int_t)json_array_size(accessors) - 1)) == 0
-               ? SNELL_OK : SNL_REFUSE_MEMORY();
+                   json_object_set_new(
+                       target, key, json_integer((json_int_t)json_array_size(accessors) - 1)) == 0
+               ? SNELL_OK
+               : SNL_REFUSE_MEMORY();
 }
 
 static snell_status describe(gltf_reader *gltf, const json_t *primitive, json_t *root) {
     static const char *const kept[] = {"POSITION", "NORMAL", "COLOR_0", "TEXCOORD_0", "TEXCOORD_1"};
     json_t *accessors = json_object_get(root, "accessors");
-    json_t *copy = json_array_get(json_object_get(json_array_get(json_object_get(root, "meshes"), 0), "primitives"), 0);
+    json_t *copy = json_array_get(
+        json_object_get(json_array_get(json_object_get(root, "meshes"), 0), "primitives"), 0);
     const json_t *ids = json_object_get(gltf_extension(primitive, DRACO), "attributes");
     SNL_REQUIRE(copy_accessor(gltf, primitive, "indices", accessors, copy));
     for (size_t i = 0; i < sizeof kept / sizeof *kept; i++) {
@@ -38,8 +42,10 @@ static snell_status describe(gltf_reader *gltf, const json_t *primitive, json_t 
         if (id == SIZE_MAX) {
             continue;
         }
-        SNL_REQUIRE(copy_accessor(gltf, json_object_get(primitive, "attributes"), kept[i], accessors, json_object_get(copy, "attributes")));
-        if (json_object_set_new(json_object_get(gltf_extension(copy, DRACO), "attributes"), kept[i], json_integer((json_int_t)id)) != 0) {
+        SNL_REQUIRE(copy_accessor(gltf, json_object_get(primitive, "attributes"), kept[i],
+                                  accessors, json_object_get(copy, "attributes")));
+        if (json_object_set_new(json_object_get(gltf_extension(copy, DRACO), "attributes"), kept[i],
+                                json_integer((json_int_t)id)) != 0) {
             return SNL_REFUSE_MEMORY();
         }
     }
@@ -61,14 +67,20 @@ static snell_status decompress(const json_t *root, const gltf_view *data, snl_me
         return SNL_REFUSE_MEMORY();
     }
     memset(glb, ' ', size);
-    const size_t words[][2] = {{0, 0x46546c67}, {4, 2}, {8, size}, {12, text_size}, {16, 0x4e4f534a},
-                               {20 + text_size, data_size}, {24 + text_size, 0x004e4942}};
+    const size_t words[][2] = {{0, 0x46546c67},
+                               {4, 2},
+                               {8, size},
+                               {12, text_size},
+                               {16, 0x4e4f534a},
+                               {20 + text_size, data_size},
+                               {24 + text_size, 0x004e4942}};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
         store_32(glb + words[i][0], words[i][1]); /* "glTF", and then chunks "JSON" and "BIN" */
     }
     (void)json_dumpb(root, glb + 20, text_size, 0);
     memcpy(glb + 28 + text_size, data->bytes, data->size);
-    snell_status status = snl_append_with_assimp(&(snl_file){"primitive.glb", glb, size, false}, mesh);
+    snell_status status =
+        snl_append_with_assimp(&(snl_file){"primitive.glb", glb, size, false}, mesh);
     free(glb);
     return status;
 }
@@ -77,17 +89,21 @@ snell_status snl_gltf_decompress(gltf_reader *gltf, const json_t *primitive, snl
     gltf_view data;
     SNL_REQUIRE_AT(snl_gltf_view(gltf, gltf_extension(primitive, DRACO), &data), DRACO);
     const json_int_t size = (json_int_t)data.size;
-    json_t *root = json_pack("{s{ss} s[s] s[s] si s[{s[i]}] s[{si}] s[{s[{s{} s{s{si s{}}}}]}] s[] s[{si sI}] s[{sI}]}",
+    json_t *root = json_pack(
+        "{s{ss} s[s] s[s] si s[{s[i]}] s[{si}] s[{s[{s{} s{s{si s{}}}}]}] s[] s[{si sI}] s[{sI}]}",
         "asset", "version", "2.0", "extensionsUsed", DRACO, "extensionsRequired", DRACO, "scene", 0,
-        "scenes", "nodes", 0, "nodes", "mesh", 0, "meshes", "primitives", "attributes", "extensions", DRACO,
-        "bufferView", 0, "attributes", "accessors", "bufferViews", "buffer", 0, "byteLength", size,
-        "buffers", "byteLength", size);
+        "scenes", "nodes", 0, "nodes", "mesh", 0, "meshes", "primitives", "attributes",
+        "extensions", DRACO, "bufferView", 0, "attributes", "accessors", "bufferViews", "buffer", 0,
+        "byteLength", size, "buffers", "byteLength", size);
     snell_status status = root ? describe(gltf, primitive, root) : SNL_REFUSE_MEMORY();
     status = status == SNELL_OK ? decompress(root, &data, mesh) : status;
     json_decref(root);
     SNL_REQUIRE_AT(status, DRACO);
-    if (json_object_get(json_object_get(primitive, "attributes"), "JOINTS_0") || json_object_get(primitive, "targets")) {
-        snl_warn(gltf->model->world, "%s: compressed meshes are drawn without their skins and morph targets", gltf->file->path);
+    if (json_object_get(json_object_get(primitive, "attributes"), "JOINTS_0") ||
+        json_object_get(primitive, "targets")) {
+        snl_warn(gltf->model->world,
+                 "%s: compressed meshes are drawn without their skins and morph targets",
+                 gltf->file->path);
     }
     return SNELL_OK;
 }

@@ -13,7 +13,8 @@ static void suggest_size(double aspect, snell_camera *camera) {
 
 static snell_status read_lens(const json_t *object, snell_camera *camera) {
     int orthographic = 0;
-    SNL_REQUIRE(snl_json_choice(object, "type", SNL_JSON_KEYS("perspective", "orthographic"), &orthographic));
+    SNL_REQUIRE(snl_json_choice(object, "type", SNL_JSON_KEYS("perspective", "orthographic"),
+                                &orthographic));
     const json_t *lens = json_object_get(object, orthographic ? "orthographic" : "perspective");
     double across = 0;
     double upward = 0;
@@ -43,7 +44,8 @@ snell_status snl_gltf_camera(gltf_reader *gltf, const json_t *node, const snl_ma
     vec3_to_doubles(unit_or_zero(matrix_column(matrix, 1)), camera.up);
     SNL_REQUIRE_AT(read_lens(entry.json, &camera), "cameras[%zu]", entry.index);
     if (snl_check_camera(&camera) != SNELL_OK) {
-        snl_warn(gltf->model->world, "%s: cameras[%zu] is left out: %s", gltf->file->path, entry.index, snell_render_last_error());
+        snl_warn(gltf->model->world, "%s: cameras[%zu] is left out: %s", gltf->file->path,
+                 entry.index, snell_render_last_error());
         return SNELL_OK;
     }
     return snl_list_camera(gltf->model->world, &camera);
@@ -55,7 +57,8 @@ static snell_status read_light(const json_t *object, snell_light *light) {
     double intensity = 1;
     double inner = 0;
     double outer = SNL_PI / 4;
-    SNL_REQUIRE(snl_json_choice(object, "type", SNL_JSON_KEYS("point", "directional", "spot"), &type));
+    SNL_REQUIRE(
+        snl_json_choice(object, "type", SNL_JSON_KEYS("point", "directional", "spot"), &type));
     *light = (snell_light){.type = type, .direction = {0, 0, -1}, .intensity = {1, 1, 1}};
     SNL_REQUIRE(snl_json_vector(object, "color", light->intensity));
     SNL_REQUIRE(snl_json_number(object, "intensity", &intensity));
@@ -70,15 +73,17 @@ static snell_status read_light(const json_t *object, snell_light *light) {
 
 snell_status snl_gltf_light(gltf_reader *gltf, const json_t *node, const snl_matrix *matrix) {
     gltf_entry entry;
-    SNL_REQUIRE(snl_gltf_follow(gltf, json_object_get(gltf_extension(node, "KHR_lights_punctual"), "light"),
-                                gltf_extension(gltf->root, "KHR_lights_punctual"), "lights", &entry));
+    SNL_REQUIRE(
+        snl_gltf_follow(gltf, json_object_get(gltf_extension(node, "KHR_lights_punctual"), "light"),
+                        gltf_extension(gltf->root, "KHR_lights_punctual"), "lights", &entry));
     if (!entry.json) {
         return SNELL_OK;
     }
     snell_light light;
     SNL_REQUIRE_AT(read_light(entry.json, &light), "lights[%zu]", entry.index);
     light = snl_move_light(light, matrix);
-    const bool aimless = light.type != SNELL_POINT_LIGHT && vec3_max_norm(vec3_from_doubles(light.direction)) == 0;
+    const bool aimless =
+        light.type != SNELL_POINT_LIGHT && vec3_max_norm(vec3_from_doubles(light.direction)) == 0;
     if (aimless || vec3_max_norm(vec3_from_doubles(light.intensity)) == 0) {
         return SNELL_OK;
     }

@@ -1,4 +1,5 @@
-/* The parts of the glTF 2.0 reader. Each message names its own place, and the callers add theirs. */
+/* The parts of the glTF 2.0 reader. Each message names its own place, and the callers add theirs.
+ */
 #ifndef SNELL_FORMAT_GLTF_H
 #define SNELL_FORMAT_GLTF_H
 
@@ -23,7 +24,8 @@ typedef struct gltf_reader {
     size_t bytes_seen;    /* in the file and in the buffers that are loaded */
     size_t items_decoded; /* vertices, triangles and instances */
 
-    /* One for each entry of the file's list. Each id is 0 until it is known, and so those of images and meshes are one higher. */
+    /* One for each entry of the file's list. Each id is 0 until it is known, and so those of images
+     * and meshes are one higher. */
     gltf_buffer *buffers;
     uint32_t *image_ids;
     uint32_t *material_ids; /* two each: the second for primitives whose colours have an alpha */
@@ -120,7 +122,8 @@ void snl_gltf_points(const gltf_accessor *accessor, size_t first, size_t count, 
 /* ---- What they make up ---- */
 
 /* The id of a primitive's material, which is read when it is first needed. */
-snell_status snl_gltf_material(gltf_reader *gltf, const json_t *primitive, bool vertex_alpha, uint32_t *id);
+snell_status snl_gltf_material(gltf_reader *gltf, const json_t *primitive, bool vertex_alpha,
+                               uint32_t *id);
 
 /* How one node bends its mesh. */
 typedef struct gltf_pose {

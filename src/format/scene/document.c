@@ -6,14 +6,17 @@
 
 static snell_status read_light(snl_scene_reader *scene, const json_t *object) {
     int type = !json_object_get(object, "direction") ? SNELL_POINT_LIGHT
-               : json_object_get(object, "position") ? SNELL_SPOT_LIGHT : SNELL_SUN_LIGHT;
+               : json_object_get(object, "position") ? SNELL_SPOT_LIGHT
+                                                     : SNELL_SUN_LIGHT;
     SNL_REQUIRE(snl_json_choice(object, "type", SNL_JSON_KEYS("point", "sun", "spot"), &type));
     const char *const *const keys[] = {
         SNL_JSON_KEYS("type", "intensity", "shadow", "position", "falloff", "range"),
         SNL_JSON_KEYS("type", "intensity", "shadow", "direction"),
-        SNL_JSON_KEYS("type", "intensity", "shadow", "position", "falloff", "range", "direction", "inner_angle", "outer_angle")};
+        SNL_JSON_KEYS("type", "intensity", "shadow", "position", "falloff", "range", "direction",
+                      "inner_angle", "outer_angle")};
     SNL_REQUIRE(snl_json_check_keys(object, keys[type]));
-    snell_light light = {.type = type, .direction = {0, -1, 0}, .intensity = {1, 1, 1}, .outer_angle = 45};
+    snell_light light = {
+        .type = type, .direction = {0, -1, 0}, .intensity = {1, 1, 1}, .outer_angle = 45};
     bool shadow = true;
     bool falloff = true;
     SNL_REQUIRE(snl_json_vector(object, "position", light.position));
@@ -61,7 +64,8 @@ static snell_status read_layers(const json_t *object, uint32_t *layers) {
             layer++;
         }
         if (!name || !snell_layer_name(layer)) {
-            return SNL_REFUSE(SNELL_BAD_FILE, "layers[%zu] must be depth, range, normal, albedo, id or cost", i);
+            return SNL_REFUSE(SNELL_BAD_FILE,
+                              "layers[%zu] must be depth, range, normal, albedo, id or cost", i);
         }
         *layers |= 1U << layer;
     }
@@ -74,7 +78,9 @@ static snell_status read_output(const json_t *object, snell_settings *settings) 
     int tone = SNELL_TONE_CLIP;
     bool transparent = false;
     bool automatic = false;
-    SNL_REQUIRE(snl_json_check_keys(object, SNL_JSON_KEYS("size", "samples", "depth", "exposure", "auto_exposure", "tone", "transparent", "layers")));
+    SNL_REQUIRE(snl_json_check_keys(object, SNL_JSON_KEYS("size", "samples", "depth", "exposure",
+                                                          "auto_exposure", "tone", "transparent",
+                                                          "layers")));
     SNL_REQUIRE(snl_read_scene_size(object, &settings->width, &settings->height));
     SNL_REQUIRE(snl_json_whole(object, "samples", SNELL_MAX_SAMPLES, &samples));
     SNL_REQUIRE(snl_json_whole(object, "depth", SNELL_MAX_RAY_DEPTH, &depth));
@@ -88,7 +94,8 @@ static snell_status read_output(const json_t *object, snell_settings *settings) 
     settings->samples = (uint32_t)samples;
     settings->depth = (uint32_t)depth;
     settings->tone = tone;
-    settings->flags = (automatic ? SNELL_SETTINGS_CHOOSE_EXPOSURE : 0) | (transparent ? SNELL_SETTINGS_TRANSPARENT : 0);
+    settings->flags = (automatic ? SNELL_SETTINGS_CHOOSE_EXPOSURE : 0) |
+                      (transparent ? SNELL_SETTINGS_TRANSPARENT : 0);
     return read_layers(object, &settings->layers);
 }
 
@@ -98,7 +105,8 @@ static snell_status read_materials(snl_scene_reader *scene, json_t *materials) {
     }
     for (void *at = json_object_iter(materials); at; at = json_object_iter_next(materials, at)) {
         const char *name = json_object_iter_key(at);
-        SNL_REQUIRE_AT(snl_read_scene_material(scene, name, json_object_iter_value(at)), "materials.%.60s", name);
+        SNL_REQUIRE_AT(snl_read_scene_material(scene, name, json_object_iter_value(at)),
+                       "materials.%.60s", name);
     }
     return SNELL_OK;
 }
@@ -117,9 +125,12 @@ static snell_status read_root(snl_scene_reader *scene, const json_t *root) {
     double version = 1;
     SNL_REQUIRE(snl_json_number(root, "version", &version));
     if (version != 1) {
-        return SNL_REFUSE(SNELL_UNSUPPORTED, "it has version %g, and this Snell reads version 1", version);
+        return SNL_REFUSE(SNELL_UNSUPPORTED, "it has version %g, and this Snell reads version 1",
+                          version);
     }
-    SNL_REQUIRE(snl_json_check_keys(root, SNL_JSON_KEYS("version", "camera", "cameras", "sky", "lights", "materials", "objects", "output", "$schema")));
+    SNL_REQUIRE(
+        snl_json_check_keys(root, SNL_JSON_KEYS("version", "camera", "cameras", "sky", "lights",
+                                                "materials", "objects", "output", "$schema")));
     const json_t *camera = json_object_get(root, "camera");
     const json_t *output = json_object_get(root, "output");
     SNL_REQUIRE_AT(camera ? snl_read_scene_camera(scene, camera) : SNELL_OK, "camera");
@@ -136,9 +147,14 @@ snell_status snl_read_scene_file(const snl_file *file, snl_model *model) {
     snl_text text;
     json_t *root = NULL;
     SNL_REQUIRE(snl_open_text(file, false, &text));
-    SNL_REQUIRE_AT(snl_json_parse(text.at, (size_t)(text.end - text.at), JSON_REJECT_DUPLICATES, &root), "%s", file->path);
-    snl_scene_reader scene = {file->path, model->world, model->wants_images, json_object(), json_object(), .model_places = json_object()};
-    snell_status status = scene.material_ids && scene.image_ids && scene.model_places ? read_root(&scene, root) : SNL_REFUSE_MEMORY();
+    SNL_REQUIRE_AT(
+        snl_json_parse(text.at, (size_t)(text.end - text.at), JSON_REJECT_DUPLICATES, &root), "%s",
+        file->path);
+    snl_scene_reader scene = {file->path,    model->world,  model->wants_images,
+                              json_object(), json_object(), .model_places = json_object()};
+    snell_status status = scene.material_ids && scene.image_ids && scene.model_places
+                              ? read_root(&scene, root)
+                              : SNL_REFUSE_MEMORY();
     for (size_t i = 0; i < scene.models.count; i++) {
         snl_free_model(&scene.models.items[i].model);
     }

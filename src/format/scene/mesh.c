@@ -18,13 +18,15 @@ static snell_status read_rows(const json_t *object, const char *key, size_t widt
     SNL_REQUIRE(snl_json_list(object, key, &list));
     const size_t count = json_array_size(list);
     if (list && required && count != required) {
-        return SNL_REFUSE(SNELL_BAD_FILE, "\"%s\" has %zu entries for %zu vertices", key, count, required);
+        return SNL_REFUSE(SNELL_BAD_FILE, "\"%s\" has %zu entries for %zu vertices", key, count,
+                          required);
     }
     arrays->numbers.count = 0;
     for (size_t i = 0; i < count; i++) {
         double row[3];
         if (!snl_json_as_numbers(json_array_get(list, i), width, row)) {
-            return SNL_REFUSE(SNELL_BAD_FILE, "%s[%zu] must be %s numbers in [ ]", key, i, width == 2 ? "two" : "three");
+            return SNL_REFUSE(SNELL_BAD_FILE, "%s[%zu] must be %s numbers in [ ]", key, i,
+                              width == 2 ? "two" : "three");
         }
         SNL_REQUIRE(SNL_EXTEND(arrays->numbers, row, width));
     }
@@ -71,8 +73,11 @@ snell_status snl_read_scene_mesh(const json_t *object, snl_mesh *mesh) {
                              .vertex_count = vertex_count,
                              .vertex_type = SNELL_DOUBLE,
                              .indices = arrays.indices.items,
-                             .triangle_count = (arrays.indices.count ? arrays.indices.count : vertex_count) / 3};
-        snell_mesh_options options = {.normals = arrays.normals.items, .colors = arrays.colors.items, .uv = {arrays.uvs.items}};
+                             .triangle_count =
+                                 (arrays.indices.count ? arrays.indices.count : vertex_count) / 3};
+        snell_mesh_options options = {.normals = arrays.normals.items,
+                                      .colors = arrays.colors.items,
+                                      .uv = {arrays.uvs.items}};
         status = snl_copy_mesh(mesh, &source, &options);
     }
     free(arrays.numbers.items);

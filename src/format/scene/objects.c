@@ -42,7 +42,8 @@ static snell_status read_placement(const json_t *object, snl_matrix *placement) 
     SNL_REQUIRE(snl_json_vector(object, "translate", shift));
     SNL_REQUIRE(snl_json_numbers(object, "matrix", 16, 4, rows));
     if (rows[12] != 0 || rows[13] != 0 || rows[14] != 0 || rows[15] != 1) {
-        return SNL_REFUSE(SNELL_BAD_FILE, "\"matrix\" is given row by row, and its last row is 0, 0, 0, 1");
+        return SNL_REFUSE(SNELL_BAD_FILE,
+                          "\"matrix\" is given row by row, and its last row is 0, 0, 0, 1");
     }
     snl_matrix steps = {{[0] = scale[0], [5] = scale[1], [10] = scale[2]}};
     for (size_t axis = 0; axis < 3; axis++) {
@@ -61,7 +62,8 @@ static snell_status place_round(const entry *object, const snl_matrix *matrix) {
         const vec3 column = matrix_column(matrix, i);
         if (fabs(vec3_length(column) - scale) > 1e-3 * scale ||
             fabs(vec3_dot(column, matrix_column(matrix, (i + 1) % 3))) > 1e-3 * scale * scale) {
-            return SNL_REFUSE(SNELL_BAD_FILE, "a %s's \"scale\" must be the same on every axis", object->type == SPHERE ? "sphere" : "cone");
+            return SNL_REFUSE(SNELL_BAD_FILE, "a %s's \"scale\" must be the same on every axis",
+                              object->type == SPHERE ? "sphere" : "cone");
         }
     }
     double ends[2][3];
@@ -73,8 +75,9 @@ static snell_status place_round(const entry *object, const snl_matrix *matrix) {
     snell_world *world = object->scene->world;
     return object->type == SPHERE
                ? snell_world_add_sphere(world, ends[0], numbers[3] * scale, object->material)
-               : snell_world_add_cone(world, ends[0], numbers[3] * scale, ends[1], numbers[7] * scale,
-                                      capped ? SNELL_CONE_CAPS : 0, object->material);
+               : snell_world_add_cone(world, ends[0], numbers[3] * scale, ends[1],
+                                      numbers[7] * scale, capped ? SNELL_CONE_CAPS : 0,
+                                      object->material);
 }
 
 /* One that is moved becomes triangles, with the coordinates that a box has. */
@@ -90,15 +93,18 @@ static snell_status place_box(const entry *object, const snl_matrix *matrix) {
     float uvs[36][2];
     for (size_t i = 0; i < 36; i++) {
         const uint32_t *at = snl_box_triangles[i / 3].at;
-        const vec3 face[3] = {bounds_corner(unit, at[0]), bounds_corner(unit, at[1]), bounds_corner(unit, at[2])};
+        const vec3 face[3] = {bounds_corner(unit, at[0]), bounds_corner(unit, at[1]),
+                              bounds_corner(unit, at[2])};
         vec3 axes[2];
         box_face_axes(triangle_cross(face), axes);
         corners[i] = bounds_corner(bounds, at[i % 3]);
         uvs[i][0] = (float)(0.5 + vec3_dot(axes[0], face[i % 3]));
         uvs[i][1] = (float)(0.5 + vec3_dot(axes[1], face[i % 3]));
     }
-    const snell_mesh mesh = {.vertices = corners, .vertex_count = 36, .vertex_type = SNELL_DOUBLE, .triangle_count = 12};
-    return snell_world_add_mesh(object->scene->world, &mesh,
+    const snell_mesh mesh = {
+        .vertices = corners, .vertex_count = 36, .vertex_type = SNELL_DOUBLE, .triangle_count = 12};
+    return snell_world_add_mesh(
+        object->scene->world, &mesh,
         &(snell_mesh_options){.matrix = matrix->at, .material = object->material, .uv = {uvs[0]}});
 }
 
@@ -132,7 +138,8 @@ static snell_status place(const entry *object) {
     SNL_REQUIRE(snl_json_string(object->json, "name", &name));
     SNL_REQUIRE(snl_json_list(object->json, "copies", &copies));
     for (size_t i = 0; i < json_array_size(copies); i++) {
-        SNL_REQUIRE_AT(place_copy(object, json_array_get(copies, i), &matrix, name), "copies[%zu]", i);
+        SNL_REQUIRE_AT(place_copy(object, json_array_get(copies, i), &matrix, name), "copies[%zu]",
+                       i);
     }
     return copies ? SNELL_OK : place_once(object, &matrix, name);
 }
@@ -143,7 +150,8 @@ static size_t count_placements(const json_t *object) {
 }
 
 static snell_status read_solid(entry *object) {
-    static const double defaults[][8] = {{0, 0, 0, 1}, {0, 0, 0, 1, 1, 1}, {0, 0, 0, 1, 0, 1, 0, 0}};
+    static const double defaults[][8] = {
+        {0, 0, 0, 1}, {0, 0, 0, 1, 1, 1}, {0, 0, 0, 1, 0, 1, 0, 0}};
     const json_t *json = object->json;
     double *numbers = memcpy(object->numbers, defaults[object->type], sizeof object->numbers);
     if (object->type == BOX) {
@@ -165,7 +173,8 @@ static snell_status read_mesh(entry *object) {
     SNL_REQUIRE(snl_read_scene_mesh(object->json, mesh));
     mesh->material = object->material;
     SNL_REQUIRE(snl_add_node(object->prefab, 0, &identity, &(snl_name){0}, 1));
-    SNL_REQUIRE(snl_plan_placements(object->scene->world, object->prefab, count_placements(object->json)));
+    SNL_REQUIRE(
+        snl_plan_placements(object->scene->world, object->prefab, count_placements(object->json)));
     return place(object);
 }
 
@@ -179,9 +188,12 @@ static snell_status find_model(const entry *object, const char **file, snl_scene
     json_t *key = json_sprintf("%u %s", object->material, *file);
     const json_t *known = json_object_get(scene->model_places, json_string_value(key));
     const size_t place = known ? (size_t)json_integer_value(known) : scene->models.count;
-    const bool listed = known || json_object_set_new(scene->model_places, json_string_value(key), json_integer((json_int_t)place)) == 0;
+    const bool listed = known || json_object_set_new(scene->model_places, json_string_value(key),
+                                                     json_integer((json_int_t)place)) == 0;
     json_decref(key);
-    SNL_REQUIRE(known ? SNELL_OK : listed ? SNL_APPEND(scene->models, (snl_scene_model){0}) : SNL_REFUSE_MEMORY());
+    SNL_REQUIRE(known    ? SNELL_OK
+                : listed ? SNL_APPEND(scene->models, (snl_scene_model){0})
+                         : SNL_REFUSE_MEMORY());
     *model = &scene->models.items[place];
     return SNELL_OK;
 }
@@ -194,7 +206,8 @@ static snell_status read_model(entry *object) {
     object->prefab = &shared->model.prefab;
     if (!shared->model.world) {
         SNL_REQUIRE(snl_check_is_local(file, strlen(file)));
-        shared->model = (snl_model){scene->world, object->material, .wants_images = scene->wants_images};
+        shared->model =
+            (snl_model){scene->world, object->material, .wants_images = scene->wants_images};
         char *path = snl_path_beside(scene->path, file, strlen(file));
         snell_status status = path ? snl_load_model(path, &shared->model) : SNL_REFUSE_MEMORY();
         free(path);
@@ -209,9 +222,11 @@ static snell_status open_entry(snl_scene_reader *scene, const json_t *json, entr
     type = json_object_get(json, "base") || json_object_get(json, "apex") ? CONE : type;
     type = json_object_get(json, "vertices") ? MESH : type;
     type = json_object_get(json, "file") ? MODEL : type;
-    SNL_REQUIRE(snl_json_choice(json, "type", SNL_JSON_KEYS("sphere", "box", "cone", "mesh", "model"), &type));
+    SNL_REQUIRE(snl_json_choice(json, "type",
+                                SNL_JSON_KEYS("sphere", "box", "cone", "mesh", "model"), &type));
     const char *const *const keys[] = {
-        SNL_JSON_KEYS(OBJECT_KEYS, "center", "radius"), SNL_JSON_KEYS(OBJECT_KEYS, "lower", "upper"),
+        SNL_JSON_KEYS(OBJECT_KEYS, "center", "radius"),
+        SNL_JSON_KEYS(OBJECT_KEYS, "lower", "upper"),
         SNL_JSON_KEYS(OBJECT_KEYS, "base", "apex", "radius", "apex_radius", "caps"),
         SNL_JSON_KEYS(OBJECT_KEYS, "vertices", "triangles", "normals", "colors", "uv"),
         SNL_JSON_KEYS(OBJECT_KEYS, "file")};
@@ -222,7 +237,9 @@ static snell_status open_entry(snl_scene_reader *scene, const json_t *json, entr
     }
     const json_t *id = json_object_get(scene->material_ids, json_string_value(name));
     *object = (entry){scene, json, type, .material = (uint32_t)json_integer_value(id)};
-    return id || !name ? SNELL_OK : snl_json_refuse_name("material", json_string_value(name), scene->material_ids);
+    return id || !name
+               ? SNELL_OK
+               : snl_json_refuse_name("material", json_string_value(name), scene->material_ids);
 }
 
 snell_status snl_count_scene_object(snl_scene_reader *scene, const json_t *object) {

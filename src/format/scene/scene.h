@@ -25,7 +25,8 @@ typedef struct snl_scene_reader {
 snell_status snl_read_scene_image(snl_scene_reader *scene, const char *name, uint32_t *id);
 
 snell_status snl_read_scene_camera(snl_scene_reader *scene, const json_t *object);
-snell_status snl_read_scene_material(snl_scene_reader *scene, const char *name, const json_t *object);
+snell_status snl_read_scene_material(snl_scene_reader *scene, const char *name,
+                                     const json_t *object);
 
 /* Every object is counted before any is read. */
 snell_status snl_count_scene_object(snl_scene_reader *scene, const json_t *object);

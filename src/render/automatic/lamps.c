@@ -152,7 +152,8 @@ snell_status snl_meter_beams(const snell_stage *stage, const snl_pinhole *view,
     for (size_t i = 0; i < probe->count; i++) {
         sums[count] = 0;
         for (size_t j = 0; is_hit(&probe->hits[i]) && j < lighting->beams.count; j++) {
-            sums[count] += irradiance_from(&lighting->beams.items[j], vec3_from_doubles(probe->surfaces[i].position));
+            sums[count] += irradiance_from(&lighting->beams.items[j],
+                                           vec3_from_doubles(probe->surfaces[i].position));
         }
         count += sums[count] > 0;
     }

@@ -61,7 +61,8 @@ static void trace_shadows(snl_wavefront *wave) {
     }
     snl_find_occluded(wave);
     const snell_stage *stage = wave->setup->stage;
-    const bool may_pass = wave->setup->opaque_shadows ? stage->has_cut_outs : stage->has_see_through;
+    const bool may_pass =
+        wave->setup->opaque_shadows ? stage->has_cut_outs : stage->has_see_through;
     for (size_t i = 0, ray = 0; i < shadows->volley_count; i++) {
         const snl_volley *volley = &shadows->volleys[i];
         const float *waiting = shadows->radiances + i * 3 * LANES;
