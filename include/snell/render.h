@@ -101,7 +101,7 @@ typedef struct snell_world_info {
     uint64_t reserved[16];
 } snell_world_info;
 
-/* All zero for NULL. */
+/* It visits every shape, to find the bounds. All zero for NULL. */
 SNELL_API snell_world_info snell_world_describe(const snell_world *world);
 
 #define SNELL_SETTINGS_CHOOSE_EXPOSURE 1U /* add what snell_choose_exposure gives */
@@ -124,7 +124,7 @@ SNELL_API snell_settings snell_world_settings(const snell_world *world);
 
 /* An object is what a file names: a glTF node, an OBJ group, an entry of a scene file, or a whole
  * PLY or STL file. Each mesh, sphere, box or cone that a call adds is one too. Ids count from 0,
- * so the next is `objects` of snell_world_describe.
+ * in the order in which objects are added.
  *
  * Names are UTF-8, need not be unique, and may be "". They last until the world changes. An id past
  * the last gives NULL. */
@@ -431,8 +431,8 @@ SNELL_API snell_status snell_pose_camera(snell_camera *camera, const double pose
 /* The camera for renders that give none. */
 SNELL_API snell_status snell_world_set_camera(snell_world *world, const snell_camera *camera);
 
-/* The camera that was set, or else a file's first; failing that, one that leaves everything to be
- * chosen. Its name is NULL. */
+/* The camera that was set, or else a file's first; failing that, or for NULL, one that leaves
+ * everything to be chosen. Its name is NULL. */
 SNELL_API snell_camera snell_world_camera(const snell_world *world);
 
 /* Each of the cameras that the file gave; false past the last. Its name is not NULL, and lasts
@@ -553,7 +553,8 @@ typedef struct snell_film snell_film;
 
 #define SNELL_FILM_TRANSPARENT 1U /* it is for a picture with alpha */
 
-/* It ignores the options' seconds and progress, which each goal gives anew. */
+/* Each goal has its own seconds and progress. The options' seconds only raise the default number of
+ * samples, and their progress is ignored. */
 SNELL_API snell_status snell_film_create(const snell_stage *stage,
                                          const snell_render_options *options, uint32_t width,
                                          uint32_t height, uint32_t flags, snell_film **film);

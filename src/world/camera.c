@@ -118,7 +118,7 @@ static snell_status apply_pose(snell_camera *camera, const double pose[16]) {
     vec3_to_doubles(columns[3], camera->eye);
     vec3_to_doubles(vec3_add(columns[3], columns[2]), camera->at);
     vec3_to_doubles(vec3_scale(columns[1], -1), camera->up);
-    camera->flags &= ~(uint64_t)(SNELL_CAMERA_CHOOSE_EYE | SNELL_CAMERA_CHOOSE_AT);
+    camera->flags &= ~(SNELL_CAMERA_CHOOSE_EYE | SNELL_CAMERA_CHOOSE_AT);
     return SNELL_OK;
 }
 
