@@ -5,8 +5,6 @@ Their answers are compared too. docs/python.md says what to install.
 """
 
 import argparse
-import lzma
-import os
 import statistics
 import sys
 import tempfile
@@ -21,13 +19,11 @@ from typing import Any
 import numpy as np
 import snell
 from numpy.typing import NDArray
+from public_scenes import DATA, SKIPPED, View, read_views
 from snell.trimesh import RayMeshIntersector
 
-ROOT = Path(__file__).resolve().parent.parent
-DATA = Path(os.environ.get("SNELL_DATA", ROOT.parent / "shared" / "data")) / "bench"
 MOST_DIFFERENT = 0.005
 LONE_RAYS = 5000
-SKIPPED = 77
 
 Array = NDArray[Any]
 
@@ -54,15 +50,15 @@ def same_distance(ours: Array, theirs: Array) -> Array:
 class Subject:
     """A scene, with its camera's rays row by row and a cosine-weighted ray from each hit."""
 
-    def __init__(self, name: str, view: list[float], side: int) -> None:
+    def __init__(self, view: View, side: int) -> None:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "scene.ply")
-            path.write_bytes(lzma.decompress((DATA / f"{name}.ply.xz").read_bytes()))
+            path.write_bytes(view.read_ply())
             model = snell.load(path, quality="fast-build")
         self.vertices, self.faces = model.vertices.astype(np.float32), model.faces.astype(np.int32)
         self.scene = snell.Scene(self.vertices, self.faces)
         self.random = np.random.default_rng(0)
-        camera = snell.Camera(view[0:3], view[3:6], view[6:9], view[9])
+        camera = snell.Camera(view.eye, view.at, view.up, view.fov)
         eye, directions = camera.rays((side, side), np.float32)
         directions = directions.reshape(-1, 3)
         hits = self.scene.trace(eye, directions)
@@ -185,11 +181,10 @@ def main() -> int:
     if not DATA.is_dir():
         print(f"1 skipped: there are no scenes in {DATA}")
         return SKIPPED
-    lines = [line.split("\t") for line in (DATA / "views.tsv").read_text("utf-8").splitlines()[1:]]
-    views = {name: [float(number) for number in numbers] for name, *numbers in lines}
+    views = read_views()
     ratios: dict[tuple[str, float, float], list[tuple[float, str]]] = defaultdict(list)
     for name in flags.scenes.split(",") if flags.scenes else views:
-        subject = Subject(name, views[name], flags.size)
+        subject = Subject(views[name], flags.size)
         for row in (row for group in flags.rows.split(",") for row in GROUPS[group](subject)):
             ours, theirs = measure(row, flags.rounds)
             print(f"{name}: {row.name}: {ours:.4f} s against {theirs:.4f} s", file=sys.stderr)

@@ -4,7 +4,6 @@ import argparse
 import hashlib
 import itertools
 import json
-import os
 import subprocess
 import sys
 import time
@@ -18,8 +17,8 @@ import drjit
 import mitsuba
 import numpy as np
 from paths_scenes import Picture, Scene, cornell_box, glass_room, interior, open_air
+from public_scenes import DATA, ROOT, SKIPPED, read_views
 
-ROOT = Path(__file__).resolve().parent.parent
 INTERIORS = ["classroom", "staircase", "bathroom"]
 BLOCK, TOLERANCE, FLOOR = 16, 0.01, 1.5
 mi: Any = mitsuba
@@ -140,12 +139,12 @@ def main() -> int:
         scenes = chosen([cornell_box(folder), glass_room(folder), open_air(folder, mi)])
         verdicts = [agree(bench, scene, asked.samples or 2048) for scene in scenes]
         return 0 if verdicts and all(verdicts) else 1
-    data = Path(os.environ.get("SNELL_DATA", ROOT.parent / "shared/data")) / "bench"
-    if not data.is_dir():
-        print(f"1 skipped: the race with Mitsuba, since {data} is missing")
-        return 77
+    if not DATA.is_dir():
+        print(f"1 skipped: the race with Mitsuba, since {DATA} is missing")
+        return SKIPPED
     print("| scene | Snell | error | Mitsuba | error | times as fast | Mitsuba's best setting |")
-    scenes = chosen([cornell_box(folder), *(interior(name, folder, data) for name in INTERIORS)])
+    views = read_views()
+    scenes = chosen([cornell_box(folder), *(interior(views[name], folder) for name in INTERIORS)])
     ratios = [race(bench, scene, asked.samples or 64, asked.repeats) for scene in scenes]
     mean = np.exp(np.mean(np.log(ratios)))
     print(f"geometric mean {mean:.2f}, worst {min(ratios):.2f}")

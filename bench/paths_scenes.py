@@ -1,14 +1,13 @@
 """Scenes that Snell and Mitsuba define alike, each written once and told to both."""
 
-import csv
 import json
-import lzma
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from public_scenes import View
 
 Picture = NDArray[np.float32]
 Triple = tuple[float, float, float]
@@ -161,20 +160,14 @@ def open_air(folder: Path, mi: Any) -> Scene:
     return Scene("open_air", camera, objects, folder / "sky.hdr")
 
 
-def interior(name: str, folder: Path, data: Path) -> Scene:
+def interior(view: View, folder: Path) -> Scene:
     """All matte, with a glowing ball where the view has its light."""
-    with (data / "views.tsv").open() as table:
-        view = next(row for row in csv.DictReader(table, delimiter="\t") if row["name"] == name)
-    points = {
-        key: [float(view[f"{key}_{axis}"]) for axis in "xyz"]
-        for key in ("eye", "at", "up", "light")
-    }
-    x, y, z = points.pop("light")
-    model = folder / f"{name}.ply"
+    x, y, z = view.light
+    model = folder / f"{view.name}.ply"
     if not model.exists():
-        model.write_bytes(lzma.decompress((data / f"{name}.ply.xz").read_bytes()))
+        model.write_bytes(view.read_ply())
     objects = [
         {"type": "model", "file": str(model), "material": matte(0.65, 0.6, 0.55)},
         sphere((x, y, z), 0.1, lamp(300, 300, 300)),
     ]
-    return Scene(name, {**points, "fov": float(view["fov_degrees"])}, objects)
+    return Scene(view.name, view.camera(), objects)

@@ -31,8 +31,8 @@ from pictures_scenes import (
     write_tachyon,
 )
 from PIL import Image
+from public_scenes import DATA, ROOT, SKIPPED
 
-ROOT = Path(__file__).resolve().parent.parent
 SIZE = (1920, 1080)
 DEPTH = 5
 FLOOR, TARGET = 4, 10
@@ -40,7 +40,6 @@ LEAST_TRACING = 0.4  # of the rendering time
 TOLERANCE = 0.03  # of white, in linear light
 LEAST_AGREEMENT = 0.9  # at the depth cap Tachyon shows the sky, and the others black
 HOPELESS = 2  # a peer this many times slower than the other is run only once
-SKIPPED = 77
 PEERS = ("povray", "tachyon")
 
 
@@ -181,16 +180,15 @@ def summarise(results: list[Result]) -> int:
 
 def main() -> int:
     options = read_options()
-    data = Path(os.environ.get("SNELL_DATA", ROOT.parent / "shared/data")) / "bench"
     missing = [peer for peer in PEERS if not shutil.which(peer)] + (
-        [] if data.is_dir() else [str(data)]
+        [] if DATA.is_dir() else [str(DATA)]
     )
     if missing:
         print(f"1 skipped: the comparison of pictures needs {', '.join(missing)}")
         return SKIPPED
     prefixes = tuple(options.scenes or [""])
     scenes = [
-        scene for scene in [*mesh_scenes(data), sphere_scene()] if scene.name.startswith(prefixes)
+        scene for scene in [*mesh_scenes(), sphere_scene()] if scene.name.startswith(prefixes)
     ]
     if not scenes:
         sys.exit(f"no scene is called {' or '.join(prefixes)}")

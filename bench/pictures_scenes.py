@@ -4,15 +4,14 @@ All three light a matte surface by AMBIENT + DIFFUSE * cos from one lamp without
 a sky of SKY. Snell's frame is right-handed and the peers' left-handed, so theirs has z negated.
 """
 
-import csv
 import json
-import lzma
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from public_scenes import read_views
 
 Floats = NDArray[np.float64]
 
@@ -47,24 +46,18 @@ class Scene:
         ]
 
 
-def mesh_scenes(folder: Path) -> list[Scene]:
-    with (folder / "views.tsv").open(encoding="utf-8") as table:
-        rows = list(csv.DictReader(table, delimiter="\t"))
-
-    def vector(row: dict[str, str], name: str) -> Floats:
-        return np.array([float(row[f"{name}_{axis}"]) for axis in "xyz"])
-
+def mesh_scenes() -> list[Scene]:
     return [
         Scene(
-            row["name"],
-            vector(row, "eye"),
-            vector(row, "at"),
-            vector(row, "up"),
-            float(row["fov_degrees"]),
-            vector(row, "light"),
-            lzma.decompress((folder / f"{row['name']}.ply.xz").read_bytes()),
+            name,
+            np.array(view.eye),
+            np.array(view.at),
+            np.array(view.up),
+            view.fov,
+            np.array(view.light),
+            view.read_ply(),
         )
-        for row in rows
+        for name, view in read_views().items()
     ]
 
 

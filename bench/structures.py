@@ -1,11 +1,8 @@
 """Makes the plot and the tables of docs/structures.md, by running `snell compare`."""
 
 import argparse
-import csv
 import json
-import lzma
 import math
-import os
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -14,9 +11,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from public_scenes import ROOT, read_views
 
-ROOT = Path(__file__).resolve().parent.parent
-DATA = Path(os.environ.get("SNELL_DATA", ROOT.parent / "shared" / "data")) / "bench"
 SIZES = [10, 100, 1000, 10_000, 100_000, 1_000_000]
 COLORS = {
     "sah": "#0969da",
@@ -138,19 +134,13 @@ def figure(value: float) -> str:
 
 
 def tabulate(snell: Path, names: list[str]) -> None:
-    with (DATA / "views.tsv").open() as lines:
-        views = {view["name"]: view for view in csv.DictReader(lines, delimiter="\t")}
+    views = read_views()
     print(
         "| model | structure | build, ms | memory, MB | boxes a ray | triangles a ray | Mrays/s |"
     )
     print("| --- | --- | ---: | ---: | ---: | ---: | ---: |")
     for name in names:
-        view = views[name]
-        camera: Row = {
-            key: [float(view[f"{key}_{axis}"]) for axis in "xyz"] for key in ("eye", "at", "up")
-        }
-        camera["fov"] = float(view["fov_degrees"])
-        model = lzma.decompress((DATA / f"{name}.ply.xz").read_bytes())
+        model, camera = views[name].read_ply(), views[name].camera()
         for row in compare(snell, "model.ply", model, camera, ["--threads", "1"]):
             values = [row["build_seconds"] * 1e3, row["bytes"] / 1e6, row["boxes_per_ray"]]
             values += [row["primitives_per_ray"], row["rays_per_second"] / 1e6]
