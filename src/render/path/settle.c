@@ -207,8 +207,8 @@ void snl_settle_hits(snl_tracer *tracer, size_t first) {
         const snl_stuff *const choices[2] = {&ending, setup->stuffs + material * goes_on};
         tracer->stuff_of[i] = (const float *)choices[goes_on];
         special[specials] = (uint16_t)i;
-        specials += ((look_traits(look) & (SNL_VARIES | SNL_EMITS)) != 0) |
-                    (any_varies && is_hit(hit) && part_at(stage, hit)->colored);
+        const bool colored = any_varies && is_hit(hit) && part_at(stage, hit)->colored;
+        specials += ((look_traits(look) & (SNL_VARIES | SNL_EMITS)) | colored) != 0;
     }
     for (size_t i = 0; i < specials; i++) {
         if (is_hit(&wave->hits[special[i]])) {
