@@ -17,6 +17,8 @@ if(SNELL_SANITIZE)
     set(sanitizers -fsanitize=thread)
   endif()
   add_compile_options(${sanitizers} -fno-omit-frame-pointer)
+  # Checks in every inlined copy of a kernel would take minutes to compile.
+  add_compile_definitions("SNL_INLINE=static inline")
   # A sanitizer looks for the C++ runtime at the start, and Assimp and OpenEXR bring it too late.
   add_link_options(${sanitizers} -Wl,--no-as-needed -lstdc++)
 endif()

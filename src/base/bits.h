@@ -5,7 +5,9 @@
 #include <stdint.h>
 #include <string.h>
 
+#ifndef SNL_INLINE
 #define SNL_INLINE static inline __attribute__((always_inline))
+#endif
 #define SNL_OUT_OF_LINE static __attribute__((noinline))
 #define SNL_RARELY(condition) __builtin_expect(!!(condition), 0)
 /* Hides how a variable got its value, so that the compiler does not undo a shared step. */

@@ -254,6 +254,13 @@ static void check_in_batches(const trial *test, const snell_scene *scene, rng *r
     end_trial(&shuffled);
 }
 
+/* Sanitizers make a path several times slower, so each is then taken for fewer of the trials. */
+#ifdef SNELL_SANITIZED
+enum { SLOWNESS = 4 };
+#else
+enum { SLOWNESS = 1 };
+#endif
+
 snl_tally check_every_path(const trial *test, bool with_brute_force) {
     snell_build_options builds[MAX_BUILDS];
     size_t count = list_builds(with_brute_force, builds);
@@ -263,7 +270,7 @@ snl_tally check_every_path(const trial *test, bool with_brute_force) {
     static rng turns = {1};
     for (size_t i = 0; i < count; i++) {
         const bool is_default = builds[i].structure == SNELL_SAH && builds[i].branches == 0;
-        if (!is_default && !random_one_in(&turns, 3)) {
+        if (!random_one_in(&turns, (is_default ? 1 : 3) * SLOWNESS)) {
             continue;
         }
         snell_scene *scene = must_build(&test->shapes, &builds[i]);
