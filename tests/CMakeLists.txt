@@ -15,6 +15,12 @@ function(snell_add_test_command name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
+# What is missing makes a counted skip, but a failure when CI=true.
+function(snell_add_lacking_test name lacking)
+  snell_add_test_command(${name} sh -c
+    "echo '${lacking} is missing.' && [ \"$CI\" = true ] && exit 1 || exit 77")
+endfunction()
+
 # snell_add_test(NAME SOURCES file... LIBRARIES target...)
 # Builds the cmocka program test_NAME, which may include "support/..." and the internal headers.
 function(snell_add_test name)

@@ -22,6 +22,11 @@ static inline uint32_t load_32(const char *bytes, bool big_endian) {
     return big_endian == host_is_big_endian() ? bits : __builtin_bswap32(bits);
 }
 
+static inline void store_32(void *bytes, uint32_t bits, bool big_endian) {
+    bits = big_endian == host_is_big_endian() ? bits : __builtin_bswap32(bits);
+    memcpy(bytes, &bits, sizeof bits);
+}
+
 static inline uint64_t load_64(const char *bytes, bool big_endian) {
     uint64_t bits = 0;
     memcpy(&bits, bytes, sizeof bits);

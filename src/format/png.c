@@ -4,6 +4,7 @@
 #include "format/png.h"
 
 #include "base/parallel.h"
+#include "format/bytes.h"
 #include "format/file.h"
 #include "world/color.h"
 
@@ -26,17 +27,11 @@ typedef struct encoding {
     strip *strips;
 } encoding;
 
-static void store_big_endian(uint8_t *bytes, uint32_t value) {
-    for (int i = 0; i < 4; i++) {
-        bytes[i] = (uint8_t)(value >> (24 - 8 * i));
-    }
-}
-
 /* Frames the data that already lies at chunk + CHUNK_HEAD, and returns the chunk's size. */
 static size_t frame_chunk(uint8_t *chunk, const char type[4], size_t size) {
-    store_big_endian(chunk, (uint32_t)size);
+    store_32(chunk, (uint32_t)size, true);
     memcpy(chunk + 4, type, 4);
-    store_big_endian(chunk + CHUNK_HEAD + size, (uint32_t)crc32(0, chunk + 4, (uInt)size + 4));
+    store_32(chunk + CHUNK_HEAD + size, (uint32_t)crc32(0, chunk + 4, (uInt)size + 4), true);
     return size + CHUNK_FRAME;
 }
 
@@ -108,8 +103,8 @@ static size_t write_head(const snell_picture *picture, uint8_t *head) {
     static const uint8_t zlib_header[] = {0x78, 0x01};
     uint8_t description[13] = {
         [8] = 8, [9] = picture_channels(picture) == 4 ? 6 : 2}; /* 8-bit RGBA or RGB */
-    store_big_endian(description, picture->width);
-    store_big_endian(description + 4, picture->height);
+    store_32(description, picture->width, true);
+    store_32(description + 4, picture->height, true);
     memcpy(head, signature, sizeof signature);
     size_t size = sizeof signature;
     size += write_chunk(head + size, "IHDR", description, sizeof description);
@@ -129,7 +124,7 @@ static snell_status write_strips(const char *path, const encoding *work, snl_pie
     }
     uint8_t head[64];
     uint8_t tail[32];
-    store_big_endian(tail + CHUNK_HEAD, (uint32_t)checksum);
+    store_32(tail + CHUNK_HEAD, (uint32_t)checksum, true);
     size_t tail_size = frame_chunk(tail, "IDAT", 4);
     tail_size += frame_chunk(tail + tail_size, "IEND", 0);
     pieces[0] = (snl_piece){head, write_head(work->picture, head)};

@@ -10,7 +10,7 @@ target_link_libraries(snell_gpu_checks PUBLIC snell_static snell_test_support)
 snell_add_test(gpu_absent SOURCES absent.c ${absent} LIBRARIES snell_gpu_checks)
 
 if(NOT snell_has_gpu)
-  snell_add_test_command(gpu sh -c "echo Skipped: no GPU back end was built. && test \"$CI\" != true && exit 77")
+  snell_add_lacking_test(gpu "The GPU back end")
   return()
 endif()
 

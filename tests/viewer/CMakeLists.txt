@@ -1,11 +1,5 @@
 find_program(SNELL_CHROMIUM chromium)
 
-# What is missing makes a counted skip, but a failure when CI=true.
-function(snell_add_lacking_test name lacking)
-  snell_add_test_command(${name} sh -c
-    "echo '${lacking} is missing.' && [ \"$CI\" = true ] && exit 1 || exit 77")
-endfunction()
-
 if(NOT SNELL_HAS_VIEWER)
   snell_add_lacking_test(viewer civetweb)
   return()

@@ -1,6 +1,7 @@
 /* Assimp decompresses each Draco primitive from a GLB that holds nothing else. So the rest of the
  * file is read as any other is. */
 #include "format/assimp.h"
+#include "format/bytes.h"
 #include "format/gltf/gltf.h"
 
 #include <stdlib.h>
@@ -52,12 +53,6 @@ static snell_status describe(gltf_reader *gltf, const json_t *primitive, json_t 
     return SNELL_OK;
 }
 
-static void store_32(char *bytes, size_t value) {
-    for (int i = 0; i < 4; i++) {
-        bytes[i] = (char)(value >> 8 * i);
-    }
-}
-
 static snell_status decompress(const json_t *root, const gltf_view *data, snl_mesh *mesh) {
     const size_t text_size = (json_dumpb(root, NULL, 0, 0) + 3) / 4 * 4;
     const size_t data_size = (data->size + 3) / 4 * 4;
@@ -75,7 +70,8 @@ static snell_status decompress(const json_t *root, const gltf_view *data, snl_me
                                {20 + text_size, data_size},
                                {24 + text_size, 0x004e4942}};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-        store_32(glb + words[i][0], words[i][1]); /* "glTF", and then chunks "JSON" and "BIN" */
+        /* "glTF", and then chunks "JSON" and "BIN". */
+        store_32(glb + words[i][0], (uint32_t)words[i][1], false);
     }
     (void)json_dumpb(root, glb + 20, text_size, 0);
     memcpy(glb + 28 + text_size, data->bytes, data->size);
