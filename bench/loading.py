@@ -30,11 +30,11 @@ Vertices = NDArray[np.float32]
 Faces = NDArray[np.uint32]
 
 
-def make_terrain() -> tuple[Vertices, Faces]:
-    x, z = np.meshgrid(*[np.linspace(-1, 1, SIDE + 1)] * 2)
+def make_terrain(side: int) -> tuple[Vertices, Faces]:
+    x, z = np.meshgrid(*[np.linspace(-1, 1, side + 1)] * 2)
     y = 0.1 * np.sin(9 * x) * np.cos(7 * z) + np.random.default_rng(1).normal(0, 1e-3, x.shape)
-    corner = np.arange((SIDE + 1) ** 2).reshape(SIDE + 1, -1)[:-1, :-1].reshape(-1, 1)
-    faces = corner + np.array([0, SIDE + 1, 1, 1, SIDE + 1, SIDE + 2])
+    corner = np.arange((side + 1) ** 2).reshape(side + 1, -1)[:-1, :-1].reshape(-1, 1)
+    faces = corner + np.array([0, side + 1, 1, 1, side + 1, side + 2])
     vertices = np.stack([x, y, z], -1).reshape(-1, 3)
     return vertices.astype("<f4"), faces.reshape(-1, 3).astype("<u4")
 
@@ -144,7 +144,7 @@ def main() -> int:
     if not assimp:
         print("1 skipped: the comparison of loading needs Assimp")
         return SKIPPED
-    vertices, faces = make_terrain()
+    vertices, faces = make_terrain(SIDE)
     mesh = vertices.nbytes + faces.nbytes
     print(f"{len(faces)} triangles, {mesh / 1e6:.1f} MB as floats. Best of {options.rounds}.\n")
     print("| format | file, MB | Snell, ms | Assimp, ms | times as fast | Snell, MB | Assimp, MB |")
