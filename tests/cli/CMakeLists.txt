@@ -9,9 +9,13 @@ function(snell_add_python_test name modules)
   list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE files)
   snell_add_test_command(${name} ${snell_SOURCE_DIR}/tests/cli/pytest.sh ${modules} ${files})
   set_property(TEST ${name} PROPERTY ENVIRONMENT
-    SNELL_COMMAND=$<TARGET_FILE:snell_cli> SNELL_EXAMPLES=${snell_BINARY_DIR})
+    SNELL_COMMAND=$<TARGET_FILE:snell_cli> SNELL_EXAMPLES=${snell_BINARY_DIR}
+    SNELL_SANITIZED=$<BOOL:${SNELL_SANITIZE}>)
 endfunction()
 
 snell_add_python_test(cast numpy test_cast_files.py test_cast_queries.py)
 snell_add_python_test(compare numpy test_compare.py)
 snell_add_python_test(examples numpy test_examples.py)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  snell_add_python_test(limits_and_outputs numpy test_limits.py test_outputs.py)
+endif()

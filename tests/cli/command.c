@@ -135,7 +135,7 @@ static void many_files_go_on_past_a_bad_one_and_can_be_resumed(void **state) {
     save_text("wall.obj", WALL);
     save_text("bad.obj", "f 1 2 3\n");
     save_text("list", "\xef\xbb\xbf"
-                      "a/Same.obj\r\n\r\nbad.obj\r\n\"b/same.obj\"\r\nwall.obj");
+                      "a/Same.obj\r\n\r\nbad.obj\r\"b/same.obj\"\r\nwall.obj");
     assert_int_equal(run("mkdir a b && cp wall.obj a/Same.obj && cp wall.obj b/same.obj && " SNELL
                          "render wall.obj --list list --size 2x2 -o deep/out --stats -"),
                      1);

@@ -67,6 +67,7 @@ def test_csv_as_people_save_it(cube: Path, form: str) -> None:
         ("1,a,b,c,d,6\n" + ROWS, "line 1: it is neither"),
         ("1 2 x y 5 6\n" + ROWS.replace(",", " "), 'line 1: oz is "x"'),
         (CLEAN + "#N/A,2,3,4,5,6\n", 'line 5: ox is "#N/A"'),
+        (CLEAN + "\x1b[2J,2,3,4,5,6\n", 'line 5: ox is "?[2J"'),
         (CLEAN + "1,2,3,4,5\n", "line 5: it has 5 fields"),
         (CLEAN + "1,2,3,4,5,6,7\n", "line 5: it has 7 fields"),
         (CLEAN + "1,2,,4,5,6\n", "line 5: oz is empty"),

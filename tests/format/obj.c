@@ -133,6 +133,8 @@ static void damage_is_refused_with_its_place(void **state) {
     for (size_t i = 0; i < COUNT(cases); i++) {
         assert_bad_text("bad.obj", cases[i][0], cases[i][1]);
     }
+    save_text("bad.mtl", "newmtl paint\nKd 0.5y\n");
+    assert_bad_text("painted.obj", "mtllib bad.mtl\n" SQUARE, "bad.mtl: line 2");
     save_bytes("zero.obj", "v 0 0 0\n\0v", 10);
     assert_bad_file("zero.obj", "line 2: there is a zero byte");
 }
@@ -148,6 +150,8 @@ static void a_large_file_is_read_to_its_last_byte(void **state) {
     snell_world *world = load_text("large.obj", text);
     assert_int_equal(world->meshes.items[0].triangles.items[0].at[2], SIZE / LINE - 2);
     snell_world_destroy(world);
+    memcpy(text + SIZE - LINE, "f 1 2 3\x1a", LINE + 1); /* with DOS's mark at the end */
+    snell_world_destroy(load_text("large.obj", text));
     text[SIZE - 1] = 'x';
     assert_bad_text("large.obj", text, "line 262144");
     free(text);

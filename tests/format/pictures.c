@@ -3,6 +3,7 @@
 #include "support/random.h"
 
 #include <glob.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -107,13 +108,33 @@ static void a_full_disk_leaves_the_earlier_file(void **state) {
     save_text("kept.png", "earlier");
     struct rlimit usual;
     assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
-    assert_true(signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000, usual.rlim_max}), 0);
     snell_status status = snell_write_picture("kept.png", &picture, NULL);
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
     assert_refused(status, SNELL_IO_FAILED, "kept.png: cannot write it");
     assert_holds("kept.png", "earlier");
     free(picture.pixels);
+}
+
+static void *close_after_a_byte(void *path) {
+    FILE *pipe = fopen(path, "rb");
+    if (pipe) {
+        (void)getc(pipe);
+        (void)fclose(pipe);
+    }
+    return NULL;
+}
+
+static void a_closed_pipe_is_an_error_and_no_signal(void **state) {
+    (void)state;
+    static char bytes[1 << 21];
+    pthread_t reader;
+    enter_scratch_folder();
+    assert_true(signal(SIGPIPE, SIG_DFL) != SIG_ERR);
+    assert_int_equal(mkfifo("pipe", 0600), 0);
+    assert_int_equal(pthread_create(&reader, NULL, close_after_a_byte, "pipe"), 0);
+    assert_refused(snell_write_file("pipe", bytes, sizeof bytes), SNELL_IO_FAILED, "Broken pipe");
+    assert_int_equal(pthread_join(reader, NULL), 0);
 }
 
 static void paths_are_checked_without_a_trace(void **state) {
@@ -151,6 +172,7 @@ int main(void) {
         cmocka_unit_test(rare_bytes_get_codes_that_fit),
         cmocka_unit_test(floats_are_exposed_in_png_and_untouched_in_pfm),
         cmocka_unit_test(a_full_disk_leaves_the_earlier_file),
+        cmocka_unit_test(a_closed_pipe_is_an_error_and_no_signal),
         cmocka_unit_test(paths_are_checked_without_a_trace),
         cmocka_unit_test(a_link_and_permissions_survive_a_rewrite),
     };

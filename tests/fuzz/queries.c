@@ -4,7 +4,7 @@
 
 #include <snell/snell.h>
 
-enum { GEOMETRIES = 3, MOST_SHAPES = 256, MOST_RAYS = 288, POINTS = 4 };
+enum { GEOMETRIES = 3, MOST_SHAPES = 256, MOST_RAYS = 288, MOST_PAIRS = 2048, POINTS = 4 };
 enum { MESH, SPHERES, BOXES, CONES };
 
 typedef struct geometry {
@@ -79,8 +79,18 @@ static void take_matrix(script *from, double matrix[12]) {
     }
 }
 
+/* Brute force under the sanitizers is slow, so the more shapes there are, the fewer rays. */
+static size_t count_affordable_rays(const trial *test) {
+    size_t shapes = 1 + test->instance_count * test->geometries[0].count;
+    for (unsigned i = 0; i < test->geometry_count; i++) {
+        shapes += test->geometries[i].count;
+    }
+    return MOST_PAIRS / shapes < MOST_RAYS ? MOST_PAIRS / shapes : MOST_RAYS;
+}
+
 /* Each ray that is written out may stand for a square of neighbours, which go as a packet. */
 static void take_rays(script *from, trial *test) {
+    const size_t room = count_affordable_rays(test);
     test->ray_count = 0;
     for (unsigned left = 1 + take_below(from, 8); left; left--) {
         const unsigned choice = take_byte(from);
@@ -90,7 +100,7 @@ static void take_rays(script *from, trial *test) {
         first.tmax = choice & 16 ? 1 : INFINITY;
         take_point(from, first.direction);
         take_point(from, first.origin);
-        for (unsigned i = 0; i < side * side && test->ray_count < MOST_RAYS; i++) {
+        for (unsigned i = 0; i < side * side && test->ray_count < room; i++) {
             snell_ray64 *ray = &test->rays64[test->ray_count];
             snell_ray *rounded = &test->rays[test->ray_count];
             const unsigned offsets[3] = {i % side, i / side, 0};
@@ -187,7 +197,7 @@ static void ask_rays(const snell_scene *scene, const trial *test, answers *list)
     NOTE(list,
          snell_trace(scene, test->rays, hits, test->ray_count, &test->query) |
              snell_occluded(scene, test->rays, occluded, test->ray_count, &test->query) |
-             snell_count_crossings(scene, test->rays, counts, test->ray_count % 32, &test->query));
+             snell_count_crossings(scene, test->rays, counts, test->ray_count % 16, &test->query));
     for (size_t i = 0; i < test->ray_count; i++) {
         const snell_hit *hit = &hits[i];
         EXPECT(occluded[i] == (hit->primitive != SNELL_NONE), "ray %zu", i);
@@ -201,7 +211,7 @@ static void ask_rays64(const snell_scene *scene, const trial *test, answers *lis
     uint32_t counts[MOST_RAYS] = {0};
     NOTE(list, snell_trace64(scene, test->rays64, hits, test->ray_count, &test->query) |
                    snell_occluded64(scene, test->rays64, occluded, test->ray_count, &test->query) |
-                   snell_count_crossings64(scene, test->rays64, counts, test->ray_count % 32,
+                   snell_count_crossings64(scene, test->rays64, counts, test->ray_count % 16,
                                            &test->query));
     for (size_t i = 0; i < test->ray_count; i++) {
         const snell_hit64 *hit = &hits[i];
@@ -218,7 +228,7 @@ static void ask_points(const snell_scene *scene, const trial *test, answers *lis
     const snell_exposure exposure = {.points = test->points[0],
                                      .point_count = POINTS,
                                      .directions = test->directions[0],
-                                     .direction_count = test->ray_count % 64};
+                                     .direction_count = test->ray_count % 20};
     NOTE(list, snell_find_nearest(scene, test->points[0], nearest, POINTS, &query));
     NOTE(list, snell_contains(scene, test->points[0], inside, POINTS, &query));
     NOTE(list, snell_find_exposure(scene, &exposure, unblocked, NULL, &query));

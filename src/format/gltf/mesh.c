@@ -162,7 +162,7 @@ static snell_status read_primitive(assembly *work, const json_t *primitive) {
     gltf_reader *gltf = work->gltf;
     size_t mode = TRIANGLES;
     /* Each node with a pose of its own goes through all this again. */
-    SNL_REQUIRE(snl_gltf_spend(gltf, 4 + json_array_size(json_object_get(primitive, "targets"))));
+    SNL_REQUIRE(snl_gltf_spend(gltf, 16 + json_array_size(json_object_get(primitive, "targets"))));
     SNL_REQUIRE(snl_json_whole(primitive, "mode", FAN, &mode));
     if (mode < TRIANGLES) {
         snl_warn(gltf->model->world, "%s: points and lines are skipped", gltf->file->path);
