@@ -126,8 +126,8 @@ SNELL_API snell_settings snell_world_settings(const snell_world *world);
  * PLY or STL file. Each mesh, sphere, box or cone that a call adds is one too. Ids count from 0,
  * in the order in which objects are added.
  *
- * Names are UTF-8, need not be unique, and may be "". They last until the world changes. An id past
- * the last gives NULL. */
+ * Names are UTF-8, need not be unique, and may be "". Of a longer one, 1,024 bytes are kept. They
+ * last until the world changes. An id past the last gives NULL. */
 SNELL_API const char *snell_world_object_name(const snell_world *world, uint32_t object);
 SNELL_API const char *snell_world_material_name(const snell_world *world, uint32_t material);
 
