@@ -1,8 +1,10 @@
 find_package(embree 4.4 REQUIRED HINTS ${snell_SOURCE_DIR}/.deps/embree)
 
-add_executable(snell_bench
+set(sources
   build_rows.c chart.c generate.c growth.c main.c model.c peer.c rays.c report.c rows.c
   peer_points.c query_rows.c settings.c soak.c structure_rows.c subject.c trace_rows.c utility.c)
+list(TRANSFORM sources PREPEND queries/)
+add_executable(snell_bench ${sources})
 snell_compile_settings(snell_bench)
 target_include_directories(snell_bench PRIVATE ${snell_SOURCE_DIR}/tests)
 target_compile_definitions(snell_bench PRIVATE

@@ -1,6 +1,6 @@
 /* snell view */
 #include "build_flags.h"
-#include "example.h"
+#include "example/example.h"
 
 #include "viewer.h"
 

@@ -1,7 +1,7 @@
 # The snell command, and the examples that use it.
 option(SNELL_BUILD_VIEWER "Build `snell view`, if civetweb is found" ON)
 
-file(GLOB command_sources CONFIGURE_DEPENDS ${snell_SOURCE_DIR}/cli/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS ${snell_SOURCE_DIR}/cli/*.c)
 add_executable(snell_cli ${command_sources})
 snell_compile_settings(snell_cli)
 set_target_properties(snell_cli PROPERTIES OUTPUT_NAME snell)

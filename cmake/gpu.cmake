@@ -45,7 +45,8 @@ endforeach()
 # For whoever has a card. Unlike the main benchmark it needs no Embree.
 if(PROJECT_IS_TOP_LEVEL)
   add_executable(snell_gpu_bench EXCLUDE_FROM_ALL
-    bench/gpu.c bench/generate.c bench/model.c bench/rays.c bench/utility.c)
+    bench/queries/gpu.c bench/queries/generate.c bench/queries/model.c
+    bench/queries/rays.c bench/queries/utility.c)
   snell_compile_settings(snell_gpu_bench)
   target_include_directories(snell_gpu_bench PRIVATE ${snell_SOURCE_DIR}/tests)
   target_compile_definitions(snell_gpu_bench PRIVATE

@@ -36,11 +36,11 @@ snell_add_fuzz_target(obj ${loading})
 snell_add_fuzz_target(gltf ${loading} MUTATOR $<TARGET_OBJECTS:snell_json_mutator>)
 snell_add_fuzz_target(scenes ${loading} MUTATOR $<TARGET_OBJECTS:snell_json_mutator>)
 
-set(table_sources table.c table_csv.c table_npy.c cast_layouts.c command.c)
+set(table_sources cast/table.c cast/table_csv.c cast/table_npy.c cast/layouts.c command.c)
 list(TRANSFORM table_sources PREPEND ${snell_SOURCE_DIR}/cli/)
 snell_add_fuzz_target(tables SOURCES ${table_sources})
 snell_add_fuzz_target(jobs WRAP snl_write_pieces
-  SOURCES ${snell_SOURCE_DIR}/cli/file_list.c ${snell_SOURCE_DIR}/cli/command.c)
+  SOURCES ${snell_SOURCE_DIR}/cli/render/file_list.c ${snell_SOURCE_DIR}/cli/command.c)
 snell_add_fuzz_target(queries)
 
 # Watching comparisons finds a format's keywords. In geometry it only takes most of the time.

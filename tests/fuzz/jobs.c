@@ -1,5 +1,5 @@
 /* What a render reads beside its scene: a checkpoint, and a list of files. */
-#include "../../cli/file_list.h"
+#include "../../cli/render/file_list.h"
 #include "format/file.h"
 #include "fuzz/memory_files.h"
 

@@ -1,5 +1,5 @@
 /* The CSV and NPY that `snell cast` reads. */
-#include "../../cli/cast.h"
+#include "../../cli/cast/cast.h"
 #include "fuzz/memory_files.h"
 
 enum { ROOM = 7 };

@@ -1,8 +1,8 @@
 /* snell example */
 #include "example.h"
 
+#include "../flags.h"
 #include "embedded.h"
-#include "flags.h"
 
 #include <errno.h>
 #include <limits.h>

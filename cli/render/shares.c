@@ -2,7 +2,7 @@
  * free, and gets them back with more samples. It works too, on a thread that acts as any other
  * rank. */
 #include "cluster.h"
-#include "render_film.h"
+#include "film.h"
 
 #include <math.h>
 #include <pthread.h>

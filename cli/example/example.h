@@ -2,7 +2,7 @@
 #ifndef SNELL_CLI_EXAMPLE_H
 #define SNELL_CLI_EXAMPLE_H
 
-#include "command.h"
+#include "../command.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 /* The processes that mpirun started, and their messages. Open MPI is opened only for --mpi. Until
  * then there is one rank, and it is rank 0. */
-#ifndef SNELL_CLI_CLUSTER_H
-#define SNELL_CLI_CLUSTER_H
+#ifndef SNELL_CLI_RENDER_CLUSTER_H
+#define SNELL_CLI_RENDER_CLUSTER_H
 
-#include "command.h"
+#include "../command.h"
 
 enum { ANY_RANK = -1 };
 typedef enum message_tag { TO_COORDINATOR, TO_WORKER } message_tag;

@@ -2,7 +2,7 @@
 #ifndef SNELL_CLI_RENDER_FILM_H
 #define SNELL_CLI_RENDER_FILM_H
 
-#include "render_job.h"
+#include "job.h"
 
 typedef struct progress_bar {
     bool shown, drawn;

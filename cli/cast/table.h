@@ -1,9 +1,9 @@
 /* Rows of numbers from a CSV or NPY file, read a batch at a time. Each function that returns an int
  * says what is wrong, and returns an exit status. */
-#ifndef SNELL_CLI_TABLE_H
-#define SNELL_CLI_TABLE_H
+#ifndef SNELL_CLI_CAST_TABLE_H
+#define SNELL_CLI_CAST_TABLE_H
 
-#include "command.h"
+#include "../command.h"
 
 #include <stdio.h>
 

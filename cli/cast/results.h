@@ -1,7 +1,7 @@
 /* Rows of answers on their way to a CSV or NPY file, which appears whole or not at all. Each
  * function that returns an int says what is wrong, and returns an exit status. */
-#ifndef SNELL_CLI_RESULTS_H
-#define SNELL_CLI_RESULTS_H
+#ifndef SNELL_CLI_CAST_RESULTS_H
+#define SNELL_CLI_CAST_RESULTS_H
 
 #include "draft.h"
 

@@ -1,5 +1,5 @@
 /* Which cameras a file is seen from, and what their pictures are called. */
-#include "render_job.h"
+#include "job.h"
 
 #include <ctype.h>
 #include <stdio.h>

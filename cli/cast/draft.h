@@ -1,9 +1,9 @@
 /* An output too large to hold in memory. It grows under another name, which a failure or an
  * interruption removes. A process has one at a time. */
-#ifndef SNELL_CLI_DRAFT_H
-#define SNELL_CLI_DRAFT_H
+#ifndef SNELL_CLI_CAST_DRAFT_H
+#define SNELL_CLI_CAST_DRAFT_H
 
-#include "command.h"
+#include "../command.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 #ifndef SNELL_CLI_RENDER_JOB_H
 #define SNELL_CLI_RENDER_JOB_H
 
-#include "render_request.h"
+#include "request.h"
 
 typedef enum render_phase { LOAD, BUILD, VIEW, RENDER, WRITE, PHASE_COUNT } render_phase;
 
@@ -85,6 +85,8 @@ int check_outputs(const render_job *job, const render_outputs *outputs);
 /* `picture` may be NULL. */
 int write_outputs(const render_job *job, const render_outputs *outputs, const snell_world *world,
                   const snell_picture *picture, const snell_layers *layers);
+
+/* ---- Statistics ---- */
 
 void add_ray_counts(snell_render_stats *total, const snell_render_stats *part);
 int write_stats(const char *path, const render_tally *tally);

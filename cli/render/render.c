@@ -1,6 +1,6 @@
 /* snell render */
 #include "cluster.h"
-#include "render_job.h"
+#include "job.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
-#include "render_request.h"
+#include "request.h"
 
-#include "build_flags.h"
+#include "../build_flags.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef SNELL_CLI_RENDER_REQUEST_H
 #define SNELL_CLI_RENDER_REQUEST_H
 
-#include "command.h"
+#include "../command.h"
 
 enum { MAX_LIGHTS = 64, CHECKPOINT_SECONDS = 60 };
 

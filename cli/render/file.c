@@ -1,7 +1,7 @@
 /* From one file to the pictures of its views. */
-#include "build_flags.h"
+#include "../build_flags.h"
 #include "cluster.h"
-#include "render_film.h"
+#include "film.h"
 
 #include <stdio.h>
 #include <stdlib.h>

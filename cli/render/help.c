@@ -1,5 +1,5 @@
-#include "build_flags.h"
-#include "render_request.h"
+#include "../build_flags.h"
+#include "request.h"
 
 const char render_help[] =
     "Usage: snell render FILE... [flags]\n"

@@ -1,7 +1,7 @@
 /* snell cast */
 #include "cast.h"
 
-#include "build_flags.h"
+#include "../build_flags.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "render_film.h"
+#include "film.h"
 
 #include "cluster.h"
 

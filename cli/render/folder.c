@@ -1,7 +1,7 @@
 /* Many files, to one folder. */
 #include "cluster.h"
 #include "file_list.h"
-#include "render_job.h"
+#include "job.h"
 
 #include <errno.h>
 #include <stdio.h>
