@@ -11,7 +11,9 @@ HEADERS = Path(__file__).resolve().parent.parent / "include" / "snell"
 
 def declarations(header: str) -> list[str]:
     code = re.sub(r"/\*.*?\*/|#ifdef __cplusplus.*?#endif", " ", header, flags=re.DOTALL)
-    constants = re.findall(r"^#define (?!SNELL_API|SNELL_EXPERIMENTAL|SNELL_VERSION)\w+ +\S.*", code, re.MULTILINE)
+    constants = re.findall(
+        r"^#define (?!SNELL_API|SNELL_EXPERIMENTAL|SNELL_VERSION)\w+ +\S.*", code, re.MULTILINE
+    )
     code = re.sub(r"^#.*", "", code, flags=re.MULTILINE)
     statements = re.findall(r"(?:[^;{]|\{[^}]*\})+;", code)
     return sorted(" ".join(text.split()) for text in constants + statements)
