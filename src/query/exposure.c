@@ -187,7 +187,7 @@ static void open_window(const exposure_job *job, patch *own, size_t first, size_
 /* `busy` lists the sensors that have anything to trace. */
 static void add_heading(const exposure_job *job, patch *own, size_t turn, const uint8_t *busy,
                         size_t busy_count) {
-    uint8_t owners[SNL_BLOCK_RAYS + 1];
+    uint8_t owners[SNL_BLOCK_RAYS + 1] = {0};
     size_t count = 0;
     for (size_t i = 0; i < busy_count; i++) {
         owners[count] = busy[i];

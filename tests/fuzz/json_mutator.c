@@ -97,7 +97,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
     const bool fits = text && new_length + size - length <= room;
     if (fits) {
         memmove(data + new_length, data + length, size - length);
-        memcpy(data, text, new_length);
+        memcpy(data, text, new_length); /* NOLINT(bugprone-not-null-terminated-result) */
     }
     free(text);
     json_decref(root);
