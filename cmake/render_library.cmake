@@ -11,8 +11,6 @@ add_library(snell_render_objects OBJECT ${render_sources})
 snell_compile_settings(snell_render_objects)
 target_compile_options(snell_render_objects PRIVATE -Wno-psabi)
 snell_add_vector_sources(snell_render_objects "${snell_isas}" render/wide render/path/wide)
-# At -O1 and -Os, GCC 12 spills a mask here as 16 bits and loads it as 32.
-set_property(SOURCE src/render/wide/avx512.c APPEND PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-O3>)
 target_include_directories(snell_render_objects SYSTEM PRIVATE ${SNELL_FORMATS_INCLUDE_DIRS})
 
 # Each of these is used if it is found. Without it, the files that need it get a message.

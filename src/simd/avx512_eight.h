@@ -23,7 +23,11 @@ SNL_INLINE vmask less_ints(vint a, vint b) {
     return _mm256_cmplt_epi32_mask((__m256i)a, (__m256i)b);
 }
 
+/* As in avx512.h. */
 SNL_INLINE unsigned mask_bits(vmask mask) {
+#ifndef __clang__
+    __asm__("" : "+k"(mask));
+#endif
     return mask;
 }
 
