@@ -32,12 +32,31 @@ char *stem_of(const char *file) {
     return new_text("%.*s", (int)(extension_of(name) - name), name);
 }
 
+static bool is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* A name without an extension is a folder's, so that a pattern may match just one file. */
 static bool wants_folder(const render_request *request) {
     const char *output = request->output;
-    struct stat status;
     return request->list || request->file_count > 1 ||
-           (output && (output[strlen(output) - 1] == '/' ||
-                       (stat(output, &status) == 0 && S_ISDIR(status.st_mode))));
+           (output && strcmp(output, "-") != 0 && (!*extension_of(output) || is_folder(output)));
+}
+
+static int check_files(const render_request *request) {
+    snell_pixel_format format = SNELL_RGB_FLOAT;
+    if (request->file_count == 1 && is_folder(request->files[0])) {
+        return complain(EXIT_WRONG_CALL,
+                        "%s is a folder; name its models by a pattern such as *.glb, or by --list",
+                        request->files[0]);
+    }
+    if (request->file_count == 2 && !request->output &&
+        snell_picture_file_format(request->files[1], false, &format) == SNELL_OK) {
+        return complain(EXIT_WRONG_CALL, "%s is not a model; to write it, put -o before it",
+                        request->files[1]);
+    }
+    return EXIT_DONE;
 }
 
 /* Without -o it goes in the current folder, since the model's may be someone else's. */
@@ -120,6 +139,7 @@ int run_render(int count, char **words) {
     }
     render_request request;
     int status = read_render_request(count, words, &request);
+    status = status == EXIT_DONE ? check_files(&request) : status;
     status = status == EXIT_DONE && request.uses_mpi ? join_cluster() : status;
     if (status == EXIT_DONE && request.file_count >= 0) {
         /* Shared, since each of many files is rendered by a process of its own. */

@@ -18,7 +18,9 @@ snell_status snl_open_plugin(const char *title, const char *file, const char *co
 #define SNL_FROM(plugin, function) ((__typeof__(&(function)))dlsym(plugin, #function))
 
 static inline snell_status refuse_missing_library(const char *title) {
-    return SNL_REFUSE(SNELL_UNSUPPORTED, "it needs %s, and this Snell was built without that",
+    return SNL_REFUSE(SNELL_UNSUPPORTED,
+                      "it needs %s, and this Snell was built without that; "
+                      "install it and build again",
                       title);
 }
 

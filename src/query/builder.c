@@ -136,7 +136,8 @@ static snell_status check_indices(const snell_mesh *mesh) {
     for (size_t i = 0; out_of_range && i < index_count; i++) {
         if (mesh->indices[i] >= limit) {
             return SNL_FAIL(SNELL_BAD_ARGUMENT,
-                            "the mesh's triangle %zu names vertex %lu, but there are only %zu",
+                            "the mesh's triangle %zu names vertex %lu, but there are only %zu, "
+                            "counted from 0",
                             i / 3, (unsigned long)mesh->indices[i], mesh->vertex_count);
         }
     }

@@ -12,7 +12,8 @@ SNL_OUT_OF_LINE snell_status place(const snell_scene *part, const double matrix[
         }
     }
     if (!snl_place_instance(part, matrix, placed)) {
-        return SNL_FAIL(SNELL_BAD_ARGUMENT, "the instance's matrix cannot be inverted in doubles");
+        return SNL_FAIL(SNELL_BAD_ARGUMENT, "the instance's matrix cannot be inverted in doubles; "
+                                            "it is read as three rows of four");
     }
     double lower[3] = {0, 0, 0};
     double upper[3] = {0, 0, 0};

@@ -13,6 +13,7 @@ function(snell_add_python_test name modules)
     SNELL_SANITIZED=$<BOOL:${SNELL_SANITIZE}>)
 endfunction()
 
+snell_add_python_test(advice numpy test_advice.py)
 snell_add_python_test(cast numpy test_cast_files.py test_cast_queries.py)
 snell_add_python_test(compare numpy test_compare.py)
 snell_add_python_test(examples numpy test_examples.py)
