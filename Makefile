@@ -6,7 +6,7 @@ configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test bench bench-pictures bench-loading bench-paths bench-ranks check-paths \
+.PHONY: all demo python test bench bench-pictures bench-loading bench-paths bench-ranks check-paths \
 	check-threads fuzz emulate packages clean
 
 all:
@@ -19,6 +19,14 @@ demo:
 	@scripts/install_packages.sh build
 	$(configure)
 	$(compile) --target demo
+
+# Installs the Python package into the active virtual environment, or else into a new one.
+VENV ?= $(or $(VIRTUAL_ENV),.venv)
+python:
+	@scripts/install_packages.sh build python
+	test -e "$(VENV)/bin/pip" || python3 -m venv "$(VENV)"
+	"$(VENV)/bin/pip" install .
+	@echo "To use it: . $(VENV)/bin/activate"
 
 test:
 	@scripts/install_packages.sh build test

@@ -1,5 +1,9 @@
 # The Python package's extension, and the command that comes with it. pyproject.toml asks for these.
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule NumPy)
+find_package(Python 3.11 COMPONENTS Interpreter Development.SABIModule NumPy)
+if(NOT Python_FOUND)
+  message(FATAL_ERROR "Python's C headers are missing. Install them (Debian: python3-dev, Fedora: "
+    "python3-devel), and run pip again.")
+endif()
 
 set(core ${snell_SOURCE_DIR}/python/core)
 python_add_library(snell_python MODULE USE_SABI 3.11 WITH_SOABI

@@ -5,6 +5,7 @@ if(PKG_CONFIG_FOUND AND NOT WIN32)
   pkg_check_modules(SNELL_RENDERER_NEEDS QUIET jansson>=2.14 zlib)
 endif()
 if(NOT SNELL_RENDERER_NEEDS_FOUND)
-  message(WARNING "jansson 2.14 or zlib is missing, so snell.load and snell.render are left out.")
+  message(WARNING "jansson 2.14 or zlib is missing, so snell.load and snell.render are left out. "
+    "For those, install pkg-config, libjansson-dev and zlib1g-dev, and run pip again.")
   set(SNELL_BUILD_RENDERER OFF)
 endif()
