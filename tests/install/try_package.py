@@ -33,3 +33,7 @@ if sys.argv[1] == "wheel":
         for line in subprocess.check_output(["ldd", binary], text=True).splitlines():
             if "=>" in line and not line.strip().startswith(SYSTEM_LIBRARIES):
                 assert str(packages) in line, f"{binary.name} needs the system's {line}"
+    carried = list(packages.glob("snell.libs/*"))
+    licences = list(packages.glob("snell-*.dist-info/licenses/*/copyright"))
+    assert len(licences) == len(carried) > 0
+    assert any("Petri Lehtinen" in path.read_text("utf-8") for path in licences)  # jansson's author
