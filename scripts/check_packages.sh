@@ -21,6 +21,15 @@ quietly() {
 export TMPDIR=$work CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1 CMAKE_C_COMPILER_LAUNCHER=ccache
 export CMAKE_GENERATOR=Ninja SKBUILD_BUILD_DIR=build/python PIP_DISABLE_PIP_VERSION_CHECK=1
 
+# The builds are outside the checkout, and the tests of `denoise` need its denoiser.
+denoiser=()
+"$root/scripts/install_denoiser.sh" || (($? == 77))
+if [[ -d $root/.deps/oidn ]]; then
+    denoiser=("-DSNELL_OIDN_HEADERS=$root/.deps/oidn/include"
+        "-DSNELL_OIDN=$root/.deps/oidn/lib/libOpenImageDenoise.so")
+fi
+export CMAKE_ARGS=${denoiser[*]}
+
 stage "The interface"
 python3 "$root/scripts/list_interface.py" | diff "$tests/interface.txt" - ||
     { echo "If that is meant: python3 scripts/list_interface.py >tests/install/interface.txt" && exit 1; }
@@ -60,7 +69,7 @@ PKG_CONFIG_LIBDIR=/nonexistent install_and_try "$(echo "$work"/dist/*.tar.gz)" q
 stage "Making the .deb"
 tar --extract --strip-components=1 --file "$work"/dist/*.tar.gz
 source=$PWD
-quietly cmake -S . -B build/deb -DCMAKE_INSTALL_PREFIX=/usr
+quietly cmake -S . -B build/deb -DCMAKE_INSTALL_PREFIX=/usr "${denoiser[@]}"
 quietly cmake --build build/deb
 quietly cpack --config build/deb/CPackConfig.cmake -B "$work/deb"
 

@@ -1,7 +1,7 @@
 """Reading arguments. Each error names the one at fault."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -81,6 +81,16 @@ def choice(value: object, name: str, choices: Sequence[object]) -> int:
     if value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return choices.index(value)
+
+
+def refuse_unknown(options: Iterable[str], known: type) -> None:
+    """`known` is the TypedDict of the keywords that the caller's signature does not spell out."""
+    for name in options:
+        if name not in known.__annotations__:
+            others = ", ".join(sorted(known.__annotations__))
+            raise TypeError(
+                f"there is no keyword argument {name!r}; beyond the signature there are {others}"
+            )
 
 
 def broadcast(**arrays: NDArray[Any]) -> tuple[NDArray[Any], ...]:

@@ -101,11 +101,18 @@ class Mesh(Geometry):
             if count % 3:
                 raise ValueError(f"without faces, vertices must come in threes; there are {count}")
             return
-        indices = as_rows(as_integers(faces, "faces"), "faces")
+        indices = as_integers(faces, "faces")
+        if indices.shape[1:] == (4,):
+            raise ValueError(
+                f"faces must have the shape (n, 3), not {indices.shape}; "
+                "faces[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3) cuts up convex quadrilaterals"
+            )
+        indices = as_rows(indices, "faces")
         if indices.size and not 0 <= indices.min() <= indices.max() < count:
             face, corner = np.argwhere((indices < 0) | (indices >= count))[0]
+            hint = "; they count from 0" if indices.max() == count else ""
             raise BadIndexError(
-                f"faces[{face}] names vertex {indices[face, corner]}, but there are {count}"
+                f"faces[{face}] names vertex {indices[face, corner]}, but there are {count}{hint}"
             )
         self._faces = frozen(indices, np.uint32)
 

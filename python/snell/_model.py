@@ -106,12 +106,27 @@ class Model(Scene):
         >>> what.triangle, what.face, model.names[what.object[0]]
         (array([0, 1]), array([0, 0], dtype=int32), 'lid')
         """
+        if not isinstance(found, Found):
+            raise TypeError(f"found must be what a query returned, not {type(found).__name__}")
         primitive, instance = found.primitive, found.instance
         place = np.where(instance >= 0, len(self.geometries) + instance, found.geometry)
         first_row, first_object, first_triangle = np.moveaxis(self._places[place], -1, 0)
         objects, materials, faces = np.moveaxis(self._rows[first_row + primitive], -1, 0)
         triangles = np.where(faces >= 0, first_triangle + primitive, -1)[()]
         return Identity(objects + first_object.astype(np.int32), materials, faces, triangles)
+
+    def object_names(self, found: Found) -> NDArray[np.object_]:
+        """The name of the object at each of these places, or "" where nothing was found.
+
+        >>> model = snell.load("square.obj")
+        >>> model.object_names(model.trace([[0.75, 0.25, 1], [7, 7, 1]], [0, 0, -1])).tolist()
+        ['lid', '']
+        """
+        # A miss has the index -1, which takes the last entry.
+        names: NDArray[np.object_] = np.array([*self.names, ""], object)[
+            self.identify(found).object
+        ]
+        return names
 
     def _drawn(self) -> list[tuple[int, Mesh, Doubles | None]]:
         """Each mesh as often as it is drawn, with its place and its matrix."""

@@ -5,7 +5,7 @@ import sys
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from . import _core
-from ._arguments import as_whole, choice
+from ._arguments import as_whole, choice, refuse_unknown
 
 STRUCTURES = ("sah", "median", "kd", "grid", "brute")
 QUALITIES = ("balanced", "fast-build", "fast-trace")
@@ -59,8 +59,7 @@ def _device_number(device: str) -> int:
 
 
 def pack_options(options: BuildOptions) -> tuple[Any, ...]:
-    for name in options.keys() - BuildOptions.__annotations__.keys():
-        raise TypeError(f"there is no keyword argument {name!r}")
+    refuse_unknown(options, BuildOptions)
     cells = tuple(as_whole(count, "grid_cells") for count in options.get("grid_cells", (0, 0, 0)))
     if len(cells) != 3:
         raise ValueError(f"grid_cells must be three numbers, not {cells}")

@@ -1,7 +1,7 @@
 """Pictures."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack, cast, overload
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._arguments import as_array, as_floats, as_rows, as_vector, as_whole, choice
+from ._arguments import as_array, as_floats, as_rows, as_vector, as_whole, choice, refuse_unknown
 from ._camera import Camera, Size, as_size
 from ._geometry import Geometry, Mesh
 from ._model import Model
@@ -47,6 +47,9 @@ class ViewOptions(TypedDict, total=False):
     at: ArrayLike
     up: ArrayLike
     fov: float
+    aperture: float
+    focus_distance: float
+    """The diameter of a thin lens, and the distance that is sharp. They are for "path"."""
 
 
 class RenderOptions(ViewOptions, total=False):
@@ -120,11 +123,6 @@ def _light(world: object, options: StageOptions) -> None:
         _core.add_light(world, tuple(position), LIGHT_INTENSITY / len(positions))
 
 
-def _refuse_unknown(options: Iterable[str], known: type) -> None:
-    for name in set(options) - known.__annotations__.keys():
-        raise TypeError(f"there is no keyword argument {name!r}")
-
-
 def _check_picture(picture: Picture, name: str) -> Size:
     if picture.ndim != 3 or picture.shape[2] not in (3, 4):
         raise ValueError(f"{name} must have the shape (height, width, 3 or 4), not {picture.shape}")
@@ -150,7 +148,7 @@ class Renderer:
 
     def __init__(self, source: FilePath | Scene, **options: Unpack[StageOptions]) -> None:
         require_renderer()
-        _refuse_unknown(options, StageOptions)
+        refuse_unknown(options, StageOptions)
         build = {name: options.get(name) for name in options.keys() & BuildOptions.__annotations__}
         packed = pack_options(cast(BuildOptions, build))
         world = _make_world(source)
@@ -177,9 +175,8 @@ class Renderer:
 
     def _view(self, options: ViewOptions) -> tuple[Camera, Size]:
         given: dict[str, Any] = dict(options)
-        changes: dict[str, Any] = {
-            name: given[name] for name in ("eye", "at", "up", "fov") if name in given
-        }
+        names = given.keys() & {"eye", "at", "up", "fov", "aperture", "focus_distance"}
+        changes: dict[str, Any] = {name: given[name] for name in names}
         if changes.get("fov") is not None:
             changes |= {"ortho": None, "intrinsics": None}
         camera = replace(self._find_camera(options.get("camera")), **changes)
@@ -196,7 +193,7 @@ class Renderer:
         >>> print(cube.trace(*camera.rays()).hit[12, 16])
         True
         """
-        _refuse_unknown(options, ViewOptions)
+        refuse_unknown(options, ViewOptions)
         camera, size = self._view(options)
         return camera if camera.intrinsics else replace(camera, size=size)
 
@@ -220,7 +217,7 @@ class Renderer:
         self, *, layers: Sequence[Layer] | None = None, **options: Unpack[RenderOptions]
     ) -> Picture | dict[str, Picture]:
         """As `snell.render`."""
-        _refuse_unknown(options, RenderOptions)
+        refuse_unknown(options, RenderOptions)
         if (out := options.get("out")) is not None:
             size = _check_picture(out, "out")
             if not (out.flags.c_contiguous and out.flags.behaved):
@@ -298,7 +295,7 @@ def render(
     >>> print(seen["depth"][4, 4])
     3.0
     """
-    _refuse_unknown(options, AllOptions)
+    refuse_unknown(options, AllOptions)
     stage = {name: options.pop(name) for name in options.keys() & StageOptions.__annotations__}
     return Renderer(source, **stage).render(layers=layers, **options)
 
@@ -309,6 +306,8 @@ def save(path: FilePath, picture: ArrayLike) -> None:
     >>> snell.save("cube.png", snell.render(cube, size=(64, 48)))
     """
     require_renderer()
+    if isinstance(picture, str | os.PathLike):
+        raise TypeError("the path comes first: snell.save(path, picture)")
     pixels = np.require(as_array(picture, "picture"), requirements=["C", "A"])
     _check_picture(pixels, "picture")
     _core.write_picture(os.fsencode(path), pixels)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._answers import Found
-from ._arguments import as_words, broadcast, choice
+from ._arguments import as_words, broadcast, choice, refuse_unknown
 
 Inside: TypeAlias = Literal["even-odd", "non-zero", "winding-number"]
 
@@ -62,8 +62,9 @@ def pack_rules(
     inside: Inside = "even-odd",
     max_distance: float = inf,
 ) -> tuple[Any, ...]:
-    for name in rules.keys() - known.__annotations__.keys():
-        raise TypeError(f"this query takes no keyword argument {name!r}")
+    if "max_distance" in rules and known is RayRules:
+        raise TypeError("rays take no max_distance; give tmax, in lengths of the direction")
+    refuse_unknown(rules, known)
     mask, skip, accept = rules.get("mask"), rules.get("skip"), rules.get("filter")
     if isinstance(skip, Found):
         skip = pack_ids(skip.primitive, skip.geometry, skip.instance)

@@ -1,6 +1,7 @@
 """Building, refitting and pickling scenes."""
 
 import copy
+import os
 from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeVar, Unpack
 
@@ -44,6 +45,10 @@ class MeshReport(NamedTuple):
 def _all_of(kind: type[Item], items: Iterable[Item] | Item, name: str) -> tuple[Item, ...]:
     listed = tuple(items) if isinstance(items, Iterable) else (items,)
     for item in listed:
+        if isinstance(item, Scene):
+            raise TypeError(
+                f"{name} holds a scene; place it by instances=[snell.Instances(scene, matrix)]"
+            )
         if not isinstance(item, kind):
             raise TypeError(f"{name} must hold snell.{kind.__name__}, not {type(item).__name__}")
     return listed
@@ -69,6 +74,8 @@ class Scene(Queries):
         instances: Iterable[Instances] | Instances = (),
         **options: Unpack[BuildOptions],
     ) -> None:
+        if isinstance(vertices, str | os.PathLike):
+            raise TypeError("vertices must be numbers; snell.load(path) reads a file")
         if vertices is None and faces is not None:
             raise TypeError("faces were given without vertices")
         first = () if vertices is None else (Mesh(vertices, faces),)

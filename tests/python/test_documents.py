@@ -1,7 +1,9 @@
 """The examples in the docstrings and the manual run, and the types hold."""
 
+import csv
 import doctest
 import importlib
+import json
 import pkgutil
 import re
 import subprocess
@@ -11,8 +13,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import snell
+from numpy.testing import assert_allclose
 
-DOCS = Path(__file__).resolve().parents[2] / "docs"
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLES = {
+    page.name: blocks
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if (blocks := re.findall(r"^ *```python\n(.*?)^ *```", page.read_text("utf-8"), re.M | re.S))
+}
 MODULES = ["snell", *(f"snell.{module.name}" for module in pkgutil.iter_modules(snell.__path__))]
 
 
@@ -23,10 +31,9 @@ def test_docstrings(cube: snell.Scene) -> None:
     assert sum(result.attempted for result in results) > 50
 
 
-@pytest.mark.parametrize("page", ["python.md", "python-migration.md"])
+@pytest.mark.parametrize("page", sorted({"README.md", "python.md", *EXAMPLES}))
 def test_the_manuals_examples_run_and_pass_mypy(page: str) -> None:
-    blocks = re.findall(r"^```python\n(.*?)^```", (DOCS / page).read_text("utf-8"), re.M | re.S)
-    assert blocks
+    blocks = EXAMPLES[page]
     Path("model.obj").write_text(Path("square.obj").read_text())
     Path("examples.py").write_text("\n".join(blocks), "utf-8")
     subprocess.run([sys.executable, "examples.py"], check=True)
@@ -34,3 +41,22 @@ def test_the_manuals_examples_run_and_pass_mypy(page: str) -> None:
         mistake = 'snell.Scene().trace([0, 0, 0], [0, 0, 1], cull="left")  # type: ignore[arg-type]'
         Path("examples.py").write_text("\n".join([*blocks, mistake]), "utf-8")
         subprocess.run([sys.executable, "-m", "mypy", "--strict", "examples.py"], check=True)
+
+
+def test_the_lidar_measures_a_wall_as_trigonometry_does() -> None:
+    wall = {"type": "box", "lower": [4, -99, -99], "upper": [5, 99, 99], "name": 'wall, "east"'}
+    pole = {"type": "sphere", "center": [-3, 0, 0], "name": "ball"}
+    Path("yard.json").write_text(json.dumps({"objects": [wall, pole]}))
+    walk = ["--start", "0", "0", "0", "--end", "2", "0", "0", "--reach", "10"]
+    lidar = ROOT / "examples/lidar.py"
+    subprocess.run([sys.executable, lidar, "yard.json", "cloud.csv", *walk], check=True)
+
+    rows = list(csv.DictReader(Path("cloud.csv").read_text("utf-8").splitlines()))
+    assert {row["object"] for row in rows} == {wall["name"], "ball"}
+    numbers = [list(row.values())[:7] for row in rows if row["object"] != "ball"]
+    firing, beam, x, _, _, distance, incidence = np.array(numbers, float).T
+    cosine = np.cos(np.radians(2 * beam - 15)) * np.cos(np.radians(0.4 * firing))
+    assert_allclose(x, 4)
+    assert_allclose(distance, (4 - 2 * firing / 8999) / cosine)
+    assert_allclose(np.cos(np.radians(incidence)), cosine, atol=1e-6)
+    assert 9.9 < distance.max() <= 10
