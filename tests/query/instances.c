@@ -197,7 +197,7 @@ static void bad_placements_are_refused(void **state) {
     assert_fails(snell_add_instance(builder, NULL, *same, NULL), SNELL_BAD_ARGUMENT, "part");
     assert_fails(
         snell_add_instance(builder, cube, (double[12]){1, 2, 3, 0, 2, 4, 6, 0, 0, 0, 1}, NULL),
-        SNELL_BAD_ARGUMENT, "inverted");
+        SNELL_BAD_ARGUMENT, "inverted in doubles; it is read as three rows");
     assert_fails(snell_add_instance(builder, cube, (double[12]){1, 0, 0, NAN}, NULL),
                  SNELL_BAD_ARGUMENT, "entry 3");
     assert_fails(
