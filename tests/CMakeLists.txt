@@ -45,8 +45,9 @@ endif()
 
 add_subdirectory(gpu)
 
-# A sanitized library needs its runtime, which the programs of this test do not link.
+# A sanitized library needs its runtime, which the programs of these tests do not link.
 if(SNELL_BUILD_RENDERER AND SNELL_INSTALL AND NOT SNELL_SANITIZE)
   snell_add_test_command(install
     ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${snell_BINARY_DIR} ${CMAKE_C_COMPILER})
+  add_subdirectory(docs)
 endif()
