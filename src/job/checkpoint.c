@@ -148,7 +148,7 @@ static const char *find_fault(snell_film *film, const snl_file *file) {
     if (memcmp(found.magic, own.magic, sizeof own.magic) != 0) {
         return "it is not a checkpoint";
     }
-    if (file->size < sizeof found) {
+    if (file->size < sizeof found || !found.version) {
         return "the checkpoint is damaged";
     }
     if (found.version > own.version) {

@@ -76,7 +76,8 @@ static snell_status run(attempt *call, const char *path, long *turn, long which)
     return status;
 }
 
-static void fail_each_in_turn(attempt *call, const char *path) {
+/* Returns the number of threads that the call starts. */
+static long fail_each_in_turn(attempt *call, const char *path) {
     long *const turns[] = {&failing, &json_failing, &thread_failing};
     assert_ok(run(call, path, &failing, -1));
     usual = digest;
@@ -96,6 +97,7 @@ static void fail_each_in_turn(attempt *call, const char *path) {
         }
     }
     assert_true(refusals > 0);
+    return counts[2];
 }
 
 /* ---- Loading ---- */
@@ -275,8 +277,8 @@ static void a_stage_outlasts_renders_that_fail(void **state) {
         shown = load_file(save_seed(seeds[i][0], seeds[i][1]));
         assert_ok(snell_stage_build(shown, NULL, &staged));
         fail_each_in_turn(build_and_draw, seeds[i][0]);
-        fail_each_in_turn(draw, seeds[i][0]);
-        fail_each_in_turn(trace_paths, "a.film");
+        assert_true(fail_each_in_turn(draw, seeds[i][0]) > 0);
+        assert_true(fail_each_in_turn(trace_paths, "a.film") > 0);
         snell_stage_destroy(staged);
         snell_world_destroy(shown);
     }
@@ -329,7 +331,7 @@ static void a_write_that_fails_leaves_the_earlier_file(void **state) {
                                         "depth.exr", "depth.pfm", "ids.json"};
     shown = scene("{'objects': [{'name': 'a ball whose name is long'}, {'radius': 2}]}");
     for (size_t i = 0; i < COUNT(paths); i++) {
-        fail_each_in_turn(overwrite, paths[i]);
+        assert_true(fail_each_in_turn(overwrite, paths[i]) > 0 || i > 0);
     }
     snell_world_destroy(shown);
 }

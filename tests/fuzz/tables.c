@@ -2,7 +2,7 @@
 #include "../../cli/cast/cast.h"
 #include "fuzz/memory_files.h"
 
-enum { ROOM = 7 };
+enum { ROOM = 7, LAYOUTS = 5 };
 
 static void read_all(const layout *wanted, size_t size) {
     const double defaults[MAX_WANTED] = {0};
@@ -22,13 +22,13 @@ static void read_all(const layout *wanted, size_t size) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    const layout *layouts[] = {&ray_layout, &point_layout, &sensor_layout, &site_layout,
-                               &direction_layout};
+    const layout *layouts[LAYOUTS] = {&ray_layout, &point_layout, &sensor_layout, &site_layout,
+                                      &direction_layout};
     offer_file(0, ".csv", data, size);
 #ifdef SNELL_FUZZING
-    read_all(layouts[size % COUNT(layouts)], size);
+    read_all(layouts[size % LAYOUTS], size);
 #else
-    for (size_t i = 0; i < COUNT(layouts); i++) {
+    for (size_t i = 0; i < LAYOUTS; i++) {
         read_all(layouts[i], size);
     }
 #endif
