@@ -23,7 +23,7 @@ export CMAKE_GENERATOR=Ninja SKBUILD_BUILD_DIR=build/python PIP_DISABLE_PIP_VERS
 
 # The builds are outside the checkout, and the tests of `denoise` need its denoiser.
 denoiser=()
-"$root/scripts/install_denoiser.sh" || (($? == 77))
+"$root/scripts/install_from_conda.sh" oidn || (($? == 77))
 if [[ -d $root/.deps/oidn ]]; then
     denoiser=("-DSNELL_OIDN_HEADERS=$root/.deps/oidn/include"
         "-DSNELL_OIDN=$root/.deps/oidn/lib/libOpenImageDenoise.so")

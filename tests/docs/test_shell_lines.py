@@ -22,7 +22,7 @@ def read_all(*patterns: str) -> str:
     return "".join(path.read_text("utf-8") for pattern in patterns for path in ROOT.glob(pattern))
 
 
-CMAKE = read_all("CMakeLists.txt", "cmake/*.cmake", "bench/CMakeLists.txt", "examples/*.cmake")
+CMAKE = read_all("CMakeLists.txt", "cmake/*.cmake", "bench/**/CMakeLists.txt", "examples/*.cmake")
 
 
 def split(line: str) -> list[str]:
@@ -37,9 +37,9 @@ def check_flags(words: list[str], source: str) -> None:
 def check_make(words: list[str]) -> None:
     plan = subprocess.check_output(["make", "--dry-run", *words], cwd=ROOT, text=True)
     for value in (word.split("=", 1)[1] for word in words if "=" in word):
-        (user,) = [line for line in plan.splitlines() if value in line][:1]
+        user = next(line for line in plan.splitlines() if value in line)
         program = re.search(r"bench/\w+\.py", user)
-        check_flags(split(value), read_all(program[0] if program else "bench/settings.c"))
+        check_flags(split(value), read_all(program[0] if program else "bench/**/settings.c"))
 
 
 def check_cmake(words: list[str]) -> None:
@@ -68,7 +68,9 @@ def check_without_running(words: list[str]) -> None:
         case ["sudo", *rest]:
             check_without_running(rest)
         case [setting, *rest] if "=" in setting:
-            assert setting.split("=")[0] in read_all("scripts/*", "tests/*/*.sh", "bench/*.[cp]*")
+            assert setting.split("=")[0] in read_all(
+                "scripts/*", "tests/*/*.sh", "bench/**/*.c", "bench/*.py"
+            )
             check_without_running(rest)
         case ["make", *rest]:
             check_make(rest)

@@ -211,6 +211,7 @@ static void refused_geometry_changes_nothing(void **state) {
     const float beyond = nextafterf(SNELL_MAX_COORDINATE, INFINITY);
     const float vast[4][3] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {1, -beyond, 0}};
     assert_mesh_refused(indices = STRAY, SNELL_BAD_ARGUMENT, "riangle 1");
+    assert_mesh_refused(indices = STRAY, SNELL_BAD_ARGUMENT, "counted from 0");
     assert_mesh_refused(indices = NULL, SNELL_BAD_ARGUMENT, "vert");
     assert_mesh_refused(vertices = NULL, SNELL_BAD_ARGUMENT, "NULL");
     assert_mesh_refused(vertices = vast, SNELL_OVER_LIMIT, "1e");
