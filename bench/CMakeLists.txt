@@ -10,3 +10,5 @@ target_include_directories(snell_bench PRIVATE ${snell_SOURCE_DIR}/tests)
 target_compile_definitions(snell_bench PRIVATE
   _DEFAULT_SOURCE SNELL_SOURCE_DIR="${snell_SOURCE_DIR}")
 target_link_libraries(snell_bench PRIVATE snell_static embree lzma m)
+# Embree comes with a newer C++ runtime than the system's, which a sanitizer's build also links.
+target_link_directories(snell_bench PRIVATE $<TARGET_FILE_DIR:embree>)
