@@ -247,11 +247,12 @@ static subtree_costs draft_by_halves(const drafter *own, const item_range *range
     draft_node *children = add_children(site, own->supply, draft);
     subtree_costs costs[2];
     for (uint32_t side = 0; side < 2; side++) {
-        item_range half = {.centers = moved.centers[side],
-                           .first = range->first + side * moved.counts[0],
-                           .count = moved.counts[side],
-                           .buffer = !range->buffer,
-                           .depth = range->depth + 1};
+        item_range half; /* not cleared: that is slow, and the rest is set before use */
+        half.centers = moved.centers[side];
+        half.first = range->first + side * moved.counts[0];
+        half.count = moved.counts[side];
+        half.buffer = !range->buffer;
+        half.depth = range->depth + 1;
         costs[side] = half.count > SNL_LEAF_SIZE ? draft_by_halves(own, &half, &children[side])
                                                  : draft_few(own, &half, &children[side]);
     }
