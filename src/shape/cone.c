@@ -4,6 +4,7 @@
 
 enum { BASE = 0, BASE_RADIUS = 3, APEX = 4, APEX_RADIUS = 7 };
 enum { MANTLE, BASE_CAP, APEX_CAP };
+enum { STEEP_SLOPE = 16 }; /* of the radius against the height */
 
 /* As SPHERE_TANGENT_ERROR. */
 #define CONE_TANGENT_ERROR 0x1p-48
@@ -124,6 +125,17 @@ static bool keep_in_bounds(const double *cone, const snl_aim *aim, double size,
     return passage->t[0] <= passage->t[1];
 }
 
+/* A cone as flat as a washer turns the rounding of a height into a large error of radius. Its line
+ * starts where it meets the base's plane instead, if that is within `reach` steps. */
+static double move_to_base(cone_place *start, cone_place step, double reach) {
+    if (!(fabs(start->height) < reach * fabs(step.height))) {
+        return 0;
+    }
+    const double steps = -start->height / step.height;
+    *start = (cone_place){0, vec3_along(start->across, step.across, steps)};
+    return steps;
+}
+
 /* The line starts anew from its point nearest the base, where the terms are smallest. */
 static bool pass_cone(const double *cone, const snl_aim *aim, snl_passage *passage) {
     const cone_frame frame = frame_cone(cone);
@@ -134,14 +146,19 @@ static bool pass_cone(const double *cone, const snl_aim *aim, snl_passage *passa
     const double pace = safe_scale(vec3_max_norm(vec3_from_doubles(aim->direction)));
     const vec3 origin = vec3_scale(from_base, scale);
     const vec3 direction = vec3_scale(vec3_from_doubles(aim->direction), pace);
-    const double middle = -vec3_dot(origin, direction) / vec3_dot(direction, direction);
-    const cone_place start = place_in(&frame, vec3_along(origin, direction, middle));
+    double middle = -vec3_dot(origin, direction) / vec3_dot(direction, direction);
+    cone_place start = place_in(&frame, vec3_along(origin, direction, middle));
     const cone_place step = place_in(&frame, direction);
-    const double slope =
-        lesser(greater((frame.apex_radius - frame.base_radius) / frame.length, -0x1p100), 0x1p100);
+    const double flare = frame.apex_radius - frame.base_radius;
+    const double length =
+        greater(frame.length, 0x1p-100 * fabs(flare)); /* lest the slope overflow */
+    const double slope = flare / length;
+    if (fabs(slope) > STEEP_SLOPE) {
+        middle += move_to_base(&start, step, 4 * size * scale / vec3_length(direction));
+    }
 
     *passage = (snl_passage){{-INFINITY, INFINITY}, {MANTLE, MANTLE}, false};
-    if (!pass_between_ends(frame.length * scale, start, step, passage) ||
+    if (!pass_between_ends(length * scale, start, step, passage) ||
         !pass_mantle(start.across, step.across, frame.base_radius * scale + slope * start.height,
                      slope * step.height, CONE_TANGENT_ERROR * size * scale, passage) ||
         !(passage->t[0] <= passage->t[1])) {

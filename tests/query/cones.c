@@ -140,11 +140,36 @@ static void random_cones(void **state) {
     assert_true(inside > 2000);
 }
 
+/* Such a cone is a ring in the plane z = 0, to the last bit of any ray. */
+static void flat_cones_are_washers(void **state) {
+    (void)state;
+    rng random = {5};
+    const float heights[] = {1e-12F, 1e-16F, 1e-20F, 1e-28F, 1e-40F};
+    for (size_t i = 0; i < 2 * COUNT(heights); i++) {
+        const snell_cone washer = {{0, 0, 0}, i % 2 ? 1 : 2, {0, 0, heights[i / 2]}, i % 2 ? 2 : 1};
+        snell_scene *scene = cone_scene(&washer, 1, 0);
+        for (int turn = 0; turn < 400; turn++) {
+            vec3 target = random_in_cube(&random, 2);
+            target.z = 0;
+            const vec3 direction = random_direction(&random);
+            const double t = distance_along(scene, vec3_along(target, direction, -3), direction);
+            const double radius = vec3_length(target);
+            if (radius > 1 && radius < 2) {
+                assert_near(t, 3, 1e-8);
+            } else {
+                assert_same_bits(t, INFINITY);
+            }
+        }
+        snell_scene_destroy(scene);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(known_hits),
         cmocka_unit_test(bad_cones_are_dropped),
         cmocka_unit_test(random_cones),
+        cmocka_unit_test(flat_cones_are_washers),
     };
     return run_test_array(tests);
 }
