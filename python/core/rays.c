@@ -1,5 +1,7 @@
 #include "rays.h"
 
+#include "base/bits.h"
+
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -53,11 +55,44 @@ bool open_rays(ray_job *job, PyObject *const *arguments, part_answerer *answer) 
     return add_rules(&job->base, arguments[6]);
 }
 
+/* Half of each ray in one pass, so that reading from memory overlaps the writing. */
+static inline __attribute__((always_inline)) void
+pack_evenly(const ray_job *job, part own, size_t half, const npy_intp strides[2], size_t size) {
+    enum { AHEAD = 2048 };
+    const char *end = job->ends[half]->data + (npy_intp)own.first * strides[0];
+    const char *limit = job->limits[half]->data + (npy_intp)own.first * strides[1];
+    char *kept = job->kept[half] ? job->kept[half] + 3 * size * own.first : NULL;
+    char *target = (char *)own.scratch + 4 * half * size;
+    const npy_intp end_stride = strides[0];
+    const npy_intp limit_stride = strides[1];
+    for (npy_intp ray = 0; ray < (npy_intp)own.count; ray++, target += 8 * size) {
+        prefetch_bytes((uintptr_t)(end + ray * end_stride) + AHEAD, 1);
+        memcpy(target, end + ray * end_stride, 3 * size);
+        memcpy(target + 3 * size, limit + ray * limit_stride, size);
+        if (kept) {
+            prefetch_bytes((uintptr_t)kept + AHEAD, 1);
+            memcpy(kept, target, 3 * size);
+            kept += 3 * size;
+        }
+    }
+}
+
 /* Both kinds of ray are the origin, tmin, the direction and tmax, in eight numbers. */
 const void *pack_rays(const ray_job *job, part own) {
     const table *items = &job->base.items;
     const size_t size = job->wide ? sizeof(double) : sizeof(float);
     for (size_t half = 0; half < 2; half++) {
+        npy_intp strides[2];
+        if (job->ends[half]->doubles == job->wide && job->limits[half]->doubles == job->wide &&
+            is_evenly_spaced(items, job->ends[half], &strides[0]) &&
+            is_evenly_spaced(items, job->limits[half], &strides[1])) {
+            if (job->wide) {
+                pack_evenly(job, own, half, strides, sizeof(double));
+            } else {
+                pack_evenly(job, own, half, strides, sizeof(float));
+            }
+            continue;
+        }
         char *target = (char *)own.scratch + 4 * half * size;
         if (job->kept[half]) {
             gather(items, job->ends[half], own.first, own.count,

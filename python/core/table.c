@@ -199,6 +199,19 @@ PyArrayObject *new_answers(const table *items, record kind, npy_intp width) {
     return new_records(kind, items->axes + (width >= 0), shape);
 }
 
+bool is_evenly_spaced(const table *items, const column *source, npy_intp *stride) {
+    npy_intp passed = 1;
+    *stride = 0;
+    for (int axis = 0; axis < items->axes; passed *= items->extents[axis++]) {
+        const npy_intp own = axis < source->axes ? source->strides[axis] : 0;
+        *stride = passed == 1 ? own : *stride;
+        if (items->extents[axis] > 1 && own != *stride * passed) {
+            return false;
+        }
+    }
+    return source->width == 1 || source->step == (source->doubles ? 8 : 4);
+}
+
 typedef struct run {
     const char *source;
     char *target;

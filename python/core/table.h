@@ -45,6 +45,10 @@ bool spread_table(table *items, int axes, const npy_intp *shape, const char *nam
 /* An array with a record for each item, or with `width` of them if that is not negative. */
 PyArrayObject *new_answers(const table *items, record kind, npy_intp width);
 
+/* Whether each item's numbers lie together, and `stride` bytes, perhaps 0, after the last item's.
+ */
+bool is_evenly_spaced(const table *items, const column *source, npy_intp *stride);
+
 /* Writes the items from `first` on to places `stride` bytes apart, as doubles if `wide`. A column
  * of doubles is never narrowed. This needs no GIL. */
 void gather(const table *items, const column *source, size_t first, size_t count, void *target,
