@@ -31,8 +31,6 @@ Array = NDArray[Any]
 @dataclass
 class Row:
     name: str
-    floor: float
-    target: float
     ours: Callable[[], Any]
     theirs: Callable[[], Any]
     agree: Callable[[Any, Any], Array]
@@ -97,26 +95,33 @@ def ray_rows(subject: Subject) -> Iterator[Row]:
             return trace(origins, directions, threads=1)
 
         yield Row(
-            f"nearest hit, {kind} rays, against embreex", 1.8, 3,
-            lambda: ours().primitive, lambda: embree.run(origins, directions), same_hit_or_miss,
-        )  # fmt: skip
+            f"nearest hit, {kind} rays, against embreex",
+            lambda: ours().primitive,
+            lambda: embree.run(origins, directions),
+            same_hit_or_miss,
+        )
         yield Row(
-            f"nearest hit, {kind} rays, against Open3D", 1.8, 3, lambda: ours().t,
-            lambda: peer.cast_rays(packed, nthreads=1)["t_hit"].numpy(), same_distance,
-        )  # fmt: skip
+            f"nearest hit, {kind} rays, against Open3D",
+            lambda: ours().t,
+            lambda: peer.cast_rays(packed, nthreads=1)["t_hit"].numpy(),
+            same_distance,
+        )
         yield Row(
-            f"float64 {kind} rays, against our float32", 0.7, 0.9,
-            lambda: trace(*wide, threads=1).t, lambda: ours().t, same_distance,
-        )  # fmt: skip
+            f"float64 {kind} rays, against our float32",
+            lambda: trace(*wide, threads=1).t,
+            lambda: ours().t,
+            same_distance,
+        )
 
     for kind, rays in subject.rays.items():
         yield from rows(kind, *rays)
     lone = list(zip(*(array[:LONE_RAYS, None] for array in subject.rays["diffuse"]), strict=True))
     yield Row(
-        "a call with one ray, against embreex", 1, 2,
+        "a call with one ray, against embreex",
         lambda: [trace(origin, direction).primitive for origin, direction in lone],
-        lambda: [embree.run(origin, direction) for origin, direction in lone], same_hit_or_miss,
-    )  # fmt: skip
+        lambda: [embree.run(origin, direction) for origin, direction in lone],
+        same_hit_or_miss,
+    )
 
 
 def trimesh_rows(subject: Subject) -> Iterator[Row]:
@@ -131,27 +136,30 @@ def trimesh_rows(subject: Subject) -> Iterator[Row]:
         return np.equal(*hit)
 
     yield Row(
-        "`intersects_location`, against trimesh with embreex", 4, 10,
+        "`intersects_location`, against trimesh with embreex",
         lambda: ours.ray.intersects_location(*rays),
-        lambda: theirs.ray.intersects_location(*rays), same_rays_hit,
-    )  # fmt: skip
+        lambda: theirs.ray.intersects_location(*rays),
+        same_rays_hit,
+    )
     # An open mesh has no inside to agree on.
     is_closed = ours.ray.scene.check_meshes().open_edges == 0
     yield Row(
-        "`mesh.contains`, against trimesh with embreex", 4, 10,
-        lambda: ours.contains(subject.points), lambda: theirs.contains(subject.points),
+        "`mesh.contains`, against trimesh with embreex",
+        lambda: ours.contains(subject.points),
+        lambda: theirs.contains(subject.points),
         lambda own, other: (own == other) | (not is_closed),
-    )  # fmt: skip
+    )
 
 
 def distance_rows(subject: Subject) -> Iterator[Row]:
     peer, tensor = subject.open3d()
     points = subject.points.astype(np.float32)
     yield Row(
-        "signed distance, against Open3D", 1.5, 3,
+        "signed distance, against Open3D",
         lambda: subject.scene.signed_distance(points, threads=1),
-        lambda: peer.compute_signed_distance(tensor(points), nthreads=1).numpy(), same_distance,
-    )  # fmt: skip
+        lambda: peer.compute_signed_distance(tensor(points), nthreads=1).numpy(),
+        same_distance,
+    )
 
 
 GROUPS = {"rays": ray_rows, "trimesh": trimesh_rows, "distance": distance_rows}
@@ -182,19 +190,17 @@ def main() -> int:
         print(f"1 skipped: there are no scenes in {DATA}")
         return SKIPPED
     views = read_views()
-    ratios: dict[tuple[str, float, float], list[tuple[float, str]]] = defaultdict(list)
+    ratios: dict[str, list[tuple[float, str]]] = defaultdict(list)
     for name in flags.scenes.split(",") if flags.scenes else views:
         subject = Subject(views[name], flags.size)
         for row in (row for group in flags.rows.split(",") for row in GROUPS[group](subject)):
             ours, theirs = measure(row, flags.rounds)
             print(f"{name}: {row.name}: {ours:.4f} s against {theirs:.4f} s", file=sys.stderr)
-            ratios[row.name, row.floor, row.target].append((theirs / ours, name))
-    print("| times as fast | mean | worst scene | floor | target |\n|" + " --- |" * 5)
-    for (title, floor, target), found in ratios.items():
+            ratios[row.name].append((theirs / ours, name))
+    print("| times as fast | mean | worst scene |\n| --- | ---: | --- |")
+    for title, found in ratios.items():
         mean = statistics.geometric_mean(ratio for ratio, _ in found)
-        print(
-            f"| {title} | {mean:.2f} | {min(found)[0]:.2f}, {min(found)[1]} | {floor} | {target} |"
-        )
+        print(f"| {title} | {mean:.2f} | {min(found)[0]:.2f} {min(found)[1]} |")
     return 0
 
 

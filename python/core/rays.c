@@ -4,10 +4,17 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
+
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
 
 /* The library traces an image's rays in tiles of this many rows. */
 enum { TILE_ROWS = 16, NARROWEST_ROW = 32, WIDEST_ROW = 8192 };
+
+enum { FEWEST_TO_STREAM = 1024 };
 
 /* A float t meets this float limit exactly when it meets the double. */
 static double round_inward(double limit, float inward) {
@@ -55,9 +62,24 @@ bool open_rays(ray_job *job, PyObject *const *arguments, part_answerer *answer) 
     return add_rules(&job->base, arguments[6]);
 }
 
+/* Copies one number that will not be read soon, if possible without fetching its cache line. */
+SNL_INLINE void put_away(void *target, const void *number, size_t size) {
+#ifdef __x86_64__
+    long long bits = 0;
+    memcpy(&bits, number, size);
+    if (size == sizeof(double)) {
+        _mm_stream_si64(target, bits);
+    } else {
+        _mm_stream_si32(target, (int)bits);
+    }
+#else
+    memcpy(target, number, size);
+#endif
+}
+
 /* Half of each ray in one pass, so that reading from memory overlaps the writing. */
-static inline __attribute__((always_inline)) void
-pack_evenly(const ray_job *job, part own, size_t half, const npy_intp strides[2], size_t size) {
+SNL_INLINE void pack_evenly(const ray_job *job, part own, size_t half, const npy_intp strides[2],
+                            size_t size) {
     enum { AHEAD = 2048 };
     const char *end = job->ends[half]->data + (npy_intp)own.first * strides[0];
     const char *limit = job->limits[half]->data + (npy_intp)own.first * strides[1];
@@ -70,11 +92,12 @@ pack_evenly(const ray_job *job, part own, size_t half, const npy_intp strides[2]
         memcpy(target, end + ray * end_stride, 3 * size);
         memcpy(target + 3 * size, limit + ray * limit_stride, size);
         if (kept) {
-            prefetch_bytes((uintptr_t)kept + AHEAD, 1);
-            memcpy(kept, target, 3 * size);
-            kept += 3 * size;
+            for (size_t axis = 0; axis < 3; axis++, kept += size) {
+                put_away(kept, end + ray * end_stride + axis * size, size);
+            }
         }
     }
+    atomic_thread_fence(memory_order_seq_cst); /* such stores are not ordered */
 }
 
 /* Both kinds of ray are the origin, tmin, the direction and tmax, in eight numbers. */
@@ -83,7 +106,8 @@ const void *pack_rays(const ray_job *job, part own) {
     const size_t size = job->wide ? sizeof(double) : sizeof(float);
     for (size_t half = 0; half < 2; half++) {
         npy_intp strides[2];
-        if (job->ends[half]->doubles == job->wide && job->limits[half]->doubles == job->wide &&
+        if (own.count >= FEWEST_TO_STREAM && job->ends[half]->doubles == job->wide &&
+            job->limits[half]->doubles == job->wide &&
             is_evenly_spaced(items, job->ends[half], &strides[0]) &&
             is_evenly_spaced(items, job->limits[half], &strides[1])) {
             if (job->wide) {
