@@ -50,6 +50,7 @@ typedef struct snl_sheaf {
     size_t place[SNL_BLOCK_RAYS]; /* in the caller's arrays */
 
     size_t length;
+    bool is_run;    /* the places follow one another */
     snl_rays given; /* if there are any, the rays are still to be read from their places in these */
     const snl_errand *errand;
     snl_ledger *ledger;      /* NULL if no crossing is listed or can be found twice */
@@ -108,6 +109,7 @@ SNL_INLINE void start_sheaf(snl_sheaf *sheaf, const snl_errand *errand, snl_rays
     sheaf->errand = errand;
     sheaf->given = given;
     sheaf->length = sheaf->place[0] = 0;
+    sheaf->is_run = false;
     sheaf->ledger = NULL;
     sheaf->coming = sheaf->going = (uintptr_t)sheaf;
 }

@@ -3,6 +3,7 @@
 #include "accel/examine.h"
 #include "base/float_mode.h"
 #include "query/checks.h"
+#include "simd/quad.h"
 
 /* A task takes longer than starting a thread does. Brute force counts its tests. */
 enum { SHEAVES_PER_TASK = 8, TESTS_PER_SHEAF = 4096 };
@@ -25,7 +26,8 @@ size_t snl_sheaf_length(const snell_scene *scene) {
 
 static void fill_sheaf(const plan *own, size_t block, snl_sheaf *sheaf) {
     const snl_sheaf_job *job = own->job;
-    if (block < own->raster.tile_count) {
+    sheaf->is_run = block >= own->raster.tile_count;
+    if (!sheaf->is_run) {
         sheaf->length = snl_list_tile(&own->raster, block, sheaf->place);
     } else {
         const size_t first = own->raster.ray_count + (block - own->raster.tile_count) * own->length;
@@ -42,7 +44,7 @@ static void fill_sheaf(const plan *own, size_t block, snl_sheaf *sheaf) {
         put_ray(sheaf, ray, &made, sheaf->place[ray]);
     }
     sheaf->coming = sheaf->going = (uintptr_t)sheaf;
-    if (block >= own->raster.tile_count) {
+    if (sheaf->is_run) {
         const size_t end = sheaf->place[0] + length;
         sheaf->coming = job->points        ? (uintptr_t)(job->points + 3 * end)
                         : job->rays.floats ? (uintptr_t)(job->rays.floats + end)
@@ -127,18 +129,47 @@ snell_status snl_run_sheaves(const snell_scene *scene, const snl_sheaf_job *job,
                : SNELL_OK;
 }
 
-/* `is_simple` means one geometry and no instance. */
-SNL_INLINE void write_hits(const snl_sheaf *restrict sheaf, void *restrict answers, bool is_narrow,
-                           bool is_simple) {
+/* Four hits in doubles, on a scene of one geometry and no instance. */
+SNL_INLINE void write_four_hits(const snl_sheaf *sheaf, size_t first, snell_hit64 *hits) {
+    const int_quad ids = (int_quad)quad_load(sheaf->id + first);
+    const int_quad missed = ids == (int32_t)SNELL_NONE;
+    const quad geometries = (quad)missed;
+    const quad primitives = (quad)((ids - SNL_FIRST_ID) | missed);
+    const quad u = quad_load(sheaf->u + first);
+    const quad v = quad_load(sheaf->v + first);
+    const quad weights[2] = {QUAD_SHUFFLE(u, v, 0, 4, 1, 5), QUAD_SHUFFLE(u, v, 2, 6, 3, 7)};
+    const quad names[2] = {QUAD_SHUFFLE(primitives, geometries, 0, 4, 1, 5),
+                           QUAD_SHUFFLE(primitives, geometries, 2, 6, 3, 7)};
+    const quad rest = (quad)(int_quad){(int32_t)SNELL_NONE, 0, (int32_t)SNELL_NONE, 0};
+    for (size_t pair = 0; pair < 2; pair++) {
+        const quad t = quad_select((int_quad)QUAD_SHUFFLE(names[pair], names[pair], 1, 1, 3, 3),
+                                   quad_load((double[2]){INFINITY, INFINITY}),
+                                   quad_load(sheaf->t + first + 2 * pair));
+        char *even = (char *)&hits[sheaf->place[first + 2 * pair]];
+        char *odd = (char *)&hits[sheaf->place[first + 2 * pair + 1]];
+        quad_store(even, QUAD_SHUFFLE(t, weights[pair], 0, 1, 4, 5));
+        quad_store(even + sizeof(quad), QUAD_SHUFFLE(names[pair], rest, 0, 1, 4, 5));
+        quad_store(odd, QUAD_SHUFFLE(t, weights[pair], 2, 3, 6, 7));
+        quad_store(odd + sizeof(quad), QUAD_SHUFFLE(names[pair], rest, 2, 3, 6, 7));
+    }
+}
+
+static bool drain_hits(const snl_sheaf_job *job, const snl_sheaf *sheaf, size_t block) {
+    (void)block;
     const snell_scene *scene = sheaf->errand->scene;
-    for (size_t ray = 0; ray < sheaf->length; ray++) {
-        const uint32_t id = sheaf->id[ray];
-        const uint32_t missed = -(uint32_t)(id == SNELL_NONE);
-        const snell_id name = is_simple
-                                  ? (snell_id){(id - SNL_FIRST_ID) | missed, missed, SNELL_NONE}
-                                  : public_id(scene, sheaf->instance[ray], id);
+    const size_t length = sheaf->length;
+    const bool is_narrow = job->rays.floats;
+    void *const answers = job->answers;
+    size_t ray = 0;
+    if (!is_narrow && scene->geometry_count == 1 && !scene->instances) {
+        for (; ray + 4 <= length; ray += 4) {
+            write_four_hits(sheaf, ray, answers);
+        }
+    }
+    for (; ray < length; ray++) {
+        const snell_id name = public_id(scene, sheaf->instance[ray], sheaf->id[ray]);
         const double ends[2] = {sheaf->t[ray], INFINITY};
-        const double t = ends[missed & 1];
+        const double t = ends[sheaf->id[ray] == SNELL_NONE];
         if (is_narrow) {
             ((snell_hit *)answers)[sheaf->place[ray]] =
                 (snell_hit){(float)t,       sheaf->u[ray], sheaf->v[ray],
@@ -154,16 +185,6 @@ SNL_INLINE void write_hits(const snl_sheaf *restrict sheaf, void *restrict answe
         /* Its padding too, so that hits compare as bytes. */
         memcpy((char *)hit + offsetof(snell_hit64, instance), (uint32_t[2]){name.instance, 0},
                sizeof *hit - offsetof(snell_hit64, instance));
-    }
-}
-
-static bool drain_hits(const snl_sheaf_job *job, const snl_sheaf *sheaf, size_t block) {
-    (void)block;
-    const snell_scene *scene = sheaf->errand->scene;
-    if (job->rays.doubles && scene->geometry_count == 1 && !scene->instances) {
-        write_hits(sheaf, job->answers, false, true);
-    } else {
-        write_hits(sheaf, job->answers, job->rays.floats != NULL, false);
     }
     return true;
 }

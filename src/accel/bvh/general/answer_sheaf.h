@@ -12,7 +12,14 @@ typedef struct half_glance {
 
 /* Half a vector of rays, in the order of a snell_ray64's fields. */
 SNL_INLINE void load_rays(const snl_sheaf *sheaf, size_t first, int half, vdouble columns[8]) {
-    if (sheaf->given.doubles) {
+    if (sheaf->given.doubles && sheaf->is_run && first + LANES <= sheaf->length) {
+        const snell_ray64 *run = sheaf->given.doubles + sheaf->place[first] + (size_t)half * HALF;
+        const double *rays[HALF];
+        for (size_t lane = 0; lane < HALF; lane++) {
+            rays[lane] = (const double *)&run[lane];
+        }
+        load_double_columns(rays, columns);
+    } else if (sheaf->given.doubles) {
         const double *rays[HALF];
         for (size_t lane = 0; lane < HALF; lane++) {
             rays[lane] = (const double *)&sheaf->given
