@@ -13,7 +13,9 @@ embree)
     ;;
 oidn)
     purpose="Open Image Denoise"
-    packages=(openimagedenoise=2.5.1)
+    # conda-forge's TBB needs a newer C++ library than Debian's, which Assimp or NumPy loads first.
+    scripts/install_packages.sh denoise
+    packages=(--no-deps openimagedenoise=2.5.1)
     files=(include/OpenImageDenoise/oidn.h)
     ;;
 lavapipe)

@@ -9,6 +9,7 @@ declare -A packages=(
     [python]="python3-dev python3-venv"
     [test]="libpng-dev libcmocka-dev libgmp-dev python3 python3-venv python3-jsonschema xz-utils
         chromium g++ libvulkan1 openmpi-bin"
+    [denoise]="libtbb12"
     [bench]="liblzma-dev"
     [pictures]="povray tachyon python3-numpy python3-pil time"
     [paths]="libllvm19 python3-venv"

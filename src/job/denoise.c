@@ -15,12 +15,16 @@
     each(oidnNewDevice) each(oidnSetDeviceInt) each(oidnSetDeviceBool) each(oidnCommitDevice)      \
         each(oidnNewFilter) each(oidnSetSharedFilterImage) each(oidnSetFilterBool)                 \
             each(oidnCommitFilter) each(oidnExecuteFilter) each(oidnGetDeviceError)                \
-                each(oidnReleaseFilter) each(oidnReleaseDevice)
+                each(oidnReleaseFilter) each(oidnReleaseDevice) each(oidnIsCPUDeviceSupported)
 
 static snell_status open_denoiser(void **oidn) {
     static const char *const names[] = {FUNCTIONS(SNL_PLUGIN_NAME) NULL};
     SNL_REQUIRE_AT(snl_open_plugin(TITLE, SNELL_OIDN_FILE, names, oidn), "cannot denoise");
-    return SNELL_OK;
+    return SNL_FROM(*oidn, oidnIsCPUDeviceSupported)()
+               ? SNELL_OK
+               : SNL_REFUSE(SNELL_UNSUPPORTED, "cannot denoise: " TITLE
+                                               " does not support this processor, or cannot load "
+                                               "its module for it, which needs libtbb12");
 }
 
 snell_status snl_check_denoiser(void) {

@@ -1,8 +1,6 @@
 """The keywords of the path tracer."""
 
-import multiprocessing
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -41,15 +39,10 @@ def test_a_lens_blurs_what_is_out_of_focus(cube: snell.Scene) -> None:
     assert 8 <= edge_width(aperture=0.3, focus_distance=1.5) <= 10
 
 
-def test_denoise_comes_nearer_to_many_samples(monkeypatch: pytest.MonkeyPatch) -> None:
+def test_denoise_comes_nearer_to_many_samples() -> None:
     balls = snell.Scene(geometries=[snell.Spheres([[0.5, 0.5, 0], [0.5, 0.5, -101]], [1, 100])])
-    # In a process of its own, which loads the denoiser's C++ library first, as the manual says.
-    library = Path(__file__).resolve().parents[2] / ".deps/oidn/lib/libstdc++.so.6"
-    if library.exists():
-        monkeypatch.setenv("LD_PRELOAD", str(library))
     try:
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            denoised = pool.apply(trace_paths, [balls], {"samples": 2, "denoise": True})
+        denoised = trace_paths(balls, samples=2, denoise=True)
     except ValueError as error:
         if "built without" not in str(error) or os.environ.get("CI") == "true":
             raise
