@@ -161,7 +161,7 @@ static bool drain_hits(const snl_sheaf_job *job, const snl_sheaf *sheaf, size_t 
     const bool is_narrow = job->rays.floats;
     void *const answers = job->answers;
     size_t ray = 0;
-    if (!is_narrow && scene->geometry_count == 1 && !scene->instances) {
+    if (!is_narrow && scene->geometry_count == 1 && scene->instance_count == 0) {
         for (; ray + 4 <= length; ray += 4) {
             write_four_hits(sheaf, ray, answers);
         }
