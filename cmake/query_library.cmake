@@ -12,7 +12,7 @@ add_library(snell_objects OBJECT
   src/accel/buckets.c src/accel/clusters.c src/accel/examine.c src/accel/forks.c
   src/accel/instance.c src/accel/items.c src/accel/leaves.c src/accel/ledger.c src/accel/prepare.c src/accel/probe.c
   src/accel/sheaf.c src/accel/topology.c
-  src/accel/brute/brute.c src/accel/grid/build.c src/accel/kdtree/build.c
+  src/accel/brute/brute.c src/accel/grid/build.c src/accel/kdtree/build.c src/accel/kdtree/orders.c
   src/accel/bvh/binary/build.c src/accel/bvh/build/baseline.c src/accel/bvh/build/build.c
   src/accel/bvh/walk_in_doubles.c src/accel/kdtree/walk_in_doubles.c
 

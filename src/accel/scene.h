@@ -52,7 +52,7 @@ typedef struct snl_kernels {
     void (*trace_one)(const snell_scene *scene, const snell_ray *ray, snell_hit *hit,
                       snl_tally *tally);
     bool (*occluded_one)(const snell_scene *scene, const snell_ray *ray, snl_tally *tally);
-    /* 1 to SNL_BLOCK_RAYS rays. */
+    /* 1 to SNL_BLOCK_RAYS rays. NULL if the structure gains nothing from that. */
     void (*answer_block)(const snell_scene *scene, const snl_batch *batch, snl_pilot *pilot);
 } snl_kernels;
 

@@ -14,7 +14,7 @@ enum {
 
 static void answer_block(const snell_scene *scene, const snl_batch *block, snl_pilot *pilot) {
     bool too_small = pilot->kernel == SNL_KERNEL_AUTOMATIC && block->count < SMALLEST_BLOCK;
-    if (pilot->kernel != SNL_KERNEL_SINGLE && !too_small) {
+    if (scene->kernels.answer_block && pilot->kernel != SNL_KERNEL_SINGLE && !too_small) {
         scene->kernels.answer_block(scene, block, pilot);
         return;
     }
@@ -80,7 +80,7 @@ void snl_answer_batch(const snell_scene *scene, const snl_batch *batch, const sn
 
 void snl_query_with_kernel(const snell_scene *scene, const snell_ray *rays, snell_hit *hits,
                            bool *occluded, size_t count, snl_kernel kernel, snl_tally *tally) {
-    if (!scene->kernels.answer_block) {
+    if (!scene->kernels.trace_one) {
         snl_sheaf_job job = {.kernel = kernel, .tally = tally};
         snl_set_hit_job(&job, (snl_rays){.floats = rays}, hits ? (void *)hits : occluded, !hits);
         (void)snl_run_sheaves(scene, &job, count, &(snell_query){.threads = 1});

@@ -134,9 +134,9 @@ static void finish_scene(snell_scene *scene) {
                       {scene->layout == SNL_KD_TREE ? sizeof(snl_treelet) : SNL_NODE_BYTES,
                        sizeof(float[SNL_SLOT_FLOATS])}};
     scene->walks = walks_for(scene->layout, scene->options.isa);
-    if (scene->layout == SNL_EIGHT_WIDE && !scene->doubles && !scene->instances &&
-        scene->options.device == SNELL_CPU) {
-        scene->kernels = bvh_kernels(scene->options.isa);
+    if ((scene->items > 0 || scene->layout == SNL_EIGHT_WIDE) && !scene->doubles &&
+        !scene->instances && scene->options.device == SNELL_CPU) {
+        scene->kernels = kernels_for(scene->layout, scene->options.isa);
     }
 }
 

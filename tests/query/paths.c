@@ -212,8 +212,8 @@ static void check_kernel(const trial *test, const snell_scene *scene,
     snl_query_with_kernel(scene, test->rays, NULL, occluded, test->count, kernel, tally);
     check_answers(test, hits, occluded, path);
     /* The kernels for sheaves must give a plain query the same bits. */
-    for (int any_hit = 0;
-         any_hit < 2 && scene->kernels.answer_block && build->quality == SNELL_FAST_TRACE;
+    for (int any_hit = 0; any_hit < 2 && scene->kernels.trace_one &&
+                          (build->quality == SNELL_FAST_TRACE || build->structure == SNELL_KD_TREE);
          any_hit++) {
         void *answers = any_hit ? (void *)occluded : hits;
         memset(answers, 0xa5, test->count * (any_hit ? sizeof *occluded : sizeof *hits));

@@ -174,7 +174,9 @@ static void plant_below(planting *job, snl_treelet *treelet, unsigned plane, uns
     if (fork.axis != SNL_NO_AXIS && level < job->levels) {
         job->next_fork++;
         treelet->planes[plane] = fork.plane;
-        treelet->axes ^= (fork.axis ^ SNL_NO_AXIS) << 2 * plane;
+        treelet->axes ^= (uint16_t)((fork.axis ^ SNL_NO_AXIS) << 2 * plane);
+        treelet->on_y |= (uint8_t)((fork.axis == 1) << plane);
+        treelet->on_z |= (uint8_t)((fork.axis == 2) << plane);
         plant_below(job, treelet, 2 * plane + 1, level + 1);
         plant_below(job, treelet, 2 * plane + 2, level + 1);
         return;

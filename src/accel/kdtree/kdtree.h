@@ -13,10 +13,15 @@ typedef struct snl_treelet {
     float planes[SNL_KD_CELLS - 1];
     /* Two bits for each plane. One with SNL_NO_AXIS parts nothing: it lies at the end of the x
      * axis, with nothing above it. */
-    uint32_t axes;
+    uint16_t axes;
+    uint8_t on_y, on_z; /* the same again, as a bit for each plane */
     /* A bucket, or a treelet's index << SNL_REFERENCE_SHIFT | SNL_IS_TREELET. */
     snl_reference cells[SNL_KD_CELLS];
 } snl_treelet;
+
+/* For each set of planes that a ray meets from above, the cells from the farthest to the nearest,
+ * in four bits each. */
+extern const uint32_t snl_kd_orders[1 << (SNL_KD_CELLS - 1)];
 
 SNL_INLINE bool is_treelet(snl_reference reference) {
     return (reference & (SNL_IS_LEAF | SNL_IS_TREELET)) == SNL_IS_TREELET;

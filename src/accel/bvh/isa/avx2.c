@@ -4,3 +4,4 @@
 #include "accel/bvh/trace/answer_block.h"
 #include "accel/bvh/trace/single.h"
 #include "accel/bvh/trace/stream_nodes.h"
+#include "accel/kdtree/single.h"
