@@ -109,26 +109,29 @@ SNL_INLINE bool refit_triangles(const refitting *job, snl_reference reference, s
     return true;
 }
 
-/* Asks for a later node's ids, and for the indices of a nearer one's. */
+/* A node leads to its leaves' ids, and those to indices. Each is fetched some nodes ahead. */
 SNL_INLINE void fetch_for_refit(const refitting *job, size_t index) {
-    enum { NODES_AHEAD = 2 };
+    enum { IDS_AHEAD = 6, INDICES_AHEAD = 3, NODES_AHEAD = 12 };
     const snl_leaves *leaves = &job->old->leaves;
-    if (index + (size_t)2 * NODES_AHEAD >= job->old->stock.node_count) {
+    const snl_node *nodes = job->old->nodes + index;
+    if (index + IDS_AHEAD >= job->old->stock.node_count) {
         return;
     }
+    prefetch_bytes((uintptr_t)nodes->children + NODES_AHEAD * sizeof *nodes, 1);
     for (size_t child = 0; child < SNL_BRANCHES; child++) {
-        const snl_reference later =
-            job->old->nodes[index + (size_t)2 * NODES_AHEAD].children[child];
-        const snl_reference sooner = job->old->nodes[index + NODES_AHEAD].children[child];
-        prefetch_bytes((uintptr_t)leaves->slots +
-                           sizeof(float) *
-                               ((size_t)(later >> SNL_REFERENCE_SHIFT) * SNL_SLOT_FLOATS +
-                                9 * (later % SNL_LEAF_SIZE) + 9),
-                       1);
+        const snl_reference later = nodes[IDS_AHEAD].children[child];
+        const snl_reference sooner = nodes[INDICES_AHEAD].children[child];
+        const uintptr_t ids =
+            (uintptr_t)leaves->slots +
+            sizeof(float) * ((size_t)(later >> SNL_REFERENCE_SHIFT) * SNL_SLOT_FLOATS +
+                             9 * (later % SNL_LEAF_SIZE) + 9);
+        prefetch_bytes(ids, 1);
+        prefetch_bytes(ids + sizeof(uint32_t[SNL_LEAF_SIZE - 1]), 1);
         if ((sooner & SNL_IS_LEAF) && holds_triangles(leaves, sooner)) {
             const snl_leaf leaf = open_leaf_of_kind(leaves, sooner, SNL_TRIANGLE);
             fetch_indices(job->build->source, leaf_id(leaf, 0));
             fetch_indices(job->build->source, leaf_id(leaf, leaf.count - 1));
+            fetch_indices(job->build->source, leaf_id(leaf, leaf.count / 2));
         }
     }
 }
