@@ -90,7 +90,9 @@ static int run_scenes(const benchmark *run) {
     }
     if (run->embree && !chosen->quick) {
         report_each_scene(figures, count);
-        report_tallies(figures, count);
+        if (chosen->suites[SUITE_SCENES]) {
+            report_tallies(figures, count);
+        }
     }
     if (chosen->chart && chosen->suites[SUITE_SCENES]) {
         write_chart(chosen->chart, figures, count, run->machine);

@@ -50,10 +50,9 @@ static void print_cell(double value) {
 
 void report_summary(const scene_figures *scenes, size_t count, double floor_scale) {
     printf("\n## Snell over Embree's fastest mode\n\n"
-           "Geometric means over %zu scenes; memory is Embree's over Snell's.\n\n"
+           "Geometric means over the scenes; memory is Embree's over Snell's.\n\n"
            "| row | mean | worst scene | over robust mode | floor | target | |\n"
-           "| --- | ---: | --- | ---: | ---: | ---: | --- |\n",
-           count);
+           "| --- | ---: | --- | ---: | ---: | ---: | --- |\n");
     for (row kind = 0; kind < ROW_COUNT; kind++) {
         summary all = summarize(scenes, count, kind);
         const row_goal *goal = &ROW_GOALS[kind];
@@ -87,7 +86,11 @@ void report_each_scene(const scene_figures *scenes, size_t count) {
         }
         printf("\n| %s |", ROW_GOALS[kind].title);
         for (size_t i = 0; i < count; i++) {
-            printf(" %.3g / %.3g |", scenes[i].rows[kind].snell, scenes[i].rows[kind].baseline);
+            const figure *measured = &scenes[i].rows[kind];
+            if (measured->snell > 0) {
+                printf(" %.3g / %.3g", measured->snell, measured->baseline);
+            }
+            printf(" |");
         }
     }
     putchar('\n');

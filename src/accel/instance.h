@@ -60,6 +60,16 @@ SNL_INLINE vec3 normal_out_of_part(const snl_instance *instance, vec3 normal) {
                   vec3_dot(vec3_from_doubles(instance->inverse[2]), normal)};
 }
 
+SNL_INLINE bool holds_instance(const snell_scene *scene, snl_reference leaf) {
+    return leaf >> SNL_REFERENCE_SHIFT >= scene->leaves.first_slot[SNL_INSTANCE];
+}
+
+/* In the eight-wide hierarchy, each instance has a leaf to itself. */
+SNL_INLINE uint32_t instance_in(const snell_scene *scene, snl_reference leaf) {
+    return leaf_id(open_leaf_of_kind(&scene->leaves, leaf & ~7U, SNL_INSTANCE), 0) -
+           first_instance_id(scene);
+}
+
 /* The scene whose ids a hit has. */
 SNL_INLINE const snell_scene *owner_of(const snell_scene *scene, uint32_t instance) {
     return instance == SNELL_NONE ? scene : scene->instances[instance].part;

@@ -187,6 +187,32 @@ static void every_path_gives_the_same_bits(void **state) {
     }
 }
 
+/* Rays that start together share the boxes around them, however many parts overlap there. */
+static void sensors_in_a_crowd_miss_nothing(void **state) {
+    (void)state;
+    enum { RAYS = 2 * RUN_LENGTH, RAYS_OF_A_SENSOR = 24 };
+    static const size_t CROWDS[] = {1, 3, 12, 40, 300};
+    static snell_ray64 rays[RAYS];
+    for (size_t crowd = 0; crowd < COUNT(CROWDS); crowd++) {
+        rng random = {crowd};
+        snell_scene *part = scene_of(make_voxel_skin(&random, &(voxels){0}, false), NULL);
+        snell_builder *builder = new_builder();
+        for (size_t i = 0; i < CROWDS[crowd]; i++) {
+            double matrix[12];
+            random_matrix(&random, i % 3, (vec3){0, 0, 0}, matrix);
+            assert_done(snell_add_instance(builder, part, matrix, NULL));
+        }
+        vec3 sensor = {0, 0, 0};
+        for (size_t i = 0; i < RAYS; i++) {
+            sensor = i % RAYS_OF_A_SENSOR ? sensor : random_in_cube(&random, 7);
+            rays[i] = ray_between(sensor, random_direction(&random));
+        }
+        check_every_build(builder, rays, RAYS, NULL, "sensors in a crowd");
+        snell_builder_destroy(builder);
+        snell_scene_destroy(part);
+    }
+}
+
 static void bad_placements_are_refused(void **state) {
     (void)state;
     const double same[1][12] = {{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0}};
@@ -247,6 +273,7 @@ int main(void) {
         cmocka_unit_test(distances_are_the_outer_scenes),
         cmocka_unit_test(exact_placements_equal_the_flat_scene),
         cmocka_unit_test(every_path_gives_the_same_bits),
+        cmocka_unit_test(sensors_in_a_crowd_miss_nothing),
         cmocka_unit_test(bad_placements_are_refused),
         cmocka_unit_test(ten_thousand_take_under_ten_megabytes),
     };

@@ -172,7 +172,6 @@ SNL_OUT_OF_LINE void visit_other_leaves(snl_block *block, snl_stream *state) {
     const flight_list *list = &state->at_other_leaf;
     const snell_scene *scene = block->scene;
     const snell_query *rules = block->sheaf->errand->rules;
-    const uint32_t first_id = first_instance_id(scene);
     uint8_t near[LIST_ROOM];
     size_t near_count = 0;
     for (size_t i = 0; i < list->count; i++) {
@@ -185,11 +184,8 @@ SNL_OUT_OF_LINE void visit_other_leaves(snl_block *block, snl_stream *state) {
         const size_t i = near[n];
         const uint32_t tag = list->tags[i];
         uint32_t within = tag;
-        if (ray_of(tag) < FIRST_INNER_RAY &&
-            list->stops[i] >> SNL_REFERENCE_SHIFT >= scene->leaves.first_slot[SNL_INSTANCE]) {
-            const snl_leaf leaf =
-                open_leaf_of_kind(&scene->leaves, list->stops[i] & ~7U, SNL_INSTANCE);
-            const uint32_t instance = leaf_id(leaf, 0) - first_id;
+        if (ray_of(tag) < FIRST_INNER_RAY && holds_instance(scene, list->stops[i])) {
+            const uint32_t instance = instance_in(scene, list->stops[i]);
             if (!sees_instance(rules, block->sheaf->place[ray_of(tag)],
                                &scene->instances[instance])) {
                 continue;
@@ -229,7 +225,7 @@ SNL_OUT_OF_LINE void finish_alone(snl_block *block, snl_stream *state, size_t fi
 
 /* A ray that a packet has handed back begins anew too. */
 SNL_INLINE void open_stream(snl_block *block, snl_stream *state) {
-    (void)state;
+    state->at_start.count = 0;
     snl_sheaf *sheaf = block->sheaf;
     for (size_t first = 0; first < block->count && !sheaf->ledger; first += LANES) {
         const vint pending =

@@ -37,6 +37,13 @@ SNL_INLINE uint32_t with_empty_stack(uint32_t tag) {
     return (tag & ~(STACK_ROOM - 1U)) + 1;
 }
 
+/* What a ray's stack starts with, in a scene with instances. */
+enum { MOST_FIRST_STOPS = 8 };
+typedef struct first_stops {
+    snl_reference stops[MOST_FIRST_STOPS];
+    float entries[MOST_FIRST_STOPS];
+} first_stops;
+
 typedef struct snl_stream {
     _Alignas(64) float sheared_origin[3][COLUMN];
     float slope[2][COLUMN], slowness[COLUMN];
@@ -55,6 +62,11 @@ typedef struct snl_stream {
     address_map addresses;
     size_t waiting_count, launched;
     bool all_ahead; /* as for visit_boxes */
+#if GENERAL
+    flight_list at_start;
+    _Alignas(64) first_stops first_stops[SNL_BLOCK_RAYS];
+    uint32_t first_stop_counts[SNL_BLOCK_RAYS];
+#endif
 } snl_stream;
 
 SNL_INLINE uint32_t with_ray(uint32_t tag, size_t ray) {

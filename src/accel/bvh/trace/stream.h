@@ -9,6 +9,7 @@
 #include "accel/bvh/kernels.h"
 
 #if GENERAL
+#include "accel/bvh/general/scout.h"
 #include "accel/bvh/general/stream_leaves.h"
 #else
 #include "accel/bvh/trace/stream_leaves.h"
@@ -24,6 +25,9 @@ SNL_INLINE void queue_pending_rays(snl_block *block, snl_stream *state) {
         if (lanes) {
             state->all_ahead &= !(lanes & mask_bits(sign_is_set(load(block->tmin + first))));
             prepare_slabs(block, 1U << first / GROUP_RAYS);
+#if GENERAL
+            lanes = is_nested(block) ? scout_rays(block, state, first, lanes) : lanes;
+#endif
             prepare_flights(block, state, first);
             vint rays = (lane_numbers() + (int32_t)first) << RAY_SHIFT;
             store_ints(state->waiting + state->waiting_count, compress(rays, lanes));
@@ -39,8 +43,7 @@ SNL_INLINE void append(flight_list *list, vint stops, vint tags, unsigned lanes)
 }
 
 /* Hands the stacks of flights that have ended to waiting rays. */
-SNL_INLINE void launch(snl_stream *state, vint tags, unsigned ended) {
-    flight_list *list = &state->at_node;
+SNL_INLINE void launch(snl_stream *state, flight_list *list, vint tags, unsigned ended) {
     vint stacks = compress(tags, ended) & (int32_t)(low_bits(RAY_SHIFT) & -STACK_ROOM);
     store_ints(list->stops + list->count, splat_int(SNL_ROOT));
     store_ints(list->tags + list->count, load_ints(state->waiting + state->launched) + stacks + 1);
@@ -52,6 +55,11 @@ SNL_INLINE void launch(snl_stream *state, vint tags, unsigned ended) {
 
 /* Puts each flight that has moved on the list for its next stop. */
 SNL_INLINE void sort_flights(snl_block *block, snl_stream *state, size_t count) {
+#if GENERAL
+    flight_list *launching = is_nested(block) ? &state->at_start : &state->at_node;
+#else
+    flight_list *launching = &state->at_node;
+#endif
     for (size_t first = 0; first < count; first += LANES) {
         vint stops = load_ints(state->moved.stops + first);
         vint tags = load_ints(state->moved.tags + first);
@@ -75,7 +83,7 @@ SNL_INLINE void sort_flights(snl_block *block, snl_stream *state, size_t count) 
         if (leaves & ~triangles) {
             append(&state->at_other_leaf, stops, tags, leaves & ~triangles);
         }
-        launch(state, tags, ended);
+        launch(state, launching, tags, ended);
     }
 }
 
@@ -90,6 +98,13 @@ SNL_INLINE size_t advance(snl_block *block, snl_stream *state) {
     size_t at_node = state->at_node.count;
     size_t at_triangles = state->at_triangles.count;
     size_t at_other_leaf = state->at_other_leaf.count;
+#if GENERAL
+    size_t at_start = state->at_start.count;
+    if (at_start > at_node && at_start > at_triangles && at_start >= at_other_leaf) {
+        take_off(block, state);
+        return take_all(&state->at_start);
+    }
+#endif
     if (at_other_leaf > at_node && at_other_leaf > at_triangles) {
         visit_other_leaves(block, state);
         return take_all(&state->at_other_leaf);
