@@ -203,17 +203,17 @@ def test_flatland_s_ray_follows_the_pointer_the_sliders_and_the_keys(page: Page)
 
 def test_the_example_opens_anywhere_and_fits_a_narrow_window(page: Page) -> None:
     page.set_viewport_size({"width": 340, "height": 640})
+    spilling = "(all) => all.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.innerText)"
     with viewing() as example:
         page.goto(example)
         expect(page.locator("#progress")).to_contain_text("a pixel")
         assert page.title().startswith("Example scene")
         for tab in ("Picture", "One ray", "Flatland"):
             page.get_by_role("tab", name=tab).click()
-            widths = (
-                "[document.body, document.querySelector('aside')].map((part) => part.scrollWidth)"
-            )
-            assert max(page.evaluate(widths)) <= 340
             page.screenshot(path=f"narrow {tab}.png")
+            for size in ("15px", ""):  # the larger stands for a system with a wide font
+                page.evaluate("(size) => { document.body.style.fontSize = size; }", size)
+                assert page.locator("body, aside, .choices div").evaluate_all(spilling) == []
     page.get_by_role("button", name="Shuffle").click()
     expect(page.get_by_role("alert")).to_contain_text("Snell does not answer")
 
