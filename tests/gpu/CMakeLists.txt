@@ -15,6 +15,10 @@ if(NOT snell_has_gpu)
 endif()
 
 set(with_lavapipe ${CMAKE_CURRENT_SOURCE_DIR}/with_lavapipe.sh)
+if(SNELL_SANITIZE)
+  add_library(snell_keep_loaded MODULE keep_loaded.c)
+  list(APPEND with_lavapipe env LD_PRELOAD=$<TARGET_FILE:snell_keep_loaded>)
+endif()
 
 # Opens the loader by way of the shim. The linker's --wrap would catch a sanitizer's own dlsym too.
 add_library(snell_shimmed_vulkan OBJECT ${snell_SOURCE_DIR}/src/gpu/vulkan.c)

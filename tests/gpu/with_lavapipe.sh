@@ -23,8 +23,9 @@ export LD_LIBRARY_PATH=$scratch${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 # The driver's compiler leaks a little with each shader. It is in C++, and none of Snell is.
 printf 'leak:%s\n' createIntelJITEventListener libstdc++ >"$scratch/leaks"
 export LSAN_OPTIONS=suppressions=$scratch/leaks:print_suppressions=0
-# The leak checker can crash on the thread-local storage of libraries that have been unloaded.
-export ASAN_OPTIONS=intercept_tls_get_addr=0
+# The leak checker can crash on the thread-local storage of libraries that are opened at run time.
+# GCC's runtime would also refuse to start behind keep_loaded.c.
+export ASAN_OPTIONS=intercept_tls_get_addr=0:verify_asan_link_order=0
 export VK_LAYER_PATH=$prefix/share/vulkan/explicit_layer.d
 export VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
 export VK_LAYER_VALIDATE_SYNC=1 VK_LAYER_REPORT_FLAGS=error,warn
