@@ -17,6 +17,8 @@ endif()
 set(with_lavapipe ${CMAKE_CURRENT_SOURCE_DIR}/with_lavapipe.sh)
 if(SNELL_SANITIZE)
   add_library(snell_keep_loaded MODULE keep_loaded.c)
+  target_compile_options(snell_keep_loaded PRIVATE -fno-sanitize=all) # shells load it too
+  target_link_options(snell_keep_loaded PRIVATE -fno-sanitize=all)
   list(APPEND with_lavapipe env LD_PRELOAD=$<TARGET_FILE:snell_keep_loaded>)
 endif()
 
