@@ -10,18 +10,15 @@ mkdir -p "$1/avx512"
 cd "$1/avx512"
 
 emulate() {
+    strip "$digest" -o disk
+    local sectors=$((($(stat --format=%s disk) + 511) / 512))
+    truncate --size=%$((16 * 63 * 512)) disk # whole cylinders
     gcc -nostdlib -static -Wl,-Ttext=0xf0000,--oformat=binary,--entry=0,--build-id=none \
-        -DARGUMENT_1='"avx512"' -DARGUMENT_2="\"$scenes\"" "$here/firmware.S" -o firmware
-    strip "$digest" -o rom
-    if (($(stat --format=%s rom) > 1984 * 1024)); then
-        echo "The digest program no longer fits in the ROM." >&2
-        return 1
-    fi
-    truncate --size=1984K rom
-    cat firmware >>rom
+        -DSECTORS=$sectors -DARGUMENT_1='"avx512"' -DARGUMENT_2="\"$scenes\"" \
+        "$here/firmware.S" -o rom
     # Bochs exits with 1 even after a clean shutdown. The digest's last line tells that it finished.
     echo continue >commands.txt
-    TERM=dumb bochs -f "$here/bochsrc" -rc commands.txt </dev/null >output.txt 2>errors.txt || true
+    TERM=dumb bochs -unlock -f "$here/bochsrc" -rc commands.txt </dev/null >output.txt 2>errors.txt || true
     sed -n '/^(0) \[/,/^(0)\.\[/{//!p}' output.txt
 }
 

@@ -1,12 +1,13 @@
-/* The last 64 KiB of a 2 MiB ROM that runs one static Linux program under Bochs, in ring 0, with
- * no kernel to boot. The ROM begins with the program's ELF file, and ARGUMENT_1 and ARGUMENT_2 are
- * its arguments. Its output goes to the debug port, and the machine shuts down when it exits. */
-#define PROGRAM_FILE 0xffe00000
+/* A ROM that runs one static Linux program under Bochs, in ring 0, with no kernel to boot. The
+ * disk's first SECTORS hold the program's ELF file, and ARGUMENT_1 and ARGUMENT_2 are its arguments.
+ * Its output goes to the debug port, and the machine shuts down when it exits. */
+#define DISK 0x1f0 /* the first ATA channel's registers */
 #define PAGE_TABLES 0x1000
 #define HEAP_END 0x8000 /* holds the program break */
 #define SAVED_STACK 0x8008
 #define SYSTEM_STACK 0x9000
 #define PROGRAM_STACK 0x400000 /* grows down from where static programs start */
+#define PROGRAM_FILE 0x2000000
 #define HEAP 0x4000000
 
         .code16
@@ -22,6 +23,32 @@ enter_long_mode:
         mov %eax, %ds
         mov %eax, %es
         mov %eax, %ss
+
+        /* Reads the file, a sector at a time. */
+        mov $PROGRAM_FILE, %edi
+        xor %ebx, %ebx
+1:      lea 0xe0000000(%ebx), %eax /* the first drive, by logical block */
+        mov $DISK + 3, %edx
+        .rept 4
+        out %al, %dx
+        shr $8, %eax
+        inc %edx
+        .endr
+        mov $DISK + 2, %edx /* the count */
+        mov $1, %al
+        out %al, %dx
+        mov $DISK + 7, %edx
+        mov $0x20, %al /* READ SECTORS */
+        out %al, %dx
+2:      in %dx, %al
+        test $0x80, %al /* busy */
+        jnz 2b
+        mov $DISK, %edx
+        mov $256, %ecx
+        rep insw
+        inc %ebx
+        cmp $SECTORS, %ebx
+        jne 1b
 
         /* Copies each PT_LOAD segment to its address. Memory starts as zeros. */
         mov $PROGRAM_FILE, %ebx
