@@ -12,13 +12,15 @@ cd "$1/avx512"
 emulate() {
     strip "$digest" -o disk
     local sectors=$((($(stat --format=%s disk) + 511) / 512))
-    truncate --size=%$((16 * 63 * 512)) disk # whole cylinders
+    truncate --size=%$((16 * 63 * 512)) disk # whole cylinders, as bochsrc shapes them
     gcc -nostdlib -static -Wl,-Ttext=0xf0000,--oformat=binary,--entry=0,--build-id=none \
         -DSECTORS=$sectors -DARGUMENT_1='"avx512"' -DARGUMENT_2="\"$scenes\"" \
         "$here/firmware.S" -o rom
     # Bochs exits with 1 even after a clean shutdown. The digest's last line tells that it finished.
     echo continue >commands.txt
-    TERM=dumb bochs -unlock -f "$here/bochsrc" -rc commands.txt </dev/null >output.txt 2>errors.txt || true
+    # -unlock clears the lock that a killed run leaves on the disk.
+    TERM=dumb bochs -unlock -f "$here/bochsrc" -rc commands.txt \
+        </dev/null >output.txt 2>errors.txt || true
     sed -n '/^(0) \[/,/^(0)\.\[/{//!p}' output.txt
 }
 

@@ -1,5 +1,5 @@
 /* A ROM that runs one static Linux program under Bochs, in ring 0, with no kernel to boot. The
- * disk's first SECTORS hold the program's ELF file, and ARGUMENT_1 and ARGUMENT_2 are its arguments.
+ * disk's first SECTORS hold its ELF file, and ARGUMENT_1 and ARGUMENT_2 are its arguments.
  * Its output goes to the debug port, and the machine shuts down when it exits. */
 #define DISK 0x1f0 /* the first ATA channel's registers */
 #define PAGE_TABLES 0x1000
