@@ -16,7 +16,6 @@ target_include_directories(snell_render_objects SYSTEM PRIVATE ${SNELL_FORMATS_I
 # Each of these is used if it is found. Without it, the files that need it get a message.
 option(SNELL_USE_STB "Read textures and write JPEG with stb, if it is there" ON)
 option(SNELL_USE_OPENEXR "Read and write EXR with OpenEXR, if it is there" ON)
-option(SNELL_USE_ASSIMP "Read FBX, DAE, 3MF, 3DS, OFF and Draco with Assimp, if it is there" ON)
 
 # Defines the macro as the name by which the library is opened when a file needs it.
 function(snell_name_plugin target macro pattern libraries)
@@ -49,13 +48,8 @@ if(SNELL_USE_OPENEXR AND SNELL_OPENEXR_FOUND)
   snell_name_plugin(snell_render_objects SNELL_OPENEXR_CORE_FILE "libOpenEXRCore" "${SNELL_OPENEXR_LINK_LIBRARIES}")
   target_include_directories(snell_render_objects SYSTEM PRIVATE ${SNELL_OPENEXR_INCLUDE_DIRS})
 endif()
-if(SNELL_USE_ASSIMP)
-  pkg_check_modules(SNELL_ASSIMP assimp>=5.2)
-endif()
-if(SNELL_USE_ASSIMP AND SNELL_ASSIMP_FOUND)
-  snell_name_plugin(snell_render_objects SNELL_ASSIMP_FILE "libassimp" "${SNELL_ASSIMP_LINK_LIBRARIES}")
-  target_include_directories(snell_render_objects SYSTEM PRIVATE ${SNELL_ASSIMP_INCLUDE_DIRS})
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/assimp.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/3mf.cmake)
 
 option(SNELL_USE_OIDN "Denoise with Open Image Denoise, if it is there" ON)
 if(SNELL_USE_OIDN)

@@ -5,7 +5,8 @@ set -euo pipefail
 
 declare -A packages=(
     [build]="gcc libc6-dev make cmake pkg-config zlib1g-dev libjansson-dev libcivetweb-dev libstb-dev
-        libopenexr-dev libassimp-dev libvulkan-dev glslang-tools libopenmpi-dev"
+        libopenexr-dev libassimp-dev libvulkan-dev glslang-tools libopenmpi-dev libzip-dev
+        libexpat1-dev"
     [python]="python3-dev python3-venv"
     [test]="libpng-dev libcmocka-dev libgmp-dev python3 python3-venv python3-jsonschema xz-utils
         chromium g++ libvulkan1 openmpi-bin"

@@ -1,4 +1,4 @@
-/* Whole files in and out, and their names. */
+/* Reading whole files, and their names. */
 #ifndef SNELL_FORMAT_FILE_H
 #define SNELL_FORMAT_FILE_H
 
@@ -45,8 +45,8 @@ typedef struct snl_piece {
     size_t size;
 } snl_piece;
 
-/* Writes the pieces one after another, as a file that appears whole or not at all. */
-snell_status snl_write_pieces(const char *path, const snl_piece *pieces, size_t count);
+/* Fails with "PATH: cannot VERB it" and the system's words for the errno value. */
+snell_status snl_refuse_errno(const char *path, const char *verb, int error);
 
 /* The path that a name inside the file `base` stands for. Backslashes count as slashes. NULL when
  * there is no memory; the caller frees it. */

@@ -1,39 +1,14 @@
 /* From a path to the reader for it. */
 #include "base/float_mode.h"
-#include "format/model.h"
+#include "format/formats.h"
 #include "world/shapes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct format {
-    const char *extension;
-    snell_status (*read)(const snl_file *file, snl_model *model);
-    bool is_scene, has_z_up;
-} format;
-
-static const format *find_format(const char *path) {
-    static const format formats[] = {
-        {".ply", snl_read_ply, false, false},         {".stl", snl_read_stl, false, true},
-        {".obj", snl_read_obj, false, false},         {".gltf", snl_read_gltf, false, false},
-        {".glb", snl_read_gltf, false, false},        {".fbx", snl_read_with_assimp, false, false},
-        {".dae", snl_read_with_assimp, false, false}, {".3mf", snl_read_with_assimp, false, true},
-        {".3ds", snl_read_with_assimp, false, false}, {".off", snl_read_with_assimp, false, false},
-        {".nff", snl_read_nff, true, false},          {".json", snl_read_scene_file, true, false}};
-    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
-        if (snl_has_extension(path, formats[i].extension)) {
-            return &formats[i];
-        }
-    }
-    return NULL;
-}
-
-static snell_status read_as(const format *kind, const char *path, snl_model *model) {
+static snell_status read_as(const snl_format *kind, const char *path, snl_model *model) {
     if (!kind) {
-        return SNL_REFUSE(SNELL_UNSUPPORTED,
-                          "%s: Snell reads only .gltf, .glb, .obj, .ply, .stl, .fbx, .dae, .3mf, "
-                          ".3ds, .off, .nff and .json scene files",
-                          path);
+        return snl_refuse_format(path);
     }
     snl_file file;
     SNL_REQUIRE(snl_read_file(path, &file));
@@ -58,7 +33,7 @@ snell_status snl_finish_lone_mesh(const char *path, snl_model *model) {
 }
 
 snell_status snl_load_model(const char *path, snl_model *model) {
-    const format *kind = find_format(path);
+    const snl_format *kind = snl_find_format(path);
     if (kind && kind->is_scene) {
         return SNL_REFUSE(SNELL_UNSUPPORTED, "%s: a scene file cannot be used as a model", path);
     }
@@ -139,7 +114,7 @@ static void focus_cameras(snell_world *world) {
 
 static snell_status fill_world(const char *path, snl_model *model) {
     snell_world *world = model->world;
-    const format *kind = find_format(path);
+    const snl_format *kind = snl_find_format(path);
     if (!kind || kind->is_scene) {
         return read_as(kind, path, model);
     }

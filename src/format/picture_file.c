@@ -3,6 +3,7 @@
 #include "format/bytes.h"
 #include "format/exr.h"
 #include "format/jpeg.h"
+#include "format/output.h"
 #include "format/png.h"
 
 #include <jansson.h>

@@ -5,7 +5,7 @@
 
 #include "base/parallel.h"
 #include "format/bytes.h"
-#include "format/file.h"
+#include "format/output.h"
 #include "world/color.h"
 
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 #include "job/film.h"
 
 #include "format/file.h"
+#include "format/output.h"
 
 /* Raise it when the layout or a hash changes, and go on reading each earlier one. Other samples
  * need no new version, since the sums stay valid. */

@@ -1,0 +1,19 @@
+/* The formats of models and scenes, by extension. */
+#ifndef SNELL_FORMAT_FORMATS_H
+#define SNELL_FORMAT_FORMATS_H
+
+#include "format/model.h"
+
+typedef struct snl_format {
+    const char *extension;
+    snell_status (*read)(const snl_file *file, snl_model *model);
+    bool is_scene, has_z_up;
+} snl_format;
+
+/* NULL if the extension is none that Snell reads. */
+const snl_format *snl_find_format(const char *path);
+
+/* Fails with the list of the extensions that Snell reads. */
+snell_status snl_refuse_format(const char *path);
+
+#endif
