@@ -70,9 +70,15 @@ SNELL_API snell_status snell_world_create(snell_world **world);
 /* Reads no textures and no sky picture, for callers that want only shapes and names. */
 #define SNELL_LOAD_NO_IMAGES 1U
 
+/* The textures, buffers and material files that a model names are read only if, once links are
+ * resolved, they lie in or below the model's folder, a sibling of that folder called "textures" in
+ * any letter case, or one of `folders`. A scene file may name any path, but the models that it
+ * places may not. */
 typedef struct snell_load_options {
     uint64_t flags;
-    uint64_t reserved[16];
+    const char *const *folders; /* each must exist */
+    size_t folder_count;
+    uint64_t reserved[14];
 } snell_load_options;
 
 /* Reads a scene (.json, .nff) or a model (.gltf, .glb, .obj, .ply, .stl, and through Assimp .fbx,
@@ -88,6 +94,11 @@ SNELL_API void snell_world_destroy(snell_world *world);
 /* What reading passed over, such as a missing material file, as a sentence; NULL past the last.
  * The text lasts as long as the world. */
 SNELL_API const char *snell_world_warning(const snell_world *world, size_t index);
+
+/* The path of each file that was read for the world, or that its scene file or models name; NULL
+ * past the last. A named file is listed even if it was skipped or is missing, so that a program can
+ * avoid writing over it. The text lasts as long as the world. */
+SNELL_API const char *snell_world_input(const snell_world *world, size_t index);
 
 typedef struct snell_world_info {
     size_t triangles;             /* as drawn, those that a stage drops included */
@@ -277,7 +288,10 @@ typedef struct snell_model_options {
     uint32_t material;    /* replaces the file's materials and colours; 0: keep them */
     uint32_t flags;       /* as in snell_load_options */
     size_t copies;        /* as in snell_mesh_options */
-    uint64_t reserved[16];
+
+    const char *const *folders; /* these two as in snell_load_options */
+    size_t folder_count;
+    uint64_t reserved[14];
 } snell_model_options;
 
 /* Adds a model file's shapes and lights. It fails as snell_world_load does, and on a scene. */

@@ -1,25 +1,21 @@
-#define _XOPEN_SOURCE 700 /* NOLINT: the C library's own switches, for POSIX and for madvise */
-#define _DEFAULT_SOURCE   /* NOLINT */
-#define _DARWIN_C_SOURCE  /* NOLINT */
+#define _GNU_SOURCE      /* NOLINT: the C library's own switches, for O_PATH and madvise */
+#define _DARWIN_C_SOURCE /* NOLINT */
 #include "format/file.h"
-
-#include "format/text.h"
-#include "world/world.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-snell_status snl_refuse_errno(const char *path, const char *verb, int error) {
-    char reason[128] = "";
-    (void)strerror_r(error, reason, sizeof reason);
-    return SNL_REFUSE(error == ENOMEM ? SNELL_OUT_OF_MEMORY : SNELL_IO_FAILED,
-                      "%s: cannot %s it: %s", path, verb, reason);
-}
+/* Opens a folder that may be passed through but not listed. glibc has only Linux's name for it. */
+#ifndef O_SEARCH
+#define O_SEARCH O_PATH
+#endif
 
 /* A large file is mapped, so that it need never be in memory all at once. */
 enum { LEAST_MAPPED = 1 << 20 };
@@ -73,22 +69,48 @@ static snell_status read_descriptor(int descriptor, snl_file *file) {
     return SNELL_OK;
 }
 
-snell_status snl_read_file(const char *path, snl_file *file) {
-    *file = (snl_file){.path = path};
+static snell_status read_in_folder(int folder, const char *name, int flags, snl_file *file) {
     struct stat before; /* even opening a device can set it going */
-    if (stat(path, &before) == 0 && !S_ISREG(before.st_mode)) {
-        return refuse_irregular(path, &before);
+    if (fstatat(folder, name, &before, 0) == 0 && !S_ISREG(before.st_mode)) {
+        return refuse_irregular(file->path, &before);
     }
     /* Without O_NONBLOCK, opening a named pipe that has just taken its place would wait. */
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int descriptor = openat(folder, name, flags | O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0) {
-        return snl_refuse_errno(path, "read", errno);
+        return snl_refuse_errno(file->path, "read", errno);
     }
     snell_status status = read_descriptor(descriptor, file);
     (void)close(descriptor);
     if (status != SNELL_OK) {
         snl_close_file(file);
     }
+    return status;
+}
+
+snell_status snl_read_file(const char *path, snl_file *file) {
+    *file = (snl_file){.path = path};
+    return read_in_folder(AT_FDCWD, path, 0, file);
+}
+
+snell_status snl_read_real_file(const char *path, const char *real, snl_file *file) {
+    *file = (snl_file){.path = path};
+    int folder = AT_FDCWD;
+    const char *name = real;
+    for (const char *slash = NULL; (slash = strchr(name, '/')); name = slash + 1) {
+        char part[PATH_MAX];
+        (void)snprintf(part, sizeof part, "%.*s", slash == real ? 1 : (int)(slash - name), name);
+        const int inner = openat(folder, part, O_SEARCH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        const int error = inner < 0 ? errno : 0;
+        if (folder != AT_FDCWD) {
+            (void)close(folder);
+        }
+        if (inner < 0) {
+            return snl_refuse_errno(path, "read", error);
+        }
+        folder = inner;
+    }
+    const snell_status status = read_in_folder(folder, name, O_NOFOLLOW, file);
+    (void)close(folder);
     return status;
 }
 
@@ -129,47 +151,4 @@ void snl_expect_filling(void *memory, size_t size) {
 #else
     (void)memory, (void)size;
 #endif
-}
-
-snell_status snl_check_is_local(const char *name, size_t length) {
-    size_t scheme = 0;
-    while (scheme < length && name[scheme] != ':' && name[scheme] != '/') {
-        scheme++;
-    }
-    /* One letter before the colon is a drive. */
-    const bool has_scheme =
-        scheme > 1 && scheme + 1 < length && name[scheme] == ':' && name[scheme + 1] == '/';
-    const bool has_host = length > 2 && name[0] == name[1] && (name[0] == '/' || name[0] == '\\');
-    if (has_scheme || has_host) {
-        return SNL_REFUSE(SNELL_IO_FAILED,
-                          "%.*s: cannot read it: it is an address, and not a file's path",
-                          (int)(length < 200 ? length : 200), name);
-    }
-    return SNELL_OK;
-}
-
-char *snl_path_beside(const char *base, const char *name, size_t name_length) {
-    const char *slash = strrchr(base, '/');
-    bool absolute = name_length && name[0] == '/';
-    size_t folder_length = slash && !absolute ? (size_t)(slash - base) + 1 : 0;
-    char *path = malloc(folder_length + name_length + 1);
-    if (!path) {
-        return NULL;
-    }
-    memcpy(path, base, folder_length);
-    for (size_t i = 0; i < name_length; i++) {
-        path[folder_length + i] = (char)(name[i] == '\\' ? '/' : name[i]);
-    }
-    path[folder_length + name_length] = 0;
-    return path;
-}
-
-const char *snl_file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-bool snl_has_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(path, '.');
-    return dot && snl_word_is((snl_word){dot, strlen(dot)}, extension);
 }

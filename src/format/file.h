@@ -14,6 +14,10 @@ typedef struct snl_file {
 /* Reads a regular file, and nothing else: a device or a pipe might never end. */
 snell_status snl_read_file(const char *path, snl_file *file);
 
+/* The same for the file whose path without links is `real`, as realpath gave it. It follows no
+ * link, so none that has appeared since can lead elsewhere. `path` is for messages. */
+snell_status snl_read_real_file(const char *path, const char *real, snl_file *file);
+
 /* All zero is allowed. */
 void snl_close_file(snl_file *file);
 

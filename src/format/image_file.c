@@ -112,10 +112,15 @@ snell_status snell_world_load_image(snell_world *world, const char *path, uint32
     }
     snl_file file;
     SNL_REQUIRE(snl_read_file(path, &file));
+    const snl_mark mark = snl_mark_world(world);
     snl_float_mode mode = snl_enter_standard_floats();
-    snell_status status = decode_file(world, &file, id);
+    snell_status status = snl_add_input(world, path, NULL);
+    status = status == SNELL_OK ? decode_file(world, &file, id) : status;
     snl_leave_standard_floats(mode);
     snl_close_file(&file);
+    if (status != SNELL_OK) {
+        snl_rewind_world(world, &mark);
+    }
     return status;
 }
 
@@ -127,29 +132,19 @@ snell_status snl_forgive_texture(snl_model *model, snell_status status) {
     return status;
 }
 
-/* Exporters often write the path on the author's machine, while the picture travels beside the
- * model. */
-static snell_status load_from_path_or_beside(snell_world *world, const char *base, const char *path,
-                                             uint32_t *id) {
-    snell_status status = snell_world_load_image(world, path, id);
-    if (status != SNELL_IO_FAILED) {
-        return status;
-    }
-    char *beside = snl_path_beside(base, snl_file_name(path), strlen(snl_file_name(path)));
-    status = beside ? snell_world_load_image(world, beside, id) : SNL_REFUSE_MEMORY();
-    free(beside);
-    return status == SNELL_IO_FAILED ? snell_world_load_image(world, path, id) : status;
-}
-
-static snell_status load_once(snl_model *model, const char *base, const char *path, uint32_t *id) {
-    const json_t *known = json_object_get(model->images, path);
+static snell_status load_once(snl_model *model, const snl_found_file *found, uint32_t *id) {
+    const json_t *known = json_object_get(model->images, found->real);
     *id = (uint32_t)json_integer_value(known);
     if (known) {
         return SNELL_OK;
     }
-    SNL_REQUIRE(snl_forgive_texture(model, load_from_path_or_beside(model->world, base, path, id)));
+    snl_file file;
+    snell_status status = snl_read_real_file(found->path, found->real, &file);
+    status = status == SNELL_OK ? decode_file(model->world, &file, id) : status;
+    snl_close_file(&file);
+    SNL_REQUIRE(snl_forgive_texture(model, status));
     model->images = model->images ? model->images : json_object();
-    return json_object_set_new_nocheck(model->images, path, json_integer(*id)) == 0
+    return json_object_set_new_nocheck(model->images, found->real, json_integer(*id)) == 0
                ? SNELL_OK
                : SNL_REFUSE_MEMORY();
 }
@@ -158,14 +153,9 @@ snell_status snl_find_texture(snl_model *model, const char *base, const char *na
                               uint32_t *id) {
     *id = 0;
     if (!model->wants_images) {
-        return SNELL_OK;
+        return snl_note_named_file(model, base, name, length);
     }
-    snell_status status = snl_check_is_local(name, length);
-    if (status != SNELL_OK) {
-        return snl_forgive_texture(model, status);
-    }
-    char *path = snl_path_beside(base, name, length);
-    status = path ? load_once(model, base, path, id) : SNL_REFUSE_MEMORY();
-    free(path);
-    return status;
+    snl_found_file found;
+    const snell_status status = snl_find_named_file(model, base, name, length, &found);
+    return status == SNELL_OK ? load_once(model, &found, id) : snl_forgive_texture(model, status);
 }

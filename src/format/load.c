@@ -10,6 +10,8 @@ static snell_status read_as(const snl_format *kind, const char *path, snl_model 
     if (!kind) {
         return snl_refuse_format(path);
     }
+    SNL_REQUIRE(snl_add_input(model->world, path, &model->search.model_path));
+    model->search.is_scene = kind->is_scene;
     snl_file file;
     SNL_REQUIRE(snl_read_file(path, &file));
     snell_status status =
@@ -59,6 +61,7 @@ void snl_free_model(snl_model *model) {
     snl_free_mesh(&model->mesh);
     free(model->group_names.items);
     json_decref(model->images);
+    snl_free_file_search(&model->search);
     *model = (snl_model){0};
 }
 
@@ -78,8 +81,10 @@ snell_status snell_world_add_model(snell_world *world, const char *path,
     }
     SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_model_options", options, SNELL_LOAD_NO_IMAGES));
     SNL_REQUIRE(snl_check_material_id(world, options->material));
+    const snl_folders folders = {options->folders, options->folder_count};
+    SNL_REQUIRE(snl_check_folders(folders));
     const snl_mark mark = snl_mark_world(world);
-    snl_model model = {world, options->material,
+    snl_model model = {world, options->material, .search.allowed = folders,
                        .wants_images = !(options->flags & SNELL_LOAD_NO_IMAGES)};
     snl_float_mode mode = snl_enter_standard_floats();
     snell_status status = add_model(path, options->matrix, options->copies, &model);
@@ -135,10 +140,12 @@ snell_status snell_world_load(const char *path, const snell_load_options *option
         return SNL_REFUSE_NULL();
     }
     SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_load_options", options, SNELL_LOAD_NO_IMAGES));
+    const snl_folders folders = {options->folders, options->folder_count};
+    SNL_REQUIRE(snl_check_folders(folders));
     snell_world *loaded = NULL;
     SNL_REQUIRE(snell_world_create(&loaded));
     snl_model model = {loaded, .wants_images = !(options->flags & SNELL_LOAD_NO_IMAGES),
-                       .is_world = true};
+                       .is_world = true, .search.allowed = folders};
     snl_float_mode mode = snl_enter_standard_floats();
     snell_status status = fill_world(path, &model);
     snl_leave_standard_floats(mode);

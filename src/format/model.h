@@ -2,7 +2,7 @@
 #ifndef SNELL_FORMAT_MODEL_H
 #define SNELL_FORMAT_MODEL_H
 
-#include "format/file.h"
+#include "format/named_file.h"
 #include "format/polygon.h"
 #include "world/prefab.h"
 
@@ -14,6 +14,7 @@ typedef struct snl_model {
     bool wants_images;
     bool is_world;  /* so its cameras and settings count */
     json_t *images; /* the ids of the image files that were tried, by path */
+    snl_file_search search;
 
     /* A reader fills in either the prefab, or one mesh with the names of its objects. */
     snl_prefab prefab;
@@ -58,7 +59,8 @@ void snl_free_model(snl_model *model);
 /* Makes the model's one mesh its prefab. */
 snell_status snl_finish_lone_mesh(const char *path, snl_model *model);
 
-/* Loads an image that the file `base` names. If it cannot be had, the id is 0, with a warning. */
+/* Loads an image that the file `base` names. If it cannot be had, the id is 0, with a warning. If
+ * images are not wanted, it is only listed among the world's inputs. */
 snell_status snl_find_texture(snl_model *model, const char *base, const char *name, size_t length,
                               uint32_t *id);
 

@@ -61,13 +61,16 @@ struct snell_world {
     bool glows_for_show; /* nothing emits more than white, as on a screen or a label */
     bool has_real_units; /* its lights may be of any strength */
 
+    SNL_LIST(const char *) inputs; /* the keys of input_set, in order */
+    struct json_t *input_set;
+
     char warnings[SNL_MAX_WARNINGS][SNL_MESSAGE_SIZE];
     size_t warning_count;
 };
 
 /* How much a world held, so that a failed addition can be taken back. */
 typedef struct snl_mark {
-    size_t meshes, instances, materials, images, lights, objects, warnings;
+    size_t meshes, instances, materials, images, lights, objects, warnings, inputs;
     size_t triangle_count, instanced_triangles, stored_shapes;
 } snl_mark;
 
@@ -122,6 +125,12 @@ snl_encoding snl_encoding_for(const snell_material *material, size_t map);
 
 /* Adds it to the world's list. The first becomes the world's own camera too. */
 snell_status snl_list_camera(snell_world *world, const snell_camera *camera);
+
+/* Lists a path for snell_world_input, once. `kept` may be NULL, or gets the world's copy. */
+snell_status snl_add_input(snell_world *world, const char *path, const char **kept);
+
+/* Forgets all inputs but the first `count`. */
+void snl_drop_inputs(snell_world *world, size_t count);
 
 /* Keeps the first few different warnings, then says that there are more. */
 SNL_PRINTF(2) void snl_warn(snell_world *world, const char *format, ...);

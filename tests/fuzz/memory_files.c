@@ -2,6 +2,8 @@
 
 #include "format/file.h"
 
+#include <limits.h>
+
 #define TEXT(text)                                                                                 \
     { text, sizeof(text) - 1 }
 
@@ -27,6 +29,22 @@ snell_status read_from_memory(const char *path, snl_file *file) {
         }
     }
     return SNL_REFUSE(SNELL_IO_FAILED, "%s: there is no such file", path);
+}
+
+snell_status read_real_from_memory(const char *path, const char *real,
+                                   snl_file *file) __asm__("__wrap_snl_read_real_file");
+snell_status read_real_from_memory(const char *path, const char *real, snl_file *file) {
+    (void)real;
+    return read_from_memory(path, file);
+}
+
+/* Every path exists, and none is a link. */
+char *resolve_in_memory(const char *path, char *real) __asm__("__wrap_realpath");
+char *resolve_in_memory(const char *path, char *real) {
+    real = real ? real : malloc(PATH_MAX);
+    EXPECT(real, "no memory");
+    (void)snprintf(real, PATH_MAX, "/%s", strcmp(path, ".") == 0 ? "" : path);
+    return real;
 }
 
 FILE *open_in_memory(const char *path, const char *mode) __asm__("__wrap_fopen");

@@ -69,11 +69,12 @@ static snell_status read_uri(gltf_reader *gltf, const char *uri, gltf_buffer **o
         *owner = &gltf->buffers[json_integer_value(known)];
         return SNELL_OK;
     }
-    SNL_REQUIRE(snl_check_is_local(uri, strlen(uri)));
     char *name = snl_unescape_uri(uri);
-    buffer->path = name ? snl_path_beside(gltf->file->path, name, strlen(name)) : NULL;
+    const snell_status status =
+        name ? snl_read_named_file(gltf->model, gltf->file->path, name, strlen(name), &buffer->file)
+             : SNL_REFUSE_MEMORY();
     free(name);
-    SNL_REQUIRE(buffer->path ? snl_read_file(buffer->path, &buffer->file) : SNL_REFUSE_MEMORY());
+    SNL_REQUIRE(status);
     gltf->bytes_seen += buffer->file.size;
     return json_object_set_new(gltf->buffer_places, uri, json_integer(buffer - gltf->buffers)) == 0
                ? SNELL_OK
@@ -92,8 +93,6 @@ static snell_status load_buffer(gltf_reader *gltf, gltf_entry entry) {
         /* An earlier try, for a texture, may have failed. */
         if (!json_object_get(gltf->buffer_places, uri)) {
             snl_close_file(&buffer->file);
-            free(buffer->path);
-            buffer->path = NULL;
         }
         SNL_REQUIRE(read_uri(gltf, uri, &owner));
         data = (snl_piece){owner->file.bytes, owner->file.size};

@@ -150,7 +150,7 @@ snell_status snl_read_scene_file(const snl_file *file, snl_model *model) {
     SNL_REQUIRE_AT(
         snl_json_parse(text.at, (size_t)(text.end - text.at), JSON_REJECT_DUPLICATES, &root), "%s",
         file->path);
-    snl_scene_reader scene = {file->path,    model->world,  model->wants_images,
+    snl_scene_reader scene = {file->path,    model->world,  model,
                               json_object(), json_object(), .model_places = json_object()};
     snell_status status = scene.material_ids && scene.image_ids && scene.model_places
                               ? read_root(&scene, root)

@@ -5,15 +5,15 @@
 
 snell_status snl_read_scene_image(snl_scene_reader *scene, const char *name, uint32_t *id) {
     *id = (uint32_t)json_integer_value(json_object_get(scene->image_ids, name));
-    if (*id || !scene->wants_images) {
+    if (*id) {
         return SNELL_OK;
     }
-    SNL_REQUIRE(snl_check_is_local(name, strlen(name)));
-    char *path = snl_path_beside(scene->path, name, strlen(name));
-    snell_status status =
-        path ? snell_world_load_image(scene->world, path, id) : SNL_REFUSE_MEMORY();
-    free(path);
-    SNL_REQUIRE(status);
+    if (!scene->owner->wants_images) {
+        return snl_note_named_file(scene->owner, scene->path, name, strlen(name));
+    }
+    snl_found_file found;
+    SNL_REQUIRE(snl_find_named_file(scene->owner, scene->path, name, strlen(name), &found));
+    SNL_REQUIRE(snell_world_load_image(scene->world, found.path, id));
     return json_object_set_new(scene->image_ids, name, json_integer(*id)) == 0
                ? SNELL_OK
                : SNL_REFUSE_MEMORY();

@@ -205,13 +205,12 @@ static snell_status read_model(entry *object) {
     SNL_REQUIRE(find_model(object, &file, &shared));
     object->prefab = &shared->model.prefab;
     if (!shared->model.world) {
-        SNL_REQUIRE(snl_check_is_local(file, strlen(file)));
+        snl_found_file found;
+        SNL_REQUIRE(snl_find_named_file(scene->owner, scene->path, file, strlen(file), &found));
         shared->model =
-            (snl_model){scene->world, object->material, .wants_images = scene->wants_images};
-        char *path = snl_path_beside(scene->path, file, strlen(file));
-        snell_status status = path ? snl_load_model(path, &shared->model) : SNL_REFUSE_MEMORY();
-        free(path);
-        SNL_REQUIRE(status);
+            (snl_model){scene->world, object->material, .wants_images = scene->owner->wants_images,
+                        .search.allowed = scene->owner->search.allowed};
+        SNL_REQUIRE(snl_load_model(found.path, &shared->model));
         SNL_REQUIRE(snl_plan_placements(scene->world, object->prefab, shared->placements));
     }
     return place(object);

@@ -14,7 +14,7 @@ typedef struct snl_scene_model {
 typedef struct snl_scene_reader {
     const char *path;
     snell_world *world;
-    bool wants_images;
+    snl_model *owner;     /* the scene file itself, with the caller's options */
     json_t *material_ids; /* by name */
     json_t *image_ids;    /* by the name of the file */
     json_t *model_places; /* by material and file */
