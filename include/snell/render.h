@@ -30,6 +30,10 @@ extern "C" {
  * file and place; "" if there was none. It lasts until the thread's next failure. */
 SNELL_API const char *snell_render_last_error(void);
 
+/* Replaces each control character, which could drive a terminal, by a question mark: C0, DEL, and
+ * C1 either in UTF-8 or as a lone byte. Errors, warnings and names have had this done already. */
+SNELL_EXPERIMENTAL void snell_make_printable(char *text);
+
 /* ---- Pictures -------------------------------------------------------------------------------- */
 
 /* A render with alpha has a transparent background. */
@@ -582,7 +586,8 @@ typedef struct snell_film_info {
     double mean_samples;    /* of the tiles */
     size_t tiles;
     size_t tile_bytes; /* SNELL_EXPERIMENTAL: for snell_film_get_tiles */
-    uint64_t reserved[16];
+    size_t threads;    /* the most that it uses: the options', or else the number of cores */
+    uint64_t reserved[15];
 } snell_film_info;
 
 /* All zero for NULL. A goal's progress callback may call it. */
@@ -735,7 +740,8 @@ SNELL_EXPERIMENTAL snell_status snell_explain_pixel(
 
 /* ---- Writing --------------------------------------------------------------------------------- */
 
-/* Each file appears whole or not at all: after a failure or a kill, the earlier one is unharmed. */
+/* Each file appears whole or not at all: after a failure, a kill or a power cut, the earlier one is
+ * unharmed. It is on the disk when the call returns. */
 
 typedef struct snell_write_options {
     unsigned threads; /* these as in snell_query */
@@ -766,6 +772,24 @@ SNELL_EXPERIMENTAL snell_status snell_write_object_names(const char *path,
 
 /* For what goes beside a picture, such as a report. */
 SNELL_EXPERIMENTAL snell_status snell_write_file(const char *path, const void *bytes, size_t size);
+
+/* A file that is written bit by bit, for what is too large to hold in memory. Until it is closed it
+ * is a draft under another name, unless the path leads to a device or a pipe. */
+typedef struct snell_output snell_output;
+
+SNELL_EXPERIMENTAL snell_status snell_output_open(const char *path, snell_output **output);
+SNELL_EXPERIMENTAL snell_status snell_output_write(snell_output *output, const void *bytes,
+                                                   size_t size);
+
+/* Goes back to the first byte, to write over a header. It fails on a pipe. */
+SNELL_EXPERIMENTAL snell_status snell_output_rewind(snell_output *output);
+
+/* The draft's path, for a signal's handler to remove; NULL if there is no draft. */
+SNELL_EXPERIMENTAL const char *snell_output_draft(const snell_output *output);
+
+/* Puts the file in place if `keep` is true and every call on it succeeded, and otherwise removes
+ * the draft. Either way it frees the output. NULL is allowed. */
+SNELL_EXPERIMENTAL snell_status snell_output_close(snell_output *output, bool keep);
 
 /* Whether a file could be written there now, to be asked before long work. It leaves no file. */
 SNELL_EXPERIMENTAL snell_status snell_check_writable(const char *path);
