@@ -1,0 +1,6 @@
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  snell_add_test(base_cpu_quota SOURCES cpu_quota.c LIBRARIES snell_static)
+  foreach(function fopen time sched_getaffinity)
+    target_link_options(test_base_cpu_quota PRIVATE LINKER:--wrap=${function})
+  endforeach()
+endif()
