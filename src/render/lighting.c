@@ -104,9 +104,10 @@ static snl_matrix matrix_of_rows(vec3 x, vec3 y, vec3 z) {
 static snell_status add_sky_image(const snell_stage *stage, const snl_pinhole *view,
                                   snl_lighting *lighting) {
     const snl_turn turn = snl_turn_by_degrees(stage->world->sky.turn);
-    const vec3 up = view->z_is_up ? (vec3){0, 0, 1} : (vec3){0, 1, 0};
+    const vec3 up = view->z_is_up ? (vec3){0, 0, 1} : stage->world->up;
+    const vec3 right = right_for_up(up);
     const vec3 middle =
-        vec3_along((vec3){turn.cosine, 0, 0}, vec3_cross(up, (vec3){1, 0, 0}), turn.sine);
+        vec3_along(vec3_scale(right, turn.cosine), vec3_cross(up, right), turn.sine);
     const vec3 side = vec3_cross(middle, up);
     lighting->sky_light = stage->sky_light;
     lighting->to_sky = matrix_of_rows(middle, up, side);

@@ -18,6 +18,11 @@ typedef struct snl_pinhole {
     bool parallel; /* an orthographic camera, which is no pinhole but serves as one */
 } snl_pinhole;
 
+/* A model's right is +x, or where x is up, -y as in COLLADA. */
+static inline vec3 right_for_up(vec3 up) {
+    return fabs(up.x) < 0.9 ? (vec3){1, 0, 0} : (vec3){0, up.x > 0 ? -1 : 1, 0};
+}
+
 static inline snl_pinhole aim_pinhole(vec3 eye, vec3 view, vec3 up, double half_height,
                                       double aspect) {
     vec3 forward = vec3_normalize(view);

@@ -178,6 +178,6 @@ void need_openexr(void) {
 
 void need_assimp(void) {
     snell_world *world = NULL;
-    save_text("probe.off", "not a model");
+    save_text("probe.dae", "not a model");
     need(snell_world_load("probe.off", NULL, &world));
 }

@@ -23,11 +23,10 @@ snl_pinhole snl_view_pinhole(const snl_search *search, snl_view view) {
                        snl_tan_degrees(view.fov / 2), search->aspect);
 }
 
-/* x is to the right if it can be, so the front is +z where y is up, and -y where z is. */
+/* The front is +z where x or y is up, and -y where z is. */
 static void set_up(snl_search *search, vec3 up) {
-    vec3 right = fabs(up.x) < 0.9 ? (vec3){1, 0, 0} : (vec3){0, 1, 0};
     search->up = up;
-    search->front = vec3_normalize(vec3_cross(right, up));
+    search->front = vec3_normalize(vec3_cross(right_for_up(up), up));
     search->right = vec3_cross(up, search->front);
 }
 
