@@ -1,6 +1,7 @@
 #include "job/film.h"
 
 #include "base/float_mode.h"
+#include "base/platform.h"
 #include "world/picture.h"
 
 #include <stdlib.h>
@@ -58,6 +59,7 @@ snell_status snell_film_create(const snell_stage *stage, const snell_render_opti
     }
     made->options = *options;
     made->options.progress = NULL;
+    made->threads = options->threads ? options->threads : snl_core_count();
     made->width = width;
     made->height = height;
     snl_float_mode mode = snl_enter_standard_floats();
@@ -86,7 +88,8 @@ snell_film_info snell_film_describe(const snell_film *film) {
     if (!film) {
         return (snell_film_info){0};
     }
-    snell_film_info info = {film->samples, UINT32_MAX, .tiles = film->tile_count, film->tile_bytes};
+    snell_film_info info = {film->samples, UINT32_MAX, .tiles = film->tile_count, film->tile_bytes,
+                            film->threads};
     for (size_t i = 0; i < film->tile_count; i++) {
         const uint32_t samples = (uint32_t)film_tile(film, i)->samples;
         info.least_samples = samples < info.least_samples ? samples : info.least_samples;

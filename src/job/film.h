@@ -13,6 +13,7 @@ typedef struct snl_film_tile {
 
 struct snell_film {
     snl_path_setup setup; /* by Whitted's method, only its base */
+    unsigned threads;     /* the most that it uses; never 0 */
     snell_render_options options;
     uint32_t width, height, samples;
     uint32_t side;

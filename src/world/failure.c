@@ -9,13 +9,44 @@ const char *snell_render_last_error(void) {
     return last_error;
 }
 
+/* The number of bytes of the UTF-8 sequence that starts here, or 1 if none does. The limits on the
+ * second byte rule out overlong forms and surrogates (RFC 3629). */
+static size_t sequence_length(const unsigned char *at) {
+    const size_t length = *at < 0xc2 || *at > 0xf4 ? 1 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
+    unsigned least = *at == 0xe0 ? 0xa0 : *at == 0xf0 ? 0x90 : 0x80;
+    unsigned most = *at == 0xed ? 0x9f : *at == 0xf4 ? 0x8f : 0xbf;
+    for (size_t i = 1; i < length; i++) {
+        if (at[i] < least || at[i] > most) {
+            return 1;
+        }
+        least = 0x80;
+        most = 0xbf;
+    }
+    return length;
+}
+
+void snell_make_printable(char *text) {
+    if (!text) {
+        return;
+    }
+    char *end = text;
+    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        const size_t length = sequence_length(at);
+        const unsigned code = length == 2 && *at == 0xc2 ? at[1] : *at;
+        if (code < ' ' || (code >= 0x7f && code < 0xa0)) {
+            *end++ = '?';
+        } else {
+            memmove(end, at, length);
+            end += length;
+        }
+        at += length;
+    }
+    *end = 0;
+}
+
 void snl_format_message(char message[SNL_MESSAGE_SIZE], const char *format, va_list arguments) {
     (void)vsnprintf(message, SNL_MESSAGE_SIZE, format, arguments);
-    for (char *letter = message; *letter; letter++) {
-        if ((unsigned char)*letter < ' ' || *letter == 0x7f) {
-            *letter = '?';
-        }
-    }
+    snell_make_printable(message);
 }
 
 void snl_set_render_error(const char *format, ...) {
