@@ -9,21 +9,13 @@
 
 enum { NPY_FIRST_BYTE = 0x93, MESSAGE_SIZE = 512 };
 
-/* A file's words could drive the terminal that they are printed on. */
-static const char *without_controls(char *text) {
-    for (char *letter = text; *letter; letter++) {
-        *letter = iscntrl((unsigned char)*letter) ? '?' : *letter;
-    }
-    return text;
-}
-
 int refuse_table(const table *rows, const char *format, ...) {
     char cause[MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    return complain(EXIT_FAILED, "%s: %s", rows->path, without_controls(cause));
+    return complain(EXIT_FAILED, "%s: %s", rows->path, cause);
 }
 
 int refuse_row(const table *rows, const char *format, ...) {
@@ -118,7 +110,7 @@ static int match_by_name(table *rows, char *const *names, int count) {
         }
     }
     return *unused.text ? complain(EXIT_DONE, "warning: %s: columns that are not used: %s",
-                                   rows->path, without_controls(unused.text))
+                                   rows->path, unused.text)
                         : EXIT_DONE;
 }
 
@@ -191,10 +183,17 @@ int read_rows(table *rows, const double *defaults, size_t room, double *values, 
         memcpy(row, defaults, width * sizeof *row);
         bool found = true;
         int status = rows->read_row(rows, row, &found);
-        if (status != EXIT_DONE || !found) {
+        if (status != EXIT_DONE) {
             return status;
         }
+        if (!found) {
+            break;
+        }
         numbers[*count] = rows->row_number;
+    }
+    if (*rows->doubt) {
+        rows->row_number = rows->doubt_row;
+        return refuse_row(rows, "%s", rows->doubt);
     }
     return EXIT_DONE;
 }

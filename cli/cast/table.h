@@ -34,6 +34,10 @@ struct table {
     uint64_t row_number;    /* of the last row read */
     /* Sets the values that the row has, and clears `found` at the end of the file. */
     int (*read_row)(table *rows, double *values, bool *found);
+    /* A cell that reads in two ways, and its row; "" if there is none. It is refused at the end of
+     * its batch, unless another cell has settled the matter by then. */
+    char doubt[256];
+    uint64_t doubt_row;
     void *format; /* the reader's own, in one allocation */
 };
 

@@ -2,10 +2,12 @@
  * from then on every row is held to them. */
 #include "table.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MAX_LINE = 1 << 20, MAX_TITLE_LINES = 100 };
 
@@ -22,12 +24,19 @@ typedef struct csv {
     char separator;
     char decimal_mark; /* the first one seen, or 0 */
     uint64_t decimal_mark_line;
+    bool mark_is_sure; /* some number has it where it cannot separate thousands */
     uint64_t lines_read;
     bool has_names;
     bool line_waits; /* the first row of numbers, read while looking for a header */
     bool ended;
     char line[MAX_LINE + 1];
     fields row, header;
+
+    /* The lines above the first row of numbers, each ended by a zero, and their numbers. */
+    char titles[MAX_LINE + 1];
+    size_t titles_size;
+    uint64_t title_lines[MAX_TITLE_LINES];
+    int title_count;
 } csv;
 
 /* ---- Lines and fields ------------------------------------------------------------------------ */
@@ -157,6 +166,38 @@ static bool parse_number(char *text, double *number, char *mark) {
 
 /* ---- Rows of numbers ------------------------------------------------------------------------- */
 
+/* As 1,500 or -12.345 may be, but not 0,500 or 1234,567 or 1,50. */
+static bool may_group_thousands(const char *number) {
+    static const char digits[] = "0123456789";
+    number += *number == '+' || *number == '-';
+    const size_t lead = strspn(number, digits);
+    return lead >= 1 && lead <= 3 && *number != '0' && strlen(number) == lead + 4 &&
+           strspn(number + lead + 1, digits) == 3;
+}
+
+/* Semicolons go with decimal commas, and other separators with decimal points. The other mark may
+ * separate thousands, until a number shows that it does not. Between commas, where a spreadsheet
+ * quotes "1,500" in just the same way for either meaning, no other number is taken as proof. */
+static void weigh_mark(table *rows, const char *name, const char *text, char mark) {
+    csv *file = rows->format;
+    if (file->mark_is_sure || mark == (file->separator == ';' ? ',' : '.')) {
+        return;
+    }
+    if (!may_group_thousands(text)) {
+        if (file->separator != ',') {
+            file->mark_is_sure = true;
+            *rows->doubt = 0;
+        }
+    } else if (!*rows->doubt) {
+        rows->doubt_row = rows->row_number;
+        (void)snprintf(
+            rows->doubt, sizeof rows->doubt,
+            "%s is \"%s\", whose '%c' may mark decimals or separate thousands; save the "
+            "file with commas between fields, decimal points, and no separator of thousands",
+            name, text, mark);
+    }
+}
+
 static int read_value(table *rows, int column, double *value) {
     csv *file = rows->format;
     const char *name = rows->wanted->columns[column].name;
@@ -178,6 +219,9 @@ static int read_value(table *rows, int column, double *value) {
                           "%s is \"%.40s\", but a number on line %" PRIu64 " has a '%c'; use one "
                           "decimal mark, and no separator of thousands",
                           name, text, file->decimal_mark_line, file->decimal_mark);
+    }
+    if (mark) {
+        weigh_mark(rows, name, text, mark);
     }
     return EXIT_DONE;
 }
@@ -224,14 +268,14 @@ static int count_numbers(fields *row) {
 }
 
 /* The one that leaves the least that is not a number, so that "0,5;1,5" is two numbers. */
-static char likeliest_separator(csv *file) {
+static char likeliest_separator(const char *line, fields *row) {
     char best = ',';
     int best_score = INT32_MIN;
     for (const char *separator = separators; *separator; separator++) {
-        split(file->line, *separator, &file->row);
-        int numbers = count_numbers(&file->row);
-        int score = numbers ? 2 * numbers - file->row.filled : INT32_MIN + 1;
-        if (file->row.filled > 1 && score > best_score) {
+        split(line, *separator, row);
+        int numbers = count_numbers(row);
+        int score = numbers ? 2 * numbers - row->filled : INT32_MIN + 1;
+        if (row->filled > 1 && score > best_score) {
             best = *separator;
             best_score = score;
         }
@@ -271,30 +315,110 @@ static void warn_of_counting_row(const table *rows, const fields *row) {
                    rows->path, rows->row_number);
 }
 
-/* At the first row of numbers, with the line above it in header.text. */
-static int start_without_known_names(table *rows, uint64_t line_above) {
-    csv *file = rows->format;
-    int width = file->row.filled;
-    if (line_above) {
-        char *above = strdup(file->header.text);
-        if (!above) {
-            return lack_memory();
-        }
-        split(above, file->separator, &file->header);
-        free(above);
-        bool is_wide = file->header.filled == width ||
-                       (file->separator != ' ' && 2 * file->header.filled > width);
-        if (is_wide && file->separator != ' ' && count_numbers(&file->header)) {
-            rows->row_number = line_above;
-            return refuse_row(rows, "it is neither a header nor a row of numbers");
-        }
-        if (is_wide) {
-            file->has_names = true;
-            return match_columns(rows, file->header.items, kept_count(&file->header));
+/* What people and programs write for a missing value. Excel's errors are such as #DIV/0!. */
+static bool means_missing(const char *cell) {
+    static const char *const words[] = {
+        "n/a",  "na",  "n.a.",    "#n/a",      "#na",    "<na>",    "nat", "null", "(null)", "\\n",
+        "none", "nil", "missing", "undefined", "nodata", "no data", "-",   "--",   "?",      "."};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        if (strcasecmp(cell, words[i]) == 0) {
+            return true;
         }
     }
+    return *cell == '#' && !strchr(cell, ' ') && strchr("!?", cell[strlen(cell) - 1]);
+}
+
+/* A column's name has a letter before any digit, and is not that of the column next to it. */
+static bool could_be_name(fields *row, int index) {
+    char *cell = row->items[index];
+    if (parse_number(cell, &(double){0}, &(char){0}) || means_missing(cell) ||
+        (index > 0 && strcmp(cell, row->items[index - 1]) == 0) ||
+        (index + 1 < kept_count(row) && strcmp(cell, row->items[index + 1]) == 0)) {
+        return false;
+    }
+    /* The UTF-8 of dashes, the minus sign and most other symbols begins with 0xE2. */
+    for (const unsigned char *at = (const void *)cell; *at && !isdigit(*at); at++) {
+        if (isalpha(*at) || (*at > 0xc2 && *at != 0xe2)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Names the first cell that is no number. */
+static int refuse_title(table *rows, fields *row, uint64_t line) {
+    int index = 0;
+    while (index + 1 < kept_count(row) &&
+           parse_number(row->items[index], &(double){0}, &(char){0})) {
+        index++;
+    }
+    rows->row_number = line;
+    return refuse_row(rows, "it is neither a header nor a row of numbers: %s is \"%.40s\"",
+                      index < rows->wanted->without_names ? rows->wanted->columns[index].name
+                                                          : "a cell",
+                      row->items[index]);
+}
+
+/* To pass over a row of data as a title or a header would shift every answer. `width` is that of
+ * the first row of numbers, or 0 without one. If the last line is a header, file->header holds it.
+ */
+static int check_titles(table *rows, int width) {
+    csv *file = rows->format;
+    fields *row = &file->header;
+    const char *line = file->titles;
+    bool is_below_names = false;
+    for (int title = 0; title < file->title_count; title++, line += strlen(line) + 1) {
+        const char separator = width ? file->separator : likeliest_separator(line, row);
+        split(line, separator, row);
+        int cells = 0;
+        int missing = 0;
+        int names = 0;
+        for (int i = 0; i < kept_count(row); i++) {
+            if (*row->items[i]) {
+                cells++;
+                missing += means_missing(row->items[i]);
+                names += could_be_name(row, i);
+            }
+        }
+        const bool is_wide =
+            width && (row->filled == width || (separator != ' ' && 2 * row->filled > width));
+        /* Any sentence splits at its spaces, so there it takes more to be a row. */
+        const bool must_be_header = separator != ' ' && title + 1 == file->title_count;
+        const bool is_row = must_be_header ? names < cells || is_below_names : 2 * names < cells;
+        if (cells && (missing == cells || (is_wide && is_row))) {
+            return refuse_title(rows, row, file->title_lines[title]);
+        }
+        is_below_names = is_below_names || (row->filled == width && names == cells);
+        file->has_names = is_wide;
+    }
+    return EXIT_DONE;
+}
+
+/* False if there is no room. */
+static bool keep_title(table *rows) {
+    csv *file = rows->format;
+    const size_t size = strlen(file->line) + 1;
+    if (file->title_count == MAX_TITLE_LINES || size > sizeof file->titles - file->titles_size) {
+        return false;
+    }
+    memcpy(file->titles + file->titles_size, file->line, size);
+    file->titles_size += size;
+    file->title_lines[file->title_count++] = rows->row_number;
+    return true;
+}
+
+/* At the first row of numbers. */
+static int start_without_known_names(table *rows) {
+    csv *file = rows->format;
+    const int status = check_titles(rows, file->row.filled);
+    if (status != EXIT_DONE) {
+        return status;
+    }
+    if (file->has_names) {
+        return match_columns(rows, file->header.items, kept_count(&file->header));
+    }
     warn_of_counting_row(rows, &file->row);
-    return match_columns(rows, NULL, width);
+    return match_columns(rows, NULL, file->row.filled);
 }
 
 /* NumPy puts a header in a comment, and not always with the rows' separator. */
@@ -309,7 +433,7 @@ static int start_with_known_names(table *rows, char separator, bool is_in_commen
         status = read_line(rows);
         file->line_waits = !is_empty(file->line) && !is_comment(file->line);
     }
-    file->separator = file->line_waits ? likeliest_separator(file) : separator;
+    file->separator = file->line_waits ? likeliest_separator(file->line, &file->row) : separator;
     return status;
 }
 
@@ -320,10 +444,9 @@ int start_csv(table *rows) {
     }
     rows->read_row = read_csv_row;
     rows->row_word = "line";
-    uint64_t line_above = 0;
-    for (int titles = 0; titles <= MAX_TITLE_LINES;) {
+    for (bool has_room = true; has_room;) {
         int status = read_line(rows);
-        if (status != EXIT_DONE || (file->ended && !titles)) {
+        if (status != EXIT_DONE || (file->ended && !file->title_count)) {
             return status;
         }
         if (file->ended) {
@@ -345,15 +468,16 @@ int start_csv(table *rows) {
         if (is_comment(file->line)) {
             continue;
         }
-        separator = likeliest_separator(file);
+        separator = likeliest_separator(file->line, &file->row);
         if (is_mostly_numbers(file, separator, rows->wanted->required)) {
             file->separator = separator;
             file->line_waits = true;
-            return start_without_known_names(rows, line_above);
+            return start_without_known_names(rows);
         }
-        memcpy(file->header.text, file->line, strlen(file->line) + 1);
-        line_above = rows->row_number;
-        titles++;
+        has_room = keep_title(rows);
+    }
+    if (check_titles(rows, 0) != EXIT_DONE) {
+        return EXIT_FAILED;
     }
     return refuse_table(rows, "it begins with no row of numbers, and no header that names %s to %s",
                         rows->wanted->columns[0].name,

@@ -48,6 +48,10 @@ SAVED_FORMS = {
     "unknown names": "a,b,c,d,e,f\n" + ROWS,
     "notes": "note," + HEADER + each_row('"a ""b"", c\nd",{row}\n'),
     "empty tmax": "ox,oy,oz,dx,dy,dz,tmax\n" + each_row("{row},\n"),
+    "three decimals after a comma": "0,250\t0,5\t3,000\t0\t0\t-1\n"
+    + EUROPEAN.split("\n", 2)[2].replace(";", "\t"),
+    "title with commas": "Scan 12, north wing, 2024\n-----\na,b,c,d,e,f\n" + ROWS,
+    "names in another script": "\u0430,\u0431,\u0432,\u0433,\u0434,\u0435\n" + ROWS,
     "spellings": "+.25,5e-1,3.,0,-0,-1\n0.25,0.5,-1.5E0,0,0,+2\n9,9,9,1,0,0\n",
 }
 
@@ -74,9 +78,18 @@ def test_csv_as_people_save_it(cube: Path, form: str) -> None:
         (CLEAN + '"1,2,3,4,5,6\n', "line 5: a quote is never closed"),
         (EUROPEAN + "1.234;0;0;0;0;1\n", 'line 5: ox is "1.234"'),
         (EUROPEAN + "1.234,5;0;0;0;0;1\n", 'line 5: ox is "1.234,5"'),
+        ('0,0,"1,500",0,0,-1\n', 'line 1: oz is "1,500", whose'),
+        (HEADER + '"0,25",0,3,0,0,1\n"-12,345",0,3,0,0,1\n', 'line 3: ox is "-12,345", whose'),
+        (CLEAN + '"1,500",0,0,0,0,1\n', 'line 5: ox is "1,500"'),
+        ('"1,500,000",0,0,0,0,1\n', 'line 1: ox is "1,500,000"'),
+        ("0\t1,500\t2\t0\t0\t1\n", 'line 1: oy is "1,500", whose'),
+        ("0 1,500 2 0 0 1\n", 'line 1: oy is "1,500", whose'),
+        ("0;0;3;0;0;1\n0;1.500;2;0;0;1\n", 'line 2: oy is "1.500", whose'),
         ("1,2,3,4,5,6,7\n", "7 columns without names"),
         ("dx,dy,dz,a,b,c\n" + ROWS, "no column named ox"),
         ("x,ox,oy,oz,dx,dy,dz\n", '"x" and "ox"'),
+        ("n/a,n/a,n/a,n/a,n/a,n/a\n" * 200 + ROWS, 'ox is "n/a"'),
+        ("a,b,c,d,e,f\nred,tan,red,tan,red,tan\n" + ROWS, "line 2: it is neither"),
         ("Dear reader,\nthere are no rays here.\n", "no row of numbers"),
         (CLEAN.encode("utf-16").decode("latin-1"), "UTF-16"),
         pytest.param("1," * 600000, "line 1: it is longer than", id="long"),
@@ -89,6 +102,45 @@ def test_a_bad_row_is_named_and_nothing_is_written(cube: Path, text: str, cause:
     assert cause in snell("cast", cube, rays, "-o", earlier, status=1).stderr
     assert earlier.read_text() == "earlier"
     assert len(list(cube.parent.iterdir())) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "distance"),
+    [
+        ("0;0;1,500;0;0;-1\n", 0.5),
+        ("0\t0\t1.500\t0\t0\t-1\n", 0.5),
+        ("0;0;1.500;0;0;-1\n0.25;0;3;0;0;-1\n", 0.5),
+        ("0\t0\t1,500\t0\t0\t-1\n0,250\t0\t3\t0\t0\t-1\n", 0.5),
+        ('0,0,"1234,500",0,0,-1\n', 1233.5),
+    ],
+)
+def test_three_decimals_that_are_no_thousands(cube: Path, text: str, distance: float) -> None:
+    assert parse_csv(snell("cast", cube, "-", input=text).stdout)["t"][0] == distance
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        *([cell] * 6 for cell in ["n/a", "NA", "#N/A", "#DIV/0!", "-", "k.A.", "\u2014"]),
+        ["n/a", "NULL", "None", "?", "#VALUE!", "<NA>"],
+        ["1m", "2m", "3m", "4m", "5m", "6m"],
+        [f"\u2212{number}" for number in range(6)],
+        ["n/a"],
+    ],
+    ids=str,
+)
+def test_a_first_row_without_numbers_is_no_header(
+    cube: Path, cells: list[str], separator: str
+) -> None:
+    row = separator.join(cells) + "\n"
+    rows = ROWS.replace(",", separator)
+    names = separator.join("abcdef") + "\n"
+    for text, line in [(row + rows, 1), (row * 2 + rows, 1), (names + row + rows, 2)]:
+        done = snell("cast", cube, "-", input=text, status=1, encoding="utf-8")
+        assert f"line {line}: " in done.stderr
+        assert f'ox is "{cells[0]}"' in done.stderr
+        assert not done.stdout
 
 
 def test_doubtful_rows_are_answered_with_a_warning(cube: Path) -> None:
