@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,15 +19,31 @@ const char *held_complaint(void) {
     return held;
 }
 
+/* Room for a few paths of the greatest length. */
+enum { LINE_SIZE = 16384 };
+
+__attribute__((format(printf, 2, 0))) static void print_line(const char *prefix, const char *format,
+                                                             va_list arguments) {
+    char line[LINE_SIZE];
+    (void)vsnprintf(line, sizeof line, format, arguments);
+    snell_make_printable(line);
+    fprintf(stderr, "%s%s\n", prefix, line);
+}
+
+void say(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("", format, arguments);
+    va_end(arguments);
+}
+
 int complain(int status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     if (holding) {
         (void)vsnprintf(held, sizeof held, format, arguments);
     } else {
-        fputs("snell: ", stderr);
-        vfprintf(stderr, format, arguments);
-        fputc('\n', stderr);
+        print_line("snell: ", format, arguments);
     }
     va_end(arguments);
     return status;
@@ -49,8 +66,57 @@ void *must_have(void *memory) {
     return memory;
 }
 
+void close_memory_stream(FILE *stream) {
+    const bool failed = ferror(stream);
+    if (fclose(stream) != 0 || failed) {
+        (void)must_have(NULL);
+    }
+}
+
+char *new_text(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = must_have(malloc(size));
+    va_start(arguments, format);
+    (void)vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *extension_of(const char *path) {
+    const char *dot = strrchr(file_name(path), '.');
+    return dot ? dot : path + strlen(path);
+}
+
+static const char **folders;
+static size_t folder_count;
+
+int allow_folder(const char *folder) {
+    struct stat status;
+    const int error = stat(folder, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+    if (error) {
+        return complain(EXIT_WRONG_CALL, "--allow-folder %s: %s", folder, strerror(error));
+    }
+    folders =
+        (const char **)must_have(realloc((void *)folders, (folder_count + 1) * sizeof *folders));
+    folders[folder_count++] = folder;
+    return EXIT_DONE;
+}
+
+snell_load_options load_options(uint64_t flags) {
+    return (snell_load_options){.flags = flags, .folders = folders, .folder_count = folder_count};
+}
+
 static int load(const char *path, uint64_t flags, snell_world **world) {
-    if (snell_world_load(path, &(snell_load_options){.flags = flags}, world) != SNELL_OK) {
+    const snell_load_options options = load_options(flags);
+    if (snell_world_load(path, &options, world) != SNELL_OK) {
         return report_failure(NULL);
     }
     for (size_t i = 0; snell_world_warning(*world, i); i++) {
@@ -67,16 +133,6 @@ int load_shapes(const char *path, snell_world **world) {
     return load(path, SNELL_LOAD_NO_IMAGES, world);
 }
 
-int load_scene(const char *path, const snell_build_options *options, snell_scene **scene) {
-    snell_world *world = NULL;
-    int status = load_shapes(path, &world);
-    if (status == EXIT_DONE && snell_world_build_scene(world, options, scene) != SNELL_OK) {
-        status = report_failure(path);
-    }
-    snell_world_destroy(world);
-    return status;
-}
-
 int finish_output(void) {
     bool failed = fflush(stdout) != 0 || ferror(stdout);
     return failed ? complain(EXIT_FAILED, "cannot write to standard output") : EXIT_DONE;
@@ -86,13 +142,6 @@ double seconds_now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
-bool names_same_file(const char *first, const char *second) {
-    struct stat a;
-    struct stat b;
-    return strcmp(first, second) == 0 || (stat(first, &a) == 0 && stat(second, &b) == 0 &&
-                                          a.st_dev == b.st_dev && a.st_ino == b.st_ino);
 }
 
 number_text exact_text(double number) {

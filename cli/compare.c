@@ -14,7 +14,8 @@ static const char help[] =
     "long, as brute force does, gets an even sample of them.\n"
     "\n"
     "  --json               print a list of objects, for scripts\n"
-    "  --structure NAME     only sah, median, kd, grid or brute; may be repeated\n" BUILD_HELP "\n"
+    "  --structure NAME     only sah, median, kd, grid or brute; may be repeated\n" BUILD_HELP
+        FOLDER_HELP "\n"
     "Examples:\n"
     "  snell compare dragon.ply\n"
     "  snell compare sponza.obj --branches 2 --threads 1 --json\n";
@@ -210,8 +211,11 @@ static void print_table(const comparison *run) {
 }
 
 int run_compare(int count, char **words) {
-    static const struct option flags[] = {
-        {"json", no_argument, NULL, JSON}, BUILD_FLAGS, {"help", no_argument, NULL, 'h'}, {0}};
+    static const struct option flags[] = {{"json", no_argument, NULL, JSON},
+                                          BUILD_FLAGS,
+                                          FOLDER_FLAG,
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
     comparison run = {0};
     int status = read_words(&(grammar){help, ":h", flags, apply}, count, words, &run, &run.file);
     if (status != EXIT_DONE || !run.file) {

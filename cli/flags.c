@@ -46,8 +46,12 @@ static int apply_flag(const grammar *rules, char **words, int code, int long_ind
         return complain(EXIT_WRONG_CALL, "--%s needs a value", name_of(rules, code));
     }
     int status = long_index < 0 ? EXIT_DONE : check_spelling(words, rules->flags[long_index].name);
-    return status == EXIT_DONE ? rules->apply(request, (flag){code, name_of(rules, code), optarg})
-                               : status;
+    if (status != EXIT_DONE) {
+        return status;
+    }
+    return code == FLAG_ALLOW_FOLDER
+               ? allow_folder(optarg)
+               : rules->apply(request, (flag){code, name_of(rules, code), optarg});
 }
 
 static int take_files(int count, char **words, int least, int most, const char **files,

@@ -12,6 +12,14 @@ typedef struct flag {
     const char *name, *value;
 } flag;
 
+/* The entry for a grammar's `flags`, and the line for its `help`, of each subcommand that loads a
+ * model. The flag goes straight to allow_folder, and not to the grammar's `apply`. */
+enum { FLAG_ALLOW_FOLDER = 2048 };
+#define FOLDER_FLAG                                                                                \
+    { "allow-folder", required_argument, NULL, FLAG_ALLOW_FOLDER }
+#define FOLDER_HELP                                                                                \
+    "  --allow-folder DIR   a further folder whose files a model may read; may be repeated\n"
+
 typedef struct grammar {
     const char *help;
     const char *short_flags;    /* as for getopt, beginning with ":h" */

@@ -4,13 +4,12 @@
 #include <stdio.h>
 
 static const char help[] =
-    "Usage: snell info FILE [--json]\n"
+    "Usage: snell info FILE [flags]\n"
     "\n"
     "Says what a model or scene file holds, how large it is, and whether its meshes are\n"
     "closed, as inside tests need them to be.\n"
     "\n"
-    "  --json   print one JSON object, for scripts\n"
-    "\n"
+    "  --json               print one JSON object, for scripts\n" FOLDER_HELP "\n"
     "Example:\n"
     "  snell info part.stl --json | jq .triangles\n";
 
@@ -27,13 +26,13 @@ typedef struct findings {
     snell_mesh_report meshes;
 } findings;
 
-/* As JSON has it, which also keeps control codes from a terminal. */
+/* As JSON strings. The library has taken the control characters out of every name. */
 static void print_camera_names(const snell_world *world) {
     snell_camera camera;
     for (size_t i = 0; snell_world_file_camera(world, i, &camera); i++) {
         fputs(i ? ", \"" : "\"", stdout);
         for (const unsigned char *letter = (const void *)camera.name; *letter; letter++) {
-            printf(*letter < ' ' || *letter == '"' || *letter == '\\' ? "\\u%04x" : "%c", *letter);
+            printf(*letter == '"' || *letter == '\\' ? "\\u%04x" : "%c", *letter);
         }
         putchar('"');
     }
@@ -104,7 +103,7 @@ static void print_table(const findings *found) {
 
 int run_info(int count, char **words) {
     static const struct option flags[] = {
-        {"json", no_argument, NULL, 256}, {"help", no_argument, NULL, 'h'}, {0}};
+        {"json", no_argument, NULL, 256}, FOLDER_FLAG, {"help", no_argument, NULL, 'h'}, {0}};
     bool json = false;
     const char *file = NULL;
     int status = read_words(&(grammar){help, ":h", flags, apply}, count, words, &json, &file);

@@ -2,6 +2,7 @@
 #include "cast.h"
 
 #include "../build_flags.h"
+#include "../claims.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -27,8 +28,7 @@ static const char help[] =
     "    safe-origins     primitive u v [geometry instance front]   x y z nx ny nz\n"
     "\n"
     "  -o, --output FILE    .csv or .npy (default: CSV on standard output)\n"
-    "  --drop-duplicates    counts a face that is there twice once\n"
-    "Rays\n"
+    "  --drop-duplicates    counts a face that is there twice once\n" FOLDER_HELP "Rays\n"
     "  --tmin T, --tmax T   for rows that have none (default: 0 and inf)\n"
     "  --cull back|front    passes through faces that are met from that side\n"
     "  --surface            trace adds the point and the normal: x y z nx ny nz\n"
@@ -80,6 +80,7 @@ static const struct option flags[] = {{"output", required_argument, NULL, 'o'},
                                       {"about-normals", no_argument, NULL, ABOUT_NORMALS},
                                       {"landed", no_argument, NULL, LANDED},
                                       BUILD_FLAGS,
+                                      FOLDER_FLAG,
                                       {"help", no_argument, NULL, 'h'},
                                       {0}};
 
@@ -181,11 +182,6 @@ static int check_request(request *asked) {
     if (asked->given[DIRECTIONS] && strcmp(asked->files[DIRECTIONS_FILE], "-") == 0 &&
         strcmp(asked->files[ROWS_FILE], "-") == 0) {
         return complain(EXIT_WRONG_CALL, "only one file can come from standard input");
-    }
-    for (int i = 0; asked->output && i < INPUT_FILES; i++) {
-        if (asked->files[i] && names_same_file(asked->output, asked->files[i])) {
-            return complain(EXIT_WRONG_CALL, "-o %s would overwrite an input", asked->output);
-        }
     }
     job->with_surface = asked->given[SURFACE];
     job->with_cost = asked->given[COST];
@@ -305,7 +301,7 @@ static int answer_rows(request *asked) {
         }
         /* Only now, so that a short file with a fault prints nothing. */
         status = status || (job->rows_done ? EXIT_DONE : start_output(job)) ||
-                 job->kind->answer(job, rows) || check_results(&job->output);
+                 job->kind->answer(job, rows) || flush_results(&job->output);
         job->rows_done += rows->count;
     } while (status == EXIT_DONE && rows->count == BATCH_ROWS);
     if (status == EXIT_DONE && !job->rows_done) {
@@ -321,6 +317,30 @@ static int answer_rows(request *asked) {
     return status;
 }
 
+static int check_output(const request *asked, const snell_world *world) {
+    claims files = {0};
+    for (int i = 0; i < INPUT_FILES; i++) {
+        claim_input(&files, asked->files[i]);
+    }
+    claim_world(&files, world);
+    const int status = claim_given_output(&files, "-o", asked->output ? asked->output : "-");
+    free_claims(&files);
+    return status;
+}
+
+/* The scene is in the file's own coordinates, as doubles. */
+static int load_scene(const request *asked, snell_scene **scene) {
+    const char *path = asked->files[MODEL_FILE];
+    snell_world *world = NULL;
+    int status = load_shapes(path, &world);
+    status = status == EXIT_DONE ? check_output(asked, world) : status;
+    if (status == EXIT_DONE && snell_world_build_scene(world, &asked->build, scene) != SNELL_OK) {
+        status = report_failure(path);
+    }
+    snell_world_destroy(world);
+    return status;
+}
+
 static int run(request *asked) {
     cast *job = &asked->job;
     job->rows = calloc(1, sizeof *job->rows);
@@ -329,8 +349,8 @@ static int run(request *asked) {
     }
     snell_scene *scene = NULL;
     int status = open_table(asked->files[ROWS_FILE], job->kind->input, &job->input) ||
-                 (asked->given[DIRECTIONS] && read_directions(asked)) ||
-                 load_scene(asked->files[MODEL_FILE], &asked->build, &scene);
+                 (asked->given[DIRECTIONS] && read_directions(asked));
+    status = status == EXIT_DONE ? load_scene(asked, &scene) : status;
     if (status == EXIT_DONE) {
         job->scene = scene;
         warn_of_holes(asked);
@@ -349,7 +369,8 @@ int run_cast(int count, char **words) {
     int found = 0;
     int status = read_files(&(grammar){help, ":ho:", flags, apply}, count, words, &asked, 2, 2,
                             asked.files, &found);
-    if (status != EXIT_DONE || found < 0 || (status = check_request(&asked)) != EXIT_DONE) {
+    if (status != EXIT_DONE || found < 0 || (status = check_request(&asked)) != EXIT_DONE ||
+        (status = check_output(&asked, NULL)) != EXIT_DONE) {
         return status;
     }
     status = open_results(asked.output, &asked.job.output);

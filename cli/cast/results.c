@@ -1,26 +1,66 @@
 #include "results.h"
 
+#include "../signals.h"
+
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
-enum { NPY_ALIGNMENT = 64, COUNT_DIGITS = 20, VALUE_ROOM = sizeof(number_text) };
+enum {
+    NPY_ALIGNMENT = 64,
+    COUNT_DIGITS = 20,
+    VALUE_ROOM = sizeof(number_text),
+    BUFFER_SIZE = 1 << 16
+};
+
+static char draft_path[PATH_MAX]; /* here, where a signal's handler can reach it */
+
+static void remove_draft_and_end(int number) {
+    (void)unlink(draft_path);
+    end_by_signal(number);
+}
+
+static void write_bytes(results *out, const void *bytes, size_t size) {
+    if (out->status != EXIT_DONE) {
+        return;
+    }
+    if (out->file) {
+        out->status = snell_output_write(out->file, bytes, size) == SNELL_OK ? EXIT_DONE
+                                                                             : report_failure(NULL);
+    } else if (fwrite(bytes, 1, size, stdout) != size || fflush(stdout) != 0) {
+        /* A closed pipe needs no message: a reader such as `head` has all that it wants. */
+        out->status = errno == EPIPE ? EXIT_FAILED
+                                     : complain(EXIT_FAILED, "standard output: cannot write it: %s",
+                                                strerror(errno));
+    }
+}
 
 int open_results(const char *path, results *out) {
-    const char *name = path && strrchr(path, '/') ? strrchr(path, '/') : path;
-    const char *extension = name && strrchr(name, '.') ? strrchr(name, '.') : ".csv";
+    const char *extension = path && *extension_of(path) ? extension_of(path) : ".csv";
     *out = (results){.is_npy = strcasecmp(extension, ".npy") == 0};
     if (!out->is_npy && strcasecmp(extension, ".csv") != 0 && strcasecmp(extension, ".txt") != 0) {
         return complain(EXIT_WRONG_CALL, "%s: answers are written as .csv or .npy", path);
     }
-    int status = open_draft(path, &out->file);
-    if (status == EXIT_DONE && out->is_npy && fseeko(out->file.stream, 0, SEEK_SET) != 0) {
+    if (!path) {
+        return EXIT_DONE;
+    }
+    if (snell_output_open(path, &out->file) != SNELL_OK) {
+        return report_failure(NULL);
+    }
+    if (snell_output_draft(out->file)) {
+        (void)snprintf(draft_path, sizeof draft_path, "%s", snell_output_draft(out->file));
+        catch_endings(remove_draft_and_end);
+    }
+    if (out->is_npy && snell_output_rewind(out->file) != SNELL_OK) {
         return complain(EXIT_FAILED, "%s: NPY cannot go through a pipe; use CSV", path);
     }
-    return status;
+    return EXIT_DONE;
 }
 
 int add_columns(results *out, const char *names) {
@@ -79,24 +119,29 @@ static int write_npy_header(results *out) {
     size_t padding = NPY_ALIGNMENT - (lead_size + length) % NPY_ALIGNMENT;
     lead[6] = lead_size == 10 ? 1 : 2;
     (void)put_bytes(length + padding, lead_size - 8, lead + 8);
-    (void)fwrite(lead, lead_size, 1, out->file.stream);
-    fprintf(out->file.stream, "%s%*s", text, (int)padding, "\n");
+    char *padded = new_text("%s%*s", text, (int)padding, "\n");
+    write_bytes(out, lead, lead_size);
+    write_bytes(out, padded, length + padding);
+    free(padded);
     free(text);
-    return EXIT_DONE;
+    return out->status;
 }
 
 int write_header(results *out) {
-    out->line = malloc(out->width * VALUE_ROOM);
-    if (!out->line) {
+    out->buffer = malloc(BUFFER_SIZE + out->width * VALUE_ROOM);
+    if (!out->buffer) {
         return lack_memory();
     }
     if (out->is_npy) {
         return write_npy_header(out);
     }
     for (size_t i = 0; i < out->width; i++) {
-        fprintf(out->file.stream, "%s%c", out->columns[i].name, i + 1 < out->width ? ',' : '\n');
+        const size_t length = strlen(out->columns[i].name);
+        memcpy(out->buffer + out->buffered, out->columns[i].name, length);
+        out->buffered += length;
+        out->buffer[out->buffered++] = i + 1 < out->width ? ',' : '\n';
     }
-    return EXIT_DONE;
+    return flush_results(out);
 }
 
 static size_t put_binary(value_type type, double value, char *bytes) {
@@ -122,29 +167,35 @@ static size_t put_text(value_type type, double value, char *text) {
 }
 
 void write_row(results *out, const double *values) {
-    size_t length = 0;
+    char *end = out->buffer + out->buffered;
     for (size_t i = 0; i < out->width; i++) {
         if (out->is_npy) {
-            length += put_binary(out->columns[i].type, values[i], out->line + length);
+            end += put_binary(out->columns[i].type, values[i], end);
         } else {
-            length += put_text(out->columns[i].type, values[i], out->line + length);
-            out->line[length++] = i + 1 < out->width ? ',' : '\n';
+            end += put_text(out->columns[i].type, values[i], end);
+            *end++ = i + 1 < out->width ? ',' : '\n';
         }
     }
-    (void)fwrite(out->line, length, 1, out->file.stream);
+    out->buffered = (size_t)(end - out->buffer);
     out->rows++;
+    if (out->buffered >= BUFFER_SIZE) {
+        (void)flush_results(out);
+    }
 }
 
-int check_results(results *out) {
-    return ferror(out->file.stream) ? refuse_writing(&out->file, errno) : EXIT_DONE;
+int flush_results(results *out) {
+    write_bytes(out, out->buffer, out->buffered);
+    out->buffered = 0;
+    return out->status;
 }
 
 int close_results(results *out, int status) {
     if (status == EXIT_DONE && out->is_npy) {
-        status = fseeko(out->file.stream, 0, SEEK_SET) == 0 ? write_npy_header(out)
-                                                            : refuse_writing(&out->file, errno);
+        status = snell_output_rewind(out->file) == SNELL_OK ? write_npy_header(out)
+                                                            : report_failure(NULL);
     }
     free(out->columns);
-    free(out->line);
-    return close_draft(&out->file, status);
+    free(out->buffer);
+    return snell_output_close(out->file, status == EXIT_DONE) == SNELL_OK ? status
+                                                                          : report_failure(NULL);
 }

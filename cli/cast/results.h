@@ -3,7 +3,7 @@
 #ifndef SNELL_CLI_CAST_RESULTS_H
 #define SNELL_CLI_CAST_RESULTS_H
 
-#include "draft.h"
+#include "../command.h"
 
 typedef enum value_type { REAL, WHOLE, TRUTH } value_type;
 
@@ -13,12 +13,14 @@ typedef struct result_column {
 } result_column;
 
 typedef struct results {
-    draft file;
+    snell_output *file; /* NULL: standard output */
+    int status;         /* of the writes so far */
     bool is_npy;
     result_column *columns;
     size_t width;
     uint64_t rows;
-    char *line; /* room for one row */
+    char *buffer; /* rows that are not written yet */
+    size_t buffered;
 } results;
 
 /* The extension gives the format. NULL is standard output, which takes CSV. The results must be
@@ -35,8 +37,8 @@ int write_header(results *out);
 /* One value for each column. */
 void write_row(results *out, const double *values);
 
-/* Whether all rows so far could be written. */
-int check_results(results *out);
+/* Writes the rows that are buffered, and tells whether all so far could be written. */
+int flush_results(results *out);
 
 /* Keeps the file if `status` is EXIT_DONE. */
 int close_results(results *out, int status);

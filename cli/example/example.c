@@ -37,29 +37,32 @@ static void remove_files(const char *folder, int count) {
     }
 }
 
-static int refuse_file(const char *folder, int file) {
-    const char *cause = strerror(errno);
-    return complain(EXIT_FAILED, "%s: cannot write it: %s", path_in(folder, file).text, cause);
-}
-
+/* The scene comes last, so that a folder that has it has the meshes too. */
 static int write_files(const char *folder) {
-    FILE *files[EXAMPLE_FILES];
-    int opened = 0;
-    while (opened < EXAMPLE_FILES && (files[opened] = fopen(path_in(folder, opened).text, "wx"))) {
-        opened++;
-    }
-    int status = opened < EXAMPLE_FILES ? refuse_file(folder, opened) : EXIT_DONE;
-    if (status == EXIT_DONE) {
-        write_example_meshes(files);
-        (void)fwrite(example_files->bytes, example_files->size, 1, files[EXAMPLE_SCENE]);
-    }
-    for (int file = 0; file < opened; file++) {
-        bool failed = ferror(files[file]);
-        if ((fclose(files[file]) != 0 || failed) && status == EXIT_DONE) {
-            status = refuse_file(folder, file);
+    for (int file = 0; file < EXAMPLE_FILES; file++) {
+        if (lstat(path_in(folder, file).text, &(struct stat){0}) == 0) {
+            return complain(EXIT_FAILED, "%s: cannot write it: %s", path_in(folder, file).text,
+                            strerror(EEXIST));
         }
     }
-    remove_files(folder, status == EXIT_DONE ? 0 : opened);
+    FILE *streams[EXAMPLE_FILES];
+    char *texts[EXAMPLE_FILES] = {0};
+    size_t sizes[EXAMPLE_FILES] = {0};
+    for (int file = 0; file < EXAMPLE_FILES; file++) {
+        streams[file] = must_have(open_memstream(&texts[file], &sizes[file]));
+    }
+    write_example_meshes(streams);
+    (void)fwrite(example_files->bytes, example_files->size, 1, streams[EXAMPLE_SCENE]);
+    int status = EXIT_DONE;
+    for (int file = 0; file < EXAMPLE_FILES; file++) {
+        close_memory_stream(streams[file]);
+        if (status == EXIT_DONE &&
+            snell_write_file(path_in(folder, file).text, texts[file], sizes[file]) != SNELL_OK) {
+            status = report_failure(NULL);
+            remove_files(folder, file);
+        }
+        free(texts[file]);
+    }
     return status;
 }
 
@@ -115,6 +118,8 @@ int run_example(int count, char **words) {
     if (!holds_example(folder) && write_files(folder) != EXIT_DONE) {
         return EXIT_FAILED;
     }
-    puts(path_in(folder, EXAMPLE_SCENE).text);
+    path scene = path_in(folder, EXAMPLE_SCENE);
+    snell_make_printable(scene.text);
+    puts(scene.text);
     return finish_output();
 }

@@ -34,6 +34,41 @@ static MPI_Datatype byte_type;
 #define CALL(function, ...)                                                                        \
     ((void)((__typeof__(&(function)))dlsym(library, #function))(__VA_ARGS__))
 
+/* Under a launcher that Open MPI cannot talk to, each process takes itself for the whole job. Only
+ * the launcher's own variables then show that there are others. */
+static int check_launcher(void) {
+    static const struct {
+        const char *name;
+        long when_alone;
+    } signs[] = {{"PMI_SIZE", 1},        /* MPICH's Hydra, Intel MPI, Flux, srun --mpi=pmi2 */
+                 {"MPI_LOCALNRANKS", 1}, /* Hydra, also where it sets no PMI_SIZE */
+                 {"MV2_COMM_WORLD_SIZE", 1},
+                 {"SLURM_STEP_NUM_TASKS", 1},
+                 {"SLURM_NTASKS", 1},
+                 {"PMI_RANK", 0},
+                 {"PMI_ID", 0},
+                 {"PMIX_RANK", 0},
+                 {"SLURM_PROCID", 0},
+                 {"PALS_RANKID", 0},
+                 {"ALPS_APP_PE", 0}};
+    /* Open MPI's mpirun may start one rank within a larger allocation. */
+    const char *own_size = getenv("OMPI_COMM_WORLD_SIZE");
+    if (cluster.size > 1 || (own_size && strcmp(own_size, "1") == 0)) {
+        return EXIT_DONE;
+    }
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++) {
+        const char *value = getenv(signs[i].name);
+        if (value && strtol(value, NULL, 10) > signs[i].when_alone) {
+            return complain(
+                EXIT_FAILED,
+                "--mpi: %s is %s, but Open MPI finds no other rank, so each process would "
+                "do the whole job; start it with Open MPI's mpirun, or srun --mpi=pmix",
+                signs[i].name, value);
+        }
+    }
+    return EXIT_DONE;
+}
+
 static int start_mpi(void) {
     library = dlopen(SNELL_MPI_FILE, RTLD_LAZY | RTLD_GLOBAL);
     /* What MPI_COMM_WORLD and MPI_BYTE stand for in Open MPI's mpi.h. */
@@ -49,7 +84,7 @@ static int start_mpi(void) {
     cluster.joined = true;
     hold_complaints(cluster.rank > 0);
     return level == MPI_THREAD_MULTIPLE
-               ? EXIT_DONE
+               ? check_launcher()
                : complain(EXIT_FAILED, "--mpi needs an Open MPI that allows threads");
 }
 
@@ -57,8 +92,8 @@ static void end_mpi(void) {
     (void)((__typeof__(&MPI_Finalize))dlsym(library, "MPI_Finalize"))();
 }
 
-static void broadcast(void *bytes, size_t size) {
-    CALL(MPI_Bcast, bytes, (int)size, byte_type, 0, everyone);
+static void broadcast(int rank, void *bytes, size_t size) {
+    CALL(MPI_Bcast, bytes, (int)size, byte_type, rank, everyone);
 }
 
 void gather_bytes(const void *own, void *all, size_t size) {
@@ -95,8 +130,8 @@ static void end_mpi(void) {
     abort();
 }
 
-static void broadcast(void *bytes, size_t size) {
-    (void)bytes, (void)size, abort();
+static void broadcast(int rank, void *bytes, size_t size) {
+    (void)rank, (void)bytes, (void)size, abort();
 }
 
 void gather_bytes(const void *own, void *all, size_t size) {
@@ -115,6 +150,27 @@ int poll_bytes(message_tag tag, void *bytes, size_t room) {
 
 int join_cluster(void) {
     return cluster.joined ? EXIT_DONE : start_mpi();
+}
+
+char *pool_bytes(char *own, size_t *size) {
+    if (cluster.size == 1) {
+        return own;
+    }
+    char *all = NULL;
+    size_t total = 0;
+    for (int rank = 0; rank < cluster.size; rank++) {
+        size_t part = *size;
+        broadcast(rank, &part, sizeof part);
+        all = must_have(realloc(all, total + part + 1));
+        if (rank == cluster.rank) {
+            memcpy(all + total, own, part);
+        }
+        broadcast(rank, all + total, part);
+        total += part;
+    }
+    free(own);
+    *size = total;
+    return all;
 }
 
 typedef struct vote {
@@ -148,7 +204,7 @@ int agree(int status, uint64_t *value, const char *subject) {
     gather_bytes(&own, votes, sizeof own);
     own.status = cluster.rank ? status : judge(votes, subject);
     free(votes);
-    broadcast(&own, offsetof(vote, complaint));
+    broadcast(0, &own, offsetof(vote, complaint));
     cluster.failed = own.status != EXIT_DONE;
     if (value) {
         *value = own.value;

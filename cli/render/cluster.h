@@ -24,6 +24,10 @@ int leave_cluster(int status);
 /* Every rank gives `size` bytes, and rank 0 gets them all, in order. */
 void gather_bytes(const void *own, void *all, size_t size);
 
+/* Every rank gives up its `own` memory of any size, and gets that of all the ranks, in order, and
+ * its size. The caller frees it. */
+char *pool_bytes(char *own, size_t *size);
+
 void send_bytes(int rank, message_tag tag, const void *bytes, size_t size);
 
 /* Returns the sender, or ANY_RANK after a short sleep if nothing has come. MPI's own wait would

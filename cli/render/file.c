@@ -19,9 +19,11 @@ typedef struct session {
     snell_world *world;
     snell_stage *stage; /* built when a view first needs it */
     snell_settings settings;
+    render_plan own_plan;
 
     /* For the view in hand. */
-    render_outputs outputs;
+    const render_outputs *outputs;
+    bool is_unfinished;
     snell_camera camera;
     snell_picture picture;
     snell_layers layers;
@@ -218,9 +220,9 @@ static int render(session *run) {
          snell_render(run->stage, &options, &run->picture, &stats) != SNELL_OK)) {
         return report_failure(run->job->file);
     }
-    const int status = on_film ? render_on_film(&(long_render){run->job, run->stage, options,
-                                                               &run->picture, .stats = &stats})
-                               : EXIT_DONE;
+    long_render work = {run->job, run->stage, options, &run->picture, .stats = &stats};
+    const int status = on_film ? render_on_film(&work) : EXIT_DONE;
+    run->is_unfinished = work.is_unfinished;
     if (status != EXIT_DONE) {
         return status;
     }
@@ -235,9 +237,10 @@ static int render(session *run) {
 
 static int write_view(session *run) {
     const int status = is_helper(run) ? EXIT_DONE
-                                      : write_outputs(run->job, &run->outputs, run->world,
+                                      : write_outputs(run->job, run->outputs, run->world,
                                                       run->picture.pixels ? &run->picture : NULL,
-                                                      run->settings.layers ? &run->layers : NULL);
+                                                      run->settings.layers ? &run->layers : NULL,
+                                                      run->is_unfinished);
     const int late_status = run->job->tally->late_status;
     return late_status == EXIT_DONE ? status : late_status;
 }
@@ -254,31 +257,32 @@ static int run_phases(session *run, render_phase first, render_phase last) {
     return status;
 }
 
-/* Names the outputs, and finds out whether they can be written and whether they need to be. */
-static int plan_view(session *run, const char *stem, bool *needed) {
+/* Finds out whether the view's outputs need to be written, and whether they can be. */
+static int check_view(session *run, bool names_are_final, bool *needed) {
     const render_job *job = run->job;
-    free_outputs(&run->outputs);
-    run->outputs = name_outputs(job, stem, run->settings.layers);
-    const char *path = run->outputs.paths[PICTURE_OUTPUT];
+    const char *path = run->outputs->paths[PICTURE_OUTPUT];
     const bool transparent = run->settings.flags & SNELL_SETTINGS_TRANSPARENT;
     if (path && snell_picture_file_format(path, transparent, &run->picture.format) != SNELL_OK) {
         return complain(EXIT_WRONG_CALL, "%s", snell_render_last_error());
     }
     uint64_t wanted =
-        !is_helper(run) && (!job->request->skips_existing || !outputs_exist(&run->outputs));
-    int status = wanted ? check_outputs(job, &run->outputs) : EXIT_DONE;
+        !is_helper(run) && (!job->request->skips_existing || !outputs_are_finished(run->outputs));
+    int status = wanted ? check_outputs(job, run->outputs, names_are_final) : EXIT_DONE;
     status = shares_pictures(job) ? agree(status, &wanted, NULL) : status;
     *needed = wanted;
     return status;
 }
 
 static int render_view(session *run, const render_views *views, size_t index) {
-    char *stem = view_stem(run->job->stem, views, index);
     bool needed = false;
-    int status = plan_view(run, stem, &needed);
-    free(stem);
+    int status = check_view(run, true, &needed);
     if (status != EXIT_DONE || !needed) {
         return status;
+    }
+    for (size_t i = 0; i < OUTPUTS; i++) {
+        if (run->outputs->notices[i]) {
+            (void)complain(EXIT_DONE, "warning: %s", run->outputs->notices[i]);
+        }
     }
     run->camera = view_camera(run->job->request, views, index);
     /* The world checks a camera without the wait for a stage. */
@@ -292,15 +296,25 @@ static int render_view(session *run, const render_views *views, size_t index) {
     return status;
 }
 
+/* What the flags alone show to be wrong is found without the wait for the model. */
+static int check_before_loading(session *run) {
+    render_job job = *run->job;
+    job.given_name = wants_all_views(job.request) ? NULL : job.given_name; /* it is only a stem */
+    render_plan plan;
+    int status = plan_lone_file(&job, NULL, &plan);
+    run->settings = job.request->settings;
+    run->outputs = plan.views;
+    status = status == EXIT_DONE ? check_view(run, false, &(bool){false}) : status;
+    run->outputs = NULL;
+    free_plan(&plan);
+    return status;
+}
+
 static int render_views_of(session *run) {
     const render_request *request = run->job->request;
-    bool needed = true;
-    run->settings = request->settings;
-    int status = plan_view(run, run->job->stem, &needed);
-    if (status != EXIT_DONE || (!needed && !wants_all_views(request))) {
-        return status;
-    }
-    status = run_phases(run, LOAD, LOAD);
+    const render_plan *plan = run->job->plan ? run->job->plan : &run->own_plan;
+    int status = run->job->plan ? EXIT_DONE : check_before_loading(run);
+    status = status == EXIT_DONE ? run_phases(run, LOAD, LOAD) : status;
     if (status == EXIT_DONE && request->only_layers && !run->settings.layers) {
         return complain(EXIT_WRONG_CALL, "--only-layers needs --layers");
     }
@@ -309,8 +323,18 @@ static int render_views_of(session *run) {
     if (status == EXIT_DONE && request->checkpoint && views.end > views.first + 1) {
         return complain(EXIT_WRONG_CALL, "a --checkpoint holds one picture; choose one --camera");
     }
-    for (size_t i = views.first; status == EXIT_DONE && (i < views.end || i == views.first); i++) {
-        status = render_view(run, &views, i);
+    if (status == EXIT_DONE && !run->job->plan) {
+        status = plan_lone_file(run->job, run->world, &run->own_plan);
+    }
+    const size_t view_count = views.end > views.first ? views.end - views.first : 1;
+    if (status == EXIT_DONE &&
+        (plan->view_count != view_count || plan->layers != run->settings.layers)) {
+        return complain(EXIT_FAILED, "%s: its cameras or layers changed during the run",
+                        run->job->file);
+    }
+    for (size_t i = 0; status == EXIT_DONE && i < view_count; i++) {
+        run->outputs = &plan->views[i];
+        status = render_view(run, &views, views.first + i);
     }
     return status;
 }
@@ -318,7 +342,7 @@ static int render_views_of(session *run) {
 int render_file(const render_job *job) {
     session run = {.job = job};
     int status = render_views_of(&run);
-    free_outputs(&run.outputs);
+    free_plan(&run.own_plan);
     snell_stage_destroy(run.stage);
     snell_world_destroy(run.world);
     return status;

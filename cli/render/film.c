@@ -4,24 +4,10 @@
 
 #include <math.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #define REDRAW_SECONDS 0.1
-
-static atomic_int interruptions;
-
-static void note_interruption(int number) {
-    if (interruptions++ && number == SIGINT) {
-        (void)signal(number, SIG_DFL);
-        (void)raise(number);
-    }
-}
-
-bool was_interrupted(void) {
-    return interruptions > 0;
-}
 
 progress_bar start_bar(const render_request *request, double done) {
     const double now = seconds_now();
@@ -94,8 +80,8 @@ static int resume(long_render *work) {
         return complain(EXIT_FAILED, "%s; remove it, or name another", snell_render_last_error());
     }
     if (!request->quiet) {
-        fprintf(stderr, "resuming from %s, with %.4g samples a pixel\n", path,
-                snell_film_describe(work->film).mean_samples);
+        say("resuming from %s, with %.4g samples a pixel", path,
+            snell_film_describe(work->film).mean_samples);
     }
     return EXIT_DONE;
 }
@@ -150,6 +136,10 @@ static int finish(long_render *work, int status) {
     if (snell_film_develop(work->film, work->picture) != SNELL_OK) {
         return report_failure(work->job->file);
     }
+    /* A time limit finishes a picture, unless a checkpoint lets the next run go on to a stated
+     * number of samples. */
+    work->is_unfinished = info.least_samples < info.samples &&
+                          (was_interrupted() || (request->checkpoint && work->options.samples));
     work->job->tally->samples = info.mean_samples;
     work->job->tally->late_status = saved;
     if (was_interrupted()) {
@@ -159,17 +149,15 @@ static int finish(long_render *work, int status) {
             info.mean_samples,
             request->checkpoint && saved == EXIT_DONE ? ". The same command resumes it" : "");
     } else if (work->options.seconds > 0 && !request->quiet) {
-        fprintf(stderr, "%.4g samples a pixel\n", info.mean_samples);
+        say("%.4g samples a pixel", info.mean_samples);
     }
     return EXIT_DONE;
 }
 
 static int expose(long_render *work) {
     const snell_film_info info = snell_film_describe(work->film);
-    struct sigaction before[2];
-    const struct sigaction noting = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};
-    (void)sigaction(SIGINT, &noting, &before[0]);
-    (void)sigaction(SIGTERM, &noting, &before[1]);
+    (void)signal(SIGINT, SIG_DFL); /* a script's background job starts with it ignored */
+    catch_endings(note_interruption);
     work->bar = start_bar(work->job->request,
                           work->options.seconds > 0 ? 0 : info.mean_samples / info.samples);
     work->saved_at = work->bar.start;
@@ -177,8 +165,7 @@ static int expose(long_render *work) {
     (void)draw_bar(&work->bar, 1);
     status = own_rank() && shares_pictures(work->job) ? status : finish(work, status);
     if (!was_interrupted()) {
-        (void)sigaction(SIGINT, &before[0], NULL);
-        (void)sigaction(SIGTERM, &before[1], NULL);
+        catch_endings(SIG_DFL);
     }
     return status;
 }

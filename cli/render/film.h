@@ -2,6 +2,7 @@
 #ifndef SNELL_CLI_RENDER_FILM_H
 #define SNELL_CLI_RENDER_FILM_H
 
+#include "../signals.h"
 #include "job.h"
 
 typedef struct progress_bar {
@@ -24,13 +25,13 @@ typedef struct long_render {
     snell_render_stats *stats; /* of this process's work */
     progress_bar bar;
     double saved_at;
+    bool is_unfinished; /* the same command would add to the picture */
 } long_render;
 
 /* Fills the picture. After an interruption that is the one so far, and the tally's late_status says
  * so. */
 int render_on_film(long_render *work);
 
-bool was_interrupted(void);
 bool is_out_of_time(const long_render *work);
 int create_film(const long_render *work, snell_film **film);
 void show_progress(long_render *work, double samples_done);

@@ -1,7 +1,8 @@
 /* Many files, to one folder. */
+#include "batch.h"
 #include "cluster.h"
 #include "file_list.h"
-#include "job.h"
+#include "worker.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -9,29 +10,12 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-typedef struct item {
-    char *file, *stem;
-    size_t place;      /* in the order given */
-    size_t key_length; /* of the part of the stem that must be its own */
-    bool clashes, repeats;
-} item;
-
-typedef struct batch {
-    item *items;
-    size_t count, capacity;
-    bool has_suffixes; /* layers and views add them to a stem, after a dot */
-    render_job job;
-    const char *folder;
-    int status; /* of the last file */
-} batch;
-
 static int add_file(void *context, const char *file) {
-    batch *work = context;
+    file_batch *work = context;
     if (work->count == work->capacity) {
-        item *grown = realloc(work->items, (2 * work->capacity + 16) * sizeof *grown);
+        batch_item *grown = realloc(work->items, (2 * work->capacity + 16) * sizeof *grown);
         if (!grown) {
             return complain(EXIT_FAILED, "there is not enough memory");
         }
@@ -39,34 +23,36 @@ static int add_file(void *context, const char *file) {
         work->capacity = 2 * work->capacity + 16;
     }
     char *stem = stem_of(file);
-    work->items[work->count] = (item){new_text("%s", file), stem, work->count,
-                                      .key_length = strcspn(stem, work->has_suffixes ? "." : "")};
+    work->items[work->count] =
+        (batch_item){new_text("%s", file), stem, work->count,
+                     .key_length = strcspn(stem, work->has_suffixes ? "." : "")};
     work->count++;
     return EXIT_DONE;
 }
 
 /* Some file systems ignore case. */
-static int compare_keys(const item *a, const item *b) {
+static int compare_keys(const batch_item *a, const batch_item *b) {
     const int order = strncasecmp(a->stem, b->stem,
                                   a->key_length < b->key_length ? a->key_length : b->key_length);
     return order ? order : (a->key_length > b->key_length) - (a->key_length < b->key_length);
 }
 
 static int compare_places(const void *first, const void *second) {
-    const size_t a = ((const item *)first)->place;
-    const size_t b = ((const item *)second)->place;
+    const size_t a = ((const batch_item *)first)->place;
+    const size_t b = ((const batch_item *)second)->place;
     return (a > b) - (a < b);
 }
 
 static int compare_items(const void *first, const void *second) {
     int order = compare_keys(first, second);
-    order = order ? order : strcmp(((const item *)first)->file, ((const item *)second)->file);
+    order = order ? order
+                  : strcmp(((const batch_item *)first)->file, ((const batch_item *)second)->file);
     return order ? order : compare_places(first, second);
 }
 
 /* Files that share a stem get a hash of their paths too. Unlike a number, that is the same in any
  * order and among any others, so that a later run can skip what this one finished. */
-static void tell_apart(batch *work) {
+static void tell_apart(file_batch *work) {
     qsort(work->items, work->count, sizeof *work->items, compare_items);
     for (size_t first = 0, end = 0; first < work->count; first = end) {
         bool clash = false;
@@ -93,7 +79,7 @@ static uint64_t hash_name(const char *name) {
     return hash;
 }
 
-static char *stem_in(const char *folder, const item *each) {
+static char *stem_in(const char *folder, const batch_item *each) {
     const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
     const uint64_t hash = hash_name(each->file);
     return each->clashes
@@ -115,42 +101,52 @@ static int make_folder(const char *folder) {
                  : EXIT_DONE;
 }
 
-/* In a process of its own, so that the others go on even if another project's reader crashes on
- * this file, or the system ends it for its memory. */
-static int render_apart(const render_job *job) {
-    const pid_t child = fork();
-    if (child == 0) {
-        _exit(render_file(job));
+static int render_in_worker(const render_job *job, FILE *report) {
+    (void)report;
+    return render_file(job);
+}
+
+static bool is_finished(const render_plan *plan) {
+    bool all = true;
+    for (size_t i = 0; all && i < plan->view_count; i++) {
+        all = outputs_are_finished(&plan->views[i]);
     }
-    int outcome = 0;
-    if (child < 0 || waitpid(child, &outcome, 0) < 0) {
-        return complain(EXIT_FAILED, "%s: cannot start on it: %s", job->file, strerror(errno));
-    }
-    return WIFEXITED(outcome) ? WEXITSTATUS(outcome)
-                              : complain(EXIT_FAILED, "%s: the work on it ended early: %s",
-                                         job->file, strsignal(WTERMSIG(outcome)));
+    return all;
 }
 
 /* Returns the number of failures. */
 static size_t render_item(void *context, size_t index) {
-    batch *work = context;
-    const item *each = &work->items[index];
+    file_batch *work = context;
+    const batch_item *each = &work->items[index];
+    const render_job job = job_of_item(work, each);
     if (each->repeats || work->status == EXIT_INTERRUPTED) {
         return 0;
     }
-    char *stem = stem_in(work->folder, each);
-    work->job.file = each->file;
-    work->job.stem = stem;
-    work->status = shares_pictures(&work->job) ? render_file(&work->job) : render_apart(&work->job);
-    free(stem);
+    if (!each->is_planned) {
+        return 1;
+    }
+    if (job.request->skips_existing && is_finished(&each->plan)) {
+        return 0;
+    }
+    if (each->clashes && !job.request->quiet) {
+        (void)complain(EXIT_DONE, "%s: another file has the same name, so its outputs are named %s",
+                       each->file, each->stem);
+    }
+    work->status = run_in_worker(render_in_worker, &job, NULL);
     return work->status != EXIT_DONE;
 }
 
-static int render_batch(batch *work) {
+static int render_batch(file_batch *work) {
     tell_apart(work);
+    for (size_t i = 0; i < work->count; i++) {
+        char *stem = stem_in(work->folder, &work->items[i]);
+        free(work->items[i].stem);
+        work->items[i].stem = stem;
+    }
     if (work->count == 1) {
-        (void)render_item(work, 0);
-        return work->status;
+        const render_job job = job_of_item(work, work->items);
+        return shares_pictures(&job) ? render_file(&job)
+                                     : run_in_worker(render_in_worker, &job, NULL);
     }
     if (work->job.request->checkpoint) {
         return complain(EXIT_WRONG_CALL,
@@ -160,8 +156,9 @@ static int render_batch(batch *work) {
     for (size_t i = 0; i < work->count; i++) {
         names = 31 * names + hash_name(work->items[i].file);
     }
-    const int status = agree(EXIT_DONE, &names, "list of files");
+    int status = agree(EXIT_DONE, &names, "list of files");
     work->job.is_one_of_many = true;
+    status = status == EXIT_DONE ? plan_batch(work) : status;
     const size_t failures = status == EXIT_DONE ? deal_out(work->count, render_item, work) : 0;
     return work->status == EXIT_INTERRUPTED ? EXIT_INTERRUPTED
            : failures ? complain(EXIT_FAILED, "%zu of %zu files failed", failures, work->count)
@@ -191,9 +188,9 @@ static int check_call(const render_job *job, const char *folder) {
 int render_files(render_job job) {
     const render_request *request = job.request;
     const char *folder = request->output ? request->output : "";
-    batch work = {.has_suffixes = request->settings.layers || wants_all_views(request),
-                  .job = job,
-                  .folder = folder};
+    file_batch work = {.has_suffixes = request->settings.layers || wants_all_views(request),
+                       .job = job,
+                       .folder = folder};
     int status = check_call(&job, folder);
     for (int i = 0; status == EXIT_DONE && i < request->file_count; i++) {
         status = add_file(&work, request->files[i]);
@@ -208,6 +205,7 @@ int render_files(render_job job) {
     for (size_t i = 0; i < work.count; i++) {
         free(work.items[i].file);
         free(work.items[i].stem);
+        free_plan(&work.items[i].plan);
     }
     free(work.items);
     return status;

@@ -9,7 +9,7 @@ const char render_help[] =
     "scene (.json, .nff). Whatever the file and the flags leave open is chosen: a view that fills\n"
     "the frame, and lights that show the shape.\n"
     "\n"
-    "Picture\n"
+    "Model\n" FOLDER_HELP "Picture\n"
     "  -o, --output FILE    .png or .jpg, or linear .exr or .pfm (default: FILE's name with .png)\n"
     "  --size WxH           in pixels (default: the file's, or 1280x960)\n"
     "  --samples N          rays a pixel; 1 goes through its centre (default: 4)\n"
@@ -59,7 +59,7 @@ const char render_help[] =
     "  -o FOLDER            gets a picture for each, and is made if need be\n"
     "  --list FILE          reads the files' names, one a line; - for standard input\n"
     "  --format NAME        png, jpg, exr or pfm, for pictures that Snell names (default: png)\n"
-    "  --skip-existing      passes over pictures that are there already\n"
+    "  --skip-existing      passes over pictures that are finished\n"
     "Speed (the picture stays the same, bit for bit)\n" STRUCTURE_HELP BUILD_HELP
     "Device (a GPU's picture differs a little)\n"
     "  --device NAME        cpu, gpu, or one that `snell devices` lists (default: cpu)\n"

@@ -3,6 +3,7 @@
 #ifndef SNELL_CLI_RENDER_JOB_H
 #define SNELL_CLI_RENDER_JOB_H
 
+#include "../claims.h"
 #include "request.h"
 
 typedef enum render_phase { LOAD, BUILD, VIEW, RENDER, WRITE, PHASE_COUNT } render_phase;
@@ -19,11 +20,15 @@ typedef struct render_tally {
     uint64_t *samples_by_rank; /* NULL without --mpi */
 } render_tally;
 
+typedef struct render_plan render_plan;
+
 /* One file, whose picture goes to `stem` + `extension`. */
 typedef struct render_job {
     const render_request *request;
     const snell_world *cameras; /* those of --cameras, or NULL */
     const char *file, *stem, *extension;
+    const char *given_name;  /* of the picture, if the user gave one */
+    const render_plan *plan; /* of one of many files; NULL: render_file makes its own */
     bool is_one_of_many;
     render_tally *tally;
 } render_job;
@@ -35,9 +40,6 @@ int render_file(const render_job *job);
 
 /* Renders to a folder, and goes on past a file that fails. */
 int render_files(render_job job);
-
-/* Like sprintf, into memory that the caller frees. If there is none, it says so and exits. */
-__attribute__((format(printf, 1, 2))) char *new_text(const char *format, ...);
 
 /* A file's name without its folder and extension. The caller frees it. */
 char *stem_of(const char *file);
@@ -64,27 +66,58 @@ char *view_stem(const char *stem, const render_views *views, size_t index);
 
 /* ---- Outputs ---- */
 
-/* The layers in their order, and then the table of ids and the picture, which is written last. */
+/* The layers in their order, and then the table of ids and the picture, which is written last. The
+ * note lies beside a picture only while that is unfinished. */
 enum {
     LAYER_OUTPUTS = SNELL_LAYER_COST + 1,
     TABLE_OUTPUT = LAYER_OUTPUTS,
     PICTURE_OUTPUT,
-    OUTPUTS
+    OUTPUTS,
+    UNFINISHED_NOTE = OUTPUTS
 };
 
+/* The files of one view. */
 typedef struct render_outputs {
-    char *paths[OUTPUTS]; /* NULL: not written */
+    char *stem;
+    char *paths[OUTPUTS + 1];   /* NULL: not written */
+    char *notices[OUTPUTS + 1]; /* why a path is not the usual one, or NULL */
     bool layers_in_picture;
 } render_outputs;
 
-render_outputs name_outputs(const render_job *job, const char *stem, uint32_t layers);
-void free_outputs(render_outputs *outputs);
-bool outputs_exist(const render_outputs *outputs);
-int check_outputs(const render_job *job, const render_outputs *outputs);
+bool outputs_are_finished(const render_outputs *outputs);
+
+/* Whether they can be written. Until the names are final, a file that has a chosen name is passed
+ * over, since it may prove to be a texture. */
+int check_outputs(const render_job *job, const render_outputs *outputs, bool names_are_final);
 
 /* `picture` may be NULL. */
 int write_outputs(const render_job *job, const render_outputs *outputs, const snell_world *world,
-                  const snell_picture *picture, const snell_layers *layers);
+                  const snell_picture *picture, const snell_layers *layers, bool is_unfinished);
+
+/* ---- Plans ---- */
+
+/* All that one file makes. A plan must be freed even after a failure. */
+struct render_plan {
+    uint32_t layers;
+    size_t view_count;
+    render_outputs *views;
+};
+
+/* Finds the layers, and each view's stem. Without a world, it goes by the flags alone. */
+int outline_plan(const render_job *job, const snell_world *world, render_plan *plan);
+void add_view(render_plan *plan, const char *stem);
+
+/* The files of a run that belong to no one model. */
+void claim_shared_inputs(const render_job *job, claims *files);
+int claim_shared_outputs(const render_request *request, claims *files);
+
+/* Claims a path for each output of an outlined plan. */
+int name_outputs(const render_job *job, claims *files, render_plan *plan);
+
+/* All the steps above, for a run of one file. `world` may be NULL. */
+int plan_lone_file(const render_job *job, const snell_world *world, render_plan *plan);
+
+void free_plan(render_plan *plan);
 
 /* ---- Statistics ---- */
 

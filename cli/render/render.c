@@ -2,33 +2,13 @@
 #include "cluster.h"
 #include "job.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-char *new_text(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
-    char *text = must_have(malloc(size));
-    va_start(arguments, format);
-    (void)vsnprintf(text, size, format, arguments);
-    va_end(arguments);
-    return text;
-}
-
-/* From the last dot of the file's own name on; "" if that has none. */
-static const char *extension_of(const char *path) {
-    const char *dot = strrchr(path, '.');
-    return dot && !strchr(dot, '/') ? dot : path + strlen(path);
-}
-
 char *stem_of(const char *file) {
-    const char *name = strrchr(file, '/') ? strrchr(file, '/') + 1 : file;
+    const char *name = file_name(file);
     return new_text("%.*s", (int)(extension_of(name) - name), name);
 }
 
@@ -67,6 +47,7 @@ static int render_alone(render_job job) {
                         "-o %s says the format; --format is for a folder, which ends in /", output);
     }
     job.file = job.request->files[0];
+    job.given_name = output;
     job.extension = output ? extension_of(output) : job.extension;
     char *stem =
         output ? new_text("%.*s", (int)(job.extension - output), output) : stem_of(job.file);
@@ -105,10 +86,9 @@ static int run_request(const render_request *request, render_tally *tally) {
         return report_failure(NULL);
     }
     snell_world *cameras = NULL;
+    const snell_load_options options = load_options(SNELL_LOAD_NO_IMAGES);
     if (request->cameras_file &&
-        snell_world_load(request->cameras_file,
-                         &(snell_load_options){.flags = SNELL_LOAD_NO_IMAGES},
-                         &cameras) != SNELL_OK) {
+        snell_world_load(request->cameras_file, &options, &cameras) != SNELL_OK) {
         return report_failure(NULL);
     }
     char *extension = new_text(".%s", request->format ? request->format : "png");

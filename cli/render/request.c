@@ -93,6 +93,7 @@ static const struct option flags[] = {
     {"quiet", no_argument, NULL, 'q'},
     {"help", no_argument, NULL, 'h'},
     BUILD_FLAGS,
+    FOLDER_FLAG,
     {0}};
 
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})

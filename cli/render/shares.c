@@ -62,12 +62,12 @@ static void do_share(const worker *self, share *own, size_t tile_bytes) {
 
 static void *work_on_shares(void *context) {
     worker *self = context;
-    const unsigned threads = self->work->options.threads;
-    const size_t tile_bytes = snell_film_describe(self->film).tile_bytes;
+    const snell_film_info info = snell_film_describe(self->film);
+    const size_t tile_bytes = info.tile_bytes;
     const size_t room = share_size(self->film, MOST_TILES);
     share *own = must_have(calloc(1, room));
     do {
-        own->threads = threads ? threads : (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+        own->threads = info.threads;
         send_bytes(0, TO_COORDINATOR, own, sizeof *own + own->count * tile_bytes);
         while (poll_bytes(TO_WORKER, own, room) == ANY_RANK && !was_interrupted()) {
         }

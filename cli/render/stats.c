@@ -76,7 +76,7 @@ int write_stats(const char *path, const render_tally *tally) {
     size_t size = 0;
     FILE *stream = must_have(open_memstream(&text, &size));
     print_stats(stream, tally);
-    (void)fclose(stream);
+    close_memory_stream(stream);
     const snell_status status = snell_write_file(path, text, size);
     free(text);
     return status == SNELL_OK ? EXIT_DONE : report_failure(NULL);

@@ -114,3 +114,20 @@ def test_a_closed_standard_output_is_a_failure(words: str) -> None:
 def test_the_example_is_whole_or_absent() -> None:
     assert "cannot write it" in snell("example", "folder", preexec_fn=fill_disk, status=1).stderr
     assert not list(Path("folder").iterdir())
+
+
+@pytest.mark.parametrize(
+    "name", ["a.png", "a.normal.npy", "stats.json", "a.film", "hits.npy", "example"]
+)
+def test_each_file_and_its_folder_are_flushed_around_the_rename(name: str) -> None:
+    environment = os.environ | {"LD_PRELOAD": os.environ["SNELL_FLUSH_LOG"]}
+    environment["ASAN_OPTIONS"] = "verify_asan_link_order=0"
+    words = WRITERS.get(name, "example .").split()
+    if name == "example":
+        Path("scene.json").unlink()
+    calls = [line.split() for line in snell(*words, env=environment).stdout.splitlines()]
+    renames = [i for i, call in enumerate(calls) if call[0] == "rename"]
+    assert renames
+    for i in renames:
+        assert calls[i - 1] == ["fsync", *calls[i][1:]]
+        assert calls[i + 1][:2] == ["fsync", str(Path().stat().st_ino)]

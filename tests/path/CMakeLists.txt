@@ -3,5 +3,5 @@ foreach(name furnace closed_forms samplers film)
 endforeach()
 target_compile_options(test_path_samplers PRIVATE -Wno-psabi)
 
-snell_add_python_test(long_renders numpy test_long_renders.py)
+snell_add_python_test(long_renders numpy test_long_renders.py test_interruptions.py)
 snell_add_python_test(clusters numpy test_clusters.py)

@@ -90,3 +90,36 @@ def test_files_are_dealt_out(tmp_path: Path) -> None:
     assert sum(json.loads(output)["samples_by_rank"]) == 5 * 8 * 8 * 4
     assert len({path.read_bytes() for path in tmp_path.glob("[a-e].png")}) == 1
     assert len(list(tmp_path.glob("*.png"))) == 5
+
+
+def test_no_rank_replaces_a_texture_that_another_reads(tmp_path: Path) -> None:
+    snell(*PATHS, "--samples", 1, "-o", tmp_path / "texture.png")
+    texture = (tmp_path / "texture.png").read_bytes()
+    for name, other in zip("abc", "bca", strict=True):
+        (tmp_path / f"{name}.png").write_bytes(texture)
+        (tmp_path / f"{name}.json").write_text(json.dumps({"sky": f"{other}.png"}))
+    files = sorted(tmp_path.glob("*.json"))
+    _, notices = run(*ranks(2, "render", *files, "--size", "8x8", "-o", tmp_path))
+    assert len(notices) == 3
+    (complaint,) = run(*ranks(2, "render", files[0], "-o", tmp_path / "b.png"), fails=True)[1]
+    assert "would overwrite an input" in complaint
+    for name in "abc":
+        assert (tmp_path / f"{name}.png").read_bytes() == texture
+        assert (tmp_path / f"{name}.snell.png").exists()
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [{"PMI_SIZE": "4", "PMI_RANK": "0"}, {"MPI_LOCALNRANKS": "2"}, {"SLURM_NTASKS": "2"}],
+    ids=str,
+)
+def test_another_launcher_is_refused(tmp_path: Path, variables: dict[str, str]) -> None:
+    settings = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self", "LSAN_OPTIONS": "detect_leaks=0"}
+    settings["OMPI_MCA_ess_singleton_isolated"] = "1"
+    words = [*PATHS, "--samples", 1, "--mpi", "-o", tmp_path / "a.png"]
+    errors = snell(*words, env=os.environ | settings | variables, status=1).stderr
+    if "needs Open MPI" in errors:
+        lack("Open MPI")
+    assert f"{next(iter(variables))} is " in errors
+    assert not (tmp_path / "a.png").exists()
+    snell(*words, env=os.environ | settings | {"PMI_SIZE": "1", "PMI_RANK": "0"})

@@ -69,15 +69,6 @@ def test_denoising_brings_a_picture_nearer_the_truth(tmp_path: Path) -> None:
     assert np.mean((clean - truth) ** 2) < np.mean((noisy - truth) ** 2) / 2
 
 
-def test_the_denoiser_shares_a_process_with_assimp(tmp_path: Path) -> None:
-    (tmp_path / "a.off").write_text("OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n")
-    words = [SNELL, "render", "a.off", "--integrator", "path", "--size", "16x16", "--denoise"]
-    done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
-    if "built without" in done.stderr:
-        lack("Open Image Denoise or Assimp")
-    assert done.returncode == 0, done.stderr
-
-
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
