@@ -179,5 +179,5 @@ void need_openexr(void) {
 void need_assimp(void) {
     snell_world *world = NULL;
     save_text("probe.dae", "not a model");
-    need(snell_world_load("probe.off", NULL, &world));
+    need(snell_world_load("probe.dae", NULL, &world));
 }
