@@ -6,7 +6,7 @@ const snl_format *snl_find_format(const char *path) {
         {".obj", snl_read_obj, false, false},         {".gltf", snl_read_gltf, false, false},
         {".glb", snl_read_gltf, false, false},        {".fbx", snl_read_with_assimp, false, false},
         {".dae", snl_read_with_assimp, false, false}, {".3mf", snl_read_with_assimp, false, true},
-        {".3ds", snl_read_with_assimp, false, false}, {".off", snl_read_with_assimp, false, false},
+        {".3ds", snl_read_with_assimp, false, false}, {".off", snl_read_off, false, false},
         {".nff", snl_read_nff, true, false},          {".json", snl_read_scene_file, true, false}};
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
         if (snl_has_extension(path, formats[i].extension)) {

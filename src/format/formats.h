@@ -4,6 +4,8 @@
 
 #include "format/model.h"
 
+snell_status snl_read_off(const snl_file *file, snl_model *model);
+
 typedef struct snl_format {
     const char *extension;
     snell_status (*read)(const snl_file *file, snl_model *model);

@@ -36,6 +36,9 @@ static float ior_for_reflectance(double reflectance) {
 
 /* Some programs write Tr 1 for an opaque surface, so that alone hides nothing. */
 static float find_transparency(const statement *stated) {
+    if (stated->dissolve == 0 && stated->mapped.maps[SNELL_MAP_OPACITY].image) {
+        return 0; /* the map was meant to replace the zero */
+    }
     if (stated->dissolve >= 0) {
         return clamp_to_unit(1 - stated->dissolve);
     }
@@ -98,8 +101,8 @@ static void make_opaque(const statement *stated, snell_material *material) {
     material->roughness = find_roughness(stated, mirrors);
 }
 
-static snell_status add_material(const statement *stated, snell_world *world, json_t *ids) {
-    if (!stated->name.begin) {
+static snell_status add_material(const statement *stated, snl_model *model, json_t *ids) {
+    if (!stated->name.begin || model->material) {
         return SNELL_OK;
     }
     snell_material material = stated->mapped;
@@ -108,7 +111,8 @@ static snell_status add_material(const statement *stated, snell_world *world, js
     rgb_to_floats(only_mapped ? rgb_grey(1) : stated->emission, material.emission);
     (is_glass(stated) ? make_glass : make_opaque)(stated, &material);
     uint32_t id = 0;
-    SNL_REQUIRE(snl_add_material(world, &material, stated->name.begin, stated->name.length, &id));
+    SNL_REQUIRE(
+        snl_add_material(model->world, &material, stated->name.begin, stated->name.length, &id));
     if (json_object_setn_new_nocheck(ids, stated->name.begin, stated->name.length,
                                      json_integer(id)) != 0) {
         return SNL_REFUSE_MEMORY();
@@ -116,13 +120,13 @@ static snell_status add_material(const statement *stated, snell_world *world, js
     return SNELL_OK;
 }
 
-static snell_status take_amount(snl_text *text, double *amount) {
-    SNL_REQUIRE(snl_take_number(text, amount));
-    if (!(fabs(*amount) <= 1e29)) {
-        return SNL_REFUSE_TEXT(text, "%g is out of range", *amount);
+static bool take_amount(snl_text *text, double *amount) {
+    double number = 0;
+    if (!snl_accept_number(text, &number) || !(fabs(number) <= 1e29)) {
+        return false;
     }
-    *amount = greater(*amount, 0);
-    return SNELL_OK;
+    *amount = greater(number, 0);
+    return true;
 }
 
 /* Takes the next word if it is the option. */
@@ -134,22 +138,21 @@ static bool take_option(snl_text *text, const char *option) {
 }
 
 /* One number is a grey. */
-static snell_status take_color(snl_text *text, snell_world *world, rgb *color) {
-    if (take_option(text, "spectral") || take_option(text, "xyz")) {
-        snl_warn(world, "%s: spectral and XYZ colours are ignored", text->file->path);
-        return SNELL_OK;
-    }
+static bool take_color(snl_text *text, rgb *color) {
     double levels[3];
-    SNL_REQUIRE(take_amount(text, &levels[0]));
+    if (!take_amount(text, &levels[0])) {
+        return false;
+    }
     levels[1] = levels[2] = levels[0];
-    if (snl_line_has_more(text)) {
-        SNL_REQUIRE(take_amount(text, &levels[1]));
-        SNL_REQUIRE(take_amount(text, &levels[2]));
+    if (snl_line_has_more(text) &&
+        !(take_amount(text, &levels[1]) && take_amount(text, &levels[2]))) {
+        return false;
     }
     *color = (rgb){(float)levels[0], (float)levels[1], (float)levels[2]};
-    return SNELL_OK;
+    return true;
 }
 
+/* One value that cannot be read leaves the rest of its material, and the model, as they are. */
 static snell_status read_field(snl_text *text, snl_word key, snl_model *model, statement *stated) {
     const struct {
         const char *key;
@@ -161,12 +164,22 @@ static snell_status read_field(snl_text *text, snl_word key, snl_model *model, s
                   {"d", NULL, &stated->dissolve},  {"tr", NULL, &stated->transparency},
                   {"illum", NULL, &stated->model}, {"pr", NULL, &stated->roughness},
                   {"pm", NULL, &stated->metallic}};
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
-        if (snl_word_is(key, fields[i].key)) {
-            (void)take_option(text, "-halo");
-            return fields[i].color ? take_color(text, model->world, fields[i].color)
-                                   : take_amount(text, fields[i].amount);
+    for (size_t i = 0; stated->name.begin && !model->material && i < sizeof fields / sizeof *fields;
+         i++) {
+        if (!snl_word_is(key, fields[i].key)) {
+            continue;
         }
+        (void)take_option(text, "-halo");
+        snl_text start = *text;
+        if (!(fields[i].color ? take_color(text, fields[i].color)
+                              : take_amount(text, fields[i].amount))) {
+            const snl_word value = snl_take_rest(&start);
+            snl_warn(
+                model->world, "%s: material \"%.*s\": \"%.*s %.*s\" is ignored, since it is not %s",
+                text->file->path, SNL_WORD_ARGUMENTS(stated->name), SNL_WORD_ARGUMENTS(key),
+                SNL_WORD_ARGUMENTS(value), fields[i].color ? "an RGB colour" : "a usable number");
+        }
+        return SNELL_OK;
     }
     stated->textured = stated->textured || snl_word_is(key, "map_kd");
     return snl_read_mtl_map(text, key, model, &stated->mapped);
@@ -176,16 +189,17 @@ snell_status snl_read_mtl(const snl_file *file, snl_model *model, json_t *ids) {
     snl_text text;
     SNL_REQUIRE(snl_open_text(file, true, &text));
     SNL_REQUIRE(snl_check_is_text(&text));
+    text.has_decimal_commas = true; /* no value of a material runs into thousands */
     statement stated = {0};
     for (; snl_text_has_more(&text); snl_next_line(&text)) {
         snl_word key;
         SNL_REQUIRE(snl_take_keyword(&text, &key));
         if (snl_word_is(key, "newmtl")) {
-            SNL_REQUIRE(add_material(&stated, model->world, ids));
+            SNL_REQUIRE(add_material(&stated, model, ids));
             stated = blank_statement(snl_take_rest(&text));
         } else {
             SNL_REQUIRE(read_field(&text, key, model, &stated));
         }
     }
-    return add_material(&stated, model->world, ids);
+    return add_material(&stated, model, ids);
 }

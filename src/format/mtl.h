@@ -5,7 +5,8 @@
 #include "format/model.h"
 #include "format/text.h"
 
-/* Adds each material to the world, and its id to `ids` under its name. */
+/* Adds each material to the world, and its id to `ids` under its name. If the model's materials are
+ * replaced, it only lists their textures among the world's inputs. */
 snell_status snl_read_mtl(const snl_file *file, snl_model *model, json_t *ids);
 
 /* Reads the rest of a line that begins with a keyword such as map_Kd into the material's maps. It

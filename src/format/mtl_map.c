@@ -1,6 +1,5 @@
 /* The texture statements of a material file. */
 #include "format/mtl.h"
-#include "format/number.h"
 
 #include <stdlib.h>
 
@@ -14,12 +13,13 @@ typedef struct map_options {
 static void take_numbers(snl_text *text, double *numbers, int most) {
     for (int i = 0; i < most && snl_line_has_more(text); i++) {
         double number = 0;
-        const char *end = snl_parse_double(text->at, &number);
-        if (!end || (*end != ' ' && *end != '\t') || !(fabs(number) < 1e18)) {
+        snl_text ahead = *text;
+        if (!snl_accept_number(&ahead, &number) || !snl_line_has_more(&ahead) ||
+            !(fabs(number) < 1e18)) {
             return;
         }
         numbers[i] = number;
-        text->at = end;
+        *text = ahead;
     }
 }
 
@@ -128,17 +128,25 @@ static snell_status adapt_image(snl_model *model, snell_map map, snell_texture *
                : SNL_REFUSE_MEMORY();
 }
 
+static snl_word take_file_name(snl_text *text, map_options *options) {
+    *options = (map_options){{1, 1, 1}, .bump = 1, .channel = -1};
+    while (take_map_option(text, options)) {
+    }
+    return snl_unquote(snl_take_rest(text));
+}
+
+/* A texture that is not used is still listed, so that no output replaces it. */
+static snell_status note_map(const snl_text *text, snl_word name, snl_model *model) {
+    return name.length ? snl_note_named_file(model, text->file->path, name.begin, name.length)
+                       : SNELL_OK;
+}
+
 static snell_status read_map(snl_text *text, snell_map map, snl_model *model,
                              snell_material *material) {
-    map_options options = {{1, 1, 1}, .bump = 1, .channel = -1};
-    while (take_map_option(text, &options)) {
-    }
-    snl_word name = snl_take_rest(text);
-    if (name.length > 2 && name.begin[0] == '"' && name.begin[name.length - 1] == '"') {
-        name = (snl_word){name.begin + 1, name.length - 2};
-    }
-    if (!name.length || (map == SNELL_MAP_NORMAL && options.bump == 0)) {
-        return SNELL_OK;
+    map_options options;
+    const snl_word name = take_file_name(text, &options);
+    if (!name.length || model->material || (map == SNELL_MAP_NORMAL && options.bump == 0)) {
+        return note_map(text, name, model);
     }
     /* The file's v runs the other way. */
     const snell_wrap wrap = options.clamps ? SNELL_WRAP_CLAMP : SNELL_WRAP_REPEAT;
@@ -171,11 +179,15 @@ snell_status snl_read_mtl_map(snl_text *text, snl_word keyword, snl_model *model
             return read_map(text, maps[i].map, model, material);
         }
     }
+    static const char *const other_maps[] = {"disp", "decal", "refl", NULL};
+    const bool is_map = keyword.length > 4 && snl_word_is((snl_word){keyword.begin, 4}, "map_");
     /* map_Ka nearly always repeats map_Kd. */
-    if (model->wants_images && keyword.length > 4 &&
-        snl_word_is((snl_word){keyword.begin, 4}, "map_") && !snl_word_is(keyword, "map_ka")) {
+    if (is_map && model->wants_images && !model->material && !snl_word_is(keyword, "map_ka")) {
         snl_warn(model->world, "%s: %.*s is ignored", text->file->path,
                  SNL_WORD_ARGUMENTS(keyword));
     }
-    return SNELL_OK;
+    map_options ignored;
+    return is_map || is_among(keyword, other_maps)
+               ? note_map(text, take_file_name(text, &ignored), model)
+               : SNELL_OK;
 }

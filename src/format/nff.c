@@ -199,6 +199,7 @@ snell_status snl_read_nff(const snl_file *file, snl_model *model) {
     while (snl_text_has_more(&nff.text)) {
         SNL_REQUIRE(read_entity(&nff));
     }
+    SNL_REQUIRE(snl_check_commas(&nff.text));
     share_light(&nff);
     SNL_REQUIRE(snell_world_set_sky(model->world, &nff.sky));
     if (model->mesh.triangles.count) {

@@ -36,7 +36,7 @@ static double round_long_number(const char *begin, const char *end, int64_t expo
     size_t count = 0;
     bool lost = false;
     for (const char *letter = begin; letter < end; letter++) {
-        if (*letter == '.' || (count == 0 && *letter == '0')) {
+        if (!is_digit(*letter) || (count == 0 && *letter == '0')) {
             continue;
         }
         if (count < DECIDING_DIGITS) {
@@ -71,13 +71,13 @@ static const char *take_digits(const char *text, uint64_t *digits) {
     return text;
 }
 
-static const char *parse_unsigned(const char *text, double *value) {
+static const char *parse_unsigned(const char *text, char separator, double *value) {
     static const double powers[EXACT_POWERS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                                     1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                                     1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
     uint64_t digits = 0;
     const char *point = take_digits(text, &digits);
-    const char *end = *point == '.' ? take_digits(point + 1, &digits) : point;
+    const char *end = *point == separator ? take_digits(point + 1, &digits) : point;
     int64_t decimals = end > point ? end - point - 1 : 0;
     int64_t count = point - text + decimals;
     if (count == 0 || (*end == '#' && end - text == 2 && strncmp(text, "1.#", 3) == 0 && end[1] &&
@@ -85,7 +85,8 @@ static const char *parse_unsigned(const char *text, double *value) {
         return parse_special(text, value);
     }
     int64_t exponent = 0;
-    const char *after = *end == 'e' || *end == 'E' ? snl_parse_integer(end + 1, &exponent) : end;
+    const bool has_exponent = *end == 'e' || *end == 'E' || *end == 'd' || *end == 'D';
+    const char *after = has_exponent ? snl_parse_integer(end + 1, &exponent) : end;
     exponent -= decimals;
     if (count <= 19 && digits <= (uint64_t)1 << 53 && llabs(exponent) <= EXACT_POWERS) {
         /* Both operands are exact, so the one rounding is the right one (Clinger, 1990). */
@@ -97,9 +98,9 @@ static const char *parse_unsigned(const char *text, double *value) {
     return after;
 }
 
-const char *snl_parse_double(const char *text, double *value) {
+const char *snl_parse_double(const char *text, char point, double *value) {
     bool negative = *text == '-';
-    const char *end = parse_unsigned(text + (negative || *text == '+'), value);
+    const char *end = parse_unsigned(text + (negative || *text == '+'), point, value);
     if (end && negative) {
         *value = -*value;
     }

@@ -5,8 +5,9 @@
 
 #include <stdint.h>
 
-/* Also reads inf, infinity and nan, and Windows' 1.#INF, 1.#IND and 1.#QNAN. */
-const char *snl_parse_double(const char *text, double *value);
+/* Also reads Fortran's exponents, as in 1.5D+00; inf, infinity and nan; and Windows' 1.#INF, 1.#IND
+ * and 1.#QNAN. `point` is the decimal separator. */
+const char *snl_parse_double(const char *text, char point, double *value);
 
 /* A size of 10^18 or more comes back as some other such size. */
 const char *snl_parse_integer(const char *text, int64_t *value);

@@ -1,8 +1,8 @@
 /* Wavefront OBJ: its polygons, normals, texture coordinates, groups, vertex colours and materials.
  */
 #include "format/model.h"
-#include "format/mtl.h"
 #include "format/number.h"
+#include "format/obj_materials.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,23 +14,14 @@ typedef struct reach {
     const char *at;
 } reach;
 
-/* A material file may come after its names are used, so they too are looked up at the end. */
-typedef struct material_run {
-    snl_word name;
-    size_t first_triangle;
-} material_run;
-
 typedef struct reader {
     snl_text text;
     snl_model *model;
-    reach vertex_reach, normal_reach;
-    SNL_LIST(material_run) runs;
-    json_t *material_ids;   /* by name */
-    json_t *libraries;      /* the set of paths that were tried */
-    json_t *object_ids;     /* by name */
-    snl_word object, group; /* the names in force */
-    bool renamed;           /* since the last face */
-    bool lacks_library;
+    reach vertex_reach;
+    snl_obj_materials materials;
+    json_t *object_ids;      /* by name */
+    snl_bytes object, group; /* the names in force */
+    bool renamed;            /* since the last face */
 } reader;
 
 typedef struct corner {
@@ -86,19 +77,9 @@ static snell_status read_uv(reader *obj) {
 }
 
 /* Indices count from 1, or back from the last of the `count` that were read so far. */
-static snell_status resolve(reader *obj, int64_t stated, size_t count, reach *highest,
-                            uint32_t *index) {
-    int64_t resolved = stated < 0 ? (int64_t)count + stated : stated - 1;
-    if (resolved < 0 || resolved >= SNELL_NONE) {
-        return SNL_REFUSE_TEXT(&obj->text,
-                               "the index %lld points outside the %zu so far, counted from 1",
-                               (long long)stated, count);
-    }
-    if (resolved >= highest->index) {
-        *highest = (reach){resolved + 1, obj->text.at};
-    }
-    *index = (uint32_t)resolved;
-    return SNELL_OK;
+static uint32_t resolve(int64_t stated, size_t count) {
+    const int64_t index = stated < 0 ? (int64_t)count + stated : stated - 1;
+    return index >= 0 && index < SNELL_NONE ? (uint32_t)index : SNELL_NONE;
 }
 
 /* v, v/vt, v//vn or v/vt/vn. */
@@ -114,35 +95,29 @@ static snell_status take_corner(reader *obj, corner *taken) {
     }
     obj->text.at = at;
     const snl_mesh *mesh = &obj->model->mesh;
-    taken->normal = taken->uv = SNELL_NONE;
-    if (indices[1] && obj->model->wants_images) {
-        /* Files often name coordinates that they lack, and those are then just not there. */
-        const int64_t uv =
-            indices[1] < 0 ? (int64_t)mesh->uvs[0].count + indices[1] : indices[1] - 1;
-        taken->uv = uv >= 0 && uv < SNELL_NONE ? (uint32_t)uv : SNELL_NONE;
+    /* Files often name normals and texture coordinates that they lack, so those are not checked. */
+    *taken = (corner){
+        resolve(indices[0], mesh->positions.count), resolve(indices[2], mesh->normals.count),
+        obj->model->wants_images ? resolve(indices[1], mesh->uvs[0].count) : SNELL_NONE};
+    if (taken->vertex == SNELL_NONE) {
+        return SNL_REFUSE_TEXT(&obj->text,
+                               "the index %lld points outside the %zu so far, counted from 1",
+                               (long long)indices[0], mesh->positions.count);
     }
-    if (indices[2]) {
-        SNL_REQUIRE(
-            resolve(obj, indices[2], mesh->normals.count, &obj->normal_reach, &taken->normal));
-    }
-    return resolve(obj, indices[0], mesh->positions.count, &obj->vertex_reach, &taken->vertex);
-}
-
-static snell_status pad_triples(snl_triples *list, size_t count) {
-    while (list->count < count) {
-        SNL_REQUIRE(SNL_APPEND(*list, (snl_triple){{SNELL_NONE, SNELL_NONE, SNELL_NONE}}));
+    if (taken->vertex >= obj->vertex_reach.index) {
+        obj->vertex_reach = (reach){(int64_t)taken->vertex + 1, at};
     }
     return SNELL_OK;
 }
 
 static snell_status add_triangle(snl_mesh *mesh, corner a, corner b, corner c) {
     if (a.normal != SNELL_NONE && b.normal != SNELL_NONE && c.normal != SNELL_NONE) {
-        SNL_REQUIRE(pad_triples(&mesh->normal_triangles, mesh->triangles.count));
+        SNL_REQUIRE(snl_pad_triples(&mesh->normal_triangles, mesh->triangles.count));
         SNL_REQUIRE(
             SNL_APPEND(mesh->normal_triangles, (snl_triple){{a.normal, b.normal, c.normal}}));
     }
     if (a.uv != SNELL_NONE) {
-        SNL_REQUIRE(pad_triples(&mesh->uv_triangles, mesh->triangles.count));
+        SNL_REQUIRE(snl_pad_triples(&mesh->uv_triangles, mesh->triangles.count));
         SNL_REQUIRE(SNL_APPEND(mesh->uv_triangles, (snl_triple){{a.uv, b.uv, c.uv}}));
     }
     return SNL_APPEND(mesh->triangles, (snl_triple){{a.vertex, b.vertex, c.vertex}});
@@ -151,7 +126,8 @@ static snell_status add_triangle(snl_mesh *mesh, corner a, corner b, corner c) {
 /* Faces belong to their "o", or if the file has given none to their "g". */
 static snell_status start_group(reader *obj) {
     snl_model *model = obj->model;
-    snl_word name = obj->object.length ? obj->object : obj->group;
+    const snl_bytes *text = obj->object.count ? &obj->object : &obj->group;
+    const snl_word name = {text->count ? text->items : "", text->count};
     const json_t *known = json_object_getn(obj->object_ids, name.begin, name.length);
     size_t id = known ? (size_t)json_integer_value(known) : model->group_names.count;
     if (!known) {
@@ -192,52 +168,11 @@ static snell_status read_face(reader *obj) {
     return model_end_face(obj->model, first_triangle);
 }
 
-/* SNELL_IO_FAILED means only that there is no such file to read. */
-static snell_status try_library(reader *obj, snl_word name) {
-    if (name.length > 2 && name.begin[0] == '"' && name.begin[name.length - 1] == '"') {
-        name = (snl_word){name.begin + 1, name.length - 2};
-    }
-    SNL_REQUIRE(snl_check_is_local(name.begin, name.length));
-    char *path = snl_path_beside(obj->text.file->path, name.begin, name.length);
-    snell_status status = path ? SNELL_OK : SNL_REFUSE_MEMORY();
-    if (path && !json_object_get(obj->libraries, path)) {
-        snl_file file;
-        status = snl_read_file(path, &file);
-        if (status == SNELL_OK) {
-            status = json_object_set_new_nocheck(obj->libraries, path, json_true()) == 0
-                         ? snl_read_mtl(&file, obj->model, obj->material_ids)
-                         : SNL_REFUSE_MEMORY();
-        }
-        snl_close_file(&file);
-    }
-    free(path);
-    return status;
-}
-
-static snell_status warn_if_unread(reader *obj, snell_status status) {
-    if (status != SNELL_IO_FAILED) {
-        return status;
-    }
-    obj->lacks_library = true;
-    snl_warn(obj->model->world, "%s; its materials are drawn grey", snell_render_last_error());
-    return SNELL_OK;
-}
-
-/* The line is one name, which may hold spaces, or several that each end in .mtl. */
-static snell_status read_libraries(reader *obj) {
-    snl_word rest = snl_take_rest(&obj->text);
-    const char *end = rest.begin + rest.length;
-    for (const char *at = rest.begin; at < end; at++) {
-        snl_word name = {rest.begin, (size_t)(at + 1 - rest.begin)};
-        bool complete = name.length > 4 && snl_word_is((snl_word){at - 3, 4}, ".mtl") &&
-                        (at[1] == ' ' || at[1] == '\t');
-        if (complete || at + 1 == end) {
-            SNL_REQUIRE_AT(warn_if_unread(obj, try_library(obj, name)), "%s", obj->text.file->path);
-            at += strspn(at + 1, " \t");
-            rest.begin = at + 1;
-        }
-    }
-    return SNELL_OK;
+static snell_status rename_faces(reader *obj, bool is_object, snl_word name) {
+    snl_bytes *kept = is_object ? &obj->object : &obj->group;
+    obj->renamed = obj->renamed || is_object || !obj->object.count;
+    kept->count = 0;
+    return SNL_EXTEND(*kept, name.begin, name.length);
 }
 
 static snell_status read_statement(reader *obj) {
@@ -256,16 +191,13 @@ static snell_status read_statement(reader *obj) {
         return read_uv(obj);
     }
     if (snl_word_is(key, "o") || snl_word_is(key, "g")) {
-        *(snl_word_is(key, "o") ? &obj->object : &obj->group) = snl_take_rest(&obj->text);
-        obj->renamed = obj->renamed || snl_word_is(key, "o") || !obj->object.length;
-        return SNELL_OK;
+        return rename_faces(obj, snl_word_is(key, "o"), snl_take_rest(&obj->text));
     }
-    if (snl_word_is(key, "usemtl") && !obj->model->material) {
-        material_run run = {snl_take_rest(&obj->text), obj->model->mesh.triangles.count};
-        return SNL_APPEND(obj->runs, run);
+    if (snl_word_is(key, "usemtl")) {
+        return snl_use_obj_material(&obj->materials, snl_take_rest(&obj->text));
     }
-    if (snl_word_is(key, "mtllib") && !obj->model->material) {
-        return read_libraries(obj);
+    if (snl_word_is(key, "mtllib")) {
+        return snl_read_obj_libraries(&obj->materials, snl_take_rest(&obj->text));
     }
     if (snl_word_is(key, "surf")) {
         snl_warn(obj->model->world, "%s: free-form surfaces are skipped", obj->text.file->path);
@@ -273,53 +205,43 @@ static snell_status read_statement(reader *obj) {
     return SNELL_OK;
 }
 
-static snell_status check_reach(reader *obj, reach highest, size_t count, const char *name) {
-    if ((size_t)highest.index <= count) {
+static snell_status check_reach(reader *obj) {
+    const size_t count = obj->model->mesh.positions.count;
+    if ((size_t)obj->vertex_reach.index <= count) {
         return SNELL_OK;
     }
-    obj->text.at = highest.at;
-    return SNL_REFUSE_TEXT(&obj->text, "a face uses %s %lld, but the file has %zu", name,
-                           (long long)highest.index, count);
+    obj->text.at = obj->vertex_reach.at;
+    return SNL_REFUSE_TEXT(&obj->text, "a face uses vertex %lld, but the file has %zu",
+                           (long long)obj->vertex_reach.index, count);
 }
 
-static snell_status assign_materials(reader *obj) {
-    snl_mesh *mesh = &obj->model->mesh;
-    uint32_t current = 0;
-    for (size_t i = 0; obj->runs.count && i <= obj->runs.count; i++) {
-        bool last = i == obj->runs.count;
-        size_t end = last ? mesh->triangles.count : obj->runs.items[i].first_triangle;
-        while (mesh->materials.count < end) {
-            SNL_REQUIRE(SNL_APPEND(mesh->materials, current));
-        }
-        if (!last) {
-            snl_word name = obj->runs.items[i].name;
-            const json_t *id = json_object_getn(obj->material_ids, name.begin, name.length);
-            current = (uint32_t)json_integer_value(id);
-            if (!id && !obj->lacks_library) {
-                snl_warn(obj->model->world, "%s: no material file has \"%.*s\"; it is drawn grey",
-                         obj->text.file->path, SNL_WORD_ARGUMENTS(name));
-            }
-        }
+/* A triangle that names a normal which the file lacks is flat. */
+static snell_status finish_normals(snl_mesh *mesh) {
+    if (!mesh->normals.count || !mesh->normal_triangles.count) {
+        mesh->normals.count = mesh->normal_triangles.count = 0;
+        return SNELL_OK;
     }
-    return SNELL_OK;
+    for (size_t i = 0; i < 3 * mesh->normal_triangles.count; i++) {
+        uint32_t *index = &mesh->normal_triangles.items[i / 3].at[i % 3];
+        *index = *index < mesh->normals.count ? *index : SNELL_NONE;
+    }
+    return snl_pad_triples(&mesh->normal_triangles, mesh->triangles.count);
 }
 
 static snell_status read_all(const snl_file *file, reader *obj) {
     snl_mesh *mesh = &obj->model->mesh;
     SNL_REQUIRE(snl_open_text(file, true, &obj->text));
     SNL_REQUIRE(snl_check_is_text(&obj->text));
+    const char *name = snl_file_name(file->path);
+    SNL_REQUIRE(rename_faces(obj, false, (snl_word){name, strlen(name)}));
     for (; snl_text_has_more(&obj->text); snl_next_line(&obj->text)) {
         SNL_REQUIRE(read_statement(obj));
     }
-    SNL_REQUIRE(check_reach(obj, obj->vertex_reach, mesh->positions.count, "vertex"));
-    SNL_REQUIRE(check_reach(obj, obj->normal_reach, mesh->normals.count, "normal"));
-    if (mesh->normal_triangles.count) {
-        SNL_REQUIRE(pad_triples(&mesh->normal_triangles, mesh->triangles.count));
-    } else {
-        mesh->normals.count = 0;
-    }
+    SNL_REQUIRE(snl_check_commas(&obj->text));
+    SNL_REQUIRE(check_reach(obj));
+    SNL_REQUIRE(finish_normals(mesh));
     if (mesh->uv_triangles.count) {
-        SNL_REQUIRE(pad_triples(&mesh->uv_triangles, mesh->triangles.count));
+        SNL_REQUIRE(snl_pad_triples(&mesh->uv_triangles, mesh->triangles.count));
     } else {
         mesh->uvs[0].count = 0;
     }
@@ -327,21 +249,18 @@ static snell_status read_all(const snl_file *file, reader *obj) {
         SNL_REQUIRE(pad_colors(mesh));
         snl_decode_file_colors(mesh->vertex_colors.items, mesh->vertex_colors.count);
     }
-    return assign_materials(obj);
+    return snl_assign_obj_materials(&obj->materials);
 }
 
 snell_status snl_read_obj(const snl_file *file, snl_model *model) {
-    reader obj = {.model = model,
-                  .material_ids = json_object(),
-                  .libraries = json_object(),
-                  .object_ids = json_object(),
-                  .group = {snl_file_name(file->path), strlen(snl_file_name(file->path))},
-                  .renamed = true};
-    snell_status status = obj.material_ids && obj.libraries && obj.object_ids ? read_all(file, &obj)
-                                                                              : SNL_REFUSE_MEMORY();
-    json_decref(obj.material_ids);
-    json_decref(obj.libraries);
+    reader obj = {.model = model, .object_ids = json_object()};
+    snell_status status = snl_start_obj_materials(&obj.materials, file->path, model);
+    if (status == SNELL_OK) {
+        status = obj.object_ids ? read_all(file, &obj) : SNL_REFUSE_MEMORY();
+    }
+    snl_free_obj_materials(&obj.materials);
     json_decref(obj.object_ids);
-    free(obj.runs.items);
+    free(obj.object.items);
+    free(obj.group.items);
     return status;
 }

@@ -14,7 +14,14 @@ typedef struct reader {
     size_t item;
     double values[PLY_ROLE_COUNT];
     SNL_LIST(uint32_t) corners; /* SNELL_NONE restarts a strip */
+    SNL_LIST(double) corner_uvs;
+    SNL_LIST(uint32_t) materials; /* for each of the header's textures; 0 if it is left out */
+    bool vertex_uvs, face_uvs;    /* which texture coordinates are kept; never both */
     float byte_colors[256];
+
+    /* An ASCII item may go on in the next line. If the file then proves wrong, the first line that
+     * ended early is the likely cause. */
+    size_t short_line;
 } reader;
 
 /* Puts the file, the place and the item before the last error. */
@@ -29,7 +36,8 @@ static snell_status refuse_item(const reader *ply) {
     return SNELL_BAD_FILE;
 }
 
-#define REFUSE_ITEM(ply, ...) (snl_set_render_error(__VA_ARGS__), refuse_item(ply))
+#define REFUSE_ITEM(ply, format, ...)                                                              \
+    (snl_set_render_error(format PLY_MISMATCH, __VA_ARGS__), refuse_item(ply))
 
 static inline double decode(const char *bytes, ply_type type, bool big_endian) {
     switch (type) {
@@ -57,13 +65,27 @@ static inline double decode(const char *bytes, ply_type type, bool big_endian) {
 }
 
 static snell_status refuse_cut_short(const reader *ply) {
-    return REFUSE_ITEM(ply, "the file is cut short; the header promises %zu", ply->element->count);
+    return REFUSE_ITEM(ply, "the file is cut short of its %zu", ply->element->count);
+}
+
+static snell_status take_text_value(reader *ply, double *value) {
+    snl_text *text = &ply->text;
+    if (!snl_text_has_more(text)) {
+        return refuse_cut_short(ply);
+    }
+    if (snl_accept_number(text, value)) {
+        return SNELL_OK;
+    }
+    const snl_word word = snl_take_word(text);
+    return text->at == text->end
+               ? refuse_cut_short(ply)
+               : REFUSE_ITEM(ply, "\"%.*s\" is not a number", SNL_WORD_ARGUMENTS(word));
 }
 
 static inline snell_status take_value(reader *ply, ply_type type, double *value) {
     snl_text *text = &ply->text;
     if (ply->header.ascii) {
-        return snl_text_has_more(text) ? snl_take_number(text, value) : refuse_cut_short(ply);
+        return take_text_value(ply, value);
     }
     if ((size_t)(text->end - text->at) < ply_type_size(type)) {
         return refuse_cut_short(ply);
@@ -107,8 +129,11 @@ static snell_status take_list(reader *ply, const ply_property *property) {
     if (property->role == PLY_CORNERS) {
         return take_corners(ply, property->type, count);
     }
+    const bool kept = property->role == PLY_CORNER_UVS && ply->model->wants_images;
     for (size_t i = 0; i < count; i++) {
-        SNL_REQUIRE(take_value(ply, property->type, &ply->values[PLY_UNUSED]));
+        double value = 0;
+        SNL_REQUIRE(take_value(ply, property->type, &value));
+        SNL_REQUIRE(kept ? SNL_APPEND(ply->corner_uvs, value) : SNELL_OK);
     }
     return SNELL_OK;
 }
@@ -130,8 +155,16 @@ static rgb current_color(const reader *ply) {
     return rgb_from_floats(channels);
 }
 
+/* PLY's v runs upward. */
+static snl_uv make_uv(const double uv[2]) {
+    return (snl_uv){(float)uv[0], (float)(1 - uv[1])};
+}
+
 static snell_status add_vertex(reader *ply) {
     snl_mesh *mesh = &ply->model->mesh;
+    if (ply->vertex_uvs) {
+        SNL_REQUIRE(SNL_APPEND(mesh->uvs[0], make_uv(&ply->values[PLY_U])));
+    }
     if (ply_has_three(ply->element, PLY_NORMAL_X)) {
         snl_normal normal;
         vec3_to_floats(vec3_from_doubles(&ply->values[PLY_NORMAL_X]), normal.xyz);
@@ -141,6 +174,33 @@ static snell_status add_vertex(reader *ply) {
         SNL_REQUIRE(SNL_APPEND(mesh->vertex_colors, current_color(ply)));
     }
     return SNL_APPEND(mesh->positions, vec3_from_doubles(&ply->values[PLY_X]));
+}
+
+/* Gives the face that begins at the triangle `first` its own texture coordinates. */
+static snell_status add_face_uvs(reader *ply, size_t first) {
+    snl_mesh *mesh = &ply->model->mesh;
+    const size_t count = ply->corners.count;
+    if (ply->corner_uvs.count != 2 * count) {
+        return SNELL_OK;
+    }
+    const uint32_t base = (uint32_t)mesh->uvs[0].count;
+    for (size_t i = 0; i < count; i++) {
+        SNL_REQUIRE(SNL_APPEND(mesh->uvs[0], make_uv(ply->corner_uvs.items + 2 * i)));
+    }
+    SNL_REQUIRE(snl_pad_triples(&mesh->uv_triangles, first));
+    for (uint32_t i = 2; i < count; i++) {
+        SNL_REQUIRE(SNL_APPEND(mesh->uv_triangles, (snl_triple){{base, base + i - 1, base + i}}));
+    }
+    return SNELL_OK;
+}
+
+/* A face without a texnumber shows the first texture, and one with -1 shows none. */
+static snell_status assign_texture(reader *ply, size_t first) {
+    const double number = ply_has(ply->element, PLY_TEXTURE) ? ply->values[PLY_TEXTURE] : 0;
+    const bool shown = is_whole_below(number, ply->materials.count) &&
+                       (ply->vertex_uvs || ply->corner_uvs.count == 2 * ply->corners.count);
+    return snl_assign_material(&ply->model->mesh, first,
+                               shown ? ply->materials.items[(size_t)number] : 0);
 }
 
 static snell_status add_face(reader *ply) {
@@ -154,6 +214,7 @@ static snell_status add_face(reader *ply) {
             SNL_REQUIRE(SNL_APPEND(mesh->triangle_colors, current_color(ply)));
         }
     }
+    SNL_REQUIRE(ply->face_uvs ? add_face_uvs(ply, first) : SNELL_OK);
     return model_end_face(ply->model, first);
 }
 
@@ -171,28 +232,44 @@ static snell_status add_strips(reader *ply) {
     return SNELL_OK;
 }
 
+static snell_status read_property(reader *ply, const ply_property *property, bool is_first) {
+    if (property->is_list) {
+        return take_list(ply, property);
+    }
+    if (ply->header.ascii && !is_first && !ply->short_line && !snl_line_has_more(&ply->text) &&
+        ply->text.at < ply->text.end) {
+        ply->short_line = snl_line_number(&ply->text);
+    }
+    double *value = &ply->values[property->role];
+    SNL_REQUIRE(take_value(ply, property->type, value));
+    /* A colour's type gives its scale, so 0.5 in a uchar would come out black. */
+    if (property->role >= PLY_RED && property->role <= PLY_BLUE && property->type < PLY_FLOAT &&
+        ply->header.ascii && *value != floor(*value)) {
+        return REFUSE_ITEM(ply, "the colour %g is not a whole number, as its type says", *value);
+    }
+    return SNELL_OK;
+}
+
 static snell_status read_item(reader *ply) {
     const ply_property *properties = ply->header.properties.items + ply->element->first_property;
+    ply->corner_uvs.count = 0;
     for (size_t i = 0; i < ply->element->property_count; i++) {
-        const ply_property *property = &properties[i];
-        SNL_REQUIRE(property->is_list
-                        ? take_list(ply, property)
-                        : take_value(ply, property->type, &ply->values[property->role]));
+        SNL_REQUIRE(read_property(ply, &properties[i], i == 0));
     }
     /* Reading on would shift every later number into the wrong place. */
     if (ply->header.ascii && snl_line_has_more(&ply->text)) {
-        return REFUSE_ITEM(ply, "the line has more numbers than the header describes");
+        return REFUSE_ITEM(ply, "the line has more numbers than its %zu properties need",
+                           ply->element->property_count);
     }
-    switch (ply->element->kind) {
-    case PLY_VERTICES:
+    if (ply->element->kind == PLY_VERTICES) {
         return add_vertex(ply);
-    case PLY_FACES:
-        return add_face(ply);
-    case PLY_STRIPS:
-        return add_strips(ply);
-    default:
+    }
+    if (ply->element->kind == PLY_OTHER) {
         return SNELL_OK;
     }
+    const size_t first = ply->model->mesh.triangles.count;
+    SNL_REQUIRE(ply->element->kind == PLY_FACES ? add_face(ply) : add_strips(ply));
+    return ply->materials.count ? assign_texture(ply, first) : SNELL_OK;
 }
 
 /* The usual binary face is a byte that holds 3, and three 32-bit indices. This reads a run of
@@ -286,7 +363,7 @@ static snell_status read_element(reader *ply) {
     }
     size_t earlier_colors = mesh->triangle_colors.count;
     for (ply->item = 0; element->property_count && ply->item < element->count; ply->item++) {
-        if (element->kind == PLY_FACES) {
+        if (element->kind == PLY_FACES && !ply->materials.count) {
             (ply->header.ascii ? read_plain_lines : read_plain_triangles)(ply);
         } else if (element->kind == PLY_VERTICES) {
             read_plain_vertices(ply);
@@ -303,10 +380,62 @@ static snell_status read_element(reader *ply) {
     return SNELL_OK;
 }
 
-static snell_status read_all(const snl_file *file, reader *ply) {
-    SNL_REQUIRE(snl_open_text(file, false, &ply->text));
-    SNL_REQUIRE(snl_read_ply_header(&ply->text, &ply->header));
-    SNL_REQUIRE(ply->header.ascii ? snl_check_is_text(&ply->text) : SNELL_OK);
+/* Makes a material of each texture, if there are coordinates to show it by. */
+static snell_status load_textures(reader *ply) {
+    snl_model *model = ply->model;
+    for (size_t i = 0; model->wants_images && i < ply->header.elements.count; i++) {
+        const ply_element *element = &ply->header.elements.items[i];
+        ply->face_uvs |= element->kind == PLY_FACES && ply_has(element, PLY_CORNER_UVS);
+        ply->vertex_uvs |=
+            element->kind == PLY_VERTICES && ply_has(element, PLY_U) && ply_has(element, PLY_V);
+    }
+    ply->vertex_uvs = ply->vertex_uvs && !ply->face_uvs;
+    const bool shown = (ply->vertex_uvs || ply->face_uvs) && !model->material;
+    const char *path = ply->text.file->path;
+    for (size_t i = 0; i < ply->header.textures.count; i++) {
+        const snl_word name = ply->header.textures.items[i];
+        if (!shown) {
+            SNL_REQUIRE(snl_note_named_file(model, path, name.begin, name.length));
+            continue;
+        }
+        snell_material material = {.color = {1, 1, 1}};
+        uint32_t *image = &material.maps[SNELL_MAP_COLOR].image;
+        uint32_t id = 0;
+        SNL_REQUIRE(snl_find_texture(model, path, name.begin, name.length, image));
+        SNL_REQUIRE(*image ? snl_add_material(model->world, &material, name.begin, name.length, &id)
+                           : SNELL_OK);
+        SNL_REQUIRE(SNL_APPEND(ply->materials, id));
+    }
+    return SNELL_OK;
+}
+
+/* Only padding may follow the last item: zeros and blanks, or in ASCII words that are no numbers.
+ */
+static snell_status check_end(reader *ply) {
+    snl_text *text = &ply->text;
+    if (ply->header.ascii) {
+        double number = 0;
+        for (; snl_text_has_more(text); snl_next_line(text)) {
+            if (snl_accept_number(text, &number)) {
+                return SNL_REFUSE_TEXT(text, "more numbers follow the last item" PLY_MISMATCH);
+            }
+        }
+        return snl_check_commas(text);
+    }
+    for (const char *at = text->at; at < text->end; at++) {
+        if (*at && !strchr(" \r\n\x1a", *at)) {
+            return SNL_REFUSE(SNELL_BAD_FILE,
+                              "%s: byte %td: %td more bytes follow the last item" PLY_MISMATCH,
+                              text->file->path, text->at - text->file->bytes, text->end - text->at);
+        }
+    }
+    return SNELL_OK;
+}
+
+static snell_status read_data(reader *ply) {
+    if (ply->header.ascii && snl_check_is_text(&ply->text) != SNELL_OK) {
+        return SNL_REFUSE_TEXT(&ply->text, "there is a zero byte, which is not ASCII" PLY_MISMATCH);
+    }
     for (int level = 0; level < 256; level++) {
         ply->byte_colors[level] = snl_decode_srgb(level / 255.0);
     }
@@ -314,15 +443,35 @@ static snell_status read_all(const snl_file *file, reader *ply) {
         ply->element = &ply->header.elements.items[i];
         SNL_REQUIRE(read_element(ply));
     }
+    const snl_mesh *mesh = &ply->model->mesh;
+    if (mesh->fans.count && !mesh->triangles.count) {
+        return SNL_REFUSE(SNELL_BAD_FILE, "%s: none of its faces has three corners" PLY_MISMATCH,
+                          ply->text.file->path);
+    }
+    return check_end(ply);
+}
+
+static snell_status read_all(const snl_file *file, reader *ply) {
+    SNL_REQUIRE(snl_open_text(file, false, &ply->text));
+    SNL_REQUIRE(snl_read_ply_header(&ply->text, &ply->header));
+    SNL_REQUIRE(load_textures(ply));
+    const snell_status status = read_data(ply);
+    if (status == SNELL_BAD_FILE && ply->short_line) {
+        return SNL_REFUSE(status,
+                          "%s: line %zu: the line has too few numbers, or the file is cut "
+                          "short" PLY_MISMATCH,
+                          file->path, ply->short_line);
+    }
+    SNL_REQUIRE(status);
     snl_mesh *mesh = &ply->model->mesh;
     if (mesh->triangle_colors.count != mesh->triangles.count) {
         mesh->triangle_colors.count = 0; /* only some of several elements had them */
     }
-    if (ply->header.ascii && snl_text_has_more(&ply->text)) {
-        snl_warn(ply->model->world, "%s: line %zu: what follows the header's counts is ignored",
-                 file->path, snl_line_number(&ply->text));
+    /* Colours beside a texture repeat it or are a default grey, so they must not multiply it. */
+    if (mesh->material || mesh->materials.count) {
+        mesh->vertex_colors.count = mesh->triangle_colors.count = 0;
     }
-    return SNELL_OK;
+    return ply->face_uvs ? snl_pad_triples(&mesh->uv_triangles, mesh->triangles.count) : SNELL_OK;
 }
 
 snell_status snl_read_ply(const snl_file *file, snl_model *model) {
@@ -330,6 +479,9 @@ snell_status snl_read_ply(const snl_file *file, snl_model *model) {
     snell_status status = read_all(file, &ply);
     free(ply.header.elements.items);
     free(ply.header.properties.items);
+    free(ply.header.textures.items);
     free(ply.corners.items);
+    free(ply.corner_uvs.items);
+    free(ply.materials.items);
     return status;
 }

@@ -27,10 +27,14 @@ static ply_role find_role(snl_word name, bool is_list) {
                                            {"red", "diffuse_red", "r"},
                                            {"green", "diffuse_green", "g"},
                                            {"blue", "diffuse_blue", "b"},
+                                           {"s", "u", "texture_u"},
+                                           {"t", "v", "texture_v"},
+                                           {"texnumber", "texnumber", "texnumber"},
+                                           {"texcoord", "texcoords", "texcoord"},
                                            {"vertex_indices", "vertex_index", "vertex_index"}};
     for (ply_role role = PLY_X; role < PLY_UNUSED; role++) {
         for (int i = 0; i < 3; i++) {
-            if (snl_word_is(name, names[role][i]) && is_list == (role == PLY_CORNERS)) {
+            if (snl_word_is(name, names[role][i]) && is_list == (role >= PLY_CORNER_UVS)) {
                 return role;
             }
         }
@@ -52,7 +56,7 @@ static snell_status read_property(snl_text *text, ply_header *header) {
     SNL_REQUIRE(take_type(text, &property.type));
     property.role = find_role(snl_take_word(text), property.is_list);
     bool has_corners = element->kind == PLY_FACES || element->kind == PLY_STRIPS;
-    if (element->roles >> property.role & 1U || (property.role == PLY_CORNERS && !has_corners)) {
+    if (ply_has(element, property.role) || (property.role >= PLY_CORNER_UVS && !has_corners)) {
         property.role = PLY_UNUSED;
     }
     element->color_type = property.role == PLY_RED ? property.type : element->color_type;
@@ -119,14 +123,14 @@ static snell_status check_elements(const snl_text *text, const ply_header *heade
             return SNL_REFUSE(SNELL_BAD_FILE, "%s: the header's vertices lack x, y or z", path);
         }
         if ((element->kind == PLY_FACES || element->kind == PLY_STRIPS) &&
-            !(element->roles >> PLY_CORNERS & 1U)) {
+            !ply_has(element, PLY_CORNERS)) {
             return SNL_REFUSE(SNELL_BAD_FILE, "%s: the header's faces lack a list vertex_indices",
                               path);
         }
         if (size && element->count > left / size) {
             return SNL_REFUSE(
                 SNELL_BAD_FILE,
-                "%s: byte %zu: the file is cut short of the header's \"element %.*s %zu\"", path,
+                "%s: byte %zu: the file is cut short of \"element %.*s %zu\"" PLY_MISMATCH, path,
                 text->file->size, SNL_WORD_ARGUMENTS(element->name), element->count);
         }
         if (element->kind == PLY_FACES && element->count > SNELL_MAX_PRIMITIVES) {
@@ -161,6 +165,9 @@ snell_status snl_read_ply_header(snl_text *text, ply_header *header) {
             SNL_REQUIRE(read_element(text, header));
         } else if (snl_word_is(word, "property")) {
             SNL_REQUIRE(read_property(text, header));
+        } else if (snl_word_is(word, "comment") &&
+                   snl_word_is(snl_take_word(text), "texturefile")) {
+            SNL_REQUIRE(SNL_APPEND(header->textures, snl_unquote(snl_take_rest(text))));
         }
     }
     if (!has_format) {

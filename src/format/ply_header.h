@@ -33,6 +33,10 @@ typedef enum ply_role {
     PLY_RED,
     PLY_GREEN,
     PLY_BLUE,
+    PLY_U,
+    PLY_V,
+    PLY_TEXTURE,    /* which of the header's textures a face shows */
+    PLY_CORNER_UVS, /* a list of u and v for each corner */
     PLY_CORNERS,
     PLY_UNUSED,
     PLY_ROLE_COUNT
@@ -55,6 +59,10 @@ typedef struct ply_element {
     ply_type color_type;
 } ply_element;
 
+static inline bool ply_has(const ply_element *element, ply_role role) {
+    return element->roles >> role & 1U;
+}
+
 static inline bool ply_has_three(const ply_element *element, ply_role first) {
     return (element->roles >> first & 7U) == 7U;
 }
@@ -63,10 +71,14 @@ typedef struct ply_header {
     bool ascii, big_endian;
     SNL_LIST(ply_element) elements;
     SNL_LIST(ply_property) properties;
+    SNL_LIST(snl_word) textures; /* the names after "comment TextureFile" */
     size_t vertex_count;
 } ply_header;
 
-/* Leaves the text at the first byte of data. The caller frees both lists, even after a failure. */
+/* It ends each message about data that is not as the header describes it. */
+#define PLY_MISMATCH ", so the data does not match the header"
+
+/* Leaves the text at the first byte of data. The caller frees the lists, even after a failure. */
 snell_status snl_read_ply_header(snl_text *text, ply_header *header);
 
 #endif

@@ -9,4 +9,12 @@
  * each concave fan by as many that stay inside its outline. */
 snell_status snl_recut_concave_fans(snl_mesh *mesh);
 
+/* Fills a list of each triangle's normals or texture coordinates up to `count` with none. */
+static inline snell_status snl_pad_triples(snl_triples *list, size_t count) {
+    while (list->count < count) {
+        SNL_REQUIRE(SNL_APPEND(*list, (snl_triple){{SNELL_NONE, SNELL_NONE, SNELL_NONE}}));
+    }
+    return SNELL_OK;
+}
+
 #endif

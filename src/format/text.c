@@ -23,9 +23,18 @@ bool snl_word_is(snl_word word, const char *keyword) {
     return !keyword[word.length];
 }
 
+/* It begins with a byte-order mark, or else with two ASCII letters that each have a zero byte. */
+static bool is_utf16(const snl_file *file) {
+    const char *bytes = file->bytes;
+    return strncmp(bytes, "\xff\xfe", 2) == 0 || strncmp(bytes, "\xfe\xff", 2) == 0 ||
+           (file->size >= 4 && !bytes[0] != !bytes[1] && !bytes[0] == !bytes[2] &&
+            !bytes[1] == !bytes[3]);
+}
+
 snell_status snl_open_text(const snl_file *file, bool obj_syntax, snl_text *text) {
-    *text = (snl_text){file, file->bytes, file->bytes + file->size, obj_syntax, file->bytes};
-    if (strncmp(text->at, "\xff\xfe", 2) == 0 || strncmp(text->at, "\xfe\xff", 2) == 0) {
+    *text =
+        (snl_text){file, file->bytes, file->bytes + file->size, obj_syntax, .kept = file->bytes};
+    if (is_utf16(file)) {
         return SNL_REFUSE(SNELL_BAD_FILE, "%s: it is UTF-16 text; save it as UTF-8", file->path);
     }
     text->at += strncmp(text->at, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
@@ -135,14 +144,63 @@ bool snl_text_has_more(snl_text *text) {
     return text->at < text->end;
 }
 
-snell_status snl_take_number(snl_text *text, double *value) {
-    const char *end = snl_line_has_more(text) ? snl_parse_double(text->at, value) : NULL;
+/* Whether the number is one to three digits that do not begin with 0, a comma, and three digits. */
+static bool may_group_thousands(const char *begin, const char *comma, const char *end) {
+    begin += *begin == '-' || *begin == '+';
+    return comma > begin && comma - begin <= 3 && *begin != '0' && end - comma == 4 &&
+           strspn(comma + 1, "0123456789") == 3;
+}
+
+/* A comma with no digit after it separates the items of a list. */
+static const char *parse_with_comma(snl_text *text, const char *comma, double *value) {
+    const char *end = snl_parse_double(text->at, ',', value);
+    if (!end || end <= comma + 1 || !snl_word_ends_at(text, end)) {
+        return NULL;
+    }
+    if (!may_group_thousands(text->at, comma, end)) {
+        text->has_decimal_commas = true;
+    } else if (!text->has_decimal_commas && !text->ambiguous_line) {
+        text->ambiguous_line = snl_line_number(text);
+        memcpy(text->ambiguous_number, text->at, (size_t)(end - text->at));
+    }
+    return end;
+}
+
+bool snl_accept_number(snl_text *text, double *value) {
+    const char *end = snl_line_has_more(text) ? snl_parse_double(text->at, '.', value) : NULL;
+    end = end && *end == ',' ? parse_with_comma(text, end, value) : end;
     if (!end || !snl_word_ends_at(text, end)) {
-        return snl_refuse_word(
-            text, end && *end == ',' ? "a number with a decimal point and no comma" : "a number");
+        return false;
     }
     text->at = end;
+    return true;
+}
+
+snell_status snl_take_number(snl_text *text, double *value) {
+    if (snl_accept_number(text, value)) {
+        return SNELL_OK;
+    }
+    snl_text ahead = *text;
+    const snl_word word = snl_take_word(&ahead);
+    return snl_refuse_word(text, memchr(word.begin, ',', word.length)
+                                     ? "a number with no comma but a decimal one"
+                                     : "a number");
+}
+
+snell_status snl_check_commas(const snl_text *text) {
+    if (text->ambiguous_line && !text->has_decimal_commas) {
+        return SNL_REFUSE(SNELL_BAD_FILE,
+                          "%s: line %zu: the comma in \"%s\" may be decimal or may separate "
+                          "thousands; write the numbers with a decimal point and no commas",
+                          text->file->path, text->ambiguous_line, text->ambiguous_number);
+    }
     return SNELL_OK;
+}
+
+snl_word snl_unquote(snl_word word) {
+    const bool quoted =
+        word.length > 2 && word.begin[0] == '"' && word.begin[word.length - 1] == '"';
+    return quoted ? (snl_word){word.begin + 1, word.length - 2} : word;
 }
 
 size_t snl_line_number(const snl_text *text) {

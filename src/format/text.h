@@ -20,6 +20,12 @@ typedef struct snl_text {
     const char *at, *end;
     bool obj_syntax;  /* # starts a comment, and a backslash at a line's end continues it */
     const char *kept; /* see release_behind */
+
+    /* The comma in 1,500 may be decimal or may separate thousands. The first such number is noted,
+     * in case no other number settles which. */
+    bool has_decimal_commas;
+    size_t ambiguous_line;
+    char ambiguous_number[sizeof "-999,999"];
 } snl_text;
 
 /* Starts after any UTF-8 byte-order mark, and refuses UTF-16. */
@@ -49,8 +55,18 @@ snell_status snl_take_keyword(snl_text *text, snl_word *keyword);
 /* The rest of the line, without its comment or the blanks around it. */
 snl_word snl_take_rest(snl_text *text);
 
-/* The line's next word, which must be a number. */
+/* Takes the line's next word if it is a number, with a decimal point or a decimal comma. */
+bool snl_accept_number(snl_text *text, double *value);
+
+/* The same, where it must be one. */
 snell_status snl_take_number(snl_text *text, double *value);
+
+/* For the end of a text whose numbers were taken: refuses it if all their commas might separate
+ * thousands. */
+snell_status snl_check_commas(const snl_text *text);
+
+/* Without the double quotes around it, if it has them. */
+snl_word snl_unquote(snl_word word);
 
 /* The current line's number, from 1. It is counted on demand, so it is only for messages. */
 size_t snl_line_number(const snl_text *text);

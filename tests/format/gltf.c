@@ -142,10 +142,58 @@ static void a_data_uri_and_a_glb_hold_the_same(void **state) {
     }
     save_bytes("A.GLB", &glb, sizeof glb);
     CORNERS(load_file("A.GLB"), {0, 0, 0, 1, 0, 0, 0, 1, 0});
-    for (size_t size = 1; size < sizeof glb; size += 7) {
+    for (size_t size = 1; size < sizeof glb - 3; size += 7) {
         save_bytes("cut.glb", &glb, size);
         assert_bad_file("cut.glb", size < 4 ? "line 1" : "cut short");
     }
+}
+
+static void a_glb_may_be_padded_in_any_way(void **state) {
+    (void)state;
+    const char json[] = "{'asset': {'version': '2.0'}, 'scenes': [{'nodes': [0]}], 'buffers': "
+                        "[{'byteLength': 48}], " VIEWS ", " TRIANGLE ONE_NODE "}   ";
+    const size_t length =
+        (strlen(json) - 3 + 2) / 4 * 4 + 1; /* three bytes short of a whole word */
+    const struct {
+        char padding[4];
+        size_t written, stated; /* of the JSON's padding */
+        int excess;             /* of the header's length over the file's */
+    } cases[] = {{"\0\0\0", 3, 3, 0}, {"\0\0 ", 3, 3, 0},   {"", 0, 0, 0},     {"", 0, 0, 3},
+                 {"   ", 3, 0, 0},    {"\0\0\0", 3, 0, -3}, {"   ", 3, 3, -12}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        char glb[1024] = "glTF\2\0\0\0........JSON";
+        for (size_t j = 0; j < length; j++) {
+            glb[20 + j] = (char)(json[j] == '\'' ? '"' : json[j]);
+        }
+        memcpy(glb + 20 + length, cases[i].padding, cases[i].written);
+        const size_t chunk = 20 + length + cases[i].written;
+        const size_t size = chunk + 8 + sizeof data.square;
+        const uint32_t lengths[] = {(uint32_t)((int)size + cases[i].excess),
+                                    (uint32_t)(length + cases[i].stated)};
+        memcpy(glb + 8, lengths, sizeof lengths);
+        memcpy(glb + chunk, (uint32_t[]){sizeof data.square, 0x4e4942}, 8);
+        memcpy(glb + chunk + 8, data.square, sizeof data.square);
+        save_bytes("padded.glb", glb, size);
+        CORNERS(load_file("padded.glb"), {0, 0, 0, 1, 0, 0, 0, 1, 0});
+    }
+}
+
+static void cesium_rtc_moves_the_whole_scene_once(void **state) {
+    (void)state;
+    CORNERS(gltf(TRIANGLE ", 'nodes': [{'children': [1], 'scale': [2, 2, 2]}, {'mesh': 0}], "
+                          "'extensions': {'CESIUM_RTC': {'center': [6378137.25, 10, 20]}}"),
+            {6378137.25, 10, 20, 6378139.25, 10, 20, 6378137.25, 12, 20});
+}
+
+static void files_that_the_scene_does_not_need_are_still_inputs(void **state) {
+    (void)state;
+    snell_world *world = gltf(TRIANGLE ONE_NODE ", 'images': [{'uri': 'spare%20map.png'}]");
+    bool listed = false;
+    for (size_t i = 0; snell_world_input(world, i); i++) {
+        listed = listed || strstr(snell_world_input(world, i), "spare map.png");
+    }
+    assert_true(listed);
+    snell_world_destroy(world);
 }
 
 static void lights_cameras_and_materials_keep_their_numbers(void **state) {
@@ -264,7 +312,7 @@ static void a_path_leads_only_to_a_regular_file(void **state) {
     assert_int_equal(mkfifo("pipe", 0600), 0);
     const char *cases[][2] = {{"pipe", "not a regular file"},
                               {".", "a folder"},
-                              {"made-up://folder/my data.bin", "an address"}};
+                              {"made-up://folder/other.bin", "an address"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         snell_world *world = NULL;
         save_gltf(cases[i][0], TRIANGLE ONE_NODE);
@@ -288,6 +336,9 @@ int main(void) {
         cmocka_unit_test(nodes_multiply_in_doubles_and_may_mirror),
         cmocka_unit_test(morph_weights_and_skins_are_applied),
         cmocka_unit_test(a_data_uri_and_a_glb_hold_the_same),
+        cmocka_unit_test(a_glb_may_be_padded_in_any_way),
+        cmocka_unit_test(cesium_rtc_moves_the_whole_scene_once),
+        cmocka_unit_test(files_that_the_scene_does_not_need_are_still_inputs),
         cmocka_unit_test(lights_cameras_and_materials_keep_their_numbers),
         cmocka_unit_test(unlit_vertex_colours_blend_by_their_alpha),
         cmocka_unit_test(mistakes_are_refused_with_their_place),

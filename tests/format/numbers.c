@@ -9,7 +9,7 @@ static void assert_as_strtod(const char *text) {
     char *expected_end = NULL;
     double expected = strtod(text, &expected_end);
     double actual = NAN;
-    assert_ptr_equal(snl_parse_double(text, &actual), expected_end);
+    assert_ptr_equal(snl_parse_double(text, '.', &actual), expected_end);
     assert_same_bits(actual, expected);
 }
 
@@ -64,10 +64,10 @@ static void other_words_are_not_numbers(void **state) {
     const char *not_finite[] = {"nan", "-nan(ind)", "1.#QNAN0", "-1.#IND00", "1.#INF"};
     double value = 0;
     for (size_t i = 0; i < COUNT(others); i++) {
-        assert_null(snl_parse_double(others[i], &value));
+        assert_null(snl_parse_double(others[i], '.', &value));
     }
     for (size_t i = 0; i < COUNT(not_finite); i++) {
-        assert_string_equal(snl_parse_double(not_finite[i], &value), "");
+        assert_string_equal(snl_parse_double(not_finite[i], '.', &value), "");
         assert_false(isfinite(value));
     }
 }

@@ -14,6 +14,9 @@ static void as_people_and_programs_write_it(void **state) {
         SQUARE "# C:\\models\\\nf 1 2 3 # ends in \\\nf 1 \\\n 3\\\r\n4\n",
         SQUARE
         "vt 0 0\nvn 0 0 1\no a b\ng \\\nf\ns off\nl 1 2\np 1\nf 1/1 2/1 3/1\nf 1//1 3/1/-1 4//1\n",
+        "v 0,000 0,000 0,000\nv 1,000 0,000 0,000\nv 1,000 0,500 0,000\nv 0 5,0e-1 0\nf 1 2 3 4\n",
+        "v 0 0 0\nv 0.1D+01 0 0\nv 1d0 5.0D-001 0\nv 0 0.5 0\nf 1 2 3 4\n",
+        SQUARE "f 1//1 2//2 3//3\nf 1/7/-1 3/7/-1 4/7/-1\n",
         "f 1 2 3 4\nv 0 0 0 1 0 0\nv 1 0 0\nv 1 0.5 0 0 1 0 1\nv 0 0.5 0\n"};
     snell_world *clean = load_text("clean.obj", SQUARE "f 1 2 3\nf 1 3 4\n");
     for (size_t i = 0; i < COUNT(texts); i++) {
@@ -80,6 +83,105 @@ static void materials_become_the_nearest_kind(void **state) {
     assert_near(read_material("Tr 1").transparency, 0, 0);
 }
 
+static void a_corner_whose_normal_is_missing_has_none(void **state) {
+    (void)state;
+    snell_world *world =
+        load_text("some.obj", SQUARE "vn 0 0 1\nf 1//1 2//1 3//1\nf 1//1 3//2 4//1\n");
+    assert_memory_equal(world->meshes.items->normal_triangles.items,
+                        ((uint32_t[]){0, 0, 0, 0, SNELL_NONE, 0}), 2 * sizeof(snl_triple));
+    snell_world_destroy(world);
+}
+
+static void a_bad_value_spoils_only_its_own_line(void **state) {
+    (void)state;
+    const char *lines[] = {
+        "Ns -nan(ind)", "Ns 1.#QNAN",   "Ni",         "d inf",    "Kd 0.5y",
+        "Kd 0 1",       "Ks undefined", "illum None", "Ke 1e300", "Kd spectral sun.rfl"};
+    for (size_t i = 0; i < COUNT(lines); i++) {
+        char fields[64];
+        (void)snprintf(fields, sizeof fields, "Kd 1,000 0,5 0\n%s\nTr 0,25", lines[i]);
+        const snell_material material = read_material(fields);
+        assert_color(as_pixel(rgb_from_floats(material.color)), 1, 0.5, 0, 0);
+        assert_same_bits(material.transparency, 0.25);
+        snell_world *world = load_file("one.obj");
+        assert_contains(snell_world_warning(world, 0), lines[i]);
+        snell_world_destroy(world);
+    }
+}
+
+static void only_a_wholly_dissolved_model_is_shown(void **state) {
+    (void)state;
+    save_text("d.mtl", "newmtl a\nd 0\nnewmtl b\nd 0.0\nnewmtl solid\nd 1\n");
+    const char *second[] = {"b", "solid"};
+    for (size_t i = 0; i < COUNT(second); i++) {
+        char text[256];
+        (void)snprintf(text, sizeof text,
+                       "mtllib d.mtl\n" SQUARE "usemtl a\nf 1 2 3\nusemtl %s\nf 1 3 4\n",
+                       second[i]);
+        snell_world *world = load_text("d.obj", text);
+        assert_same_bits(material_of(world, 0).transparency, (double)i);
+        assert_same_bits(material_of(world, 1).transparency, 0);
+        snell_world_destroy(world);
+    }
+}
+
+static void a_library_that_was_renamed_with_its_model_is_found(void **state) {
+    (void)state;
+    save_text("chair.v2.mtl", "newmtl a\nKd 0.25\nnewmtl b\nKd 0.25\n");
+    save_text("other.mtl", "newmtl b\nKd 0.5\n");
+    const struct {
+        const char *libraries;
+        float first, second;
+    } cases[] = {{"mtllib untitled.mtl", 0.25F, 0.25F},
+                 {"", 0.25F, 0.25F},
+                 {"mtllib other.mtl C:\\old\\untitled.mtl", 0.25F, 0.5F},
+                 {"mtllib other.mtl", 0.8F, 0.5F}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        char text[256];
+        (void)snprintf(text, sizeof text, "%s\n" SQUARE "usemtl a\nf 1 2 3\nusemtl b\nf 1 3 4\n",
+                       cases[i].libraries);
+        snell_world *world = load_text("chair.v2.obj", text);
+        assert_same_bits(material_of(world, 0).color[0], cases[i].first);
+        assert_same_bits(material_of(world, 1).color[0], cases[i].second);
+        snell_world_destroy(world);
+    }
+}
+
+static bool has_input(const snell_world *world, const char *name) {
+    size_t i = 0;
+    while (snell_world_input(world, i) && !strstr(snell_world_input(world, i), name)) {
+        i++;
+    }
+    return snell_world_input(world, i);
+}
+
+static void textures_that_are_not_used_are_still_inputs(void **state) {
+    (void)state;
+    save_text("maps.mtl",
+              "newmtl a\nmap_Kd kd.png\nmap_Ka -s 1,5 2 ka.png\ndisp -mm 0 1 disp.png\n");
+    save_text("maps.obj", "mtllib maps.mtl\nusemtl a\n" SQUARE "f 1 2 3\n");
+    snell_world *worlds[] = {
+        load_file("maps.obj"),
+        scene("{'materials': {'a': {}}, 'objects': [{'file': 'maps.obj', 'material': 'a'}]}")};
+    for (size_t i = 0; i < COUNT(worlds); i++) {
+        assert_true(has_input(worlds[i], "maps.mtl") && has_input(worlds[i], "kd.png") &&
+                    has_input(worlds[i], "ka.png") && has_input(worlds[i], "disp.png"));
+        assert_false(has_input(worlds[i], " ka.png"));
+        snell_world_destroy(worlds[i]);
+    }
+}
+
+static void a_library_outside_the_folder_is_not_read(void **state) {
+    (void)state;
+    save_text("private.mtl", "newmtl a\nKd 0.25\n");
+    assert_int_equal(mkdir("inner", 0700), 0);
+    snell_world *world =
+        load_text("inner/a.obj", "mtllib ../private.mtl\nusemtl a\n" SQUARE "f 1 2 3\n");
+    assert_same_bits(material_of(world, 0).color[0], 0.8F);
+    assert_contains(snell_world_warning(world, 0), "--allow-folder");
+    snell_world_destroy(world);
+}
+
 static void names_may_hold_spaces_and_come_in_any_order(void **state) {
     (void)state;
     enter_scratch_folder();
@@ -120,21 +222,21 @@ static void damage_is_refused_with_its_place(void **state) {
         {SQUARE "f 0 1 2\n", "line 5: the index 0"},
         {SQUARE "f -5 1 2\n", "line 5: the index -5"},
         {SQUARE "f 1 2 99999999999999999999999\n", "line 5"},
-        {SQUARE "f 1//1 2//1 3//1\n", "normal 1"},
         {SQUARE "f 1 2 x\n", "line 5: expected a corner"},
         {SQUARE "f 1 2 3\nf 1 2", "line 6: the file is cut short"},
         {SQUARE "v\xc2\xa0"
                 "1 2 3\n",
          "line 5: the first word holds the byte 0xc2"},
         {"v 0 0\n", "line 1: expected a number, but the line ends"},
-        {"v 0 0 0\r\nv 0,5 0 0\r\n", "line 2: expected a number with a decimal point"},
+        {"v 0 0 0\r\nv 1,2,3\r\n", "line 2: expected a number with no comma but a decimal one"},
+        {"v 1, 2, 3\n", "no comma but a decimal one"},
+        {"v 1,234.5 0 0\n", "no comma but a decimal one"},
+        {SQUARE "v 1,500 0 0\nf 1 2 5\n", "line 5: the comma in \"1,500\" may be decimal or"},
         {"v \x1b[2J 0 0\n", "\"?[2J\""},
         {"\xff\xfev", "UTF-16"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         assert_bad_text("bad.obj", cases[i][0], cases[i][1]);
     }
-    save_text("bad.mtl", "newmtl paint\nKd 0.5y\n");
-    assert_bad_text("painted.obj", "mtllib bad.mtl\n" SQUARE, "bad.mtl: line 2");
     save_bytes("zero.obj", "v 0 0 0\n\0v", 10);
     assert_bad_file("zero.obj", "line 2: there is a zero byte");
 }
@@ -162,6 +264,12 @@ int main(void) {
         cmocka_unit_test(as_people_and_programs_write_it),
         cmocka_unit_test(normals_and_colours_follow_their_corners),
         cmocka_unit_test(materials_become_the_nearest_kind),
+        cmocka_unit_test(a_corner_whose_normal_is_missing_has_none),
+        cmocka_unit_test(a_bad_value_spoils_only_its_own_line),
+        cmocka_unit_test(only_a_wholly_dissolved_model_is_shown),
+        cmocka_unit_test(a_library_that_was_renamed_with_its_model_is_found),
+        cmocka_unit_test(textures_that_are_not_used_are_still_inputs),
+        cmocka_unit_test(a_library_outside_the_folder_is_not_read),
         cmocka_unit_test(a_large_file_is_read_to_its_last_byte),
         cmocka_unit_test(names_may_hold_spaces_and_come_in_any_order),
         cmocka_unit_test(a_material_file_that_cannot_be_read_is_a_warning),

@@ -1,4 +1,4 @@
-#include "render/studio.h"
+#include "format/albedo.h"
 
 #define XYZ "property float x\nproperty float y\nproperty float z\n"
 #define FACES(count) "element face " #count "\nproperty list uchar int vertex_indices\n"
@@ -20,6 +20,8 @@ static void ascii_as_programs_write_it(void **state) {
     (void)state;
     const char *texts[] = {
         HEAD XYZ FACES(2) "end_header\n" POINTS "3 0 1 2\n3 0 2 3\n",
+        HEAD XYZ FACES(
+            1) "end_header\n10,0 0 0\n1,000 0 0\n1\n0.2D1\n0\n10 2 0\n4\n0 1\n2 3\n# end\n",
         HEAD XYZ FACES(1) "end_header\n1e1\t0 +0\n\n 1. .0 0 \n1 2 0\n10 2 0\n4 0 1 2 3",
         "\xef\xbb\xbfply\r\nformat ascii 1.0\r\ncomment end_header\r\nobj_info x\r\nMade by "
         "hand\r\n"
@@ -143,7 +145,7 @@ static void damage_is_refused_with_its_place(void **state) {
         {HEAD XYZ FACES(1) "end_header\n" POINTS "3 0 -1 2\n", "vertex -1"},
         {HEAD XYZ FACES(1) "end_header\n" POINTS "999999999 0 1 2\n", "999999999"},
         {HEAD XYZ FACES(1) "end_header\n0 0 0 0\n" POINTS, "line 10: vertex 0: the line has more"},
-        {HEAD XYZ FACES(1) "end_header\n0,5 0 0\n" POINTS, "decimal point"}};
+        {HEAD XYZ FACES(1) "end_header\n0 0 1,500\n1 0 0\n1 2 0\n0 2 0\n3 0 1 2\n", "thousands"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         assert_bad_text("bad.ply", cases[i][0], cases[i][1]);
     }
@@ -157,11 +159,80 @@ static void damage_is_refused_with_its_place(void **state) {
     assert_bad_file("index.ply", "face 1: it uses vertex -2147483645");
 }
 
+#define COLORS "property uchar red\nproperty uchar green\nproperty uchar blue\n"
+#define TWO_FACES "3 0 1 2\n3 0 2 3\n"
+
+static void data_that_does_not_match_the_header_is_refused(void **state) {
+    (void)state;
+    const char *cases[][2] = {
+        {HEAD XYZ FACES(1) "end_header\n" POINTS TWO_FACES, "line 15: more numbers follow"},
+        {HEAD XYZ FACES(3) "end_header\n" POINTS TWO_FACES, "cut short"},
+        {HEAD XYZ COLORS FACES(2) "end_header\n" POINTS TWO_FACES, "line 13: the line has too few"},
+        {HEAD XYZ FACES(2) "end_header\n0 0 0\n1 0 0\n1 1 0\n" TWO_FACES, "vertex 3: the line has"},
+        {HEAD XYZ FACES(2) "end_header\n" POINTS "0.5 1 1\n" TWO_FACES, "list of 0.5 items"},
+        {HEAD XYZ FACES(2) "end_header\n0 0 zero\n" POINTS, "\"zero\" is not a number"},
+        {HEAD XYZ COLORS FACES(1) "end_header\n0 0 0 0.5 0 0\n" POINTS, "not a whole number"}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_bad_text("bad.ply", cases[i][0], cases[i][1]);
+        assert_contains(snell_render_last_error(), "the data does not match the header");
+    }
+    const char *edits[][2] = {{"vertex 4", "vertex 3"},
+                              {"vertex 4", "vertex 5"},
+                              {"face 2", "face 1"},
+                              {"face 2", "face 3"},
+                              {"float64 x", "float32 x"},
+                              {"float64 z", "uint8   z"},
+                              {"uint8 int32", "int32 int32"},
+                              {"uint8 int32", "uint8 int16"},
+                              {"little_endian", "big_endian   "},
+                              {"binary_little_endian", "ascii               "}};
+    for (size_t i = 0; i < COUNT(edits); i++) {
+        binary file = make_binary(false, "\n", "float64", "int32");
+        memcpy(strstr(file.bytes, edits[i][0]), edits[i][1], strlen(edits[i][0]));
+        save_bytes("bad.ply", file.bytes, file.size);
+        assert_bad_file("bad.ply", "the data does not match the header");
+    }
+    binary padded = make_binary(false, "\n", "float32", "int32");
+    padded.bytes[padded.size] = '\n';
+    save_bytes("padded.ply", padded.bytes, padded.size + 4);
+    assert_clean("padded.ply");
+}
+
+#define TEXTURED "ply\nformat ascii 1.0\ncomment TextureFile my scan.png\n"
+#define UNIT_SQUARE "0 0 0\n1 0 0\n1 1 0\n0 1 0\n"
+#define WITH_UVS(u, v)                                                                             \
+    TEXTURED "element vertex 4\n" XYZ COLORS "property float " u "\nproperty float " v             \
+             "\n" FACES(2) "end_header\n0 0 0 9 9 9 0 0\n1 0 0 9 9 9 1 0\n1 1 0 9 9 9 1 1\n"       \
+                           "0 1 0 9 9 9 0 1\n" TWO_FACES
+
+static void textures_show_by_vertex_or_by_face(void **state) {
+    (void)state;
+    need_stb();
+    save_png("my scan.png", 1, 2, (const uint8_t[]){255, 0, 0, 255, 0, 0, 255, 255});
+    save_png("blue.png", 1, 1, (const uint8_t[]){0, 0, 255, 255});
+    const char *texts[] = {
+        WITH_UVS("s", "t"), WITH_UVS("u", "v"), WITH_UVS("texture_u", "texture_v"),
+        TEXTURED "element vertex 4\n" XYZ FACES(1) "property list uchar float texcoord\n"
+                                                   "end_header\n" UNIT_SQUARE
+                                                   "4 0 1 2 3 8 0 0 1 0 1 1 0 1\n",
+        TEXTURED "comment TextureFile blue.png\nelement vertex 4\n" XYZ FACES(
+            2) "property list uchar float texcoord\nproperty int "
+               "texnumber\nend_header\n" UNIT_SQUARE
+               "3 0 1 2 6 0 .75 0 .75 0 .75 1\n3 0 2 3 6 0 .75 0 .75 0 .75 0\n"};
+    for (size_t i = 0; i < COUNT(texts); i++) {
+        save_text("scan.ply", texts[i]);
+        assert_color(albedo_at("scan.ply", 0.5, 0.75, 1), 1, 0, 0, 0.01);
+        assert_color(albedo_at("scan.ply", 0.5, 0.25, 1), 0, 0, 1, 0.01);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ascii_as_programs_write_it),
         cmocka_unit_test(binary_in_every_type_and_order),
         cmocka_unit_test(doubles_normals_colours_and_strips_are_kept),
+        cmocka_unit_test(data_that_does_not_match_the_header_is_refused),
+        cmocka_unit_test(textures_show_by_vertex_or_by_face),
         cmocka_unit_test(damage_is_refused_with_its_place),
     };
     return run_test_array(tests);

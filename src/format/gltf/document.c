@@ -45,31 +45,38 @@ snell_status snl_gltf_spend(gltf_reader *gltf, size_t items) {
 
 /* The first chunk is the JSON, and the first of type BIN the first buffer. Others are skipped. */
 static snell_status split_glb(gltf_reader *gltf, snl_piece *json) {
-    enum { HEADER = 12, CHUNK_HEADER = 8 };
+    enum { HEADER = 12, CHUNK_HEADER = 8, MOST_PADDING = 3 };
     const snl_file *file = gltf->file;
     if (file->size >= HEADER && load_32(file->bytes + 4, false) != 2) {
         return SNL_REFUSE(SNELL_UNSUPPORTED, "it is GLB version %u, and Snell reads version 2",
                           load_32(file->bytes + 4, false));
     }
     const size_t size = file->size < HEADER ? HEADER : load_32(file->bytes + 8, false);
-    if (size > file->size) {
+    /* Writers disagree on whether lengths include the padding, and on whether to write it. */
+    if (size > file->size + MOST_PADDING) {
         return SNL_REFUSE(SNELL_BAD_FILE,
                           "byte %zu: the file is cut short; its header promises %zu", file->size,
                           size);
     }
     *json = (snl_piece){0};
-    for (size_t at = HEADER; at + CHUNK_HEADER <= size && !gltf->binary_chunk.bytes;) {
-        const snl_piece chunk = {file->bytes + at + CHUNK_HEADER, load_32(file->bytes + at, false)};
-        if (chunk.size > size - at - CHUNK_HEADER) {
+    for (size_t at = HEADER; at + CHUNK_HEADER <= size && at + CHUNK_HEADER <= file->size &&
+                             !gltf->binary_chunk.bytes;) {
+        snl_piece chunk = {file->bytes + at + CHUNK_HEADER, load_32(file->bytes + at, false)};
+        const size_t left = file->size - at - CHUNK_HEADER;
+        if (chunk.size > left + MOST_PADDING) {
             return SNL_REFUSE(SNELL_BAD_FILE, "byte %zu: a chunk of %zu bytes runs past the end",
                               at, chunk.size);
         }
+        chunk.size = chunk.size < left ? chunk.size : left;
         if (at == HEADER && memcmp(file->bytes + at + 4, "JSON", 4) == 0) {
             *json = chunk;
         } else if (memcmp(file->bytes + at + 4, "BIN", 4) == 0) {
             gltf->binary_chunk = chunk;
         }
         at += CHUNK_HEADER + chunk.size;
+        if (at + CHUNK_HEADER <= file->size && memcmp(file->bytes + at + 4, "BIN", 4) != 0) {
+            at = (at + MOST_PADDING) / 4 * 4;
+        }
     }
     return json->bytes ? SNELL_OK
                        : SNL_REFUSE(SNELL_BAD_FILE, "byte %d: the JSON chunk is missing", HEADER);
@@ -80,11 +87,17 @@ static bool starts_with(const char *text, const char *start) {
 }
 
 static bool is_known(const char *extension) {
-    static const char *const known[] = {
-        "KHR_lights_punctual",    "KHR_materials_emissive_strength", "KHR_materials_ior",
-        "KHR_materials_specular", "KHR_materials_transmission",      "KHR_materials_unlit",
-        "KHR_materials_volume",   "KHR_mesh_quantization",           "KHR_texture_transform",
-        "EXT_mesh_gpu_instancing"};
+    static const char *const known[] = {"KHR_lights_punctual",
+                                        "KHR_materials_emissive_strength",
+                                        "KHR_materials_ior",
+                                        "KHR_materials_specular",
+                                        "KHR_materials_transmission",
+                                        "KHR_materials_unlit",
+                                        "KHR_materials_volume",
+                                        "KHR_mesh_quantization",
+                                        "KHR_texture_transform",
+                                        "EXT_mesh_gpu_instancing",
+                                        "CESIUM_RTC"};
     for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
         if (strcmp(extension, known[i]) == 0) {
             return true;
@@ -133,17 +146,36 @@ static snell_status check_version(const gltf_reader *gltf) {
     return SNELL_OK;
 }
 
+/* Every file that the document names is an input, even if the scene does not need it. */
+static snell_status note_files(gltf_reader *gltf, const char *list) {
+    for (size_t i = 0; i < gltf_count(gltf, list); i++) {
+        const json_t *entry = json_array_get(json_object_get(gltf->root, list), i);
+        const char *uri = json_string_value(json_object_get(entry, "uri"));
+        if (uri && !is_data_uri(uri)) {
+            char *name = snl_unescape_uri(uri);
+            const snell_status status =
+                name ? snl_note_named_file(gltf->model, gltf->file->path, name, strlen(name))
+                     : SNL_REFUSE_MEMORY();
+            free(name);
+            SNL_REQUIRE(status);
+        }
+    }
+    return SNELL_OK;
+}
+
 static snell_status read_document(gltf_reader *gltf, snl_piece json) {
     if (starts_with(gltf->file->bytes, "glTF")) {
         SNL_REQUIRE(split_glb(gltf, &json));
     }
-    while (json.size && !((const char *)json.bytes)[json.size - 1]) {
+    while (json.size && strchr(" \r\n", ((const char *)json.bytes)[json.size - 1])) {
         json.size--; /* it should be padded with spaces, but some writers use zeros */
     }
     SNL_REQUIRE(snl_json_parse(json.bytes, json.size, JSON_ALLOW_NUL, &gltf->root));
     SNL_REQUIRE(check_version(gltf));
     SNL_REQUIRE(check_extensions(gltf, "extensionsRequired", true));
     SNL_REQUIRE(check_extensions(gltf, "extensionsUsed", false));
+    SNL_REQUIRE(note_files(gltf, "buffers"));
+    SNL_REQUIRE(note_files(gltf, "images"));
     gltf->buffers = calloc(gltf_count(gltf, "buffers") + 1, sizeof *gltf->buffers);
     gltf->image_ids = calloc(gltf_count(gltf, "images") + 1, sizeof *gltf->image_ids);
     gltf->material_ids = calloc(2 * gltf_count(gltf, "materials") + 1, sizeof *gltf->material_ids);
@@ -167,7 +199,6 @@ snell_status snl_read_gltf(const snl_file *file, snl_model *model) {
     snell_status status = read_document(&gltf, (snl_piece){text.at, (size_t)(text.end - text.at)});
     for (size_t i = 0; gltf.buffers && i < gltf_count(&gltf, "buffers"); i++) {
         snl_close_file(&gltf.buffers[i].file);
-        free(gltf.buffers[i].path);
     }
     free(gltf.buffers);
     free(gltf.image_ids);

@@ -8,8 +8,7 @@
 #include "format/model.h"
 
 typedef struct gltf_buffer {
-    snl_file file; /* its own, or what a data URI decodes to; empty for a GLB's */
-    char *path;
+    snl_file file;          /* its own, or what a data URI decodes to; empty for a GLB's */
     const snl_file *holder; /* NULL: not loaded yet */
     const char *bytes;
     size_t size;

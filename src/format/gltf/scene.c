@@ -7,6 +7,7 @@
 typedef struct tree {
     gltf_reader *gltf;
     const json_t *nodes;
+    double center[3]; /* CESIUM_RTC: where the origin of the root nodes lies */
     /* Each node's parent, one higher, or 0 for a root. Once the node is located it is SIZE_MAX, and
      * once all are, the number of times that it has been placed. */
     size_t *parents;
@@ -91,6 +92,10 @@ static snell_status locate(tree *walk, size_t node) {
     SNL_REQUIRE(read_own_matrix(json_array_get(walk->nodes, node), &matrices[node]));
     if (walk->parents[node]) {
         matrices[node] = matrix_product(&matrices[walk->parents[node] - 1], &matrices[node]);
+    } else {
+        matrix_set_column(
+            &matrices[node], 3,
+            vec3_add(matrix_column(&matrices[node], 3), vec3_from_doubles(walk->center)));
     }
     walk->parents[node] = SIZE_MAX;
     return matrix_is_finite(&matrices[node])
@@ -219,6 +224,9 @@ static snell_status place(tree *walk, size_t index) {
 
 static snell_status place_scene(tree *walk) {
     gltf_reader *gltf = walk->gltf;
+    SNL_REQUIRE_AT(
+        snl_json_vector(gltf_extension(gltf->root, "CESIUM_RTC"), "center", walk->center),
+        "CESIUM_RTC");
     SNL_REQUIRE(locate_all(walk));
     gltf_entry scene;
     SNL_REQUIRE(gltf_find(gltf, gltf->root, "scene", "scenes", &scene));
