@@ -74,4 +74,4 @@ def test_cameras_keep_their_letters_and_lose_their_controls() -> None:
     assert b"a???" in printed("info", "a.json")
     assert letters.encode() in printed("render", "a.json", "--camera", "absent")
     printed("render", "a.json", "--camera", "all", "--size", "2x2")
-    assert_printable(b"".join(os.listdir(b".")))
+    assert_printable(b"".join(map(bytes, Path().iterdir())))

@@ -36,6 +36,10 @@ def running(*words: object) -> Iterator["subprocess.Popen[str]"]:
                 os.killpg(process.pid, signal.SIGKILL)
 
 
+def names_in(folder: str) -> set[str]:
+    return {path.name for path in Path(folder).iterdir()}
+
+
 def is_rendered(*words: object) -> bool:
     return "wrote" in snell(*words, "--skip-existing").stderr
 
@@ -107,6 +111,6 @@ def test_no_worker_outlives_the_command(integrator: str, ending: str) -> None:
         process.communicate(timeout=60)  # the pipe ends only when the worker has
     saves = integrator == "path" and ending != "SIGKILL"
     assert process.returncode == (130 if saves else -number)
-    assert set(os.listdir("out")) == ({"a.png", "a.png.unfinished"} if saves else set())
+    assert names_in("out") == ({"a.png", "a.png.unfinished"} if saves else set())
     assert snell(*words, "--size", "4x4", "-o", "out", "--skip-existing").stderr.count("wrote") == 2
-    assert set(os.listdir("out")) == {"a.png", "b.png"}
+    assert names_in("out") == {"a.png", "b.png"}
