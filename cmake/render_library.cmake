@@ -17,28 +17,36 @@ target_include_directories(snell_render_objects SYSTEM PRIVATE ${SNELL_FORMATS_I
 option(SNELL_USE_STB "Read textures and write JPEG with stb, if it is there" ON)
 option(SNELL_USE_OPENEXR "Read and write EXR with OpenEXR, if it is there" ON)
 
-# Defines the macro as the name by which the library is opened when a file needs it.
+# Defines the macro as the library's soname, by which it is opened when it is needed. If the library
+# is not in one of the system's folders, its folder joins the run path, as if it had been linked.
 function(snell_name_plugin target macro pattern libraries)
   list(FILTER libraries INCLUDE REGEX "${pattern}")
   list(GET libraries 0 library)
+  cmake_path(GET library PARENT_PATH folder)
   file(REAL_PATH ${library} library)
+  cmake_path(GET library FILENAME name)
   execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers ERROR_QUIET)
   if(headers MATCHES "SONAME +([^\n]+)")
-    cmake_path(REPLACE_FILENAME library ${CMAKE_MATCH_1})
+    set(name ${CMAKE_MATCH_1})
   endif()
-  target_compile_definitions(${target} PRIVATE ${macro}="${library}")
+  target_compile_definitions(${target} PRIVATE ${macro}="${name}")
+  if(NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+    target_link_options(${target} PUBLIC "LINKER:-rpath,${folder}")
+  endif()
 endfunction()
 
 set(SNELL_RENDER_REQUIRES "jansson zlib")
 set(snell_render_libraries ${SNELL_FORMATS_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
 if(SNELL_USE_STB)
-  pkg_check_modules(SNELL_STB stb)
+  find_path(SNELL_STB_HEADERS stb_image.h PATH_SUFFIXES stb)
 endif()
-if(SNELL_USE_STB AND SNELL_STB_FOUND)
+if(SNELL_USE_STB AND SNELL_STB_HEADERS)
   target_compile_definitions(snell_render_objects PRIVATE SNELL_HAS_STB)
-  target_include_directories(snell_render_objects SYSTEM PRIVATE ${SNELL_STB_INCLUDE_DIRS})
-  list(APPEND snell_render_libraries ${SNELL_STB_LINK_LIBRARIES})
-  string(APPEND SNELL_RENDER_REQUIRES " stb")
+  set_property(SOURCE src/format/jpeg.c PROPERTY COMPILE_OPTIONS -idirafter ${SNELL_STB_HEADERS})
+  list(APPEND snell_render_libraries stb)
+  # stb shifts negative numbers on purpose, which UBSan would stop at.
+  set_property(SOURCE src/format/image/stb.c PROPERTY COMPILE_OPTIONS
+    -idirafter ${SNELL_STB_HEADERS} -fwrapv -fno-sanitize=undefined,float-cast-overflow)
 endif()
 if(SNELL_USE_OPENEXR)
   pkg_check_modules(SNELL_OPENEXR OpenEXR>=3.1)
@@ -70,4 +78,6 @@ foreach(suffix "" _static)
   set_target_properties(snell_render${suffix} PROPERTIES OUTPUT_NAME snell-render)
   target_link_libraries(snell_render${suffix}
     PUBLIC snell${suffix} PRIVATE ${snell_render_libraries} Threads::Threads m)
+  target_link_options(snell_render${suffix} PUBLIC
+    "$<BUILD_INTERFACE:$<TARGET_PROPERTY:snell_render_objects,INTERFACE_LINK_OPTIONS>>")
 endforeach()

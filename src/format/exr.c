@@ -1,20 +1,13 @@
-/* OpenEXR's RGBA interface reads every compression, and its core writes any channels. */
+/* Writing EXR through OpenEXR's core library, which takes any channels. */
 #include "format/exr.h"
 
-#include "format/image_file.h"
 #include "format/plugin.h"
 
 #include <stdlib.h>
 
 #ifdef SNELL_OPENEXR_FILE
 
-#include <ImfCRgbaFile.h>
 #include <openexr.h>
-
-#define READING_FUNCTIONS(each)                                                                    \
-    each(ImfOpenInputFile) each(ImfCloseInputFile) each(ImfInputHeader) each(ImfHeaderDataWindow)  \
-        each(ImfInputSetFrameBuffer) each(ImfInputReadPixels) each(ImfHalfToFloatArray)            \
-            each(ImfErrorMessage)
 
 #define WRITING_FUNCTIONS(each)                                                                    \
     each(exr_start_write) each(exr_add_part) each(exr_initialize_required_attr_simple)             \
@@ -22,62 +15,6 @@
             each(exr_encoding_initialize) each(exr_encoding_choose_default_routines)               \
                 each(exr_encoding_run) each(exr_encoding_destroy) each(exr_finish)                 \
                     each(exr_get_default_error_message)
-
-#define LARGEST_HALF 65504
-
-static snell_status refuse_damage(void *exr) {
-    return SNL_REFUSE(SNELL_BAD_FILE, "%s", SNL_FROM(exr, ImfErrorMessage)());
-}
-
-/* The halves are read into the second half of the floats' memory, and widened row by row. */
-static snell_status read_pixels(void *exr, ImfInputFile *input, size_t size, snl_level *image) {
-    int window[4];
-    SNL_FROM(exr, ImfHeaderDataWindow)
-    (SNL_FROM(exr, ImfInputHeader)(input), window, window + 1, window + 2, window + 3);
-    const int64_t width = (int64_t)window[2] - window[0] + 1;
-    const int64_t height = (int64_t)window[3] - window[1] + 1;
-    SNL_REQUIRE(snl_check_image_size(width, height, size));
-    const size_t count = (size_t)(width * height);
-    *image = (snl_level){malloc((count + (size_t)width) * sizeof(quad)), (uint32_t)width,
-                         (uint32_t)height};
-    if (!image->pixels) {
-        return SNL_REFUSE_MEMORY();
-    }
-    ImfRgba *halves = (ImfRgba *)image->pixels + count + 2 * width;
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the library wants the address of pixel 0, 0 */
-    ImfRgba *origin = (ImfRgba *)((uintptr_t)halves -
-                                  (uintptr_t)(window[0] + window[1] * width) * sizeof *halves);
-    if (!SNL_FROM(exr, ImfInputSetFrameBuffer)(input, origin, 1, (size_t)width) ||
-        !SNL_FROM(exr, ImfInputReadPixels)(input, window[1], window[3])) {
-        return refuse_damage(exr);
-    }
-    for (int64_t row = 0; row < height; row++) {
-        float *floats = (float *)image->pixels + 4 * row * width;
-        SNL_FROM(exr, ImfHalfToFloatArray)((int)(4 * width), &halves[row * width].r, floats);
-        for (int64_t i = 0; i < 4 * width; i++) {
-            floats[i] = floats[i] > LARGEST_HALF ? LARGEST_HALF : floats[i];
-        }
-    }
-    return SNELL_OK;
-}
-
-snell_status snl_read_exr(snell_world *world, const snl_file *file, uint32_t *id) {
-    static const char *const names[] = {READING_FUNCTIONS(SNL_PLUGIN_NAME) NULL};
-    void *exr = NULL;
-    SNL_REQUIRE(snl_open_plugin("OpenEXR", SNELL_OPENEXR_FILE, names, &exr));
-    ImfInputFile *input = SNL_FROM(exr, ImfOpenInputFile)(file->path);
-    if (!input) {
-        return refuse_damage(exr);
-    }
-    snl_level image = {0};
-    snell_status status = read_pixels(exr, input, file->size, &image);
-    (void)SNL_FROM(exr, ImfCloseInputFile)(input);
-    if (status != SNELL_OK) {
-        free(image.pixels);
-        return status;
-    }
-    return snl_add_image(world, image, true, id);
-}
 
 static snell_status open_core(void **core) {
     static const char *const names[] = {WRITING_FUNCTIONS(SNL_PLUGIN_NAME) NULL};
@@ -135,6 +72,18 @@ static void gather_rows(const writer *exr, size_t first_row, exr_coding_channel_
     }
 }
 
+/* Readers take a chunk that is as large as its pixels for raw pixels. OpenEXR 3.1 stores them raw
+ * only if compression makes them larger, and so spoils a chunk that comes out just as large. */
+static exr_result_t store_raw_unless_smaller(exr_encode_pipeline_t *pipeline) {
+    const exr_encode_pipeline_t *defaults = pipeline->encoding_user_data;
+    const exr_result_t result = defaults->compress_fn(pipeline);
+    if (!result && pipeline->compressed_bytes >= pipeline->packed_bytes) {
+        memmove(pipeline->compressed_buffer, pipeline->packed_buffer, pipeline->packed_bytes);
+        pipeline->compressed_bytes = pipeline->packed_bytes;
+    }
+    return result;
+}
+
 static exr_result_t write_chunk(const writer *exr, uint32_t row) {
     exr_chunk_info_t chunk;
     exr_encode_pipeline_t pipeline = {0};
@@ -150,6 +99,9 @@ static exr_result_t write_chunk(const writer *exr, uint32_t row) {
         gather_rows(exr, row, &pipeline.channels[i], exr->planes + i * ZIP_ROWS * exr->width);
     }
     result = SNL_FROM(exr->core, exr_encoding_choose_default_routines)(exr->context, 0, &pipeline);
+    exr_encode_pipeline_t defaults = pipeline;
+    pipeline.encoding_user_data = &defaults;
+    pipeline.compress_fn = store_raw_unless_smaller;
     result = result ? result : SNL_FROM(exr->core, exr_encoding_run)(exr->context, 0, &pipeline);
     (void)SNL_FROM(exr->core, exr_encoding_destroy)(exr->context, &pipeline);
     return result;
@@ -207,12 +159,6 @@ snell_status snl_encode_exr(const snl_channel *channels, size_t count, uint32_t 
 
 snell_status snl_check_exr(void) {
     return refuse_missing_library("OpenEXR");
-}
-
-snell_status snl_read_exr(snell_world *world, const snl_file *file, uint32_t *id) {
-    (void)world, (void)file;
-    *id = 0;
-    return snl_check_exr();
 }
 
 snell_status snl_encode_exr(const snl_channel *channels, size_t count, uint32_t width,

@@ -1,11 +1,9 @@
-/* OpenEXR. The messages do not name the file. */
+/* Writing EXR. The messages do not name the file. */
 #ifndef SNELL_FORMAT_EXR_H
 #define SNELL_FORMAT_EXR_H
 
 #include "format/file.h"
 #include "world/world.h"
-
-snell_status snl_read_exr(snell_world *world, const snl_file *file, uint32_t *id);
 
 /* Whether EXR can be written here. */
 snell_status snl_check_exr(void);

@@ -1,108 +1,32 @@
 #include "format/image_file.h"
 
 #include "base/float_mode.h"
-#include "format/exr.h"
+#include "format/image/decoders.h"
 #include "format/model.h"
-#include "format/plugin.h"
-#include "world/picture.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 
-#ifdef SNELL_HAS_STB
-#include <stb_image.h>
-#endif
-
-/* Deflate shrinks by at most 1032 times, and a byte holds at most eight pixels. */
-enum { MOST_PIXELS_A_BYTE = 8 * 1032 };
-
-snell_status snl_check_image_size(int64_t width, int64_t height, size_t bytes) {
-    if (width < 1 || height < 1 || width > UINT32_MAX || height > UINT32_MAX ||
-        (uint64_t)width * (uint64_t)height / MOST_PIXELS_A_BYTE > bytes) {
-        return SNL_REFUSE(SNELL_BAD_FILE, "%zu bytes cannot hold its %lld x %lld pixels", bytes,
-                          (long long)width, (long long)height);
-    }
-    return snl_check_size((uint32_t)width, (uint32_t)height);
-}
-
-#ifdef SNELL_HAS_STB
-
-typedef struct source {
-    const char *bytes;
-    size_t size, at;
-    bool is_radiance, overrun;
-} source;
-
-/* stb takes what is missing from a file for zeros, so this notes that it asked for more. */
-static int take_bytes(void *context, char *bytes, int wanted) {
-    source *from = context;
-    const size_t left = from->size - from->at;
-    const size_t count = (size_t)wanted < left ? (size_t)wanted : left;
-    memcpy(bytes, from->bytes + from->at, count);
-    from->at += count;
-    from->overrun = from->overrun || (wanted && !count);
-    if (from->overrun && from->is_radiance && wanted) {
-        bytes[0] = -1; /* a long run, since on runs of no length stb would go on for ever */
-        return 1;
-    }
-    return (int)count;
-}
-
-static void skip_bytes(void *context, int count) {
-    source *from = context;
-    from->at = (size_t)lesser(greater((double)from->at + count, 0), (double)from->size);
-}
-
-static int is_at_end(void *context) {
-    return ((source *)context)->at == ((source *)context)->size;
+static bool begins_with(snl_piece file, const char *mark) {
+    return file.size >= strlen(mark) && memcmp(file.bytes, mark, strlen(mark)) == 0;
 }
 
 snell_status snl_decode_image(snell_world *world, const char *bytes, size_t size, uint32_t *id) {
-    static const stbi_io_callbacks callbacks = {take_bytes, skip_bytes, is_at_end};
-    int width = 0;
-    int height = 0;
-    if (size > INT_MAX ||
-        !stbi_info_from_memory((const stbi_uc *)bytes, (int)size, &width, &height, NULL)) {
-        return SNL_REFUSE(
-            SNELL_BAD_FILE,
-            "its header is not that of a PNG, JPEG, HDR, EXR, TGA, BMP, GIF, PSD or PNM picture");
+    const snl_piece file = {bytes, size};
+    snl_image_decoder *decode = begins_with(file, "\x76\x2f\x31\x01") ? snl_decode_exr
+                                : begins_with(file, "P5") || begins_with(file, "P6")
+                                    ? snl_decode_pnm
+                                    : snl_decode_with_stb;
+    snl_decoded_image image = {0};
+    const snell_status status = decode(file, &image);
+    if (status != SNELL_OK) {
+        free(image.base.pixels);
+        return status;
     }
-    SNL_REQUIRE(snl_check_image_size(width, llabs(height), size));
-    const bool floats = stbi_is_hdr_from_memory((const stbi_uc *)bytes, (int)size);
-    source from = {.bytes = bytes, .size = size, .is_radiance = floats};
-    int channels = 0;
-    errno = 0;
-    void *pixels =
-        floats ? (void *)stbi_loadf_from_callbacks(&callbacks, &from, &width, &height, &channels, 4)
-               : (void *)stbi_load_from_callbacks(&callbacks, &from, &width, &height, &channels, 4);
-    if (!pixels && errno == ENOMEM) {
-        return SNL_REFUSE(SNELL_OUT_OF_MEMORY, "its %d x %d pixels do not fit in memory", width,
-                          height);
-    }
-    if (!pixels || from.overrun) {
-        free(pixels);
-        return SNL_REFUSE(SNELL_BAD_FILE, "byte %zu: the picture is damaged: %s", from.at,
-                          from.overrun ? "it is cut short" : stbi_failure_reason());
-    }
-    return snl_add_image(world, (snl_level){pixels, (uint32_t)width, (uint32_t)height}, floats, id);
+    return snl_add_image(world, image.base, image.depth, id);
 }
-
-#else
-
-snell_status snl_decode_image(snell_world *world, const char *bytes, size_t size, uint32_t *id) {
-    (void)world, (void)bytes, (void)size;
-    *id = 0;
-    return refuse_missing_library("stb");
-}
-
-#endif
 
 static snell_status decode_file(snell_world *world, const snl_file *file, uint32_t *id) {
-    const bool exr = strncmp(file->bytes, "\x76\x2f\x31\x01", 4) == 0;
-    SNL_REQUIRE_AT(exr ? snl_read_exr(world, file, id)
-                       : snl_decode_image(world, file->bytes, file->size, id),
-                   "%s", file->path);
+    SNL_REQUIRE_AT(snl_decode_image(world, file->bytes, file->size, id), "%s", file->path);
     return SNELL_OK;
 }
 

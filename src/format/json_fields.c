@@ -2,7 +2,6 @@
 
 #include "base/vec3.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum { LONGEST_COMPARED = 63 };
@@ -146,42 +145,6 @@ snell_status snl_json_numbers(const json_t *object, const char *key, size_t coun
     return !field || in_rows || snl_json_as_numbers(field, count, numbers)
                ? SNELL_OK
                : SNL_REFUSE(SNELL_BAD_FILE, "\"%s\" must be %zu numbers in [ ]", key, count);
-}
-
-typedef struct feed {
-    const char *at, *end;
-    bool lacks_memory;
-} feed;
-
-/* jansson does not report that memory ran out, and within a long string it even reads on. */
-static size_t feed_parser(void *buffer, size_t room, void *context) {
-    feed *from = context;
-    from->lacks_memory = from->lacks_memory || errno == ENOMEM;
-    const size_t left = from->lacks_memory ? 0 : (size_t)(from->end - from->at);
-    const size_t count = left < room ? left : room;
-    memcpy(buffer, from->at, count);
-    from->at += count;
-    return count;
-}
-
-snell_status snl_json_parse(const char *text, size_t size, size_t flags, json_t **root) {
-    json_error_t error;
-    feed from = {text, text + size, false};
-    errno = 0;
-    *root = json_load_callback(feed_parser, &from, flags | JSON_DECODE_INT_AS_REAL, &error);
-    if (from.lacks_memory || (!*root && errno == ENOMEM)) {
-        json_decref(*root);
-        *root = NULL;
-        return SNL_REFUSE_MEMORY();
-    }
-    if (!*root && json_error_code(&error) == json_error_stack_overflow) {
-        return SNL_REFUSE(SNELL_OVER_LIMIT,
-                          "line %d, column %d: its lists and objects nest more than %d deep",
-                          error.line, error.column, JSON_PARSER_MAX_DEPTH);
-    }
-    return *root ? SNELL_OK
-                 : SNL_REFUSE(SNELL_BAD_FILE, "line %d, column %d: this is not valid JSON: %s",
-                              error.line, error.column, error.text);
 }
 
 snell_status snl_json_vector(const json_t *object, const char *key, double xyz[3]) {

@@ -7,15 +7,17 @@
 
 #include <dlfcn.h>
 
-/* `file` is the library that the build found. `names` ends in NULL, and each
- * must be in the library. */
+/* `file` is the soname of the library that the build found. `names` ends in NULL, and each must be
+ * in the library. */
 snell_status snl_open_plugin(const char *title, const char *file, const char *const *names,
                              void **plugin);
 
-#define SNL_PLUGIN_NAME(function) #function,
+/* The name is quoted after macros are expanded, so that one may stand for an older name. */
+#define SNL_QUOTE(function) #function
+#define SNL_PLUGIN_NAME(function) SNL_QUOTE(function),
 
 /* One of those functions, with the type that its header gives it. */
-#define SNL_FROM(plugin, function) ((__typeof__(&(function)))dlsym(plugin, #function))
+#define SNL_FROM(plugin, function) ((__typeof__(&(function)))dlsym(plugin, SNL_QUOTE(function)))
 
 static inline snell_status refuse_missing_library(const char *title) {
     return SNL_REFUSE(SNELL_UNSUPPORTED,

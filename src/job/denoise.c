@@ -11,17 +11,28 @@
 
 #include <OpenImageDenoise/oidn.h>
 
+#if OIDN_VERSION_MAJOR < 2
+#define oidnSetDeviceInt oidnSetDevice1i
+#define oidnSetDeviceBool oidnSetDevice1b
+#define oidnSetFilterBool oidnSetFilter1b
+#endif
+
 #define FUNCTIONS(each)                                                                            \
     each(oidnNewDevice) each(oidnSetDeviceInt) each(oidnSetDeviceBool) each(oidnCommitDevice)      \
         each(oidnNewFilter) each(oidnSetSharedFilterImage) each(oidnSetFilterBool)                 \
             each(oidnCommitFilter) each(oidnExecuteFilter) each(oidnGetDeviceError)                \
-                each(oidnReleaseFilter) each(oidnReleaseDevice) each(oidnIsCPUDeviceSupported)
+                each(oidnReleaseFilter) each(oidnReleaseDevice)
 
-static snell_status open_denoiser(void **oidn) {
+/* The caller releases the device. */
+static snell_status open_denoiser(void **oidn, OIDNDevice *device) {
     static const char *const names[] = {FUNCTIONS(SNL_PLUGIN_NAME) NULL};
     SNL_REQUIRE_AT(snl_open_plugin(TITLE, SNELL_OIDN_FILE, names, oidn), "cannot denoise");
-    return SNL_FROM(*oidn, oidnIsCPUDeviceSupported)()
-               ? SNELL_OK
+    *device = SNL_FROM(*oidn, oidnNewDevice)(OIDN_DEVICE_TYPE_CPU);
+    if (*device) {
+        return SNELL_OK;
+    }
+    return SNL_FROM(*oidn, oidnGetDeviceError)(NULL, NULL) == OIDN_ERROR_OUT_OF_MEMORY
+               ? SNL_REFUSE_MEMORY()
                : SNL_REFUSE(SNELL_UNSUPPORTED, "cannot denoise: " TITLE
                                                " does not support this processor, or cannot load "
                                                "its module for it, which needs libtbb12");
@@ -29,7 +40,10 @@ static snell_status open_denoiser(void **oidn) {
 
 snell_status snl_check_denoiser(void) {
     void *oidn = NULL;
-    return open_denoiser(&oidn);
+    OIDNDevice device = NULL;
+    SNL_REQUIRE(open_denoiser(&oidn, &device));
+    SNL_FROM(oidn, oidnReleaseDevice)(device);
+    return SNELL_OK;
 }
 
 static float *normals_of(const snell_film *film) {
@@ -80,17 +94,14 @@ static void run_filter(void *oidn, OIDNFilter filter, const snell_film *film, qu
 
 snell_status snl_denoise(snell_film *film, quad *means) {
     void *oidn = NULL;
-    SNL_REQUIRE(open_denoiser(&oidn));
+    OIDNDevice device = NULL;
     SNL_REQUIRE(film->guides ? SNELL_OK : make_guides(film));
-    OIDNDevice device = SNL_FROM(oidn, oidnNewDevice)(OIDN_DEVICE_TYPE_CPU);
-    OIDNFilter filter = NULL;
-    if (device) {
-        SNL_FROM(oidn, oidnSetDeviceInt)
-        (device, "numThreads", (int)lesser(film->options.threads, 1024));
-        SNL_FROM(oidn, oidnSetDeviceBool)(device, "setAffinity", false);
-        SNL_FROM(oidn, oidnCommitDevice)(device);
-        filter = SNL_FROM(oidn, oidnNewFilter)(device, "RT");
-    }
+    SNL_REQUIRE(open_denoiser(&oidn, &device));
+    SNL_FROM(oidn, oidnSetDeviceInt)
+    (device, "numThreads", (int)lesser(film->options.threads, 1024));
+    SNL_FROM(oidn, oidnSetDeviceBool)(device, "setAffinity", false);
+    SNL_FROM(oidn, oidnCommitDevice)(device);
+    OIDNFilter filter = SNL_FROM(oidn, oidnNewFilter)(device, "RT");
     if (filter) {
         run_filter(oidn, filter, film, means);
     }
@@ -105,9 +116,7 @@ snell_status snl_denoise(snell_film *film, quad *means) {
     if (filter) {
         SNL_FROM(oidn, oidnReleaseFilter)(filter);
     }
-    if (device) {
-        SNL_FROM(oidn, oidnReleaseDevice)(device);
-    }
+    SNL_FROM(oidn, oidnReleaseDevice)(device);
     return status;
 }
 

@@ -20,9 +20,9 @@ static snell_status check_range(const char *name, const float *values, int count
     return SNELL_OK;
 }
 
-snell_status snl_add_image(snell_world *world, snl_level base, bool floats, uint32_t *id) {
+snell_status snl_add_image(snell_world *world, snl_level base, snl_bit_depth depth, uint32_t *id) {
     snl_image *image = NULL;
-    SNL_REQUIRE(snl_create_image(base, floats, &image));
+    SNL_REQUIRE(snl_create_image(base, depth, &image));
     /* NOLINTNEXTLINE(bugprone-sizeof-expression): the list holds pointers */
     if (SNL_APPEND(world->images, image) != SNELL_OK) {
         snl_destroy_image(image);
@@ -51,16 +51,16 @@ snell_status snell_world_add_image(snell_world *world, const snell_picture *pict
         return SNL_REFUSE_NULL();
     }
     SNL_REQUIRE(snl_check_picture(picture));
-    const bool floats = picture_has_floats(picture);
+    const snl_bit_depth depth = picture_has_floats(picture) ? SNL_FLOATS : SNL_8_BITS;
     const size_t count = (size_t)picture->width * picture->height;
-    void *pixels = malloc(count * (floats ? sizeof(quad) : 4));
+    void *pixels = malloc(count * pixel_size_at(depth));
     snl_float_mode mode = snl_enter_standard_floats();
     for (size_t i = 0; pixels && i < count; i++) {
         copy_pixel(picture, picture_pixel(picture, i % picture->width, i / picture->width), pixels,
                    i);
     }
     snell_status status =
-        snl_add_image(world, (snl_level){pixels, picture->width, picture->height}, floats, id);
+        snl_add_image(world, (snl_level){pixels, picture->width, picture->height}, depth, id);
     snl_leave_standard_floats(mode);
     return status;
 }

@@ -1,20 +1,22 @@
 #include "world/image.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 /* Radiance is kept in floats, and this leaves room for its sums. */
 #define BRIGHTEST_PIXEL 1e18F
 
-snell_status snl_create_image(snl_level base, bool floats, snl_image **image) {
+snell_status snl_create_image(snl_level base, snl_bit_depth depth, snl_image **image) {
     *image = base.pixels ? calloc(1, sizeof **image) : NULL;
     if (!*image) {
         free(base.pixels);
         return SNL_REFUSE_MEMORY();
     }
     (*image)->base = base;
-    (*image)->floats = floats;
+    (*image)->depth = depth;
+    (*image)->floats = depth == SNL_FLOATS;
     float *numbers = base.pixels;
-    for (size_t i = 0; floats && i < (size_t)4 * base.width * base.height; i++) {
+    for (size_t i = 0; depth == SNL_FLOATS && i < (size_t)4 * base.width * base.height; i++) {
         numbers[i] = (float)lesser(greater(numbers[i], 0), i % 4 == ALPHA ? 1 : BRIGHTEST_PIXEL);
     }
     return SNELL_OK;
@@ -55,7 +57,7 @@ static coverage cover(uint32_t side, uint32_t index) {
 
 static void store_pixel(const snl_pyramid *pyramid, const snl_srgb_encoder *srgb, quad pixel,
                         void *pixels, size_t index) {
-    if (pyramid->floats) {
+    if (pyramid->floats || pyramid->decoded_16) {
         quad_store((float *)pixels + 4 * index, pixel);
         return;
     }
@@ -88,13 +90,28 @@ static void halve(const snl_pyramid *pyramid, const snl_srgb_encoder *srgb, cons
     }
 }
 
+/* By encoding. The tables are larger than many images, so all share them. */
+static float decoded_16[2][UINT16_MAX + 1];
+
+static void fill_decoded_16(void) {
+    for (int code = 0; code <= UINT16_MAX; code++) {
+        decoded_16[SNL_PLAIN][code] = (float)code / UINT16_MAX;
+        decoded_16[SNL_SRGB][code] = snl_decode_srgb((double)code / UINT16_MAX);
+    }
+}
+
 snell_status snl_prepare_pyramid(snl_image *image, snl_encoding encoding) {
-    encoding = image->floats ? SNL_PLAIN : encoding;
+    encoding = image->depth == SNL_FLOATS ? SNL_PLAIN : encoding;
     snl_pyramid *pyramid = &image->pyramids[encoding];
     if (pyramid->count) {
         return SNELL_OK;
     }
-    *pyramid = (snl_pyramid){{image->base}, .count = 1, .floats = image->floats};
+    *pyramid = (snl_pyramid){{image->base}, .count = 1, .floats = image->depth == SNL_FLOATS};
+    if (image->depth == SNL_16_BITS) {
+        static pthread_once_t once = PTHREAD_ONCE_INIT;
+        (void)pthread_once(&once, fill_decoded_16);
+        pyramid->decoded_16 = decoded_16[encoding];
+    }
     for (int code = 0; code < 256; code++) {
         pyramid->decoded[code] =
             encoding == SNL_SRGB ? snl_decode_srgb(code / 255.0) : (float)code / 255;
@@ -105,8 +122,8 @@ snell_status snl_prepare_pyramid(snl_image *image, snl_encoding encoding) {
         snl_level *small = large + 1;
         small->width = large->width / 2 + (large->width == 1);
         small->height = large->height / 2 + (large->height == 1);
-        small->pixels =
-            malloc((size_t)small->width * small->height * (image->floats ? sizeof(quad) : 4));
+        small->pixels = malloc((size_t)small->width * small->height *
+                               (image->depth == SNL_8_BITS ? 4 : sizeof(quad)));
         if (!small->pixels) {
             empty_pyramid(pyramid);
             return SNL_REFUSE_MEMORY();

@@ -7,32 +7,41 @@
 
 enum { SNL_MAX_LEVELS = 17 };
 
-/* How bytes stand for red, green and blue. Alpha is always plain. */
+/* How whole numbers stand for red, green and blue. Alpha is always plain. */
 typedef enum snl_encoding { SNL_PLAIN, SNL_SRGB } snl_encoding;
 
-/* Four bytes a pixel, or four floats. */
+/* The type of a pixel's four numbers: uint8_t, uint16_t or float. */
+typedef enum snl_bit_depth { SNL_8_BITS, SNL_16_BITS, SNL_FLOATS } snl_bit_depth;
+
+static inline size_t pixel_size_at(snl_bit_depth depth) {
+    return (size_t)4 << depth;
+}
+
 typedef struct snl_level {
     void *pixels;
     uint32_t width, height;
 } snl_level;
 
+/* The levels above a 16-bit base hold linear floats. The others are of their base's type. */
 typedef struct snl_pyramid {
     snl_level levels[SNL_MAX_LEVELS];
     unsigned count; /* 0: not made yet */
     bool floats;
-    float decoded[256];
+    const float *decoded_16; /* the linear value of each 16-bit code; NULL for any other base */
+    float decoded[256];      /* and of each 8-bit code */
 } snl_pyramid;
 
 /* Means are taken of linear values, so each encoding has its own pyramid on the same base. */
 typedef struct snl_image {
     snl_level base;
+    snl_bit_depth depth;
     bool floats;
     snl_pyramid pyramids[2];
 } snl_image;
 
 /* Takes over pixels that came from malloc, even if it fails. Floats that are NaN or below zero
  * become zero. */
-snell_status snl_create_image(snl_level base, bool floats, snl_image **image);
+snell_status snl_create_image(snl_level base, snl_bit_depth depth, snl_image **image);
 
 /* NULL is allowed. */
 void snl_destroy_image(snl_image *image);
@@ -41,15 +50,30 @@ void snl_destroy_image(snl_image *image);
 snell_status snl_prepare_pyramid(snl_image *image, snl_encoding encoding);
 
 static inline const snl_pyramid *image_pyramid(const snl_image *image, snl_encoding encoding) {
-    return &image->pyramids[image->floats ? SNL_PLAIN : encoding];
+    return &image->pyramids[image->depth == SNL_FLOATS ? SNL_PLAIN : encoding];
+}
+
+/* For an image of whole numbers: the code for white, and the number at an index into its base. */
+static inline int image_white(const snl_image *image) {
+    return image->depth == SNL_16_BITS ? UINT16_MAX : UINT8_MAX;
+}
+
+static inline int image_code(const snl_image *image, size_t index) {
+    return image->depth == SNL_16_BITS ? ((const uint16_t *)image->base.pixels)[index]
+                                       : ((const uint8_t *)image->base.pixels)[index];
 }
 
 /* Linear, with alpha. */
 static inline quad pyramid_pixel(const snl_pyramid *pyramid, const snl_level *level, size_t column,
                                  size_t row) {
     const size_t index = 4 * (row * level->width + column);
-    if (pyramid->floats) {
+    if (pyramid->floats || (pyramid->decoded_16 && level != pyramid->levels)) {
         return quad_load((const float *)level->pixels + index);
+    }
+    if (pyramid->decoded_16) {
+        const uint16_t *codes = (const uint16_t *)level->pixels + index;
+        return (quad){pyramid->decoded_16[codes[RED]], pyramid->decoded_16[codes[GREEN]],
+                      pyramid->decoded_16[codes[BLUE]], (float)codes[ALPHA] / UINT16_MAX};
     }
     const uint8_t *bytes = (const uint8_t *)level->pixels + index;
     return (quad){pyramid->decoded[bytes[RED]], pyramid->decoded[bytes[GREEN]],

@@ -1,7 +1,6 @@
 /* The names of a world's objects and materials. */
 #include "world/world.h"
 
-#include <errno.h>
 #include <jansson.h>
 #include <string.h>
 
@@ -24,9 +23,9 @@ snell_status snl_add_name(snell_world *world, const char *text, size_t length, s
     const uintptr_t place = (uintptr_t)text - (uintptr_t)world->text.items;
     SNL_REQUIRE(SNL_RESERVE(world->text, 2 * length + 2));
     text = place < world->text.count ? world->text.items + place : text;
-    errno = 0;
-    json_t *as_utf8 = json_stringn(text, length);
-    if (!as_utf8 && errno == ENOMEM) {
+    json_error_t error;
+    json_t *as_utf8 = json_pack_ex(&error, 0, "s%", text, length);
+    if (!as_utf8 && json_error_code(&error) != json_error_invalid_utf8) {
         return SNL_REFUSE_MEMORY();
     }
     *name = world->text.count + !world->text.count;

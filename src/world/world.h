@@ -106,7 +106,7 @@ snell_status snl_add_material(snell_world *world, const snell_material *material
 snell_status snl_check_material_id(const snell_world *world, uint32_t material);
 
 /* As snl_create_image. */
-snell_status snl_add_image(snell_world *world, snl_level base, bool floats, uint32_t *id);
+snell_status snl_add_image(snell_world *world, snl_level base, snl_bit_depth depth, uint32_t *id);
 
 static inline const snl_image *world_image(const snell_world *world, uint32_t id) {
     return world->images.items[id - 1];
