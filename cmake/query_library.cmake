@@ -1,6 +1,6 @@
 # libsnell: src/base to src/query. The renderer's library shares snell_base_objects.
 add_library(snell_base_objects OBJECT
-  src/base/parallel.c src/base/platform.c src/simd/compress_table.c)
+  src/base/cgroup.c src/base/parallel.c src/base/platform.c src/simd/compress_table.c)
 snell_compile_settings(snell_base_objects)
 
 add_library(snell_objects OBJECT

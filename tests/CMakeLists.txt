@@ -31,6 +31,7 @@ function(snell_add_test name)
   snell_add_test_command(${name} test_${name})
 endfunction()
 
+add_subdirectory(base)
 add_subdirectory(query)
 if(SNELL_BUILD_RENDERER)
   add_subdirectory(render)

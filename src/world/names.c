@@ -36,9 +36,10 @@ snell_status snl_add_name(snell_world *world, const char *text, size_t length, s
             *end++ = (char)(0xc0 | letter >> 6);
             letter &= 0xbf;
         }
-        *end++ = (char)(letter < ' ' || letter == 0x7f ? '?' : letter);
+        *end++ = (char)(letter ? letter : '?');
     }
     *end++ = 0;
+    snell_make_printable(world->text.items + *name);
     world->text.count = (size_t)(end - world->text.items);
     json_decref(as_utf8);
     return SNELL_OK;

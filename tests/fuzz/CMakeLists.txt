@@ -30,7 +30,7 @@ snell_compile_settings(snell_json_mutator)
 target_link_libraries(snell_json_mutator PRIVATE snell_studio)
 target_compile_options(snell_json_mutator PRIVATE $<$<BOOL:${SNELL_FUZZ}>:-fno-sanitize=all>)
 
-set(loading SOURCES loading.c WRAP dlopen)
+set(loading SOURCES loading.c WRAP dlopen posix_spawn)
 snell_add_fuzz_target(meshes ${loading})
 snell_add_fuzz_target(obj ${loading})
 snell_add_fuzz_target(gltf ${loading} MUTATOR $<TARGET_OBJECTS:snell_json_mutator>)

@@ -5,12 +5,18 @@
 
 #include <snell/render.h>
 
+#include <errno.h>
 #include <math.h>
 #include <string.h>
 
 enum { SIDE = 4, MOST_DRAWN = 2000 };
 
 /* The linker's --wrap keeps Assimp and OpenEXR out. */
+int start_no_process(void) __asm__("__wrap_posix_spawn");
+int start_no_process(void) {
+    return ENOSYS;
+}
+
 void *open_no_library(const char *name, int flags) __asm__("__wrap_dlopen");
 void *open_no_library(const char *name, int flags) {
     (void)name, (void)flags;
