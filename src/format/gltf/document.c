@@ -1,4 +1,5 @@
 /* The GLB container, the JSON's root and its extensions. */
+#include "format/assimp/process.h"
 #include "format/gltf/gltf.h"
 #include "format/text.h"
 
@@ -200,6 +201,7 @@ snell_status snl_read_gltf(const snl_file *file, snl_model *model) {
     for (size_t i = 0; gltf.buffers && i < gltf_count(&gltf, "buffers"); i++) {
         snl_close_file(&gltf.buffers[i].file);
     }
+    snl_stop_assimp(gltf.assimp);
     free(gltf.buffers);
     free(gltf.image_ids);
     free(gltf.material_ids);

@@ -1,6 +1,7 @@
 /* Assimp decompresses each Draco primitive from a GLB that holds nothing else. So the rest of the
- * file is read as any other is. */
-#include "format/assimp.h"
+ * file is read as any other is. One child process serves all the primitives of a file. */
+#include "format/assimp/model.h"
+#include "format/assimp/process.h"
 #include "format/bytes.h"
 #include "format/gltf/gltf.h"
 
@@ -53,7 +54,24 @@ static snell_status describe(gltf_reader *gltf, const json_t *primitive, json_t 
     return SNELL_OK;
 }
 
-static snell_status decompress(const json_t *root, const gltf_view *data, snl_mesh *mesh) {
+static snell_status import(gltf_reader *gltf, snl_piece glb, snl_imported *scene, snl_mesh *mesh) {
+    /* Draco packs about this many times as much geometry into a byte as FBX does. */
+    enum { DENSITY = 20 };
+    const snl_assimp_limits limits = snl_assimp_limits_for((uint64_t)DENSITY * gltf->bytes_seen);
+    SNL_REQUIRE(snl_ask_assimp(&gltf->assimp, ".glb", glb, limits, &scene->reply));
+    SNL_REQUIRE(snl_unpack_imported(scene));
+    if (!scene->meshes.count) {
+        return SNELL_OK;
+    }
+    /* What was decoded counts, since it may be more than the accessors say. */
+    const imported_mesh *source = scene->meshes.items;
+    SNL_REQUIRE(
+        snl_gltf_spend(gltf, ((size_t)source->record->vertices + source->record->faces) / 16));
+    return snl_append_imported_mesh(source, mesh);
+}
+
+static snell_status decompress(gltf_reader *gltf, const json_t *root, const gltf_view *data,
+                               snl_mesh *mesh) {
     const size_t text_size = (json_dumpb(root, NULL, 0, 0) + 3) / 4 * 4;
     const size_t data_size = (data->size + 3) / 4 * 4;
     const size_t size = 28 + text_size + data_size;
@@ -75,8 +93,9 @@ static snell_status decompress(const json_t *root, const gltf_view *data, snl_me
     }
     (void)json_dumpb(root, glb + 20, text_size, 0);
     memcpy(glb + 28 + text_size, data->bytes, data->size);
-    snell_status status =
-        snl_append_with_assimp(&(snl_file){"primitive.glb", glb, size, false}, mesh);
+    snl_imported scene = {0};
+    const snell_status status = import(gltf, (snl_piece){glb, size}, &scene, mesh);
+    snl_free_imported(&scene);
     free(glb);
     return status;
 }
@@ -92,7 +111,7 @@ snell_status snl_gltf_decompress(gltf_reader *gltf, const json_t *primitive, snl
         "extensions", DRACO, "bufferView", 0, "attributes", "accessors", "bufferViews", "buffer", 0,
         "byteLength", size, "buffers", "byteLength", size);
     snell_status status = root ? describe(gltf, primitive, root) : SNL_REFUSE_MEMORY();
-    status = status == SNELL_OK ? decompress(root, &data, mesh) : status;
+    status = status == SNELL_OK ? decompress(gltf, root, &data, mesh) : status;
     json_decref(root);
     SNL_REQUIRE_AT(status, DRACO);
     if (json_object_get(json_object_get(primitive, "attributes"), "JOINTS_0") ||
