@@ -100,7 +100,7 @@ static int compare_files(const void *first, const void *second) {
 
 /* In the order of the files' names, so that the order given decides nothing. */
 static int name_all_outputs(file_batch *work, claims *files) {
-    batch_item **sorted = (batch_item **)must_have(calloc(work->count, sizeof(batch_item *)));
+    batch_item **sorted = (batch_item **)must_have(calloc(work->count + 1, sizeof(batch_item *)));
     for (size_t i = 0; i < work->count; i++) {
         sorted[i] = &work->items[i];
     }
