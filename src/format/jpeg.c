@@ -1,13 +1,12 @@
 #include "format/jpeg.h"
 
+#include "format/image/stb.h"
 #include "format/plugin.h"
 #include "world/picture.h"
 
 #include <stdlib.h>
 
 #ifdef SNELL_HAS_STB
-
-#include <stb_image_write.h>
 
 /* Above 90, stb keeps colour at full resolution. */
 enum { QUALITY = 92 };
@@ -43,9 +42,7 @@ snell_status snl_encode_jpeg(const snell_picture *picture, snl_bytes *bytes) {
         memmove(target, snl_srgb_row(picture, &srgb, row, target), row_size);
     }
     sink into = {bytes, SNELL_OK};
-    /* It refuses only a picture without pixels. */
-    (void)stbi_write_jpg_to_func(store_bytes, &into, (int)picture->width, (int)picture->height, 3,
-                                 packed, QUALITY);
+    snl_stb_write_jpeg(packed, picture->width, picture->height, QUALITY, store_bytes, &into);
     free(packed);
     return into.status;
 }

@@ -90,9 +90,9 @@ static uint64_t hash_world(const snell_world *world) {
     }
     for (size_t i = 0; i < world->images.count; i++) {
         const snl_image *image = world->images.items[i];
-        hash =
-            hash_bytes(HASH(hash, image->base.width), image->base.pixels,
-                       (size_t)image->base.width * image->base.height * (image->floats ? 16 : 4));
+        hash = hash_bytes(HASH(hash, image->base.width), image->base.pixels,
+                          (size_t)image->base.width * image->base.height *
+                              pixel_size_at(image->depth));
     }
     return hash;
 }
