@@ -9,15 +9,19 @@ add_library(snell_objects OBJECT
   src/shape/box.c src/shape/cone.c src/shape/exact.c src/shape/shape.c src/shape/sphere.c
   src/shape/triangle.c
 
-  src/accel/buckets.c src/accel/clusters.c src/accel/examine.c src/accel/forks.c
+  src/accel/buckets.c src/accel/duplicates.c src/accel/examine.c src/accel/forks.c
   src/accel/instance.c src/accel/items.c src/accel/leaves.c src/accel/ledger.c src/accel/prepare.c src/accel/probe.c
-  src/accel/sheaf.c src/accel/topology.c
+  src/accel/sheaf.c
+  src/accel/shells/closed.c src/accel/shells/joined_solids.c src/accel/shells/open.c
+  src/accel/shells/polygons.c src/accel/shells/shells.c src/accel/shells/topology.c
+  src/accel/shells/winding.c
   src/accel/brute/brute.c src/accel/grid/build.c src/accel/kdtree/build.c src/accel/kdtree/orders.c
   src/accel/bvh/binary/build.c src/accel/bvh/build/baseline.c src/accel/bvh/build/build.c
   src/accel/bvh/walk_in_doubles.c src/accel/kdtree/walk_in_doubles.c
 
   src/query/batch.c src/query/build.c src/query/build_options.c src/query/builder.c
   src/query/crossings.c src/query/exposure.c src/query/instances.c src/query/landing.c
+  src/query/inside.c src/query/interior.c
   src/query/one_shape.c src/query/pixels.c src/query/points.c src/query/raster.c
   src/query/safe_origins.c src/query/scene.c src/query/neighbours.c
   src/query/sheaves.c src/query/surface.c

@@ -422,14 +422,20 @@ typedef struct snell_cost {
 
 /* What is inside, for snell_contains and snell_signed_distance. */
 typedef enum snell_inside_rule {
+    /* For meshes as they come. Closed shells are decided exactly and united, whichever way their
+     * triangles wind, except that one wound against the shell around it is a cavity. Open shells
+     * add the points where their winding numbers sum to 1/2 or more. A repeated face counts once,
+     * unless two solids share it. The first call on a scene finds the shells, and the scene keeps
+     * them. docs/further-queries.md has the details. */
+    SNELL_AUTOMATIC = 0,
+    /* Where the entries and exits of a ray to infinity do not cancel. Exact, and unites parts that
+     * overlap, if each is closed and winds one way. */
+    SNELL_NON_ZERO,
+    /* Where snell_winding_numbers is at least 1/2 in size. */
+    SNELL_WINDING_NUMBER,
     /* Where a ray to infinity has an odd number of crossings. Exact on closed meshes, whichever way
      * their triangles wind. */
-    SNELL_EVEN_ODD = 0,
-    /* Where its entries and exits do not cancel. Exact, and unites parts that overlap, if each is
-     * closed and winds one way. */
-    SNELL_NON_ZERO,
-    /* Where snell_winding_numbers is at least 1/2 in size. For scans with holes. */
-    SNELL_WINDING_NUMBER
+    SNELL_EVEN_ODD
 } snell_inside_rule;
 
 /* A field that a query cannot honour gives SNELL_UNSUPPORTED; docs/queries.md has the table. */
@@ -540,20 +546,25 @@ SNELL_API snell_status snell_contains(const snell_scene *scene, const double *po
 /* Generalised winding numbers: the solid angle that the surface fills, over 4 pi. That is 1 inside
  * a closed surface whose fronts face out, 0 outside, and between the two near a hole. Far triangles
  * are summed in clusters, to within about 0.003. The first call on a scene prepares those, and the
- * scene keeps them. Each instance is seen in its part's space. */
+ * scene keeps them. */
 SNELL_API snell_status snell_winding_numbers(const snell_scene *scene, const double *points,
                                              double *numbers, size_t count,
                                              const snell_query *query);
 
-/* Whether inside tests can be trusted. Corners are matched by position, whatever their geometry.
- * Each instance counts on its own. */
+/* How the triangles join. Corners are matched by position, whatever their geometry. Each instance
+ * counts on its own. */
 typedef struct snell_mesh_report {
     size_t open_edges; /* with an odd number of triangles: SNELL_EVEN_ODD needs there to be none */
     /* Others, along which more triangles run one way than the other: SNELL_NON_ZERO needs there to
      * be none of these either. */
     size_t miswound_edges;
     size_t duplicate_faces; /* those that SNELL_BUILD_DROP_DUPLICATES would drop */
-    uint64_t reserved[16];
+    /* What SNELL_AUTOMATIC makes of the triangles. Solids that share faces are one shell. */
+    uint64_t closed_shells; /* cavities included */
+    uint64_t cavities;
+    uint64_t open_shells;   /* with none, every answer is exact */
+    uint64_t flipped_faces; /* those that it takes to face against their winding */
+    uint64_t reserved[12];
 } snell_mesh_report;
 
 SNELL_API snell_status snell_check_meshes(const snell_scene *scene, snell_mesh_report *report);

@@ -4,8 +4,8 @@ const double snl_axes[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
 bool snl_sees(const snell_query *rules, size_t place, const snell_scene *scene, snell_id name) {
     if (rules->skip) {
-        const size_t stride = rules->skip_stride ? rules->skip_stride : sizeof(snell_id);
-        if (memcmp((const char *)rules->skip + place * stride, &name, sizeof name) == 0) {
+        const snell_id skipped = skipped_at(rules, place);
+        if (memcmp(&skipped, &name, sizeof name) == 0) {
             return false;
         }
     }
@@ -109,7 +109,7 @@ static bool settle_around(const snl_search *search, const snl_shape *shape, uint
     snl_sheaf *sheaf = search->sheaf;
     const snl_meeting exit = {.side = SNELL_BACK};
     if (sheaf->errand->rules && !snl_admits(sheaf, search->ray, search->instance, id, exit)) {
-        return true;
+        return shape->kind != SNL_TRIANGLE;
     }
     const double depth =
         shape->kind == SNL_TRIANGLE

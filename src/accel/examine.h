@@ -69,6 +69,13 @@ SNL_INLINE uint32_t mask_at(const snell_query *rules, size_t place) {
     return rules->masks ? rules->masks[place] : rules->mask ? rules->mask : UINT32_MAX;
 }
 
+SNL_INLINE snell_id skipped_at(const snell_query *rules, size_t place) {
+    const size_t stride = rules->skip_stride ? rules->skip_stride : sizeof(snell_id);
+    snell_id name;
+    memcpy(&name, (const char *)rules->skip + place * stride, sizeof name);
+    return name;
+}
+
 /* Whether the masks let the ray or point at `place` see anything of an instance. */
 SNL_INLINE bool sees_instance(const snell_query *rules, size_t place,
                               const snl_instance *instance) {
@@ -87,7 +94,7 @@ SNL_INLINE void note_crossing(snl_sheaf *sheaf, size_t ray, uint32_t instance, u
         !ledger || new_crossings(ledger, ray / SNL_GROUP_RAYS | (size_t)met.is_exit << 8, instance,
                                  id, 1U << ray % SNL_GROUP_RAYS);
     sheaf->count[ray] += worth_of(goal, met.side) * is_new;
-    if (goal != SNL_LIST_CROSSINGS || !ledger || !is_new) {
+    if (!lists_crossings(goal) || !ledger || !is_new) {
         return;
     }
     snl_record *record = snl_extend(ledger->memory, &ledger->records, 1, sizeof *record);
@@ -109,7 +116,8 @@ SNL_INLINE bool take_meeting(snl_sheaf *sheaf, size_t ray, uint32_t instance, ui
     const bool leads = met.t < sheaf->t[ray] ||
                        (met.t == sheaf->t[ray] &&
                         tie_rank(instance, id) < tie_rank(sheaf->instance[ray], sheaf->id[ray]));
-    if (!leads || (errand->rules && !snl_admits(sheaf, ray, instance, id, met))) {
+    if (!leads || (errand->rules && errand->goal != SNL_LIST_AROUND &&
+                   !snl_admits(sheaf, ray, instance, id, met))) {
         return false;
     }
     if (errand->goal == SNL_NEAREST_HIT) {

@@ -1,6 +1,6 @@
 #include "accel/prepare.h"
 
-#include "accel/topology.h"
+#include "accel/duplicates.h"
 #include "base/order.h"
 
 #include <stdlib.h>

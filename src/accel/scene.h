@@ -164,16 +164,26 @@ struct snell_scene {
     double *doubles;
     double anchor[3]; /* zero unless there are doubles */
 
-    /* Dropped triangles whose corners differ, nine numbers each. They may be what closes a mesh. */
-    snl_array needles;
+    snl_array needles; /* of snl_needle */
 
     snl_contents contents;
     size_t bytes;
     snell_build_options options; /* with the isa in use, and nothing of the host's */
     struct snl_gpu_scene *gpu;   /* NULL, or the copy that answers rays */
     atomic_size_t holders;
-    _Atomic(struct snl_clusters *) clusters; /* for winding numbers, made on first use */
+
+    /* For inside tests. Each is made on first use. */
+    _Atomic(struct snl_winding_tree *) winding_tree;
+    _Atomic(struct snl_shells *) shells;
+    _Atomic(struct snl_interior *) interior;
 };
+
+/* A power of two that keeps products of lengths in the scene within a double's range. */
+static inline double scene_scale(const snell_scene *scene) {
+    const vec3 extent = vec3_sub(vec3_from_doubles(scene->contents.upper),
+                                 vec3_from_doubles(scene->contents.lower));
+    return scene->items > 0 ? safe_scale(vec3_max_norm(extent)) : 1;
+}
 
 /* The caller's own numbers. */
 SNL_INLINE void read_shape(const snell_scene *scene, snl_leaf leaf, size_t lane, snl_shape *shape) {

@@ -18,7 +18,12 @@ typedef enum snl_goal {
     SNL_COUNT_AROUND,  /* each triangle's crossing counts 1 */
     SNL_SUM_AROUND,    /* 1 if it is from the back, and -1 from the front */
     SNL_SOLIDS_AROUND, /* 0 */
+    SNL_LIST_AROUND,   /* 1, and is listed, even if the rules hide the triangle */
 } snl_goal;
+
+SNL_INLINE bool lists_crossings(snl_goal goal) {
+    return goal == SNL_LIST_CROSSINGS || goal == SNL_LIST_AROUND;
+}
 
 /* What holds for every ray of a query. */
 typedef struct snl_errand {

@@ -1,9 +1,8 @@
 /* The queries about points: what is inside, and how far the surface is. */
-#include "accel/clusters.h"
 #include "accel/probe.h"
 #include "base/float_mode.h"
 #include "query/checks.h"
-#include "query/sheaves.h"
+#include "query/interior.h"
 
 enum { POINTS_PER_TASK = 512 };
 
@@ -27,21 +26,21 @@ static snell_status check_rules(const snell_query *query) {
     return SNELL_OK;
 }
 
-/* `enclosures` is the count of the sheaf's goal. */
-static void answer_point(const point_job *job, snl_goal goal, size_t place, int32_t enclosures,
-                         bool on_surface) {
-    const double *point = job->points + 3 * place;
-    bool inside = goal == SNL_COUNT_AROUND ? enclosures % 2 != 0 : enclosures != 0;
-    if (goal == SNL_SOLIDS_AROUND) {
-        /* A search that ended on the surface may not have met every solid. */
-        const double number = !point_in_range(point) ? 0
-                                                     : snl_winding_number(job->scene, point) +
-                                                           (on_surface ? 0 : enclosures);
-        inside = fabs(number) >= 0.5;
-        if (job->winding_numbers) {
-            job->winding_numbers[place] = number;
-        }
+/* By one of the explicit rules, for a good point. `count` is that of the sheaf's goal. */
+static bool follows_rule(const point_job *job, snl_goal goal, size_t place, int32_t count) {
+    if (goal != SNL_SOLIDS_AROUND) {
+        return goal == SNL_COUNT_AROUND ? count % 2 != 0 : count != 0;
     }
+    const double number =
+        snl_wound_winding_number(job->scene, job->points + 3 * place, job->rules, place) + count;
+    if (job->winding_numbers) {
+        job->winding_numbers[place] = number;
+    }
+    return fabs(number) >= 0.5;
+}
+
+static void answer_point(const point_job *job, size_t place, bool inside, bool on_surface) {
+    const double *point = job->points + 3 * place;
     if (job->inside) {
         job->inside[place] = inside || on_surface;
     }
@@ -54,29 +53,52 @@ static void answer_point(const point_job *job, snl_goal goal, size_t place, int3
     }
 }
 
-static bool drain_points(const snl_sheaf_job *job, const snl_sheaf *sheaf, size_t block) {
+static bool drain_points(const snl_sheaf_job *sheaves, const snl_sheaf *sheaf, size_t block) {
     (void)block;
-    for (size_t ray = 0; ray < sheaf->length; ray++) {
-        answer_point(job->answers, job->goal, sheaf->place[ray], sheaf->count[ray],
-                     sheaf->id[ray] != SNELL_NONE);
+    const point_job *job = sheaves->answers;
+    snl_array enclosures = {0};
+    bool answered = true;
+    for (size_t ray = 0, first = 0; answered && ray < sheaf->length; first += sheaf->count[ray++]) {
+        const size_t place = sheaf->place[ray];
+        const double *point = job->points + 3 * place;
+        const bool on_surface = sheaf->id[ray] != SNELL_NONE;
+        bool inside = false;
+        if (!point_in_range(point)) {
+            if (job->winding_numbers) {
+                job->winding_numbers[place] = 0;
+            }
+        } else if (sheaves->goal != SNL_LIST_AROUND) {
+            /* A search that ended on the surface may not have met every solid. */
+            inside = follows_rule(job, sheaves->goal, place, on_surface ? 0 : sheaf->count[ray]);
+        } else if (!on_surface) {
+            const snl_record *crossings = sheaf->ledger->sorted.elements;
+            answered = snl_list_enclosures(sheaf, ray, crossings ? crossings + first : NULL,
+                                           job->rules, &enclosures);
+            inside = answered && snl_is_inside(job->scene, point, job->rules, place, &enclosures);
+        }
+        answer_point(job, place, inside, on_surface);
     }
-    return true;
+    snl_release(enclosures.elements);
+    return answered;
 }
 
-SNL_OUT_OF_LINE bool make_clusters(const snell_scene *scene) {
+SNL_OUT_OF_LINE bool make_winding_trees(const snell_scene *scene) {
     const snl_float_mode mode = snl_enter_standard_floats();
-    const bool made = snl_make_clusters(scene);
+    const bool made = snl_make_winding_trees(scene);
     snl_leave_standard_floats(mode);
     return made;
 }
 
 static snell_status test_inside(point_job *job, snell_inside_rule rule, const snell_query *query) {
-    static const snl_goal goals[] = {SNL_COUNT_AROUND, SNL_SUM_AROUND, SNL_SOLIDS_AROUND};
-    const snell_status status = check_rules(query);
+    static const snl_goal goals[] = {[SNELL_AUTOMATIC] = SNL_LIST_AROUND,
+                                     [SNELL_NON_ZERO] = SNL_SUM_AROUND,
+                                     [SNELL_WINDING_NUMBER] = SNL_SOLIDS_AROUND,
+                                     [SNELL_EVEN_ODD] = SNL_COUNT_AROUND};
+    snell_status status = check_rules(query);
     if (status != SNELL_OK) {
         return status;
     }
-    if ((unsigned)rule > SNELL_WINDING_NUMBER) {
+    if ((unsigned)rule > SNELL_EVEN_ODD) {
         return SNL_FAIL(SNELL_UNSUPPORTED, "%d is no snell_inside_rule", (int)rule);
     }
     if (job->scene->contents.open_cones) {
@@ -84,12 +106,14 @@ static snell_status test_inside(point_job *job, snell_inside_rule rule, const sn
                         "an open cone has no inside; one with SNELL_CONE_CAPS has");
     }
     job->rules = has_rules(query) ? query : NULL;
-    if (rule == SNELL_WINDING_NUMBER && job->rules) {
-        return SNL_FAIL(
-            SNELL_UNSUPPORTED,
-            "winding numbers take no masks and no `skip`; SNELL_EVEN_ODD and SNELL_NON_ZERO do");
+    if (rule == SNELL_AUTOMATIC && job->count > 0) {
+        status = snl_make_interior(job->scene);
+        if (status != SNELL_OK) {
+            return status;
+        }
+        rule = job->scene->interior->follows_non_zero && !job->rules ? SNELL_NON_ZERO : rule;
     }
-    if (rule == SNELL_WINDING_NUMBER && job->count > 0 && !make_clusters(job->scene)) {
+    if (rule == SNELL_WINDING_NUMBER && job->count > 0 && !make_winding_trees(job->scene)) {
         return SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory to prepare winding numbers");
     }
     const snl_sheaf_job sheaves = {goals[rule], .points = job->points, .drain = drain_points,
@@ -102,7 +126,7 @@ snell_status snell_contains(const snell_scene *scene, const double *points, bool
                             size_t count, const snell_query *query) {
     const snell_status status = CHECK_QUERY(scene, points, inside, count, query);
     point_job job = {scene, points, count, .inside = inside};
-    return status ? status : test_inside(&job, query ? query->inside : SNELL_EVEN_ODD, query);
+    return status ? status : test_inside(&job, query ? query->inside : SNELL_AUTOMATIC, query);
 }
 
 snell_status snell_winding_numbers(const snell_scene *scene, const double *points, double *numbers,
@@ -126,7 +150,7 @@ snell_status snell_signed_distance(const snell_scene *scene, const double *point
     snell_status status = CHECK_QUERY(scene, points, distances, count, query);
     point_job job = {scene, points, count, .distances = distances};
     status = status ? status : check_distances(&job, query);
-    return status ? status : test_inside(&job, query ? query->inside : SNELL_EVEN_ODD, query);
+    return status ? status : test_inside(&job, query ? query->inside : SNELL_AUTOMATIC, query);
 }
 /* NOLINTEND(readability-non-const-parameter) */
 

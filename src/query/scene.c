@@ -1,13 +1,7 @@
 /* Describing and destroying scenes, and describing the library. */
-#include "accel/clusters.h"
-#include "accel/instance.h"
-#include "accel/topology.h"
-#include "base/float_mode.h"
-#include "base/order.h"
 #include "gpu/gpu.h"
 #include "query/checks.h"
-
-#include <stdlib.h>
+#include "query/interior.h"
 
 void snell_scene_destroy(snell_scene *scene) {
     if (!scene || --scene->holders > 0) {
@@ -17,7 +11,9 @@ void snell_scene_destroy(snell_scene *scene) {
         snell_scene_destroy((snell_scene *)scene->instances[i].part);
     }
     snl_free_gpu_scene(scene->gpu);
-    snl_free_clusters(scene->clusters);
+    snl_free_winding_tree(scene->winding_tree);
+    snl_free_shells(scene->shells);
+    snl_free_interior(scene->interior);
     snl_free_leaves(&scene->leaves);
     void *const arrays[] = {
         scene->nodes,     scene->bucket_lists, scene->ids.first,        scene->geometries,
@@ -47,44 +43,15 @@ snell_scene_info snell_describe(const snell_scene *scene) {
     return info;
 }
 
-/* Each part is checked once, however often it is placed. */
-SNL_OUT_OF_LINE bool check_with_parts(const snell_scene *scene, snell_mesh_report *sum) {
-    snl_memory memory = {.allocator = scene->memory.allocator};
-    const snell_scene **parts = snl_allocate(&memory, scene->instance_count, sizeof(void *));
-    bool checked = parts && snl_check_meshes(scene, &memory, sum);
-    for (uint32_t i = 0; checked && i < scene->instance_count; i++) {
-        parts[i] = scene->instances[i].part;
-    }
-    if (checked) {
-        qsort((void *)parts, scene->instance_count, sizeof(void *), snl_compare_addresses);
-    }
-    snell_mesh_report own = {0};
-    for (uint32_t i = 0; checked && i < scene->instance_count; i++) {
-        if (i == 0 || parts[i] != parts[i - 1]) {
-            own = (snell_mesh_report){0};
-            checked = snl_check_meshes(parts[i], &memory, &own);
-        }
-        sum->open_edges += own.open_edges;
-        sum->miswound_edges += own.miswound_edges;
-        sum->duplicate_faces += own.duplicate_faces;
-    }
-    snl_release((void *)parts);
-    return checked;
-}
-
 snell_status snell_check_meshes(const snell_scene *scene, snell_mesh_report *report) {
     if (!scene || !report) {
         return check_given(NULL, scene ? "report" : "scene");
     }
-    snell_mesh_report sum = {0};
-    const snl_float_mode mode = snl_enter_standard_floats();
-    const bool checked = check_with_parts(scene, &sum);
-    snl_leave_standard_floats(mode);
-    if (!checked) {
-        return SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory to match the meshes' edges");
+    const snell_status status = snl_make_interior(scene);
+    if (status == SNELL_OK) {
+        *report = scene->interior->report;
     }
-    *report = sum;
-    return SNELL_OK;
+    return status;
 }
 
 #define TEXT(number) #number

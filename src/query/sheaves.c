@@ -64,9 +64,8 @@ static void answer_blocks(plan *own, size_t first, size_t end) {
     snl_sheaf sheaf;
     start_sheaf(&sheaf, &own->errand, job->rays);
     sheaf.ledger =
-        job->goal == SNL_LIST_CROSSINGS || (job->goal > SNL_ANY_HIT && scene->contents.repeats)
-            ? &ledger
-            : NULL;
+        lists_crossings(job->goal) || (job->goal > SNL_ANY_HIT && scene->contents.repeats) ? &ledger
+                                                                                           : NULL;
     for (size_t block = first; block < end && block < own->block_count && !own->out_of_memory;
          block++) {
         fill_sheaf(own, block, &sheaf);

@@ -64,7 +64,7 @@ static void distances_are_the_outer_scenes(void **state) {
     (void)state;
     const double stretch[1][12] = {{10, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0}};
     snell_scene *scene = place(scene_of(make_cube(), NULL), stretch, 1);
-    for (snell_inside_rule rule = SNELL_EVEN_ODD; rule <= SNELL_WINDING_NUMBER; rule++) {
+    for (snell_inside_rule rule = SNELL_AUTOMATIC; rule <= SNELL_EVEN_ODD; rule++) {
         double distance = 0;
         assert_done(snell_signed_distance(scene, (double[3]){3, 1, 1}, &distance, 1,
                                           &(snell_query){.inside = rule}));

@@ -38,7 +38,7 @@ static void lattice_solids_are_known_exactly(void **state) {
     rng random = {1};
     snell_build_options builds[MAX_BUILDS];
     for (size_t build = list_builds(true, builds); build-- > 0;) {
-        const snell_query query = {.inside = (snell_inside_rule)(build % 3)};
+        const snell_query query = {.inside = (snell_inside_rule)(build % 4)};
         voxels solid;
         snell_scene *scene = scene_of(
             make_voxel_skin(&random, &solid, query.inside == SNELL_EVEN_ODD), &builds[build]);
@@ -107,7 +107,7 @@ static void overlaps_and_solids(void **state) {
     add_sphere(&shapes, (vec3){10, 0, 0}, 2);
     add_box(&shapes, (vec3){20, 0, 0}, (vec3){24, 2, 6});
     snell_scene *scene = scene_of(shapes, NULL);
-    for (snell_inside_rule rule = SNELL_EVEN_ODD; rule <= SNELL_WINDING_NUMBER; rule++) {
+    for (snell_inside_rule rule = SNELL_AUTOMATIC; rule <= SNELL_EVEN_ODD; rule++) {
         const snell_query query = {.inside = rule};
         assert_same_bits(signed_distance(scene, (vec3){-1, 1, 0}, query), 1);
         assert_same_bits(signed_distance(scene, (vec3){1.25, 1, 1}, query),
@@ -132,7 +132,7 @@ static void overlaps_and_solids(void **state) {
                                     &(snell_query){.flags = SNELL_CULL_BACK_FACES}),
                  SNELL_UNSUPPORTED, "masks");
     assert_fails(snell_contains(scene, origin, &(bool){0}, 1,
-                                &(snell_query){.inside = (snell_inside_rule)3}),
+                                &(snell_query){.inside = (snell_inside_rule)4}),
                  SNELL_UNSUPPORTED, "rule");
     snell_scene_destroy(scene);
 }
