@@ -1,6 +1,7 @@
 /* Loading, rendering and writing, with each allocation and each new thread refused in turn. A call
  * must say that memory ran out and change nothing, or else give its usual result. The sanitized
  * build also finds what that leaks. */
+#include "format/collada_files.h"
 #include "fuzz/loading.h"
 #include "render/studio.h"
 
@@ -196,8 +197,9 @@ static void a_world_is_unharmed_by_a_model_that_does_not_fit(void **state) {
 static void what_assimp_gives_is_taken_or_lacks_memory(void **state) {
     (void)state;
     need_assimp();
-    save_text("a.off", "OFF\n4 1 0\n0 0 0\n2 0 0\n2 1 0\n0 1 0\n4 0 1 2 3\n");
-    fail_each_in_turn(load, "a.off");
+    /* It lies so far from the origin that its numbers are looked up in the file. */
+    const collada far = {.points = "500000 0 0 500001 0 0 500000 1 0 500000 0 1"};
+    fail_each_in_turn(load, save_collada("a.dae", far));
 }
 
 /* ---- Rendering ---- */

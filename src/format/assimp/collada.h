@@ -4,7 +4,7 @@
 
 #include "format/file.h"
 
-/* Refuses a file with polygons that have holes, which Assimp would leave out in silence. */
+/* Refuses a file with polygons that have holes, which Assimp leaves out or aborts on. */
 snell_status snl_check_collada(const snl_file *file);
 
 #endif

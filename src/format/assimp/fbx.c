@@ -40,7 +40,11 @@ static void note_text_property(const char *at, snl_roundings *table) {
     snl_number_role role;
     at += strspn(at, " \t\"");
     if (find_role(at, strcspn(at, "\"\r\n"), &role)) {
-        note_text(at + strcspn(at, "-0123456789\r\n"), role, table);
+        const char *numbers = at + strcspn(at, "\r\n");
+        while (numbers > at && numbers[-1] != '"') {
+            numbers--;
+        }
+        note_text(numbers, role, table);
     }
 }
 

@@ -187,6 +187,8 @@ static snell_status convert(importer *work) {
 
 static snell_status import(importer *work) {
     const snl_file *file = work->file;
+    const bool is_collada = snl_has_extension(file->path, ".dae");
+    SNL_REQUIRE(is_collada ? snl_check_collada(file) : SNELL_OK);
     snl_assimp *assimp = NULL;
     const snell_status status =
         snl_ask_assimp(&assimp, strrchr(file->path, '.'), (snl_piece){file->bytes, file->size},
@@ -195,8 +197,7 @@ static snell_status import(importer *work) {
     SNL_REQUIRE(status);
     SNL_REQUIRE(snl_unpack_imported(&work->scene));
     /* A 3DS stores floats, so it has no precision to lose. */
-    if (snl_has_extension(file->path, ".dae")) {
-        SNL_REQUIRE(snl_check_collada(file));
+    if (is_collada) {
         SNL_REQUIRE(snl_check_precision(&work->scene, file, snl_search_collada));
     } else if (snl_has_extension(file->path, ".fbx")) {
         SNL_REQUIRE(snl_check_precision(&work->scene, file, snl_search_fbx));
