@@ -62,10 +62,10 @@ static bool take_map_option(snl_text *text, map_options *options) {
 }
 
 static bool has_alpha(const snl_image *image) {
-    const uint8_t *bytes = image->base.pixels;
-    const size_t count = image->floats ? 0 : (size_t)image->base.width * image->base.height;
+    const size_t count =
+        image->depth == SNL_FLOATS ? 0 : (size_t)image->base.width * image->base.height;
     size_t opaque = 0;
-    while (opaque < count && bytes[4 * opaque + ALPHA] == 255) {
+    while (opaque < count && image_code(image, 4 * opaque + ALPHA) == image_white(image)) {
         opaque++;
     }
     return opaque < count;
@@ -73,11 +73,12 @@ static bool has_alpha(const snl_image *image) {
 
 /* A normal map's blue is well above its red and green. */
 static bool holds_heights(const snl_image *image) {
-    const uint8_t *bytes = image->base.pixels;
-    const size_t count = image->floats ? 0 : (size_t)image->base.width * image->base.height;
+    const size_t count =
+        image->depth == SNL_FLOATS ? 0 : (size_t)image->base.width * image->base.height;
     int64_t excess = 0;
     for (size_t i = 0; i < 4 * count; i += 4) {
-        excess += 2 * bytes[i + BLUE] - bytes[i + RED] - bytes[i + GREEN] - 64;
+        excess += 2 * image_code(image, i + BLUE) - image_code(image, i + RED) -
+                  image_code(image, i + GREEN) - (image_white(image) + 1) / 4;
     }
     return excess < 0;
 }
@@ -86,25 +87,31 @@ static bool holds_heights(const snl_image *image) {
 #define RELIEF 4.0
 
 static snell_status turn_heights_to_normals(snell_world *world, uint32_t *id) {
-    const snl_level heights = world_image(world, *id)->base;
-    const uint8_t *bytes = heights.pixels;
-    const size_t width = heights.width;
-    const size_t height = heights.height;
-    uint8_t *normals = malloc(4 * width * height);
+    const snl_image *heights = world_image(world, *id);
+    const size_t width = heights->base.width;
+    const size_t height = heights->base.height;
+    const double white = image_white(heights);
+    void *normals = malloc(pixel_size_at(heights->depth) * width * height);
     for (size_t i = 0; normals && i < width * height; i++) {
         const size_t column = i % width;
         const size_t row = i / width;
-        const int left = bytes[4 * (i - column + (column + width - 1) % width)];
-        const int right = bytes[4 * (i - column + (column + 1) % width)];
-        const int above = bytes[4 * ((row + height - 1) % height * width + column)];
-        const int below = bytes[4 * ((row + 1) % height * width + column)];
-        const vec3 normal = vec3_normalize((vec3){left - right, below - above, 2 * 255 / RELIEF});
-        for (int axis = 0; axis < 3; axis++) {
-            normals[4 * i + (size_t)axis] = (uint8_t)(point_on_axis(normal, axis) * 127.5 + 128);
+        const int left = image_code(heights, 4 * (i - column + (column + width - 1) % width));
+        const int right = image_code(heights, 4 * (i - column + (column + 1) % width));
+        const int above = image_code(heights, 4 * ((row + height - 1) % height * width + column));
+        const int below = image_code(heights, 4 * ((row + 1) % height * width + column));
+        const vec3 normal = vec3_normalize((vec3){left - right, below - above, 2 * white / RELIEF});
+        for (int channel = RED; channel <= ALPHA; channel++) {
+            const double value = channel == ALPHA ? 1 : point_on_axis(normal, channel);
+            const double code = value * (white / 2) + (white + 1) / 2;
+            if (heights->depth == SNL_16_BITS) {
+                ((uint16_t *)normals)[4 * i + (size_t)channel] = (uint16_t)code;
+            } else {
+                ((uint8_t *)normals)[4 * i + (size_t)channel] = (uint8_t)code;
+            }
         }
-        normals[4 * i + ALPHA] = 255;
     }
-    return snl_add_image(world, (snl_level){normals, heights.width, heights.height}, false, id);
+    return snl_add_image(world, (snl_level){normals, heights->base.width, heights->base.height},
+                         heights->depth, id);
 }
 
 /* What an image is used as is worked out once, however many materials name it. */
