@@ -1,12 +1,13 @@
 /* Exporters often make a sheet two-sided with a second face in the same place. So a ray cannot just
  * go on beyond a hidden side: it is traced again, with those left out. */
+#include "render/back_to_back.h"
 #include "render/survey.h"
 
 enum { GROUP = 128 };
 
 static bool hides(const snell_stage *stage, const snell_hit *hit, bool front) {
-    return finish_at(stage, hit)->hidden_sides &
-           (front ? SNELL_MATERIAL_HIDE_FRONT : SNELL_MATERIAL_HIDE_BACK);
+    const uint32_t side = front ? SNELL_MATERIAL_HIDE_FRONT : SNELL_MATERIAL_HIDE_BACK;
+    return finish_at(stage, hit)->hidden_sides & side || (!front && has_covered_back(stage, hit));
 }
 
 static bool can_be_seen(void *stage, size_t ray, const snell_crossing *candidate) {

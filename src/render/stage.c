@@ -1,6 +1,7 @@
 #include "render/stage.h"
 
 #include "base/float_mode.h"
+#include "render/back_to_back.h"
 
 #include <stdlib.h>
 
@@ -36,6 +37,7 @@ static snell_status prepare_materials(snell_stage *stage) {
 static snell_status fill_stage(snell_stage *stage, const snell_build_options *options) {
     stage->origin = snl_choose_origin(stage->world);
     SNL_REQUIRE(prepare_materials(stage));
+    SNL_REQUIRE(snl_find_covered_backs(stage));
     SNL_REQUIRE(snl_build_geometry(stage, options));
     stage->on_gpu = snell_describe(stage->scene).device_bytes > 0;
     if (stage->world->sky.image) {
@@ -72,6 +74,10 @@ void snell_stage_destroy(snell_stage *stage) {
     for (size_t i = 0; i < stage->parts.count; i++) {
         free(stage->parts.items[i].members);
     }
+    for (size_t i = 0; i < stage->covered_meshes; i++) {
+        free(stage->covered_backs[i]);
+    }
+    free(stage->covered_backs);
     snell_scene_destroy(stage->scene);
     free(stage->parts.items);
     free(stage->placements.items);

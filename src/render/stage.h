@@ -38,6 +38,10 @@ struct snell_stage {
     bool has_see_through, has_cut_outs, has_absorbing;
     bool has_smooth; /* or normal maps */
     bool has_blends, hides_sides;
+    /* For each mesh, whether each triangle has another on its back. Either level is NULL for none.
+     */
+    bool **covered_backs;
+    size_t covered_meshes;
     snl_sky_light *sky_light; /* NULL unless the sky has an image */
     snl_lamps glow;           /* for the glowing surfaces */
     double mean_glow;         /* the radiance that all surfaces emit, on average */

@@ -1,4 +1,4 @@
-#include "format/albedo.h"
+#include "format/models.h"
 
 #define XYZ "property float x\nproperty float y\nproperty float z\n"
 #define FACES(count) "element face " #count "\nproperty list uchar int vertex_indices\n"

@@ -1,10 +1,10 @@
-/* The colour that a model shows at one point, without any lighting. */
-#ifndef SNELL_TESTS_FORMAT_ALBEDO_H
-#define SNELL_TESTS_FORMAT_ALBEDO_H
+/* What the tests of several formats share. */
+#ifndef SNELL_TESTS_FORMAT_MODELS_H
+#define SNELL_TESTS_FORMAT_MODELS_H
 
 #include "render/studio.h"
 
-/* Looks along z from (x, y, z) toward the plane z = 0. The colour is linear. */
+/* The linear colour, without lighting, that is seen along z from (x, y, z) toward z = 0. */
 static inline pixel_color albedo_at(const char *path, double x, double y, double z) {
     snell_world *world = load_file(path);
     snell_stage *stage = NULL;
@@ -16,6 +16,16 @@ static inline pixel_color albedo_at(const char *path, double x, double y, double
     snell_stage_destroy(stage);
     snell_world_destroy(world);
     return as_pixel(rgb_from_floats(albedo));
+}
+
+/* Skips the running test if this build cannot read 3MF. CI can, so there that is a failure. */
+static inline void need_3mf(void) {
+    snell_world *world = NULL;
+    save_text("probe.3mf", "not a model");
+    if (snell_world_load("probe.3mf", NULL, &world) == SNELL_UNSUPPORTED) {
+        assert_null(getenv("CI"));
+        skip_because(snell_render_last_error());
+    }
 }
 
 #endif
