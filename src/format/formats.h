@@ -4,6 +4,7 @@
 
 #include "format/model.h"
 
+snell_status snl_read_3mf(const snl_file *file, snl_model *model);
 snell_status snl_read_off(const snl_file *file, snl_model *model);
 
 typedef struct snl_format {

@@ -1,4 +1,5 @@
-foreach(name numbers polygons ply stl obj off scene_file pictures gltf gltf_samples nff other_models images)
+foreach(name numbers polygons ply stl obj off 3mf right_values back_to_back
+    scene_file pictures gltf gltf_samples nff other_models images)
   snell_add_test(format_${name} SOURCES ${name}.c LIBRARIES snell_studio)
 endforeach()
 

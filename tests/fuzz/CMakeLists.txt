@@ -33,6 +33,7 @@ target_compile_options(snell_json_mutator PRIVATE $<$<BOOL:${SNELL_FUZZ}>:-fno-s
 set(loading SOURCES loading.c WRAP dlopen posix_spawn)
 snell_add_fuzz_target(meshes ${loading})
 snell_add_fuzz_target(obj ${loading})
+snell_add_fuzz_target(3mf SOURCES loading.c)
 snell_add_fuzz_target(gltf ${loading} MUTATOR $<TARGET_OBJECTS:snell_json_mutator>)
 snell_add_fuzz_target(scenes ${loading} MUTATOR $<TARGET_OBJECTS:snell_json_mutator>)
 
