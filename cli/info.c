@@ -1,13 +1,14 @@
 /* snell info */
 #include "flags.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 static const char help[] =
     "Usage: snell info FILE [flags]\n"
     "\n"
     "Says what a model or scene file holds, how large it is, and whether its meshes are\n"
-    "closed, as inside tests need them to be.\n"
+    "closed.\n"
     "\n"
     "  --json               print one JSON object, for scripts\n" FOLDER_HELP "\n"
     "Example:\n"
@@ -50,6 +51,10 @@ static void print_json(const findings *found) {
            info->triangles, found->dropped, info->spheres, info->boxes, info->cones);
     printf("\"open_edges\": %zu, \"miswound_edges\": %zu, \"duplicate_faces\": %zu, ",
            found->meshes.open_edges, found->meshes.miswound_edges, found->meshes.duplicate_faces);
+    printf("\"closed_shells\": %" PRIu64 ", \"cavities\": %" PRIu64 ", \"open_shells\": %" PRIu64
+           ", \"flipped_faces\": %" PRIu64 ", ",
+           found->meshes.closed_shells, found->meshes.cavities, found->meshes.open_shells,
+           found->meshes.flipped_faces);
     printf("\"objects\": %zu, \"meshes\": %zu, \"instances\": %zu, \"materials\": %zu, "
            "\"images\": %zu, \"lights\": %zu, \"cameras\": [",
            info->objects, info->meshes, info->instances, info->materials - 1, info->images,
@@ -79,12 +84,16 @@ static void print_table(const findings *found) {
     print_if_any("boxes", info->boxes, "");
     print_if_any("cones", info->cones, "");
     print_count("dropped", found->dropped, " (without area, or not finite)");
-    print_count("open edges", found->meshes.open_edges,
-                " (not closed: inside tests need --inside winding-number)");
-    print_if_any("miswound edges", found->meshes.miswound_edges,
+    const snell_mesh_report *meshes = &found->meshes;
+    print_count("open edges", meshes->open_edges, " (it is not closed)");
+    print_if_any("miswound edges", meshes->miswound_edges,
                  " (its triangles disagree about the outside)");
-    print_count("duplicate faces", found->meshes.duplicate_faces,
-                " (they cancel in a count, without --drop-duplicates)");
+    print_count("duplicate faces", meshes->duplicate_faces,
+                " (rays cross each, without --drop-duplicates)");
+    print_count("closed shells", meshes->closed_shells, "");
+    print_if_any("cavities", meshes->cavities, " (among the closed shells)");
+    print_count("open shells", meshes->open_shells, " (inside tests go by winding numbers there)");
+    print_if_any("flipped faces", meshes->flipped_faces, " (inside tests turn them round)");
     print_count("objects", info->objects, "");
     print_if_any("instances", info->instances, "");
     print_count("materials", info->materials - 1, "");

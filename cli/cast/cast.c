@@ -34,7 +34,7 @@ static const char help[] =
     "  --surface            trace adds the point and the normal: x y z nx ny nz\n"
     "  --cost               trace adds boxes_tested boxes_entered primitives_tested\n"
     "Points\n"
-    "  --inside RULE        even-odd, non-zero or winding-number (default: even-odd)\n"
+    "  --inside RULE        auto, non-zero, winding-number or even-odd (default: auto)\n"
     "  --max-distance D     how far nearest, signed-distance and exposure look\n"
     "Exposure\n"
     "  --directions FILE    rows of dx dy dz [weight], away from the points\n"
@@ -127,7 +127,7 @@ static int parse_limit(flag given, double *limit) {
 
 static int apply(void *context, flag given) {
     static const char *const sides[] = {"back", "front", NULL};
-    static const char *const rules[] = {"even-odd", "non-zero", "winding-number", NULL};
+    static const char *const rules[] = {"auto", "non-zero", "winding-number", "even-odd", NULL};
     request *asked = context;
     snell_query *query = &asked->job.query;
     if (is_build_flag(given)) {
@@ -254,30 +254,26 @@ static int start_output(cast *job) {
     return status || write_header(out);
 }
 
-/* An inside test on a mesh with holes is wrong without a sign of it. */
-static void warn_of_holes(const request *asked) {
+/* The rules that count crossings are wrong on a flawed mesh, without a sign of it. */
+static void warn_of_flaws(const request *asked) {
     const cast *job = &asked->job;
+    const snell_inside_rule rule = job->query.inside;
     snell_mesh_report report = {0};
-    if (!(job->kind->takes & TAKES_INSIDE_RULE) || job->query.inside == SNELL_WINDING_NUMBER ||
+    if ((rule != SNELL_EVEN_ODD && rule != SNELL_NON_ZERO) ||
         snell_check_meshes(job->scene, &report) != SNELL_OK) {
         return;
     }
-    const char *file = asked->files[MODEL_FILE];
-    if (report.duplicate_faces && job->query.inside == SNELL_EVEN_ODD) {
-        (void)complain(EXIT_DONE,
-                       "warning: %s: its %zu duplicate faces cancel out; try --drop-duplicates",
-                       file, report.duplicate_faces);
-    }
-    if (report.open_edges) {
-        (void)complain(EXIT_DONE,
-                       "warning: %s: it has %zu open edges, so its inside is in doubt; try "
-                       "--inside winding-number",
-                       file, report.open_edges);
-    } else if (report.miswound_edges && job->query.inside == SNELL_NON_ZERO) {
-        (void)complain(EXIT_DONE,
-                       "warning: %s: its triangles wind both ways at %zu edges; try --inside "
-                       "even-odd",
-                       file, report.miswound_edges);
+    const struct {
+        size_t count;
+        const char *name;
+    } flaws[] = {{report.open_edges, "open edges"},
+                 {rule == SNELL_EVEN_ODD ? report.duplicate_faces : 0, "duplicate faces"},
+                 {rule == SNELL_NON_ZERO ? report.miswound_edges : 0, "miswound edges"}};
+    for (size_t i = 0; i < sizeof flaws / sizeof *flaws; i++) {
+        if (flaws[i].count) {
+            (void)complain(EXIT_DONE, "warning: %s: its %zu %s upset this rule; leave --inside out",
+                           asked->files[MODEL_FILE], flaws[i].count, flaws[i].name);
+        }
     }
 }
 
@@ -353,7 +349,7 @@ static int run(request *asked) {
     status = status == EXIT_DONE ? load_scene(asked, &scene) : status;
     if (status == EXIT_DONE) {
         job->scene = scene;
-        warn_of_holes(asked);
+        warn_of_flaws(asked);
         status = answer_rows(asked);
     }
     snell_scene_destroy(scene);

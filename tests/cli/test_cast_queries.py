@@ -68,7 +68,7 @@ def test_points_against_the_cube_s_formula(cube: Path) -> None:
     beyond = np.abs(points - 0.5) - 0.5
     signed = np.linalg.norm(beyond.clip(0), axis=1) + beyond.max(1).clip(None, 0)
     outside = signed > 0
-    for rule in ("even-odd", "non-zero", "winding-number"):
+    for rule in ("auto", "even-odd", "non-zero", "winding-number"):
         assert (cast(cube, points, "contains", "--inside", rule)["inside"] == ~outside).all()
     assert cast(cube, points, "signed-distance")["distance"] == pytest.approx(signed, abs=1e-12)
     winding = cast(cube, points, "winding-number")["winding_number"]
@@ -94,13 +94,37 @@ def test_holes_and_duplicates_are_reported(tmp_path: Path, cube: Path) -> None:
     }.items():
         info = json.loads(snell("info", model, "--json").stdout)
         assert [info["open_edges"], info["miswound_edges"], info["duplicate_faces"]] == counts
-    assert "winding-number" in snell("info", holed).stdout
-    contains = ["-", "--query", "contains"]
+    assert "open shells      1 " in snell("info", holed).stdout
+    contains = ["-", "--query", "contains", "--inside", "even-odd"]
     assert snell("cast", cube, *contains, input=middle).stderr == ""
     assert "3 open edges" in snell("cast", holed, *contains, input=middle).stderr
     assert "12 duplicate faces" in snell("cast", doubled, *contains, input=middle).stderr
     done = snell("cast", doubled, *contains, "--drop-duplicates", input=middle)
     assert (done.stdout, done.stderr) == ("inside\n1\n", "")
+
+
+def test_flawed_meshes_need_no_flag(tmp_path: Path) -> None:
+    points = np.array([[0.3, 0.4, 0.2], [0.7, 0.6, 0.65], [0.5, 0.4, -0.6], [-0.8, 0.3, 0.6]])
+    two_cubes = np.vstack([CUBE_FACES, CUBE_FACES + 8])
+    hollow = np.vstack([CUBE_FACES, CUBE_FACES[:, ::-1] + 8])
+    flipped = [CUBE_FACES[0, ::-1], *CUBE_FACES[1:]]
+    counted = ["closed_shells", "cavities", "open_shells", "flipped_faces"]
+    for second_cube, faces, inside, counts in [
+        *(
+            (CUBE_CORNERS, np.delete(CUBE_FACES, i, 0), [1, 1, 0, 0], [0, 0, 1, 0])
+            for i in range(12)
+        ),
+        (CUBE_CORNERS, np.tile(CUBE_FACES, (2, 1)), [1, 1, 0, 0], [1, 0, 0, 0]),
+        (CUBE_CORNERS, flipped, [1, 1, 0, 0], [1, 0, 0, 1]),
+        (CUBE_CORNERS + 0.5, two_cubes, [1, 1, 0, 0], [2, 0, 0, 0]),
+        (CUBE_CORNERS * 0.4 + 0.5, hollow, [1, 0, 0, 0], [2, 1, 0, 0]),
+    ]:
+        model = save_obj(tmp_path / "a.obj", np.vstack([CUBE_CORNERS, second_cube]), faces)
+        assert cast(model, points, "contains")["inside"].tolist() == inside
+        assert (cast(model, points, "signed-distance")["distance"] < 0).tolist() == inside
+        assert not snell("cast", model, "-", "--query", "contains", input="0,0,9\n").stderr
+        info = json.loads(snell("info", model, "--json").stdout)
+        assert [info[key] for key in counted] == counts
 
 
 def test_safe_origins_and_exposure_give_the_view_factor_of_opposed_squares(tmp_path: Path) -> None:
