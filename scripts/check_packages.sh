@@ -27,6 +27,8 @@ denoiser=()
 if [[ -d $root/.deps/oidn ]]; then
     denoiser=("-DSNELL_OIDN_HEADERS=$root/.deps/oidn/include"
         "-DSNELL_OIDN=$root/.deps/oidn/lib/libOpenImageDenoise.so")
+    # A wheel keeps no run path to a folder outside itself.
+    export LD_LIBRARY_PATH=$root/.deps/oidn/lib
 fi
 export CMAKE_ARGS=${denoiser[*]}
 

@@ -308,7 +308,7 @@ static void one_child_decompresses_every_draco_primitive(void **state) {
         "RFJBQ08CAgEBAAAAAwEAAQAAAQf/AREB/wAAAQAJAwAAAAAAwD8AAAAAAAAAAAAAAAAAAMA/"
         "AAAAAAAAAAAAAAAAAAAAAA==\"}],"
         "\"bufferViews\": [{\"buffer\": 0, \"byteLength\": 70}], \"accessors\": ["
-        "{\"componentType\": 5123, \"count\": 3, \"type\": \"SCALAR\"},"
+        "{\"componentType\": 5125, \"count\": 3, \"type\": \"SCALAR\"},"
         "{\"componentType\": 5126, \"count\": 3, \"type\": \"VEC3\"}], \"meshes\": "
         "[{\"primitives\": [",
         file);

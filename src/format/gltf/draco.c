@@ -54,6 +54,16 @@ static snell_status describe(gltf_reader *gltf, const json_t *primitive, json_t 
     return SNELL_OK;
 }
 
+/* Assimp 5 loses the indices of a Draco mesh if they are to have 32 bits, so it is asked for 16
+ * wherever those are enough. The first accessor is the indices', and the second the positions'. */
+static bool narrow_indices(const json_t *root) {
+    const json_t *accessors = json_object_get(root, "accessors");
+    const json_t *vertices = json_object_get(json_array_get(accessors, 1), "count");
+    json_t *type = json_object_get(json_array_get(accessors, 0), "componentType");
+    return json_integer_value(vertices) <= UINT16_MAX + 1 &&
+           json_integer_set(type, GLTF_UINT16) == 0;
+}
+
 static snell_status import(gltf_reader *gltf, snl_piece glb, snl_imported *scene, snl_mesh *mesh) {
     /* Draco packs about this many times as much geometry into a byte as FBX does. */
     enum { DENSITY = 20 };
@@ -111,7 +121,14 @@ snell_status snl_gltf_decompress(gltf_reader *gltf, const json_t *primitive, snl
         "extensions", DRACO, "bufferView", 0, "attributes", "accessors", "bufferViews", "buffer", 0,
         "byteLength", size, "buffers", "byteLength", size);
     snell_status status = root ? describe(gltf, primitive, root) : SNL_REFUSE_MEMORY();
-    status = status == SNELL_OK ? decompress(gltf, root, &data, mesh) : status;
+    if (status == SNELL_OK) {
+        const bool narrow = narrow_indices(root);
+        status = decompress(gltf, root, &data, mesh);
+        if (status == SNELL_BAD_FILE && !narrow) {
+            snl_place_render_error(
+                "it has over 65,536 vertices, more than Assimp 5 can decompress");
+        }
+    }
     json_decref(root);
     SNL_REQUIRE_AT(status, DRACO);
     if (json_object_get(json_object_get(primitive, "attributes"), "JOINTS_0") ||
