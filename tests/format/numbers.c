@@ -72,6 +72,37 @@ static void other_words_are_not_numbers(void **state) {
     }
 }
 
+static void commas_and_fortran_exponents_round_alike(void **state) {
+    (void)state;
+    const char *cases[][2] = {{"-1,5", "-1.5"},
+                              {"0,1D+01", "1"},
+                              {"2,5d-3", "0.0025"},
+                              {"5400000,130000000000000000001", "5400000.130000000000000000001"}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        double value = 0;
+        assert_string_equal(snl_parse_double(cases[i][0], ',', &value), "");
+        assert_same_bits(value, strtod(cases[i][1], NULL));
+    }
+}
+
+static void utf16_is_refused_by_name_in_every_text_format(void **state) {
+    (void)state;
+    const char *files[][2] = {{"a.obj", "v 0 0 0"}, {"a.ply", "ply"},     {"a.stl", "solid"},
+                              {"a.off", "OFF"},     {"a.nff", "b 0 0 0"}, {"a.gltf", "{}"}};
+    for (size_t i = 0; i < 4 * COUNT(files); i++) {
+        const bool big_endian = i & 1;
+        const size_t mark = i & 2;
+        const char *text = files[i / 4][1];
+        char bytes[200] = {0};
+        memcpy(bytes, big_endian ? "\xfe\xff" : "\xff\xfe", mark);
+        for (size_t j = 0; mark + 2 * j < sizeof bytes; j++) {
+            bytes[mark + 2 * j + big_endian] = (char)(j < strlen(text) ? text[j] : ' ');
+        }
+        save_bytes(files[i / 4][0], bytes, sizeof bytes);
+        assert_bad_file(files[i / 4][0], "UTF-16");
+    }
+}
+
 static void a_decimal_comma_in_the_locale_changes_nothing(void **state) {
     (void)state;
     save_text("comma.def",
@@ -99,6 +130,8 @@ int main(void) {
         cmocka_unit_test(ordinary_and_hard_forms_round_correctly),
         cmocka_unit_test(random_numbers_round_correctly),
         cmocka_unit_test(other_words_are_not_numbers),
+        cmocka_unit_test(commas_and_fortran_exponents_round_alike),
+        cmocka_unit_test(utf16_is_refused_by_name_in_every_text_format),
         cmocka_unit_test(a_decimal_comma_in_the_locale_changes_nothing),
     };
     return run_test_array(tests);
