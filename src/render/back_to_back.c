@@ -7,6 +7,8 @@
 
 #define GOLDEN_BITS UINT64_C(0x9e3779b97f4a7c15)
 
+enum { BATCH = 64 };
+
 /* A triangle, a polygon, or two triangles in a row that may be the halves of a quadrilateral. */
 typedef struct face {
     uint64_t key;
@@ -16,10 +18,14 @@ typedef struct face {
 
 typedef struct search {
     snell_stage *stage;
-    uint64_t *filter; /* a Bloom filter of the keys, with one bit for each */
-    unsigned filter_bits;
+    uint64_t *filter;     /* a Bloom filter of the keys, with three bits of one word for each */
+    unsigned filter_bits; /* of a word's index */
+    SNL_LIST(uint64_t) vertex_hashes; /* of one mesh */
     SNL_LIST(uint64_t) triangle_keys; /* of all the meshes in turn; 0: it takes no part */
     SNL_LIST(face) candidates;
+    bool is_second_pass;
+    face batch[BATCH]; /* faces that wait for their words of the filter to be fetched */
+    size_t waiting;
 } search;
 
 static uint64_t hash_point(vec3 point) {
@@ -46,11 +52,16 @@ static bool takes_part(const snl_finish *finish) {
 
 static snell_status add_keys(search *work, const snl_mesh *mesh) {
     SNL_REQUIRE(SNL_RESERVE(work->triangle_keys, mesh->triangles.count));
+    SNL_REQUIRE(SNL_RESERVE(work->vertex_hashes, mesh->positions.count));
+    uint64_t *hashes = work->vertex_hashes.items;
+    for (size_t i = 0; i < mesh->positions.count; i++) {
+        hashes[i] = hash_point(mesh->positions.items[i]);
+    }
     for (size_t i = 0; i < mesh->triangles.count; i++) {
         const uint32_t *corners = mesh->triangles.items[i].at;
-        const uint64_t a = hash_point(mesh->positions.items[corners[0]]);
-        const uint64_t b = hash_point(mesh->positions.items[corners[1]]);
-        const uint64_t c = hash_point(mesh->positions.items[corners[2]]);
+        const uint64_t a = hashes[corners[0]];
+        const uint64_t b = hashes[corners[1]];
+        const uint64_t c = hashes[corners[2]];
         work->triangle_keys.items[work->triangle_keys.count++] =
             takes_part(&work->stage->finishes.items[mesh_material(mesh, i)])
                 ? hash_edge(a, b) + hash_edge(b, c) + hash_edge(c, a)
@@ -72,20 +83,35 @@ static bool is_flat_pair(const snl_mesh *mesh, size_t first) {
 
 /* The first pass enters each key in the filter. The second lists the faces whose negative key may
  * be there, which are few enough to sort. */
-static inline snell_status visit(search *work, face seen, bool is_second_pass) {
-    const uint64_t place =
-        (is_second_pass ? 0 - seen.key : seen.key) * GOLDEN_BITS >> (64 - work->filter_bits);
-    const uint64_t bit = (uint64_t)1 << place % 64;
-    if (!is_second_pass) {
-        work->filter[place / 64] |= bit;
-        return SNELL_OK;
-    }
-    return seen.key && work->filter[place / 64] & bit ? SNL_APPEND(work->candidates, seen)
-                                                      : SNELL_OK;
+static uint64_t *filter_word(const search *work, uint64_t key, uint64_t *bits) {
+    const uint64_t hash = (work->is_second_pass ? 0 - key : key) * GOLDEN_BITS;
+    const uint64_t one = 1;
+    *bits = one << (hash >> 16) % 64 | one << (hash >> 22) % 64 | one << (hash >> 28) % 64;
+    return &work->filter[hash >> (64 - work->filter_bits)];
 }
 
-static snell_status visit_faces(search *work, uint32_t index, const uint64_t *keys,
-                                bool is_second_pass) {
+static snell_status finish_batch(search *work) {
+    for (size_t i = 0; i < work->waiting; i++) {
+        uint64_t bits = 0;
+        uint64_t *word = filter_word(work, work->batch[i].key, &bits);
+        if (!work->is_second_pass) {
+            *word |= bits;
+        } else if ((*word & bits) == bits && work->batch[i].key) {
+            SNL_REQUIRE(SNL_APPEND(work->candidates, work->batch[i]));
+        }
+    }
+    work->waiting = 0;
+    return SNELL_OK;
+}
+
+static inline snell_status visit(search *work, face seen) {
+    uint64_t bits = 0;
+    __builtin_prefetch(filter_word(work, seen.key, &bits));
+    work->batch[work->waiting++] = seen;
+    return work->waiting == BATCH ? finish_batch(work) : SNELL_OK;
+}
+
+static snell_status visit_faces(search *work, uint32_t index, const uint64_t *keys) {
     const snl_mesh *mesh = &work->stage->world->meshes.items[index];
     size_t fan = 0;
     uint64_t previous = 0; /* the key of the face before, if that is a triangle */
@@ -101,14 +127,13 @@ static snell_status visit_faces(search *work, uint32_t index, const uint64_t *ke
         for (uint32_t i = 0; i < count; i++) {
             key += keys[first + i];
         }
-        SNL_REQUIRE(visit(work, (face){key, index, first, count, false}, is_second_pass));
+        SNL_REQUIRE(visit(work, (face){key, index, first, count, false}));
         if (previous && key && !is_polygon) {
-            SNL_REQUIRE(
-                visit(work, (face){previous + key, index, first - 1, 2, true}, is_second_pass));
+            SNL_REQUIRE(visit(work, (face){previous + key, index, first - 1, 2, true}));
         }
         previous = is_polygon ? 0 : key;
     }
-    return SNELL_OK;
+    return finish_batch(work);
 }
 
 static int compare_keys(const void *a, const void *b) {
@@ -162,20 +187,21 @@ static snell_status search_meshes(search *work, size_t first, size_t end, bool i
     for (size_t i = first; i < end; i++) {
         SNL_REQUIRE(meshes[i].instanced == instanced ? add_keys(work, &meshes[i]) : SNELL_OK);
     }
-    work->filter_bits = 6;
-    while ((size_t)1 << work->filter_bits < 32 * work->triangle_keys.count) {
+    work->filter_bits = 1;
+    while ((size_t)1 << work->filter_bits < work->triangle_keys.count / 2) {
         work->filter_bits++;
     }
     free(work->filter);
-    work->filter = calloc((size_t)1 << (work->filter_bits - 6), sizeof *work->filter);
+    work->filter = calloc((size_t)1 << work->filter_bits, sizeof *work->filter);
     if (!work->filter) {
         return SNL_REFUSE_MEMORY();
     }
     for (int pass = 0; work->triangle_keys.count && pass < 2; pass++) {
+        work->is_second_pass = pass;
         const uint64_t *keys = work->triangle_keys.items;
         for (size_t i = first; i < end; i++) {
             if (meshes[i].instanced == instanced) {
-                SNL_REQUIRE(visit_faces(work, (uint32_t)i, keys, pass));
+                SNL_REQUIRE(visit_faces(work, (uint32_t)i, keys));
                 keys += meshes[i].triangles.count;
             }
         }
@@ -213,6 +239,7 @@ snell_status snl_find_covered_backs(snell_stage *stage) {
         status = world->meshes.items[i].instanced ? search_meshes(&work, i, i + 1, true) : SNELL_OK;
     }
     free(work.filter);
+    free(work.vertex_hashes.items);
     free(work.triangle_keys.items);
     free(work.candidates.items);
     return status;
