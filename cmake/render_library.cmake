@@ -42,8 +42,6 @@ if(SNELL_USE_STB)
 endif()
 if(SNELL_USE_STB AND SNELL_STB_HEADERS)
   target_compile_definitions(snell_render_objects PRIVATE SNELL_HAS_STB)
-  set_property(SOURCE src/format/jpeg.c PROPERTY COMPILE_OPTIONS -idirafter ${SNELL_STB_HEADERS})
-  list(APPEND snell_render_libraries stb)
   # stb shifts negative numbers on purpose, which UBSan would stop at.
   set_property(SOURCE src/format/image/stb.c PROPERTY COMPILE_OPTIONS
     -idirafter ${SNELL_STB_HEADERS} -fwrapv -fno-sanitize=undefined,float-cast-overflow)

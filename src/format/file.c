@@ -1,145 +1,75 @@
-#define _GNU_SOURCE      /* NOLINT: the C library's own switches, for O_PATH and madvise */
+/* The bytes of an open file.
+ *
+ * A large file is not mapped, since touching a mapping past the end of a file that was shortened
+ * raises SIGBUS, which a library cannot catch. It gets a range of addresses that read as zeros and
+ * take no memory, and blocks of it are copied there as they are needed. */
+#define _GNU_SOURCE      /* NOLINT: the C library's own switches, for madvise and MAP_ANONYMOUS */
 #define _DARWIN_C_SOURCE /* NOLINT */
 #include "format/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Opens a folder that may be passed through but not listed. glibc has only Linux's name for it. */
-#ifndef O_SEARCH
-#define O_SEARCH O_PATH
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
 #endif
 
-/* A large file is mapped, so that it need never be in memory all at once. */
-enum { LEAST_MAPPED = 1 << 20 };
-enum { GRANULE = 1 << 16 }; /* a whole number of pages on any system */
+enum { SMALLEST_LARGE_FILE = 1 << 20 };
+enum { BLOCK = SNL_FILE_HEAD }; /* a whole number of pages on any system */
+enum { CHANGED = -1 };          /* beside the values of errno */
 
-static snell_status refuse_irregular(const char *path, const struct stat *status) {
-    return SNL_REFUSE(SNELL_IO_FAILED, "%s: cannot read it: it is %s", path,
-                      S_ISDIR(status->st_mode) ? "a folder" : "not a regular file");
+typedef struct large_file {
+    snl_window window; /* first, so that a pointer to it is a pointer to this */
+    int descriptor;    /* -1 once the whole file is loaded for good */
+    int error;         /* of the first read that failed */
+    struct timespec modified;
+    size_t zeroed;                 /* see snl_zero_byte */
+    size_t kept_blocks;            /* at the start, which are never released */
+    size_t first_block, end_block; /* those that the window holds */
+    bool loaded[];                 /* for each block */
+} large_file;
+
+static large_file *large(const snl_file *file) {
+    return (large_file *)file->window;
 }
 
-/* It lies over zeros, so that one of them follows it even if it ends with a page. Being read-only,
- * it is not charged to the process's memory. */
-static snell_status map_descriptor(int descriptor, size_t size, snl_file *file) {
-    void *zeros = mmap(NULL, size + 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (zeros == MAP_FAILED) {
-        return snl_refuse_errno(file->path, "read", errno);
-    }
-    *file = (snl_file){file->path, zeros, size, true};
-    return mmap(zeros, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED
-               ? snl_refuse_errno(file->path, "read", errno)
-               : SNELL_OK;
+static size_t least_of(size_t a, size_t b) {
+    return a < b ? a : b;
 }
 
-static snell_status read_descriptor(int descriptor, snl_file *file) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0) {
-        return snl_refuse_errno(file->path, "read", errno);
-    }
-    if (!S_ISREG(status.st_mode)) {
-        return refuse_irregular(file->path, &status);
-    }
-    size_t size = (size_t)status.st_size;
-    if (size >= LEAST_MAPPED) {
-        return map_descriptor(descriptor, size, file);
-    }
-    file->bytes = malloc(size + 1);
-    if (!file->bytes) {
-        return SNL_REFUSE(SNELL_OUT_OF_MEMORY, "%s: it does not fit in memory", file->path);
-    }
-    while (file->size < size) {
-        ssize_t count = read(descriptor, file->bytes + file->size, size - file->size);
-        if (count == 0) {
-            break;
+/* The last block also holds the zero that follows the file. */
+static size_t block_count(const snl_file *file) {
+    return file->size / BLOCK + 1;
+}
+
+/* Returns 0, an errno value, or CHANGED if the file ends too soon. */
+static int read_exactly(int descriptor, char *bytes, size_t size, size_t offset) {
+    for (size_t done = 0; done < size;) {
+        const size_t wanted = least_of(size - done, (size_t)1 << 30); /* macOS takes under 2 GiB */
+        const ssize_t count = pread(descriptor, bytes + done, wanted, (off_t)(offset + done));
+        if (count == 0 || (count < 0 && errno != EINTR)) {
+            return count ? errno : CHANGED;
         }
-        if (count < 0 && errno != EINTR) {
-            return snl_refuse_errno(file->path, "read", errno);
-        }
-        file->size += count > 0 ? (size_t)count : 0;
+        done += count > 0 ? (size_t)count : 0;
     }
-    file->bytes[file->size] = 0;
-    return SNELL_OK;
+    return 0;
 }
 
-static snell_status read_in_folder(int folder, const char *name, int flags, snl_file *file) {
-    struct stat before; /* even opening a device can set it going */
-    if (fstatat(folder, name, &before, 0) == 0 && !S_ISREG(before.st_mode)) {
-        return refuse_irregular(file->path, &before);
+static snell_status refuse_read(const char *path, int error) {
+    if (error == ENOMEM) {
+        return SNL_REFUSE(SNELL_OUT_OF_MEMORY, "%s: it does not fit in memory", path);
     }
-    /* Without O_NONBLOCK, opening a named pipe that has just taken its place would wait. */
-    int descriptor = openat(folder, name, flags | O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (descriptor < 0) {
-        return snl_refuse_errno(file->path, "read", errno);
-    }
-    snell_status status = read_descriptor(descriptor, file);
-    (void)close(descriptor);
-    if (status != SNELL_OK) {
-        snl_close_file(file);
-    }
-    return status;
+    return error == CHANGED
+               ? SNL_REFUSE(SNELL_IO_FAILED,
+                            "%s: cannot read it: it was shortened or changed while it was read",
+                            path)
+               : snl_refuse_errno(path, "read", error);
 }
 
-snell_status snl_read_file(const char *path, snl_file *file) {
-    *file = (snl_file){.path = path};
-    return read_in_folder(AT_FDCWD, path, 0, file);
-}
-
-snell_status snl_read_real_file(const char *path, const char *real, snl_file *file) {
-    *file = (snl_file){.path = path};
-    int folder = AT_FDCWD;
-    const char *name = real;
-    for (const char *slash = NULL; (slash = strchr(name, '/')); name = slash + 1) {
-        char part[PATH_MAX];
-        (void)snprintf(part, sizeof part, "%.*s", slash == real ? 1 : (int)(slash - name), name);
-        const int inner = openat(folder, part, O_SEARCH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-        const int error = inner < 0 ? errno : 0;
-        if (folder != AT_FDCWD) {
-            (void)close(folder);
-        }
-        if (inner < 0) {
-            return snl_refuse_errno(path, "read", error);
-        }
-        folder = inner;
-    }
-    const snell_status status = read_in_folder(folder, name, O_NOFOLLOW, file);
-    (void)close(folder);
-    return status;
-}
-
-void snl_close_file(snl_file *file) {
-    if (file->mapped) {
-        (void)munmap(file->bytes, file->size + 1);
-    } else {
-        free(file->bytes);
-    }
-    *file = (snl_file){.path = file->path};
-}
-
-snell_status snl_zero_byte(const snl_file *file, size_t offset) {
-    const size_t lead = offset % GRANULE;
-    if (file->mapped &&
-        mprotect(file->bytes + offset - lead, lead + 1, PROT_READ | PROT_WRITE) != 0) {
-        return snl_refuse_errno(file->path, "read", errno);
-    }
-    file->bytes[offset] = 0;
-    return SNELL_OK;
-}
-
-void snl_release_bytes(const snl_file *file, const char *begin, const char *end) {
-    const size_t first = (size_t)(begin - file->bytes) / GRANULE * GRANULE;
-    const size_t last = (size_t)(end - file->bytes) / GRANULE * GRANULE;
-    if (file->mapped && first < last) {
-        (void)madvise(file->bytes + first, last - first, MADV_DONTNEED);
-    }
-}
+/* ---- Loading and releasing blocks ------------------------------------------------------------ */
 
 void snl_expect_filling(void *memory, size_t size) {
 #ifdef MADV_HUGEPAGE
@@ -151,4 +81,230 @@ void snl_expect_filling(void *memory, size_t size) {
 #else
     (void)memory, (void)size;
 #endif
+}
+
+/* Memory is charged to the process only when it becomes writable. */
+static int load_run(const snl_file *file, size_t first, size_t end) {
+    char *bytes = file->bytes + first * BLOCK;
+    const size_t room = (end - first) * BLOCK;
+    const size_t size = least_of(room, file->size - first * BLOCK);
+    if (mprotect(bytes, room, PROT_READ | PROT_WRITE) != 0) {
+        return errno;
+    }
+    snl_expect_filling(bytes, size);
+#ifdef MADV_POPULATE_WRITE
+    (void)madvise(bytes, size, MADV_POPULATE_WRITE); /* faster than a fault for each page */
+#endif
+    const int error = read_exactly(large(file)->descriptor, bytes, size, first * BLOCK);
+    if (large(file)->zeroed - first * BLOCK < size) {
+        file->bytes[large(file)->zeroed] = 0;
+    }
+    memset(large(file)->loaded + first, true, end - first);
+    return error;
+}
+
+/* The end of the run of blocks from `first` on that are all loaded, or all not. */
+static size_t end_of_run(const large_file *blocks, size_t first, size_t end) {
+    size_t last = first;
+    while (last < end && blocks->loaded[last] == blocks->loaded[first]) {
+        last++;
+    }
+    return last;
+}
+
+static void load_blocks(const snl_file *file, size_t first, size_t end) {
+    large_file *blocks = large(file);
+    for (size_t next = 0; first < end && !blocks->error; first = next) {
+        next = end_of_run(blocks, first, end);
+        blocks->error = blocks->loaded[first] ? 0 : load_run(file, first, next);
+    }
+}
+
+static void release_blocks(const snl_file *file, size_t first, size_t end) {
+    large_file *blocks = large(file);
+    first = first > blocks->kept_blocks ? first : blocks->kept_blocks;
+    for (size_t next = 0; first < end && !blocks->error; first = next) {
+        next = end_of_run(blocks, first, end);
+        if (blocks->loaded[first] &&
+            mmap(file->bytes + first * BLOCK, (next - first) * BLOCK, PROT_READ,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED) {
+            blocks->error = errno;
+        }
+        memset(blocks->loaded + first, false, next - first);
+    }
+}
+
+void snl_load_bytes(const snl_file *file, const char *begin, size_t size) {
+    if (file->window && size) {
+        const size_t offset = (size_t)(begin - file->bytes);
+        load_blocks(file, offset / BLOCK, least_of(offset + size - 1, file->size) / BLOCK + 1);
+    }
+}
+
+void snl_release_bytes(const snl_file *file, const char *begin, size_t size) {
+    if (file->window) {
+        const size_t offset = (size_t)(begin - file->bytes);
+        release_blocks(file, offset / BLOCK, (offset + size) / BLOCK);
+    }
+}
+
+void snl_keep_bytes_before(const snl_file *file, const char *end) {
+    const size_t count = (size_t)(end - file->bytes) / BLOCK + 1;
+    if (file->window && count > large(file)->kept_blocks) {
+        load_blocks(file, large(file)->kept_blocks, count);
+        large(file)->kept_blocks = count;
+    }
+}
+
+/* The offset of the first line end or zero from `offset` on. All up to it gets loaded. */
+static size_t load_line(const snl_file *file, size_t offset) {
+    for (;;) {
+        load_blocks(file, offset / BLOCK, offset / BLOCK + 1);
+        for (const size_t end = (offset / BLOCK + 1) * BLOCK; offset < end; offset++) {
+            const char letter = file->bytes[offset];
+            if (letter == '\n' || letter == '\r' || !letter) {
+                return offset;
+            }
+        }
+    }
+}
+
+void snl_move_window(const snl_file *file, const char *at) {
+    enum { MARGIN = BLOCK / 8 };
+    large_file *blocks = large(file);
+    const size_t offset = (size_t)(at - file->bytes);
+    const size_t first = (offset - least_of(offset, MARGIN)) / BLOCK;
+    release_blocks(file, blocks->first_block, least_of(first, blocks->end_block));
+    /* It ends with a line, a little before a block does, so that it seldom needs the next block. */
+    const size_t goal = ((offset + (size_t)2 * MARGIN) / BLOCK + 1) * BLOCK - MARGIN;
+    const size_t last = load_line(file, least_of(goal, file->size));
+    const size_t end = least_of(last + SNL_WINDOW_REACH, file->size) / BLOCK + 1;
+    load_blocks(file, first, end);
+    release_blocks(file, end > blocks->first_block ? end : blocks->first_block, blocks->end_block);
+    blocks->first_block = first;
+    blocks->end_block = end;
+    blocks->window = (snl_window){file->bytes + first * BLOCK, last + 1 - first * BLOCK};
+}
+
+void snl_copy_bytes(const snl_file *file, const char *begin, size_t size, char *copy) {
+    large_file *blocks = large(file);
+    if (!blocks || blocks->descriptor < 0) {
+        memcpy(copy, begin, size);
+        return;
+    }
+    const size_t offset = (size_t)(begin - file->bytes);
+    blocks->error =
+        blocks->error ? blocks->error : read_exactly(blocks->descriptor, copy, size, offset);
+    if (blocks->error) {
+        memset(copy, 0, size);
+    }
+}
+
+void snl_zero_byte(const snl_file *file, size_t offset) {
+    if (file->window) {
+        large(file)->zeroed = offset;
+    }
+    if (!file->window || large(file)->loaded[offset / BLOCK]) {
+        file->bytes[offset] = 0;
+    }
+}
+
+/* ---- Whole files ----------------------------------------------------------------------------- */
+
+static int read_small_file(int descriptor, snl_file *file) {
+    file->bytes = malloc(file->size + 1);
+    if (!file->bytes) {
+        return ENOMEM;
+    }
+    file->bytes[file->size] = 0;
+    return read_exactly(descriptor, file->bytes, file->size, 0);
+}
+
+static int start_large_file(int descriptor, const struct stat *status, snl_file *file) {
+    const size_t count = block_count(file);
+    void *zeros = mmap(NULL, count * BLOCK, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (zeros == MAP_FAILED) {
+        return errno;
+    }
+    large_file *blocks = calloc(1, sizeof *blocks + count * sizeof(bool));
+    if (!blocks) {
+        (void)munmap(zeros, count * BLOCK);
+        return ENOMEM;
+    }
+    blocks->descriptor = descriptor;
+    blocks->modified = status->st_mtim;
+    blocks->zeroed = file->size;
+    file->bytes = zeros;
+    file->window = &blocks->window;
+    snl_keep_bytes_before(file, file->bytes);
+    return blocks->error;
+}
+
+snell_status snl_adopt_descriptor(int descriptor, const struct stat *status, snl_file *file) {
+    file->size = (size_t)status->st_size;
+    const int error = file->size < SMALLEST_LARGE_FILE ? read_small_file(descriptor, file)
+                                                       : start_large_file(descriptor, status, file);
+    if (!file->window) {
+        (void)close(descriptor);
+    }
+    return error ? refuse_read(file->path, error) : SNELL_OK;
+}
+
+snell_status snl_check_reads(const snl_file *file, snell_status status) {
+    large_file *blocks = large(file);
+    struct stat now;
+    if (blocks && !blocks->error && blocks->descriptor >= 0 &&
+        fstat(blocks->descriptor, &now) == 0 &&
+        ((size_t)now.st_size != file->size || now.st_mtim.tv_sec != blocks->modified.tv_sec ||
+         now.st_mtim.tv_nsec != blocks->modified.tv_nsec)) {
+        blocks->error = CHANGED;
+    }
+    return blocks && blocks->error ? refuse_read(file->path, blocks->error) : status;
+}
+
+static snell_status load_for_good(const snl_file *file) {
+    snl_keep_bytes_before(file, file->bytes + file->size);
+    SNL_REQUIRE(snl_check_reads(file, SNELL_OK));
+    if (file->window && large(file)->descriptor >= 0) {
+        (void)close(large(file)->descriptor);
+        large(file)->descriptor = -1;
+    }
+    return SNELL_OK;
+}
+
+snell_status snl_load_whole_file(const snl_file *file) {
+    return file->size <= UINT32_MAX
+               ? load_for_good(file)
+               : SNL_REFUSE(SNELL_OVER_LIMIT, "%s: a file of its kind must be under 4 GiB",
+                            file->path);
+}
+
+static snell_status close_on_failure(snl_file *file, snell_status status) {
+    if (status != SNELL_OK) {
+        snl_close_file(file);
+    }
+    return status;
+}
+
+snell_status snl_read_file(const char *path, snl_file *file) {
+    SNL_REQUIRE(snl_open_file(path, NULL, file));
+    return close_on_failure(file, load_for_good(file));
+}
+
+snell_status snl_read_real_file(const char *path, const char *real, snl_file *file) {
+    SNL_REQUIRE(snl_open_file(path, real, file));
+    return close_on_failure(file, snl_load_whole_file(file));
+}
+
+void snl_close_file(snl_file *file) {
+    if (file->window) {
+        if (large(file)->descriptor >= 0) {
+            (void)close(large(file)->descriptor);
+        }
+        (void)munmap(file->bytes, block_count(file) * BLOCK);
+        free(file->window);
+    } else {
+        free(file->bytes);
+    }
+    *file = (snl_file){.path = file->path};
 }

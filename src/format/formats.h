@@ -11,6 +11,7 @@ typedef struct snl_format {
     const char *extension;
     snell_status (*read)(const snl_file *file, snl_model *model);
     bool is_scene, has_z_up;
+    bool reads_in_parts; /* as file.h describes; otherwise it is given the whole file */
 } snl_format;
 
 /* NULL if the extension is none that Snell reads. */

@@ -6,18 +6,26 @@
 
 #include <stdlib.h>
 
-static bool begins_with(snl_piece file, const char *mark) {
-    return file.size >= strlen(mark) && memcmp(file.bytes, mark, strlen(mark)) == 0;
+static bool begins_with(const snl_file *file, const char *mark) {
+    return file->size >= strlen(mark) && memcmp(file->bytes, mark, strlen(mark)) == 0;
 }
 
-snell_status snl_decode_image(snell_world *world, const char *bytes, size_t size, uint32_t *id) {
-    const snl_piece file = {bytes, size};
-    snl_image_decoder *decode = begins_with(file, "\x76\x2f\x31\x01") ? snl_decode_exr
-                                : begins_with(file, "P5") || begins_with(file, "P6")
-                                    ? snl_decode_pnm
-                                    : snl_decode_with_stb;
+static snell_status decode(const snl_file *file, snl_decoded_image *image) {
+    if (begins_with(file, "\x76\x2f\x31\x01")) {
+        return snl_decode_exr(file, image);
+    }
+    return begins_with(file, "P5") || begins_with(file, "P6") ? snl_decode_pnm(file, image)
+                                                              : snl_decode_with_stb(file, image);
+}
+
+/* Bytes in memory have no path, and then the message names none. */
+static snell_status add_decoded(snell_world *world, const snl_file *file, uint32_t *id) {
     snl_decoded_image image = {0};
-    const snell_status status = decode(file, &image);
+    snell_status status = decode(file, &image);
+    if (status != SNELL_OK && file->path) {
+        snl_place_render_error("%s", file->path);
+    }
+    status = snl_check_reads(file, status);
     if (status != SNELL_OK) {
         free(image.base.pixels);
         return status;
@@ -25,23 +33,28 @@ snell_status snl_decode_image(snell_world *world, const char *bytes, size_t size
     return snl_add_image(world, image.base, image.depth, id);
 }
 
-static snell_status decode_file(snell_world *world, const snl_file *file, uint32_t *id) {
-    SNL_REQUIRE_AT(snl_decode_image(world, file->bytes, file->size, id), "%s", file->path);
-    return SNELL_OK;
+snell_status snl_decode_image(snell_world *world, const char *bytes, size_t size, uint32_t *id) {
+    return add_decoded(world, &(snl_file){.bytes = (char *)bytes, .size = size}, id);
+}
+
+static snell_status add_image_file(snell_world *world, const char *path, const char *real,
+                                   uint32_t *id) {
+    snl_file file;
+    SNL_REQUIRE(snl_open_file(path, real, &file));
+    const snell_status status = add_decoded(world, &file, id);
+    snl_close_file(&file);
+    return status;
 }
 
 snell_status snell_world_load_image(snell_world *world, const char *path, uint32_t *id) {
     if (!world || !path || !id) {
         return SNL_REFUSE_NULL();
     }
-    snl_file file;
-    SNL_REQUIRE(snl_read_file(path, &file));
     const snl_mark mark = snl_mark_world(world);
     snl_float_mode mode = snl_enter_standard_floats();
     snell_status status = snl_add_input(world, path, NULL);
-    status = status == SNELL_OK ? decode_file(world, &file, id) : status;
+    status = status == SNELL_OK ? add_image_file(world, path, NULL, id) : status;
     snl_leave_standard_floats(mode);
-    snl_close_file(&file);
     if (status != SNELL_OK) {
         snl_rewind_world(world, &mark);
     }
@@ -62,11 +75,8 @@ static snell_status load_once(snl_model *model, const snl_found_file *found, uin
     if (known) {
         return SNELL_OK;
     }
-    snl_file file;
-    snell_status status = snl_read_real_file(found->path, found->real, &file);
-    status = status == SNELL_OK ? decode_file(model->world, &file, id) : status;
-    snl_close_file(&file);
-    SNL_REQUIRE(snl_forgive_texture(model, status));
+    SNL_REQUIRE(
+        snl_forgive_texture(model, add_image_file(model->world, found->path, found->real, id)));
     model->images = model->images ? model->images : json_object();
     return json_object_set_new_nocheck(model->images, found->real, json_integer(*id)) == 0
                ? SNELL_OK

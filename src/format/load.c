@@ -13,9 +13,11 @@ static snell_status read_as(const snl_format *kind, const char *path, snl_model 
     SNL_REQUIRE(snl_add_input(model->world, path, &model->search.model_path));
     model->search.is_scene = kind->is_scene;
     snl_file file;
-    SNL_REQUIRE(snl_read_file(path, &file));
-    snell_status status =
-        file.size ? kind->read(&file, model) : SNL_REFUSE(SNELL_BAD_FILE, "%s: it is empty", path);
+    SNL_REQUIRE(snl_open_file(path, NULL, &file));
+    snell_status status = !file.size ? SNL_REFUSE(SNELL_BAD_FILE, "%s: it is empty", path)
+                          : kind->reads_in_parts ? SNELL_OK
+                                                 : snl_load_whole_file(&file);
+    status = snl_check_reads(&file, status == SNELL_OK ? kind->read(&file, model) : status);
     snl_close_file(&file);
     return status == SNELL_BAD_ARGUMENT ? SNELL_BAD_FILE : status;
 }

@@ -218,14 +218,6 @@ snell_status snl_find_named_file(snl_model *model, const char *base, const char 
     return find_file(model, base, name, length, true, found);
 }
 
-snell_status snl_read_named_file(snl_model *model, const char *base, const char *name,
-                                 size_t length, snl_file *file) {
-    *file = (snl_file){0};
-    snl_found_file found;
-    SNL_REQUIRE(snl_find_named_file(model, base, name, length, &found));
-    return snl_read_real_file(found.path, found.real, file);
-}
-
 snell_status snl_note_named_file(snl_model *model, const char *base, const char *name,
                                  size_t length) {
     snl_found_file found;

@@ -32,7 +32,7 @@ void snl_free_file_search(snl_file_search *search);
 /* Both last as long as the model. */
 typedef struct snl_found_file {
     const char *path; /* for messages, and as the base of the names in it */
-    const char *real; /* for snl_read_real_file */
+    const char *real; /* for snl_open_file or snl_read_real_file */
 } snl_found_file;
 
 /* Finds the file that `name`, inside the file `base`, stands for, and lists it among the world's
@@ -40,10 +40,6 @@ typedef struct snl_found_file {
  * or the model may not read it. */
 snell_status snl_find_named_file(struct snl_model *model, const char *base, const char *name,
                                  size_t length, snl_found_file *found);
-
-/* Finds it and reads it. The file may be closed even after a failure. */
-snell_status snl_read_named_file(struct snl_model *model, const char *base, const char *name,
-                                 size_t length, snl_file *file);
 
 /* Only lists it, for a file that is named but not needed. It fails only if memory runs out. */
 snell_status snl_note_named_file(struct snl_model *model, const char *base, const char *name,

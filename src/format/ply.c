@@ -90,6 +90,7 @@ static inline snell_status take_value(reader *ply, ply_type type, double *value)
     if ((size_t)(text->end - text->at) < ply_type_size(type)) {
         return refuse_cut_short(ply);
     }
+    load_from(text->file, text->at);
     *value = decode(text->at, type, ply->header.big_endian);
     text->at += ply_type_size(type);
     return SNELL_OK;
@@ -283,20 +284,18 @@ static void read_plain_triangles(reader *ply) {
     }
     snl_mesh *mesh = &ply->model->mesh;
     const char *at = ply->text.at;
-    const char *kept = ply->text.kept;
     size_t limit = ply->header.vertex_count < INT32_MAX ? ply->header.vertex_count : INT32_MAX;
-    for (; ply->item < ply->element->count && ply->text.end - at >= FACE_SIZE && *at == 3 &&
+    for (; ply->item < ply->element->count && ply->text.end - at >= FACE_SIZE &&
            mesh->triangles.count < mesh->triangles.capacity;
          ply->item++, at += FACE_SIZE) {
+        load_from(ply->text.file, at);
         bool big = ply->header.big_endian;
         snl_triple face = {{load_32(at + 1, big), load_32(at + 5, big), load_32(at + 9, big)}};
-        if (face.at[0] >= limit || face.at[1] >= limit || face.at[2] >= limit) {
+        if (*at != 3 || face.at[0] >= limit || face.at[1] >= limit || face.at[2] >= limit) {
             break;
         }
         mesh->triangles.items[mesh->triangles.count++] = face;
-        release_behind(ply->text.file, &kept, at);
     }
-    ply->text.kept = kept;
     ply->text.at = at;
 }
 
@@ -313,10 +312,10 @@ static void read_plain_vertices(reader *ply) {
     const bool big = ply->header.big_endian;
     for (; plain && ply->item < ply->element->count && text->end - text->at >= VERTEX_SIZE;
          ply->item++, text->at += VERTEX_SIZE) {
+        load_from(text->file, text->at);
         mesh->positions.items[mesh->positions.count++] =
             (vec3){load_float(text->at, big), load_float(text->at + 4, big),
                    load_float(text->at + 8, big)};
-        release_behind(text->file, &text->kept, text->at);
     }
 }
 
@@ -327,10 +326,12 @@ static void read_plain_lines(reader *ply) {
     for (; ply->element->property_count == 1 && ply->item < ply->element->count &&
            mesh->triangles.count < mesh->triangles.capacity;
          ply->item++) {
+        load_from(text->file, text->at);
         const char *at = text->at + (text->at[0] == '\r');
         if (at[0] != '\n' || at[1] != '3') {
             return;
         }
+        load_from(text->file, at + 1);
         at += 2;
         snl_triple face;
         for (int i = 0; i < 3; i++) {
@@ -347,7 +348,6 @@ static void read_plain_lines(reader *ply) {
         }
         mesh->triangles.items[mesh->triangles.count++] = face;
         text->at = at;
-        release_behind(text->file, &text->kept, at);
     }
 }
 
@@ -369,7 +369,6 @@ static snell_status read_element(reader *ply) {
             read_plain_vertices(ply);
         }
         SNL_REQUIRE(ply->item < element->count ? read_item(ply) : SNELL_OK);
-        release_behind(ply->text.file, &ply->text.kept, ply->text.at);
     }
     if (element->color_type >= PLY_FLOAT && element->kind == PLY_VERTICES && element->count) {
         snl_decode_file_colors(mesh->vertex_colors.items, mesh->vertex_colors.count);
@@ -423,6 +422,7 @@ static snell_status check_end(reader *ply) {
         return snl_check_commas(text);
     }
     for (const char *at = text->at; at < text->end; at++) {
+        load_from(text->file, at);
         if (*at && !strchr(" \r\n\x1a", *at)) {
             return SNL_REFUSE(SNELL_BAD_FILE,
                               "%s: byte %td: %td more bytes follow the last item" PLY_MISMATCH,

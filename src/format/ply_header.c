@@ -153,6 +153,7 @@ snell_status snl_read_ply_header(snl_text *text, ply_header *header) {
     bool bare_returns = text->at[0] == '\r' && text->at[1] != '\n';
     bool has_format = false;
     for (snl_word word = {0}; !snl_word_is(word, "end_header");) {
+        snl_keep_bytes_before(text->file, text->at); /* the header holds words of the text */
         snl_next_line(text);
         if (text->at == text->end) {
             return SNL_REFUSE_TEXT(text, "the file ends before \"end_header\"");

@@ -37,10 +37,10 @@ static snell_status read_facets(const snl_file *file, size_t stated, size_t pres
     SNL_REQUIRE(SNL_RESERVE(mesh->triangles, present));
     size_t count = stated;
     size_t likely = 0;
-    const char *kept = file->bytes;
+
     for (size_t i = 0; i < present; i++) {
         const char *record = file->bytes + HEADER_SIZE + i * FACET_SIZE;
-        release_behind(file, &kept, record);
+        load_from(file, record);
         vec3 *corners = mesh->positions.items + 3 * i;
         for (size_t corner = 0; corner < 3; corner++) {
             const char *at = record + (corner + 1) * VECTOR_SIZE;
@@ -181,7 +181,6 @@ static snell_status read_solids(snl_text *text, snl_model *model) {
             SNL_REQUIRE(in_solid ? SNELL_OK : start_solid(model, text->file->path, (snl_word){0}));
             in_solid = true;
             SNL_REQUIRE(read_facet(text, model));
-            release_behind(text->file, &text->kept, text->at);
         } else if (accept_end(text, "endsolid")) {
             in_solid = false;
             snl_next_line(text);

@@ -32,8 +32,7 @@ static bool is_utf16(const snl_file *file) {
 }
 
 snell_status snl_open_text(const snl_file *file, bool obj_syntax, snl_text *text) {
-    *text =
-        (snl_text){file, file->bytes, file->bytes + file->size, obj_syntax, .kept = file->bytes};
+    *text = (snl_text){file, file->bytes, file->bytes + file->size, .obj_syntax = obj_syntax};
     if (is_utf16(file)) {
         return SNL_REFUSE(SNELL_BAD_FILE, "%s: it is UTF-16 text; save it as UTF-8", file->path);
     }
@@ -41,22 +40,31 @@ snell_status snl_open_text(const snl_file *file, bool obj_syntax, snl_text *text
     return SNELL_OK;
 }
 
+/* Passes over the whole text go through a copy of this size, so that they load nothing. */
+enum { PIECE = 1 << 15 };
+
+static size_t piece_size(const char *begin, const char *end) {
+    return end - begin < PIECE ? (size_t)(end - begin) : PIECE;
+}
+
 snell_status snl_check_is_text(snl_text *text) {
+    char piece[PIECE];
     /* Some programs end a text with zero bytes, or with DOS's end-of-file mark. */
-    while (text->end > text->at && (text->end[-1] == 0 || text->end[-1] == 0x1a)) {
-        text->end--;
+    for (size_t left = 0; !left && text->end > text->at;) {
+        left = piece_size(text->at, text->end);
+        snl_copy_bytes(text->file, text->end - left, left, piece);
+        for (; left && (piece[left - 1] == 0 || piece[left - 1] == 0x1a); left--) {
+            text->end--;
+        }
     }
-    SNL_REQUIRE(*text->end ? snl_zero_byte(text->file, (size_t)(text->end - text->file->bytes))
-                           : SNELL_OK);
-    const ptrdiff_t stretch = 1 << 20;
-    for (const char *at = text->at, *end = NULL; at < text->end; at = end) {
-        end = text->end - at > stretch ? at + stretch : text->end;
-        const char *zero = memchr(at, 0, (size_t)(end - at));
+    snl_zero_byte(text->file, (size_t)(text->end - text->file->bytes));
+    for (const char *at = text->at; at < text->end; at += piece_size(at, text->end)) {
+        snl_copy_bytes(text->file, at, piece_size(at, text->end), piece);
+        const char *zero = memchr(piece, 0, piece_size(at, text->end));
         if (zero) {
-            text->at = zero;
+            text->at = at + (zero - piece);
             return SNL_REFUSE_TEXT(text, "there is a zero byte, so this is not a text file");
         }
-        snl_release_bytes(text->file, at, end);
     }
     return SNELL_OK;
 }
@@ -77,9 +85,12 @@ static bool continues_line(const snl_text *text, const char *at) {
 }
 
 bool snl_line_has_more(snl_text *text) {
+    load_from(text->file, text->at);
     const char *at = skip_blanks(text->at);
     while (continues_line(text, at)) {
-        at = skip_blanks(after_line_end(text, skip_blanks(at + 1)));
+        at = after_line_end(text, skip_blanks(at + 1));
+        load_from(text->file, at);
+        at = skip_blanks(at);
     }
     text->at = at;
     return !ends_line(*at) && !(*at == '#' && text->obj_syntax);
@@ -134,7 +145,7 @@ void snl_next_line(snl_text *text) {
         text->at++;
     }
     text->at = after_line_end(text, text->at);
-    release_behind(text->file, &text->kept, text->at);
+    load_from(text->file, text->at);
 }
 
 bool snl_text_has_more(snl_text *text) {
@@ -205,8 +216,14 @@ snl_word snl_unquote(snl_word word) {
 
 size_t snl_line_number(const snl_text *text) {
     size_t line = 1;
-    for (const char *at = text->file->bytes; at < text->at; at++) {
-        line += at[0] == '\n' || (at[0] == '\r' && at[1] != '\n');
+    const snl_file *file = text->file;
+    for (const char *at = file->bytes; at < text->at; at += piece_size(at, text->at)) {
+        char piece[PIECE + 1] = ""; /* with the byte that follows it, for a CRLF */
+        const size_t size = piece_size(at, text->at);
+        snl_copy_bytes(file, at, size + (at + size < file->bytes + file->size), piece);
+        for (size_t i = 0; i < size; i++) {
+            line += piece[i] == '\n' || (piece[i] == '\r' && piece[i + 1] != '\n');
+        }
     }
     return line;
 }

@@ -15,11 +15,11 @@ typedef struct snl_word {
 /* Whether the word is the keyword, which is given in lower case, in either case. */
 bool snl_word_is(snl_word word, const char *keyword);
 
+/* In a file that is read in parts, a word lasts only until the text moves to another line. */
 typedef struct snl_text {
     const snl_file *file;
     const char *at, *end;
-    bool obj_syntax;  /* # starts a comment, and a backslash at a line's end continues it */
-    const char *kept; /* see release_behind */
+    bool obj_syntax; /* # starts a comment, and a backslash at a line's end continues it */
 
     /* The comma in 1,500 may be decimal or may separate thousands. The first such number is noted,
      * in case no other number settles which. */

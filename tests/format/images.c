@@ -91,6 +91,25 @@ static void jpeg_and_png_are_read_back_closely(void **state) {
     assert_cuts_are_refused("ramp.JPEG", 2);
 }
 
+static void jpegs_that_would_crash_or_stall_stb_are_refused(void **state) {
+    (void)state;
+    need_stb();
+    snell_world *world = NULL;
+    uint32_t id = 0;
+    assert_ok(snell_world_create(&world));
+    char bytes[1024] = "\xff\xd8\xff\xc4\x00\x13\x13";
+    memset(bytes + 7, 0xff, 16);
+    save_bytes("codes.jpg", bytes, sizeof bytes);
+    assert_refused(snell_world_load_image(world, "codes.jpg", &id), SNELL_BAD_FILE, "4080 codes");
+    static const char scan[10] = "\xff\xda\x00\x08\x01\x01";
+    for (size_t i = 0; i <= 100; i++) {
+        memcpy(bytes + 2 + i * sizeof scan, scan, sizeof scan);
+    }
+    save_bytes("scans.jpg", bytes, sizeof bytes);
+    assert_refused(snell_world_load_image(world, "scans.jpg", &id), SNELL_OVER_LIMIT, "100 scans");
+    snell_world_destroy(world);
+}
+
 static void radiance_files_keep_what_is_brighter_than_white(void **state) {
     (void)state;
     need_stb();
@@ -128,6 +147,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exr_is_read_back_as_it_was_written),
         cmocka_unit_test(jpeg_and_png_are_read_back_closely),
+        cmocka_unit_test(jpegs_that_would_crash_or_stall_stb_are_refused),
         cmocka_unit_test(radiance_files_keep_what_is_brighter_than_white),
         cmocka_unit_test(a_layers_numbers_are_written_as_they_are),
     };

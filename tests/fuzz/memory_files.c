@@ -16,8 +16,10 @@ static struct {
              {".hdr", TEXT("#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 2\n@@@\x80~ab\x90")}};
 
 /* The linker's --wrap sends the library's calls to these. */
-snell_status read_from_memory(const char *path, snl_file *file) __asm__("__wrap_snl_read_file");
-snell_status read_from_memory(const char *path, snl_file *file) {
+snell_status read_from_memory(const char *path, const char *real,
+                              snl_file *file) __asm__("__wrap_snl_open_file");
+snell_status read_from_memory(const char *path, const char *real, snl_file *file) {
+    (void)real;
     *file = (snl_file){.path = path};
     for (size_t i = 0; i < COUNT(files); i++) {
         if (files[i].extension && snl_has_extension(path, files[i].extension)) {
@@ -29,13 +31,6 @@ snell_status read_from_memory(const char *path, snl_file *file) {
         }
     }
     return SNL_REFUSE(SNELL_IO_FAILED, "%s: there is no such file", path);
-}
-
-snell_status read_real_from_memory(const char *path, const char *real,
-                                   snl_file *file) __asm__("__wrap_snl_read_real_file");
-snell_status read_real_from_memory(const char *path, const char *real, snl_file *file) {
-    (void)real;
-    return read_from_memory(path, file);
 }
 
 /* Every path exists, and none is a link. */

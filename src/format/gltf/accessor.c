@@ -33,7 +33,20 @@ static inline uint32_t read_index(const char *bytes, size_t type) {
                                  : (uint8_t)*bytes;
 }
 
+/* The bytes from the start of element `first` to the end of the one before `end`. */
+static size_t span_size(const gltf_accessor *accessor, size_t first, size_t end) {
+    return (end - 1 - first) * accessor->stride + accessor->width * component_size(accessor->type);
+}
+
+static void load_elements(const gltf_accessor *accessor, size_t first, size_t end) {
+    if (accessor->holder) {
+        snl_load_bytes(accessor->holder, accessor->bytes + first * accessor->stride,
+                       span_size(accessor, first, end));
+    }
+}
+
 void snl_gltf_element(const gltf_accessor *accessor, size_t index, double *numbers) {
+    load_elements(accessor, index, index + 1);
     const size_t size = component_size(accessor->type);
     for (size_t i = 0; i < accessor->width; i++) {
         numbers[i] = read_component(accessor->bytes + index * accessor->stride + i * size,
@@ -51,7 +64,7 @@ static size_t stretch_end(size_t first, size_t count) {
 static void release_elements(const gltf_accessor *accessor, size_t first, size_t end) {
     if (accessor->holder && end - first == STRETCH) {
         snl_release_bytes(accessor->holder, accessor->bytes + first * accessor->stride,
-                          accessor->bytes + (end - 1) * accessor->stride);
+                          span_size(accessor, first, end));
     }
 }
 
@@ -60,6 +73,7 @@ void snl_gltf_indices(const gltf_accessor *accessor, size_t count, uint32_t *ind
     const bool as_they_are = from.type == GLTF_UINT32 && from.stride == 4 && !host_is_big_endian();
     for (size_t first = 0, end = 0; first < count; first = end) {
         end = stretch_end(first, count);
+        load_elements(accessor, first, end);
         if (as_they_are) {
             memcpy(indices + first, from.bytes + 4 * first, 4 * (end - first));
         }
@@ -81,6 +95,7 @@ void snl_gltf_points(const gltf_accessor *accessor, size_t first, size_t count, 
     const gltf_accessor from = *accessor;
     for (size_t begin = first, end = 0; begin < first + count; begin = end) {
         end = stretch_end(begin, first + count);
+        load_elements(accessor, begin, end);
         for (size_t i = begin; i < end; i++) {
             const char *at = from.bytes + i * from.stride;
             *points++ = from.type == GLTF_FLOAT ? read_point(at, GLTF_FLOAT, false)
@@ -93,7 +108,7 @@ void snl_gltf_points(const gltf_accessor *accessor, size_t first, size_t count, 
 /* Finds `count` elements of this size in the object's buffer view. */
 static snell_status view_elements(gltf_reader *gltf, const json_t *object, size_t count,
                                   size_t size, gltf_view *view) {
-    SNL_REQUIRE(snl_gltf_view(gltf, object, view));
+    SNL_REQUIRE(snl_gltf_find_view(gltf, object, view));
     view->stride = view->stride ? view->stride : size;
     if (view->stride < size || (count && (count - 1) * view->stride + size > view->size)) {
         return SNL_REFUSE(SNELL_BAD_FILE,
@@ -117,6 +132,8 @@ static snell_status apply_sparse(gltf_reader *gltf, const json_t *sparse, gltf_a
     SNL_REQUIRE(view_elements(gltf, places, count, component_size(type), &indices));
     SNL_REQUIRE(
         view_elements(gltf, json_object_get(sparse, "values"), count, accessor->stride, &values));
+    snl_load_bytes(indices.holder, indices.bytes, count * indices.stride);
+    snl_load_bytes(values.holder, values.bytes, count * values.stride);
     for (size_t i = 0; i < count; i++) {
         const size_t index = read_index(indices.bytes + i * indices.stride, type);
         if (index >= accessor->count) {
@@ -176,6 +193,7 @@ static snell_status find_elements(gltf_reader *gltf, const json_t *object,
         return SNL_REFUSE_MEMORY();
     }
     for (size_t i = 0; view.bytes && i < accessor->count; i++) {
+        snl_load_bytes(view.holder, view.bytes + i * view.stride, size);
         memcpy(accessor->own + i * size, view.bytes + i * view.stride, size);
     }
     SNL_REQUIRE_AT(sparse ? apply_sparse(gltf, sparse, accessor) : SNELL_OK, "sparse");

@@ -70,11 +70,18 @@ static snell_status read_uri(gltf_reader *gltf, const char *uri, gltf_buffer **o
         return SNELL_OK;
     }
     char *name = snl_unescape_uri(uri);
+    snl_found_file found = {0};
     const snell_status status =
-        name ? snl_read_named_file(gltf->model, gltf->file->path, name, strlen(name), &buffer->file)
+        name ? snl_find_named_file(gltf->model, gltf->file->path, name, strlen(name), &found)
              : SNL_REFUSE_MEMORY();
     free(name);
     SNL_REQUIRE(status);
+    SNL_REQUIRE(snl_open_file(found.path, found.real, &buffer->file));
+    /* A file that is read in parts stays open, and a process may have only so many. */
+    enum { MOST_OPEN_FILES = 32 };
+    if (json_object_size(gltf->buffer_places) >= MOST_OPEN_FILES) {
+        SNL_REQUIRE(snl_load_whole_file(&buffer->file));
+    }
     gltf->bytes_seen += buffer->file.size;
     return json_object_set_new(gltf->buffer_places, uri, json_integer(buffer - gltf->buffers)) == 0
                ? SNELL_OK
@@ -125,7 +132,7 @@ static snell_status open_view(gltf_reader *gltf, const json_t *object, gltf_view
     return SNELL_OK;
 }
 
-snell_status snl_gltf_view(gltf_reader *gltf, const json_t *object, gltf_view *view) {
+snell_status snl_gltf_find_view(gltf_reader *gltf, const json_t *object, gltf_view *view) {
     gltf_entry entry;
     size_t offset = 0;
     SNL_REQUIRE(snl_gltf_need(gltf, object, "bufferView", "bufferViews", &entry));
@@ -133,5 +140,14 @@ snell_status snl_gltf_view(gltf_reader *gltf, const json_t *object, gltf_view *v
     SNL_REQUIRE(snl_json_whole(object, "byteOffset", view->size, &offset));
     view->bytes += offset;
     view->size -= offset;
+    return SNELL_OK;
+}
+
+snell_status snl_gltf_view(gltf_reader *gltf, const json_t *object, gltf_view *view) {
+    SNL_REQUIRE(snl_gltf_find_view(gltf, object, view));
+    if (view->size > UINT32_MAX) {
+        return SNL_REFUSE(SNELL_OVER_LIMIT, "its buffer view must be under 4 GiB");
+    }
+    snl_load_bytes(view->holder, view->bytes, view->size);
     return SNELL_OK;
 }

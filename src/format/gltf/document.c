@@ -62,6 +62,7 @@ static snell_status split_glb(gltf_reader *gltf, snl_piece *json) {
     *json = (snl_piece){0};
     for (size_t at = HEADER; at + CHUNK_HEADER <= size && at + CHUNK_HEADER <= file->size &&
                              !gltf->binary_chunk.bytes;) {
+        snl_load_bytes(file, file->bytes + at, CHUNK_HEADER);
         snl_piece chunk = {file->bytes + at + CHUNK_HEADER, load_32(file->bytes + at, false)};
         const size_t left = file->size - at - CHUNK_HEADER;
         if (chunk.size > left + MOST_PADDING) {
@@ -75,6 +76,7 @@ static snell_status split_glb(gltf_reader *gltf, snl_piece *json) {
             gltf->binary_chunk = chunk;
         }
         at += CHUNK_HEADER + chunk.size;
+        snl_load_bytes(file, file->bytes + at, CHUNK_HEADER);
         if (at + CHUNK_HEADER <= file->size && memcmp(file->bytes + at + 4, "BIN", 4) != 0) {
             at = (at + MOST_PADDING) / 4 * 4;
         }
@@ -168,10 +170,15 @@ static snell_status read_document(gltf_reader *gltf, snl_piece json) {
     if (starts_with(gltf->file->bytes, "glTF")) {
         SNL_REQUIRE(split_glb(gltf, &json));
     }
+    if (json.size > UINT32_MAX) {
+        return SNL_REFUSE(SNELL_OVER_LIMIT, "its JSON must be under 4 GiB");
+    }
+    snl_load_bytes(gltf->file, json.bytes, json.size);
     while (json.size && strchr(" \r\n", ((const char *)json.bytes)[json.size - 1])) {
         json.size--; /* it should be padded with spaces, but some writers use zeros */
     }
     SNL_REQUIRE(snl_json_parse(json.bytes, json.size, JSON_ALLOW_NUL, &gltf->root));
+    snl_release_bytes(gltf->file, json.bytes, json.size);
     SNL_REQUIRE(check_version(gltf));
     SNL_REQUIRE(check_extensions(gltf, "extensionsRequired", true));
     SNL_REQUIRE(check_extensions(gltf, "extensionsUsed", false));
@@ -199,6 +206,7 @@ snell_status snl_read_gltf(const snl_file *file, snl_model *model) {
     gltf_reader gltf = {file, model, .bytes_seen = file->size};
     snell_status status = read_document(&gltf, (snl_piece){text.at, (size_t)(text.end - text.at)});
     for (size_t i = 0; gltf.buffers && i < gltf_count(&gltf, "buffers"); i++) {
+        status = snl_check_reads(&gltf.buffers[i].file, status);
         snl_close_file(&gltf.buffers[i].file);
     }
     snl_stop_assimp(gltf.assimp);

@@ -89,7 +89,8 @@ typedef struct gltf_view {
     size_t size, stride;
 } gltf_view;
 
-/* The object's "bufferView", from its "byteOffset" on. */
+/* The object's "bufferView", from its "byteOffset" on. Only the second loads its bytes. */
+snell_status snl_gltf_find_view(gltf_reader *gltf, const json_t *object, gltf_view *view);
 snell_status snl_gltf_view(gltf_reader *gltf, const json_t *object, gltf_view *view);
 
 /* ---- Accessors ---- */

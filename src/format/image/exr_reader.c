@@ -31,7 +31,7 @@
 typedef struct reader {
     void *core;
     exr_context_t context;
-    snl_piece file;
+    const snl_file *file;
     snl_decoded_image *image;
     exr_attr_box2i_t window;
     bool has_color, has_grey, has_alpha, has_chroma;
@@ -41,18 +41,18 @@ typedef struct reader {
 
 static int64_t give_size(exr_const_context_t context, void *file) {
     (void)context;
-    return (int64_t)((const snl_piece *)file)->size;
+    return (int64_t)((const snl_file *)file)->size;
 }
 
 static int64_t give_bytes(exr_const_context_t context, void *file, void *buffer, uint64_t size,
                           uint64_t offset, exr_stream_error_func_ptr_t complain) {
     (void)context, (void)complain;
-    const snl_piece *from = file;
+    const snl_file *from = file;
     if (offset >= from->size) {
         return 0;
     }
     const size_t count = size < from->size - offset ? size : from->size - offset;
-    memcpy(buffer, (const char *)from->bytes + offset, count);
+    snl_copy_bytes(from, from->bytes + offset, count, buffer);
     return (int64_t)count;
 }
 
@@ -211,7 +211,7 @@ static snell_status read_halves(const reader *exr, void *library, ImfInputFile *
 }
 
 static snell_status read_copy(const reader *exr, void *library, FILE *copy) {
-    if (fwrite(exr->file.bytes, 1, exr->file.size, copy) != exr->file.size ||
+    if (fwrite(exr->file->bytes, 1, exr->file->size, copy) != exr->file->size ||
         fseek(copy, 0, SEEK_SET) != 0) {
         return snl_refuse_errno("a temporary file", "write", errno);
     }
@@ -234,6 +234,10 @@ static snell_status read_as_halves(const reader *exr) {
     static const char *const names[] = {RGBA_FUNCTIONS(SNL_PLUGIN_NAME) NULL};
     void *library = NULL;
     SNL_REQUIRE(snl_open_plugin("OpenEXR", SNELL_OPENEXR_FILE, names, &library));
+    if (exr->file->size > UINT32_MAX) {
+        return SNL_REFUSE(SNELL_OVER_LIMIT, "an EXR with DWA or chroma must be under 4 GiB");
+    }
+    snl_load_bytes(exr->file, exr->file->bytes, exr->file->size);
     FILE *copy = tmpfile();
     if (!copy) {
         return snl_refuse_errno("a temporary file", "write", errno);
@@ -279,12 +283,12 @@ static snell_status read_first_part(reader *exr) {
                                      : read_chunks(exr, storage == EXR_STORAGE_TILED);
 }
 
-snell_status snl_decode_exr(snl_piece file, snl_decoded_image *image) {
+snell_status snl_decode_exr(const snl_file *file, snl_decoded_image *image) {
     static const char *const names[] = {CORE_FUNCTIONS(SNL_PLUGIN_NAME) NULL};
     reader exr = {.file = file, .image = image};
     SNL_REQUIRE(snl_open_plugin("OpenEXR", SNELL_OPENEXR_CORE_FILE, names, &exr.core));
     exr_context_initializer_t hooks = EXR_DEFAULT_CONTEXT_INITIALIZER;
-    hooks.user_data = &exr.file;
+    hooks.user_data = (void *)file;
     hooks.read_fn = give_bytes;
     hooks.size_fn = give_size;
     hooks.error_handler_fn = keep_quiet;
@@ -296,7 +300,7 @@ snell_status snl_decode_exr(snl_piece file, snl_decoded_image *image) {
 
 #else
 
-snell_status snl_decode_exr(snl_piece file, snl_decoded_image *image) {
+snell_status snl_decode_exr(const snl_file *file, snl_decoded_image *image) {
     (void)file, (void)image;
     return refuse_missing_library("OpenEXR");
 }

@@ -36,9 +36,9 @@ static void spread_samples(const char *samples, size_t channels, uint32_t white,
     }
 }
 
-snell_status snl_decode_pnm(snl_piece file, snl_decoded_image *image) {
-    const char *begin = file.bytes;
-    const char *end = begin + file.size;
+snell_status snl_decode_pnm(const snl_file *file, snl_decoded_image *image) {
+    const char *begin = file->bytes;
+    const char *end = begin + file->size;
     const char *at = begin + strlen("P5");
     const size_t channels = begin[1] == '5' ? 1 : 3;
     const int64_t width = take_field(&at, end);
@@ -51,13 +51,15 @@ snell_status snl_decode_pnm(snl_piece file, snl_decoded_image *image) {
                           at - begin);
     }
     at++;
-    SNL_REQUIRE(check_image_size(width, height, file.size));
-    if ((size_t)(width * height) * channels * (white > UINT8_MAX ? 2 : 1) > (size_t)(end - at)) {
+    SNL_REQUIRE(check_image_size(width, height, file->size));
+    const size_t size = (size_t)(width * height) * channels * (white > UINT8_MAX ? 2 : 1);
+    if (size > (size_t)(end - at)) {
         return SNL_REFUSE(SNELL_BAD_FILE, "byte %zu: the picture is damaged: it is cut short",
-                          file.size);
+                          file->size);
     }
     SNL_REQUIRE(
         allocate_image(file, width, height, white == UINT8_MAX ? SNL_8_BITS : SNL_16_BITS, image));
+    snl_load_bytes(file, at, size);
     spread_samples(at, channels, (uint32_t)white, image);
     return SNELL_OK;
 }

@@ -75,27 +75,28 @@ static int is_at_end(void *context) {
 
 /* stb 2.27 takes every PSD for 8 bits when it is asked, and unpacks a compressed 16-bit one as if
  * it were. After the header come three sections, each with its length, and then the compression. */
-static snell_status find_psd_depth(snl_piece file, snl_bit_depth *depth) {
+static snell_status find_psd_depth(const snl_file *file, snl_bit_depth *depth) {
     enum { DEPTH_AT = 22, HEADER_SIZE = 26 };
-    const char *bytes = file.bytes;
+    const char *bytes = file->bytes;
     *depth = load_16(bytes + DEPTH_AT, true) == 16 ? SNL_16_BITS : SNL_8_BITS;
     size_t at = HEADER_SIZE;
-    for (int section = 0; section < 3 && at + 4 <= file.size; section++) {
+    for (int section = 0; section < 3 && at + 4 <= file->size; section++) {
         at += (size_t)4 + load_32(bytes + at, true);
     }
-    return *depth == SNL_16_BITS && at + 2 <= file.size && load_16(bytes + at, true)
+    return *depth == SNL_16_BITS && at + 2 <= file->size && load_16(bytes + at, true)
                ? SNL_REFUSE(SNELL_UNSUPPORTED,
                             "it is a compressed 16-bit PSD, which stb cannot read; save it as PNG")
                : SNELL_OK;
 }
 
-static snell_status find_depth(snl_piece file, snl_bit_depth *depth) {
-    if (file.size > 26 && memcmp(file.bytes, "8BPS", 4) == 0) {
+static snell_status find_depth(const snl_file *file, snl_bit_depth *depth) {
+    if (file->size > 26 && memcmp(file->bytes, "8BPS", 4) == 0) {
         return find_psd_depth(file, depth);
     }
-    *depth = stbi_is_hdr_from_memory(file.bytes, (int)file.size)      ? SNL_FLOATS
-             : stbi_is_16_bit_from_memory(file.bytes, (int)file.size) ? SNL_16_BITS
-                                                                      : SNL_8_BITS;
+    const stbi_uc *bytes = (const stbi_uc *)file->bytes;
+    *depth = stbi_is_hdr_from_memory(bytes, (int)file->size)      ? SNL_FLOATS
+             : stbi_is_16_bit_from_memory(bytes, (int)file->size) ? SNL_16_BITS
+                                                                  : SNL_8_BITS;
     return SNELL_OK;
 }
 
@@ -112,24 +113,37 @@ static void *load_pixels(source *from, snl_bit_depth depth, int *width, int *hei
     }
 }
 
-snell_status snl_decode_with_stb(snl_piece file, snl_decoded_image *image) {
+static bool find_size(const snl_file *file, size_t loaded, int *width, int *height) {
+    const int size = (int)(file->size < loaded ? file->size : loaded);
+    return stbi_info_from_memory((const stbi_uc *)file->bytes, size, width, height, NULL);
+}
+
+static snell_status load_and_check(const snl_file *file, int *width, int *height) {
+    const bool is_jpeg = file->size && file->bytes[0] == '\xff';
+    if (!is_jpeg && find_size(file, SNL_FILE_HEAD, width, height)) {
+        SNL_REQUIRE(check_image_size(*width, llabs(*height), file->size));
+    }
+    if (file->size > INT_MAX) {
+        return SNL_REFUSE(SNELL_OVER_LIMIT, "a picture other than EXR or PNM must be under 2 GiB");
+    }
+    snl_load_bytes(file, file->bytes, file->size);
+    SNL_REQUIRE(is_jpeg ? snl_check_jpeg_markers(file) : SNELL_OK);
+    if (find_size(file, file->size, width, height)) {
+        return check_image_size(*width, llabs(*height), file->size);
+    }
+    return lacks_memory ? SNL_REFUSE_MEMORY()
+                        : SNL_REFUSE(SNELL_BAD_FILE, "its header is not that of a PNG, JPEG, HDR, "
+                                                     "EXR, TGA, BMP, GIF, PSD or PNM picture");
+}
+
+snell_status snl_decode_with_stb(const snl_file *file, snl_decoded_image *image) {
     int width = 0;
     int height = 0;
     lacks_memory = false;
-    if (file.size > INT_MAX) {
-        return SNL_REFUSE(SNELL_OVER_LIMIT, "it has more than the %d bytes that stb reads",
-                          INT_MAX);
-    }
-    if (!stbi_info_from_memory(file.bytes, (int)file.size, &width, &height, NULL)) {
-        return lacks_memory
-                   ? SNL_REFUSE_MEMORY()
-                   : SNL_REFUSE(SNELL_BAD_FILE, "its header is not that of a PNG, JPEG, "
-                                                "HDR, EXR, TGA, BMP, GIF, PSD or PNM picture");
-    }
-    SNL_REQUIRE(check_image_size(width, llabs(height), file.size));
+    SNL_REQUIRE(load_and_check(file, &width, &height));
     SNL_REQUIRE(find_depth(file, &image->depth));
     source from = {
-        .bytes = file.bytes, .size = file.size, .is_radiance = image->depth == SNL_FLOATS};
+        .bytes = file->bytes, .size = file->size, .is_radiance = image->depth == SNL_FLOATS};
     void *pixels = load_pixels(&from, image->depth, &width, &height);
     image->base = (snl_level){pixels, (uint32_t)width, (uint32_t)height};
     if (!pixels && lacks_memory) {
@@ -144,7 +158,7 @@ snell_status snl_decode_with_stb(snl_piece file, snl_decoded_image *image) {
 
 #else
 
-snell_status snl_decode_with_stb(snl_piece file, snl_decoded_image *image) {
+snell_status snl_decode_with_stb(const snl_file *file, snl_decoded_image *image) {
     (void)file, (void)image;
     return refuse_missing_library("stb");
 }
