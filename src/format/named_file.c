@@ -149,9 +149,9 @@ static snell_status try_nearby(snl_file_search *search, const char *base, const 
     for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
         char nearby[PATH_MAX];
         (void)snprintf(nearby, sizeof nearby, "%s%.*s", folders[i], last_length, name + start);
-        SNL_REQUIRE(try_path(search, base, nearby, strlen(nearby), place));
-        if (place->outcome == FOUND) {
-            return SNELL_OK;
+        const snell_status status = try_path(search, base, nearby, strlen(nearby), place);
+        if (status == SNELL_OK ? place->outcome == FOUND : status == SNELL_OUT_OF_MEMORY) {
+            return status;
         }
     }
     return try_path(search, base, name + start, length - start, place);

@@ -215,8 +215,8 @@ snell_status snl_read_off(const snl_file *file, snl_model *model) {
     snl_mesh *mesh = &model->mesh;
     SNL_REQUIRE(snl_open_text(file, true, &off.text));
     SNL_REQUIRE(read_keyword(&off));
-    SNL_REQUIRE(snl_check_is_text(&off.text));
     SNL_REQUIRE(read_counts(&off));
+    SNL_REQUIRE(snl_check_is_text(&off.text));
     SNL_REQUIRE(read_lines(&off, off.vertex_count, "vertices", read_vertex));
     SNL_REQUIRE(read_lines(&off, off.face_count, "faces", read_face));
     SNL_REQUIRE(check_end(&off));

@@ -14,7 +14,6 @@ snell_status snl_create_image(snl_level base, snl_bit_depth depth, snl_image **i
     }
     (*image)->base = base;
     (*image)->depth = depth;
-    (*image)->floats = depth == SNL_FLOATS;
     float *numbers = base.pixels;
     for (size_t i = 0; depth == SNL_FLOATS && i < (size_t)4 * base.width * base.height; i++) {
         numbers[i] = (float)lesser(greater(numbers[i], 0), i % 4 == ALPHA ? 1 : BRIGHTEST_PIXEL);

@@ -35,7 +35,6 @@ typedef struct snl_pyramid {
 typedef struct snl_image {
     snl_level base;
     snl_bit_depth depth;
-    bool floats;
     snl_pyramid pyramids[2];
 } snl_image;
 

@@ -26,7 +26,7 @@ static void save_wide_png(const char *name, const uint16_t *numbers, uint32_t wi
  */
 static void assert_holds_the_codes(const char *name) {
     snell_world *world =
-        scene("{'materials': {'m': {'type': 'pbr', 'color_map': '%s', 'roughness_map': '%s'}}}",
+        scene("{'materials': {'m': {'type': 'pbr', 'maps': {'color': '%s', 'roughness': '%s'}}}}",
               name, name);
     for (snl_encoding encoding = SNL_PLAIN; encoding <= SNL_SRGB; encoding++) {
         const snl_pyramid *pyramid = image_pyramid(world_image(world, 1), encoding);

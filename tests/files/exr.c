@@ -35,26 +35,28 @@ static void assert_openexr_reads_row(const char *name, const float *expected, in
     }
 }
 
-/* Rows of noise grow longer, until they begin to shrink under ZIP. */
+/* Noise grows under ZIP and black shrinks. This writes rows of both that keep their size. */
 static void a_chunk_that_zip_leaves_as_large_is_stored_raw(void **state) {
     (void)state;
     need_openexr();
     enter_scratch_folder();
     uint32_t noise = 17;
     int ties = 0;
-    for (int trial = 0; trial < 400; trial++) {
-        const int width = 1 + trial % 80;
+    for (int trial = 0; trial < 2000 && ties < 5; trial++) {
+        const int width = 10 + trial % 40;
         float pixels[3 * PIXELS];
         float planes[3 * PIXELS]; /* in the file's order: blue, green, red */
         for (int i = 0; i < 3 * width; i++) {
             noise = noise * 1664525 + 1013904223;
-            pixels[i] = planes[(2 - i % 3) * width + i / 3] = (float)(noise >> 12) * 0x1p-20F;
+            pixels[i] = planes[(2 - i % 3) * width + i / 3] =
+                i / 3 < trial % 7 ? 0 : (float)(noise >> 8) * 0x1p-24F;
         }
-        ties +=
-            compresses_to_its_own_size((const uint8_t *)planes, (size_t)width * sizeof(float[3]));
-        assert_ok(snell_write_picture(
-            "a.exr", &(snell_picture){pixels, (uint32_t)width, .height = 1}, NULL));
-        assert_openexr_reads_row("a.exr", pixels, width);
+        if (compresses_to_its_own_size((const uint8_t *)planes, (size_t)width * sizeof(float[3]))) {
+            ties++;
+            assert_ok(snell_write_picture(
+                "a.exr", &(snell_picture){pixels, (uint32_t)width, .height = 1}, NULL));
+            assert_openexr_reads_row("a.exr", pixels, width);
+        }
     }
     assert_true(ties > 0);
 }
