@@ -120,12 +120,23 @@ static void show_dissolved_model(snell_world *world, const snl_mesh *mesh) {
     }
 }
 
-snell_status snl_assign_obj_materials(snl_obj_materials *materials) {
-    const size_t count = materials->runs.count;
-    if (count && !materials->lacks_library && !json_object_size(materials->libraries)) {
-        const snell_status status = read_namesake(materials); /* there is no "mtllib" */
-        SNL_REQUIRE_AT(status == SNELL_IO_FAILED ? SNELL_OK : status, "%s", materials->path);
+static bool lacks_material(const snl_obj_materials *materials) {
+    for (size_t i = 0; i < materials->runs.count; i++) {
+        const snl_material_run *run = &materials->runs.items[i];
+        if (!json_object_getn(materials->ids, materials->names.items + run->name_start,
+                              run->name_length)) {
+            return true;
+        }
     }
+    return false;
+}
+
+snell_status snl_assign_obj_materials(snl_obj_materials *materials) {
+    /* The model does not name this library, so it need not be there or be readable. */
+    if (lacks_material(materials) && read_namesake(materials) == SNELL_OUT_OF_MEMORY) {
+        return SNELL_OUT_OF_MEMORY;
+    }
+    const size_t count = materials->runs.count;
     snl_mesh *mesh = &materials->model->mesh;
     uint32_t current = 0;
     for (size_t i = 0; count && !materials->model->material && i <= count; i++) {

@@ -156,8 +156,8 @@ static void a_glb_may_be_padded_in_any_way(void **state) {
         (strlen(json) - 3 + 2) / 4 * 4 + 1; /* three bytes short of a whole word */
     const struct {
         char padding[4];
-        size_t written, stated; /* of the JSON's padding */
-        int excess;             /* of the header's length over the file's */
+        uint32_t written, stated; /* of the JSON's padding */
+        int excess;               /* of the header's length over the file's */
     } cases[] = {{"\0\0\0", 3, 3, 0}, {"\0\0 ", 3, 3, 0},   {"", 0, 0, 0},     {"", 0, 0, 3},
                  {"   ", 3, 0, 0},    {"\0\0\0", 3, 0, -3}, {"   ", 3, 3, -12}};
     for (size_t i = 0; i < COUNT(cases); i++) {

@@ -135,7 +135,7 @@ static void a_library_that_was_renamed_with_its_model_is_found(void **state) {
     } cases[] = {{"mtllib untitled.mtl", 0.25F, 0.25F},
                  {"", 0.25F, 0.25F},
                  {"mtllib other.mtl C:\\old\\untitled.mtl", 0.25F, 0.5F},
-                 {"mtllib other.mtl", 0.8F, 0.5F}};
+                 {"mtllib other.mtl", 0.25F, 0.5F}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         char text[256];
         (void)snprintf(text, sizeof text, "%s\n" SQUARE "usemtl a\nf 1 2 3\nusemtl b\nf 1 3 4\n",

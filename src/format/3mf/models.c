@@ -16,7 +16,7 @@ snell_status snl_3mf_add_resource(tmf_reader *reader, const char **attributes,
         return SNL_REFUSE(SNELL_OVER_LIMIT, "it has more than %d resources", MOST_RESOURCES);
     }
     const size_t key[] = {reader->part, id, resource.kind};
-    if (snl_3mf_resource(reader, reader->part, id, resource.kind)) {
+    if (json_object_getn(reader->resource_places, (const char *)key, sizeof key)) {
         return SNL_REFUSE(SNELL_BAD_FILE, "two resources have the id %u", id);
     }
     SNL_REQUIRE(SNL_APPEND(reader->resources, resource));
@@ -228,30 +228,30 @@ static snell_status parse_model(tmf_reader *reader) {
     enum { LEAF = 1, MODEL, RESOURCES, OBJECT, MESH, VERTICES, TRIANGLES, COMPONENTS, BUILD };
     enum { BASES = BUILD + 1, COLORS, UVS, COMPOSITES, MULTIS };
     static const snl_xml_rule rules[] = {
-        {VERTICES, "vertex", LEAF, add_vertex},
-        {TRIANGLES, "triangle", LEAF, add_triangle},
-        {0, "model", MODEL, begin_model},
-        {MODEL, "resources", RESOURCES, NULL},
-        {RESOURCES, "object", OBJECT, begin_object},
-        {OBJECT, "mesh", MESH, NULL},
-        {MESH, "vertices", VERTICES, NULL},
-        {MESH, "triangles", TRIANGLES, NULL},
-        {MESH, "beamlattice", LEAF, warn_of_beams},
-        {OBJECT, "components", COMPONENTS, NULL},
-        {COMPONENTS, "component", LEAF, add_component},
-        {MODEL, "build", BUILD, NULL},
-        {BUILD, "item", LEAF, add_item},
-        {RESOURCES, "basematerials", BASES, snl_3mf_group},
-        {BASES, "base", LEAF, snl_3mf_base},
-        {RESOURCES, "colorgroup", COLORS, snl_3mf_group},
-        {COLORS, "color", LEAF, snl_3mf_color},
-        {RESOURCES, "texture2d", LEAF, snl_3mf_texture},
-        {RESOURCES, "texture2dgroup", UVS, snl_3mf_uv_group},
-        {UVS, "tex2coord", LEAF, snl_3mf_uv},
-        {RESOURCES, "compositematerials", COMPOSITES, snl_3mf_composite_group},
-        {COMPOSITES, "composite", LEAF, snl_3mf_composite},
-        {RESOURCES, "multiproperties", MULTIS, snl_3mf_multi_group},
-        {MULTIS, "multi", LEAF, snl_3mf_multi},
+        {VERTICES, LEAF, "vertex", add_vertex},
+        {TRIANGLES, LEAF, "triangle", add_triangle},
+        {0, MODEL, "model", begin_model},
+        {MODEL, RESOURCES, "resources", NULL},
+        {RESOURCES, OBJECT, "object", begin_object},
+        {OBJECT, MESH, "mesh", NULL},
+        {MESH, VERTICES, "vertices", NULL},
+        {MESH, TRIANGLES, "triangles", NULL},
+        {MESH, LEAF, "beamlattice", warn_of_beams},
+        {OBJECT, COMPONENTS, "components", NULL},
+        {COMPONENTS, LEAF, "component", add_component},
+        {MODEL, BUILD, "build", NULL},
+        {BUILD, LEAF, "item", add_item},
+        {RESOURCES, BASES, "basematerials", snl_3mf_group},
+        {BASES, LEAF, "base", snl_3mf_base},
+        {RESOURCES, COLORS, "colorgroup", snl_3mf_group},
+        {COLORS, LEAF, "color", snl_3mf_color},
+        {RESOURCES, LEAF, "texture2d", snl_3mf_texture},
+        {RESOURCES, UVS, "texture2dgroup", snl_3mf_uv_group},
+        {UVS, LEAF, "tex2coord", snl_3mf_uv},
+        {RESOURCES, COMPOSITES, "compositematerials", snl_3mf_composite_group},
+        {COMPOSITES, LEAF, "composite", snl_3mf_composite},
+        {RESOURCES, MULTIS, "multiproperties", snl_3mf_multi_group},
+        {MULTIS, LEAF, "multi", snl_3mf_multi},
         {0}};
     return snl_parse_part(&reader->package, reader->part, rules, reader);
 }
@@ -268,8 +268,8 @@ static snell_status take_relationship(void *context, const char **attributes) {
 snell_status snl_3mf_read_models(tmf_reader *reader) {
     enum { RELATIONSHIPS = 1, RELATIONSHIP };
     static const snl_xml_rule rules[] = {
-        {0, "Relationships", RELATIONSHIPS, NULL},
-        {RELATIONSHIPS, "Relationship", RELATIONSHIP, take_relationship},
+        {0, RELATIONSHIPS, "Relationships", NULL},
+        {RELATIONSHIPS, RELATIONSHIP, "Relationship", take_relationship},
         {0}};
     size_t list = 0;
     SNL_REQUIRE(snl_find_part(&reader->package, "_rels/.rels", &list));

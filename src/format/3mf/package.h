@@ -32,9 +32,8 @@ snell_status snl_read_part(snl_package *package, size_t part, snl_bytes *bytes);
 /* Says what to do with an element of this name, without its prefix, inside the element whose rule
  * has the id `parent`. The root's parent is 0. */
 typedef struct snl_xml_rule {
-    int parent;
+    int parent, id;
     const char *name;
-    int id;
     /* May be NULL. The attributes are a name and a value in turn, and end in NULL. */
     snell_status (*begin)(void *context, const char **attributes);
 } snl_xml_rule;

@@ -98,13 +98,13 @@ static void remove_marked_triangles(tmf_object *object) {
 
 snell_status snl_3mf_read_slicer_settings(tmf_reader *reader) {
     enum { LEAF = 1, CONFIG, OBJECT, PART, VOLUME };
-    static const snl_xml_rule rules[] = {{0, "config", CONFIG, NULL},
-                                         {CONFIG, "object", OBJECT, begin_object},
-                                         {OBJECT, "metadata", LEAF, describe_object},
-                                         {OBJECT, "part", PART, begin_part},
-                                         {PART, "metadata", LEAF, describe_part},
-                                         {OBJECT, "volume", VOLUME, begin_volume},
-                                         {VOLUME, "metadata", LEAF, describe_volume},
+    static const snl_xml_rule rules[] = {{0, CONFIG, "config", NULL},
+                                         {CONFIG, OBJECT, "object", begin_object},
+                                         {OBJECT, LEAF, "metadata", describe_object},
+                                         {OBJECT, PART, "part", begin_part},
+                                         {PART, LEAF, "metadata", describe_part},
+                                         {OBJECT, VOLUME, "volume", begin_volume},
+                                         {VOLUME, LEAF, "metadata", describe_volume},
                                          {0}};
     static const char *const names[] = {"Metadata/model_settings.config",
                                         "Metadata/Slic3r_PE_model.config"};
