@@ -16,7 +16,7 @@ static const char help[] =
     "of output holds the address, and Ctrl-C ends it.\n"
     "\n"
     "  --port N             0 takes a free one (default: 7635, or a free one if that is in "
-    "use)\n" STRUCTURE_HELP BUILD_HELP "\n"
+    "use)\n" FOLDER_HELP STRUCTURE_HELP BUILD_HELP "\n"
     "Examples:\n"
     "  snell view\n"
     "  snell view dragon.ply --structure kd\n";
@@ -73,8 +73,8 @@ static int serve(const request *asked) {
         return status;
     }
     flags_text shape = spell_shape_flags(&asked->build);
-    viewer *app = viewer_create(
-        &(viewer_options){world, asked->file, asked->build, shape.text, structure_names});
+    viewer *app = viewer_create(&(viewer_options){world, asked->file, asked->build, shape.text,
+                                                  structure_names, load_options(0)});
     status = app                          ? listen_and_wait(app, asked)
              : *snell_render_last_error() ? report_failure(asked->file)
                                           : lack_memory();
@@ -95,6 +95,7 @@ static int serve(const request *asked) {
 
 int run_view(int count, char **words) {
     static const struct option flags[] = {{"port", required_argument, NULL, PORT},
+                                          FOLDER_FLAG,
                                           BUILD_FLAGS,
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};

@@ -1,5 +1,7 @@
 #include "exchange.h"
 
+#include "connections.h"
+
 #include <civetweb.h>
 #include <math.h>
 #include <stdarg.h>
@@ -21,6 +23,7 @@ void reply(exchange *call, int status, const char *type, const char *headers, co
         return;
     }
     call->status = status;
+    await_client(call->connection);
     mg_printf(call->connection,
               "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n%s%s\r\n", status,
               mg_get_response_code_text(call->connection, status), type, size, safety_headers,

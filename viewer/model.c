@@ -26,8 +26,12 @@ void answer_model(exchange *call) {
     for (size_t i = 0; snell_world_warning(options->world, i); i++) {
         (void)json_array_append_new(warnings, json_text(snell_world_warning(options->world, i)));
     }
+    json_t *folders = json_array();
+    for (size_t i = 0; i < options->loading.folder_count; i++) {
+        (void)json_array_append_new(folders, json_text(options->loading.folders[i]));
+    }
     reply_json(call,
-               json_pack("{so ss ss sb ss sI so so so s{si si}}", "path",
+               json_pack("{so so ss ss sb ss sI so so so s{si si}}", "folders", folders, "path",
                          options->path ? json_text(options->path) : json_null(), "version",
                          snell_version(), "structure",
                          options->structure_names[options->build.structure], "binary",

@@ -1,5 +1,6 @@
 /* Who is answered, and by which handler. civetweb gets no folder, and never sees a request that is
  * not answered here, so no file on the disk can be served. */
+#include "connections.h"
 #include "embedded.h"
 #include "exchange.h"
 
@@ -93,7 +94,8 @@ static void route(exchange *call, const struct mg_request_info *request) {
     bool has_body =
         request->content_length > 0 || mg_get_header(call->connection, "Transfer-Encoding");
     if (has_body) {
-        mg_disable_keep_alive(call->connection); /* or civetweb would read it to its end */
+        /* Otherwise civetweb would read the body to its end. */
+        mg_disable_connection_keep_alive(call->connection);
     }
     if (!is_from_own_page(call->connection, path)) {
         refuse(call, HTTP_FORBIDDEN, "this server answers only its own page, on this computer");
@@ -116,6 +118,7 @@ static int begin_request(struct mg_connection *connection) {
     exchange call = {.app = request->user_data,
                      .connection = connection,
                      .query = request->query_string ? request->query_string : ""};
+    begin_answer(connection);
     route(&call, request);
     return call.status;
 }
@@ -129,9 +132,11 @@ static int keep_quiet(const struct mg_connection *connection, const char *messag
 unsigned viewer_listen(viewer *app, unsigned port) {
     char address[32];
     (void)snprintf(address, sizeof address, "127.0.0.1:%u", port);
+    char threads[16];
+    (void)snprintf(threads, sizeof threads, "%d", SERVER_THREADS);
     /* clang-format off */
     const char *options[] = {"listening_ports", address,
-                             "num_threads", "12",
+                             "num_threads", threads,
                              "max_request_size", "32768", /* cookies are shared by all ports */
                              "request_timeout_ms", "10000",
                              "enable_keep_alive", "yes",
@@ -139,9 +144,10 @@ unsigned viewer_listen(viewer *app, unsigned port) {
                              NULL};
     /* clang-format on */
     (void)mg_init_library(0);
-    app->server =
-        mg_start(&(struct mg_callbacks){.begin_request = begin_request, .log_message = keep_quiet},
-                 app, options);
+    const struct mg_callbacks callbacks = {.init_connection = admit_connection,
+                                           .begin_request = begin_request,
+                                           .log_message = keep_quiet};
+    app->server = mg_start(&callbacks, app, options);
     if (!app->server) {
         (void)mg_exit_library();
         return 0;

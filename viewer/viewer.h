@@ -11,6 +11,7 @@ typedef struct viewer_options {
     snell_build_options build;
     const char *build_flags;            /* what a command line needs besides the structure */
     const char *const *structure_names; /* in the order of snell_structure, and then NULL */
+    snell_load_options loading;         /* a command line must allow the same folders */
 } viewer_options;
 
 typedef struct viewer viewer;

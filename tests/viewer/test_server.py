@@ -2,13 +2,16 @@
 
 import http.client
 import json
+import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 import numpy as np
 import pytest
+from conftest import viewing
 from shell import STRUCTURES, snell
 
 VIEW = {"eye": "0,0,6", "at": "0,0,0", "up": "0,1,0", "fov": 40, "width": 33, "height": 25}
@@ -59,6 +62,61 @@ def test_it_serves_no_file_and_takes_no_body(address: str, scene: Path) -> None:
         assert get(address, "/?" + "x" * 40000)[0] in (400, 413, 414)
     except ConnectionError:
         assert get(address, "/")[0] == 200
+
+
+SLOW_CLIENTS = {
+    "idle": b"",
+    "half-sent": b"GET / HTTP/1.1\r\nHost: loc",
+    "half-sent after a whole one": b"HEAD / HTTP/1.1\r\nHost: localhost\r\n\r\nGET / HT",
+    "unsent body": b"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\nx",
+    "replies unread": b"GET /picture.js HTTP/1.1\r\nHost: localhost\r\n\r\n" * 500,
+}
+
+
+def connect(address: str, start: bytes) -> socket.socket:
+    client = socket.create_connection(("127.0.0.1", urlsplit(address).port), timeout=100)
+    client.sendall(start)
+    return client
+
+
+@pytest.mark.parametrize("kind", SLOW_CLIENTS)
+def test_slow_clients_do_not_hold_up_others(address: str, kind: str) -> None:
+    """The last slow client is answered too, so the server has not waited for it to time out."""
+    with ExitStack() as clients:
+        for _ in range(300):
+            clients.enter_context(connect(address, SLOW_CLIENTS[kind]))
+        last = clients.enter_context(connect(address, b"HEAD / HTTP/1.1\r\n"))
+        for letter in b"Host: localhost\r\n\r\n":
+            assert ask(address, "model")[0] == 200
+            last.sendall(bytes([letter]))
+        assert last.recv(12) == b"HTTP/1.1 200"
+
+
+def test_slow_clients_do_not_end_a_picture_under_way(address: str) -> None:
+    slow = VIEW | {"width": 2000, "height": 2000, "samples": 1024, "page": 8}
+    request = f"GET /api/frame?{urlencode(slow)} HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    with ExitStack() as clients, ThreadPoolExecutor() as pool:
+        picture = clients.enter_context(connect(address, request.encode()))
+        for _ in range(100):
+            clients.enter_context(connect(address, b"GET"))
+            assert get(address, "/", "HEAD")[0] == 200
+        reply = pool.submit(picture.recv, 12)
+        while not reply.done():
+            ask(address, "frame", page=8)
+        assert reply.result() == b"HTTP/1.1 204"
+
+
+def test_a_further_folder_is_read_only_if_allowed(tmp_path: Path) -> None:
+    model, library = tmp_path / "model/lid.obj", tmp_path / "library"
+    model.parent.mkdir()
+    library.mkdir()
+    model.write_text("mtllib ../library/a.mtl\nusemtl red\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    (library / "a.mtl").write_text("newmtl red\nKd 1 0 0\n")
+    with viewing(model) as served:
+        assert "--allow-folder" in ask_json(served, "model")["warnings"][0]
+    with viewing(model, "--allow-folder", library) as served:
+        found = ask_json(served, "model")
+        assert (found["warnings"], found["folders"]) == ([], [str(library)])
 
 
 @pytest.mark.parametrize(

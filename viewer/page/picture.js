@@ -230,13 +230,14 @@ export class Picture extends EventTarget {
 
   #showCommand() {
     const { eye, at, up, fov, width, height, structure, binary, exposure } = this.view;
-    const { path, buildFlags } = this.model;
+    const { path, folders, buildFlags } = this.model;
     const { layer, integrator } = MODES[this.mode];
     const isHierarchy = HIERARCHIES.includes(structure);
     const phrases = [
       ...(path === null
         ? ["snell example still_life &&", "snell render", "still_life/scene.json"]
         : ["snell render", shellWord(path)]),
+      ...folders.map((folder) => `--allow-folder ${shellWord(folder)}`),
       ...Object.entries({
         eye,
         at,
