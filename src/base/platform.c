@@ -1,8 +1,11 @@
 #define _GNU_SOURCE /* NOLINT: the C library's own switch for sched_getaffinity and madvise */
 #include "base/platform.h"
 
+#include "base/cgroup.h"
+
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -19,7 +22,24 @@ enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 /* Some C libraries give a thread only 128 KiB. */
 enum { STACK_BYTES = 4 << 20 };
 
-unsigned snl_core_count(void) {
+#ifdef __linux__
+
+/* The quota can change while a program runs, but reading it takes longer than a small query, so it
+ * is read at most once a second. There is no lock, which a fork could leave held. */
+static unsigned recent_cpu_quota(void) {
+    static _Atomic time_t read_at;
+    static atomic_uint cores;
+    const time_t now = time(NULL);
+    if (read_at != now || cores == 0) {
+        cores = snl_cgroup_cpu_quota("/proc/self/cgroup", "/proc/self/mountinfo");
+        read_at = now;
+    }
+    return cores;
+}
+
+#endif
+
+static unsigned usable_cores(void) {
 #ifdef __linux__
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
@@ -32,6 +52,16 @@ unsigned snl_core_count(void) {
     long online = sysconf(_SC_NPROCESSORS_ONLN);
 #endif
     return online > 1 ? (unsigned)online : 1;
+}
+
+unsigned snl_core_count(void) {
+    const unsigned cores = usable_cores();
+#ifdef __linux__
+    const unsigned quota = recent_cpu_quota();
+    return quota < cores ? quota : cores;
+#else
+    return cores;
+#endif
 }
 
 typedef struct task_range {

@@ -4,7 +4,7 @@
 
 #include <snell/snell.h>
 
-/* The cores that this process may run on. */
+/* The cores that this process may run on, or fewer if its CPU quota cannot keep them busy. */
 unsigned snl_core_count(void);
 
 /* Calls task(context, index) for each index below count, each on its own thread and index 0 on the
