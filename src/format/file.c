@@ -21,6 +21,10 @@ enum { SMALLEST_LARGE_FILE = 1 << 20 };
 enum { BLOCK = SNL_FILE_HEAD }; /* a whole number of pages on any system */
 enum { CHANGED = -1 };          /* beside the values of errno */
 
+/* A spare block has been released but still has its bytes, until another block takes its pages. */
+enum { ABSENT, LOADED, SPARE };
+enum { MOST_SPARES = 2 };
+
 typedef struct large_file {
     snl_window window; /* first, so that a pointer to it is a pointer to this */
     int descriptor;    /* -1 once the whole file is loaded for good */
@@ -29,7 +33,8 @@ typedef struct large_file {
     size_t zeroed;                 /* see snl_zero_byte */
     size_t kept_blocks;            /* at the start, which are never released */
     size_t first_block, end_block; /* those that the window holds */
-    bool loaded[];                 /* for each block */
+    size_t spares[MOST_SPARES];    /* each counts only while its block's state is SPARE */
+    uint8_t states[];              /* for each block */
 } large_file;
 
 static large_file *large(const snl_file *file) {
@@ -83,54 +88,84 @@ void snl_expect_filling(void *memory, size_t size) {
 #endif
 }
 
-/* Memory is charged to the process only when it becomes writable. */
-static int load_run(const snl_file *file, size_t first, size_t end) {
-    char *bytes = file->bytes + first * BLOCK;
-    const size_t room = (end - first) * BLOCK;
-    const size_t size = least_of(room, file->size - first * BLOCK);
-    if (mprotect(bytes, room, PROT_READ | PROT_WRITE) != 0) {
-        return errno;
+static void drop_block(const snl_file *file, size_t block) {
+    large(file)->states[block] = ABSENT;
+    if (mmap(file->bytes + block * BLOCK, BLOCK, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+             -1, 0) == MAP_FAILED) {
+        large(file)->error = errno;
     }
-    snl_expect_filling(bytes, size);
-#ifdef MADV_POPULATE_WRITE
-    (void)madvise(bytes, size, MADV_POPULATE_WRITE); /* faster than a fault for each page */
-#endif
-    const int error = read_exactly(large(file)->descriptor, bytes, size, first * BLOCK);
-    if (large(file)->zeroed - first * BLOCK < size) {
-        file->bytes[large(file)->zeroed] = 0;
-    }
-    memset(large(file)->loaded + first, true, end - first);
-    return error;
 }
 
-/* The end of the run of blocks from `first` on that are all loaded, or all not. */
-static size_t end_of_run(const large_file *blocks, size_t first, size_t end) {
-    size_t last = first;
-    while (last < end && blocks->loaded[last] == blocks->loaded[first]) {
-        last++;
+/* Moving a spare block's pages costs far less than having the system clear new ones. */
+static bool take_spare_pages(const snl_file *file, size_t block) {
+#ifdef MREMAP_DONTUNMAP
+    for (size_t i = 0; i < MOST_SPARES; i++) {
+        const size_t spare = large(file)->spares[i];
+        if (large(file)->states[spare] == SPARE) {
+            const void *moved = mremap(file->bytes + spare * BLOCK, BLOCK, BLOCK,
+                                       MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP,
+                                       file->bytes + block * BLOCK);
+            drop_block(file, spare);
+            return moved != MAP_FAILED;
+        }
     }
-    return last;
+#endif
+    (void)file, (void)block;
+    return false;
+}
+
+/* Returns as read_exactly does. Memory is charged to the process only when it becomes writable. */
+static int load_block(const snl_file *file, size_t block) {
+    large_file *blocks = large(file);
+    char *bytes = file->bytes + block * BLOCK;
+    const size_t size = least_of(BLOCK, file->size - block * BLOCK);
+    /* The last block needs new pages, for the zero after the file. */
+    if (size < BLOCK || !take_spare_pages(file, block)) {
+        if (mprotect(bytes, BLOCK, PROT_READ | PROT_WRITE) != 0) {
+            return errno;
+        }
+#ifdef MADV_POPULATE_WRITE
+        (void)madvise(bytes, size, MADV_POPULATE_WRITE); /* faster than a fault for each page */
+#endif
+    }
+    const int error = read_exactly(blocks->descriptor, bytes, size, block * BLOCK);
+    if (blocks->zeroed / BLOCK == block) {
+        file->bytes[blocks->zeroed] = 0;
+    }
+    blocks->states[block] = LOADED;
+    return error;
 }
 
 static void load_blocks(const snl_file *file, size_t first, size_t end) {
     large_file *blocks = large(file);
-    for (size_t next = 0; first < end && !blocks->error; first = next) {
-        next = end_of_run(blocks, first, end);
-        blocks->error = blocks->loaded[first] ? 0 : load_run(file, first, next);
+    for (size_t block = first; block < end && !blocks->error; block++) {
+        if (blocks->states[block] == ABSENT) {
+            const int error = load_block(file, block);
+            blocks->error = error ? error : blocks->error;
+        } else {
+            blocks->states[block] = LOADED;
+        }
     }
 }
 
-static void release_blocks(const snl_file *file, size_t first, size_t end) {
+static void release_block(const snl_file *file, size_t block) {
     large_file *blocks = large(file);
-    first = first > blocks->kept_blocks ? first : blocks->kept_blocks;
-    for (size_t next = 0; first < end && !blocks->error; first = next) {
-        next = end_of_run(blocks, first, end);
-        if (blocks->loaded[first] &&
-            mmap(file->bytes + first * BLOCK, (next - first) * BLOCK, PROT_READ,
-                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED) {
-            blocks->error = errno;
+    for (size_t i = 0; i < MOST_SPARES; i++) {
+        if (blocks->states[blocks->spares[i]] != SPARE) {
+            blocks->spares[i] = block;
+            blocks->states[block] = SPARE;
+            return;
         }
-        memset(blocks->loaded + first, false, next - first);
+    }
+    drop_block(file, block);
+}
+
+static void release_blocks(const snl_file *file, size_t first, size_t end) {
+    const large_file *blocks = large(file);
+    for (size_t block = first; block < end && !blocks->error; block++) {
+        if (block >= blocks->kept_blocks && blocks->states[block] == LOADED) {
+            release_block(file, block);
+        }
     }
 }
 
@@ -204,7 +239,7 @@ void snl_zero_byte(const snl_file *file, size_t offset) {
     if (file->window) {
         large(file)->zeroed = offset;
     }
-    if (!file->window || large(file)->loaded[offset / BLOCK]) {
+    if (!file->window || large(file)->states[offset / BLOCK] != ABSENT) {
         file->bytes[offset] = 0;
     }
 }
@@ -226,7 +261,7 @@ static int start_large_file(int descriptor, const struct stat *status, snl_file 
     if (zeros == MAP_FAILED) {
         return errno;
     }
-    large_file *blocks = calloc(1, sizeof *blocks + count * sizeof(bool));
+    large_file *blocks = calloc(1, sizeof *blocks + count);
     if (!blocks) {
         (void)munmap(zeros, count * BLOCK);
         return ENOMEM;
