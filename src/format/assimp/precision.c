@@ -73,14 +73,15 @@ static mesh_error measure_mesh(const estimate *work, const imported_mesh *mesh) 
     return result;
 }
 
-/* For an entry that Assimp has computed, as from an angle. The cosine of a right angle comes out
- * tiny, and all of it is error. */
+/* The usual error of an entry that Assimp has computed. A sine or cosine has that of its angle and
+ * its own. One that is tiny belongs to a right angle, and has only the first. */
 static double computed_error(const snl_matrix *matrix, int entry) {
     const double size = fabs(matrix->at[entry]);
     if (role_in_matrix(entry) == SNL_TRANSLATION) {
         return 2 * HALF_ULP * size;
     }
-    return size == 1 ? 0 : lesser(size, HALF_ULP * vec3_length(matrix_column(matrix, entry % 4)));
+    const double rounding = HALF_ULP * vec3_length(matrix_column(matrix, entry % 4));
+    return size == 1 ? 0 : size < 16 * rounding ? lesser(size, rounding) : 2 * rounding;
 }
 
 static snl_matrix magnitudes(snl_matrix matrix) {
