@@ -46,7 +46,7 @@ static void draw_axis(const chart *plot) {
 
 static void draw_row(const chart *plot, const scene_figures *scenes, size_t count, row kind,
                      int middle) {
-    double mean = summarize(scenes, count, kind).mean;
+    double mean = summarize(scenes, count, kind, OVER_REFERENCE).mean;
     char label[16];
     snprintf(label, sizeof label, "%.2f×", mean);
     draw_text(plot, LEFT - 10, middle + 5, "text-anchor='end'", ROW_GOALS[kind].title);
@@ -54,7 +54,7 @@ static void draw_row(const chart *plot, const scene_figures *scenes, size_t coun
     fprintf(plot->file, "<rect x='%d' y='%d' width='%.1f' height='18' fill='%s'/>\n", LEFT,
             middle - 9, place(plot, mean) - LEFT, kind < RAY_ROW_COUNT ? "#6cb2ee" : "#f0b868");
     for (size_t i = 0; i < count; i++) {
-        double ratio = figure_ratio(&scenes[i].rows[kind], kind);
+        double ratio = figure_ratio(&scenes[i].rows[kind], kind, OVER_REFERENCE);
         if (ratio > 0) {
             fprintf(plot->file, "<circle cx='%.1f' cy='%d' r='2.5' opacity='.65'/>\n",
                     place(plot, ratio), middle);
@@ -70,12 +70,13 @@ void write_chart(const char *path, const scene_figures *scenes, size_t count, co
     row shown[LAST_ROW + 1];
     int rows = 0;
     for (row kind = 0; kind <= (row)LAST_ROW; kind++) {
-        if (summarize(scenes, count, kind).scenes > 0) {
+        if (summarize(scenes, count, kind, OVER_REFERENCE).scenes > 0) {
             shown[rows++] = kind;
             plot.bottom += ROW_HEIGHT;
         }
         for (size_t i = 0; i < count; i++) {
-            plot.largest = greater(plot.largest, figure_ratio(&scenes[i].rows[kind], kind) + 0.1);
+            plot.largest = greater(plot.largest,
+                                   figure_ratio(&scenes[i].rows[kind], kind, OVER_REFERENCE) + 0.1);
         }
     }
     fprintf(plot.file,

@@ -34,12 +34,12 @@ static snell_scene *build(const model *geometry, uint32_t device) {
 }
 
 static double time_call(const snell_scene *scene, const snl_gpu_question *asked) {
-    const double start = snl_seconds();
+    const double start = seconds_now();
     require_ok(asked->pixels ? snell_trace_pixels(scene, asked->pixels, asked->answers, NULL)
                : asked->any_hit
                    ? snell_occluded(scene, asked->rays, asked->answers, asked->count, NULL)
                    : snell_trace(scene, asked->rays, asked->answers, asked->count, NULL));
-    return snl_seconds() - start;
+    return seconds_now() - start;
 }
 
 /* The same primitive or the same miss; or, where two surfaces coincide, the same distance. */
@@ -104,7 +104,7 @@ static void measure(model geometry, unsigned side, uint32_t device) {
     print_row(geometry.camera.name, "pixels", on_cpu, on_gpu,
               (snl_gpu_question){.pixels = &pixels, .count = (size_t)side * side});
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        const ray_set set = make_rays(rows[i].kind, &geometry, on_cpu, side);
+        const ray_set set = make_rays(rows[i].kind, &geometry.camera, on_cpu, side);
         print_row(geometry.camera.name, rows[i].name, on_cpu, on_gpu,
                   (snl_gpu_question){set.rays, .any_hit = set.occlusion, set.count});
         release(set.rays);

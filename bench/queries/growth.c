@@ -1,6 +1,7 @@
 /* How time and memory grow with the size of a model. */
 #include "generate.h"
 #include "measure.h"
+#include "race.h"
 #include "subject.h"
 #include "utility.h"
 
@@ -37,29 +38,28 @@ typedef struct build_cost {
 
 /* A virtual machine may take back memory that lies idle, and the first round then mostly times its
  * host's page faults. */
-static snell_scene *build_and_watch(const settings *chosen, const model *geometry,
-                                    build_cost *cost) {
-    snell_scene *scene = NULL;
+static subject build_and_watch(const settings *chosen, const model *geometry, build_cost *cost) {
+    subject built = {0};
     *cost = (build_cost){INFINITY, 0};
     for (unsigned round = 0; round < chosen->rounds; round++) {
-        snell_scene_destroy(scene);
+        subject_destroy(built);
         reset_peak();
         double before = resident_bytes("VmRSS:");
         double seconds = 0;
-        scene = subject_build(chosen, geometry, chosen->growth_quality, 1, &seconds);
+        built = subject_build(&chosen->builds[THIS_BUILD], geometry,
+                              subject_options(chosen, chosen->growth_quality), NULL, &seconds);
         cost->seconds = lesser(cost->seconds, seconds);
         cost->peak_bytes = greater(cost->peak_bytes, resident_bytes("VmHWM:") - before);
     }
-    return scene;
+    return built;
 }
 
-static double ray_speed(const settings *chosen, const model *geometry, const snell_scene *scene,
-                        row kind) {
-    ray_set set = make_rays(kind, geometry, scene, chosen->side);
+static double ray_speed(const settings *chosen, const model *geometry, subject built, row kind) {
+    ray_set set = make_rays(kind, &geometry->camera, built.scene, chosen->side);
     answers found = allocate_answers(&set);
     double best = 0;
     for (unsigned round = 0; round < chosen->rounds; round++) {
-        best = greater(best, speed(set.count, subject_trace(scene, &set, 1, &found)));
+        best = greater(best, speed(set.count, subject_trace(built, &set, 1, &found)));
     }
     free_answers(&found);
     release(set.rays);
@@ -79,16 +79,16 @@ void measure_growth(const settings *chosen) {
     for (size_t i = 0; i < COUNT_OF(SIZES); i++) {
         model tunnel = generate_tunnel(SIZES[i]);
         build_cost cost;
-        snell_scene *scene = build_and_watch(chosen, &tunnel, &cost);
+        const subject built = build_and_watch(chosen, &tunnel, &cost);
         double triangles = (double)tunnel.primitives;
-        double bytes = (double)snell_describe(scene).bytes;
+        double bytes = (double)subject_bytes(built);
         double nanoseconds = cost.seconds * 1e9 / triangles;
         smallest = i == 0 ? nanoseconds : smallest;
         printf("| %zu | %.0f | %.2f | %.1f | %.1f | %.2f | %.1f | %.2f |\n", tunnel.primitives,
                nanoseconds, nanoseconds / smallest, bytes / triangles, cost.peak_bytes / triangles,
-               cost.peak_bytes / bytes, ray_speed(chosen, &tunnel, scene, ROW_CAMERA),
-               ray_speed(chosen, &tunnel, scene, ROW_DIFFUSE));
-        snell_scene_destroy(scene);
+               cost.peak_bytes / bytes, ray_speed(chosen, &tunnel, built, ROW_CAMERA),
+               ray_speed(chosen, &tunnel, built, ROW_DIFFUSE));
+        subject_destroy(built);
         free_model(&tunnel);
     }
 }

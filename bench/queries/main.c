@@ -1,5 +1,4 @@
 /* Snell beside Embree: both in one process, on the same rays, alternating. */
-#include "base/platform.h"
 #include "generate.h"
 #include "measure.h"
 #include "report.h"
@@ -7,6 +6,7 @@
 #include "support/data.h"
 #include "utility.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,7 +16,6 @@ typedef struct benchmark {
     settings chosen;
     const peer *embree; /* NULL: Snell alone */
     char machine[256];
-    double floor_scale;
 } benchmark;
 
 static void name_processor(char *name, size_t size) {
@@ -37,18 +36,23 @@ static void name_processor(char *name, size_t size) {
 
 static void describe_machine(benchmark *run) {
     static const char *const ISA_NAMES[] = {"", "portable C", "AVX2", "AVX-512", "NEON"};
-    snell_scene *empty = subject_build(&run->chosen, &(model){0}, SNELL_BALANCED, 1, NULL);
-    snell_isa isa = snell_describe(empty).isa;
-    snell_scene_destroy(empty);
+    const subject empty = subject_build(&run->chosen.builds[THIS_BUILD], &(model){0},
+                                        subject_options(&run->chosen, SNELL_BALANCED), NULL, NULL);
+    snell_isa isa = snell_describe(empty.scene).isa;
+    subject_destroy(empty);
     char processor[128];
     name_processor(processor, sizeof processor);
     snprintf(run->machine, sizeof run->machine, "%s, %s. Snell %s%s%s.", processor, ISA_NAMES[isa],
              snell_version(), run->embree ? ", Embree " : "",
              run->embree ? peer_version(run->embree) : "");
-    run->floor_scale = isa == SNELL_ISA_AVX2 ? 0.85 : 1;
-    printf("# Benchmark\n\n%s\nViews of %u x %u, best of %u.%s\n", run->machine, run->chosen.side,
-           run->chosen.side, run->chosen.rounds,
-           isa == SNELL_ISA_AVX2 ? " Both sides are on AVX2, where each floor is 15% lower." : "");
+    printf("# Benchmark\n\n%s\nViews of %u x %u, or %u x %u for everyday calls; best of %u.\n",
+           run->machine, run->chosen.side, run->chosen.side, smaller_side(&run->chosen, 2),
+           smaller_side(&run->chosen, 2), run->chosen.rounds);
+}
+
+static bool has_two_cores(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) >= 2;
 }
 
 /* Frees the model. */
@@ -82,17 +86,13 @@ static int run_scenes(const benchmark *run) {
     if (count == 0) {
         die("views.tsv has no scene named in '%s'", chosen->scenes);
     }
-    if (chosen->rows[ROW_GRID_SINGLE] && count < MAX_VIEWS) {
+    if (wants_row(chosen, ROW_GRID_SINGLE) && count < MAX_VIEWS) {
         measure_grid_in_dust(chosen, &figures[count++]);
     }
-    if (run->embree) {
-        report_summary(figures, count, run->floor_scale);
-    }
-    if (run->embree && !chosen->quick) {
+    report_summary(figures, count);
+    report_baseline(figures, count);
+    if (!chosen->quick) {
         report_each_scene(figures, count);
-        if (chosen->suites[SUITE_SCENES]) {
-            report_tallies(figures, count);
-        }
     }
     if (chosen->chart && chosen->suites[SUITE_SCENES]) {
         write_chart(chosen->chart, figures, count, run->machine);
@@ -102,6 +102,7 @@ static int run_scenes(const benchmark *run) {
 
 static bool run_spheres(const benchmark *run) {
     settings chosen = run->chosen;
+    chosen.suites[SUITE_SCENES] = true;
     for (row kind = 0; kind < ROW_COUNT; kind++) {
         chosen.rows[kind] &= kind == ROW_CAMERA || kind == ROW_SHADOW || kind == ROW_DIFFUSE ||
                              kind == ROW_BUILD || kind == ROW_MEMORY;
@@ -109,13 +110,17 @@ static bool run_spheres(const benchmark *run) {
     scene_figures figures = {0};
     measure_model(&chosen, run->embree, generate_molecule(1000000), &figures);
     report_spheres(&figures);
+    report_baseline(&figures, 1);
     return report_agreement(&figures, 1);
 }
 
 int main(int count, char **words) {
     benchmark run = {.chosen = read_settings(count, words)};
     setvbuf(stdout, NULL, _IOLBF, 0);
-    if (snl_core_count() < 2) {
+    if (run.chosen.processor_time) {
+        use_processor_time();
+    }
+    if (run.chosen.processor_time || !has_two_cores()) {
         run.chosen.rows[ROW_THREADED_TRACE] = run.chosen.rows[ROW_THREADED_BUILD] = false;
     }
     peer embree;
@@ -129,7 +134,8 @@ int main(int count, char **words) {
         measure_growth(&run.chosen);
     }
     const bool *suites = run.chosen.suites;
-    int status = suites[SUITE_SCENES] || suites[SUITE_QUERIES] || suites[SUITE_STRUCTURES]
+    int status = suites[SUITE_SCENES] || suites[SUITE_CALLS] || suites[SUITE_QUERIES] ||
+                         suites[SUITE_STRUCTURES]
                      ? run_scenes(&run)
                      : EXIT_SUCCESS;
     if (run.chosen.suites[SUITE_SPHERES] && !run_spheres(&run)) {

@@ -15,14 +15,6 @@ void measure_queries(const settings *chosen, const peer *embree, const model *ge
 void measure_structures(const settings *chosen, const model *geometry, scene_figures *figures);
 void measure_grid_in_dust(const settings *chosen, scene_figures *figures);
 
-/* Embree's fastest mode for these rays, on its trees of medium and of high quality. */
-peer_mode choose_peer_mode(const settings *chosen, const peer *embree, RTCScene trees[2],
-                           const ray_set *set);
-void name_peer_mode(const peer_mode *mode, figure *result);
-
-/* Either of two coincident faces is a right answer, so hits are compared by distance alone. */
-bool distances_differ(const snell_ray *ray, double ours, double theirs);
-
 /* Prints its own table. */
 void measure_growth(const settings *chosen);
 

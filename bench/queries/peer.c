@@ -1,14 +1,12 @@
 #include "peer.h"
 
 #include "base/float_mode.h"
-#include "base/platform.h"
+#include "layout.h"
 #include "utility.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 #if defined(__x86_64__)
 enum { FLUSH_TO_ZERO = 0x8040 };
@@ -18,13 +16,23 @@ enum { FLUSH_TO_ZERO = 1 << 24 };
 #error "Embree runs only on x86-64 and AArch64"
 #endif
 
+/* A packet of any width has the fields of one RTCRayHit, each as a row of `width` words. */
+typedef union word {
+    float real;
+    uint32_t whole;
+} word;
+
+#define ROW_OF(field) (offsetof(struct RTCRayHit, field) / sizeof(word))
+
+enum { WIDEST = 16, MOST_ROWS = sizeof(struct RTCRayHit) / sizeof(word) };
+
 double peer_start_timing(void) {
     float_mode_write(FLOAT_MODE_STANDARD | FLUSH_TO_ZERO);
-    return snl_seconds();
+    return seconds_now();
 }
 
 double peer_stop_timing(double start) {
-    double seconds = snl_seconds() - start;
+    double seconds = seconds_now() - start;
     float_mode_write(FLOAT_MODE_STANDARD);
     return seconds;
 }
@@ -80,18 +88,90 @@ static RTCGeometry share_model(RTCDevice device, const model *geometry) {
     return mesh;
 }
 
-RTCScene peer_build(const peer *embree, const model *geometry, enum RTCBuildQuality quality,
-                    bool robust, double *seconds) {
-    double start = peer_start_timing();
+/* Gives up the caller's reference to the geometry. */
+static void attach(RTCScene scene, RTCGeometry geometry) {
+    rtcCommitGeometry(geometry);
+    rtcAttachGeometry(scene, geometry);
+    rtcReleaseGeometry(geometry);
+}
+
+ALWAYS_INLINE void filter_lanes(const struct RTCFilterFunctionNArguments *candidates,
+                                unsigned width) {
+    const uint32_t *restrict primitives =
+        (const uint32_t *)candidates->hit +
+        offsetof(struct RTCHit, primID) / sizeof(uint32_t) * width;
+    int *restrict valid = candidates->valid;
+    for (unsigned lane = 0; lane < width; lane++) {
+        valid[lane] &= -(int)filter_accepts(primitives[lane]);
+    }
+}
+
+/* A constant width lets the compiler drop or vectorize the loop. */
+static void filter_candidates(const struct RTCFilterFunctionNArguments *candidates) {
+    if (candidates->N == 1) {
+        filter_lanes(candidates, 1);
+    } else if (candidates->N == WIDEST) {
+        filter_lanes(candidates, WIDEST);
+    } else {
+        filter_lanes(candidates, candidates->N);
+    }
+}
+
+static RTCScene start_scene(const peer *embree, enum RTCBuildQuality quality, bool robust) {
     RTCScene scene = rtcNewScene(embree->device);
     rtcSetSceneBuildQuality(scene, quality);
     rtcSetSceneFlags(scene, robust ? RTC_SCENE_FLAG_ROBUST : RTC_SCENE_FLAG_NONE);
-    RTCGeometry shared = share_model(embree->device, geometry);
-    rtcSetGeometryBuildQuality(shared, quality);
-    rtcCommitGeometry(shared);
-    rtcAttachGeometry(scene, shared);
-    rtcReleaseGeometry(shared);
+    return scene;
+}
+
+static RTCScene build_model(const peer *embree, const model *geometry, layout form,
+                            enum RTCBuildQuality quality, bool robust) {
+    RTCScene scene = start_scene(embree, quality, robust);
+    const bool masked = form == LAYOUT_MASKED;
+    if (masked && !rtcGetDeviceProperty(embree->device, RTC_DEVICE_PROPERTY_RAY_MASK_SUPPORTED)) {
+        die("the masked rows need an Embree that was built with EMBREE_RAY_MASK");
+    }
+    for (size_t i = 0; i < (masked ? MASKED_PIECES : 1); i++) {
+        const model piece = masked ? masked_piece(geometry, i) : *geometry;
+        RTCGeometry shared = share_model(embree->device, &piece);
+        rtcSetGeometryBuildQuality(shared, quality);
+        if (masked) {
+            rtcSetGeometryMask(shared, piece_mask(i));
+        } else if (form == LAYOUT_FILTERED) {
+            rtcSetGeometryIntersectFilterFunction(shared, filter_candidates);
+        }
+        attach(scene, shared);
+    }
     rtcCommitScene(scene);
+    return scene;
+}
+
+static void attach_copies(const peer *embree, RTCScene scene, RTCScene part, placements copies) {
+    for (size_t i = 0; i < copies.count; i++) {
+        float matrix[16] = {0};
+        for (size_t j = 0; j < 12; j++) {
+            matrix[j] = (float)copies.matrices[i][j];
+        }
+        RTCGeometry instance = rtcNewGeometry(embree->device, RTC_GEOMETRY_TYPE_INSTANCE);
+        rtcSetGeometryInstancedScene(instance, part);
+        rtcSetGeometryTransform(instance, 0, RTC_FORMAT_FLOAT3X4_ROW_MAJOR, matrix);
+        attach(scene, instance);
+    }
+}
+
+RTCScene peer_build(const peer *embree, const model *geometry, layout form,
+                    enum RTCBuildQuality quality, bool robust, double *seconds) {
+    double start = peer_start_timing();
+    RTCScene scene = build_model(embree, geometry, form, quality, robust);
+    if (form == LAYOUT_INSTANCES || form == LAYOUT_IDENTITY) {
+        RTCScene part = scene;
+        const placements copies = place_copies(form, geometry);
+        scene = start_scene(embree, quality, robust);
+        attach_copies(embree, scene, part, copies);
+        rtcCommitScene(scene);
+        rtcReleaseScene(part);
+        release(copies.matrices);
+    }
     double elapsed = peer_stop_timing(start);
     if (seconds) {
         *seconds = elapsed;
@@ -99,26 +179,13 @@ RTCScene peer_build(const peer *embree, const model *geometry, enum RTCBuildQual
     return scene;
 }
 
-RTCScene peer_place(const peer *embree, const model *geometry, enum RTCBuildQuality quality,
-                    const double (*matrices)[12], size_t count) {
-    RTCScene part = peer_build(embree, geometry, quality, false, NULL);
-    RTCScene scene = rtcNewScene(embree->device);
-    rtcSetSceneBuildQuality(scene, quality);
+double peer_build_and_release(const peer *embree, const model *models, size_t count) {
+    double start = peer_start_timing();
     for (size_t i = 0; i < count; i++) {
-        float matrix[16] = {0};
-        for (size_t j = 0; j < 12; j++) {
-            matrix[j] = (float)matrices[i][j];
-        }
-        RTCGeometry instance = rtcNewGeometry(embree->device, RTC_GEOMETRY_TYPE_INSTANCE);
-        rtcSetGeometryInstancedScene(instance, part);
-        rtcSetGeometryTransform(instance, 0, RTC_FORMAT_FLOAT3X4_ROW_MAJOR, matrix);
-        rtcCommitGeometry(instance);
-        rtcAttachGeometry(scene, instance);
-        rtcReleaseGeometry(instance);
+        rtcReleaseScene(
+            build_model(embree, &models[i], LAYOUT_PLAIN, RTC_BUILD_QUALITY_MEDIUM, false));
     }
-    rtcCommitScene(scene);
-    rtcReleaseScene(part);
-    return scene;
+    return peer_stop_timing(start);
 }
 
 static bool count_bytes(void *total, ssize_t bytes, bool after) {
@@ -130,21 +197,12 @@ static bool count_bytes(void *total, ssize_t bytes, bool after) {
 size_t peer_bytes(const peer *embree, const model *geometry) {
     atomic_llong total = 0;
     rtcSetDeviceMemoryMonitorFunction(embree->device, count_bytes, &total);
-    RTCScene scene = peer_build(embree, geometry, RTC_BUILD_QUALITY_MEDIUM, false, NULL);
+    RTCScene scene =
+        peer_build(embree, geometry, LAYOUT_PLAIN, RTC_BUILD_QUALITY_MEDIUM, false, NULL);
     rtcSetDeviceMemoryMonitorFunction(embree->device, NULL, NULL);
     rtcReleaseScene(scene);
     return (size_t)total + (geometry->spheres ? geometry->primitives * sizeof(snell_sphere) : 0);
 }
-
-/* A packet of any width has the fields of one RTCRayHit, each as a row of `width` words. */
-typedef union word {
-    float real;
-    uint32_t whole;
-} word;
-
-#define ROW_OF(field) (offsetof(struct RTCRayHit, field) / sizeof(word))
-
-enum { WIDEST = 16, MOST_ROWS = sizeof(struct RTCRayHit) / sizeof(word) };
 
 /* Spare lanes of the last packet repeat its last ray. */
 ALWAYS_INLINE void fill_packet(word *packet, size_t width, const ray_set *set, size_t first) {
@@ -159,7 +217,7 @@ ALWAYS_INLINE void fill_packet(word *packet, size_t width, const ray_set *set, s
         column[ROW_OF(ray.tnear) * width].real = ray->tmin;
         column[ROW_OF(ray.tfar) * width].real = ray->tmax;
         column[ROW_OF(ray.time) * width].real = 0;
-        column[ROW_OF(ray.mask) * width].whole = UINT32_MAX;
+        column[ROW_OF(ray.mask) * width].whole = MASK_VISIBLE;
         column[ROW_OF(ray.flags) * width].whole = 0;
         if (set->crossings) {
             column[ROW_OF(ray.id) * width].whole = (uint32_t)(first + lane);
@@ -202,14 +260,12 @@ static void count_and_reject(const struct RTCFilterFunctionNArguments *candidate
     }
 }
 
-RTCScene peer_build_for_filters(const peer *embree, const model *geometry) {
+RTCScene peer_build_for_crossings(const peer *embree, const model *geometry) {
     RTCScene scene = rtcNewScene(embree->device);
     RTCGeometry shared = share_model(embree->device, geometry);
     rtcSetGeometryIntersectFilterFunction(shared, count_and_reject);
     rtcSetGeometryOccludedFilterFunction(shared, count_and_reject);
-    rtcCommitGeometry(shared);
-    rtcAttachGeometry(scene, shared);
-    rtcReleaseGeometry(shared);
+    attach(scene, shared);
     rtcCommitScene(scene);
     return scene;
 }

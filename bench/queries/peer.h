@@ -18,14 +18,14 @@ void peer_stop(peer *embree);
 const char *peer_version(const peer *embree);
 
 /* Embree reads the model's arrays in place. `seconds` may be NULL. */
-RTCScene peer_build(const peer *embree, const model *geometry, enum RTCBuildQuality quality,
-                    bool robust, double *seconds);
+RTCScene peer_build(const peer *embree, const model *geometry, layout form,
+                    enum RTCBuildQuality quality, bool robust, double *seconds);
 
-/* Only of medium quality, since spatial splits would have a filter count some triangles twice. */
-RTCScene peer_build_for_filters(const peer *embree, const model *geometry);
+/* Of medium quality, with a filter that counts each hit and rejects it. */
+RTCScene peer_build_for_crossings(const peer *embree, const model *geometry);
 
-RTCScene peer_place(const peer *embree, const model *geometry, enum RTCBuildQuality quality,
-                    const double (*matrices)[12], size_t count);
+/* Returns the seconds to create, build at medium quality and release a scene of each model. */
+double peer_build_and_release(const peer *embree, const model *models, size_t count);
 
 /* What a scene of medium quality holds once it is built. Its leaves keep their own copy of each
  * triangle's vertices, so a mesh's arrays are not added; spheres are read from the caller's array

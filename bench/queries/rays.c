@@ -49,28 +49,16 @@ static ray_set primary_rays(row kind, const view *camera, size_t side) {
     return set;
 }
 
-static vec3 geometric_normal(const model *geometry, uint32_t primitive, vec3 point) {
-    if (geometry->spheres) {
-        return vec3_normalize(
-            vec3_sub(point, vec3_from_floats(geometry->spheres[primitive].center)));
-    }
-    const uint32_t *corners = geometry->triangles[primitive];
-    vec3 first = vec3_from_floats(geometry->vertices[corners[0]]);
-    vec3 second = vec3_from_floats(geometry->vertices[corners[1]]);
-    vec3 third = vec3_from_floats(geometry->vertices[corners[2]]);
-    return vec3_normalize(vec3_cross(vec3_sub(second, first), vec3_sub(third, first)));
-}
-
-static void add_secondary_ray(ray_set *set, row kind, const model *geometry, const snell_ray *ray,
-                              const snell_hit *hit, rng *random) {
+static void add_secondary_ray(ray_set *set, row kind, vec3 light, const snell_ray *ray,
+                              const snell_hit *hit, const snell_surface *surface, rng *random) {
     vec3 incoming = vec3_from_floats(ray->direction);
-    vec3 point = vec3_along(vec3_from_floats(ray->origin), incoming, hit->t);
-    vec3 normal = geometric_normal(geometry, hit->primitive, point);
+    vec3 point = vec3_from_doubles(surface->position);
+    vec3 normal = vec3_from_floats(surface->normal);
     if (vec3_dot(normal, incoming) > 0) {
         normal = vec3_scale(normal, -1);
     }
     point = vec3_along(point, normal, CLEARANCE * (vec3_max_norm(point) + hit->t));
-    vec3 to_light = vec3_sub(geometry->camera.light, point);
+    vec3 to_light = vec3_sub(light, point);
     if (kind == ROW_MIRROR) {
         add_ray(set, point, vec3_along(incoming, normal, -2 * vec3_dot(incoming, normal)),
                 INFINITY);
@@ -83,18 +71,21 @@ static void add_secondary_ray(ray_set *set, row kind, const model *geometry, con
 }
 
 /* Frees the parents. */
-static ray_set secondary_rays(row kind, ray_set parents, const model *geometry,
-                              const snell_scene *scene) {
+static ray_set secondary_rays(row kind, ray_set parents, vec3 light, const snell_scene *scene) {
     snell_hit *hits = allocate(parents.count, sizeof *hits);
-    require_ok(snell_trace(scene, parents.rays, hits, parents.count, &(snell_query){.threads = 1}));
+    snell_surface *surfaces = allocate(parents.count, sizeof *surfaces);
+    const snell_query query = {.threads = 1};
+    require_ok(snell_trace(scene, parents.rays, hits, parents.count, &query));
+    require_ok(snell_find_surfaces(scene, parents.rays, hits, surfaces, parents.count, &query));
     ray_set set = empty_set(parents.count);
     set.occlusion = kind == ROW_SHADOW || kind == ROW_BOUNCE_SHADOW;
     rng random = {2};
     for (size_t i = 0; i < parents.count; i++) {
         if (hits[i].primitive != SNELL_NONE) {
-            add_secondary_ray(&set, kind, geometry, &parents.rays[i], &hits[i], &random);
+            add_secondary_ray(&set, kind, light, &parents.rays[i], &hits[i], &surfaces[i], &random);
         }
     }
+    release(surfaces);
     release(hits);
     release(parents.rays);
     return set;
@@ -110,53 +101,29 @@ static void shuffle(ray_set *set) {
     }
 }
 
-ray_set make_rays(row kind, const model *geometry, const snell_scene *scene, unsigned side) {
-    ray_set set = primary_rays(kind, &geometry->camera, side);
+ray_set make_rays(row kind, const view *camera, const snell_scene *scene, unsigned side) {
+    ray_set set = primary_rays(kind, camera, side);
     if (kind == ROW_CAMERA || kind == ROW_SCANLINE || kind == ROW_PARALLEL) {
         return set;
     }
     if (kind == ROW_SHADOW || kind == ROW_MIRROR) {
-        return secondary_rays(kind, set, geometry, scene);
+        return secondary_rays(kind, set, camera->light, scene);
     }
-    set = secondary_rays(ROW_DIFFUSE, set, geometry, scene);
+    set = secondary_rays(ROW_DIFFUSE, set, camera->light, scene);
     if (kind == ROW_BOUNCE_SHADOW) {
-        return secondary_rays(kind, set, geometry, scene);
+        return secondary_rays(kind, set, camera->light, scene);
     }
     if (kind == ROW_SHUFFLED) {
         shuffle(&set);
     }
-    set.one_at_a_time = kind == ROW_SINGLE;
-    return set;
-}
-
-ray_set make_diffuse_rays(const view *camera, const snell_scene *scene, unsigned side) {
-    const ray_set parents = primary_rays(ROW_CAMERA, camera, side);
-    ray_set set = empty_set(parents.count);
-    rng random = {2};
-    for (const snell_ray *ray = parents.rays; ray < parents.rays + parents.count; ray++) {
-        snell_hit hit;
-        snell_surface surface;
-        require_ok(snell_trace(scene, ray, &hit, 1, NULL));
-        require_ok(snell_find_surfaces(scene, ray, &hit, &surface, 1, NULL));
-        vec3 normal = vec3_from_floats(surface.normal);
-        normal =
-            vec3_scale(normal, vec3_dot(normal, vec3_from_floats(ray->direction)) > 0 ? -1 : 1);
-        const vec3 point = vec3_from_doubles(surface.position);
-        if (hit.primitive != SNELL_NONE) {
-            add_ray(&set, vec3_along(point, normal, CLEARANCE * (vec3_max_norm(point) + hit.t)),
-                    vec3_add(normal, random_direction(&random)), INFINITY);
-        }
-    }
-    release(parents.rays);
     return set;
 }
 
 ray_set sample_rays(const ray_set *set, size_t stride) {
     enum { RUN = 1024 };
-    ray_set sample = empty_set(set->count / stride + RUN);
-    sample.occlusion = set->occlusion;
-    sample.crossings = set->crossings;
-    sample.one_at_a_time = set->one_at_a_time;
+    ray_set sample = *set;
+    sample.rays = allocate(set->count / stride + RUN, sizeof *sample.rays);
+    sample.count = 0;
     for (size_t i = 0; i < set->count; i++) {
         if (i / RUN % stride == 0) {
             sample.rays[sample.count++] = set->rays[i];

@@ -9,15 +9,14 @@ typedef struct ray_set {
     snell_ray *rays;
     size_t count;
     bool occlusion;
-    bool one_at_a_time;
     bool crossings; /* to be counted */
+    call_style style;
+    bool everyday; /* both sides convert the rays inside the timing, and Embree has high quality */
 } ray_set;
 
-/* `scene` is built from `geometry`, and finds the hits from which secondary rays start. */
-ray_set make_rays(row kind, const model *geometry, const snell_scene *scene, unsigned side);
-
-/* Cosine-weighted, from the camera's hits on any scene. */
-ray_set make_diffuse_rays(const view *camera, const snell_scene *scene, unsigned side);
+/* `kind` is a row from ROW_CAMERA to ROW_BOUNCE_SHADOW. Secondary rays start from hits on `scene`,
+ * which the linked library must have built. */
+ray_set make_rays(row kind, const view *camera, const snell_scene *scene, unsigned side);
 
 /* One in `stride` of the set's runs of neighbouring rays, so as coherent as the whole. */
 ray_set sample_rays(const ray_set *set, size_t stride);

@@ -6,10 +6,11 @@
 
 void report_progress(const scene_figures *scene, row kind);
 
-/* Each floor is multiplied by `floor_scale`. */
-void report_summary(const scene_figures *scenes, size_t count, double floor_scale);
+/* These three print nothing if no row has the figures. */
+void report_summary(const scene_figures *scenes, size_t count);
+void report_baseline(const scene_figures *scenes, size_t count);
 void report_each_scene(const scene_figures *scenes, size_t count);
-void report_tallies(const scene_figures *scenes, size_t count);
+
 void report_spheres(const scene_figures *molecule);
 
 /* Names each row on which too many of the two sides' answers differ. False if there is one. */

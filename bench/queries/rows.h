@@ -2,7 +2,19 @@
 #ifndef SNELL_BENCH_ROWS_H
 #define SNELL_BENCH_ROWS_H
 
-#include "query/batch.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum suite {
+    SUITE_SCENES,
+    SUITE_CALLS,
+    SUITE_SPHERES,
+    SUITE_GROWTH,
+    SUITE_QUERIES,
+    SUITE_STRUCTURES,
+    SUITE_SOAK,
+    SUITE_COUNT
+} suite;
 
 typedef enum row {
     ROW_CAMERA,
@@ -19,9 +31,31 @@ typedef enum row {
     ROW_MEMORY,
     ROW_THREADED_TRACE,
     ROW_THREADED_BUILD,
+    ROW_ONE_CAMERA,
+    ROW_ONE_SHADOW,
+    ROW_ONE_DIFFUSE,
+    ROW_ONE_MASKED_CAMERA,
+    ROW_ONE_MASKED_DIFFUSE,
+    ROW_ONE_FILTERED_CAMERA,
+    ROW_ONE_FILTERED_DIFFUSE,
+    ROW_ONE_DOUBLE_CAMERA,
+    ROW_ONE_DOUBLE_DIFFUSE,
+    ROW_ONE_INSTANCES_CAMERA,
+    ROW_ONE_INSTANCES_DIFFUSE,
+    ROW_SIXTEEN_CAMERA,
+    ROW_SIXTEEN_DIFFUSE,
+    ROW_MASKED_CAMERA,
+    ROW_MASKED_DIFFUSE,
+    ROW_FILTERED_CAMERA,
+    ROW_FILTERED_DIFFUSE,
+    ROW_INSTANCES_CAMERA,
+    ROW_INSTANCES_SHADOW,
+    ROW_INSTANCES_DIFFUSE,
+    ROW_IDENTITY_CAMERA,
+    ROW_IDENTITY_DIFFUSE,
     ROW_DOUBLE_CAMERA,
     ROW_DOUBLE_DIFFUSE,
-    ROW_INSTANCES,
+    ROW_SMALL_BUILDS,
     ROW_CAMERA_CROSSINGS,
     ROW_DIFFUSE_CROSSINGS,
     ROW_EXPOSURE,
@@ -35,28 +69,55 @@ typedef enum row {
     ROW_COUNT
 } row;
 
-/* The rows of rays come first, and those of further queries and other structures last. */
+/* The rows are in the order of their suites, and the first suite begins with its rows of rays. */
 #define RAY_ROW_COUNT ROW_BUILD
-#define FIRST_QUERY_ROW ROW_DOUBLE_CAMERA
+#define FIRST_CALL_ROW ROW_ONE_CAMERA
+#define FIRST_QUERY_ROW ROW_CAMERA_CROSSINGS
 #define FIRST_STRUCTURE_ROW ROW_MEDIAN_BUILD
+
+suite suite_of(row kind);
+
+/* How a model is put into a scene. layout.h has the details. */
+typedef enum layout {
+    LAYOUT_PLAIN,
+    LAYOUT_MASKED,
+    LAYOUT_FILTERED,
+    LAYOUT_INSTANCES, /* a field of copies that overlap */
+    LAYOUT_IDENTITY,  /* one instance, which leaves the model where it is */
+    LAYOUT_COUNT
+} layout;
+
+typedef struct call_style {
+    layout form;
+    unsigned per_call; /* rays; 0: all in one call */
+    bool doubles;      /* for Snell; Embree has only floats */
+} call_style;
 
 typedef struct row_goal {
     const char *name;  /* on the command line */
     const char *title; /* in tables */
     double floor, target;
+    /* The rest is for the rows that trace_rows.c measures. */
+    row rays; /* the row whose rays this one traces */
+    call_style style;
+    bool against_itself; /* and not against Embree */
 } row_goal;
 
 extern const row_goal ROW_GOALS[ROW_COUNT];
 
+/* The builds of Snell in one run. The baseline is the one that --baseline names. */
+enum { THIS_BUILD, BASELINE, MAX_BUILDS };
+
 /* Millions of rays or primitives a second, or for ROW_MEMORY bytes a primitive. Zero where nothing
  * was measured. */
 typedef struct figure {
-    double snell;
-    double baseline; /* Embree's fastest mode; or what a row's title names */
-    double robust;   /* Embree's robust mode */
-    char mode[48];   /* of Embree's, the one that was fastest */
-    size_t rays, differing;
-    snl_tally tally;
+    double snell[MAX_BUILDS];
+    double reference[MAX_BUILDS]; /* Embree's fastest mode; or what a row's title names */
+    double robust;                /* Embree's robust mode */
+    char mode[48];                /* of Embree's, the one that was fastest */
+    size_t rays, differing;       /* between this build and the reference */
+    bool compared_with_baseline;
+    size_t changed; /* answers with any bit unlike the baseline's */
 } figure;
 
 typedef struct scene_figures {
@@ -65,16 +126,23 @@ typedef struct scene_figures {
     figure rows[ROW_COUNT];
 } scene_figures;
 
-/* Above 1 where Snell does better; zero without a baseline. */
-double figure_ratio(const figure *measured, row kind);
+typedef enum comparison {
+    OVER_REFERENCE,
+    OVER_ROBUST,
+    OVER_BASELINE,
+    BASELINE_OVER_REFERENCE
+} comparison;
+
+/* Above 1 where the first side does better; zero unless both were measured. */
+double figure_ratio(const figure *measured, row kind, comparison sides);
 
 typedef struct summary {
-    size_t scenes;            /* those with a ratio; the rest means nothing without one */
-    double mean, robust_mean; /* geometric */
+    size_t scenes; /* those with a ratio; without one the mean is 0 */
+    double mean;   /* geometric */
     double worst;
     const char *worst_scene;
 } summary;
 
-summary summarize(const scene_figures *scenes, size_t count, row kind);
+summary summarize(const scene_figures *scenes, size_t count, row kind, comparison sides);
 
 #endif

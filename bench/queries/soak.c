@@ -101,10 +101,13 @@ static faults soak(const settings *chosen, const peer *embree, const soak_form *
     for (size_t i = 0; i < own.plain.vertex_count; i++) {
         place_point(form, vec3_from_floats(own.plain.vertices[i]), own.placed.vertices[i]);
     }
-    snell_scene *scene = subject_build(chosen, &own.placed, SNELL_BALANCED, 1, NULL);
-    RTCScene trees[3] = {peer_build(embree, &own.placed, RTC_BUILD_QUALITY_MEDIUM, false, NULL),
-                         peer_build(embree, &own.placed, RTC_BUILD_QUALITY_MEDIUM, true, NULL),
-                         peer_build_for_filters(embree, &own.placed)};
+    snell_scene *scene = subject_build(&chosen->builds[THIS_BUILD], &own.placed,
+                                       subject_options(chosen, SNELL_BALANCED), NULL, NULL)
+                             .scene;
+    RTCScene trees[3] = {
+        peer_build(embree, &own.placed, LAYOUT_PLAIN, RTC_BUILD_QUALITY_MEDIUM, false, NULL),
+        peer_build(embree, &own.placed, LAYOUT_PLAIN, RTC_BUILD_QUALITY_MEDIUM, true, NULL),
+        peer_build_for_crossings(embree, &own.placed)};
     const size_t count = (size_t)chosen->side * chosen->side;
     ray_set set = {allocate(count, sizeof(snell_ray)), .count = count};
     float *theirs = allocate(count + PEER_SPARE, sizeof *theirs);

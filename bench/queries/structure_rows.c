@@ -1,50 +1,60 @@
 /* The other structures beside the default one. */
 #include "generate.h"
 #include "measure.h"
+#include "race.h"
 #include "report.h"
 #include "subject.h"
 #include "utility.h"
 
 #include <stdio.h>
 
-static snell_scene *build(const settings *chosen, const model *geometry, snell_structure structure,
-                          double *seconds) {
+static subject build_structure(const settings *chosen, size_t build, const model *geometry,
+                               snell_structure structure, double *seconds) {
     snell_build_options options = subject_options(chosen, SNELL_BALANCED);
     options.structure = structure;
-    return subject_make(geometry, options, NULL, seconds);
+    return subject_build(&chosen->builds[build], geometry, options, NULL, seconds);
 }
 
 static void race_build(const settings *chosen, const model *geometry, snell_structure structure,
                        figure *result) {
-    for (unsigned round = 0; round < chosen->rounds; round++) {
-        double seconds[2];
-        snell_scene_destroy(build(chosen, geometry, structure, &seconds[0]));
-        snell_scene_destroy(build(chosen, geometry, SNELL_SAH, &seconds[1]));
-        note_round(result, geometry->primitives, seconds[0], seconds[1]);
+    const size_t count = geometry->primitives;
+    for (race turn = start_race(chosen, AGAINST_ITSELF, count, result); next_turn(&turn);) {
+        double seconds = 0;
+        subject_destroy(build_structure(chosen, turn.build, geometry,
+                                        turn.is_reference ? SNELL_SAH : structure, &seconds));
+        note_turn(&turn, seconds);
     }
 }
 
 static void race_single_rays(const settings *chosen, const model *geometry,
                              snell_structure structure, figure *result) {
-    snell_scene *scenes[2] = {build(chosen, geometry, structure, NULL),
-                              build(chosen, geometry, SNELL_SAH, NULL)};
-    ray_set set = make_rays(ROW_SINGLE, geometry, scenes[1], (chosen->side / 2 + 15) / 16 * 16);
+    subject scenes[MAX_BUILDS] = {0};
+    subject defaults[MAX_BUILDS] = {0};
+    for (size_t build = 0; build < chosen->build_count; build++) {
+        scenes[build] = build_structure(chosen, build, geometry, structure, NULL);
+        defaults[build] = build_structure(chosen, build, geometry, SNELL_SAH, NULL);
+    }
+    ray_set set = make_rays(ROW_DIFFUSE, &geometry->camera, defaults[THIS_BUILD].scene,
+                            smaller_side(chosen, 2));
+    set.style.per_call = 1;
     answers found = allocate_answers(&set);
-    for (unsigned round = 0; round < chosen->rounds; round++) {
-        const double theirs = subject_trace(scenes[1], &set, 1, &found);
-        note_round(result, set.count, subject_trace(scenes[0], &set, 1, &found), theirs);
+    for (race turn = start_race(chosen, AGAINST_ITSELF, set.count, result); next_turn(&turn);) {
+        const subject built = (turn.is_reference ? defaults : scenes)[turn.build];
+        note_turn(&turn, subject_trace(built, &set, 1, &found));
     }
     free_answers(&found);
     release(set.rays);
-    snell_scene_destroy(scenes[0]);
-    snell_scene_destroy(scenes[1]);
+    for (size_t build = 0; build < chosen->build_count; build++) {
+        subject_destroy(scenes[build]);
+        subject_destroy(defaults[build]);
+    }
 }
 
 void measure_structures(const settings *chosen, const model *geometry, scene_figures *figures) {
     static const snell_structure structures[] = {SNELL_MEDIAN, SNELL_GRID, SNELL_MEDIAN,
                                                  SNELL_KD_TREE};
     for (row kind = FIRST_STRUCTURE_ROW; kind < ROW_GRID_SINGLE; kind++) {
-        if (chosen->rows[kind]) {
+        if (wants_row(chosen, kind)) {
             (kind < ROW_MEDIAN_SINGLE ? race_build : race_single_rays)(
                 chosen, geometry, structures[kind - FIRST_STRUCTURE_ROW], &figures->rows[kind]);
             report_progress(figures, kind);

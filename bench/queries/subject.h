@@ -5,41 +5,54 @@
 #include "rays.h"
 #include "settings.h"
 
-/* Adds the model to a builder and builds it. `seconds` covers both, and may be NULL. */
-snell_scene *subject_build(const settings *chosen, const model *geometry, snell_quality quality,
-                           unsigned threads, double *seconds);
+/* A scene, and the build of the library that made it. */
+typedef struct subject {
+    const library *api;
+    snell_scene *scene;
+} subject;
 
-/* The same with any options, or as a refit if there is an `old`. */
-snell_scene *subject_make(const model *geometry, snell_build_options options,
-                          const snell_scene *old, double *seconds);
+/* Stops the benchmark with that build's message if a call has failed. */
+void subject_require(const library *api, snell_status status);
 
 /* For one thread. */
 snell_build_options subject_options(const settings *chosen, snell_quality quality);
 
-/* One of the two is NULL, as the set's kind of query has it. */
+/* Adds the model to a builder and builds it, or refits if there is an `old`. `seconds` covers both
+ * steps, and may be NULL. */
+subject subject_build(const library *api, const model *geometry, snell_build_options options,
+                      const snell_scene *old, double *seconds);
+
+/* For LAYOUT_MASKED. */
+subject subject_build_masked(const library *api, const model *geometry,
+                             snell_build_options options);
+
+/* For the layouts with instances. `part` is built from `geometry`. */
+subject subject_place(subject part, layout form, const model *geometry,
+                      snell_build_options options);
+
+/* Returns the bytes that the scene holds. */
+size_t subject_bytes(subject built);
+
+/* A zeroed subject is allowed. */
+void subject_destroy(subject built);
+
+/* One of the first three is set, as the set's kind of query has it. */
 typedef struct answers {
     snell_hit *hits;
+    snell_hit64 *hits64;
     bool *occluded;
+    void *converted; /* room for one call's rays, if the set's are to be converted */
 } answers;
 
 answers allocate_answers(const ray_set *set);
 void free_answers(answers *found);
 
-/* Each returns its seconds. The first goes through the public interface. */
-double subject_trace(const snell_scene *scene, const ray_set *set, unsigned threads,
-                     answers *found);
-double subject_trace_with(const snell_scene *scene, const ray_set *set, snl_kernel kernel,
-                          answers *found, snl_tally *tally);
+/* As peer_trace gives it: a hit's t, INFINITY for a miss, or 0 if occluded. */
+double answer_distance(const answers *found, size_t ray);
 
-/* Millions a second. */
-static inline double speed(size_t count, double seconds) {
-    return (double)count / seconds * 1e-6;
-}
+bool answers_have_same_bits(const answers *first, const answers *second, size_t ray);
 
-/* Takes one round's seconds into a figure. Zero stands for a side that did not run. */
-static inline void note_round(figure *result, size_t count, double ours, double theirs) {
-    result->snell = greater(result->snell, speed(count, ours));
-    result->baseline = greater(result->baseline, theirs > 0 ? speed(count, theirs) : 0);
-}
+/* Returns its seconds. */
+double subject_trace(subject built, const ray_set *set, unsigned threads, const answers *found);
 
 #endif
