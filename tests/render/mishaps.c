@@ -104,7 +104,8 @@ static void any_byte_may_be_wrong_or_the_last(void **state) {
                 refusals++;
             }
         }
-        assert_in_range(refusals, 1, size * sizeof replacements - 1);
+        /* A bad value in the first file, the materials, is passed over with a warning. */
+        assert_in_range(refusals, file ? 1 : 0, size * sizeof replacements - 1);
         save_scene(name, files[file][1]);
         free(text);
     }

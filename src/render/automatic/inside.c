@@ -1,4 +1,4 @@
-/* Whether a model is a room, and where to stand in it. */
+/* Whether a model encloses a space, and where to stand in it. */
 #include "base/order.h"
 #include "render/automatic/view.h"
 
@@ -43,16 +43,6 @@ static void rank(candidate *best, size_t count, candidate entrant) {
     }
 }
 
-/* A triangle's middle, or the top of another shape, which may stand on something. */
-static vec3 point_on(const snl_shape *shape, vec3 up) {
-    if (shape->kind != SNL_TRIANGLE) {
-        double height = vec3_dot(bounds_size(shape_bounds(shape)), vec3_abs(up));
-        return vec3_along(bounds_center(shape_bounds(shape)), up, height / 2);
-    }
-    return vec3_scale(vec3_add(vec3_add(shape->corners[0], shape->corners[1]), shape->corners[2]),
-                      1.0 / 3);
-}
-
 static bool is_sheltered(snl_probe *probe, const snl_shape *shape, vec3 center) {
     double start = vec3_length(bounds_size(shape_bounds(shape))) / 32; /* clear of the shape */
     bool occluded[SNL_PROBE_DIRECTIONS];
@@ -77,7 +67,7 @@ static void sample_shapes(survey *room) {
     snl_shape shape;
     for (snl_shape_walk walk = snl_walk_some_shapes(probe->stage->world, SAMPLED_SHAPES);
          snl_next_shape(&walk, &shape); count++) {
-        vec3 center = vec3_sub(point_on(&shape, room->search->up), probe->stage->origin);
+        vec3 center = vec3_sub(snl_point_on(&shape, room->search->up), probe->stage->origin);
         sheltered += is_sheltered(probe, &shape, center);
         for (int axis = 0; axis < 3; axis++) {
             coordinates[axis][count] = point_on_axis(center, axis);
@@ -216,7 +206,7 @@ static double detail_of(const snl_search *search, snl_view view) {
     return snl_probe_detail(search->probe);
 }
 
-bool snl_view_room(const snl_search *search, const vec3 *at, snl_view *view) {
+bool snl_view_inside(const snl_search *search, const vec3 *at, snl_view *view) {
     survey room = {.search = search, .at = at};
     sample_shapes(&room);
     if (room.sheltered < 0.02) {

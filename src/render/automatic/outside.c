@@ -116,10 +116,6 @@ static snl_view frame_shapes(const snl_search *search, snl_shape_walk walk, vec3
     return part;
 }
 
-static double extent_along(const snl_search *search, vec3 direction) {
-    return vec3_dot(bounds_size(search->bounds), vec3_abs(direction));
-}
-
 snl_view snl_view_object(const snl_search *search, const vec3 *at) {
     /* The front is preferred, unless another quarter shows clearly more. */
     static const struct {
@@ -150,9 +146,7 @@ snl_view snl_view_object(const snl_search *search, const vec3 *at) {
     return frame_shapes(search, snl_walk_outline(world), best, at);
 }
 
-/* Traces parallel rays at the whole of one side of the bounds, from as far outside as the bounds
- * are deep. `along` is a unit vector in that side. */
-static void probe_side(const snl_search *search, vec3 outward, vec3 along) {
+void snl_probe_side(const snl_search *search, vec3 outward, vec3 along) {
     vec3 across = vec3_cross(along, outward);
     vec3 middle =
         vec3_along(bounds_center(search->bounds), outward, 1.5 * extent_along(search, outward));
@@ -166,34 +160,13 @@ static void probe_side(const snl_search *search, vec3 outward, vec3 along) {
     snl_trace_probe(search->probe, GRID * GRID);
 }
 
-/* The share of the model's underside, for a given up, that is nearly level and lies within this
- * share of its height. */
-static double level_share(const snl_search *search, vec3 up, double height) {
-    const snl_probe *probe = search->probe;
-    probe_side(search, vec3_scale(up, -1), (vec3){1, 0, 0});
-    size_t level = 0;
-    for (size_t i = 0; i < probe->count; i++) {
-        level += probe->hits[i].t < (1 + height) * extent_along(search, up) &&
-                 fabs(vec3_dot(vec3_from_floats(probe->surfaces[i].normal), up)) > 0.8;
-    }
-    return (double)level / (double)probe->count;
-}
-
-/* A cupboard is also shallow along z and flat at the back, but it has a base to stand on. */
-bool snl_lies_across_z(const snl_search *search) {
-    vec3 size = bounds_size(search->bounds);
-    double relief = size.z / lesser(size.x, size.y);
-    return relief > 0.01 && relief < 0.6 && level_share(search, (vec3){0, 0, 1}, 0.8) > 0.75 &&
-           level_share(search, (vec3){0, 1, 0}, 0.05) < 0.1;
-}
-
 /* Parallel rays through an open side nearly all hit, and most of them deep inside. */
 static bool is_open_toward(const snl_search *search, vec3 outward, vec3 mouth) {
     snl_probe *probe = search->probe;
     vec3 inward = vec3_scale(outward, -1);
     vec3 across = vec3_cross(search->up, outward);
     double depth = extent_along(search, outward);
-    probe_side(search, outward, search->up);
+    snl_probe_side(search, outward, search->up);
     if (snl_probe_coverage(probe) < 0.9 || snl_probe_distance(probe, 0.25) < 1.15 * depth) {
         return false;
     }

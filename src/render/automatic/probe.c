@@ -7,17 +7,32 @@
 
 enum { CELLS_A_SIDE = 4, DISTANCE_SAMPLES = 128 };
 
+vec3 snl_point_on(const snl_shape *shape, vec3 up) {
+    if (shape->kind != SNL_TRIANGLE) {
+        double height = vec3_dot(bounds_size(shape_bounds(shape)), vec3_abs(up));
+        return vec3_along(bounds_center(shape_bounds(shape)), up, height / 2);
+    }
+    return vec3_scale(vec3_add(vec3_add(shape->corners[0], shape->corners[1]), shape->corners[2]),
+                      1.0 / 3);
+}
+
+/* A Fibonacci spiral. */
+vec3 snl_spread_direction(size_t index, size_t count) {
+    double height = (2 * (double)index + 1) / (double)count - 1;
+    double radius = sqrt(1 - height * height);
+    snl_turn turn = snl_turn_by_degrees(360 * SNL_GOLDEN_FRACTION * ((double)index + 0.5));
+    return (vec3){radius * turn.cosine, height, radius * turn.sine};
+}
+
 snl_probe *snl_create_probe(const snell_stage *stage) {
     snl_probe *probe = malloc(sizeof *probe);
     if (!probe) {
         return NULL;
     }
     probe->stage = stage;
-    for (int i = 0; i < SNL_PROBE_DIRECTIONS; i++) { /* a Fibonacci spiral */
-        double height = (2 * i + 1.0) / SNL_PROBE_DIRECTIONS - 1;
-        double radius = sqrt(1 - height * height);
-        snl_turn turn = snl_turn_by_degrees(360 * SNL_GOLDEN_FRACTION * (i + 0.5));
-        probe->directions[i] = (vec3){radius * turn.cosine, height, radius * turn.sine};
+    probe->lacked_memory = false;
+    for (size_t i = 0; i < SNL_PROBE_DIRECTIONS; i++) {
+        probe->directions[i] = snl_spread_direction(i, SNL_PROBE_DIRECTIONS);
     }
     return probe;
 }

@@ -9,12 +9,19 @@ enum { SNL_PROBE_RAYS = 1600, SNL_PROBE_DIRECTIONS = 48 };
 typedef struct snl_probe {
     const snell_stage *stage;
     vec3 directions[SNL_PROBE_DIRECTIONS]; /* spread evenly over the sphere */
+    bool lacked_memory;                    /* so that what it found cannot be trusted */
     size_t count;
     size_t columns, rows; /* if the rays are a picture's */
     snell_ray rays[SNL_PROBE_RAYS];
     snell_hit hits[SNL_PROBE_RAYS];
     snell_surface surfaces[SNL_PROBE_RAYS];
 } snl_probe;
+
+/* A triangle's middle, or the top of another shape, which may stand on something. */
+vec3 snl_point_on(const snl_shape *shape, vec3 up);
+
+/* One of `count` unit vectors that are spread evenly over the sphere. */
+vec3 snl_spread_direction(size_t index, size_t count);
 
 /* NULL when there is no memory. The caller frees it. */
 snl_probe *snl_create_probe(const snell_stage *stage);

@@ -51,6 +51,7 @@ static snl_search start_search(const snell_stage *stage, double aspect,
     double room_fov = lesser(greater(94 - 24 * aspect, 35), 70);
     double fov = stated_fov(camera);
     snl_search search = {.bounds = {vec3_from_doubles(info.lower), vec3_from_doubles(info.upper)},
+                         .up_is_assumed = !states_up(camera) && !stage->world->up_is_stated,
                          .aspect = aspect,
                          .object_fov = fov > 0 ? fov : SNL_OBJECT_FOV,
                          .room_fov = fov > 0 ? fov : room_fov};
@@ -69,14 +70,31 @@ static snl_view choose_target(const snl_search *search, vec3 eye) {
     return (snl_view){eye, apart ? center : vec3_sub(eye, search->front), search->object_fov};
 }
 
-static snl_view choose_eye(const snl_search *search, const vec3 *at, bool parallel) {
+/* Where up is only assumed to be y, a room whose furniture stands on a floor across z has z up. */
+static bool view_room(snl_search *search, const vec3 *at, snl_view *view) {
+    if (!snl_view_inside(search, at, view)) {
+        return false;
+    }
+    if (snl_is_room(search, view->eye)) {
+        return true;
+    }
+    snl_search turned = *search;
+    set_up(&turned, (vec3){0, 0, 1});
+    if (search->up_is_assumed && search->up.y > 0 && snl_view_inside(&turned, at, view) &&
+        snl_is_room(&turned, view->eye)) {
+        *search = turned;
+        return true;
+    }
+    return false;
+}
+
+static snl_view choose_eye(snl_search *search, const vec3 *at, bool parallel) {
     snl_view view;
     if (vec3_length(bounds_size(search->bounds)) == 0) {
         vec3 target = at ? *at : search->bounds.lower;
         return (snl_view){vec3_add(target, search->front), target, search->object_fov};
     }
-    if ((!at && snl_view_open_box(search, &view)) ||
-        (!parallel && snl_view_room(search, at, &view))) {
+    if ((!at && snl_view_open_box(search, &view)) || (!parallel && view_room(search, at, &view))) {
         return view;
     }
     return snl_view_object(search, at);
@@ -104,9 +122,8 @@ static snell_status choose_points(const snell_stage *stage, snl_search *search,
     }
     bool chooses_eye = camera->flags & SNELL_CAMERA_CHOOSE_EYE;
     bool chooses_at = camera->flags & SNELL_CAMERA_CHOOSE_AT;
-    if (chooses_eye && !states_up(camera) && stage->world->is_bare_model &&
-        !stage->world->up_is_stated && snl_lies_across_z(search)) {
-        set_up(search, (vec3){0, 0, 1});
+    if (chooses_eye && search->up_is_assumed) {
+        set_up(search, snl_guess_up(search));
     }
     vec3 at = vec3_sub(vec3_from_doubles(camera->at), stage->origin);
     const bool parallel = camera->projection == SNELL_ORTHOGRAPHIC;
@@ -114,7 +131,11 @@ static snell_status choose_points(const snell_stage *stage, snl_search *search,
         chooses_eye
             ? choose_eye(search, chooses_at ? NULL : &at, parallel)
             : choose_target(search, vec3_sub(vec3_from_doubles(camera->eye), stage->origin));
+    const bool lacked_memory = search->probe->lacked_memory;
     free(search->probe);
+    if (lacked_memory) {
+        return SNL_REFUSE_MEMORY();
+    }
     if (chooses_eye && parallel) {
         make_parallel(search, &view, &camera->view_height);
     }

@@ -1,0 +1,139 @@
+/* Whether an enclosed space is a room, or lies within a solid part, a hollow print or a housing.
+ * Winding cannot decide that alone, since a room's walls may face either way. */
+#include "render/automatic/view.h"
+
+enum { DIRECTIONS = 400, LEVEL_RAYS = 360, SAMPLED_SHAPES = 192, TANGENTS = 8 };
+
+/* What rays in all directions from the eye find. The shares are of those that hit. */
+typedef struct enclosure {
+    vec3 eye;
+    double coverage;
+    double fronts;   /* the share that first meet a front face */
+    double odd;      /* the share that cross an odd number of surfaces */
+    double closed;   /* the share whose whole line crosses an even number, as in solids */
+    double on_floor; /* the share that end on something level below the eye */
+    double floor,
+        ceiling; /* the heights, above the eye, of the lowest of those and the highest hit */
+} enclosure;
+
+static enclosure measure_enclosure(const snl_search *search, vec3 eye) {
+    snl_probe *probe = search->probe;
+    for (size_t i = 0; i < DIRECTIONS; i += 2) {
+        const vec3 direction = snl_spread_direction(i / 2, DIRECTIONS / 2);
+        probe->rays[i] = make_ray(eye, direction, INFINITY);
+        probe->rays[i + 1] = make_ray(eye, vec3_scale(direction, -1), INFINITY);
+    }
+    snl_trace_probe(probe, DIRECTIONS);
+    uint32_t crossings[DIRECTIONS] = {0};
+    probe->lacked_memory |= snell_count_crossings(probe->stage->scene, probe->rays, crossings,
+                                                  DIRECTIONS, &snl_on_this_thread) != SNELL_OK;
+    enclosure found = {eye, .coverage = snl_probe_coverage(probe)};
+    for (size_t i = 0; i < DIRECTIONS; i++) {
+        if (!is_hit(&probe->hits[i])) {
+            continue;
+        }
+        const double share = 1 / (found.coverage * DIRECTIONS);
+        const vec3 direction = vec3_from_floats(probe->rays[i].direction);
+        const vec3 normal = vec3_from_floats(probe->surfaces[i].normal);
+        const double height = probe->hits[i].t * vec3_dot(direction, search->up);
+        found.fronts += vec3_dot(normal, direction) < 0 ? share : 0;
+        found.odd += crossings[i] % 2 ? share : 0;
+        found.closed += (crossings[i] + crossings[i ^ 1]) % 2 == 0 ? share : 0;
+        found.ceiling = greater(found.ceiling, height);
+        if (height < 0 && fabs(vec3_dot(normal, search->up)) > 0.995) {
+            found.on_floor += share;
+            found.floor = lesser(found.floor, height);
+        }
+    }
+    return found;
+}
+
+/* Whether the point lies in a solid narrower than `width`, as seen in a plane, with open air around
+ * that. */
+static bool is_in_knob(const snl_probe *probe, vec3 point, vec3 normal, double width) {
+    const vec3 first = vec3_normalize(vec3_cross(right_for_up(normal), normal));
+    const vec3 second = vec3_cross(normal, first);
+    int open = 0;
+    for (int i = 0; i < TANGENTS; i++) {
+        const snl_turn turn = snl_turn_by_degrees(10 + 360.0 * i / TANGENTS);
+        const vec3 tangent = vec3_along(vec3_scale(first, turn.cosine), second, turn.sine);
+        const double distance = snl_free_distance(probe, point, tangent);
+        if (distance > width) {
+            return false;
+        }
+        open += isinf(snl_free_distance(probe, vec3_along(point, tangent, distance + width / 100),
+                                        tangent)) != 0;
+    }
+    return open >= TANGENTS / 2;
+}
+
+/* The share of the shapes that belong to small things on the outside, such as the ends of pins. */
+static double knob_share(const snl_search *search, double size) {
+    const snell_stage *stage = search->probe->stage;
+    double count = 0;
+    double knobs = 0;
+    snl_shape shape;
+    for (snl_shape_walk walk = snl_walk_some_shapes(stage->world, SAMPLED_SHAPES);
+         snl_next_shape(&walk, &shape);) {
+        const vec3 point = vec3_sub(snl_point_on(&shape, search->up), stage->origin);
+        const vec3 normal =
+            shape.kind == SNL_TRIANGLE ? unit_or_zero(triangle_cross(shape.corners)) : search->up;
+        const double depth = size / 100;
+        count++;
+        knobs += vec3_length(normal) > 0 &&
+                 (is_in_knob(search->probe, vec3_along(point, normal, -depth), normal, size / 3) ||
+                  is_in_knob(search->probe, vec3_along(point, normal, depth), normal, size / 3));
+    }
+    return count > 0 ? knobs / count : 0;
+}
+
+/* Furniture stands on the floor and ends below the ceiling, so it stops a level ray at this share
+ * of the room's height, and not one high up. A hole drilled from below does too, but has no floor
+ * under it. */
+static bool has_furniture(const snl_search *search, const enclosure *space, double level) {
+    const snl_probe *probe = search->probe;
+    const double height = space->ceiling - space->floor;
+    const vec3 foot = vec3_along(space->eye, search->up, space->floor);
+    const vec3 high = vec3_along(foot, search->up, 0.9 * height);
+    const vec3 low = vec3_along(foot, search->up, level * height);
+    for (int i = 0; i < LEVEL_RAYS; i++) {
+        const vec3 direction = snl_bearing(search, 360 * (i + 0.5) / LEVEL_RAYS, 0);
+        const double distance = snl_free_distance(probe, low, direction);
+        if (distance < 0.9 * snl_free_distance(probe, high, direction) &&
+            isfinite(snl_free_distance(probe, vec3_along(low, direction, distance + height / 1000),
+                                       vec3_scale(search->up, -1)))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* From 1.8 to 12 suits metres or feet, and above 80 inches, centimetres or millimetres. */
+static bool is_height_of_room(double height) {
+    return (height > 1.8 && height < 12) || height > 80;
+}
+
+bool snl_is_room(const snl_search *search, vec3 eye) {
+    const enclosure space = measure_enclosure(search, eye);
+    const double height = space.ceiling - space.floor;
+    /* Parts are closed solids, or nearly so, while a building has loose sheets among its walls. */
+    const bool has_sheets = space.closed < (space.odd > 0.9 ? 0.9 : 0.98);
+    if (has_sheets && space.coverage < 0.99) {
+        return true;
+    }
+    /* A building may have some detail outside too, such as the ends of rafters. */
+    const bool has_thick_walls = space.odd < 0.1;
+    const double most_knobs = has_sheets || has_thick_walls ? 0.25 : 0.1;
+    if (space.on_floor < 0.05 || knob_share(search, height) > most_knobs) {
+        return false;
+    }
+    if (has_sheets) {
+        return has_furniture(search, &space, 0.05) || has_furniture(search, &space, 0.25);
+    }
+    /* Single walls that face inward bound no solid. */
+    if (space.odd > 0.9 && space.fronts > 0.999) {
+        return true;
+    }
+    /* A housing with contents has the shape of a room with thick walls. Only its size differs. */
+    return (!has_thick_walls || is_height_of_room(height)) && has_furniture(search, &space, 0.05);
+}
