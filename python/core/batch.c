@@ -33,6 +33,7 @@ bool open_batch(batch *job, PyObject *scene, PyObject *threads) {
     job->masks = job->skip = NULL;
     job->filter = NULL;
     job->effort = 1;
+    job->prepares_scene = false;
     const Py_ssize_t count = PyIndex_Check(threads) ? PyNumber_AsSsize_t(threads, NULL) : -1;
     if (count < 0) {
         PyErr_Format(PyIndex_Check(threads) ? PyExc_ValueError : PyExc_TypeError,
@@ -188,6 +189,10 @@ bool run_batch(batch *job) {
     }
     if (!job->filter) {
         leave_python(&own.away);
+    }
+    if (job->prepares_scene && workers.count > 1) {
+        /* Otherwise each worker would prepare the scene. A failure here recurs below. */
+        (void)answer_part(job, 0, 1, own.scratch, threads);
     }
     snl_parallel_for(&workers, parts, work_on_part, &own);
     if (!job->filter) {

@@ -25,6 +25,7 @@ struct batch {
     const column *masks, *skip;
     PyObject *filter;
     bool uses_gpu;
+    bool prepares_scene; /* the scene's first such query does work that the later ones share */
 
     part_answerer *answer;
     void *context;

@@ -14,6 +14,14 @@
 
 #include <snell/snell.h>
 
+/* In the headers of Python 3.12 and later these take no reference, since their objects are never
+ * freed there. Python 3.11 loads the same wheel, and would free None. Use Py_NewRef. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
+#undef Py_RETURN_RICHCOMPARE
+
 /* Each file's functions, ended by an empty entry. */
 extern PyMethodDef scene_functions[], ray_functions[], point_functions[], world_functions[],
     picture_functions[];
@@ -41,6 +49,10 @@ typedef enum record {
 
 PyArrayObject *new_records(record kind, int axes, const npy_intp *shape);
 bool holds_records(PyArrayObject *array, record kind);
+
+/* Whether it is a number, an array of numbers of NumPy's base class, or lists or tuples of those.
+ * No value can be missing from such an object. */
+bool is_plain(PyObject *object);
 
 /* For "O&": the data of an aligned array in C order, or NULL for None. */
 int convert_data(PyObject *object, void *data);

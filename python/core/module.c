@@ -73,6 +73,31 @@ bool holds_records(PyArrayObject *array, record kind) {
     return PyArray_EquivTypes(PyArray_DESCR(array), types[kind]);
 }
 
+static bool is_plain_within(PyObject *object, int levels) {
+    const bool is_list = PyList_Check(object);
+    if (!is_list && !PyTuple_Check(object)) {
+        return PyArray_CheckExact(object) ? PyArray_TYPE((PyArrayObject *)object) != NPY_OBJECT
+                                          : PyFloat_Check(object) || PyLong_Check(object) ||
+                                                PyArray_IsScalar(object, Generic);
+    }
+    const Py_ssize_t count = is_list ? PyList_Size(object) : PyTuple_Size(object);
+    bool plain = levels > 0;
+    for (Py_ssize_t i = 0; plain && i < count; i++) {
+        plain = is_plain_within(is_list ? PyList_GetItem(object, i) : PyTuple_GetItem(object, i),
+                                levels - 1);
+    }
+    return plain;
+}
+
+bool is_plain(PyObject *object) {
+    return is_plain_within(object, NPY_MAXDIMS); /* a list may hold itself */
+}
+
+static PyObject *python_is_plain(PyObject *module, PyObject *object) {
+    (void)module;
+    return PyBool_FromLong(is_plain(object));
+}
+
 int convert_data(PyObject *object, void *data) {
     if (object != Py_None &&
         !(PyArray_Check(object) && PyArray_ISCARRAY_RO((PyArrayObject *)object))) {
@@ -137,7 +162,9 @@ static PyObject *python_field_reader(PyObject *module, PyObject *name) {
     return function;
 }
 
-static PyMethodDef record_functions[] = {{"field_reader", python_field_reader, METH_O, NULL}, {0}};
+static PyMethodDef record_functions[] = {{"field_reader", python_field_reader, METH_O, NULL},
+                                         {"is_plain", python_is_plain, METH_O, NULL},
+                                         {0}};
 
 PyMODINIT_FUNC PyInit__core(void) { /* NOLINT(cert-dcl37-c): Python chooses the name */
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "snell._core", .m_size = -1};

@@ -75,9 +75,10 @@ static PyObject *ask(PyObject *const *arguments, Py_ssize_t count, part_answerer
     }
     point_job job;
     PyArrayObject *answers = NULL;
-    const bool done =
-        open_points(&job, arguments, answer, sizeof(point)) &&
-        (job.columns[0] = add_numbers(&job.base.items, arguments[2], "points", 3)) &&
+    bool done = open_points(&job, arguments, answer, sizeof(point));
+    job.base.prepares_scene = kind != RECORD_NEAREST;
+    done =
+        done && (job.columns[0] = add_numbers(&job.base.items, arguments[2], "points", 3)) &&
         add_rules(&job.base, arguments[3]) && add_answers(&job, 0, kind, -1, &answers) &&
         run_points(&job, job.base.query.inside == SNELL_WINDING_NUMBER ? WINDING_EFFORT : effort);
     return finish_batch(&job.base, done, answers);

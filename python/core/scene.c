@@ -162,9 +162,13 @@ static PyObject *python_check_meshes(PyObject *module, PyObject *capsule) {
     leave_python(&away);
     const snell_status status = snell_check_meshes(scene, &report);
     rejoin_python(&away);
-    return succeeds(status) ? Py_BuildValue("nnn", (Py_ssize_t)report.open_edges,
+    return succeeds(status) ? Py_BuildValue("(nnn){snsnsnsn}", (Py_ssize_t)report.open_edges,
                                             (Py_ssize_t)report.miswound_edges,
-                                            (Py_ssize_t)report.duplicate_faces)
+                                            (Py_ssize_t)report.duplicate_faces, "closed_shells",
+                                            (Py_ssize_t)report.closed_shells, "cavities",
+                                            (Py_ssize_t)report.cavities, "open_shells",
+                                            (Py_ssize_t)report.open_shells, "flipped_faces",
+                                            (Py_ssize_t)report.flipped_faces)
                             : NULL;
 }
 

@@ -73,6 +73,33 @@ static void blame(const char *name) {
     }
 }
 
+/* The package reads all that is not plain, since that may have missing values. */
+static PyArrayObject *read_array(PyObject *object, const char *name) {
+    if (is_plain(object)) {
+        PyObject *array = PyArray_Check(object) ? Py_NewRef(object) : PyArray_FROM_O(object);
+        if (!array) {
+            blame(name);
+        }
+        return (PyArrayObject *)array;
+    }
+    PyObject *reader = PyImport_ImportModule("snell._arguments");
+    PyObject *array =
+        reader ? PyObject_CallMethod(reader, "as_floats_or_nan", "Os", object, name) : NULL;
+    Py_XDECREF(reader);
+    return (PyArrayObject *)array;
+}
+
+/* An empty list has no items, whatever their width. This takes the array over. */
+static PyArrayObject *widen_if_empty(PyArrayObject *array, int width) {
+    if (!array || width == 1 || PyArray_NDIM(array) != 1 || PyArray_DIM(array, 0) != 0) {
+        return array;
+    }
+    PyArray_Dims shape = {(npy_intp[]){0, width}, 2};
+    PyObject *rows = PyArray_Newshape(array, &shape, NPY_CORDER);
+    Py_DECREF((PyObject *)array);
+    return (PyArrayObject *)rows;
+}
+
 /* A view in which each axis that only repeats has length 1, so that a copy of it is small. */
 static PyArrayObject *without_repeats(PyArrayObject *array, int axes) {
     npy_intp shape[MAX_AXES + 1];
@@ -138,10 +165,8 @@ static column *new_column(table *items, int width) {
 
 static column *add_array(table *items, PyObject *object, const char *name, int width, bool words) {
     column *made = new_column(items, width);
-    made->array =
-        (PyArrayObject *)(PyArray_Check(object) ? Py_NewRef(object) : PyArray_FROM_O(object));
+    made->array = widen_if_empty(read_array(object, name), width);
     if (!made->array) {
-        blame(name);
         return NULL;
     }
     const int type = words ? NPY_UINT32 : float_type_for(made->array, name);

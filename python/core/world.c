@@ -18,23 +18,47 @@ int convert_world(PyObject *object, void *world) {
     return *(void **)world != NULL;
 }
 
-/* Takes a path as bytes, or None for an empty world, and whether to read images. */
+/* The strings of a tuple of bytes, or NULL after an exception. PyMem_Free frees the list. */
+static const char **list_paths(PyObject *tuple) {
+    const Py_ssize_t count = PyTuple_Size(tuple);
+    const char **paths = (const char **)PyMem_Calloc((size_t)count, sizeof *paths);
+    if (!paths) {
+        PyErr_NoMemory();
+    }
+    for (Py_ssize_t i = 0; paths && i < count; i++) {
+        if (!PyArg_Parse(PyTuple_GetItem(tuple, i), "y", &paths[i])) {
+            PyMem_Free((void *)paths);
+            return NULL;
+        }
+    }
+    return paths;
+}
+
+/* Takes a path as bytes, or None for an empty world, whether to read images, and a tuple of the
+ * further folders that a model may read. */
 static PyObject *python_load(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *name = NULL;
+    PyObject *folders = NULL;
     int with_images = 0;
     char *path = NULL;
-    if (!PyArg_ParseTuple(arguments, "Op", &name, &with_images) ||
+    if (!PyArg_ParseTuple(arguments, "OpO!", &name, &with_images, &PyTuple_Type, &folders) ||
         (name != Py_None && PyBytes_AsStringAndSize(name, &path, NULL) < 0)) {
         return NULL;
     }
+    const snell_load_options options = {.flags = with_images ? 0 : SNELL_LOAD_NO_IMAGES,
+                                        .folders = list_paths(folders),
+                                        .folder_count = (size_t)PyTuple_Size(folders)};
+    if (!options.folders) {
+        return NULL;
+    }
     snell_world *world = NULL;
-    const snell_load_options options = {.flags = with_images ? 0 : SNELL_LOAD_NO_IMAGES};
     absence away = {0};
     leave_python(&away);
     const snell_status status =
         path ? snell_world_load(path, &options, &world) : snell_world_create(&world);
     rejoin_python(&away);
+    PyMem_Free((void *)options.folders);
     PyObject *capsule =
         renderer_succeeds(status) ? PyCapsule_New(world, WORLD, destroy_world) : NULL;
     if (!capsule) {
@@ -110,7 +134,7 @@ static PyArrayObject *identify(const snell_world *world, size_t count, uint32_t 
 static PyObject *read_mesh(const snell_world *world, size_t index) {
     snell_mesh_info mesh;
     if (!snell_world_mesh(world, index, &mesh)) {
-        Py_RETURN_NONE;
+        return Py_NewRef(Py_None);
     }
     return Py_BuildValue("NNN", copy_rows(RECORD_DOUBLE, mesh.vertex_count, mesh.vertices),
                          copy_rows(RECORD_COUNT, mesh.triangle_count, mesh.indices),
@@ -120,7 +144,7 @@ static PyObject *read_mesh(const snell_world *world, size_t index) {
 static PyObject *read_instance(const snell_world *world, size_t index) {
     snell_instance_info instance;
     if (!snell_world_instance(world, index, &instance)) {
-        Py_RETURN_NONE;
+        return Py_NewRef(Py_None);
     }
     return Py_BuildValue("IIN", instance.mesh, instance.object,
                          copy_rows(RECORD_DOUBLE, 4, instance.matrix));
@@ -129,7 +153,7 @@ static PyObject *read_instance(const snell_world *world, size_t index) {
 static PyObject *read_solids(const snell_world *world, size_t kind) {
     enum { KINDS = 4, NUMBERS = 8 };
     if (kind == KINDS) {
-        Py_RETURN_NONE;
+        return Py_NewRef(Py_None);
     }
     double numbers[NUMBERS];
     size_t count = 0;

@@ -7,6 +7,8 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._missing import read_array
+
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Doubles: TypeAlias = NDArray[np.float64]
 Ids: TypeAlias = NDArray[np.int32]
@@ -18,20 +20,43 @@ class BadIndexError(IndexError, ValueError):
     """An array names a vertex or an id that cannot exist. Either base class catches it."""
 
 
-def as_array(value: ArrayLike, name: str) -> NDArray[Any]:
+def _read(value: ArrayLike, name: str) -> NDArray[Any]:
     try:
-        return np.asarray(value)
+        return read_array(value)
     except ValueError as error:
         raise ValueError(f"{name} is not an array of numbers: {error}") from None
 
 
-def as_floats(value: ArrayLike, name: str) -> Floats:
-    """In float32 if that holds every value of the array's type, and else in float64."""
-    array = as_array(value, name)
+def as_array(value: ArrayLike, name: str) -> NDArray[Any]:
+    """For an argument in which a missing value has no meaning."""
+    array = _read(value, name)
+    if type(array) is not np.ndarray and np.ma.is_masked(array):
+        place = np.argwhere(np.ma.getmaskarray(array))[0].tolist()
+        raise ValueError(
+            f"{name}{place or ''} is masked or missing; fill such values in, or leave them out"
+        )
+    return np.asarray(array)
+
+
+def _to_floats(array: NDArray[Any], name: str) -> Floats:
     if not np.can_cast(array.dtype, np.float64):
         raise TypeError(f"{name} must hold real numbers no wider than float64, not {array.dtype}")
     floats: Floats = array.astype(np.result_type(array.dtype, np.float32), copy=False)
     return floats
+
+
+def as_floats(value: ArrayLike, name: str) -> Floats:
+    """In float32 if that holds every value of the array's type, and else in float64."""
+    return _to_floats(as_array(value, name), name)
+
+
+def as_floats_or_nan(value: ArrayLike, name: str) -> Floats:
+    """The same for shapes, rays and points, which a NaN marks as absent. A missing value is NaN.
+
+    The extension calls this for any argument that is not plain.
+    """
+    floats = _to_floats(_read(value, name), name)
+    return floats if type(floats) is np.ndarray else np.asarray(np.ma.filled(floats, np.nan))
 
 
 def as_rows(array: NDArray[Any], name: str) -> NDArray[Any]:

@@ -11,6 +11,7 @@ from ._arguments import (
     Doubles,
     Floats,
     as_floats,
+    as_floats_or_nan,
     as_integers,
     as_rows,
     as_words,
@@ -25,7 +26,7 @@ MAX_COORDINATE = float(np.float32(1e18))
 
 
 def _coordinates(value: ArrayLike, name: str) -> Floats:
-    array = as_floats(value, name)
+    array = as_floats_or_nan(value, name)
     if not -MAX_COORDINATE <= array.min(initial=0) <= array.max(initial=0) <= MAX_COORDINATE:
         too_large = np.isfinite(array) & (np.abs(array) > MAX_COORDINATE)
         if too_large.any():
@@ -52,6 +53,38 @@ def _corners(vertices: ArrayLike, in_threes: bool) -> Floats:
     if in_threes and corners.shape[1:] == (3, 3):
         corners = corners.reshape(-1, 3)
     return frozen(as_rows(corners, "vertices"))
+
+
+def _has_corner_counts(numbers: NDArray[Any]) -> bool:
+    """Whether each face's corners follow their count, as in VTK and PyVista."""
+    place = 0
+    while place < len(numbers) and numbers[place] >= 3:
+        place += 1 + int(numbers[place])
+    return place == len(numbers)
+
+
+def _advice_for_faces(faces: NDArray[Any]) -> str:
+    numbers = faces.ravel()
+    rows_have_counts = faces.ndim == 2 and (faces[:, 0] == faces.shape[1] - 1).all()
+    if (faces.ndim == 1 or rows_have_counts) and _has_corner_counts(numbers):
+        advice = "; each face seems to begin with its count of corners, as in PyVista: "
+        if (numbers[::4] == 3).all():
+            return advice + "give mesh.regular_faces, or faces.reshape(-1, 4)[:, 1:]"
+        return advice + "give mesh.triangulate().regular_faces"
+    if faces.shape[1:] == (4,):
+        return "; faces[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3) cuts up convex quadrilaterals"
+    if faces.ndim == 1 and len(faces) % 3 == 0:
+        return "; if they are the corners of triangles, give faces.reshape(-1, 3)"
+    return ""
+
+
+def _triangles(faces: ArrayLike) -> NDArray[Any]:
+    indices = as_integers(faces, "faces")
+    if indices.size and indices.shape[1:] != (3,):
+        raise ValueError(
+            f"faces must have the shape (n, 3), not {indices.shape}{_advice_for_faces(indices)}"
+        )
+    return as_rows(indices, "faces")
 
 
 class Geometry:
@@ -101,13 +134,7 @@ class Mesh(Geometry):
             if count % 3:
                 raise ValueError(f"without faces, vertices must come in threes; there are {count}")
             return
-        indices = as_integers(faces, "faces")
-        if indices.shape[1:] == (4,):
-            raise ValueError(
-                f"faces must have the shape (n, 3), not {indices.shape}; "
-                "faces[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3) cuts up convex quadrilaterals"
-            )
-        indices = as_rows(indices, "faces")
+        indices = _triangles(faces)
         if indices.size and not 0 <= indices.min() <= indices.max() < count:
             face, corner = np.argwhere((indices < 0) | (indices >= count))[0]
             hint = "; they count from 0" if indices.max() == count else ""
@@ -195,6 +222,8 @@ class Instances:
         if not hasattr(part, "_handle"):
             raise TypeError(f"part must be a snell.Scene, not {type(part).__name__}")
         stack = as_floats(matrices, "matrices")
+        if stack.shape == (0,):
+            stack = stack.reshape(0, 3, 4)
         if stack.ndim not in (2, 3) or stack.shape[-2:] not in ((3, 4), (4, 4)):
             raise ValueError(
                 f"matrices must have the shape (4, 4), (3, 4), (n, 4, 4) or (n, 3, 4), "

@@ -14,7 +14,7 @@ from ._arguments import LARGEST_WORD, Doubles, Ids, frozen
 from ._geometry import Boxes, Cones, Geometry, Instances, Mesh, Spheres
 from ._options import BuildOptions, options_for_parts
 from ._scene import Scene
-from ._world import FilePath, load_world
+from ._world import FilePath, Folders, as_folders, load_world
 
 
 class Identity(NamedTuple):
@@ -52,9 +52,13 @@ class Model(Scene):
     names: tuple[str, ...]
     """Of the objects: a glTF's nodes, an OBJ's groups, or the entries of a scene file."""
     material_names: tuple[str, ...]
+    _folders: tuple[Path, ...] = ()  # a pickle may lack it
 
-    def __init__(self, path: FilePath, **options: Unpack[BuildOptions]) -> None:
-        world = load_world(path, with_images=False, stacklevel=3)
+    def __init__(
+        self, path: FilePath, *, allow_folders: Folders = (), **options: Unpack[BuildOptions]
+    ) -> None:
+        self._folders = as_folders(allow_folders)
+        world = load_world(path, self._folders, with_images=False, stacklevel=3)
         self.path = Path(path).absolute()
         self.names = tuple(_core.world_list(world, "objects"))
         self.material_names = tuple(_core.world_list(world, "materials"))
@@ -179,13 +183,15 @@ class Model(Scene):
         return self._face_rows[:, 2]
 
 
-def load(path: FilePath, **options: Unpack[BuildOptions]) -> Model:
+def load(path: FilePath, *, allow_folders: Folders = (), **options: Unpack[BuildOptions]) -> Model:
     """Reads a model or a scene file, in any format that `snell render` takes, in float64.
 
-    What reading passes over becomes a warning. A damaged file raises ValueError.
+    What reading passes over becomes a warning. A damaged file raises ValueError. A model may
+    name files only in or below its own folder, a folder "textures" beside that, and
+    `allow_folders`.
 
     >>> model = snell.load("square.obj")
     >>> model.vertices.shape, model.faces.shape, model.face_numbers
     ((4, 3), (2, 3), array([0, 0], dtype=int32))
     """
-    return Model(path, **options)
+    return Model(path, allow_folders=allow_folders, **options)

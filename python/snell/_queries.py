@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
 from ._answers import Crossings, Hits, Nearest
-from ._arguments import Doubles, Floats, as_floats, as_rows, as_vector, choice
+from ._arguments import Doubles, Floats, as_array, as_floats, as_rows, as_vector, choice
+from ._missing import keep_mask
 from ._rules import Inside, PointRules, RayRules, pack_ids, pack_rules
 
 STEP_KINDS = np.array(["test box", "enter box", "test primitive", "hit"])
@@ -66,7 +67,8 @@ class Queries:
         array([False,  True])
         """
         packed = pack_rules(rules, RayRules) if rules else None
-        return _core.occluded(self._handle, threads, origins, directions, tmin, tmax, packed)
+        answers = _core.occluded(self._handle, threads, origins, directions, tmin, tmax, packed)
+        return keep_mask(answers, (origins, directions), (tmin, tmax))
 
     def count_crossings(
         self,
@@ -84,7 +86,10 @@ class Queries:
         2
         """
         packed = pack_rules(rules, RayRules) if rules else None
-        return _core.count_crossings(self._handle, threads, origins, directions, tmin, tmax, packed)
+        answers = _core.count_crossings(
+            self._handle, threads, origins, directions, tmin, tmax, packed
+        )
+        return keep_mask(answers, (origins, directions), (tmin, tmax))
 
     def crossings(
         self,
@@ -114,31 +119,32 @@ class Queries:
         self,
         points: ArrayLike,
         *,
-        inside: Inside = "even-odd",
+        inside: Inside = "auto",
         threads: int = 0,
         **rules: Unpack[PointRules],
     ) -> NDArray[np.bool_]:
         """Whether each point of shape (..., 3) is inside, or on the surface.
 
-        "even-odd" is exact for closed meshes, and "non-zero" also unites parts that overlap.
-        "winding-number" is for scans with holes. `check_meshes` tells which can be trusted.
+        "auto" is exact for closed meshes, and allows for holes, doubled faces and parts that
+        overlap; `check_meshes` tells what it found. "even-odd", "non-zero" and "winding-number"
+        apply one rule to the triangles as they are.
 
         >>> cube.contains([[0.5, 0.5, 0.5], [1, 1, 1], [2, 0, 0]])
         array([ True,  True, False])
         """
-        packed = pack_rules(rules, PointRules, inside) if rules or inside != "even-odd" else None
-        return _core.contains(self._handle, threads, points, packed)
+        packed = pack_rules(rules, PointRules, inside) if rules or inside != "auto" else None
+        return keep_mask(_core.contains(self._handle, threads, points, packed), (points,))
 
     def winding_numbers(
-        self, points: ArrayLike, *, threads: int = 0, on_cpu: bool = False
+        self, points: ArrayLike, *, threads: int = 0, **rules: Unpack[PointRules]
     ) -> Doubles:
         """1 inside a closed surface that faces out, 0 outside, and between the two near a hole.
 
         >>> cube.winding_numbers([[0.5, 0.5, 0.5], [9, 9, 9]]).round(2) + 0
         array([1., 0.])
         """
-        packed = pack_rules({"on_cpu": on_cpu}, PointRules)
-        return _core.winding_numbers(self._handle, threads, points, packed)
+        packed = pack_rules(rules, PointRules)
+        return keep_mask(_core.winding_numbers(self._handle, threads, points, packed), (points,))
 
     def nearest(
         self,
@@ -163,7 +169,7 @@ class Queries:
         self,
         points: ArrayLike,
         *,
-        inside: Inside = "even-odd",
+        inside: Inside = "auto",
         max_distance: float = inf,
         threads: int = 0,
         **rules: Unpack[PointRules],
@@ -174,7 +180,7 @@ class Queries:
         array([-0.25,  5.  ])
         """
         packed = pack_rules(rules, PointRules, inside, max_distance)
-        return _core.signed_distance(self._handle, threads, points, packed)
+        return keep_mask(_core.signed_distance(self._handle, threads, points, packed), (points,))
 
     def exposure(
         self,
@@ -212,9 +218,10 @@ class Queries:
             raise ValueError("cosine and about_normals need normals")
         packed = pack_rules(rules, PointRules, max_distance=max_distance)
         flags = bool(about_normals) | bool(cosine) << 1
-        return _core.exposure(
+        sums = _core.exposure(
             self._handle, threads, points, normals, packed, fan, weights, len(fan), flags, landed
         )
+        return keep_mask(sums, (points, normals), rows=landed)
 
     def safe_origins(
         self,
@@ -241,7 +248,7 @@ class Queries:
         u_bits = as_floats(u, "u").astype(np.float32).view(np.uint32)
         v_bits = as_floats(v, "v").astype(np.float32).view(np.uint32)
         ids = pack_ids(primitive, geometry, instance)
-        sides = np.asarray(back, bool)
+        sides = as_array(back, "back").astype(bool)
         return _core.safe_origins(self._handle, threads, u_bits, v_bits, ids, sides, wide)
 
     def costs(
@@ -274,8 +281,9 @@ class Queries:
         >>> print(steps[steps["kind"] == "hit"]["t"][-1])
         2.0
         """
+        start, end = as_floats(tmin, "tmin"), as_floats(tmax, "tmax")
         ray = np.hstack(
-            [as_vector(origin, "origin"), tmin, as_vector(direction, "direction"), tmax]
+            [as_vector(origin, "origin"), start, as_vector(direction, "direction"), end]
         )
         with np.errstate(over="ignore"):
             narrow = ray.astype(np.float32)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack, cast, overload
 
 import numpy as np
@@ -15,7 +16,7 @@ from ._geometry import Geometry, Mesh
 from ._model import Model
 from ._options import BuildOptions, pack_options
 from ._scene import Scene
-from ._world import FilePath, existing, load_world, require_renderer
+from ._world import FilePath, Folders, as_folders, existing, load_world, require_renderer
 
 Picture: TypeAlias = NDArray[Any]
 Layer: TypeAlias = Literal["color", "depth", "range", "normal", "albedo", "id", "cost"]
@@ -80,6 +81,8 @@ class StageOptions(BuildOptions, total=False):
     sky_turn: float
     lights: ArrayLike
     """The positions of white lamps that suit any scale."""
+    allow_folders: Folders
+    """As in `load`. A Model keeps those that it was loaded with."""
 
 
 class AllOptions(RenderOptions, StageOptions, total=False):
@@ -97,10 +100,12 @@ def _add_geometry(world: object, geometry: Geometry, matrices: NDArray[Any] | No
         _core.add_geometry(world, (kind, numbers, *rest), copies, matrices)
 
 
-def _make_world(source: FilePath | Scene) -> object:
-    if not isinstance(source, Scene) or isinstance(source, Model):
-        return load_world(source.path if isinstance(source, Model) else source, True, stacklevel=4)
-    world = _core.load(None, False)
+def _make_world(source: FilePath | Scene, folders: tuple[Path, ...]) -> object:
+    if isinstance(source, Model):
+        return load_world(source.path, source._folders + folders, True, stacklevel=4)
+    if not isinstance(source, Scene):
+        return load_world(source, folders, True, stacklevel=4)
+    world = _core.load(None, False, ())
     for geometry in source.geometries:
         _add_geometry(world, geometry, None)
     for placed in source.instances:
@@ -151,7 +156,7 @@ class Renderer:
         refuse_unknown(options, StageOptions)
         build = {name: options.get(name) for name in options.keys() & BuildOptions.__annotations__}
         packed = pack_options(cast(BuildOptions, build))
-        world = _make_world(source)
+        world = _make_world(source, as_folders(options.get("allow_folders", ())))
         _light(world, options)
         self.names = tuple(_core.world_list(world, "objects"))
         self.cameras = tuple(map(Camera._unpack, _core.world_list(world, "cameras")))
@@ -220,6 +225,8 @@ class Renderer:
         refuse_unknown(options, RenderOptions)
         if (out := options.get("out")) is not None:
             size = _check_picture(out, "out")
+            if np.ma.is_masked(out):
+                raise ValueError("out has masked values, which would hide the picture")
             if not (out.flags.c_contiguous and out.flags.behaved):
                 raise ValueError("out must be writable and in C order")
             if as_size(options.setdefault("size", size)) != size:

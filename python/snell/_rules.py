@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._answers import Found
 from ._arguments import as_words, broadcast, choice, refuse_unknown
 
-Inside: TypeAlias = Literal["even-odd", "non-zero", "winding-number"]
+Inside: TypeAlias = Literal["auto", "non-zero", "winding-number", "even-odd"]
 
 
 class Candidate(NamedTuple):
@@ -59,7 +59,7 @@ def pack_ids(primitive: ArrayLike, geometry: ArrayLike, instance: ArrayLike) -> 
 def pack_rules(
     rules: Mapping[str, Any],
     known: type,
-    inside: Inside = "even-odd",
+    inside: Inside = "auto",
     max_distance: float = inf,
 ) -> tuple[Any, ...]:
     if "max_distance" in rules and known is RayRules:
@@ -79,6 +79,6 @@ def pack_rules(
         skip,
         choice(rules.get("cull"), "cull", (None, "back", "front")) | bool(rules.get("on_cpu")) << 2,
         accept and (lambda *fields: accept(Candidate(*fields))),
-        choice(inside, "inside", ("even-odd", "non-zero", "winding-number")),
+        choice(inside, "inside", ("auto", "non-zero", "winding-number", "even-odd")),
         max(max_distance, ulp(0)),  # to the library, zero means no limit
     )

@@ -31,15 +31,33 @@ class SceneInfo(NamedTuple):
     isa: str
 
 
-class MeshReport(NamedTuple):
-    """Whether inside tests can be trusted. Corners are matched by position."""
-
+class _Faults(NamedTuple):
     open_edges: int
     """With an odd number of triangles. "even-odd" needs there to be none."""
     miswound_edges: int
     """Along which more triangles run one way than the other. "non-zero" needs none of these."""
     duplicate_faces: int
     """Those that `drop_duplicates` would drop."""
+
+
+class MeshReport(_Faults):
+    """What a scene's triangles enclose. Corners are matched by position.
+
+    As a tuple it is open_edges, miswound_edges and duplicate_faces. The counts below say what the
+    rule "auto" makes of the triangles, and are attributes only.
+    """
+
+    closed_shells: int
+    """Cavities included. Solids that share faces are one shell."""
+    cavities: int
+    open_shells: int
+    """With none, every answer is exact."""
+    flipped_faces: int
+    """Those that are taken to face against their winding."""
+
+    def __repr__(self) -> str:
+        counts = self._asdict() | vars(self)
+        return f"MeshReport({', '.join(f'{name}={count}' for name, count in counts.items())})"
 
 
 def _all_of(kind: type[Item], items: Iterable[Item] | Item, name: str) -> tuple[Item, ...]:
@@ -147,12 +165,16 @@ class Scene(Queries):
         )
 
     def check_meshes(self) -> MeshReport:
-        """Counts what would mislead `contains` and `signed_distance`.
+        """The shells that `contains` and `signed_distance` find, and the meshes' faults.
 
-        >>> cube.check_meshes()
-        MeshReport(open_edges=0, miswound_edges=0, duplicate_faces=0)
+        >>> report = cube.check_meshes()
+        >>> report.closed_shells, report.open_shells, report.open_edges
+        (1, 0, 0)
         """
-        return MeshReport(*_core.check_meshes(self._handle))
+        faults, shells = _core.check_meshes(self._handle)
+        report = MeshReport(*faults)
+        vars(report).update(shells)
+        return report
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_handle"}

@@ -2,12 +2,14 @@
 
 import os
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias
 
 from . import _core
 
 FilePath: TypeAlias = str | os.PathLike[str]
+Folders: TypeAlias = FilePath | Iterable[FilePath]
 
 MISSING_RENDERER = (
     "this install of snell answers queries, but cannot read files or render, because jansson 2.14 "
@@ -28,9 +30,17 @@ def existing(path: FilePath) -> bytes:
     return os.fsencode(path)
 
 
-def load_world(path: FilePath, with_images: bool, stacklevel: int) -> object:
+def as_folders(folders: Folders) -> tuple[Path, ...]:
+    """One folder or several, made absolute so that a change of directory does not move them."""
+    listed = [folders] if isinstance(folders, str | os.PathLike) else folders
+    return tuple(Path(folder).absolute() for folder in listed)
+
+
+def load_world(
+    path: FilePath, folders: Iterable[Path], with_images: bool, stacklevel: int
+) -> object:
     require_renderer()
-    world = _core.load(existing(path), with_images)
+    world = _core.load(existing(path), with_images, tuple(map(existing, folders)))
     for warning in _core.world_list(world, "warnings"):
         warnings.warn(warning, stacklevel=stacklevel + 1)
     return world

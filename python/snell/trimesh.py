@@ -3,22 +3,21 @@
 This module does not import trimesh. docs/python-migration.md lists where the answers differ.
 """
 
-from functools import cached_property
 from typing import Any, Literal, Protocol, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import Doubles, as_floats, as_rows, as_whole, broadcast
+from ._arguments import Doubles, as_floats_or_nan, as_rows, as_whole, broadcast
+from ._missing import keep_mask
 from ._scene import Scene
 
 __all__ = ["RayMeshIntersector"]
 
 Indices: TypeAlias = NDArray[np.int64]
 
-# Far from the axes and the diagonals, along which a model's holes tend to line up.
-_PROBES = np.array([[0.4375, 0.609375, 0.65625], [-0.71875, 0.59375, -0.296875]])
+MAX_HITS = 100
 
 
 class _Trimesh(Protocol):
@@ -32,7 +31,7 @@ def _read_rays(ray_origins: ArrayLike, ray_directions: ArrayLike) -> tuple[Doubl
     """Always in float64, as trimesh's answers are."""
 
     def read(value: ArrayLike, name: str) -> Doubles:
-        rows = as_floats(value, name).astype(np.float64, copy=False)
+        rows = as_floats_or_nan(value, name).astype(np.float64, copy=False)
         return as_rows(rows.reshape(1, 3) if rows.shape == (3,) else rows, name)
 
     origins, directions = broadcast(
@@ -40,29 +39,6 @@ def _read_rays(ray_origins: ArrayLike, ray_directions: ArrayLike) -> tuple[Doubl
         ray_directions=read(ray_directions, "ray_directions"),
     )
     return origins, directions
-
-
-class _Prepared:
-    """What is known of one state of the mesh."""
-
-    def __init__(self, mesh: _Trimesh, threads: int) -> None:
-        self.state = hash(mesh)
-        self.threads = threads
-        self.scene = Scene(mesh.vertices, mesh.faces, threads=threads)
-
-    @cached_property
-    def solid(self) -> tuple[Scene, bool]:
-        """The scene for inside tests, and whether it is closed."""
-        report = self.scene.check_meshes()
-        if report.duplicate_faces:
-            single = Scene(
-                geometries=self.scene.geometries, drop_duplicates=True, threads=self.threads
-            )
-            is_closed = single.check_meshes().open_edges == 0
-            # Faces are doubled in error, unless they are the wall between two closed bodies.
-            if is_closed or report.open_edges:
-                return single, is_closed
-        return self.scene, report.open_edges == 0
 
 
 class RayMeshIntersector:
@@ -83,20 +59,18 @@ class RayMeshIntersector:
     def __init__(self, geometry: _Trimesh, scale_to_box: bool = True, *, threads: int = 0) -> None:
         self.mesh = geometry
         self.threads = as_whole(threads, "threads")
-        self._prepared: _Prepared | None = None
+        self._prepared: tuple[int, Scene] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_prepared": None}
 
-    def _prepare(self) -> _Prepared:
-        if self._prepared is None or self._prepared.state != hash(self.mesh):
-            self._prepared = _Prepared(self.mesh, self.threads)
-        return self._prepared
-
     @property
     def scene(self) -> Scene:
         """The mesh as it is now, for the queries that trimesh's interface lacks."""
-        return self._prepare().scene
+        state = hash(self.mesh)
+        if self._prepared is None or self._prepared[0] != state:
+            self._prepared = state, Scene(self.mesh.vertices, self.mesh.faces, threads=self.threads)
+        return self._prepared[1]
 
     @overload
     def intersects_id(
@@ -124,14 +98,19 @@ class RayMeshIntersector:
         ray_origins: ArrayLike,
         ray_directions: ArrayLike,
         multiple_hits: bool = True,
-        max_hits: int = 100,
+        max_hits: int = MAX_HITS,
         return_locations: bool = False,
     ) -> tuple[NDArray[Any], ...]:
         """The triangles that are hit, their rays, and if asked the locations.
 
         All first hits come before all second hits, and so on up to `max_hits` for a ray. A point
         that several triangles share is listed once.
+
+        The order is that of trimesh with embreex. Without that, trimesh takes `return_locations`
+        and then `multiple_hits`; two flags in a row, which fit only that order, are read so.
         """
+        if isinstance(max_hits, bool | np.bool_):
+            return_locations, multiple_hits, max_hits = multiple_hits, bool(max_hits), MAX_HITS
         count = as_whole(max_hits, "max_hits", least=1) if multiple_hits else 1
         rays = (*_read_rays(ray_origins, ray_directions), 0.0, np.inf, None)
         found = _core.locations(self.scene._handle, self.threads, *rays, count)
@@ -142,7 +121,7 @@ class RayMeshIntersector:
         ray_origins: ArrayLike,
         ray_directions: ArrayLike,
         multiple_hits: bool = True,
-        max_hits: int = 100,
+        max_hits: int = MAX_HITS,
     ) -> tuple[Doubles, Indices, Indices]:
         """The locations of shape (m, 3) that are hit, their rays, and their triangles."""
         triangles, rays, locations = self.intersects_id(
@@ -160,27 +139,10 @@ class RayMeshIntersector:
         self, ray_origins: ArrayLike, ray_directions: ArrayLike
     ) -> NDArray[np.bool_]:
         """Whether each ray hits the mesh."""
-        return self.scene.occluded(*_read_rays(ray_origins, ray_directions), threads=self.threads)
+        hit = self.scene.occluded(*_read_rays(ray_origins, ray_directions), threads=self.threads)
+        return keep_mask(hit, (ray_origins, ray_directions))
 
     def contains_points(self, points: ArrayLike) -> NDArray[np.bool_]:
-        """Whether each point of shape (n, 3) is inside. That is exact for a closed mesh, whose
-        surface counts as inside.
-
-        An open mesh is judged as trimesh does: by a ray each way, and by a second pair where
-        those disagree though both meet the mesh.
-        """
-        rows = as_rows(as_floats(points, "points"), "points").astype(np.float64, copy=False)
-        scene, is_closed = self._prepare().solid
-        if is_closed:
-            return scene.contains(rows, threads=self.threads)
-        inside = np.zeros(len(rows), bool)
-        unsure = np.arange(len(rows))
-        for probe in _PROBES:
-            ahead = scene.count_crossings(rows, probe, threads=self.threads)
-            (met,) = ahead.nonzero()
-            rows, unsure, ahead = rows.take(met, axis=0), unsure.take(met), ahead.take(met)
-            behind = scene.count_crossings(rows, -probe, threads=self.threads)
-            inside[unsure] = ahead & behind & 1
-            (split,) = ((ahead ^ behind) & (behind > 0)).nonzero()
-            rows, unsure = rows.take(split, axis=0), unsure.take(split)
-        return inside
+        """Whether each point of shape (n, 3) is inside, or on the surface, as Scene.contains."""
+        rows = as_rows(as_floats_or_nan(points, "points"), "points")
+        return keep_mask(self.scene.contains(rows, threads=self.threads), (points,))

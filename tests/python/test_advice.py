@@ -27,3 +27,28 @@ def test_the_message_advises(mistake: str, advice: str, cube: snell.Scene) -> No
     names = {"vertices": CUBE_VERTICES, "faces": np.array(CUBE_FACES), "cube": cube}
     with pytest.raises((TypeError, ValueError), match=advice):
         eval(mistake, {"snell": snell, "np": np, **names})
+
+
+QUADS = np.array([[0, 1, 3, 2], [4, 5, 7, 6]])
+
+
+@pytest.mark.parametrize("shape", [(-1,), (-1, 4)])
+def test_the_advice_for_pyvistas_triangles_works(shape: tuple[int, ...]) -> None:
+    faces = np.insert(CUBE_FACES, 0, 3, axis=1).reshape(shape)
+    with pytest.raises(ValueError, match=r"PyVista.*regular_faces") as caught:
+        snell.Scene(CUBE_VERTICES, faces)
+    advised = eval(str(caught.value).rpartition(" or ")[2], {"faces": faces})
+    assert np.array_equal(snell.Mesh(CUBE_VERTICES, advised).faces, CUBE_FACES)
+
+
+@pytest.mark.parametrize(
+    ("faces", "advice"),
+    [
+        (np.insert(QUADS, 0, 4, axis=1), "triangulate"),
+        ([4, 0, 1, 3, 2, 3, 4, 5, 6], "triangulate"),
+        (np.ravel(CUBE_FACES), r"reshape\(-1, 3\)$"),
+    ],
+)
+def test_other_flat_faces_get_their_own_advice(faces: np.ndarray, advice: str) -> None:
+    with pytest.raises(ValueError, match=advice):
+        snell.Scene(CUBE_VERTICES, faces)

@@ -1,6 +1,8 @@
 """Files, cameras and pictures."""
 
 import json
+import lzma
+import os
 import pickle
 import subprocess
 import sysconfig
@@ -169,3 +171,62 @@ def test_a_scene_renders_into_the_callers_array(cube: snell.Scene) -> None:
 def test_a_mistake_is_named(name: str, value: object) -> None:
     with pytest.raises((ValueError, TypeError), match=name):
         snell.render("square.obj", **{name: value})
+
+
+def test_a_terrain_from_arrays_has_its_heights_up() -> None:
+    x, y = np.mgrid[:20, :20]
+    vertices = np.stack([x, y, 2 * np.sin(x / 3) * np.cos(y / 4)], axis=-1).reshape(-1, 3)
+    first = np.arange(400).reshape(20, 20)[:-1, :-1].reshape(-1, 1, 1)
+    faces = (first + np.array([[0, 20, 21], [0, 21, 1]])).reshape(-1, 3)
+    for order, up in [([0, 1, 2], (0, 0, 1)), ([0, 2, 1], (0, 1, 0))]:
+        renderer = snell.Renderer(snell.Scene(vertices[:, order], faces), lights=[9, 9, 9])
+        assert renderer.choose_camera().up == up
+
+
+def test_a_further_folder_is_read_only_if_allowed(monkeypatch: pytest.MonkeyPatch) -> None:
+    Path("model").mkdir()
+    Path("library").mkdir()
+    Path("library/a.mtl").write_text("newmtl red\nKd 1 0 0\n")
+    square = Path("square.obj").read_text()
+    Path("model/a.obj").write_text(f"mtllib ../library/a.mtl\nusemtl red\n{square}")
+
+    def is_red(source: object, **options: object) -> bool:
+        red, green, _ = snell.render(source, size=(9, 9), layers=["albedo"], **options)["albedo"][
+            4, 4
+        ]
+        return bool(red > 0.5 > green)
+
+    for call in (snell.load, snell.Renderer, is_red):
+        with pytest.warns(UserWarning, match="allow_folders"):
+            assert call("model/a.obj") is not True
+    assert is_red("model/a.obj", allow_folders="library")
+    model = snell.load("model/a.obj", allow_folders=[Path("model"), "library"])
+    monkeypatch.chdir("model")
+    assert is_red(model)
+    with pytest.raises(FileNotFoundError):
+        snell.load("a.obj", allow_folders=["absent"])
+
+
+def test_no_name_can_drive_a_terminal() -> None:
+    name = "a\x1b[2J\x9b2Jb"
+    square = Path("square.obj").read_text().replace("lid", name)
+    Path("a.obj").write_text(f"mtllib {name}.mtl\nusemtl {name}\n{square}", "utf-8")
+    with pytest.warns(UserWarning) as caught:
+        model = snell.load("a.obj")
+    texts = [repr(model), *model.names, *model.material_names, *(str(w.message) for w in caught)]
+    assert all(text.isprintable() for text in texts) and "2Jb" in model.names[0]
+
+
+@pytest.mark.parametrize("name", ["sponza", "classroom", "staircase", "dining_room"])
+def test_a_real_room_is_seen_from_inside_however_it_is_wound(name: str) -> None:
+    data = os.environ.get("SNELL_DATA") or Path(__file__).resolve().parents[3] / "shared/data"
+    packed = Path(data, f"bench/{name}.ply.xz")
+    if not packed.exists():
+        pytest.skip("set SNELL_DATA to the folder of test data")
+    Path("room.ply").write_bytes(lzma.decompress(packed.read_bytes()))
+    room = snell.load("room.ply", quality="fast-build")
+    for faces in (room.faces, room.faces[:, ::-1]):
+        renderer = snell.Renderer(snell.Scene(room.vertices, faces, quality="fast-build"))
+        camera = renderer.choose_camera()
+        assert (room.info.lower < camera.eye).all() and (camera.eye < room.info.upper).all()
+        assert camera.up == (0, 1, 0)

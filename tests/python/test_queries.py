@@ -1,5 +1,7 @@
 """Each query, against rational arithmetic or a formula."""
 
+import pickle
+
 import numpy as np
 import pytest
 import snell
@@ -66,7 +68,7 @@ def test_points_agree_with_the_formula_for_a_cube(cube: snell.Scene) -> None:
     beyond = np.abs(points - 0.5) - 0.5
     distances = np.linalg.norm(beyond.clip(0), axis=-1) + beyond.max(axis=-1).clip(None, 0)
     assert_allclose(cube.signed_distance(points), distances, atol=1e-14)
-    for rule in ("even-odd", "non-zero", "winding-number"):
+    for rule in ("auto", "even-odd", "non-zero", "winding-number"):
         assert_array_equal(cube.contains(points, inside=rule), distances < 0)
     assert_allclose(cube.winding_numbers(points), distances < 0, atol=0.02)
     near = cube.nearest(points, max_distance=0.5)
@@ -185,3 +187,40 @@ def test_reports() -> None:
     assert (scene.info.primitives, scene.info.dropped) == (12, 1)
     assert scene.check_meshes().duplicate_faces == 1
     assert snell.Scene(CUBE_VERTICES, faces, drop_duplicates=True).check_meshes() == (3, 0, 0)
+
+
+BROKEN_CUBES = {
+    "holed": (CUBE_VERTICES, CUBE_FACES[1:], 1),
+    "doubled": (CUBE_VERTICES, np.vstack([CUBE_FACES, CUBE_FACES]), 1),
+    "overlapping": (
+        np.vstack([CUBE_VERTICES, CUBE_VERTICES + np.array([0.5, 0, 0])]),
+        np.vstack([CUBE_FACES, CUBE_FACES + 8]),
+        1.5,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BROKEN_CUBES)
+def test_inside_is_right_by_default(name: str) -> None:
+    vertices, faces, length = BROKEN_CUBES[name]
+    points = np.random.default_rng(0).uniform(-0.3, 1.8, (20000, 3))
+    depth = np.minimum(points, [length, 1, 1] - points).min(axis=1)
+    points, inside = points[abs(depth) > 0.1], depth[abs(depth) > 0.1] > 0
+    scene = snell.Scene(vertices, faces)
+    assert_array_equal(scene.contains(points, threads=2), inside)
+    assert_array_equal(scene.signed_distance(points) < 0, inside)
+    assert (scene.contains(points, inside="even-odd") != inside).any()
+
+
+def test_the_report_counts_shells_and_is_a_tuple_of_three() -> None:
+    vertices = np.vstack([CUBE_VERTICES, CUBE_VERTICES / 2 + 0.25, CUBE_VERTICES + 5])
+    faces = np.vstack([CUBE_FACES, CUBE_FACES[:, ::-1] + 8, CUBE_FACES[1:] + 16])
+    report = snell.Scene(vertices, faces).check_meshes()
+    for own in (report, pickle.loads(pickle.dumps(report))):
+        assert own == (3, 0, 0) and "open_shells=1" in repr(own)
+        assert (own.closed_shells, own.cavities, own.open_shells, own.flipped_faces) == (2, 1, 1, 0)
+
+
+def test_winding_numbers_take_a_mask() -> None:
+    scene = snell.Scene(geometries=[snell.Mesh(CUBE_VERTICES, CUBE_FACES, mask=1)])
+    assert_allclose(scene.winding_numbers([0.5, 0.5, 0.5], mask=[1, 2]), [1, 0], atol=0.01)

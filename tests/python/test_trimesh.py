@@ -29,17 +29,41 @@ def exact_points(mesh: trimesh.Trimesh, origins: np.ndarray, directions: np.ndar
     return [len({t for t, _ in exact_hits(mesh.triangles, *ray)}) for ray in pairs]
 
 
-def test_the_signatures_begin_as_trimeshs_do() -> None:
-    """Its other two methods hide theirs behind a decorator."""
-    for name in ["__init__", "intersects_location", "intersects_any", "contains_points"]:
-        ours, theirs = (
-            [
-                (p.name, p.default)
-                for p in inspect.signature(getattr(kind, name)).parameters.values()
-            ]
-            for kind in (RayMeshIntersector, ray_pyembree.RayMeshIntersector)
-        )
-        assert ours[: len(theirs)] == theirs
+def parameters(kind: type, name: str) -> list[tuple[str, object]]:
+    method = getattr(kind, name)
+    # trimesh's decorator for timing hides the signature.
+    method = inspect.getclosurevars(method).nonlocals.get("method", method)
+    return [
+        (own.name, own.default)
+        for own in inspect.signature(method).parameters.values()
+        if own.kind is own.POSITIONAL_OR_KEYWORD
+    ]
+
+
+METHODS = [name for name in vars(PEERS[1]) if not name.startswith("_")]
+
+
+@pytest.mark.parametrize("name", ["__init__", *METHODS])
+def test_every_signature_is_trimeshs(name: str) -> None:
+    """trimesh's two intersectors differ from each other in the order of intersects_id alone."""
+    ours = parameters(RayMeshIntersector, name)
+    plain, with_embree = (parameters(peer, name) for peer in PEERS)
+    assert len(with_embree) > 1 and ours[: len(with_embree)] == with_embree
+    if name == "intersects_id":
+        assert set(plain) < set(ours)
+    elif name != "__init__":
+        assert ours[: len(plain)] == plain
+
+
+@pytest.mark.parametrize("first", [True, False])
+@pytest.mark.parametrize("second", [True, False])
+def test_flags_by_position_mean_what_they_do_in_trimesh(first: bool, second: bool) -> None:
+    some = rays(50)
+    for peer, flags in zip(PEERS, [(first, second), (first, 3, second)], strict=True):
+        ours = RayMeshIntersector(ring()).intersects_id(*some, *flags)
+        theirs = peer(ring()).intersects_id(*some, *flags)
+        assert len(ours) == len(theirs)
+        assert sorted(zip(*ours[:2], strict=True)) == sorted(zip(*theirs[:2], strict=True))
 
 
 @pytest.mark.parametrize("peer", PEERS)
@@ -134,12 +158,7 @@ def test_contains_with_doubled_or_missing_faces(faces: np.ndarray) -> None:
     mesh = trimesh.Trimesh(CUBE_VERTICES, faces, process=False)
     points = np.random.default_rng(0).uniform(-0.2, 1.2, (2000, 3))
     ours = RayMeshIntersector(mesh).contains_points(points)
-    in_cube = (np.abs(points - 0.5) < 0.5).all(axis=1)
-    if len(faces) >= 12:
-        assert_array_equal(ours, in_cube)
-    else:
-        assert not ours[~in_cube].any()
-        assert (ours == PEERS[1](mesh).contains_points(points)).mean() > 0.99
+    assert_array_equal(ours, (np.abs(points - 0.5) < 0.5).all(axis=1))
 
 
 def test_mistakes_are_named() -> None:
