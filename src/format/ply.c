@@ -22,6 +22,7 @@ typedef struct reader {
     /* An ASCII item may go on in the next line. If the file then proves wrong, the first line that
      * ended early is the likely cause. */
     size_t short_line;
+    bool expects_same_line;
 } reader;
 
 /* Puts the file, the place and the item before the last error. */
@@ -68,8 +69,13 @@ static snell_status refuse_cut_short(const reader *ply) {
     return REFUSE_ITEM(ply, "the file is cut short of its %zu", ply->element->count);
 }
 
-static snell_status take_text_value(reader *ply, double *value) {
+/* For a value that is not the next word of the current line. */
+static snell_status take_from_later_line(reader *ply, double *value) {
     snl_text *text = &ply->text;
+    if (ply->expects_same_line && !ply->short_line && !snl_line_has_more(text) &&
+        text->at < text->end) {
+        ply->short_line = snl_line_number(text);
+    }
     if (!snl_text_has_more(text)) {
         return refuse_cut_short(ply);
     }
@@ -85,7 +91,7 @@ static snell_status take_text_value(reader *ply, double *value) {
 static inline snell_status take_value(reader *ply, ply_type type, double *value) {
     snl_text *text = &ply->text;
     if (ply->header.ascii) {
-        return take_text_value(ply, value);
+        return snl_accept_number(text, value) ? SNELL_OK : take_from_later_line(ply, value);
     }
     if ((size_t)(text->end - text->at) < ply_type_size(type)) {
         return refuse_cut_short(ply);
@@ -123,7 +129,7 @@ static snell_status take_list(reader *ply, const ply_property *property) {
     double length = 0;
     SNL_REQUIRE(take_value(ply, property->length_type, &length));
     if (!is_whole_below(length, (size_t)(ply->text.end - ply->text.at) + 1)) {
-        return REFUSE_ITEM(ply, "the file is cut short, or its list of %.17g items is wrong",
+        return REFUSE_ITEM(ply, "the file is cut short, or its list of %.10g items is wrong",
                            length);
     }
     size_t count = (size_t)(int64_t)length;
@@ -234,12 +240,9 @@ static snell_status add_strips(reader *ply) {
 }
 
 static snell_status read_property(reader *ply, const ply_property *property, bool is_first) {
+    ply->expects_same_line = !is_first && !property->is_list;
     if (property->is_list) {
         return take_list(ply, property);
-    }
-    if (ply->header.ascii && !is_first && !ply->short_line && !snl_line_has_more(&ply->text) &&
-        ply->text.at < ply->text.end) {
-        ply->short_line = snl_line_number(&ply->text);
     }
     double *value = &ply->values[property->role];
     SNL_REQUIRE(take_value(ply, property->type, value));

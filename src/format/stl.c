@@ -37,7 +37,6 @@ static snell_status read_facets(const snl_file *file, size_t stated, size_t pres
     SNL_REQUIRE(SNL_RESERVE(mesh->triangles, present));
     size_t count = stated;
     size_t likely = 0;
-
     for (size_t i = 0; i < present; i++) {
         const char *record = file->bytes + HEADER_SIZE + i * FACET_SIZE;
         load_from(file, record);
