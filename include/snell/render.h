@@ -85,8 +85,8 @@ typedef struct snell_load_options {
     uint64_t reserved[14];
 } snell_load_options;
 
-/* Reads a scene (.json, .nff) or a model (.gltf, .glb, .obj, .ply, .stl, and through Assimp .fbx,
- * .dae, .3mf, .3ds and .off), told apart by the extension.
+/* Reads a scene (.json, .nff) or a model (.gltf, .glb, .obj, .ply, .stl, .off, .3mf, and through
+ * Assimp .fbx, .dae and .3ds), told apart by the extension.
  * SNELL_IO_FAILED: the file cannot be read. SNELL_BAD_FILE: it is damaged, or has no faces.
  * SNELL_UNSUPPORTED: it is of another format, or needs a library that is missing. */
 SNELL_API snell_status snell_world_load(const char *path, const snell_load_options *options,
@@ -163,8 +163,8 @@ typedef struct snell_identity {
 SNELL_API snell_status snell_world_add_image(snell_world *world, const snell_picture *picture,
                                              uint32_t *id);
 
-/* PNG, JPEG, Radiance HDR, EXR, TGA, BMP, GIF, PSD or binary PNM. SNELL_UNSUPPORTED names the
- * library that this build lacks. */
+/* PNG, JPEG, Radiance HDR, EXR, TGA, BMP, GIF, PSD or binary PNM. It keeps 16 bits, which mean what
+ * bytes would, and 32-bit floats. SNELL_UNSUPPORTED names the library that this build lacks. */
 SNELL_API snell_status snell_world_load_image(snell_world *world, const char *path, uint32_t *id);
 
 typedef enum snell_wrap { SNELL_WRAP_REPEAT = 0, SNELL_WRAP_CLAMP, SNELL_WRAP_MIRROR } snell_wrap;

@@ -2,6 +2,7 @@
  * must say that memory ran out and change nothing, or else give its usual result. The sanitized
  * build also finds what that leaks. */
 #include "format/collada_files.h"
+#include "format/models.h"
 #include "fuzz/loading.h"
 #include "render/studio.h"
 
@@ -171,6 +172,9 @@ static void every_format_loads_or_lacks_memory(void **state) {
                                            {"meshes/big_strips.ply"},
                                            {"meshes/ascii.stl"},
                                            {"meshes/binary.stl"},
+                                           {"meshes/dart.off"},
+                                           {"meshes/textured.ply"},
+                                           {"meshes/colored.stl"},
                                            {"obj/polygons.obj"},
                                            {"obj/materials.obj", "a b.mtl"},
                                            {"gltf/binary.glb"},
@@ -185,6 +189,29 @@ static void every_format_loads_or_lacks_memory(void **state) {
     for (size_t i = 0; i < COUNT(seeds); i++) {
         fail_each_in_turn(load, save_seed(seeds[i][0], seeds[i][1]));
     }
+}
+
+static void a_3mf_loads_or_lacks_memory(void **state) {
+    (void)state;
+    need_3mf();
+    static const char *const seeds[] = {"3mf/parts.3mf", "3mf/properties.3mf", "3mf/slicers.3mf"};
+    for (size_t i = 0; i < COUNT(seeds); i++) {
+        fail_each_in_turn(load, save_seed(seeds[i], NULL));
+    }
+}
+
+static void pictures_load_or_lack_memory(void **state) {
+    (void)state;
+    need_stb();
+    need_openexr();
+    static const char *const names[] = {"sky.png", "sky.jpg", "sky.exr"};
+    save_scene("sky.json", "{'sky': 'SKY.png', 'objects': [{'material': 'm'}], 'materials': {'m': "
+                           "{'maps': {'color': 'sky.jpg', 'emission': 'sky.exr'}}}}");
+    for (size_t i = 0; i < COUNT(names); i++) {
+        float pixels[4][3] = {{1, 0.5F, 0.25F}};
+        assert_ok(snell_write_picture(names[i], &(snell_picture){pixels, 2, .height = 2}, NULL));
+    }
+    fail_each_in_turn(load, "sky.json");
 }
 
 static void a_world_is_unharmed_by_a_model_that_does_not_fit(void **state) {
@@ -348,6 +375,8 @@ int main(void) {
     json_set_alloc_funcs(allocate_for_json, free);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(every_format_loads_or_lacks_memory, reset),
+        cmocka_unit_test_teardown(a_3mf_loads_or_lacks_memory, reset),
+        cmocka_unit_test_teardown(pictures_load_or_lack_memory, reset),
         cmocka_unit_test_teardown(a_world_is_unharmed_by_a_model_that_does_not_fit, reset),
         cmocka_unit_test_teardown(what_assimp_gives_is_taken_or_lacks_memory, reset),
         cmocka_unit_test_teardown(a_stage_outlasts_renders_that_fail, reset),

@@ -35,6 +35,9 @@ for pair in snell:snell.h snell-render:render.h; do
             grep -Ev '^(snell_|snl_|SNL_|$)|:$')" ""
 done
 
+expect "Libraries that are opened by an absolute path" \
+    "$(strings "$libraries/libsnell-render.so" prefix/bin/snell | grep -E '^/.*/lib[^/]*\.so')" ""
+
 # Padding inside a struct could not be carved into a field, since no caller is known to zero it.
 expect "Hidden padding in the public structs" \
     "$(LC_ALL=C "$compiler" -Wpadded -fsyntax-only -Iprefix/include -x c \
@@ -71,3 +74,8 @@ check_programs "find_package, static" user _static
 printf 'v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n' >triangle.obj
 prefix/bin/snell render triangle.obj --size 16x16
 expect "The command's picture" "$(head -c 4 triangle.png | tail -c 3)" PNG
+
+# Only a child process that has started can give this refusal.
+echo '<COLLADA/>' >empty.dae
+expect "Assimp's process" \
+    "$(prefix/bin/snell info empty.dae 2>&1 | grep -cE 'Assimp cannot read it|built without')" 1

@@ -26,6 +26,10 @@ else:
     assert snell.render("triangle.obj", size=(16, 16)).std() > 10
     subprocess.run([*COMMAND, "--quiet"], check=True)
     assert Path("triangle.png").read_bytes().startswith(b"\x89PNG")
+    # Only a child process that has started can give this refusal.
+    Path("empty.dae").write_text("<COLLADA/>")
+    refusal = subprocess.run([COMMAND[0], "info", "empty.dae"], capture_output=True, text=True)
+    assert "Assimp cannot read it" in refusal.stderr or "built without" in refusal.stderr
 
 if sys.argv[1] == "wheel":
     packages = Path(snell.__file__).parent.parent
