@@ -84,8 +84,7 @@ static bool continues_line(const snl_text *text, const char *at) {
     return *at == '\\' && text->obj_syntax && ends_line(*skip_blanks(at + 1));
 }
 
-bool snl_line_has_more(snl_text *text) {
-    load_from(text->file, text->at);
+bool snl_skip_to_word(snl_text *text) {
     const char *at = skip_blanks(text->at);
     while (continues_line(text, at)) {
         at = after_line_end(text, skip_blanks(at + 1));
@@ -96,7 +95,7 @@ bool snl_line_has_more(snl_text *text) {
     return !ends_line(*at) && !(*at == '#' && text->obj_syntax);
 }
 
-bool snl_word_ends_at(const snl_text *text, const char *at) {
+bool snl_is_word_end(const snl_text *text, const char *at) {
     return is_blank(*at) || ends_line(*at) || (*at == '#' && text->obj_syntax) ||
            continues_line(text, at);
 }

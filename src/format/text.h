@@ -34,16 +34,27 @@ snell_status snl_open_text(const snl_file *file, bool obj_syntax, snl_text *text
 /* Refuses a zero byte in the rest of the text. */
 snell_status snl_check_is_text(snl_text *text);
 
+/* The general cases of the two functions below, which readers call for nearly every word. */
+bool snl_skip_to_word(snl_text *text);
+bool snl_is_word_end(const snl_text *text, const char *at);
+
 /* Skips blanks. False if only a comment, or nothing, is left of the line. */
-bool snl_line_has_more(snl_text *text);
+static inline bool snl_line_has_more(snl_text *text) {
+    load_from(text->file, text->at);
+    text->at += *text->at == ' ';
+    const char letter = *text->at;
+    return (letter > '#' && letter != '\\') || (letter != '\n' && snl_skip_to_word(text));
+}
+
+/* Whether a word may end just before `at`. */
+static inline bool snl_word_ends_at(const snl_text *text, const char *at) {
+    return *at == ' ' || *at == '\n' || snl_is_word_end(text, at);
+}
 
 void snl_next_line(snl_text *text);
 
 /* Skips blanks and line ends. False at the end of the text. */
 bool snl_text_has_more(snl_text *text);
-
-/* Whether a word may end just before `at`. */
-bool snl_word_ends_at(const snl_text *text, const char *at);
 
 /* The line's next word; empty if there is none. */
 snl_word snl_take_word(snl_text *text);
