@@ -137,6 +137,7 @@ unsigned viewer_listen(viewer *app, unsigned port) {
     /* clang-format off */
     const char *options[] = {"listening_ports", address,
                              "num_threads", threads,
+                             "listen_backlog", "1024", /* past it, a client retries after a second */
                              "max_request_size", "32768", /* cookies are shared by all ports */
                              "request_timeout_ms", "10000",
                              "enable_keep_alive", "yes",

@@ -398,7 +398,7 @@ typedef struct snell_sky {
     float radiance[3];
     uint32_t flags;
     /* 0, or an equirectangular image that multiplies the radiance. Its middle lies toward +x. Its
-     * top is +y, or +z in a world from STL or NFF, or where the camera's up is exactly that. */
+     * top is the file's up, usually +y, or +z where the camera's up is exactly that. */
     uint32_t image;
     float ambient[3];
     double turn; /* of the image, in degrees anticlockwise as seen from above */
@@ -419,8 +419,9 @@ typedef enum snell_projection {
     SNELL_CALIBRATED    /* a perspective given by `focal` and `principal` */
 } snell_projection;
 
-/* A pinhole at `eye` that looks at `at`. Where `up` is zero it is y; but z in a world loaded from
- * STL, or from another model that lies on a ground across z while the eye is left to be chosen. */
+/* A pinhole at `eye` that looks at `at`. Where `up` is zero it is the file's, which is y unless
+ * the format has another. If the file states none and the eye is left to be chosen, a terrain or
+ * things on a ground decide between y and z. */
 typedef struct snell_camera {
     double eye[3], at[3];
     double up[3];         /* not along the view */

@@ -67,6 +67,13 @@ static const double *pack_points(const point_job *job, int index, part own) {
         return ask(arguments, count, name##_part, kind, effort);                                   \
     }
 
+/* The automatic rule too sums winding numbers, if the scene has open shells. */
+static size_t effort_under(snell_inside_rule rule, size_t effort) {
+    return rule == SNELL_WINDING_NUMBER                          ? WINDING_EFFORT
+           : rule == SNELL_AUTOMATIC && effort < DISTANCE_EFFORT ? DISTANCE_EFFORT
+                                                                 : effort;
+}
+
 /* Also takes the points and the rules. */
 static PyObject *ask(PyObject *const *arguments, Py_ssize_t count, part_answerer *answer,
                      record kind, size_t effort) {
@@ -77,10 +84,9 @@ static PyObject *ask(PyObject *const *arguments, Py_ssize_t count, part_answerer
     PyArrayObject *answers = NULL;
     bool done = open_points(&job, arguments, answer, sizeof(point));
     job.base.prepares_scene = kind != RECORD_NEAREST;
-    done =
-        done && (job.columns[0] = add_numbers(&job.base.items, arguments[2], "points", 3)) &&
-        add_rules(&job.base, arguments[3]) && add_answers(&job, 0, kind, -1, &answers) &&
-        run_points(&job, job.base.query.inside == SNELL_WINDING_NUMBER ? WINDING_EFFORT : effort);
+    done = done && (job.columns[0] = add_numbers(&job.base.items, arguments[2], "points", 3)) &&
+           add_rules(&job.base, arguments[3]) && add_answers(&job, 0, kind, -1, &answers) &&
+           run_points(&job, effort_under(job.base.query.inside, effort));
     return finish_batch(&job.base, done, answers);
 }
 

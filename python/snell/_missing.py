@@ -46,6 +46,8 @@ def keep_mask(
     `vectors` are the arguments of shape (..., 3), and `numbers` those of shape (...). With `rows`,
     each answer is a row of numbers.
     """
+    if _core.is_plain(vectors + numbers):
+        return answers  # the usual case, which matters to a call with one ray
     masks = [np.ma.getmaskarray(own).any(axis=-1) for own in vectors if _hides_values(own)]
     masks += [np.ma.getmaskarray(own) for own in numbers if _hides_values(own)]
     if not masks:

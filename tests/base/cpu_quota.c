@@ -52,11 +52,12 @@ static unsigned every_core(const char *const *mock_files) {
 }
 
 #define EVERY_CORE(groups, mounts, ...)                                                            \
-    every_core((const char *[]){"/proc/self/cgroup", groups, "/proc/self/mountinfo",               \
-                                "21 1 8:1 / / rw - ext4 /dev/sda1 rw\n" mounts, __VA_ARGS__,       \
-                                NULL})
+    every_core((const char *[]){"/proc/self/cgroup", groups, "/proc/self/mountinfo", mounts,       \
+                                __VA_ARGS__, NULL})
 
-#define VERSION_2 "30 21 0:26 / /sys/fs/cgroup rw,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate\n"
+static const char VERSION_2[] =
+    "21 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
+    "30 21 0:26 / /sys/fs/cgroup rw,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate\n";
 
 static void version_2_is_rounded_up_to_whole_cores(void **state) {
     (void)state;
@@ -85,9 +86,10 @@ static void the_least_quota_of_nested_groups_counts(void **state) {
     }
 }
 
-#define VERSION_1                                                                                  \
-    "31 21 0:27 / /set rw - cgroup cgroup rw,cpuset\n"                                             \
-    "32 21 0:28 /docker/1 /my\\040cpu ro master:9 - cgroup cgroup rw,cpu,cpuacct\n" VERSION_2
+static const char VERSION_1[] =
+    "31 21 0:27 / /set rw - cgroup cgroup rw,cpuset\n"
+    "32 21 0:28 /docker/1 /my\\040cpu ro master:9 - cgroup cgroup rw,cpu,cpuacct\n"
+    "33 21 0:29 / /unified rw - cgroup2 cgroup2 rw\n";
 
 static unsigned in_version_1(const char *groups, const char *outer, const char *inner) {
     return EVERY_CORE(groups, VERSION_1, "/my cpu/cpu.cfs_quota_us", outer,

@@ -108,9 +108,9 @@ static bool has_furniture(const snl_search *search, const enclosure *space, doub
     return false;
 }
 
-/* From 1.8 to 12 suits metres or feet, and above 80 inches, centimetres or millimetres. */
-static bool is_height_of_room(double height) {
-    return (height > 1.8 && height < 12) || height > 80;
+/* From 1.8 to `tallest` suits metres or feet, and above 80 inches, centimetres or millimetres. */
+static bool is_height_of_room(double height, double tallest) {
+    return (height > 1.8 && height < tallest) || height > 80;
 }
 
 bool snl_is_room(const snl_search *search, vec3 eye) {
@@ -134,6 +134,12 @@ bool snl_is_room(const snl_search *search, vec3 eye) {
     if (space.odd > 0.9 && space.fronts > 0.999) {
         return true;
     }
+    /* A hall or a court of closed solids may be tall and bare, but has doors, windows or no roof.
+     */
+    if (has_thick_walls && space.coverage < 0.98 && is_height_of_room(height, 20)) {
+        return true;
+    }
     /* A housing with contents has the shape of a room with thick walls. Only its size differs. */
-    return (!has_thick_walls || is_height_of_room(height)) && has_furniture(search, &space, 0.05);
+    return (!has_thick_walls || is_height_of_room(height, 12)) &&
+           has_furniture(search, &space, 0.05);
 }
