@@ -13,17 +13,22 @@
 /* The other threads stay free for new connections. */
 enum { MOST_CONNECTIONS = SERVER_THREADS - 8 };
 
+/* The newest are spared, since they may not have had a thread yet. */
+enum { SPARED_CONNECTIONS = 32 };
+
 /* A new socket gets the lowest free descriptor, and the server holds fewer than a hundred. */
 enum { DESCRIPTORS = 512 };
 
 typedef struct client {
     uint64_t address;       /* with the port; 0 if the descriptor is no client's */
+    uint64_t arrival;       /* how many had come before it */
     uint64_t waiting_since; /* in the order of events; 0 while the server is at work */
 } client;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static client clients[DESCRIPTORS];
-static uint64_t events;
+static uint64_t arrivals, events;
+static bool is_crowded; /* too few could be closed, because the others were being answered */
 
 static uint64_t pack_address(struct in_addr host, int port) {
     return (uint64_t)host.s_addr << 16 | (uint16_t)port;
@@ -46,7 +51,7 @@ static int list_clients(int port) {
     for (int descriptor = 0; descriptor < DESCRIPTORS; descriptor++) {
         const uint64_t address = client_address(descriptor, port);
         if (address != clients[descriptor].address) {
-            clients[descriptor] = (client){address, address ? ++events : 0};
+            clients[descriptor] = address ? (client){address, arrivals++, ++events} : (client){0};
         }
         count += address != 0;
     }
@@ -58,7 +63,8 @@ static int find_oldest(uint64_t after) {
     int oldest = -1;
     for (int descriptor = 0; descriptor < DESCRIPTORS; descriptor++) {
         const uint64_t since = clients[descriptor].waiting_since;
-        if (since > after && (oldest < 0 || since < clients[oldest].waiting_since)) {
+        const bool is_spared = arrivals - clients[descriptor].arrival <= SPARED_CONNECTIONS;
+        if (since > after && !is_spared && (oldest < 0 || since < clients[oldest].waiting_since)) {
             oldest = descriptor;
         }
     }
@@ -77,16 +83,21 @@ static void hang_up(int descriptor, int port) {
     }
 }
 
-int admit_connection(const struct mg_connection *connection, void **data) {
-    (void)data;
+static void make_room(const struct mg_connection *connection) {
     struct mg_server_port bound = {0};
     (void)mg_get_server_ports(mg_get_context(connection), 1, &bound);
-    pthread_mutex_lock(&lock);
     int excess = list_clients(bound.port) - MOST_CONNECTIONS;
     for (int oldest = find_oldest(0); excess > 0 && oldest >= 0; excess--) {
         hang_up(oldest, bound.port);
         oldest = find_oldest(clients[oldest].waiting_since);
     }
+    is_crowded = excess > 0;
+}
+
+int admit_connection(const struct mg_connection *connection, void **data) {
+    (void)data;
+    pthread_mutex_lock(&lock);
+    make_room(connection);
     pthread_mutex_unlock(&lock);
     return 0;
 }
@@ -96,6 +107,9 @@ static void set_waiting(const struct mg_connection *connection, bool waits_for_c
     struct in_addr host = {0};
     (void)inet_pton(AF_INET, request->remote_addr, &host);
     pthread_mutex_lock(&lock);
+    if (is_crowded) {
+        make_room(connection);
+    }
     for (client *own = clients; own < clients + DESCRIPTORS; own++) {
         if (own->address == pack_address(host, request->remote_port)) {
             own->waiting_since = waits_for_client ? ++events : 0;
