@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -61,11 +62,18 @@ static int work(worker_task *task, const render_job *job, int *descriptor, const
     return fflush(report) == 0 && !ferror(report) ? status : EXIT_FAILED;
 }
 
+/* ThreadSanitizer holds signals back during a read that waits, but not during poll. */
+static ssize_t read_when_ready(int descriptor, char *bytes, size_t room) {
+    return poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, -1) < 0 ? -1
+                                                                    : read(descriptor, bytes, room);
+}
+
 /* Returns 0 or an errno value. */
 static int wait_for_worker(pid_t worker, int descriptor, FILE *report, int *outcome) {
     char bytes[4096];
     ssize_t count = 0;
-    while ((count = read(descriptor, bytes, sizeof bytes)) > 0 || (count < 0 && errno == EINTR)) {
+    while ((count = read_when_ready(descriptor, bytes, sizeof bytes)) > 0 ||
+           (count < 0 && errno == EINTR)) {
         if (report && count > 0) {
             (void)fwrite(bytes, 1, (size_t)count, report);
         }
