@@ -31,6 +31,8 @@ def main() -> None:
         parser.add_argument(name, type=float, nargs=3, metavar=("X", "Y", "Z"), required=True)
     parser.add_argument("--reach", type=float, default=100, help="in the model's units")
     arguments = parser.parse_args()
+    if arguments.cloud.suffix.lower() != ".csv":
+        parser.error("the cloud's name must end in .csv, so that it cannot replace a model")
 
     # The sensor moves as it turns, so each firing has an origin, which its beams share.
     firings = TURNS * FIRINGS_PER_TURN
