@@ -8,4 +8,7 @@ target_link_libraries(snell_hard_cases PUBLIC snell_static m)
 add_executable(snell_digest EXCLUDE_FROM_ALL ${here}/digest.c)
 snell_compile_settings(snell_digest)
 target_link_libraries(snell_digest PRIVATE snell_hard_cases)
-target_link_options(snell_digest PRIVATE -static)
+# Emulators then need no libraries. The sanitizers cannot be linked that way.
+if(NOT SNELL_SANITIZE)
+  target_link_options(snell_digest PRIVATE -static)
+endif()
