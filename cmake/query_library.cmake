@@ -3,46 +3,27 @@ add_library(snell_base_objects OBJECT
   src/base/cgroup.c src/base/parallel.c src/base/platform.c src/simd/compress_table.c)
 snell_compile_settings(snell_base_objects)
 
+file(GLOB_RECURSE query_sources CONFIGURE_DEPENDS
+  src/math/*.c src/geometry/*.c src/scene/*.c src/study/*.c src/query/*.c)
 add_library(snell_objects OBJECT
-  src/base/error.c src/base/memory.c src/base/progress.c
-
-  src/shape/box.c src/shape/cone.c src/shape/exact.c src/shape/shape.c src/shape/sphere.c
-  src/shape/triangle.c
-
-  src/accel/buckets.c src/accel/duplicates.c src/accel/examine.c src/accel/forks.c
-  src/accel/instance.c src/accel/items.c src/accel/leaves.c src/accel/ledger.c src/accel/prepare.c src/accel/probe.c
-  src/accel/sheaf.c
-  src/accel/shells/closed.c src/accel/shells/joined_solids.c src/accel/shells/open.c
-  src/accel/shells/polygons.c src/accel/shells/shells.c src/accel/shells/topology.c
-  src/accel/shells/winding.c
-  src/accel/brute/brute.c src/accel/grid/build.c src/accel/kdtree/build.c src/accel/kdtree/orders.c
-  src/accel/bvh/binary/build.c src/accel/bvh/build/baseline.c src/accel/bvh/build/build.c
-  src/accel/bvh/walk_in_doubles.c src/accel/kdtree/walk_in_doubles.c
-
-  src/query/batch.c src/query/build.c src/query/build_options.c src/query/builder.c
-  src/query/crossings.c src/query/exposure.c src/query/instances.c src/query/landing.c
-  src/query/inside.c src/query/interior.c
-  src/query/one_shape.c src/query/pixels.c src/query/points.c src/query/raster.c
-  src/query/safe_origins.c src/query/scene.c src/query/neighbours.c
-  src/query/sheaves.c src/query/surface.c
-  src/query/trace.c)
+  src/base/error.c src/base/memory.c src/base/progress.c src/kernels/builder_baseline.c
+  ${query_sources})
 snell_compile_settings(snell_objects)
 # Vectors are passed only between inline functions, so no calling convention is at stake.
 target_compile_options(snell_objects PRIVATE -Wno-psabi)
 # Pairing up scalar code makes loads that span two fresh stores, which stall.
-set_property(SOURCE
-  src/shape/box.c src/shape/cone.c src/shape/exact.c src/shape/shape.c src/shape/sphere.c
-  src/shape/triangle.c src/accel/examine.c src/accel/probe.c src/query/surface.c
+file(GLOB scalar_sources src/geometry/*.c src/math/*.c)
+set_property(SOURCE ${scalar_sources} src/scene/search.c src/scene/closest_point.c src/query/surface.c
   PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
-snell_add_vector_sources(snell_objects "${snell_isas}" accel/isa accel/bvh/isa query/surfaces)
+snell_add_vector_sources(snell_objects "${snell_isas}" kernels)
 if(SNELL_TARGETS_X86_64)
-  snell_add_vector_sources(snell_objects avx2 accel/bvh/build)
-  snell_add_vector_sources(snell_objects avx512_eight accel/isa accel/bvh/isa)
+  target_sources(snell_objects PRIVATE src/kernels/builder_avx2.c)
+  set_property(SOURCE src/kernels/builder_avx2.c PROPERTY COMPILE_OPTIONS ${snell_avx2_flags})
+  snell_add_vector_sources(snell_objects avx512_eight kernels)
 endif()
-# See accel/isa/compact.h.
-set_property(SOURCE src/accel/isa/portable.c src/accel/bvh/isa/portable.c
-  PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+# That file says why.
+set_property(SOURCE src/kernels/portable.c PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 include(${CMAKE_CURRENT_LIST_DIR}/gpu.cmake)
 

@@ -12,10 +12,11 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 QUERY_HEADER = "include/snell/snell.h"
 RENDER_HEADER = "include/snell/render.h"
 SHARED = [QUERY_HEADER, "src/base", "src/simd"]
+QUERY_LAYERS = ["math", "geometry", "scene", "bvh", "study", "kernels", "gpu", "query"]
 
 # In each stack, a layer may include itself and those before it.
 STACKS = [
-    [*SHARED, "src/shape", "src/accel", "src/gpu", "src/query"],
+    [*SHARED, *(f"src/{folder}" for folder in QUERY_LAYERS)],
     [*SHARED, RENDER_HEADER, "src/world", "src/format", "src/render", "src/job"],
     [*SHARED, RENDER_HEADER, "python"],
     [QUERY_HEADER, RENDER_HEADER, "viewer", "cli"],

@@ -5,13 +5,12 @@
 
 #include <snell/snell.h>
 
+/* clang-format off */
 #define LIBRARY_FUNCTIONS(X)                                                                       \
-    X(last_error)                                                                                  \
-    X(builder_create)                                                                              \
-    X(builder_destroy)                                                                             \
-    X(add_mesh) X(add_spheres) X(add_instance) X(set_geometry_mask) X(build) X(refit)              \
-        X(scene_destroy) X(describe) X(trace) X(trace64) X(occluded) X(count_crossings)            \
-            X(find_exposure) X(find_nearest)
+    X(last_error) X(builder_create) X(builder_destroy) X(add_mesh) X(add_spheres) X(add_instance)  \
+    X(set_geometry_mask) X(build) X(refit) X(scene_destroy) X(describe) X(trace) X(trace64)        \
+    X(occluded) X(count_crossings) X(find_exposure) X(find_nearest)
+/* clang-format on */
 
 typedef struct library {
 #define DECLARE(name) __typeof__(snell_##name) *(name);

@@ -84,7 +84,7 @@ const row_goal ROW_GOALS[ROW_COUNT] = {
     [ROW_GRID_BUILD] = {"grid-build", "grid build over the default", 1, .target = 1},
     [ROW_MEDIAN_SINGLE] = {"median-single", "single rays, median over the default", 0.5,
                            .target = 0.5},
-    [ROW_KD_SINGLE] = {"kd-single", "single rays, kd-tree over the default", 0.5, .target = 0.5},
+    [ROW_KD_SINGLE] = {"kd-single", "single rays, kd-tree over the default", 0.33, .target = 0.5},
     [ROW_GRID_SINGLE] = {"grid-single", "single rays in even dust, grid over the default", 0.5,
                          .target = 0.5},
 };

@@ -101,8 +101,7 @@ typedef struct snell_hit {
 } snell_hit;
 
 /* The same in doubles, for survey coordinates. Either kind of ray works on either kind of mesh.
- * Hit or miss is exact. t is within 1e-12 of the exact value, relatively, has the same bits on
- * every path, and is what meets tmin and tmax and decides ties. These structs never grow. */
+ * t is the exact value rounded to the nearest double. These structs never grow. */
 typedef struct snell_ray64 {
     double origin[3], tmin, direction[3], tmax;
 } snell_ray64;
@@ -249,8 +248,9 @@ SNELL_API snell_status snell_add_cones(snell_builder *builder, const snell_cone_
  * ids count from 0, apart from geometry ids; `instance` may be NULL. A hit in an instance has the
  * part's own `geometry` and `primitive`, and the outer ray's t. Mirroring keeps the outside out.
  *
- * The ray is moved into the part in doubles, as docs/exactness.md says, and the answer is exact for
- * that ray. The builder and its scenes keep the part alive, so it may be destroyed at any time.
+ * The answer is exact for the triangles as the matrix moves them without rounding, so parts that
+ * meet edge to edge leave no gap. Other shapes meet the ray as it is moved into the part in
+ * doubles. The builder and its scenes keep the part alive, so it may be destroyed at any time.
  *
  * A matrix that is not finite or not invertible gives SNELL_BAD_ARGUMENT, one that takes the part
  * beyond SNELL_MAX_COORDINATE gives SNELL_OVER_LIMIT, and a part that holds instances gives
@@ -304,7 +304,7 @@ typedef enum snell_structure {
     SNELL_SAH = 0,    /* a bounding volume hierarchy, split by the surface-area heuristic */
     SNELL_MEDIAN,     /* one split at the middle primitive on the longest axis */
     SNELL_KD_TREE,    /* split by the surface-area heuristic */
-    SNELL_GRID,       /* uniform, and walked cell by cell */
+    SNELL_GRID,       /* uniform, and traversed cell by cell */
     SNELL_BRUTE_FORCE /* every ray against every primitive */
 } snell_structure;
 
@@ -344,7 +344,7 @@ typedef struct snell_build_options {
     uint32_t flags;
 
     /* For study. A structure that has no use for one of these ignores it, except as said. */
-    uint32_t branches; /* at each step through a tree: 8, or 2 as in a textbook; 0: 8 */
+    uint32_t branches; /* of a hierarchy's nodes: 8, or 2 as in a textbook; 0: 8 */
     /* These two shape a kd-tree or a hierarchy with 2 branches; one with 8 refuses them. A leaf has
      * at most leaf_size primitives, or lies max_depth below the root. 0: chosen. */
     uint32_t leaf_size, max_depth;
@@ -455,7 +455,7 @@ typedef struct snell_query {
 
     snell_inside_rule inside;
     double max_distance; /* how far nearest points, distances and exposure look; 0: no limit */
-    /* NULL, or room for each ray's cost. The rays then go one by one through a walk that counts. */
+    /* NULL, or room for each ray's cost. The rays then go one by one, and are slower. */
     snell_cost *costs;
     uint64_t reserved[16];
 } snell_query;

@@ -10,6 +10,7 @@
 #endif
 #define SNL_OUT_OF_LINE static __attribute__((noinline))
 #define SNL_RARELY(condition) __builtin_expect(!!(condition), 0)
+#define SNL_USUALLY(condition) __builtin_expect(!!(condition), 1)
 /* Hides how a variable got its value, so that the compiler does not undo a shared step. */
 #define SNL_OPAQUE(variable) __asm__("" : "+r"(variable))
 

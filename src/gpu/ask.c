@@ -10,7 +10,7 @@
  * buffers, and its width and height, lie far below the least limits that Vulkan allows. */
 enum { CHUNK_RAYS = 1 << 18 };
 
-/* One core cannot copy as fast as the bus, and more than this many only crowd it. */
+/* One core cannot copy as fast as the bus, and more than this many gain nothing. */
 enum { MOST_WORKERS = 8, CHUNKS_UNDER_WAY = 2 };
 
 typedef struct asking {
@@ -54,7 +54,8 @@ static void find_backward_ray(void *context, size_t index, unsigned worker) {
     const snell_ray *rays = work->inquiry.question->rays;
     const snl_chunk chunk = chunk_at(work, index);
     for (size_t i = chunk.first; i < chunk.first + chunk.width; i++) {
-        if (SNL_RARELY(rays[i].tmin < 0) && ray_is_good(&rays[i])) {
+        const snell_ray64 ray = widen_ray(&rays[i]);
+        if (SNL_RARELY(ray.tmin < 0) && ray_is_good(&ray)) {
             size_t known = work->first_backward_ray;
             while (i < known &&
                    !atomic_compare_exchange_weak(&work->first_backward_ray, &known, i)) {

@@ -2,7 +2,7 @@
 #ifndef SNELL_GPU_GPU_H
 #define SNELL_GPU_GPU_H
 
-#include "accel/scene.h"
+#include "scene/scene.h"
 
 typedef struct snl_gpu_scene snl_gpu_scene;
 

@@ -2,8 +2,8 @@
 #ifndef SNELL_GPU_LAYOUT_H
 #define SNELL_GPU_LAYOUT_H
 
+#include "geometry/shape.h"
 #include "gpu/shaders/constants.h"
-#include "shape/shape.h"
 
 /* One for each primitive of a piece. */
 typedef struct snl_gpu_name {
@@ -32,7 +32,8 @@ typedef struct snl_gpu_launch {
 } snl_gpu_launch;
 
 _Static_assert(sizeof(snl_gpu_launch) <= 128, "every GPU has room for this many push constants");
-_Static_assert(SNL_GPU_SPHERE == SNL_SPHERE && SNL_GPU_BOX == SNL_BOX, "the shaders' kinds");
+_Static_assert(SNL_GPU_SPHERE == SNL_SPHERE && SNL_GPU_BOX == SNL_BOX && SNL_GPU_CONE == SNL_CONE,
+               "the shaders' kinds");
 _Static_assert(SNL_GPU_CULL_BACK == SNELL_CULL_BACK_FACES &&
                    SNL_GPU_CULL_FRONT == SNELL_CULL_FRONT_FACES,
                "the shaders' flags");

@@ -4,8 +4,8 @@
 #ifndef SNELL_GPU_PIECE_H
 #define SNELL_GPU_PIECE_H
 
-#include "accel/instance.h"
 #include "gpu/buffer.h"
+#include "scene/instance.h"
 
 typedef struct snl_piece {
     const snell_scene *owner;

@@ -38,8 +38,9 @@ static bool list_type(snell_scene *scene, const snell_scene *owner, VkGeometryTy
 }
 
 bool snl_list_pieces(snell_scene *scene, const snell_scene *owner) {
-    return owner->items == 0 || (list_type(scene, owner, VK_GEOMETRY_TYPE_TRIANGLES_KHR) &&
-                                 list_type(scene, owner, VK_GEOMETRY_TYPE_AABBS_KHR));
+    return owner->primitive_count == 0 ||
+           (list_type(scene, owner, VK_GEOMETRY_TYPE_TRIANGLES_KHR) &&
+            list_type(scene, owner, VK_GEOMETRY_TYPE_AABBS_KHR));
 }
 
 /* With room for what the shaders' rounding adds to the solid. */

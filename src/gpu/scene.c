@@ -49,7 +49,7 @@ static size_t find_pieces(const snl_gpu_scene *copy, const snell_scene *owner, s
 }
 
 /* From the part's floats to the scene's, each relative to its own anchor. */
-static VkTransformMatrixKHR transform_of(const snell_scene *scene, uint32_t instance) {
+static VkTransformMatrixKHR vulkan_transform(const snell_scene *scene, uint32_t instance) {
     VkTransformMatrixKHR transform = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
     if (instance != SNELL_NONE) {
         const snl_instance *placed = &scene->instances[instance];
@@ -77,7 +77,7 @@ static size_t place_pieces(const snell_scene *scene, VkAccelerationStructureInst
             const bool has_solids = piece->type == VK_GEOMETRY_TYPE_AABBS_KHR;
             if (inputs) {
                 inputs[count] = (VkAccelerationStructureInstanceKHR){
-                    transform_of(scene, instance), .mask = 0xff,
+                    vulkan_transform(scene, instance), .mask = 0xff,
                     .instanceShaderBindingTableRecordOffset =
                         has_solids ? SNL_SOLID_SHADERS : SNL_TRIANGLE_SHADERS,
                     .accelerationStructureReference = piece->structure};
@@ -141,8 +141,23 @@ static snell_status fill_copy(snell_scene *scene) {
     return snl_gpu_outcome(gpu, result, task);
 }
 
+/* The shaders have a formula of their own for each kind of shape up to the cone. */
+static snell_status check_shapes(const snell_scene *scene) {
+    for (uint32_t i = 0; i <= scene->instance_count; i++) {
+        const uint32_t *first_slot = owner_of(scene, i - 1)->leaves.first_slot;
+        for (snl_shape_kind kind = SNL_GPU_CONE + 1; kind != SNL_INSTANCE; kind++) {
+            if (first_slot[kind] < first_slot[kind + 1]) {
+                return SNL_FAIL(SNELL_UNSUPPORTED, "a GPU cannot trace a %s",
+                                snl_shape_types[kind]->name);
+            }
+        }
+    }
+    return SNELL_OK;
+}
+
 snell_status snl_copy_to_gpu(snell_scene *scene) {
-    snell_status status = check_matrices(scene);
+    snell_status status = check_shapes(scene);
+    status = status ? status : check_matrices(scene);
     if (status != SNELL_OK) {
         return status;
     }

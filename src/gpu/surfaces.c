@@ -1,7 +1,6 @@
 #include "gpu/surfaces.h"
 
-typedef double real;
-#include "shape/surface_formula.h"
+#include "geometry/clearance_tmpl.h"
 
 /* Vulkan bounds no error of a hit. This allows for eight roundings of each term. */
 #define ROUNDINGS 0x1p-21
@@ -60,37 +59,35 @@ float snl_gpu_doubt(const snell_scene *scene, uint32_t instance, const snl_shape
     return (float)(ROUNDINGS * vec3_dot(vec3_abs(lean), terms));
 }
 
-/* The end of the passage that lies nearer to t; or, if only the GPU's ray touches the solid, the
+/* The end of the chord that lies nearer to t; or, if only the GPU's ray touches the solid, the
  * point of it that is nearest to that hit. */
-static snl_spot land_near(const snl_shape *shape, const snl_aim *aim, double t) {
-    const snl_solid *solid = solid_of(shape->kind);
-    snl_passage passage;
-    if (solid->pass(shape->numbers, aim, &passage)) {
-        const int end = fabs(passage.t[1] - t) < fabs(passage.t[0] - t);
-        if (passage.face[end] != SNL_NO_FACE) {
-            return solid->land(shape->numbers, aim, &passage, end);
+static snl_surface_point land_near(const snl_shape *shape, const snl_ray *inner, double t) {
+    const snl_shape_type *solid = snl_shape_types[shape->kind];
+    snl_chord chord;
+    if (solid->intersect(shape->numbers, inner, &chord)) {
+        const int end = fabs(chord.t[1] - t) < fabs(chord.t[0] - t);
+        if (chord.face[end] != SNL_NO_FACE) {
+            return solid->surface(shape->numbers, inner, &chord, end);
         }
     }
-    const vec3 direction = vec3_from_doubles(aim->direction);
-    const vec3 point = vec3_along(vec3_from_doubles(aim->origin), direction, t);
-    const vec3 step = solid->to_surface(shape->numbers, point);
+    const vec3 direction = vec3_from_doubles(inner->direction);
+    const vec3 point = vec3_along(vec3_from_doubles(inner->origin), direction, t);
+    const vec3 step = solid->to_nearest(shape->numbers, point);
     const vec3 inward = vec3_max_norm(step) == 0
                             ? direction
                             : vec3_scale(step, solid->depth(shape->numbers, point) > 0 ? -1 : 1);
-    return (snl_spot){vec3_add(point, step), unit_vector(vec3_scale(inward, -1))};
+    return (snl_surface_point){vec3_add(point, step), unit_vector(vec3_scale(inward, -1))};
 }
 
 static snell_surface land_on_solid(const snell_scene *scene, const snl_shape *shape,
                                    const snell_ray *ray, const snell_hit *hit) {
     const snl_instance *placed =
         hit->instance == SNELL_NONE ? NULL : &scene->instances[hit->instance];
-    const snl_aim outer = aim_of_ray(ray, span_of_ray(ray));
-    snl_aim aim = outer;
+    snl_ray inner = ray_from_floats(ray);
     if (placed) {
-        move_into_part(placed, outer.origin, aim.origin);
-        apply_columns(placed->inverse, outer.direction, aim.direction);
+        move_ray_into_part(placed, &inner);
     }
-    snl_spot spot = land_near(shape, &aim, hit->t);
+    snl_surface_point spot = land_near(shape, &inner, hit->t);
     snell_surface surface;
     vec3_to_doubles(spot.position, surface.position);
     if (placed) {
@@ -106,8 +103,8 @@ static snell_surface land_on_solid(const snell_scene *scene, const snl_shape *sh
     return surface;
 }
 
-void snl_mend_gpu_surfaces(const snell_scene *scene, const snell_ray *rays, const snell_hit *hits,
-                           snell_surface *surfaces, size_t count) {
+void snl_correct_gpu_surfaces(const snell_scene *scene, const snell_ray *rays,
+                              const snell_hit *hits, snell_surface *surfaces, size_t count) {
     snl_shape shape = {0};
     for (size_t i = 0; i < count; i++) {
         const snell_hit *hit = &hits[i];

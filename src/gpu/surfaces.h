@@ -3,7 +3,7 @@
 #ifndef SNELL_GPU_SURFACES_H
 #define SNELL_GPU_SURFACES_H
 
-#include "accel/instance.h"
+#include "scene/instance.h"
 
 /* How far, along its normal, a GPU's rounding may move the surface of a shape in this instance, or
  * in SNELL_NONE. */
@@ -11,7 +11,7 @@ float snl_gpu_doubt(const snell_scene *scene, uint32_t instance, const snl_shape
                     const snell_surface *surface);
 
 /* Corrects the surfaces that those formulas found for these hits, whose ids are the scene's. */
-void snl_mend_gpu_surfaces(const snell_scene *scene, const snell_ray *rays, const snell_hit *hits,
-                           snell_surface *surfaces, size_t count);
+void snl_correct_gpu_surfaces(const snell_scene *scene, const snell_ray *rays,
+                              const snell_hit *hits, snell_surface *surfaces, size_t count);
 
 #endif

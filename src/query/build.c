@@ -1,17 +1,16 @@
 /* From a builder to a scene, anew or by a refit. */
-#include "accel/brute/brute.h"
-#include "accel/bvh/binary/binary.h"
-#include "accel/bvh/kernels.h"
-#include "accel/duplicates.h"
-#include "accel/grid/grid.h"
-#include "accel/isa/walks.h"
-#include "accel/kdtree/kdtree.h"
-#include "accel/prepare.h"
 #include "base/float_mode.h"
+#include "bvh/bvh.h"
 #include "gpu/gpu.h"
 #include "query/build_options.h"
 #include "query/builder.h"
 #include "query/checks.h"
+#include "scene/duplicates.h"
+#include "scene/prepare.h"
+#include "study/binary_bvh.h"
+#include "study/grid.h"
+#include "study/kd_tree.h"
+#include "study/study.h"
 
 /* Fewer take less time than starting a thread does. */
 enum { PRIMITIVES_PER_WORKER = 8192 };
@@ -45,7 +44,11 @@ static bool copy_lists(snell_scene *scene, const snell_builder *builder) {
         const bool is_empty = given.ids.first[i] == given.ids.first[i + 1];
         scene->geometries[i] = (struct snl_geometry_facts){geometry->mask, geometry->kind};
         scene->contents.solids |= !is_empty && geometry->kind != SNL_TRIANGLE;
-        scene->contents.open_cones |= !is_empty && geometry->kind == SNL_CONE && !geometry->capped;
+        const snl_shape_type *type = snl_shape_types[geometry->kind];
+        if (!is_empty && geometry->kind != SNL_TRIANGLE &&
+            (!type->depth || (has_caps_number(geometry->kind) && !geometry->capped))) {
+            scene->contents.open_shape = type->name;
+        }
     }
     for (; scene->instance_count < instances; scene->instance_count++) {
         snl_instance *copy = &scene->instances[scene->instance_count];
@@ -55,10 +58,32 @@ static bool copy_lists(snell_scene *scene, const snell_builder *builder) {
     return true;
 }
 
-static bool build_structure(building *work, const snl_job *job) {
+/* With about sixteen runs of ids for each geometry, few runs hold the end of one. */
+static bool index_geometries(snell_scene *scene) {
+    if (scene->geometry_count < 2) {
+        return true;
+    }
+    const size_t ids = first_instance_id(scene) - SNL_FIRST_ID;
+    while (ids >> scene->index_shift > 16 * (size_t)scene->geometry_count) {
+        scene->index_shift++;
+    }
+    const size_t entries = (ids >> scene->index_shift) + 2;
+    scene->geometry_index = snl_allocate(&scene->memory, entries, sizeof(uint32_t));
+    uint32_t geometry = 0;
+    for (size_t run = 0; scene->geometry_index && run < entries; run++) {
+        while (geometry + 1 < scene->geometry_count &&
+               scene->ids.first[geometry + 1] - SNL_FIRST_ID <= run << scene->index_shift) {
+            geometry++;
+        }
+        scene->geometry_index[run] = geometry;
+    }
+    return scene->geometry_index != NULL;
+}
+
+static bool build_structure(building *work, const snl_build_job *job) {
     snell_scene *scene = work->scene;
     switch (scene->layout) {
-    case SNL_BINARY:
+    case SNL_BINARY_BVH:
         return snl_build_binary_bvh(scene, job);
     case SNL_KD_TREE:
         return snl_build_kd_tree(scene, job);
@@ -87,10 +112,11 @@ static void bound_primitives(snell_scene *scene, const snl_source *source) {
 
 static void count_contents(snell_scene *scene) {
     snl_contents *contents = &scene->contents;
-    contents->primitives = scene->items;
+    contents->primitives = scene->primitive_count;
+    contents->doubles = scene->doubles != NULL;
     const uint32_t instances = scene->instances ? scene->instance_count : 0;
     for (uint32_t i = 0; i < instances; i++) {
-        contents->primitives -= scene->instances[i].part->items > 0;
+        contents->primitives -= scene->instances[i].part->primitive_count > 0;
     }
     contents->dropped = first_instance_id(scene) - SNL_FIRST_ID - contents->primitives;
     for (uint32_t i = 0; i < instances; i++) {
@@ -98,14 +124,17 @@ static void count_contents(snell_scene *scene) {
         const snl_contents *part = &placed->part->contents;
         contents->primitives += part->primitives;
         contents->dropped += part->dropped;
-        contents->open_cones |= part->open_cones;
+        contents->open_shape = part->open_shape ? part->open_shape : contents->open_shape;
+        contents->doubles |= part->doubles;
         contents->uneven_solids |= part->solids && !placed->is_even;
         contents->repeats |= part->repeats;
-        scene->looseness = (float)greater(scene->looseness, placed->error * 0x1p40);
+        if (part->solids && placed->error > 0x1p-40) {
+            scene->extra_ray_error = (float)greater(scene->extra_ray_error, 4 * placed->error);
+        }
         if (part->primitives > 0) {
             double lower[3];
             double upper[3];
-            snl_bound_instance(placed, (const double[3]){0}, false, lower, upper);
+            snl_bound_instance(placed, (const double[3]){0}, lower, upper);
             widen_contents(contents, lower, upper);
         }
     }
@@ -114,7 +143,7 @@ static void count_contents(snell_scene *scene) {
 static void build_with_crew(void *context, const snl_workers *crew) {
     building *work = context;
     snell_scene *scene = work->scene;
-    snl_job job = {&work->given, crew, &scene->memory, &work->progress};
+    snl_build_job job = {&work->given, crew, &scene->memory, &work->progress};
     snl_prepared prepared;
     work->built = snl_prepare_source(scene, &job, &prepared);
     job.source = &prepared.source;
@@ -128,16 +157,19 @@ static void build_with_crew(void *context, const snl_workers *crew) {
 
 static void finish_scene(snell_scene *scene) {
     count_contents(scene);
-    scene->reach = scene->items > 0 && reach_of(scene->bounds) > 1 ? reach_of(scene->bounds) : 1;
-    scene->addresses =
-        (address_map){{(uintptr_t)scene->nodes, (uintptr_t)scene->leaves.slots},
-                      {scene->layout == SNL_KD_TREE ? sizeof(snl_treelet) : SNL_NODE_BYTES,
-                       sizeof(float[SNL_SLOT_FLOATS])}};
-    scene->walks = walks_for(scene->layout, scene->options.isa);
-    if ((scene->items > 0 || scene->layout == SNL_EIGHT_WIDE) && !scene->doubles &&
-        !scene->instances && scene->options.device == SNELL_CPU) {
-        scene->kernels = kernels_for(scene->layout, scene->options.isa);
-    }
+    scene->reach =
+        scene->primitive_count > 0 && reach_of(scene->bounds) > 1 ? reach_of(scene->bounds) : 1;
+    scene->addresses = (address_map){{(uintptr_t)scene->nodes, (uintptr_t)scene->leaves.slots},
+                                     {SNL_NODE_BYTES, sizeof(float[SNL_SLOT_FLOATS])}};
+    static const snl_structure_type *const structures[SNL_LAYOUTS] = {
+        &snl_bvh8, &snl_binary_bvh, &snl_kd_tree, &snl_grid_of_cells, &snl_brute_force};
+    scene->structure = structures[scene->layout];
+    scene->kernels = kernels_for(scene->options.isa);
+    scene->rounds_rays = scene->doubles || scene->extra_ray_error > 0 ||
+                         vec3_max_norm(vec3_from_doubles(scene->anchor)) > 0;
+    scene->is_one_instance =
+        scene->layout == SNL_BVH8 && scene->instance_count == 1 && scene->primitive_count == 1 &&
+        scene->instances->part->layout == SNL_BVH8 && scene->instances->part->primitive_count > 0;
 }
 
 /* `shape` has the options for the structure, and `host` the others. */
@@ -145,7 +177,6 @@ SNL_OUT_OF_LINE bool fill_scene(building *work, const snell_builder *builder,
                                 const snell_build_options *shape, const snell_build_options *host) {
     snell_scene *scene = work->scene;
     scene->holders = 1;
-    scene->looseness = 1;
     scene->contents = (snl_contents){.lower = {INFINITY, INFINITY, INFINITY},
                                      .upper = {-INFINITY, -INFINITY, -INFINITY}};
     scene->options =
@@ -159,7 +190,7 @@ SNL_OUT_OF_LINE bool fill_scene(building *work, const snell_builder *builder,
                               {shape->grid_cells[0], shape->grid_cells[1], shape->grid_cells[2]},
                               shape->device};
     scene->layout = snl_layout_for(shape);
-    if (!copy_lists(scene, builder)) {
+    if (!copy_lists(scene, builder) || !index_geometries(scene)) {
         return false;
     }
     const snl_workers workers = snl_choose_workers(

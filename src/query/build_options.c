@@ -12,7 +12,7 @@ snl_layout snl_layout_for(const snell_build_options *options) {
     case SNELL_BRUTE_FORCE:
         return SNL_NO_STRUCTURE;
     default:
-        return options->branches == 2 ? SNL_BINARY : SNL_EIGHT_WIDE;
+        return options->branches == 2 ? SNL_BINARY_BVH : SNL_BVH8;
     }
 }
 
@@ -21,7 +21,7 @@ static snell_status check_study_options(const snell_build_options *options) {
         return SNL_FAIL(SNELL_UNSUPPORTED, "a hierarchy has 2 or 8 branches, not %lu",
                         (unsigned long)options->branches);
     }
-    if ((options->leaf_size || options->max_depth) && snl_layout_for(options) == SNL_EIGHT_WIDE) {
+    if ((options->leaf_size || options->max_depth) && snl_layout_for(options) == SNL_BVH8) {
         return SNL_FAIL(SNELL_UNSUPPORTED, "the eight-wide hierarchy chooses its own leaf size and "
                                            "depth; set `branches` to 2, or take a kd-tree");
     }

@@ -1,7 +1,7 @@
 #ifndef SNELL_QUERY_BUILD_OPTIONS_H
 #define SNELL_QUERY_BUILD_OPTIONS_H
 
-#include "accel/scene.h"
+#include "scene/scene.h"
 
 snell_status snl_check_build_options(const snell_build_options *options);
 

@@ -45,9 +45,6 @@ typedef struct records {
     size_t count;
 } records;
 
-static const char *const record_names[] = {
-    [SNL_TRIANGLE] = "vertex", [SNL_SPHERE] = "sphere", [SNL_BOX] = "box", [SNL_CONE] = "cone"};
-
 /* Finite, and beyond the limit. Bits, so that no floating-point mode matters. */
 SNL_INLINE bool is_too_large(const float *number) {
     uint32_t limit = bits_of_float(&(float){SNELL_MAX_COORDINATE});
@@ -75,7 +72,7 @@ static size_t packed_size(const snl_geometry *layout) {
 /* Also replaces a stride of 0. */
 static snell_status check_layout(records *array) {
     snl_geometry *layout = &array->layout;
-    const char *name = record_names[layout->kind];
+    const char *name = snl_shape_types[layout->kind]->name;
     if ((unsigned)layout->type > SNELL_DOUBLE) {
         return SNL_FAIL(SNELL_UNSUPPORTED, "%d is no snell_scalar", (int)layout->type);
     }
@@ -109,7 +106,7 @@ static snell_status check_sizes(const records *array) {
     for (size_t i = 0; i < array->count; i++) {
         if (any_too_large(record_at(layout, i), layout->type, numbers)) {
             return SNL_FAIL(SNELL_OVER_LIMIT, "a number of %s %zu is larger than the limit, 1e18",
-                            record_names[layout->kind], i);
+                            snl_shape_types[layout->kind]->name, i);
         }
     }
     return SNELL_OK;
@@ -200,39 +197,25 @@ snell_status snell_add_mesh(snell_builder *builder, const snell_mesh *mesh, uint
     return status ? status : add(builder, array, mesh, geometry);
 }
 
-snell_status snell_add_spheres(snell_builder *builder, const snell_sphere_set *spheres,
-                               uint32_t *geometry) {
-    if (!spheres) {
-        return check_given(spheres, "spheres");
+/* Defines the public function for a set of shapes, whose field `array` holds their records. The
+ * only flag that a set can have is `caps`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a parameter's name cannot have them. */
+#define DEFINE_ADD(function, set_type, array, kind, caps)                                          \
+    snell_status function(snell_builder *builder, const set_type *array, uint32_t *geometry) {     \
+        if (!(array)) {                                                                            \
+            return check_given(array, #array);                                                     \
+        }                                                                                          \
+        const set_type *set = array;                                                               \
+        const snell_status status = CHECK_UNUSED_FIELDS(set, set->flags & ~(caps), #set_type);     \
+        const records shapes = {                                                                   \
+            {kind, set->type, set->array, set->stride, .capped = set->flags != 0}, set->count};    \
+        return status ? status : add(builder, shapes, NULL, geometry);                             \
     }
-    snell_status status = CHECK_UNUSED_FIELDS(spheres, spheres->flags, "snell_sphere_set");
-    records array = {{SNL_SPHERE, spheres->type, spheres->spheres, .stride = spheres->stride},
-                     spheres->count};
-    return status ? status : add(builder, array, NULL, geometry);
-}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
-snell_status snell_add_boxes(snell_builder *builder, const snell_box_set *boxes,
-                             uint32_t *geometry) {
-    if (!boxes) {
-        return check_given(boxes, "boxes");
-    }
-    snell_status status = CHECK_UNUSED_FIELDS(boxes, boxes->flags, "snell_box_set");
-    records array = {{SNL_BOX, boxes->type, boxes->boxes, .stride = boxes->stride}, boxes->count};
-    return status ? status : add(builder, array, NULL, geometry);
-}
-
-snell_status snell_add_cones(snell_builder *builder, const snell_cone_set *cones,
-                             uint32_t *geometry) {
-    if (!cones) {
-        return check_given(cones, "cones");
-    }
-    snell_status status =
-        CHECK_UNUSED_FIELDS(cones, cones->flags & ~SNELL_CONE_CAPS, "snell_cone_set");
-    records array = {
-        {SNL_CONE, cones->type, cones->cones, cones->stride, .capped = cones->flags != 0},
-        cones->count};
-    return status ? status : add(builder, array, NULL, geometry);
-}
+DEFINE_ADD(snell_add_spheres, snell_sphere_set, spheres, SNL_SPHERE, 0)
+DEFINE_ADD(snell_add_boxes, snell_box_set, boxes, SNL_BOX, 0)
+DEFINE_ADD(snell_add_cones, snell_cone_set, cones, SNL_CONE, SNELL_CONE_CAPS)
 
 snell_status snell_set_geometry_mask(snell_builder *builder, uint32_t geometry, uint32_t mask) {
     if (!builder) {

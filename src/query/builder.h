@@ -1,7 +1,7 @@
 #ifndef SNELL_QUERY_BUILDER_H
 #define SNELL_QUERY_BUILDER_H
 
-#include "accel/instance.h"
+#include "scene/instance.h"
 
 struct snell_builder {
     snl_memory memory;

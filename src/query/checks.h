@@ -2,9 +2,9 @@
 #ifndef SNELL_QUERY_CHECKS_H
 #define SNELL_QUERY_CHECKS_H
 
-#include "accel/scene.h"
 #include "base/error.h"
 #include "base/parallel.h"
+#include "scene/scene.h"
 
 #include <math.h>
 

@@ -1,59 +1,52 @@
 /* Counting and listing crossings. */
+#include "query/batches.h"
 #include "query/checks.h"
-#include "query/sheaves.h"
 
-static bool drain_counts(const snl_sheaf_job *job, const snl_sheaf *sheaf, size_t block) {
-    (void)block;
-    for (size_t ray = 0; ray < sheaf->length; ray++) {
-        ((uint32_t *)job->answers)[sheaf->place[ray]] = (uint32_t)sheaf->count[ray];
-    }
-    return true;
-}
-
-static snell_status count_crossings(const snell_scene *scene, snl_rays rays, void *counts,
-                                    size_t count, const snell_query *query) {
-    const snl_sheaf_job job = {SNL_COUNT_CROSSINGS, rays, .drain = drain_counts, .answers = counts};
-    return snl_run_sheaves(scene, &job, count, query);
+static snell_status count_crossings(const snell_scene *scene, const void *rays, bool is_double,
+                                    void *counts, size_t count, const snell_query *query) {
+    return snl_run_ray_query(
+        scene, &(snl_ray_query){SNL_COUNT_CROSSINGS, rays, is_double, .answers = counts}, count,
+        query);
 }
 
 snell_status snell_count_crossings(const snell_scene *scene, const snell_ray *rays,
                                    uint32_t *counts, size_t count, const snell_query *query) {
     const snell_status status = CHECK_QUERY(scene, rays, counts, count, query);
-    return status ? status : count_crossings(scene, (snl_rays){rays, NULL}, counts, count, query);
+    return status ? status : count_crossings(scene, rays, false, counts, count, query);
 }
 
 snell_status snell_count_crossings64(const snell_scene *scene, const snell_ray64 *rays,
                                      uint32_t *counts, size_t count, const snell_query *query) {
     const snell_status status = CHECK_QUERY(scene, rays, counts, count, query);
-    return status ? status : count_crossings(scene, (snl_rays){NULL, rays}, counts, count, query);
+    return status ? status : count_crossings(scene, rays, true, counts, count, query);
 }
 
 typedef struct owned_list {
     snl_memory memory;
     snell_crossing_list list;
-    size_t *starts;          /* at first, each ray's count, one place on */
-    snell_crossing **blocks; /* the crossings of each block, until they are joined */
+    size_t *starts;           /* at first, each ray's count, one place on */
+    snell_crossing **batches; /* the crossings of each batch, until they are joined */
 } owned_list;
 
-static bool drain_list(const snl_sheaf_job *job, const snl_sheaf *sheaf, size_t block) {
-    owned_list *own = job->answers;
-    const snl_array *sorted = &sheaf->ledger->sorted;
-    snell_crossing *crossings = own->blocks[block] =
+static bool keep_crossings(const snl_ray_query *job, const snl_batch *batch, size_t index) {
+    owned_list *own = job->context;
+    const snl_array *sorted = &batch->crossings->sorted;
+    snell_crossing *crossings = own->batches[index] =
         snl_allocate(&own->memory, sorted->count, sizeof *crossings);
     for (size_t i = 0; crossings && i < sorted->count; i++) {
-        const snl_record *record = (const snl_record *)sorted->elements + i;
+        const snl_crossing *record = (const snl_crossing *)sorted->elements + i;
         const snell_id name =
-            public_id(sheaf->errand->scene, (uint32_t)(record->rank >> 32), (uint32_t)record->rank);
+            public_id(batch->scene, (uint32_t)(record->rank >> 32), (uint32_t)record->rank);
         crossings[i] = (snell_crossing){record->t,     record->u,     record->v,   name.primitive,
                                         name.geometry, name.instance, record->side};
     }
-    for (size_t ray = 0; ray < sheaf->length; ray++) {
-        own->starts[sheaf->place[ray] + 1] = (uint32_t)sheaf->count[ray];
+    for (size_t ray = 0; ray < batch->count; ray++) {
+        own->starts[place_of_ray(batch, ray) + 1] = ((const uint32_t *)batch->answers)[ray];
     }
     return crossings != NULL;
 }
 
-static bool join_blocks(owned_list *own, size_t count, size_t length) {
+static bool join_batches(owned_list *own, size_t count, size_t length) {
     size_t *starts = own->starts;
     starts[0] = 0;
     for (size_t ray = 0; ray < count; ray++) {
@@ -62,7 +55,7 @@ static bool join_blocks(owned_list *own, size_t count, size_t length) {
     snell_crossing *all = snl_allocate(&own->memory, starts[count], sizeof *all);
     for (size_t first = 0; all && first < count; first += length) {
         const size_t end = count - first < length ? count : first + length;
-        memcpy(all + starts[first], own->blocks[first / length],
+        memcpy(all + starts[first], own->batches[first / length],
                (starts[end] - starts[first]) * sizeof *all);
     }
     own->list = (snell_crossing_list){all, starts};
@@ -78,26 +71,27 @@ void snell_crossing_list_destroy(snell_crossing_list *list) {
     }
 }
 
-static snell_status list_crossings(const snell_scene *scene, snl_rays rays,
+static snell_status list_crossings(const snell_scene *scene, const void *rays, bool is_double,
                                    snell_crossing_list **list, size_t count,
                                    const snell_query *query) {
     if (!list) {
         return check_given(list, "list");
     }
-    const size_t length = snl_sheaf_length(scene);
-    const size_t block_count = (count + length - 1) / length;
+    const size_t length = snl_batch_length(scene);
+    const size_t batch_count = (count + length - 1) / length;
     owned_list *own = snl_allocate_owner(&scene->memory.allocator, 0, sizeof *own);
     if (own) {
         own->starts = snl_allocate(&own->memory, count + 1, sizeof *own->starts);
-        own->blocks = snl_allocate_zeros(&own->memory, block_count, sizeof(void *));
-        const snl_sheaf_job job = {SNL_LIST_CROSSINGS, rays, .drain = drain_list, .answers = own};
-        const bool listed = own->starts && own->blocks &&
-                            snl_run_sheaves(scene, &job, count, query) == SNELL_OK &&
-                            join_blocks(own, count, length);
-        for (size_t block = 0; own->blocks && block < block_count; block++) {
-            snl_release(own->blocks[block]);
+        own->batches = snl_allocate_zeros(&own->memory, batch_count, sizeof(void *));
+        const snl_ray_query job = {SNL_LIST_CROSSINGS, rays, is_double, .handler = keep_crossings,
+                                   .context = own};
+        const bool listed = own->starts && own->batches &&
+                            snl_run_ray_query(scene, &job, count, query) == SNELL_OK &&
+                            join_batches(own, count, length);
+        for (size_t index = 0; own->batches && index < batch_count; index++) {
+            snl_release(own->batches[index]);
         }
-        snl_release((void *)own->blocks);
+        snl_release((void *)own->batches);
         if (listed) {
             *list = &own->list;
             return SNELL_OK;
@@ -112,12 +106,12 @@ snell_status snell_list_crossings(const snell_scene *scene, const snell_ray *ray
                                   snell_crossing_list **list, size_t count,
                                   const snell_query *query) {
     const snell_status status = CHECK_QUERY(scene, rays, list, count, query);
-    return status ? status : list_crossings(scene, (snl_rays){rays, NULL}, list, count, query);
+    return status ? status : list_crossings(scene, rays, false, list, count, query);
 }
 
 snell_status snell_list_crossings64(const snell_scene *scene, const snell_ray64 *rays,
                                     snell_crossing_list **list, size_t count,
                                     const snell_query *query) {
     const snell_status status = CHECK_QUERY(scene, rays, list, count, query);
-    return status ? status : list_crossings(scene, (snl_rays){NULL, rays}, list, count, query);
+    return status ? status : list_crossings(scene, rays, true, list, count, query);
 }

@@ -1,96 +1,105 @@
 /* Sums over the rays from many points in many directions. Both are sorted so that neighbours lie
- * together, and each task takes a patch of points through all the directions, a window of them at a
- * time: as fans first, and then ray by ray for what those left in doubt. A point's sum has the
- * order of the directions alone, so its bits depend on nothing else. */
-#include "accel/fan.h"
-#include "accel/sheaf.h"
+ * together. Each task takes some points through all the directions, one fan's worth at a time: as
+ * fans first, and then ray by ray for what those left undecided. A point's sum has the order of the
+ * directions alone, so its bits depend on nothing else. */
 #include "base/float_mode.h"
+#include "query/batches.h"
 #include "query/checks.h"
 #include "query/neighbours.h"
+#include "scene/fan.h"
 
 /* With few directions, sorting the points costs more than it saves. */
 enum { FEWEST_FOR_FANS = 16, FEWEST_TO_SORT_FOR = 8, RAYS_PER_WORKER = 4096 };
 
 typedef struct exposure_job {
     const snell_exposure *given;
-    snl_errand errand;
+    snl_batch batch; /* with no rays */
     double limit;
     double *unblocked, *landed;
     size_t columns; /* of `landed` */
     snl_sorted_place *points, *directions;
-    size_t patch_size;
+    size_t task_points;
 } exposure_job;
 
 static bool is_direction(const double *numbers) {
     return point_in_range(numbers) && vec3_max_norm(vec3_from_doubles(numbers)) > 0;
 }
 
-typedef struct sensor {
+typedef struct sample_point {
     double position[3];
     vec3 axes[3]; /* the last is its unit normal */
     size_t place;
     double sum;
-} sensor;
+} sample_point;
 
-typedef struct heading {
+typedef struct sample_direction {
     vec3 direction, unit;
     double weight, per_length, tmax;
-} heading;
+} sample_direction;
 
-/* One task's points, the window of directions that it is at, and the sheaf that it is filling. */
-typedef struct patch {
-    snl_sheaf sheaf;
-    uint8_t owners[SNL_BLOCK_RAYS], turns[SNL_BLOCK_RAYS]; /* each ray's sensor and heading */
-    sensor sensors[SNL_BLOCK_RAYS];
-    uint64_t open[SNL_BLOCK_RAYS];     /* the headings that count and are not known to be blocked */
-    uint64_t to_trace[SNL_BLOCK_RAYS]; /* those of them that are not known to be free */
+/* One task's points, the directions of its current fan, and the batch that it is filling. */
+typedef struct exposure_task {
+    snl_batch batch;
+    snell_ray64 rays[SNL_BATCH_RAYS];
+    size_t places[SNL_BATCH_RAYS];
+    union {
+        snell_hit64 hits[SNL_BATCH_RAYS]; /* if the job asks where rays land */
+        bool occluded[SNL_BATCH_RAYS];
+    };
+    uint8_t ray_points[SNL_BATCH_RAYS],
+        ray_directions[SNL_BATCH_RAYS]; /* each ray's point and direction */
+    sample_point points[SNL_BATCH_RAYS];
+    uint64_t open[SNL_BATCH_RAYS]; /* the directions that count and are not known to be blocked */
+    uint64_t to_trace[SNL_BATCH_RAYS]; /* those of them that are not known to be free */
     size_t count;
-    unsigned fan_pause, last_fan_pause; /* in windows */
-    heading headings[SNL_FAN_RAYS];
-    snl_window window;
-    snl_pilot pilot;
-} patch;
+    unsigned fan_pause, last_fan_pause; /* in fans */
+    sample_direction directions[SNL_FAN_RAYS];
+    snl_fan_directions fan;
+    snl_scheduler scheduler;
+} exposure_task;
 
 SNL_INLINE bool is_about_normals(const exposure_job *job) {
     return job->given->flags & SNELL_EXPOSURE_ABOUT_NORMALS;
 }
 
-SNL_INLINE double cosine_at(const exposure_job *job, const sensor *from, const heading *way) {
-    return is_about_normals(job) ? way->unit.z : vec3_dot(way->unit, from->axes[2]);
+SNL_INLINE double cosine_at(const exposure_job *job, const sample_point *from,
+                            const sample_direction *toward) {
+    return is_about_normals(job) ? toward->unit.z : vec3_dot(toward->unit, from->axes[2]);
 }
 
-SNL_INLINE double weight_at(const exposure_job *job, const sensor *from, const heading *way) {
-    return job->given->flags & SNELL_EXPOSURE_COSINE ? way->weight * cosine_at(job, from, way)
-                                                     : way->weight;
+SNL_INLINE double weight_at(const exposure_job *job, const sample_point *from,
+                            const sample_direction *toward) {
+    return job->given->flags & SNELL_EXPOSURE_COSINE ? toward->weight * cosine_at(job, from, toward)
+                                                     : toward->weight;
 }
 
-static void add_landed(const exposure_job *job, const patch *own, size_t ray) {
-    const snell_scene *scene = job->errand.scene;
-    const snell_id name = public_id(scene, own->sheaf.instance[ray], own->sheaf.id[ray]);
+static void add_landed(const exposure_job *job, const exposure_task *own, size_t ray) {
+    const snell_scene *scene = job->batch.scene;
+    const snell_hit64 name = own->hits[ray];
     const size_t column =
         name.instance == SNELL_NONE ? name.geometry : (size_t)scene->geometry_count + name.instance;
-    job->landed[own->sheaf.place[ray] * job->columns + column] +=
-        weight_at(job, &own->sensors[own->owners[ray]], &own->headings[own->turns[ray]]);
+    job->landed[own->places[ray] * job->columns + column] += weight_at(
+        job, &own->points[own->ray_points[ray]], &own->directions[own->ray_directions[ray]]);
 }
 
-static void trace_patch(const exposure_job *job, patch *own) {
-    snl_sheaf *sheaf = &own->sheaf;
-    snl_answer_sheaf(job->errand.scene, sheaf, &own->pilot);
-    for (size_t ray = 0; ray < sheaf->length; ray++) {
-        const uint64_t blocked = sheaf->id[ray] != SNELL_NONE;
-        own->open[own->owners[ray]] &= ~(blocked << own->turns[ray]);
+static void trace_queued_rays(const exposure_job *job, exposure_task *own) {
+    snl_trace_batch(&own->batch, &own->scheduler, NULL);
+    for (size_t ray = 0; ray < own->batch.count; ray++) {
+        const uint64_t blocked =
+            job->landed ? own->hits[ray].primitive != SNELL_NONE : own->occluded[ray];
+        own->open[own->ray_points[ray]] &= ~(blocked << own->ray_directions[ray]);
         if (job->landed && blocked) {
             add_landed(job, own, ray);
         }
     }
-    sheaf->length = 0;
+    own->batch.count = 0;
 }
 
 /* Bad points, and those with a bad normal, get no rays. */
-static void open_patch(const exposure_job *job, size_t first, patch *own) {
+static void load_points(const exposure_job *job, size_t first, exposure_task *own) {
     const snell_exposure *given = job->given;
     own->count = 0;
-    for (size_t i = first; i < first + job->patch_size && i < given->point_count; i++) {
+    for (size_t i = first; i < first + job->task_points && i < given->point_count; i++) {
         const size_t place = job->points ? job->points[i].place : i;
         if (job->unblocked) {
             job->unblocked[place] = 0;
@@ -102,8 +111,8 @@ static void open_patch(const exposure_job *job, size_t first, patch *own) {
             (given->normals && !is_direction(given->normals + 3 * place))) {
             continue;
         }
-        sensor *added = &own->sensors[own->count++];
-        *added = (sensor){.place = place};
+        sample_point *added = &own->points[own->count++];
+        *added = (sample_point){.place = place};
         memcpy(added->position, given->points + 3 * place, sizeof added->position);
 
         if (given->normals) {
@@ -114,145 +123,151 @@ static void open_patch(const exposure_job *job, size_t first, patch *own) {
     }
 }
 
-SNL_INLINE vec3 turn_to(const sensor *from, vec3 direction) {
+SNL_INLINE vec3 to_world(const sample_point *from, vec3 direction) {
     const vec3 level =
         vec3_along(vec3_scale(from->axes[0], direction.x), from->axes[1], direction.y);
     return vec3_along(level, from->axes[2], direction.z);
 }
 
 /* In the frame of `from`, if there is one. */
-static void fill_window(patch *own, const sensor *from, size_t count) {
+static void fill_fan(exposure_task *own, const sample_point *from, size_t count) {
     for (size_t i = 0; i < SNL_FAN_RAYS; i++) {
-        const heading *way = &own->headings[i < count ? i : 0];
+        const sample_direction *toward = &own->directions[i < count ? i : 0];
         const vec3 unit =
-            from ? vec3_scale(turn_to(from, way->direction), way->per_length) : way->unit;
-        own->window.unit[0][i] = (float)unit.x;
-        own->window.unit[1][i] = (float)unit.y;
-        own->window.unit[2][i] = (float)unit.z;
+            from ? vec3_scale(to_world(from, toward->direction), toward->per_length) : toward->unit;
+        own->fan.unit[0][i] = (float)unit.x;
+        own->fan.unit[1][i] = (float)unit.y;
+        own->fan.unit[2][i] = (float)unit.z;
     }
-    finish_window(&own->window);
+    finish_fan_directions(&own->fan);
 }
 
-/* Settles what fans can. After a window where that was little, they sit out a growing number. */
-static void send_fans(const exposure_job *job, patch *own, size_t count) {
+/* Decides what fans can. After fans that decided little, a growing number are skipped. */
+static void trace_fans(const exposure_job *job, exposure_task *own, size_t count) {
     enum { LONGEST_PAUSE = 15 };
     if (own->fan_pause > 0) {
         own->fan_pause--;
         return;
     }
-    const snell_scene *scene = job->errand.scene;
+    const snell_scene *scene = job->batch.scene;
     int asked = 0;
     int left = 0;
-    for (size_t owner = 0; owner < own->count; owner++) {
-        if (owner == 0 || is_about_normals(job)) {
-            fill_window(own, is_about_normals(job) ? &own->sensors[owner] : NULL, count);
+    for (size_t point = 0; point < own->count; point++) {
+        if (point == 0 || is_about_normals(job)) {
+            fill_fan(own, is_about_normals(job) ? &own->points[point] : NULL, count);
         }
-        const snl_fan_verdicts verdicts = scene->walks.fan(
-            scene, own->sensors[owner].position, &own->window, own->open[owner], job->limit);
-        asked += __builtin_popcountll(own->open[owner]);
-        left += __builtin_popcountll(verdicts.doubtful);
-        own->open[owner] &= ~verdicts.blocked;
-        own->to_trace[owner] = verdicts.doubtful;
+        const snl_fan_result result = scene->kernels->trace_fan(
+            scene, own->points[point].position, &own->fan, own->open[point], job->limit);
+        asked += __builtin_popcountll(own->open[point]);
+        left += __builtin_popcountll(result.undecided);
+        own->open[point] &= ~result.blocked;
+        own->to_trace[point] = result.undecided;
     }
     own->last_fan_pause = 3 * left > 2 * asked ? (2 * own->last_fan_pause + 1) & LONGEST_PAUSE : 0;
     own->fan_pause = own->last_fan_pause;
 }
 
 /* A direction so short that a hit's t could overflow is not for a fan. */
-static void open_window(const exposure_job *job, patch *own, size_t first, size_t count) {
+static void start_directions(const exposure_job *job, exposure_task *own, size_t first,
+                             size_t count) {
     const snell_exposure *given = job->given;
-    bool suits_fans = job->errand.scene->walks.fan && !job->errand.rules && !job->landed &&
+    bool suits_fans = job->batch.scene->layout == SNL_BVH8 && !job->batch.rules && !job->landed &&
                       count >= FEWEST_FOR_FANS;
     for (size_t i = 0; i < count; i++) {
         const size_t place = job->directions[first + i].place;
         const vec3 direction = vec3_from_doubles(given->directions + 3 * place);
         const double length = safe_length(direction);
-        own->headings[i] =
-            (heading){direction, unit_vector(direction), given->weights ? given->weights[place] : 1,
-                      1 / length, job->limit / length};
+        own->directions[i] = (sample_direction){direction, unit_vector(direction),
+                                                given->weights ? given->weights[place] : 1,
+                                                1 / length, job->limit / length};
         suits_fans &= length > 1e-200;
     }
-    for (size_t owner = 0; owner < own->count; owner++) {
+    for (size_t point = 0; point < own->count; point++) {
         uint64_t open = UINT64_MAX >> (SNL_FAN_RAYS - count);
         for (size_t i = 0; given->normals && i < count; i++) {
-            open ^= (uint64_t) !(cosine_at(job, &own->sensors[owner], &own->headings[i]) > 0) << i;
+            open ^= (uint64_t) !(cosine_at(job, &own->points[point], &own->directions[i]) > 0) << i;
         }
-        own->open[owner] = own->to_trace[owner] = open;
+        own->open[point] = own->to_trace[point] = open;
     }
     if (suits_fans) {
-        send_fans(job, own, count);
+        trace_fans(job, own, count);
     }
 }
 
-/* `busy` lists the sensors that have anything to trace. */
-static void add_heading(const exposure_job *job, patch *own, size_t turn, const uint8_t *busy,
-                        size_t busy_count) {
-    uint8_t owners[SNL_BLOCK_RAYS + 1] = {0};
+/* `busy` lists the points that have anything to trace. */
+static void queue_direction(const exposure_job *job, exposure_task *own, size_t direction,
+                            const uint8_t *busy, size_t busy_count) {
+    uint8_t ray_points[SNL_BATCH_RAYS + 1] = {0};
     size_t count = 0;
     for (size_t i = 0; i < busy_count; i++) {
-        owners[count] = busy[i];
-        count += own->to_trace[busy[i]] >> turn & 1;
+        ray_points[count] = busy[i];
+        count += own->to_trace[busy[i]] >> direction & 1;
     }
-    if (own->sheaf.length + count > SNL_BLOCK_RAYS) {
-        trace_patch(job, own);
+    if (own->batch.count + count > SNL_BATCH_RAYS) {
+        trace_queued_rays(job, own);
     }
-    const heading way = own->headings[turn];
+    const sample_direction toward = own->directions[direction];
     const bool about_normals = is_about_normals(job);
-    snell_ray64 ray = {.direction = {way.direction.x, way.direction.y, way.direction.z},
-                       .tmax = way.tmax};
-    const size_t first = own->sheaf.length;
+    snell_ray64 ray = {.direction = {toward.direction.x, toward.direction.y, toward.direction.z},
+                       .tmax = toward.tmax};
+    const size_t first = own->batch.count;
     for (size_t i = 0; i < count; i++) {
-        const sensor *from = &own->sensors[owners[i]];
+        const sample_point *from = &own->points[ray_points[i]];
         if (about_normals) {
-            vec3_to_doubles(turn_to(from, way.direction), ray.direction);
+            vec3_to_doubles(to_world(from, toward.direction), ray.direction);
         }
         memcpy(ray.origin, from->position, sizeof ray.origin);
-        put_ray(&own->sheaf, first + i, &ray, from->place);
+        own->rays[first + i] = ray;
+        own->places[first + i] = from->place;
     }
-    memcpy(own->owners + first, owners, count);
-    memset(own->turns + first, (int)turn, count);
-    own->sheaf.length += count;
+    memcpy(own->ray_points + first, ray_points, count);
+    memset(own->ray_directions + first, (int)direction, count);
+    own->batch.count += count;
 }
 
-static void expose_window(const exposure_job *job, patch *own, size_t first, size_t count) {
-    open_window(job, own, first, count);
-    uint8_t busy[SNL_BLOCK_RAYS + 1];
+static void trace_directions(const exposure_job *job, exposure_task *own, size_t first,
+                             size_t count) {
+    start_directions(job, own, first, count);
+    uint8_t busy[SNL_BATCH_RAYS + 1];
     size_t busy_count = 0;
-    for (size_t owner = 0; owner < own->count; owner++) {
-        busy[busy_count] = (uint8_t)owner;
-        busy_count += own->to_trace[owner] != 0;
+    for (size_t point = 0; point < own->count; point++) {
+        busy[busy_count] = (uint8_t)point;
+        busy_count += own->to_trace[point] != 0;
     }
-    for (size_t turn = 0; turn < count && busy_count > 0; turn++) {
-        add_heading(job, own, turn, busy, busy_count);
+    for (size_t direction = 0; direction < count && busy_count > 0; direction++) {
+        queue_direction(job, own, direction, busy, busy_count);
     }
-    if (own->sheaf.length > 0) {
-        trace_patch(job, own);
+    if (own->batch.count > 0) {
+        trace_queued_rays(job, own);
     }
-    for (size_t owner = 0; owner < own->count; owner++) {
-        sensor *from = &own->sensors[owner];
+    for (size_t point = 0; point < own->count; point++) {
+        sample_point *from = &own->points[point];
         double sum = from->sum;
-        for (uint64_t open = own->open[owner]; open; open &= open - 1) {
-            sum += weight_at(job, from, &own->headings[__builtin_ctzll(open)]);
+        for (uint64_t open = own->open[point]; open; open &= open - 1) {
+            sum += weight_at(job, from, &own->directions[__builtin_ctzll(open)]);
         }
         from->sum = sum;
     }
 }
 
-static void expose_patch(void *context, size_t task, unsigned worker) {
+static void run_task(void *context, size_t task, unsigned worker) {
     (void)worker;
     const exposure_job *job = context;
     const size_t directions = job->given->direction_count;
-    patch own;
-    own.pilot = (snl_pilot){0};
-    own.fan_pause = own.last_fan_pause = own.window.hint_count = 0;
-    start_sheaf(&own.sheaf, &job->errand, (snl_rays){0});
-    open_patch(job, task * job->patch_size, &own);
+    exposure_task own;
+    own.scheduler = (snl_scheduler){0};
+    own.fan_pause = own.last_fan_pause = own.fan.occluder_count = 0;
+    own.batch = job->batch;
+    own.batch.rays = own.rays;
+    own.batch.places = own.places;
+    own.batch.answers = own.hits;
+    load_points(job, task * job->task_points, &own);
     for (size_t first = 0; first < directions; first += SNL_FAN_RAYS) {
-        expose_window(job, &own, first,
-                      directions - first < SNL_FAN_RAYS ? directions - first : SNL_FAN_RAYS);
+        trace_directions(job, &own, first,
+                         directions - first < SNL_FAN_RAYS ? directions - first : SNL_FAN_RAYS);
     }
     for (size_t i = 0; job->unblocked && i < own.count; i++) {
-        job->unblocked[own.sensors[i].place] = own.sensors[i].sum;
+        job->unblocked[own.points[i].place] = own.points[i].sum;
     }
 }
 
@@ -288,7 +303,7 @@ SNL_OUT_OF_LINE snell_status expose(exposure_job *job, const snell_query *query)
     if (status != SNELL_OK || given->point_count == 0 || (!job->unblocked && !job->landed)) {
         return status;
     }
-    snl_memory memory = {.allocator = job->errand.scene->memory.allocator};
+    snl_memory memory = {.allocator = job->batch.scene->memory.allocator};
     const size_t sorted_points =
         given->direction_count >= FEWEST_TO_SORT_FOR ? given->point_count : 0;
     job->directions =
@@ -305,12 +320,13 @@ SNL_OUT_OF_LINE snell_status expose(exposure_job *job, const snell_query *query)
     const double rays = (double)given->point_count * (double)given->direction_count;
     const snl_workers workers =
         workers_for_query(query, (size_t)lesser(rays / RAYS_PER_WORKER, SNL_MAX_WORKERS));
-    job->patch_size = SNL_BLOCK_RAYS;
-    while (job->patch_size > 1 && job->patch_size * (2 * workers.count - 1) > given->point_count) {
-        job->patch_size /= 2;
+    job->task_points = SNL_BATCH_RAYS;
+    while (job->task_points > 1 &&
+           job->task_points * (2 * workers.count - 1) > given->point_count) {
+        job->task_points /= 2;
     }
-    snl_parallel_for(&workers, (given->point_count + job->patch_size - 1) / job->patch_size,
-                     expose_patch, job);
+    snl_parallel_for(&workers, (given->point_count + job->task_points - 1) / job->task_points,
+                     run_task, job);
     snl_release(job->directions);
     return SNELL_OK;
 }
@@ -323,12 +339,11 @@ snell_status snell_find_exposure(const snell_scene *scene, const snell_exposure 
     if (status != SNELL_OK) {
         return status;
     }
-    exposure_job job = {
-        exposure,
-        {scene, landed ? SNL_NEAREST_HIT : SNL_ANY_HIT, .rules = has_rules(query) ? query : NULL},
-        .unblocked = unblocked,
-        .landed = landed,
-        .columns = (size_t)scene->geometry_count + scene->instance_count};
+    exposure_job job = {exposure,
+                        empty_batch(scene, landed ? SNL_CLOSEST_HIT : SNL_ANY_HIT, true,
+                                    has_rules(query) ? query : NULL),
+                        .unblocked = unblocked, .landed = landed,
+                        .columns = (size_t)scene->geometry_count + scene->instance_count};
     const snl_float_mode mode = snl_enter_standard_floats();
     status = expose(&job, query);
     snl_leave_standard_floats(mode);

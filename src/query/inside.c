@@ -1,5 +1,4 @@
 /* Whether one point is inside, from the crossings of its ray and from winding numbers. */
-#include "accel/examine.h"
 #include "query/interior.h"
 
 #include <stdlib.h>
@@ -12,7 +11,7 @@
 /* The mask that a point's query has for the geometries of one instance, or of none. */
 static uint64_t mask_within(const snell_scene *scene, uint32_t instance, const snell_query *rules,
                             size_t place) {
-    if (!rules || !(rules->masks || rules->mask)) {
+    if (!has_mask(rules)) {
         return SNL_UNMASKED;
     }
     return mask_at(rules, place) &
@@ -106,12 +105,12 @@ static int by_shell(const void *first, const void *second) {
 }
 
 /* What one crossing adds, and to which shell. The winding number is zero if it adds nothing. */
-static snl_enclosure read_crossing(const snell_scene *scene, const snl_record *crossing) {
+static snl_enclosure read_crossing(const snell_scene *scene, const snl_crossing *crossing) {
     const uint32_t instance = (uint32_t)(crossing->rank >> 32);
     const uint32_t id = (uint32_t)crossing->rank;
     const snell_scene *owner = owner_of(scene, instance);
     if (owner->contents.solids &&
-        owner->geometries[geometry_of(&owner->ids, id)].kind != SNL_TRIANGLE) {
+        owner->geometries[find_geometry(owner, id)].kind != SNL_TRIANGLE) {
         return (snl_enclosure){crossing->rank, .winding_number = 1};
     }
     const snl_shells *shells = owner->shells;
@@ -125,19 +124,21 @@ static snl_enclosure read_crossing(const snell_scene *scene, const snl_record *c
                                                                             : -face.weight};
 }
 
-bool snl_list_enclosures(const snl_sheaf *sheaf, size_t ray, const snl_record *crossings,
-                         const snell_query *rules, snl_array *list) {
-    const snell_scene *scene = sheaf->errand->scene;
-    const size_t crossing_count = (size_t)sheaf->count[ray];
+bool snl_list_enclosures(const snl_batch *batch, size_t ray, size_t *next, snl_array *list) {
+    const snell_scene *scene = batch->scene;
+    const size_t first = *next;
+    const size_t crossing_count = crossings_of_ray(batch->crossings, first, ray);
+    const snl_crossing *crossings = batch->crossings->sorted.elements;
+    *next += crossing_count;
     list->count = 0;
-    snl_enclosure *all = snl_extend(sheaf->ledger->memory, list, crossing_count, sizeof *all);
+    snl_enclosure *all = snl_extend(batch->crossings->memory, list, crossing_count, sizeof *all);
     if (!all) {
         return false;
     }
     size_t count = 0;
     bool is_sorted = true;
     for (size_t i = 0; i < crossing_count; i++) {
-        all[count] = read_crossing(scene, &crossings[i]);
+        all[count] = read_crossing(scene, &crossings[first + i]);
         if (all[count].winding_number != 0) {
             is_sorted &= count == 0 || all[count - 1].shell <= all[count].shell;
             count++;
@@ -155,8 +156,8 @@ bool snl_list_enclosures(const snl_sheaf *sheaf, size_t ray, const snl_record *c
         const snl_shell *shell = shell_at(scene, sum.shell);
         const uint32_t instance = (uint32_t)(sum.shell >> 32);
         if ((shell && !shell->is_orientable ? sum.winding_number % 2 : sum.winding_number) &&
-            (!shell ||
-             sees_whole_shell(shell, mask_within(scene, instance, rules, sheaf->place[ray])))) {
+            (!shell || sees_whole_shell(shell, mask_within(scene, instance, batch->rules,
+                                                           place_of_ray(batch, ray))))) {
             all[list->count++] = sum;
         }
     }
@@ -208,9 +209,10 @@ static bool is_in_closed_shell(const snl_interior *interior, snl_array *list) {
  * half in the hole itself. */
 static bool lies_in_skipped_hole(const snell_scene *scene, const double point[3],
                                  const skipped_triangle *skipped) {
-    const snl_viewpoint view = view_of(scene, skipped->instance, point, NULL, 0, FAR_ENOUGH);
+    const snl_instance *placed =
+        skipped->instance == SNELL_NONE ? NULL : &scene->instances[skipped->instance];
     return shells_of(scene, skipped->instance)->faces[skipped->id - SNL_FIRST_ID].weight != 0 &&
-           snl_triangle_holds(skipped->shape.numbers, view.point);
+           snl_triangle_holds(skipped->shape.numbers, transform_of(placed), point);
 }
 
 bool snl_is_inside(const snell_scene *scene, const double point[3], const snell_query *rules,

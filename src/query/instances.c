@@ -17,8 +17,8 @@ SNL_OUT_OF_LINE snell_status place(const snell_scene *part, const double matrix[
     }
     double lower[3] = {0, 0, 0};
     double upper[3] = {0, 0, 0};
-    if (part->items > 0) {
-        snl_bound_instance(placed, (const double[3]){0}, false, lower, upper);
+    if (part->primitive_count > 0) {
+        snl_bound_instance(placed, (const double[3]){0}, lower, upper);
     }
     if (!point_in_range(lower) || !point_in_range(upper) || !point_in_range(placed->translation) ||
         !(placed->size * placed->error < SNL_LARGEST_DOUBLE / 8)) {

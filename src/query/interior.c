@@ -132,32 +132,30 @@ static bool take_sample(snl_memory *memory, inner_shell *inner, const snl_array 
     return true;
 }
 
-static bool drain_samples(const snl_sheaf_job *job, const snl_sheaf *sheaf, size_t block) {
-    (void)block;
-    nesting_search *search = job->answers;
+static bool take_samples(const snl_ray_query *job, const snl_batch *batch, size_t index) {
+    (void)index;
+    nesting_search *search = job->context;
+    const size_t *owners = search->owners.elements;
     snl_array enclosures = {0};
     bool taken = true;
-    for (size_t ray = 0, first = 0; taken && ray < sheaf->length; first += sheaf->count[ray++]) {
-        if (sheaf->id[ray] == SNELL_NONE && sheaf->count[ray] > 0) {
-            const size_t owner = ((const size_t *)search->owners.elements)[sheaf->place[ray]];
-            const snl_record *crossings =
-                (const snl_record *)sheaf->ledger->sorted.elements + first;
-            taken = snl_list_enclosures(sheaf, ray, crossings, NULL, &enclosures) &&
-                    take_sample(&search->interior->memory,
-                                (inner_shell *)search->shells.elements + owner, &enclosures);
-        }
+    for (size_t ray = 0, next = 0; taken && ray < batch->count; ray++) {
+        inner_shell *owner =
+            (inner_shell *)search->shells.elements + owners[place_of_ray(batch, ray)];
+        taken = snl_list_enclosures(batch, ray, &next, &enclosures) &&
+                (((const int32_t *)batch->answers)[ray] == SNL_ON_SURFACE ||
+                 take_sample(&search->interior->memory, owner, &enclosures));
     }
     snl_release(enclosures.elements);
     return taken;
 }
 
 static bool trace_samples(nesting_search *search) {
-    const snl_sheaf_job job = {SNL_LIST_AROUND, .points = search->points.elements,
-                               .drain = drain_samples, .answers = search};
+    const snl_ray_query job = {SNL_LIST_AROUND, .points = search->points.elements,
+                               .handler = take_samples, .context = search};
     const size_t count = search->points.count;
     search->points.count = search->owners.count = 0;
     return count == 0 ||
-           snl_run_sheaves(search->scene, &job, count, &(snell_query){.threads = 1}) == SNELL_OK;
+           snl_run_ray_query(search->scene, &job, count, &(snell_query){.threads = 1}) == SNELL_OK;
 }
 
 static bool may_be_cavity(const snell_scene *scene, const inner_shell *inner) {

@@ -2,8 +2,8 @@
 #ifndef SNELL_QUERY_INTERIOR_H
 #define SNELL_QUERY_INTERIOR_H
 
-#include "accel/shells/shells.h"
-#include "query/sheaves.h"
+#include "query/batches.h"
+#include "scene/shells/shells.h"
 
 /* A closed shell where it is placed: the instance in the high half, and in the low half the shell's
  * number in that part, or the id of a sphere, box or cone. Ids lie above all numbers of shells. */
@@ -36,10 +36,10 @@ typedef struct snl_enclosure {
     bool has_cavity; /* at this point */
 } snl_enclosure;
 
-/* Fills `list` with the closed shells that hold the origin of one ray, in order, from that ray's
- * crossings. `rules` may be NULL. False if memory ran out. */
-bool snl_list_enclosures(const snl_sheaf *sheaf, size_t ray, const snl_record *crossings,
-                         const snell_query *rules, snl_array *list);
+/* Fills `list` with the closed shells that hold the origin of one of a batch's rays, in order. That
+ * ray's crossings start at *next among the batch's, which moves past them. False if memory ran out.
+ */
+bool snl_list_enclosures(const snl_batch *batch, size_t ray, size_t *next, snl_array *list);
 
 /* For a good point that lies on no visible surface, and its enclosures, which this changes. */
 bool snl_is_inside(const snell_scene *scene, const double point[3], const snell_query *rules,

@@ -1,6 +1,6 @@
 #include "query/neighbours.h"
 
-#include "accel/scene.h"
+#include "scene/scene.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* The queries about points: what is inside, and how far the surface is. */
-#include "accel/probe.h"
 #include "base/float_mode.h"
 #include "query/checks.h"
 #include "query/interior.h"
+#include "scene/closest_point.h"
 
 enum { POINTS_PER_TASK = 512 };
 
@@ -26,10 +26,10 @@ static snell_status check_rules(const snell_query *query) {
     return SNELL_OK;
 }
 
-/* By one of the explicit rules, for a good point. `count` is that of the sheaf's goal. */
-static bool follows_rule(const point_job *job, snl_goal goal, size_t place, int32_t count) {
-    if (goal != SNL_SOLIDS_AROUND) {
-        return goal == SNL_COUNT_AROUND ? count % 2 != 0 : count != 0;
+/* By one of the explicit rules, for a good point. `count` is that of the batch's mode. */
+static bool follows_rule(const point_job *job, snl_mode mode, size_t place, int32_t count) {
+    if (mode != SNL_SOLIDS_AROUND) {
+        return mode == SNL_COUNT_AROUND ? count % 2 != 0 : count != 0;
     }
     const double number =
         snl_wound_winding_number(job->scene, job->points + 3 * place, job->rules, place) + count;
@@ -53,28 +53,28 @@ static void answer_point(const point_job *job, size_t place, bool inside, bool o
     }
 }
 
-static bool drain_points(const snl_sheaf_job *sheaves, const snl_sheaf *sheaf, size_t block) {
-    (void)block;
-    const point_job *job = sheaves->answers;
+static bool answer_points(const snl_ray_query *query, const snl_batch *batch, size_t index) {
+    (void)index;
+    const point_job *job = query->context;
+    const int32_t *counts = batch->answers;
     snl_array enclosures = {0};
     bool answered = true;
-    for (size_t ray = 0, first = 0; answered && ray < sheaf->length; first += sheaf->count[ray++]) {
-        const size_t place = sheaf->place[ray];
+    for (size_t ray = 0, next = 0; answered && ray < batch->count; ray++) {
+        const size_t place = place_of_ray(batch, ray);
         const double *point = job->points + 3 * place;
-        const bool on_surface = sheaf->id[ray] != SNELL_NONE;
+        const bool on_surface = counts[ray] == SNL_ON_SURFACE;
         bool inside = false;
         if (!point_in_range(point)) {
             if (job->winding_numbers) {
                 job->winding_numbers[place] = 0;
             }
-        } else if (sheaves->goal != SNL_LIST_AROUND) {
+        } else if (batch->mode != SNL_LIST_AROUND) {
             /* A search that ended on the surface may not have met every solid. */
-            inside = follows_rule(job, sheaves->goal, place, on_surface ? 0 : sheaf->count[ray]);
-        } else if (!on_surface) {
-            const snl_record *crossings = sheaf->ledger->sorted.elements;
-            answered = snl_list_enclosures(sheaf, ray, crossings ? crossings + first : NULL,
-                                           job->rules, &enclosures);
-            inside = answered && snl_is_inside(job->scene, point, job->rules, place, &enclosures);
+            inside = follows_rule(job, batch->mode, place, on_surface ? 0 : counts[ray]);
+        } else {
+            answered = snl_list_enclosures(batch, ray, &next, &enclosures);
+            inside = answered && !on_surface &&
+                     snl_is_inside(job->scene, point, job->rules, place, &enclosures);
         }
         answer_point(job, place, inside, on_surface);
     }
@@ -90,7 +90,7 @@ SNL_OUT_OF_LINE bool make_winding_trees(const snell_scene *scene) {
 }
 
 static snell_status test_inside(point_job *job, snell_inside_rule rule, const snell_query *query) {
-    static const snl_goal goals[] = {[SNELL_AUTOMATIC] = SNL_LIST_AROUND,
+    static const snl_mode modes[] = {[SNELL_AUTOMATIC] = SNL_LIST_AROUND,
                                      [SNELL_NON_ZERO] = SNL_SUM_AROUND,
                                      [SNELL_WINDING_NUMBER] = SNL_SOLIDS_AROUND,
                                      [SNELL_EVEN_ODD] = SNL_COUNT_AROUND};
@@ -101,9 +101,11 @@ static snell_status test_inside(point_job *job, snell_inside_rule rule, const sn
     if ((unsigned)rule > SNELL_EVEN_ODD) {
         return SNL_FAIL(SNELL_UNSUPPORTED, "%d is no snell_inside_rule", (int)rule);
     }
-    if (job->scene->contents.open_cones) {
-        return SNL_FAIL(SNELL_UNSUPPORTED,
-                        "an open cone has no inside; one with SNELL_CONE_CAPS has");
+    if (job->scene->contents.open_shape) {
+        return SNL_FAIL(
+            SNELL_UNSUPPORTED,
+            "an open %s has no inside; only closed shapes do, such as a cone with SNELL_CONE_CAPS",
+            job->scene->contents.open_shape);
     }
     job->rules = has_rules(query) ? query : NULL;
     if (rule == SNELL_AUTOMATIC && job->count > 0) {
@@ -116,9 +118,9 @@ static snell_status test_inside(point_job *job, snell_inside_rule rule, const sn
     if (rule == SNELL_WINDING_NUMBER && job->count > 0 && !make_winding_trees(job->scene)) {
         return SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory to prepare winding numbers");
     }
-    const snl_sheaf_job sheaves = {goals[rule], .points = job->points, .drain = drain_points,
-                                   .answers = job};
-    return snl_run_sheaves(job->scene, &sheaves, job->count, query);
+    const snl_ray_query rays = {modes[rule], .points = job->points, .handler = answer_points,
+                                .context = job};
+    return snl_run_ray_query(job->scene, &rays, job->count, query);
 }
 
 /* The workers write the answers. NOLINTBEGIN(readability-non-const-parameter) */
@@ -138,8 +140,9 @@ snell_status snell_winding_numbers(const snell_scene *scene, const double *point
 
 static snell_status check_distances(point_job *job, const snell_query *query) {
     if (job->scene->contents.uneven_solids) {
-        return SNL_FAIL(SNELL_UNSUPPORTED, "an instance scales spheres, boxes or cones unevenly; "
-                                           "distances work with even scales, and with triangles");
+        return SNL_FAIL(SNELL_UNSUPPORTED,
+                        "an instance scales shapes other than triangles unevenly; "
+                        "distances work with even scales, and with triangles");
     }
     const snell_status status = check_rules(query);
     return status ? status : read_max_distance(query, &job->limit);

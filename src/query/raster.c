@@ -4,9 +4,9 @@
 enum { TILE_SIDE = 16, GROUP_SIDE = 4, NARROWEST = 32, WIDEST = 1 << 15 };
 
 /* How far apart two rays are, in no particular unit. A NaN fails every test below. */
-SNL_INLINE double separation(snl_rays rays, size_t first, size_t second) {
-    const snell_ray64 a = rays.floats ? widen_ray(&rays.floats[first]) : rays.doubles[first];
-    const snell_ray64 b = rays.floats ? widen_ray(&rays.floats[second]) : rays.doubles[second];
+SNL_INLINE double separation(const snl_batch *rays, size_t first, size_t second) {
+    const snell_ray64 a = callers_ray(rays, first);
+    const snell_ray64 b = callers_ray(rays, second);
     double sum = 0;
     for (int axis = 0; axis < 3; axis++) {
         sum += fabs(a.origin[axis] - b.origin[axis]) + fabs(a.direction[axis] - b.direction[axis]);
@@ -15,14 +15,14 @@ SNL_INLINE double separation(snl_rays rays, size_t first, size_t second) {
 }
 
 /* Along a row every step is like the one before; at its end the rays jump back. */
-SNL_INLINE bool jumps_at(snl_rays rays, size_t index) {
+SNL_INLINE bool jumps_at(const snl_batch *rays, size_t index) {
     return !(separation(rays, index - 1, index) <=
              0.25 * NARROWEST * separation(rays, index - 2, index - 1));
 }
 
 /* In a row, the ray that is four on lies about four steps away. In tiles or at random it is nearer.
  */
-static bool starts_straight(snl_rays rays) {
+static bool starts_straight(const snl_batch *rays) {
     for (size_t first = 0; first + GROUP_SIDE < NARROWEST; first += GROUP_SIDE) {
         double step = separation(rays, first, first + 1);
         if (!(separation(rays, first, first + GROUP_SIDE) > 3 * step)) {
@@ -32,7 +32,8 @@ static bool starts_straight(snl_rays rays) {
     return true;
 }
 
-snl_raster snl_find_raster(snl_rays rays, size_t count) {
+snl_raster snl_find_raster(const snl_batch *rays) {
+    const size_t count = rays->count;
     const snl_raster none = {0};
     if (count < (size_t)NARROWEST * TILE_SIDE || !starts_straight(rays)) {
         return none;
@@ -83,7 +84,7 @@ SNL_INLINE void copy_tile(char *rows, size_t row_width, char *tile, size_t tile_
     }
 }
 
-size_t snl_list_tile(const snl_raster *raster, size_t index, size_t places[SNL_BLOCK_RAYS]) {
+void snl_list_tile(const snl_raster *raster, size_t index, size_t places[SNL_BATCH_RAYS]) {
     const tile_place place = place_of(raster, index);
     size_t count = 0;
     for (size_t strip = 0; strip < place.width; strip += GROUP_SIDE) {
@@ -94,26 +95,41 @@ size_t snl_list_tile(const snl_raster *raster, size_t index, size_t places[SNL_B
             }
         }
     }
-    return count;
 }
 
-snl_batch snl_gather_tile(const snl_raster *raster, const snl_batch *batch, size_t index,
-                          snl_tile *tile) {
-    tile_place place = place_of(raster, index);
-    copy_tile((char *)(batch->rays + place.first_ray), raster->width, (char *)tile->rays,
-              place.width, sizeof(snell_ray), true);
-    return (snl_batch){tile->rays, batch->hits ? tile->hits : NULL,
-                       batch->hits ? NULL : tile->occluded, place.width * TILE_SIDE};
-}
+_Static_assert(sizeof(snell_hit64) == sizeof(snell_ray), "both take the first case below");
 
-void snl_scatter_tile(const snl_raster *raster, const snl_batch *batch, size_t index,
-                      const snl_tile *tile) {
-    tile_place place = place_of(raster, index);
-    if (batch->hits) {
-        copy_tile((char *)(batch->hits + place.first_ray), raster->width, (char *)tile->hits,
-                  place.width, sizeof(snell_hit), false);
+/* Each size has a loop of its own, since a copy of a known size needs no call. */
+SNL_INLINE void copy_tile_of(const snl_raster *raster, size_t index, void *whole, void *tile,
+                             size_t size, bool into_tile) {
+    const tile_place place = place_of(raster, index);
+    char *rows = (char *)whole + place.first_ray * size;
+    if (size == sizeof(snell_ray)) {
+        copy_tile(rows, raster->width, tile, place.width, sizeof(snell_ray), into_tile);
+    } else if (size == sizeof(snell_hit)) {
+        copy_tile(rows, raster->width, tile, place.width, sizeof(snell_hit), false);
+    } else if (size == sizeof(snell_ray64)) {
+        copy_tile(rows, raster->width, tile, place.width, sizeof(snell_ray64), true);
+    } else if (size == sizeof(int32_t)) {
+        copy_tile(rows, raster->width, tile, place.width, sizeof(int32_t), false);
     } else {
-        copy_tile((char *)(batch->occluded + place.first_ray), raster->width,
-                  (char *)tile->occluded, place.width, sizeof(bool), false);
+        copy_tile(rows, raster->width, tile, place.width, sizeof(bool), false);
     }
+}
+
+snl_prefetch snl_prefetch_for_tile(const snl_raster *raster, const snl_batch *whole, size_t index) {
+    return (snl_prefetch){
+        (uintptr_t)whole->answers + place_of(raster, index).first_ray * answer_bytes(whole),
+        (uintptr_t)whole->rays + place_of(raster, index + 1).first_ray * ray_bytes(whole),
+        raster->width};
+}
+
+size_t snl_gather_tile(const snl_raster *raster, const snl_batch *whole, size_t index, void *rays) {
+    copy_tile_of(raster, index, (void *)whole->rays, rays, ray_bytes(whole), true);
+    return place_of(raster, index).width * TILE_SIDE;
+}
+
+void snl_scatter_tile(const snl_raster *raster, const snl_batch *whole, size_t index,
+                      void *answers) {
+    copy_tile_of(raster, index, whole->answers, answers, answer_bytes(whole), false);
 }

@@ -1,7 +1,7 @@
 /* Points just off a triangle, for rays that start at a sensor or a texel. */
 #include "gpu/surfaces.h"
 #include "query/checks.h"
-#include "query/landing.h"
+#include "scene/surface.h"
 
 enum { SITES_PER_TASK = 4096 };
 
@@ -34,8 +34,8 @@ static void find_some_origins(void *context, size_t task, unsigned worker) {
         (void)snl_find_named_shape(job->scene, name_of(site), &shape);
         double position[3];
         weigh_corners(shape.numbers, site->u, site->v, position);
-        const snl_spot spot = {vec3_from_doubles(position),
-                               unit_vector(snl_triangle_normal(shape.numbers))};
+        const snl_surface_point spot = {vec3_from_doubles(position),
+                                        unit_vector(snl_triangle_normal(shape.numbers))};
         vec3 normal;
         snell_surface surface = snl_surface_with_normal(
             &shape, placement_of(job->scene, name_of(site)), spot, job->rounds, &normal);

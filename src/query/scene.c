@@ -15,9 +15,15 @@ void snell_scene_destroy(snell_scene *scene) {
     snl_free_shells(scene->shells);
     snl_free_interior(scene->interior);
     snl_free_leaves(&scene->leaves);
-    void *const arrays[] = {
-        scene->nodes,     scene->bucket_lists, scene->ids.first,        scene->geometries,
-        scene->instances, scene->doubles,      scene->needles.elements, scene};
+    void *const arrays[] = {scene->nodes,
+                            scene->bucket_lists,
+                            scene->ids.first,
+                            scene->geometries,
+                            scene->instances,
+                            scene->doubles,
+                            scene->needles.elements,
+                            scene->geometry_index,
+                            scene};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) {
         snl_release(arrays[i]);
     }

@@ -1,32 +1,31 @@
 /* From a hit to its surface, and from there to the next ray. */
-#include "accel/sheaf.h"
+#include "scene/surface.h"
 #include "base/float_mode.h"
 #include "gpu/surfaces.h"
 #include "query/checks.h"
-#include "query/landing.h"
-#include "query/raster.h"
-#include "query/surfaces/finders.h"
+#include "scene/kernels.h"
 
 enum { HITS_PER_TASK = 8192 };
 
 typedef struct surface_job {
     const snell_scene *scene;
-    snl_rays rays;
+    struct {
+        const snell_ray *floats; /* one of the two is NULL */
+        const snell_ray64 *doubles;
+    } rays;
     const void *hits; /* of the rays' kind */
     snell_surface *surfaces;
     size_t count;
 } surface_job;
 
 SNL_INLINE size_t block_length(size_t first, size_t end) {
-    return end - first < SNL_SURFACE_BLOCK ? end - first : SNL_SURFACE_BLOCK;
+    return end - first < SNL_SURFACE_BATCH ? end - first : SNL_SURFACE_BATCH;
 }
 
-/* NULL if the job is not plain. */
-static const snl_surface_finder *finder_for(const surface_job *job) {
+/* NULL unless the vector code can take the job. */
+static const snl_kernels *vector_kernels(const surface_job *job) {
     const snell_scene *scene = job->scene;
-    return job->rays.floats && !scene->doubles && !scene->instances
-               ? surface_finder(scene->options.isa)
-               : NULL;
+    return job->rays.floats && !scene->doubles && !scene->instances ? scene->kernels : NULL;
 }
 
 static snell_id id_of_hit(const surface_job *job, size_t index) {
@@ -48,16 +47,12 @@ static snell_surface find_surface(const surface_job *job, size_t index) {
     const snell_ray64 ray = rounds ? widen_ray(&job->rays.floats[index]) : job->rays.doubles[index];
     const double t = rounds ? ((const snell_hit *)job->hits)[index].t
                             : ((const snell_hit64 *)job->hits)[index].t;
-    snl_aim aim = {.rounds = rounds};
+    snl_ray inner = ray_from_caller(&ray, rounds);
     const snl_instance *placed = placement_of(job->scene, name);
     if (placed) {
-        move_into_part(placed, ray.origin, aim.origin);
-        apply_columns(placed->inverse, ray.direction, aim.direction);
-    } else {
-        memcpy(aim.origin, ray.origin, sizeof aim.origin);
-        memcpy(aim.direction, ray.direction, sizeof aim.direction);
+        move_ray_into_part(placed, &inner);
     }
-    return snl_surface_at(&shape, placed, snl_land_on_shape(&shape, &aim, t), rounds);
+    return snl_surface_at(&shape, placed, snl_surface_of_hit(&shape, &inner, t), rounds);
 }
 
 static void find_some_surfaces(void *context, size_t task, unsigned worker) {
@@ -65,35 +60,35 @@ static void find_some_surfaces(void *context, size_t task, unsigned worker) {
     const surface_job job = *(const surface_job *)context;
     size_t end =
         job.count - task * HITS_PER_TASK < HITS_PER_TASK ? job.count : (task + 1) * HITS_PER_TASK;
-    const snl_surface_finder *finder = finder_for(&job);
-    for (size_t i = task * HITS_PER_TASK; i < end; i += finder ? SNL_SURFACE_BLOCK : 1) {
-        if (finder) {
-            finder->find_surfaces(job.scene, job.rays.floats + i, (const snell_hit *)job.hits + i,
-                                  job.surfaces + i, block_length(i, end));
+    const snl_kernels *kernels = vector_kernels(&job);
+    for (size_t i = task * HITS_PER_TASK; i < end; i += kernels ? SNL_SURFACE_BATCH : 1) {
+        if (kernels) {
+            kernels->find_surfaces(job.scene, job.rays.floats + i, (const snell_hit *)job.hits + i,
+                                   job.surfaces + i, block_length(i, end));
         } else {
             job.surfaces[i] = find_surface(&job, i);
         }
     }
     if (job.scene->gpu && job.rays.floats) {
         const size_t first = task * HITS_PER_TASK;
-        snl_mend_gpu_surfaces(job.scene, job.rays.floats + first,
-                              (const snell_hit *)job.hits + first, job.surfaces + first,
-                              end - first);
+        snl_correct_gpu_surfaces(job.scene, job.rays.floats + first,
+                                 (const snell_hit *)job.hits + first, job.surfaces + first,
+                                 end - first);
     }
 }
 
 /* The place of the first hit that is neither a miss nor the scene's own, or else the count. */
-static size_t find_stranger(const surface_job *job) {
-    const snl_surface_finder *finder = finder_for(job);
-    for (size_t first = 0; finder && first < job->count; first += SNL_SURFACE_BLOCK) {
+static size_t find_invalid_hit(const surface_job *job) {
+    const snl_kernels *kernels = vector_kernels(job);
+    for (size_t first = 0; kernels && first < job->count; first += SNL_SURFACE_BATCH) {
         const size_t length = block_length(first, job->count);
         const size_t place =
-            finder->find_stranger(job->scene, (const snell_hit *)job->hits + first, length);
+            kernels->find_invalid_hit(job->scene, (const snell_hit *)job->hits + first, length);
         if (place < length) {
             return first + place;
         }
     }
-    for (size_t i = 0; !finder && i < job->count; i++) {
+    for (size_t i = 0; !kernels && i < job->count; i++) {
         const snell_id name = id_of_hit(job, i);
         if ((name.primitive & name.geometry) != SNELL_NONE &&
             !snl_find_named_shape(job->scene, name, NULL)) {
@@ -107,13 +102,13 @@ static snell_status find_surfaces(surface_job job, const snell_query *query) {
     if (job.count > 0 && !job.hits) {
         return check_given(job.hits, "hits");
     }
-    const size_t stranger = find_stranger(&job);
-    if (stranger < job.count) {
-        const snell_id name = id_of_hit(&job, stranger);
+    const size_t invalid = find_invalid_hit(&job);
+    if (invalid < job.count) {
+        const snell_id name = id_of_hit(&job, invalid);
         return SNL_FAIL(SNELL_BAD_ARGUMENT,
                         "the ids of hit %zu, geometry %lu and primitive %lu, are not of a hit "
                         "on this scene",
-                        stranger, (unsigned long)name.geometry, (unsigned long)name.primitive);
+                        invalid, (unsigned long)name.geometry, (unsigned long)name.primitive);
     }
     const snl_workers workers = workers_for_query(query, job.count / HITS_PER_TASK);
     snl_parallel_for(&workers, (job.count + HITS_PER_TASK - 1) / HITS_PER_TASK, find_some_surfaces,

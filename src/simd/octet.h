@@ -1,4 +1,5 @@
-/* Two quads side by side: one register with AVX2, and two without. Both give the same results. */
+/* A vector of eight floats for the builders, as two quads side by side. It is one register with
+ * AVX2 and two without, and both give the same results. */
 #ifndef SNELL_SIMD_OCTET_H
 #define SNELL_SIMD_OCTET_H
 
@@ -57,7 +58,7 @@ SNL_INLINE octet octet_root(octet a) {
     return _mm256_sqrt_ps(a);
 }
 
-/* The low quads of a and of b; and their high quads. */
+/* These two join the low quads of a and b, and their high quads. */
 SNL_INLINE octet low_quads(octet a, octet b) {
     return _mm256_permute2f128_ps(a, b, 0x20);
 }
@@ -70,17 +71,17 @@ SNL_INLINE octet swap_quads(octet a) {
     return _mm256_permute2f128_ps(a, a, 1);
 }
 
-/* Each lane is `negative`'s where the sign bit is set. */
+/* Takes each lane from `negative` where the sign bit of `signs` is set. */
 SNL_INLINE octet octet_by_sign(octet signs, octet negative, octet positive) {
     return _mm256_blendv_ps(positive, negative, signs);
 }
 
-/* One lane of a quad in all eight. */
+/* Broadcasts one lane of a quad to all eight. */
 SNL_INLINE octet octet_of_lane(quad a, int lane) {
     return _mm256_permutevar8x32_ps(_mm256_castps128_ps256(a), _mm256_set1_epi32(lane));
 }
 
-/* Transposes the low quads, and the high ones. */
+/* Transposes the four low quads, and separately the four high ones. */
 SNL_INLINE void octet_transpose(octet rows[4]) {
     octet low01 = _mm256_unpacklo_ps(rows[0], rows[1]);
     octet low23 = _mm256_unpacklo_ps(rows[2], rows[3]);

@@ -71,6 +71,10 @@ SNL_INLINE vdouble splat_double(double value) {
     return value - (vdouble){0};
 }
 
+SNL_INLINE vhalf splat_half(float value) {
+    return value - (vhalf){0};
+}
+
 SNL_INLINE vfloat vabs(vfloat a) {
     return (vfloat)((vint)a & INT32_MAX);
 }

@@ -195,8 +195,15 @@ static void bad_rays_miss_without_a_test(void **state) {
         spoil_ray(&random, &test.rays[i]);
         test.expected[i] = MISS;
     }
-    snl_tally tally = check_every_path(&test, true);
-    assert_int_equal(tally.double_tests + tally.exact_tests, 0);
+    check_every_path(&test, true);
+    snell_scene *scene = must_build(&test.shapes, NULL);
+    snell_cost costs[4 * RUN_LENGTH];
+    assert_done(
+        snell_trace(scene, test.rays, test.expected, test.count, &(snell_query){.costs = costs}));
+    for (size_t i = 0; i < test.count; i++) {
+        assert_int_equal(costs[i].boxes_tested + costs[i].primitives_tested, 0);
+    }
+    snell_scene_destroy(scene);
     end_trial(&test);
 }
 

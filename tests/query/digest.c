@@ -4,7 +4,7 @@
  *
  * Usage: digest portable|avx2|avx512|neon SCENES */
 #include "hard_rays.h"
-#include "query/batch.h"
+#include "traversals.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@
 enum { RAY_COUNT = 4 * RUN_LENGTH + 7, PICTURE_WIDTH = 37, EXIT_SKIPPED = 77 };
 
 static snell_ray rays[RAY_COUNT];
-static snl_tally tally;
+static snl_counters counters;
 
 /* FNV-1a. */
 static uint64_t add_bytes(uint64_t digest, const void *bytes, size_t count) {
@@ -28,13 +28,13 @@ typedef struct answers {
     bool occluded[RAY_COUNT];
 } answers;
 
-static void answer(const snell_scene *scene, snl_kernel kernel, answers *found) {
+static void answer(const snell_scene *scene, snl_traversal kernel, answers *found) {
     memset(found, 0xa5, sizeof *found);
-    snl_query_with_kernel(scene, rays, found->hits, NULL, RAY_COUNT, kernel, &tally);
-    snl_query_with_kernel(scene, rays, NULL, found->occluded, RAY_COUNT, kernel, &tally);
+    trace_with(scene, rays, found->hits, NULL, RAY_COUNT, kernel, &counters);
+    trace_with(scene, rays, NULL, found->occluded, RAY_COUNT, kernel, &counters);
 }
 
-static bool agrees(const snell_scene *scene, snl_kernel kernel, const answers *expected) {
+static bool agrees(const snell_scene *scene, snl_traversal kernel, const answers *expected) {
     static answers found;
     answer(scene, kernel, &found);
     for (size_t i = 0; i < RAY_COUNT; i++) {
@@ -108,7 +108,7 @@ static bool digest_scene(snell_isa isa, unsigned index) {
     static snell_surface surfaces[RAY_COUNT];
     snell_scene *scene =
         build(&shapes, (snell_build_options){.structure = SNELL_BRUTE_FORCE, .isa = isa});
-    answer(scene, SNL_KERNEL_AUTOMATIC, &expected);
+    answer(scene, SNL_BEST_TRAVERSAL, &expected);
     bool sound =
         snell_find_surfaces(scene, rays, expected.hits, surfaces, RAY_COUNT, NULL) == SNELL_OK;
     snell_scene_destroy(scene);
@@ -116,8 +116,8 @@ static bool digest_scene(snell_isa isa, unsigned index) {
     /* Every quality meets every kernel in the course of three scenes. */
     for (unsigned quality = SNELL_BALANCED; quality <= SNELL_FAST_TRACE; quality++) {
         scene = build(&shapes, (snell_build_options){.quality = quality, .isa = isa});
-        sound &= agrees(scene, SNL_KERNEL_SINGLE + (quality + index + index / 9) % 3, &expected);
-        sound &= quality != SNELL_BALANCED || agrees(scene, SNL_KERNEL_AUTOMATIC, &expected);
+        sound &= agrees(scene, SNL_SINGLE_RAYS + (quality + index + index / 9) % 3, &expected);
+        sound &= quality != SNELL_BALANCED || agrees(scene, SNL_BEST_TRAVERSAL, &expected);
         snell_scene_destroy(scene);
     }
     const uint64_t further = digest_further_queries(&shapes, isa, index);
@@ -145,7 +145,7 @@ int main(int count, char **words) {
     for (unsigned index = 0; index < strtoul(words[2], NULL, 10); index++) {
         sound &= digest_scene(isa, index);
     }
-    if (!sound || !tally.single_rays || !tally.stream_rays || !tally.packet_rays) {
+    if (!sound || !counters.single_rays || !counters.stream_rays || !counters.packet_rays) {
         puts(sound ? "A kernel never ran." : "The kernels disagree.");
         return EXIT_FAILURE;
     }

@@ -16,58 +16,64 @@ static const wide_form CHANGES[] = {
     {1.1, {0, 0, 0}, 1e-200},
     {1e16, {0, 0, 0}, 1e-9}};
 
-static bool is_good(const snell_ray64 *ray) {
-    const double speed = vec3_max_norm(vec3_from_doubles(ray->direction));
-    return point_in_range(ray->origin) && point_in_range(ray->direction) && speed > 0 &&
-           ray->tmin <= ray->tmax;
-}
+/* A trial's triangles, and the matrix that places them, which may be NULL. */
+typedef struct placed_triangles {
+    const double *corners, *matrix;
+    size_t count;
+    bool is_mirrored;
+} placed_triangles;
 
-static double tolerance(double t) {
-    return 1e-12 * fabs(t) + 2 * DBL_TRUE_MIN;
+static rational_meeting meet(const placed_triangles *mesh, uint32_t id, const snell_ray64 *ray) {
+    return meet_rationally(mesh->corners + (size_t)9 * id, mesh->matrix, ray);
 }
 
 /* Returns how many of the line's hits are on an edge. */
-static size_t check_ray(const wide_trial *test, const snell_scene *scene, snell_ray64 ray) {
-    const snell_hit64 hit = trace_one(scene, ray, NULL);
+static size_t check_ray(const placed_triangles *mesh, const snell_scene *scene, snell_ray64 ray) {
     snell_ray64 line = ray;
     line.tmin = -INFINITY;
     line.tmax = INFINITY;
     snell_crossing_list *list = NULL;
     assert_done(snell_list_crossings64(scene, &line, &list, 1, NULL));
+    snell_hit64 expected = {INFINITY, .primitive = SNELL_NONE};
     size_t on_edge = 0;
-    for (uint32_t id = 0; id < test->floats.shapes.triangle_count; id++) {
-        const rational_meeting met = meet_rationally(test->corners + (size_t)9 * id, &ray);
-        const double slack = tolerance(met.t);
+    for (uint32_t id = 0; id < mesh->count; id++) {
+        const rational_meeting met = meet(mesh, id, &ray);
         on_edge += met.on_edge;
-        if (id == hit.primitive) {
-            assert_true(met.hit && ray.tmin <= hit.t && hit.t <= ray.tmax);
-            assert_near(hit.t, met.t, slack);
-        } else if (met.hit && ray.tmin < met.t - slack && met.t + slack < ray.tmax) {
-            assert_true(hit.t <= met.t + slack);
+        if (met.hit && isfinite(met.t) && ray.tmin <= met.t && met.t <= ray.tmax &&
+            met.t < expected.t) {
+            expected = (snell_hit64){met.t, .primitive = id};
         }
         size_t listed = 0;
         for (const snell_crossing *crossing = list->crossings;
              crossing < list->crossings + list->starts[1]; crossing++) {
             if (crossing->primitive == id) {
                 listed++;
-                assert_near(crossing->t, met.t, slack);
-                assert_int_equal(crossing->side, met.side);
+                assert_same_bits(crossing->t, met.t);
+                assert_int_equal(crossing->side != met.side, mesh->is_mirrored);
             }
         }
         assert_int_equal(listed, met.crosses && isfinite(met.t));
     }
     snell_crossing_list_destroy(list);
+    const snell_hit64 hit = trace_one(scene, ray, NULL);
+    assert_same_bits(hit.t, expected.t);
+    assert_int_equal(hit.primitive, expected.primitive);
+    if (expected.primitive != SNELL_NONE) {
+        ray.tmin = ray.tmax = expected.t;
+        assert_int_equal(trace_one(scene, ray, NULL).primitive, expected.primitive);
+    }
     return on_edge;
 }
 
-static void check_rounded_ray(const wide_trial *test, const snell_scene *scene, snell_ray64 wide) {
+static void check_rounded_ray(const placed_triangles *mesh, const snell_scene *scene,
+                              snell_ray64 wide) {
     snell_ray ray;
     for (int i = 0; i < 8; i++) {
         ((double *)&wide)[i] = ((float *)&ray)[i] = (float)((double *)&wide)[i];
     }
     snell_hit expected = MISS;
-    for (uint32_t id = 0; is_sound(&ray) && id < test->floats.shapes.triangle_count; id++) {
-        const rational_meeting met = meet_rationally(test->corners + (size_t)9 * id, &wide);
+    for (uint32_t id = 0; is_sound(&ray) && id < mesh->count; id++) {
+        const rational_meeting met = meet(mesh, id, &wide);
         const float t = met.rounded_t;
         if (met.hit && isfinite(t) && ray.tmin <= t && t <= ray.tmax && t < expected.t) {
             expected = (snell_hit){t, .primitive = id};
@@ -87,16 +93,69 @@ static void hits_and_crossings_are_exact(void **state) {
             const soup_form form = (soup_form)((seed + i) % FORM_SPHERES);
             wide_trial test =
                 start_wide_trial(seed, form, CHANGES[i / 2], 24, 2 * (size_t)RUN_LENGTH);
+            const placed_triangles mesh = {test.corners,
+                                           .count = test.floats.shapes.triangle_count};
             snell_scene *scene = build_scene(test.builder, NULL);
             for (size_t ray = 0; ray < test.floats.count; ray += 11) {
-                on_edge += is_good(&test.rays[ray]) ? check_ray(&test, scene, test.rays[ray]) : 0;
-                check_rounded_ray(&test, scene, test.rays[ray]);
+                on_edge +=
+                    ray_is_good(&test.rays[ray]) ? check_ray(&mesh, scene, test.rays[ray]) : 0;
+                check_rounded_ray(&mesh, scene, test.rays[ray]);
             }
             snell_scene_destroy(scene);
             end_wide_trial(&test);
         }
     }
     assert_true(on_edge > 100);
+}
+
+/* The hard rays are moved by the matrix too, with rounding, so they pass within a few units in the
+ * last place of edges and corners. */
+static void instances_are_exact_on_the_moved_vertices(void **state) {
+    (void)state;
+    static const double matrices[][12] = {
+        {1, 0, 0, -4, 0, 1, 0, 0.1, 0, 0, 1, 0},
+        {3, 0, 0, 0, 0, 0, -3, 6, 0, 3, 0, 9},
+        {0.6, -0.8, 0, 500000.1, 0.8, 0.6, 0, 5400000.7, 0, 0, 1, 312.3},
+        {-0.3, 0.7, 0.1, 1, 0.2, 1.1, -0.9, 2, 0.5, 0.4, 1.3, 3},
+        {1, 0.3, 0.7, 0, 1, 0.3000001, 0.7, 0, 0.2, 0.9, -0.4, 0},
+        {1e-12, 0, 0, 0, 0, 0.7, 0.7, 0, 0, -7e5, 7e5, 0}};
+    size_t on_edge = 0;
+    for (uint64_t round = 0; round < COUNT(matrices) * seed_count(); round++) {
+        const double *matrix = matrices[round % COUNT(matrices)];
+        const vec3 rows[3] = {vec3_from_doubles(matrix), vec3_from_doubles(matrix + 4),
+                              vec3_from_doubles(matrix + 8)};
+        wide_trial test =
+            start_wide_trial(round, (soup_form)((round + round / 6) % FORM_SPHERES),
+                             CHANGES[round % 4 == 3 ? 3 : 0], 24, 2 * (size_t)RUN_LENGTH);
+        const placed_triangles mesh = {test.corners, matrix, test.floats.shapes.triangle_count,
+                                       vec3_dot(rows[0], vec3_cross(rows[1], rows[2])) < 0};
+        snell_scene *part = build_scene(test.builder, NULL);
+        snell_builder *builder = new_builder();
+        assert_done(snell_add_instance(builder, part, matrix, NULL));
+        snell_scene *scene = build_scene(builder, NULL);
+        for (size_t i = 0; i < test.floats.count; i++) {
+            snell_ray64 *ray = &test.rays[i];
+            const vec3 given[2] = {vec3_from_doubles(ray->origin),
+                                   vec3_from_doubles(ray->direction)};
+            for (size_t axis = 0; axis < 3; axis++) {
+                ray->origin[axis] = vec3_dot(rows[axis], given[0]) + matrix[4 * axis + 3];
+                ray->direction[axis] = vec3_dot(rows[axis], given[1]);
+            }
+            if (i % 11 == 0) {
+                on_edge += ray_is_good(ray) ? check_ray(&mesh, scene, *ray) : 0;
+                check_rounded_ray(&mesh, scene, *ray);
+            }
+        }
+        /* Alone, and then beside a second copy, since a scene of one instance takes a short cut. */
+        check_every_build(builder, test.rays, test.floats.count, NULL, test.floats.name);
+        assert_done(snell_add_instance(builder, part, matrices[0], NULL));
+        check_every_build(builder, test.rays, test.floats.count, NULL, test.floats.name);
+        snell_scene_destroy(scene);
+        snell_scene_destroy(part);
+        snell_builder_destroy(builder);
+        end_wide_trial(&test);
+    }
+    assert_true(on_edge > 10);
 }
 
 static void every_path_gives_the_same_bits(void **state) {
@@ -186,6 +245,7 @@ static void doubles_are_dropped_by_their_own_area(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hits_and_crossings_are_exact),
+        cmocka_unit_test(instances_are_exact_on_the_moved_vertices),
         cmocka_unit_test(every_path_gives_the_same_bits),
         cmocka_unit_test(a_wall_at_survey_coordinates),
         cmocka_unit_test(a_terrain_of_ten_kilometres_resolves_a_millimetre),

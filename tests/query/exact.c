@@ -14,9 +14,9 @@ static void check_form(soup_form form) {
             size = place >= PLACE_STRETCHED ? 9 + size / 4 : size;
             trial test = start_hard_trial(seed, form, place, size, 6 * RUN_LENGTH + seed % 19);
             expect_oracle(&test, &seen);
-            snl_tally tally = check_every_path(&test, true);
-            packet_rays += tally.packet_rays;
-            other_rays += tally.stream_rays + tally.single_rays;
+            snl_counters counters = check_every_path(&test, true);
+            packet_rays += counters.packet_rays;
+            other_rays += counters.stream_rays + counters.single_rays;
             end_trial(&test);
         }
     }

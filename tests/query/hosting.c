@@ -192,10 +192,10 @@ static void query_fenced(trial test, const snell_scene *scene, bool at_end, size
                              fence(NULL, test.count * sizeof(bool), at_end, both),
                              fence(NULL, test.count * sizeof(snell_surface), at_end, both)};
     const snell_ray *rays = memcpy(copies[0].data, test.rays, test.count * sizeof *rays);
-    for (snl_kernel kernel = SNL_KERNEL_AUTOMATIC; kernel <= SNL_KERNEL_PACKET; kernel++) {
-        snl_tally tally = {0};
-        snl_query_with_kernel(scene, rays, copies[1].data, NULL, test.count, kernel, &tally);
-        snl_query_with_kernel(scene, rays, NULL, copies[2].data, test.count, kernel, &tally);
+    for (snl_traversal kernel = SNL_BEST_TRAVERSAL; kernel <= SNL_PACKETS; kernel++) {
+        snl_counters counters = {0};
+        trace_with(scene, rays, copies[1].data, NULL, test.count, kernel, &counters);
+        trace_with(scene, rays, NULL, copies[2].data, test.count, kernel, &counters);
         check_answers(&test, copies[1].data, copies[2].data, "between unreadable pages");
     }
     assert_done(snell_find_surfaces(scene, rays, copies[1].data, copies[3].data, test.count, NULL));

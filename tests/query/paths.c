@@ -1,6 +1,6 @@
 #include "paths.h"
 
-#include "query/sheaves.h"
+#include "query/batches.h"
 
 #include <float.h>
 #include <stdio.h>
@@ -201,29 +201,17 @@ void check_queries(const trial *test, const snell_scene *scene, const snell_quer
 }
 
 static void check_kernel(const trial *test, const snell_scene *scene,
-                         const snell_build_options *build, snl_kernel kernel, snl_tally *tally) {
+                         const snell_build_options *build, snl_traversal kernel,
+                         snl_counters *counters) {
     char path[128];
     snprintf(path, sizeof path, "isa %d, structure %d, quality %d, branches %u, kernel %d",
              (int)build->isa, (int)build->structure, (int)build->quality, build->branches,
              (int)kernel);
     snell_hit *hits = unanswered(test->count, sizeof *hits);
     bool *occluded = unanswered(test->count, sizeof *occluded);
-    snl_query_with_kernel(scene, test->rays, hits, NULL, test->count, kernel, tally);
-    snl_query_with_kernel(scene, test->rays, NULL, occluded, test->count, kernel, tally);
+    trace_with(scene, test->rays, hits, NULL, test->count, kernel, counters);
+    trace_with(scene, test->rays, NULL, occluded, test->count, kernel, counters);
     check_answers(test, hits, occluded, path);
-    /* The kernels for sheaves must give a plain query the same bits. */
-    for (int any_hit = 0; any_hit < 2 && scene->kernels.trace_one &&
-                          (build->quality == SNELL_FAST_TRACE || build->structure == SNELL_KD_TREE);
-         any_hit++) {
-        void *answers = any_hit ? (void *)occluded : hits;
-        memset(answers, 0xa5, test->count * (any_hit ? sizeof *occluded : sizeof *hits));
-        snl_sheaf_job job = {.kernel = kernel};
-        snl_set_hit_job(&job, (snl_rays){test->rays, NULL}, answers, any_hit);
-        assert_int_equal(snl_run_sheaves(scene, &job, test->count, NULL), SNELL_OK);
-        char sheaf_path[sizeof path + 16];
-        snprintf(sheaf_path, sizeof sheaf_path, "%s, sheaves", path);
-        check_answers(test, hits, occluded, sheaf_path);
-    }
     free(hits);
     free(occluded);
 }
@@ -261,12 +249,12 @@ enum { SLOWNESS = 4 };
 enum { SLOWNESS = 1 };
 #endif
 
-snl_tally check_every_path(const trial *test, bool with_brute_force) {
+snl_counters check_every_path(const trial *test, bool with_brute_force) {
     snell_build_options builds[MAX_BUILDS];
     size_t count = list_builds(with_brute_force, builds);
     rng random = {test->shapes.triangle_count};
-    snl_tally packets = {0};
-    snl_tally others = {0};
+    snl_counters packets = {0};
+    snl_counters others = {0};
     static rng turns = {1};
     for (size_t i = 0; i < count; i++) {
         const bool is_default = builds[i].structure == SNELL_SAH && builds[i].branches == 0;
@@ -275,12 +263,12 @@ snl_tally check_every_path(const trial *test, bool with_brute_force) {
         }
         snell_scene *scene = must_build(&test->shapes, &builds[i]);
         if (is_default) {
-            check_kernel(test, scene, &builds[i], SNL_KERNEL_SINGLE, &others);
-            check_kernel(test, scene, &builds[i], SNL_KERNEL_STREAM, &others);
-            check_kernel(test, scene, &builds[i], SNL_KERNEL_PACKET, &packets);
+            check_kernel(test, scene, &builds[i], SNL_SINGLE_RAYS, &others);
+            check_kernel(test, scene, &builds[i], SNL_STREAM, &others);
+            check_kernel(test, scene, &builds[i], SNL_PACKETS, &packets);
         }
         if (builds[i].quality == SNELL_BALANCED) {
-            check_kernel(test, scene, &builds[i], SNL_KERNEL_AUTOMATIC, &others);
+            check_kernel(test, scene, &builds[i], SNL_BEST_TRAVERSAL, &others);
         } else if (builds[i].quality == SNELL_FAST_TRACE) {
             check_in_batches(test, scene, &random);
         }

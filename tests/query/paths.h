@@ -4,8 +4,8 @@
 
 #include "hard_rays.h"
 #include "oracle.h"
-#include "query/batch.h"
 #include "support/status.h"
+#include "traversals.h"
 
 /* A soup, rays, and what they must hit. */
 typedef struct trial {
@@ -58,8 +58,8 @@ void check_answers(const trial *test, const snell_hit *hits, const bool *occlude
 void check_queries(const trial *test, const snell_scene *scene, const snell_query *query);
 
 /* Both queries through every kernel of the default structure and through a third of the others, and
- * in shuffled batches of many sizes. Returns the tally of the runs that asked for packets. */
-snl_tally check_every_path(const trial *test, bool with_brute_force);
+ * in shuffled batches of many sizes. Returns the counters of the runs that asked for packets. */
+snl_counters check_every_path(const trial *test, bool with_brute_force);
 
 /* The seeds that a property test tries: $SNELL_TEST_SEEDS of them, or else one. */
 uint64_t seed_count(void);

@@ -68,18 +68,52 @@ static float round_to_float(linear_system *own, const mpq_t value) {
     return (!is_exact && is_midpoint ? (float)beyond : nearest) + 0.0F;
 }
 
-rational_meeting meet_rationally(const double corners[9], const snell_ray64 *ray) {
+static double round_to_double(linear_system *own, const mpq_t value) {
+    const double truncated = mpq_get_d(value);
+    if (isinf(truncated)) {
+        return truncated;
+    }
+    const double beyond = nextafter(truncated, mpq_sgn(value) < 0 ? -INFINITY : INFINITY);
+    const double step = isinf(beyond) ? truncated - nextafter(truncated, 0) : beyond - truncated;
+    mpq_t half_step;
+    mpq_init(half_step);
+    mpq_set_d(half_step, step);
+    mpq_div_2exp(half_step, half_step, 1);
+    mpq_set_d(own->term, truncated);
+    mpq_add(own->term, own->term, half_step);
+    mpq_clear(half_step);
+    const int order = mpq_cmp(value, own->term);
+    const int past_midpoint = ((order > 0) - (order < 0)) * (step < 0 ? -1 : 1);
+    const bool is_odd = fmod(truncated / step, 2) != 0;
+    return (past_midpoint > 0 || (past_midpoint == 0 && is_odd) ? beyond : truncated) + 0.0;
+}
+
+/* One coordinate of a corner, as the matrix moves it. */
+static void move_corner(const double corner[3], const double *matrix, size_t axis, mpq_t result) {
+    mpq_t factors[2];
+    mpq_inits(factors[0], factors[1], NULL);
+    mpq_set_d(result, matrix ? matrix[4 * axis + 3] : corner[axis]);
+    for (size_t i = 0; matrix && i < 3; i++) {
+        mpq_set_d(factors[0], matrix[4 * axis + i]);
+        mpq_set_d(factors[1], corner[i]);
+        mpq_mul(factors[0], factors[0], factors[1]);
+        mpq_add(result, result, factors[0]);
+    }
+    mpq_clears(factors[0], factors[1], NULL);
+}
+
+rational_meeting meet_rationally(const double corners[9], const double *matrix,
+                                 const snell_ray64 *ray) {
     linear_system own;
     each_number(&own, mpq_init);
-    for (int axis = 0; axis < 3; axis++) {
-        mpq_set_d(own.term, corners[axis]);
-        const double ends[COLUMNS] = {-ray->direction[axis], corners[3 + axis], corners[6 + axis],
-                                      ray->origin[axis]};
-        for (int column = 0; column < COLUMNS; column++) {
-            mpq_set_d(own.columns[column][axis], ends[column]);
-            if (column != BACKWARD) {
-                mpq_sub(own.columns[column][axis], own.columns[column][axis], own.term);
-            }
+    for (size_t axis = 0; axis < 3; axis++) {
+        move_corner(corners, matrix, axis, own.term);
+        mpq_set_d(own.columns[BACKWARD][axis], -ray->direction[axis]);
+        move_corner(corners + 3, matrix, axis, own.columns[FIRST_EDGE][axis]);
+        move_corner(corners + 6, matrix, axis, own.columns[SECOND_EDGE][axis]);
+        mpq_set_d(own.columns[FROM_CORNER][axis], ray->origin[axis]);
+        for (int column = FIRST_EDGE; column < COLUMNS; column++) {
+            mpq_sub(own.columns[column][axis], own.columns[column][axis], own.term);
         }
     }
     determinant(&own, -1, own.divisor);
@@ -89,7 +123,7 @@ rational_meeting meet_rationally(const double corners[9], const snell_ray64 *ray
     if (met.hit) {
         determinant(&own, BACKWARD, own.unknowns[0]);
         mpq_div(own.unknowns[0], own.unknowns[0], own.divisor);
-        met.t = mpq_get_d(own.unknowns[0]);
+        met.t = round_to_double(&own, own.unknowns[0]);
         met.rounded_t = round_to_float(&own, own.unknowns[0]);
     }
     for (int axis = 0; met.on_edge && axis < 3; axis++) {

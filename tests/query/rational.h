@@ -9,10 +9,12 @@ typedef struct rational_meeting {
     bool hit, crosses; /* the whole line */
     bool on_edge;
     snell_side side;
-    double t;        /* within one unit in the last place */
-    float rounded_t; /* correctly */
+    double t; /* both correctly rounded */
+    float rounded_t;
 } rational_meeting;
 
-rational_meeting meet_rationally(const double corners[9], const snell_ray64 *ray);
+/* `matrix` is NULL, or a row-major 3x4 matrix that moves the corners. */
+rational_meeting meet_rationally(const double corners[9], const double *matrix,
+                                 const snell_ray64 *ray);
 
 #endif

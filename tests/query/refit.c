@@ -47,14 +47,14 @@ static void refits_of_refits(void **state) {
         const size_t bytes = test.floats.shapes.triangle_count * sizeof(double[9]);
         double *original = memcpy(must_allocate(1, bytes + 1), test.corners, bytes);
         snell_scene *scene = build_scene(test.builder, &builds[round % build_count]);
-        for (size_t frame = 0; frame < (scene->layout == SNL_EIGHT_WIDE ? 5 : 1); frame++) {
+        for (size_t frame = 0; frame < (scene->layout == SNL_BVH8 ? 5 : 1); frame++) {
             stir(&random, &test, original, frame == 3 ? 2 : 12);
             snell_scene *next = NULL;
             assert_done(snell_refit(scene, test.builder, NULL, &next));
             assert_int_equal(snell_describe(next).structure, snell_describe(scene).structure);
             snell_scene_destroy(scene);
             scene = next;
-            grafts += scene->stock.root != 0;
+            grafts += scene->base_tree.root != 0;
             check_refit(scene, test.builder, test.rays, RUN_LENGTH, test.floats.name);
         }
         snell_scene_destroy(scene);

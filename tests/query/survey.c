@@ -1,6 +1,6 @@
 #include "survey.h"
 
-#include "query/sheaves.h"
+#include "query/batches.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -67,13 +67,15 @@ static void keep(const surveyor *own, size_t offset, size_t size) {
 static void survey_kernels(const surveyor *own, const snell_ray64 *rays) {
     for (size_t i = 0; i < 6; i++) {
         const bool any_hit = i >= 3;
-        snl_sheaf_job job = {.kernel = (snl_kernel)(SNL_KERNEL_SINGLE + i % 3)};
-        snl_set_hit_job(&job, (snl_rays){NULL, rays}, own->scratch, any_hit);
+        snl_scheduler scheduler = {.traversal = (snl_traversal)(SNL_SINGLE_RAYS + i % 3)};
+        const snl_ray_query job = {any_hit ? SNL_ANY_HIT : SNL_CLOSEST_HIT, rays, true,
+                                   .answers = own->scratch, .scheduler = &scheduler};
         const size_t size = any_hit ? sizeof(bool) : sizeof(snell_hit64);
-        if (own->scene->walks.sheaf) {
-            assert_done(snl_run_sheaves(own->scene, &job, own->count, &own->query));
+        const bool has_choice = own->scene->layout == SNL_BVH8;
+        if (has_choice) {
+            assert_done(snl_run_ray_query(own->scene, &job, own->count, &own->query));
         }
-        for (size_t ray = 0; !own->scene->walks.sheaf && ray < own->count; ray++) {
+        for (size_t ray = 0; !has_choice && ray < own->count; ray++) {
             const answers *known = &own->all[ray];
             memcpy((char *)own->scratch + ray * size,
                    any_hit ? (void *)&known->occluded : &known->hit, size);
@@ -109,7 +111,7 @@ static void survey_points(surveyor *own, const snell_ray64 *rays) {
     }
     own->query.flags = 0;
     own->query.filter = NULL;
-    if (!own->scene->contents.open_cones) {
+    if (!own->scene->contents.open_shape) {
         SURVEY(own, snell_contains, points, inside[0]);
         own->query.inside = SNELL_NON_ZERO;
         SURVEY(own, snell_contains, points, inside[1]);

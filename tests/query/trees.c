@@ -1,5 +1,5 @@
 /* Deep trees and long batches, against brute force: what the oracle is too slow to reach. */
-#include "accel/bvh/bvh.h"
+#include "bvh/bvh.h"
 #include "paths.h"
 
 #include <stdlib.h>
@@ -47,11 +47,12 @@ static void pictures_sent_row_by_row(void **state) {
             for (unsigned threads = 1; threads <= 3; threads++) {
                 check_queries(&test, scene, &(snell_query){.threads = threads});
             }
-            snl_tally tally = {0};
-            snl_query_with_kernel(scene, test.rays, test.expected, NULL, test.count,
-                                  SNL_KERNEL_AUTOMATIC, &tally);
-            assert_int_equal(tally.single_rays + tally.stream_rays + tally.packet_rays, test.count);
-            packet_rays += tally.packet_rays;
+            snl_counters counters = {0};
+            trace_with(scene, test.rays, test.expected, NULL, test.count, SNL_BEST_TRAVERSAL,
+                       &counters);
+            assert_int_equal(counters.single_rays + counters.stream_rays + counters.packet_rays,
+                             test.count);
+            packet_rays += counters.packet_rays;
             snell_scene_destroy(scene);
             end_trial(&test);
         }
@@ -68,11 +69,10 @@ static double share_of_packets(const snell_scene *scene, size_t side, double spa
                              9};
         test.rays[i] = make_ray(origin, (vec3){0, 0, -1});
     }
-    snl_tally tally = {0};
-    snl_query_with_kernel(scene, test.rays, test.expected, NULL, test.count, SNL_KERNEL_AUTOMATIC,
-                          &tally);
+    snl_counters counters = {0};
+    trace_with(scene, test.rays, test.expected, NULL, test.count, SNL_BEST_TRAVERSAL, &counters);
     end_trial(&test);
-    return (double)tally.packet_rays / (double)(side * side);
+    return (double)counters.packet_rays / (double)(side * side);
 }
 
 static void packets_give_way_where_rays_share_no_triangles(void **state) {
@@ -100,8 +100,8 @@ static void any_number_of_threads(void **state) {
         trial test = start_hard_trial(0, FORMS[form], PLACE_AS_MADE, 50000, 40001);
         make_inner_rays(&(rng){1}, &test.shapes, test.rays, test.count);
         snell_scene *scene = must_build(&test.shapes, &(snell_build_options){.threads = 1});
-        snl_query_with_kernel(scene, test.rays, test.expected, NULL, test.count, SNL_KERNEL_SINGLE,
-                              &(snl_tally){0});
+        trace_with(scene, test.rays, test.expected, NULL, test.count, SNL_SINGLE_RAYS,
+                   &(snl_counters){0});
         trial start = test;
         start.count = (size_t)2 * RUN_LENGTH;
         expect_brute_force(&start);

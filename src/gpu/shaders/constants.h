@@ -15,5 +15,6 @@
 
 #define SNL_GPU_SPHERE 1U
 #define SNL_GPU_BOX 2U
+#define SNL_GPU_CONE 3U
 
 #endif

@@ -1,2 +1,0 @@
-#define FOR_THIS_ISA(name) name##_baseline
-#include "accel/bvh/build/stages.h"

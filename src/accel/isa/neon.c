@@ -1,8 +1,0 @@
-#include "simd/neon.h"
-
-#define GENERAL 1
-#define FOR_THIS_ISA(name) name##_general_neon
-#include "accel/bvh/general/answer_sheaf.h"
-#include "accel/bvh/general/fan.h"
-#include "accel/isa/point_walks.h"
-#include "accel/isa/ray_walks.h"

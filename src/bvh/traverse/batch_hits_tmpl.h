@@ -1,0 +1,267 @@
+/* Intersects one triangle for each of a vector of a batch's rays, in doubles. This resolves the
+ * deferred hits, and serves a packet where floats cannot decide or every hit must be seen. */
+#ifndef SNELL_BVH_TRAVERSE_BATCH_HITS_TMPL_H
+#define SNELL_BVH_TRAVERSE_BATCH_HITS_TMPL_H
+
+#include "bvh/traverse/batch_load_tmpl.h"
+#include "bvh/traverse/leaf_tmpl.h"
+
+/* A triangle for each lane, named as a deferred hit is. */
+typedef struct triangle_lanes {
+    const uint32_t *leaf, *slot, *id;
+    unsigned lanes; /* those that have one */
+} triangle_lanes;
+
+typedef struct vector_hits {
+    triangle_hits hits;
+    vmask front;              /* of the triangles as they are moved */
+    vint primitive, geometry; /* the public ids */
+} vector_hits;
+
+/* Each triangle is read and blended into all its lanes. If `are_shared`, those are then passed
+ * over, which makes each step wait for the last. The lanes without a triangle get one without area,
+ * which nothing surely hits. */
+SNL_INLINE void blend_triangles(const batch_state *state, triangle_lanes wanted, bool is_plain,
+                                bool are_shared, vfloat corners[9], vector_hits *found) {
+    const vint ids = load_ints(wanted.id);
+    const bool is_one_mesh = is_plain && state->rays.scene->geometry_count == 1;
+#pragma GCC unroll 9 /* or it becomes a slow string instruction */
+    for (size_t row = 0; row < 9; row++) {
+        corners[row] = splat(0);
+    }
+    found->primitive = ids - (int32_t)SNL_FIRST_ID;
+    found->geometry = splat_int(0);
+    while (wanted.lanes) {
+        const unsigned lane = first_bit(wanted.lanes);
+        const uint32_t slot = wanted.slot[lane];
+        const snell_scene *owner =
+            is_plain ? state->rays.scene : owner_of(state->batch->scene, instance_of_slot(slot));
+        /* Ids read as ordinary floats, and SNELL_NONE as a NaN. GCC 12 for AArch64 crashes on a
+         * cast of splat_int here. */
+        vmask same = equal((vfloat)ids, splat(float_of_bits(wanted.id[lane])));
+        if (!is_plain) {
+            same &=
+                less_ints((load_ints(wanted.slot) ^ (int32_t)slot) >> 3 & INT32_MAX, splat_int(1));
+        }
+        wanted.lanes &= are_shared ? ~mask_bits(same) : wanted.lanes - 1;
+        const snl_leaf leaf = open_leaf_of_kind(&owner->leaves, wanted.leaf[lane], SNL_TRIANGLE);
+        for (size_t row = 0; row < 9; row++) {
+            corners[row] =
+                choose(same, splat(leaf_row(leaf, row)[slot % SNL_LEAF_SIZE]), corners[row]);
+        }
+        if (!is_one_mesh) {
+            const uint32_t geometry = find_geometry(owner, wanted.id[lane]);
+            found->geometry = choose_ints(same, splat_int(geometry), found->geometry);
+            found->primitive =
+                choose_ints(same, ids - (int32_t)owner->ids.first[geometry], found->primitive);
+        }
+    }
+}
+
+SNL_INLINE void gather_triangles(const batch_state *state, triangle_lanes wanted, bool is_plain,
+                                 vfloat corners[9], vector_hits *found) {
+    const vint ids = load_ints(wanted.id);
+    if (mask_bits(equal((vfloat)ids, (vfloat)permute(ids, lane_numbers() ^ 1)))) {
+        blend_triangles(state, wanted, is_plain, true, corners, found);
+    } else {
+        blend_triangles(state, wanted, is_plain, false, corners, found);
+    }
+}
+
+/* Reads `count` doubles, from 8 to 16, at each lane's address. */
+SNL_INLINE void gather_doubles(const double *sources[HALF], size_t count, vdouble *columns) {
+    load_double_columns(sources, columns);
+    for (size_t lane = 0; lane < HALF; lane++) {
+        sources[lane] += count - 8;
+    }
+    load_double_columns(sources, columns + count - 8);
+}
+
+/* Replaces the corners of half a vector's triangles where their scenes keep doubles. */
+SNL_INLINE void gather_exact_corners(const batch_state *state, triangle_lanes wanted, size_t first,
+                                     vdouble corners[9]) {
+    static const double nothing[9];
+    const double *sources[HALF];
+    unsigned exact = 0;
+    for (size_t lane = first; lane < first + HALF; lane++) {
+        const double *doubles =
+            wanted.lanes >> lane & 1
+                ? owner_of(state->batch->scene, instance_of_slot(wanted.slot[lane]))->doubles
+                : NULL;
+        sources[lane - first] = doubles ? doubles_of(doubles, wanted.id[lane]) : nothing;
+        exact |= (unsigned)(doubles != NULL) << lane;
+    }
+    vdouble gathered[9];
+    gather_doubles(sources, 9, gathered);
+    const half_mask is_exact =
+        widen_mask(less_ints(splat_int(0), splat_int(exact) >> lane_numbers() & 1), first != 0);
+    for (size_t row = 0; row < 9; row++) {
+        corners[row] = choose_double(is_exact, gathered[row], corners[row]);
+    }
+}
+
+/* The identity changes no bit of a result, so it serves the lanes that are in no instance. */
+SNL_INLINE void gather_transforms(const batch_state *state, triangle_lanes wanted, size_t first,
+                                  vdouble transform[12]) {
+    static const double identity[12] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
+    const double *sources[HALF];
+    for (size_t lane = first; lane < first + HALF; lane++) {
+        const uint32_t instance = instance_of_slot(wanted.slot[lane]);
+        sources[lane - first] = wanted.lanes >> lane & 1 && instance != SNELL_NONE
+                                    ? state->batch->scene->instances[instance].transform
+                                    : identity;
+    }
+    gather_doubles(sources, 12, transform);
+}
+
+SNL_INLINE void decide_vector(const plane_hits planes[2], vfloat tmin, bool rounds,
+                              vector_hits *found) {
+    found->hits = decide_hits(&planes[0], &planes[1], tmin, rounds);
+    found->front = narrow_mask(less_double(planes[0].determinant, splat_double(0)),
+                               less_double(planes[1].determinant, splat_double(0)));
+}
+
+/* `given` is a vector of rays of the caller's type. */
+SNL_OUT_OF_LINE void intersect_any_vector(const batch_state *state, const void *given,
+                                          const triangle_lanes *wanted, vector_hits *found) {
+    const snell_scene *scene = state->batch->scene;
+    const bool rounds = !state->batch->is_double;
+    vfloat floats[9];
+    vdouble rays[2][8];
+    plane_hits planes[2];
+    gather_triangles(state, *wanted, false, floats, found);
+    load_double_rays(given, !rounds, rays);
+    for (int half = 0; half < 2; half++) {
+        vdouble corners[9];
+        for (size_t row = 0; row < 9; row++) {
+            corners[row] = widen(half_of(floats[row], half));
+        }
+        if (scene->contents.doubles) {
+            gather_exact_corners(state, *wanted, (size_t)half * HALF, corners);
+        }
+        if (scene->instances) {
+            vdouble transform[12];
+            gather_transforms(state, *wanted, (size_t)half * HALF, transform);
+            planes[half] = intersect_planes(corners, transform, rays[half], rays[half] + 4, rounds);
+        } else {
+            planes[half] = intersect_planes(corners, NULL, rays[half], rays[half] + 4, rounds);
+        }
+    }
+    decide_vector(planes, narrow(rays[0][3], rays[1][3]), rounds, found);
+}
+
+/* `first` is the vector's first ray. In a plain batch the columns hold the caller's own rays. */
+SNL_INLINE void intersect_vector(const batch_state *state, size_t first, triangle_lanes wanted,
+                                 vector_hits *found) {
+    if (!state->is_plain) {
+        vector_hits in_memory;
+        intersect_any_vector(state, callers_rays(state, first), &wanted, &in_memory);
+        *found = in_memory;
+        return;
+    }
+    vfloat floats[9];
+    plane_hits planes[2];
+    gather_triangles(state, wanted, true, floats, found);
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+        vdouble corners[9];
+        vdouble ray[2][3];
+        for (size_t row = 0; row < 9; row++) {
+            corners[row] = widen(half_of(floats[row], half));
+        }
+        for (int axis = 0; axis < 3; axis++) {
+            ray[0][axis] = widen(load_half(state->rays.origin[axis] + first + (size_t)half * HALF));
+            ray[1][axis] =
+                widen(load_half(state->rays.direction[axis] + first + (size_t)half * HALF));
+        }
+        planes[half] = intersect_planes(corners, NULL, ray[0], ray[1], true);
+    }
+    decide_vector(planes, load(state->tmin + first), true, found);
+}
+
+SNL_INLINE snl_intersection hit_in_lane(const snl_batch *batch, const vector_hits *found,
+                                        unsigned lane, uint32_t instance) {
+    const triangle_hits *hits = &found->hits;
+    const snl_instance *placed = instance == SNELL_NONE ? NULL : &batch->scene->instances[instance];
+    return (snl_intersection){
+        batch->is_double ? hits->double_t[lane / HALF][lane % HALF] : hits->t[lane], hits->u[lane],
+        hits->v[lane], side_in_part(placed, mask_bits(found->front) >> lane & 1), false};
+}
+
+/* Writes a vector of snell_hit64, which are eight words each with their padding. */
+SNL_INLINE void store_double_hits(snell_hit64 *hits, const vdouble t[2], const vfloat columns[6]) {
+    _Alignas(64) double distances[LANES];
+    _Alignas(64) float words[5][LANES];
+    store_doubles(distances, t[0]);
+    store_doubles(distances + HALF, t[1]);
+    for (int i = 0; i < 5; i++) {
+        store(words[i], columns[1 + i]);
+    }
+    for (size_t first = 0; first < LANES; first += 4) {
+        const quad pairs[2] = {quad_load(distances + first), quad_load(distances + first + 2)};
+        quad front[4] = {QUAD_SHUFFLE(pairs[0], pairs[1], 0, 2, 4, 6),
+                         QUAD_SHUFFLE(pairs[0], pairs[1], 1, 3, 5, 7), quad_load(words[0] + first),
+                         quad_load(words[1] + first)};
+        quad back[4] = {quad_load(words[2] + first), quad_load(words[3] + first),
+                        quad_load(words[4] + first), quad_splat(0)};
+        quad_transpose(front);
+        quad_transpose(back);
+        for (size_t i = 0; i < 4; i++) {
+            quad_store(&hits[first + i], front[i]);
+            quad_store((char *)&hits[first + i] + sizeof(quad), back[i]);
+        }
+    }
+}
+
+/* Resolves and writes a full vector of closest hits. Returns the lanes for which that was not
+ * enough, since they have another hit as well or the vector test left them undecided. */
+SNL_INLINE unsigned write_deferred_hits(const batch_state *state, size_t first) {
+    const snl_batch *batch = state->batch;
+    const vmask deferred = less(load(state->low + first), splat(INFINITY));
+    const vfloat none = (vfloat)splat_int(SNELL_NONE);
+    vector_hits found = {0};
+    if (mask_bits(deferred)) {
+        intersect_vector(state, first,
+                         (triangle_lanes){state->leaf + first, state->slot + first,
+                                          state->id + first, mask_bits(deferred)},
+                         &found);
+    }
+    const vfloat columns[6] = {choose(deferred, found.hits.t, splat(INFINITY)),
+                               choose(deferred, found.hits.u, splat(0)),
+                               choose(deferred, found.hits.v, splat(0)),
+                               choose(deferred, (vfloat)found.primitive, none),
+                               choose(deferred, (vfloat)found.geometry, none),
+                               (vfloat)(load_ints(state->slot + first) >> 3)};
+    if (batch->is_double) {
+        vdouble t[2];
+        for (int half = 0; half < 2; half++) {
+            t[half] = choose_double(widen_mask(deferred, half), found.hits.double_t[half],
+                                    splat_double(INFINITY));
+        }
+        store_double_hits((snell_hit64 *)batch->answers + first, t, columns);
+    } else {
+        store_rows_of_six((float *)(void *)((snell_hit *)batch->answers + first), columns);
+    }
+    return mask_bits((deferred & ~found.hits.hit) |
+                     less_ints(splat_int(0), load_ints((const uint32_t *)state->found + first)));
+}
+
+SNL_OUT_OF_LINE void finish_rays(batch_state *state, size_t first, unsigned lanes) {
+    while (lanes) {
+        const size_t ray = first + take_bit(&lanes);
+        finish_closest_hit(state->batch, ray, state_of_ray(state, ray));
+    }
+}
+
+SNL_OUT_OF_LINE void write_closest_hits(batch_state *state) {
+    for (size_t first = 0; first < state->count; first += LANES) {
+        prefetch_next_batch(state);
+        const unsigned left = first + LANES <= state->count ? write_deferred_hits(state, first)
+                                                            : lanes_below(state->count - first);
+        if (left) {
+            finish_rays(state, first, left);
+        }
+    }
+}
+
+#endif

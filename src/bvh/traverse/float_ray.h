@@ -1,0 +1,73 @@
+/* A caller's ray as the box tests and the filters see it: in floats, in the space of a scene or of
+ * an instance's part, relative to that scene's anchor. docs/exactness.md derives the bounds. */
+#ifndef SNELL_BVH_TRAVERSE_FLOAT_RAY_H
+#define SNELL_BVH_TRAVERSE_FLOAT_RAY_H
+
+#include "scene/batch.h"
+
+/* Box distances stay below 2^126 if the direction's size times this is at least the size of every
+ * coordinate, and no size is above the next limit. Other rays are traversed in doubles. */
+#define LONGEST_FLOAT_DISTANCE 0x1p84F
+#define LARGEST_FLOAT_RAY 0x1p61F
+
+/* The relative_error of sheared_ray, for the caller's own floats and for roundings of doubles. */
+#define EXACT_FLOATS_ERROR 0x1p-21F
+#define ROUNDED_FLOATS_ERROR 0x1p-20F
+
+typedef struct float_ray {
+    quad origin, direction; /* the fourth lanes hold anything */
+    float origin_error;     /* as in sheared_ray */
+} float_ray;
+
+/* Whether a batch's own floats serve for a scene, so that its origin_error is only FLT_MIN. */
+SNL_INLINE bool takes_rays_as_given(const snl_batch *batch, const snell_scene *scene) {
+    return !(batch->is_double | scene->rounds_rays);
+}
+
+typedef double double_quad __attribute__((vector_size(32)));
+
+SNL_INLINE double_quad load_double_quad(const void *source) {
+    double_quad value;
+    memcpy(&value, source, sizeof value);
+    return value;
+}
+
+/* apply_columns, with an axis in each lane. */
+SNL_INLINE double_quad apply_inverse(const snl_instance *placed, const double vector[3]) {
+    const char *columns = (const char *)placed + offsetof(snl_instance, inverse);
+    return load_double_quad(columns) * vector[0] +
+           load_double_quad(columns + sizeof(double[3])) * vector[1] +
+           load_double_quad(columns + sizeof(double[6])) * vector[2];
+}
+
+/* `placed` is NULL, or the instance of which `scene` is the part. */
+SNL_INLINE float_ray round_ray(const snell_ray64 *ray, const snell_scene *scene,
+                               const snl_instance *placed) {
+    double_quad origin = {ray->origin[0], ray->origin[1], ray->origin[2], 0};
+    double_quad direction = {ray->direction[0], ray->direction[1], ray->direction[2], 0};
+    double moving_error = 0;
+    if (placed) {
+        const double *to = placed->translation;
+        const double offset[3] = {ray->origin[0] - to[0], ray->origin[1] - to[1],
+                                  ray->origin[2] - to[2]};
+        origin = apply_inverse(placed, offset);
+        direction = apply_inverse(placed, ray->direction);
+        moving_error = moved_ray_error(placed, ray->origin);
+    }
+    float_ray made = {__builtin_convertvector(origin - load_double_quad(scene->anchor), quad),
+                      .direction = __builtin_convertvector(direction, quad)};
+    made.origin_error =
+        quad_max_xyz(quad_abs(made.origin))[0] * (0x1p-21F + scene->extra_ray_error) +
+        ((float)moving_error + FLT_MIN);
+    return made;
+}
+
+/* Fails on a NaN, an infinity, and a direction that has become zero. `reach` is the scene's. */
+SNL_INLINE bool fits_floats(float origin_size, float direction_size, float origin_error,
+                            float reach) {
+    const float farthest = origin_size + origin_error + reach;
+    return (farthest <= 2 * LARGEST_FLOAT_RAY) & (direction_size <= LARGEST_FLOAT_RAY) &
+           (direction_size * LONGEST_FLOAT_DISTANCE >= farthest);
+}
+
+#endif

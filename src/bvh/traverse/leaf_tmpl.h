@@ -1,0 +1,203 @@
+/* The leaf step for one ray, which all three traversals share. Floats filter the leaf's shapes, and
+ * what is left is deferred, counted, or intersected in doubles. */
+#ifndef SNELL_BVH_TRAVERSE_LEAF_TMPL_H
+#define SNELL_BVH_TRAVERSE_LEAF_TMPL_H
+
+#include "geometry/bounding_filters_tmpl.h"
+#include "geometry/triangle_doubles_tmpl.h"
+#include "scene/search.h"
+
+/* The points that start at one row of a leaf, with their axes renamed for a ray. */
+SNL_INLINE void load_renamed(snl_leaf leaf, size_t first_row, size_t depth_axis, vfloat point[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        point[axis] = load_eight(leaf_row(leaf, first_row + renamed_axes[depth_axis][axis]));
+    }
+}
+
+/* A leaf's triangles, likewise. Hiding each first row keeps the compiler from multiplying for all
+ * nine. */
+SNL_INLINE void load_triangles(snl_leaf leaf, size_t depth_axis, vfloat vertices[3][3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        const float *row = leaf_row(leaf, renamed_axes[depth_axis][axis]);
+        SNL_OPAQUE(row);
+        for (size_t vertex = 0; vertex < 3; vertex++) {
+            vertices[vertex][axis] = load_eight(row + 3 * vertex * leaf.count);
+        }
+    }
+}
+
+SNL_INLINE snl_bounding_volume volume_of(snl_leaf leaf) {
+    return snl_shape_types[leaf.kind]->bounding_volume;
+}
+
+/* For a leaf that holds no triangles: the lanes whose bounding volumes the ray may hit. */
+SNL_INLINE unsigned filter_shapes(snl_leaf leaf, snl_bounding_volume volume, const sheared_ray *ray,
+                                  size_t depth_axis, float tmin, float tmax) {
+    vfloat points[2][3];
+    load_renamed(leaf, 0, depth_axis, points[0]);
+    unsigned lanes = leaf_lanes(leaf);
+    if (volume == SNL_BOUNDING_SPHERE) {
+        lanes &= may_hit_spheres(ray, points[0], load_eight(leaf_row(leaf, 3)), splat(tmin),
+                                 splat(tmax));
+    } else if (volume == SNL_BOUNDING_BOX) {
+        load_renamed(leaf, 3, depth_axis, points[1]);
+        lanes &= may_hit_boxes(ray, points, splat(tmin), splat(tmax));
+    } else if (volume == SNL_BOUNDING_CAPSULE) {
+        load_renamed(leaf, 4, depth_axis, points[1]);
+        const vfloat radius = vmax(load_eight(leaf_row(leaf, 3)), load_eight(leaf_row(leaf, 7)));
+        lanes &= may_hit_capsules(ray, points, radius, splat(tmin), splat(tmax));
+    }
+    return lanes;
+}
+
+/* Takes a hit that a vector test has proved of a ray's line, if it is within the interval. */
+SNL_INLINE void take_line_hit(const snl_batch *batch, size_t ray, uint32_t instance, uint32_t id,
+                              const snl_intersection *hit, snl_hit_state state) {
+    const snell_ray64 given = callers_ray(batch, ray);
+    const snl_ray limits = ray_from_caller(&given, !batch->is_double);
+    if (is_within_interval(&limits, hit->t)) {
+        take_hit(batch, ray, instance, id, hit, state);
+    }
+}
+
+/* The vector test for one ray and one triangle, in every lane. False if it proves no hit; *missed
+ * then says whether it proved a miss. `is_plain` promises floats on floats, with no transform. */
+SNL_INLINE bool intersect_one(const snl_batch *batch, size_t ray, uint32_t instance, snl_leaf leaf,
+                              unsigned lane, bool is_plain, snl_intersection *hit, bool *missed) {
+    const snl_instance *placed = instance == SNELL_NONE ? NULL : &batch->scene->instances[instance];
+    const double *doubles = is_plain ? NULL : owner_of(batch->scene, instance)->doubles;
+    const bool rounds = is_plain || !batch->is_double;
+    vdouble corners[9];
+    vdouble given[8];
+    for (size_t row = 0; row < 9; row++) {
+        corners[row] = doubles ? splat_double(doubles_of(doubles, leaf_id(leaf, lane))[row])
+                               : widen(splat_half(leaf_row(leaf, row)[lane]));
+    }
+    for (size_t i = 0; i < 8; i++) {
+        given[i] = rounds ? widen(splat_half(((const float *)batch->rays)[8 * ray + i]))
+                          : splat_double(((const double *)batch->rays)[8 * ray + i]);
+    }
+    plane_hits planes;
+    if (!is_plain && transform_of(placed)) {
+        vdouble transform[12];
+        for (size_t i = 0; i < 12; i++) {
+            transform[i] = splat_double(placed->transform[i]);
+        }
+        planes = intersect_planes(corners, transform, given, given + 4, rounds);
+    } else {
+        planes = intersect_planes(corners, NULL, given, given + 4, rounds);
+    }
+    const triangle_hits found = decide_hits(&planes, &planes, narrow(given[3], given[3]), rounds);
+    *hit = (snl_intersection){rounds ? found.t[0] : found.double_t[0][0], found.u[0], found.v[0],
+                              side_in_part(placed, planes.determinant[0] < 0), false};
+    *missed = mask_bits(found.miss) & 1;
+    return mask_bits(found.hit) & 1;
+}
+
+/* Whether floats on floats, with no transform, are all that these triangles need. */
+SNL_INLINE bool is_plain_pair(const snl_batch *batch, uint32_t instance) {
+    return !batch->is_double && instance == SNELL_NONE && !batch->scene->doubles;
+}
+
+/* Intersects some of a leaf's triangles in doubles, or exactly if need be, and takes the hits. A
+ * ray that asks what is around its origin may start on one, which only the scalar code detects. */
+SNL_OUT_OF_LINE void intersect_triangles(const snl_batch *batch, size_t ray, uint32_t instance,
+                                         snl_reference reference, unsigned lanes,
+                                         const snl_hit_state *state) {
+    const snl_leaf leaf =
+        open_leaf_of_kind(&owner_of(batch->scene, instance)->leaves, reference, SNL_TRIANGLE);
+    unsigned undecided = batch->mode >= SNL_COUNT_AROUND ? lanes : 0;
+    for (lanes ^= undecided; lanes;) {
+        const unsigned lane = take_bit(&lanes);
+        snl_intersection hit;
+        bool missed;
+        if (is_plain_pair(batch, instance)
+                ? intersect_one(batch, ray, SNELL_NONE, leaf, lane, true, &hit, &missed)
+                : intersect_one(batch, ray, instance, leaf, lane, false, &hit, &missed)) {
+            take_line_hit(batch, ray, instance, leaf_id(leaf, lane), &hit, *state);
+        } else {
+            undecided |= (unsigned)!missed << lane;
+        }
+    }
+    if (SNL_RARELY(undecided)) {
+        snl_intersect_leaf(batch, ray, instance, reference, undecided, state);
+    }
+}
+
+/* A sure hit that is surely the nearest so far is deferred. One that is the deferred hit again,
+ * from another leaf, is passed over. Returns the lanes that are left for doubles to decide. */
+SNL_INLINE unsigned defer_nearest(snl_reference reference, snl_leaf leaf, uint32_t instance,
+                                  snl_candidates found, const float *low, const float *high,
+                                  snl_hit_state state) {
+    unsigned undecided = 0;
+    unsigned lanes = found.possible;
+    while (lanes) {
+        const unsigned lane = take_bit(&lanes);
+        if ((found.sure >> lane & 1) && high[lane] < *state.t && high[lane] < *state.low) {
+            *state.t = high[lane];
+            *state.low = low[lane];
+            *state.leaf = reference;
+            *state.slot = pack_slot(instance, lane);
+            *state.id = leaf_id(leaf, lane);
+        } else if (!(*state.t < low[lane]) && (*state.id != leaf_id(leaf, lane) ||
+                                               instance_of_slot(*state.slot) != instance)) {
+            undecided |= 1U << lane;
+        }
+    }
+    return undecided;
+}
+
+/* What sure crossings add to a ray's count, where they all count. */
+SNL_INLINE int32_t sum_crossings(snl_mode mode, snl_candidates found) {
+    return crossing_value(mode, SNELL_BACK) * (int32_t)count_bits(found.sure & ~found.front) +
+           crossing_value(mode, SNELL_FRONT) * (int32_t)count_bits(found.sure & found.front);
+}
+
+/* Acts on what the filter found of one ray and a leaf of `scene`'s triangles, and returns the lanes
+ * that need doubles. `low` and `high` hold each lane's interval of t, for the closest hit only. */
+SNL_INLINE unsigned take_candidates(const snl_batch *batch, snl_policy policy, size_t ray,
+                                    const snell_scene *scene, uint32_t instance,
+                                    snl_reference reference, snl_candidates found, const float *low,
+                                    const float *high, snl_hit_state state) {
+    if (SNL_RARELY(!is_unconditional(batch))) {
+        if (batch->needs_every_hit) {
+            return found.possible;
+        }
+        found = snl_screen_candidates(batch, ray, instance, reference, found, state.found);
+    }
+    if (policy == SNL_SHORTEN_RAY) {
+        return defer_nearest(reference, open_leaf_of_kind(&scene->leaves, reference, SNL_TRIANGLE),
+                             instance, found, low, high, state);
+    }
+    if (policy == SNL_COUNT_HIT) {
+        *state.found += sum_crossings(batch->mode, found);
+    } else if (found.sure) {
+        *state.found = 1;
+        *state.t = -INFINITY;
+        return 0;
+    }
+    return found.possible & ~found.sure;
+}
+
+/* Intersects the ray's deferred hit, if it has one, and writes its closest hit. */
+SNL_INLINE void finish_closest_hit(const snl_batch *batch, size_t ray, snl_hit_state state) {
+    if (*state.low < INFINITY) {
+        const uint32_t instance = instance_of_slot(*state.slot);
+        const unsigned lane = *state.slot % SNL_LEAF_SIZE;
+        snl_intersection hit;
+        bool missed;
+        if (!*state.found && is_plain_pair(batch, instance) &&
+            intersect_one(batch, ray, SNELL_NONE,
+                          open_leaf_of_kind(&batch->scene->leaves, *state.leaf, SNL_TRIANGLE), lane,
+                          true, &hit, &missed)) {
+            const snl_hit only = {hit.t, hit.u, hit.v, *state.id, SNELL_NONE};
+            write_answer(batch, SNL_SHORTEN_RAY, ray, 1, &only);
+            return;
+        }
+        const snl_hit_state in_memory = state;
+        intersect_triangles(batch, ray, instance, *state.leaf, 1U << lane, &in_memory);
+    }
+    write_answer(batch, SNL_SHORTEN_RAY, ray, *state.found, state.best);
+}
+
+#endif

@@ -1,0 +1,132 @@
+/* Bounds on a bundle of rays that run the same way along one axis, called depth. A frustum is a
+ * rectangle at depth 0 and another at the packet's greatest depth, joined by four flat sides. That
+ * fits rays from one point, to one point, and parallel ones equally well.
+ *
+ * Coordinates are relative to the packet's anchor, with the axes renamed as in sheared_ray and
+ * depth rising along the rays. docs/exactness.md derives the padding. */
+#ifndef SNELL_BVH_TRAVERSE_PACKET_FRUSTUM_TMPL_H
+#define SNELL_BVH_TRAVERSE_PACKET_FRUSTUM_TMPL_H
+
+#include "geometry/triangle_filter_tmpl.h"
+
+/* The sides face +x, -x, +y and -y. Measured the way that a side faces, no ray reaches beyond
+ * base + spread * depth. */
+enum { SIDES = 4 };
+
+/* One frustum a lane. */
+typedef struct frusta {
+    vfloat base[SIDES], spread[SIDES];
+    vfloat inverse[SIDES], offset[SIDES]; /* a side reaches p at the depth p * inverse + offset */
+    vfloat near, far;                     /* the depths between which hits can lie */
+} frusta;
+
+/* How large a packet's numbers are, which is what its rounding errors scale with. */
+typedef struct packet_scale {
+    float offsets; /* bounds the rays' x and y at depth 0, and the terms that made them */
+    float slopes;
+    float length; /* the greatest depth; at least `offsets` */
+} packet_scale;
+
+/* `start` and `end` are how far the rays reach at depth 0 and at scale->length. */
+SNL_INLINE void shape_side(frusta *made, int side, vfloat start, vfloat end,
+                           const packet_scale *scale) {
+    const float least_spread = 0x1p-30F;
+    vfloat spread = multiply_add(end - start, splat(1 / scale->length),
+                                 splat(scale->slopes * 0x1p-18F + least_spread));
+    spread = choose(less(vabs(spread), splat(least_spread)), splat(least_spread), spread);
+    made->base[side] = start + scale->offsets * 0x1p-18F;
+    made->spread[side] = spread;
+    made->inverse[side] = 1 / spread;
+    made->offset[side] = -made->base[side] * made->inverse[side];
+}
+
+/* A box as the frusta' sides meet it: lower x, -upper x, lower y, -upper y, and its depths. */
+typedef struct packet_box {
+    vfloat planes[SIDES], near, far;
+} packet_box;
+
+/* The depth at which each frustum enters the box, or infinity. A side that spreads reaches its
+ * plane from some depth on; one that closes in reaches it only up to some depth. */
+SNL_INLINE vfloat enter_box(const frusta *own, const packet_box *box) {
+    vfloat entry = vmax(own->near, box->near);
+    vfloat exit = vmin(own->far, box->far);
+    for (int side = 0; side < SIDES; side++) {
+        vfloat depth = multiply_add(box->planes[side], own->inverse[side], own->offset[side]);
+        vmask closes_in = sign_is_set(own->inverse[side]);
+        entry = choose(closes_in, entry, vmax(entry, depth));
+        exit = choose(closes_in, vmin(exit, depth), exit);
+    }
+    return choose(at_most(entry, exit), entry, splat(INFINITY));
+}
+
+/* One triangle a lane, with the bounds that serve every ray of the packet. */
+typedef struct packet_triangles {
+    vfloat x[3], y[3], depth[3];
+    vfloat near, far;
+    vfloat error, tolerance; /* as in edge_tolerance, for the widest ray */
+    triangle_depths related;
+} packet_triangles;
+
+/* The triangles as projected along the lines (x, y) = position + slope * depth. */
+SNL_INLINE projected_triangle project_along(const packet_triangles *triangles,
+                                            const vfloat position[2], const vfloat slope[2]) {
+    projected_triangle projected;
+    for (int i = 0; i < 3; i++) {
+        vfloat depth = triangles->depth[i];
+        projected.x[i] = multiply_subtract_from(slope[0], depth, triangles->x[i] - position[0]);
+        projected.y[i] = multiply_subtract_from(slope[1], depth, triangles->y[i] - position[1]);
+    }
+    return projected;
+}
+
+/* A frustum as its middle line, and its half-widths at depth 0 and their growth. */
+typedef struct centered_frusta {
+    vfloat position[2], slope[2];
+    vfloat width[2], growth[2];
+} centered_frusta;
+
+SNL_INLINE centered_frusta center_frusta(const frusta *own) {
+    centered_frusta centered;
+    for (size_t axis = 0; axis < 2; axis++) {
+        centered.position[axis] = (own->base[2 * axis] - own->base[2 * axis + 1]) * 0.5F;
+        centered.slope[axis] = (own->spread[2 * axis] - own->spread[2 * axis + 1]) * 0.5F;
+        centered.width[axis] = (own->base[2 * axis] + own->base[2 * axis + 1]) * 0.5F;
+        centered.growth[axis] = (own->spread[2 * axis] + own->spread[2 * axis + 1]) * 0.5F;
+    }
+    return centered;
+}
+
+/* Seen along its middle line, a frustum is at most a rectangle wherever it shares depths with the
+ * triangle. Some ray may hit only if no axis and no edge separates that from the triangle. */
+SNL_INLINE unsigned may_touch(const frusta *own, const centered_frusta *centered,
+                              const packet_triangles *triangles,
+                              const projected_triangle *projected) {
+    vfloat near = vmax(own->near, triangles->near);
+    vfloat far = vmin(own->far, triangles->far);
+    vmask touches = at_most(near, far);
+    vfloat reach[2];
+    for (int axis = 0; axis < 2; axis++) {
+        const vfloat *values = axis ? projected->y : projected->x;
+        reach[axis] = vmax(near * centered->growth[axis], far * centered->growth[axis]) +
+                      (centered->width[axis] + triangles->error);
+        touches &= at_most(vmax(min_of_three(values[0], values[1], values[2]),
+                                -max_of_three(values[0], values[1], values[2])),
+                           reach[axis]);
+    }
+    vfloat highest[3];
+    vfloat lowest[3];
+    for (int i = 0; i < 3; i++) {
+        int a = (i + 1) % 3;
+        int b = (i + 2) % 3;
+        vfloat slack = multiply_add(
+            reach[0], vabs(projected->y[a] - projected->y[b]),
+            multiply_add(reach[1], vabs(projected->x[a] - projected->x[b]), triangles->tolerance));
+        highest[i] = edge_function(projected, i) + slack;
+        lowest[i] = edge_function(projected, i) - slack;
+    }
+    touches &= at_most(splat(0), min_of_three(highest[0], highest[1], highest[2])) |
+               at_most(max_of_three(lowest[0], lowest[1], lowest[2]), splat(0));
+    return mask_bits(touches);
+}
+
+#endif

@@ -1,0 +1,96 @@
+/* The conservative slab test: a plane's distance is one multiply-add, and a box that holds a hit is
+ * never rejected. docs/exactness.md derives the padding. */
+#ifndef SNELL_BVH_TRAVERSE_SLAB_TMPL_H
+#define SNELL_BVH_TRAVERSE_SLAB_TMPL_H
+
+#include "bvh/bvh.h"
+#include "math/float3_tmpl.h"
+
+/* One axis of a ray. */
+typedef struct slab {
+    vfloat inverse, near_offset, far_offset;
+} slab;
+
+/* The sizes are the largest components of the origin and the direction, and `origin_error` is as in
+ * sheared_ray. A direction too near zero to divide by is moved off it, by less than the padding
+ * makes up for. */
+SNL_INLINE slab make_slab(vfloat origin, vfloat direction, vfloat origin_size,
+                          vfloat direction_size, vfloat origin_error) {
+    const vfloat inverse_size = 1 / vmax(vabs(direction), direction_size * 0x1p-40F);
+    const vfloat padding = multiply_add(vabs(origin), splat(0x1p-21F),
+                                        multiply_add(origin_size, splat(0x1p-38F), origin_error));
+    const vfloat slack = multiply_add(padding, inverse_size, splat(FLT_MIN));
+    const vfloat inverse = with_sign_of(inverse_size, direction);
+    return (slab){inverse, multiply_subtract_from(origin, inverse, -slack),
+                  multiply_subtract_from(origin, inverse, slack)};
+}
+
+/* Where a ray is in each box, within its own interval: nowhere if exit < entry. */
+typedef struct box_intervals {
+    vfloat entry, exit;
+} box_intervals;
+
+/* Integers compare sooner than floats, and give the same order unless both are negative. That never
+ * matters to a ray that looks only `ahead`, which means tmin >= 0. */
+SNL_INLINE vfloat later(vfloat a, vfloat b, bool ahead) {
+    return ahead ? (vfloat)max_ints((vint)a, (vint)b) : vmax(a, b);
+}
+
+SNL_INLINE vfloat sooner(vfloat a, vfloat b, bool ahead) {
+    return ahead ? (vfloat)min_ints((vint)a, (vint)b) : vmin(a, b);
+}
+
+SNL_INLINE box_intervals intersect_boxes(const slab slabs[3], const vfloat near[3],
+                                         const vfloat far[3], vfloat tmin, vfloat tmax,
+                                         bool ahead) {
+    vfloat entries[3];
+    vfloat exits[3];
+    for (int axis = 0; axis < 3; axis++) {
+        entries[axis] = multiply_add(near[axis], slabs[axis].inverse, slabs[axis].near_offset);
+        exits[axis] = multiply_add(far[axis], slabs[axis].inverse, slabs[axis].far_offset);
+    }
+    return (box_intervals){
+        later(later(entries[0], entries[1], ahead), later(entries[2], tmin, ahead), ahead),
+        sooner(sooner(exits[0], exits[1], ahead), sooner(exits[2], tmax, ahead), ahead)};
+}
+
+/* A vector of rays against the box of one child. */
+SNL_INLINE box_intervals intersect_child(const snl_node *node, size_t child, const slab slabs[3],
+                                         vfloat tmin, vfloat tmax, bool ahead) {
+    vfloat near[3];
+    vfloat far[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const vfloat lower = splat(node->planes[axis][0][child]);
+        const vfloat upper = splat(node->planes[axis][1][child]);
+        near[axis] = choose(sign_is_set(slabs[axis].inverse), upper, lower);
+        far[axis] = choose(sign_is_set(slabs[axis].inverse), lower, upper);
+    }
+    return intersect_boxes(slabs, near, far, tmin, tmax, ahead);
+}
+
+/* Where, within a node, the planes lie that a ray meets first on each axis. In bytes, so that they
+ * cost nothing to apply. */
+typedef struct near_rows {
+    uint32_t offsets[3];
+} near_rows;
+
+enum { ROW_BYTES = sizeof(float[SNL_BRANCHES]) };
+
+SNL_INLINE near_rows near_rows_for(uint32_t signs) {
+    return (near_rows){
+        {(signs & 1) * ROW_BYTES, (signs >> 1 & 1) * ROW_BYTES, (signs >> 2 & 1) * ROW_BYTES}};
+}
+
+SNL_INLINE box_intervals intersect_children(const snl_node *node, const slab slabs[3],
+                                            near_rows rows, vfloat tmin, vfloat tmax, bool ahead) {
+    vfloat near[3];
+    vfloat far[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const char *planes = (const char *)node->planes[axis];
+        near[axis] = load_eight((const void *)(planes + rows.offsets[axis]));
+        far[axis] = load_eight((const void *)(planes + (rows.offsets[axis] ^ ROW_BYTES)));
+    }
+    return intersect_boxes(slabs, near, far, tmin, tmax, ahead);
+}
+
+#endif

@@ -1,0 +1,155 @@
+/* The entry-point search, which starts a stream's rays in a scene with instances. Rays that start
+ * close together all enter the boxes around their origins, whichever way they run. So those are
+ * opened once, with a ray in each lane, and each ray's stack begins with what it enters from there.
+ * Many a stack stays empty. */
+#ifndef SNELL_BVH_TRAVERSE_STREAM_ENTRY_POINTS_TMPL_H
+#define SNELL_BVH_TRAVERSE_STREAM_ENTRY_POINTS_TMPL_H
+
+#include "bvh/traverse/batch_load_tmpl.h"
+#include "bvh/traverse/stream/state_tmpl.h"
+
+/* Opening a node for a vector costs about what it does for this many rays in the stream. */
+enum { FEWEST_TO_OPEN_FOR = 4 };
+
+typedef struct ray_vector {
+    slab slabs[3];
+    vfloat tmin, tmax;
+} ray_vector;
+
+typedef struct opened_node {
+    vfloat entries[SNL_BRANCHES];
+    unsigned lanes[SNL_BRANCHES];
+    unsigned entered, around; /* the children that any ray enters, and that enough start within */
+} opened_node;
+
+SNL_INLINE void open_node(const ray_vector *rays, const snl_node *node, unsigned lanes,
+                          opened_node *opened) {
+    opened->entered = opened->around = 0;
+    for (unsigned child = 0; child < SNL_BRANCHES; child++) {
+        const box_intervals box =
+            intersect_child(node, child, rays->slabs, rays->tmin, rays->tmax, false);
+        const unsigned entering = mask_bits(at_most(box.entry, box.exit)) & lanes;
+        const unsigned within = mask_bits(at_most(box.entry, rays->tmin)) & entering;
+        opened->entries[child] = box.entry;
+        opened->lanes[child] = entering;
+        opened->entered |= (unsigned)(entering != 0) << child;
+        opened->around |= (unsigned)(count_bits(within) >= FEWEST_TO_OPEN_FOR) << child;
+    }
+}
+
+/* Those of the lanes that may reach a leaf below a node of a part. */
+static unsigned may_reach_leaves(const ray_vector *rays, const snl_node *nodes,
+                                 snl_reference reference, unsigned lanes) {
+    if ((reference & SNL_IS_LEAF) || count_bits(lanes) < FEWEST_TO_OPEN_FOR) {
+        return lanes;
+    }
+    const snl_node *node = node_at(nodes, reference);
+    opened_node opened;
+    open_node(rays, node, lanes, &opened);
+    unsigned kept = 0;
+    for (unsigned child = 0; child < SNL_BRANCHES; child++) {
+        kept |= opened.lanes[child] & ((opened.around >> child & 1) - 1);
+    }
+    for (unsigned around = opened.around; around;) {
+        const unsigned child = take_bit(&around);
+        kept |= may_reach_leaves(rays, nodes, node->children[child], opened.lanes[child] & ~kept);
+    }
+    return kept;
+}
+
+typedef struct entry_search {
+    ray_vector rays;
+    uint32_t cursors[LANES];
+    const batch_state *state;
+    ray_stream *stream;
+    size_t first;
+    unsigned overflowed; /* the lanes whose stacks had no more room */
+} entry_search;
+
+SNL_OUT_OF_LINE unsigned may_hit_instance(const entry_search *search, const snl_instance *placed,
+                                          unsigned lanes) {
+    const snell_scene *part = placed->part;
+    if (part->layout != SNL_BVH8) {
+        return lanes;
+    }
+    loaded_rays moved;
+    load_rounded(search->state, search->first, part, placed, &moved);
+    const unsigned fit = mask_bits(lanes_fit_floats(&moved, part, false));
+    ray_vector inner = {.tmin = search->rays.tmin, .tmax = search->rays.tmax};
+    for (int axis = 0; axis < 3; axis++) {
+        inner.slabs[axis] =
+            make_slab(moved.columns[axis], moved.columns[4 + axis], max_norm(moved.columns),
+                      max_norm(moved.columns + 4), moved.origin_error);
+    }
+    return (lanes & ~fit) | may_reach_leaves(&inner, part->nodes, SNL_ROOT, lanes & fit);
+}
+
+SNL_INLINE void push_for_lanes(entry_search *search, snl_reference reference, unsigned lanes,
+                               const vfloat *entries) {
+    while (lanes) {
+        const unsigned lane = take_bit(&lanes);
+        const size_t top = top_of(search->cursors[lane]);
+        const bool has_room = top % STACK_ROOM < STACK_LIMIT - SNL_BRANCHES;
+        search->stream->stacks[top] = reference;
+        search->stream->distances[top] = (*entries)[lane];
+        search->cursors[lane] += has_room;
+        search->overflowed |= (unsigned)!has_room << lane;
+    }
+}
+
+/* What lies beside the origins is pushed first, so that what is around them comes out first. */
+static void search_entry_points(entry_search *search, snl_reference reference, unsigned lanes) {
+    const snell_scene *scene = search->state->rays.scene;
+    const snl_node *node = node_at(scene->nodes, reference);
+    opened_node opened;
+    open_node(&search->rays, node, lanes, &opened);
+    for (unsigned beside = opened.entered & ~opened.around; beside;) {
+        const unsigned child = take_bit(&beside);
+        push_for_lanes(search, node->children[child], opened.lanes[child], &opened.entries[child]);
+    }
+    for (unsigned around = opened.around; around;) {
+        const unsigned child = take_bit(&around);
+        const snl_reference below = node->children[child];
+        unsigned entering = opened.lanes[child] & ~search->overflowed;
+        if (!(below & SNL_IS_LEAF)) {
+            search_entry_points(search, below, entering);
+            continue;
+        }
+        if (holds_instance(scene, below)) {
+            entering =
+                may_hit_instance(search, &scene->instances[instance_in(scene, below)], entering);
+        }
+        push_for_lanes(search, below, entering, &opened.entries[child]);
+    }
+}
+
+/* Starts the next vector of waiting rays on idle stacks, and returns how many rays advanced. */
+SNL_OUT_OF_LINE size_t launch_at_entry_points(const batch_state *state, ray_stream *stream) {
+    entry_search search;
+    search.state = state;
+    search.stream = stream;
+    search.first = ray_of(stream->waiting[stream->launched]) & ~(size_t)(LANES - 1);
+    search.overflowed = 0;
+    load_slabs(&state->rays, search.first, search.rays.slabs);
+    search.rays.tmin = load(state->tmin + search.first);
+    search.rays.tmax = load(state->t + search.first);
+    const unsigned lanes = waiting_lanes(state, search.first);
+    for (unsigned left = lanes; left;) {
+        search.cursors[take_bit(&left)] =
+            stream->waiting[stream->launched++] + stream->idle_stacks[--stream->idle_count] + 1;
+    }
+    search_entry_points(&search, SNL_ROOT, lanes);
+    size_t count = 0;
+    for (unsigned left = lanes; left;) {
+        const unsigned lane = take_bit(&left);
+        uint32_t cursor = search.cursors[lane];
+        if (SNL_RARELY(search.overflowed >> lane & 1)) {
+            cursor = with_empty_stack(cursor);
+            stream->stacks[top_of(cursor++)] = SNL_ROOT;
+        }
+        advance_ray(stream, count++, cursor, true);
+    }
+    return count;
+}
+
+#endif

@@ -1,0 +1,250 @@
+/* A ray stream's visits to leaves. Each run of eight lanes serves one ray. */
+#ifndef SNELL_BVH_TRAVERSE_STREAM_LEAVES_TMPL_H
+#define SNELL_BVH_TRAVERSE_STREAM_LEAVES_TMPL_H
+
+#include "bvh/traverse/candidate_list_tmpl.h"
+#include "bvh/traverse/sphere_queue_tmpl.h"
+#include "bvh/traverse/stream/state_tmpl.h"
+
+/* Fills a vector of the stream's own columns from the rays' origins and directions. */
+SNL_INLINE void shear_stream_rays(const ray_columns *rays, ray_stream *stream, size_t first) {
+    vfloat origin[3];
+    vfloat direction[3];
+    load_point(rays->origin, first, origin);
+    load_point(rays->direction, first, direction);
+    const vmask along_x = equal(vabs(direction[0]), max_norm(direction));
+    const vmask along_y = equal(vabs(direction[1]), max_norm(direction));
+    vfloat renamed[3];
+    vint signs = {0};
+    for (unsigned axis = 0; axis < 3; axis++) {
+        const unsigned x = renamed_axes[0][axis];
+        const unsigned y = renamed_axes[1][axis];
+        store(stream->sheared_origin[axis] + first,
+              choose(along_x, origin[x], choose(along_y, origin[y], origin[axis])));
+        renamed[axis] =
+            choose(along_x, direction[x], choose(along_y, direction[y], direction[axis]));
+        store_ints(stream->renamed_axis[axis] + first,
+                   choose_ints(along_x, splat_int(x),
+                               choose_ints(along_y, splat_int(y), splat_int(axis))));
+        const vint backward = (vint)direction[axis] >> 31;
+        store_ints(stream->near_row[axis] + first, backward & ROW_BYTES);
+        signs |= backward & 1 << axis;
+    }
+    const vfloat inverse_z = 1 / renamed[2];
+    store(stream->slope[0] + first, renamed[0] * inverse_z);
+    store(stream->slope[1] + first, renamed[1] * inverse_z);
+    store(stream->inverse_z + first, inverse_z);
+    store_ints(stream->order_shift + first, signs + signs + signs);
+}
+
+SNL_INLINE sheared_ray sheared_rays_at(const batch_state *state, const ray_stream *stream,
+                                       const uint32_t rays[RUNS]) {
+    sheared_ray sheared;
+    for (int axis = 0; axis < 3; axis++) {
+        sheared.origin[axis] = splat_eights(stream->sheared_origin[axis], rays);
+    }
+    for (int axis = 0; axis < 2; axis++) {
+        sheared.slope[axis] = splat_eights(stream->slope[axis], rays);
+    }
+    sheared.inverse_z = splat_eights(stream->inverse_z, rays);
+    sheared.origin_error = splat_eights(state->rays.origin_error, rays);
+    sheared.relative_error = splat(state->rays.relative_error);
+    return sheared;
+}
+
+/* Drops from a ray's stack whatever starts beyond `t`. Returns its new cursor. */
+SNL_INLINE uint32_t prune_stack(ray_stream *stream, uint32_t cursor, float t, bool nested) {
+    const size_t top = top_of(cursor);
+    const size_t bottom = top & ~(size_t)(STACK_ROOM - 1);
+    uint32_t survivors = 0;
+    size_t first = bottom;
+    size_t kept = bottom;
+    do {
+        const vfloat distances = load(stream->distances + first);
+        const unsigned alive = mask_bits(at_most(distances, splat(t))) &
+                               (unsigned)((UINT64_C(1) << (top - first)) - 1);
+        store_ints(stream->stacks + kept, compress(load_ints(stream->stacks + first), alive));
+        store(stream->distances + kept, (vfloat)compress((vint)distances, alive));
+        survivors |= alive << (first - bottom);
+        kept += count_bits(alive);
+        first += LANES;
+    } while (first < top);
+    uint16_t *floor = &stream->spaces[ray_of(cursor)].floor;
+    if (nested && *floor) {
+        *floor = (uint16_t)(bottom + count_bits(survivors & low_bits(*floor % STACK_ROOM)));
+    }
+    return cursor - (uint32_t)(top - kept);
+}
+
+/* Advances a ray anew, after a hit may have shortened or ended it. */
+SNL_INLINE void advance_after_hit(batch_state *state, ray_stream *stream, size_t index,
+                                  uint32_t cursor, snl_policy policy, bool nested) {
+    const float t = state->t[space_of(state, stream, ray_of(cursor), nested).own_ray];
+    if (nested) {
+        state->t[ray_of(cursor)] = t;
+    }
+    if (policy == SNL_SHORTEN_RAY) {
+        cursor = prune_stack(stream, cursor, t, nested);
+    } else if (t == -INFINITY) {
+        cursor = with_empty_stack(cursor);
+    }
+    advance_ray(stream, index, cursor, nested);
+}
+
+/* The filter in floats, for the rays from `first` on in the list of those at triangles. */
+SNL_INLINE void filter_stream_leaves(const batch_state *state, const ray_stream *stream,
+                                     const snl_leaves *outer_leaves, size_t first,
+                                     snl_policy policy, bool nested, candidate_list *list) {
+    snl_leaf leaves[RUNS];
+    uint32_t rays[RUNS];
+    unsigned filled = 0;
+    for (int run = 0; run < RUNS; run++) {
+        rays[run] = (uint32_t)ray_of(stream->at_triangles.cursors[first + run]);
+        leaves[run] =
+            open_leaf_of_kind(nested ? &stream->spaces[rays[run]].scene->leaves : outer_leaves,
+                              stream->at_triangles.references[first + run], SNL_TRIANGLE);
+        filled |= leaf_lanes(leaves[run]) << 8 * run;
+    }
+    vfloat vertices[3][3];
+    for (size_t vertex = 0; vertex < 3; vertex++) {
+        for (int axis = 0; axis < 3; axis++) {
+            const float *rows[RUNS];
+            for (int run = 0; run < RUNS; run++) {
+                const float *row = leaf_row(leaves[run], stream->renamed_axis[axis][rays[run]]);
+                SNL_OPAQUE(row);
+                rows[run] = row + 3 * vertex * leaves[run].count;
+            }
+            vertices[vertex][axis] = load_eights(rows);
+        }
+    }
+    const sheared_ray sheared = sheared_rays_at(state, stream, rays);
+    const edge_test test = test_sheared_triangles(&sheared, vertices);
+    const filtered_triangles filtered = filter_triangles(
+        &sheared, &test, splat_eights(state->tmin, rays), splat_eights(state->t, rays));
+    store_candidates(list, first, &filtered, meets_front(&test, sheared.inverse_z), filled, policy);
+}
+
+SNL_INLINE void visit_triangle_leaves(batch_state *state, ray_stream *stream, snl_policy policy,
+                                      bool nested) {
+    ray_list *list = &stream->at_triangles;
+    const snl_leaves leaves = state->rays.scene->leaves;
+    const size_t count = list->count;
+    /* The last ray fills the last vector. */
+    list->references[count] = list->references[count - 1];
+    list->cursors[count] = list->cursors[count - 1];
+    candidate_list found;
+    for (size_t first = 0; first < count; first += RUNS) {
+        filter_stream_leaves(state, stream, &leaves, first, policy, nested, &found);
+    }
+    /* Every ray advances as if it had missed, which needs no branch. */
+    const bool is_simple = policy != SNL_SHORTEN_RAY && is_unconditional(state->batch);
+    uint8_t hitting[LIST_ROOM];
+    size_t hitting_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t cursor = list->cursors[i];
+        if (is_simple) {
+            const size_t ray = space_of(state, stream, ray_of(cursor), nested).own_ray;
+            const uint32_t ends = -(uint32_t)take_sure_hits(state, policy, ray, &found, i);
+            cursor ^= (cursor ^ with_empty_stack(cursor)) & ends;
+        }
+        advance_ray(stream, i, cursor, nested);
+        hitting[hitting_count] = (uint8_t)i;
+        hitting_count += found.possible[i] != 0;
+    }
+    triangle_queue queue;
+    queue.count = 0;
+    for (const uint8_t *i = hitting; i < hitting + hitting_count; i++) {
+        const struct ray_space space = space_of(state, stream, ray_of(list->cursors[*i]), nested);
+        take_or_queue(state, policy, space.own_ray, space.scene, space.instance,
+                      list->references[*i], &found, *i, &queue);
+    }
+    flush_queue(state, &queue);
+    for (const uint8_t *i = hitting; i < hitting + hitting_count; i++) {
+        advance_after_hit(state, stream, *i, list->cursors[*i], policy, nested);
+    }
+}
+
+/* Starts a moved ray at the root of an instance's part. False if the stream cannot take it there.
+ */
+SNL_INLINE bool move_into_instance(batch_state *state, ray_stream *stream, uint32_t instance,
+                                   uint32_t *cursor) {
+    const size_t ray = ray_of(*cursor);
+    const size_t top = top_of(*cursor);
+    const snl_instance *placed = &state->batch->scene->instances[instance];
+    const snell_scene *part = placed->part;
+    const snell_ray64 given = callers_ray(state->batch, ray);
+    const float_ray moved = round_ray(&given, part, placed);
+    if (SNL_RARELY(part->layout != SNL_BVH8 ||
+                   !fits_floats(quad_max_xyz(quad_abs(moved.origin))[0],
+                                quad_max_xyz(quad_abs(moved.direction))[0], moved.origin_error,
+                                part->reach))) {
+        return false;
+    }
+    const size_t place = FIRST_MOVED_RAY + top / STACK_ROOM;
+    for (int axis = 0; axis < 3; axis++) {
+        state->rays.origin[axis][place] = moved.origin[axis];
+        state->rays.direction[axis][place] = moved.direction[axis];
+    }
+    state->rays.origin_error[place] = moved.origin_error;
+    state->tmin[place] = state->tmin[ray];
+    state->t[place] = state->t[ray];
+    stream->spaces[place] = (struct ray_space){part, instance, (uint16_t)ray, (uint16_t)top};
+    stream->stacks[top] = SNL_ROOT;
+    *cursor = with_ray(*cursor + 1, place);
+    return true;
+}
+
+SNL_INLINE void visit_other_leaves(batch_state *state, ray_stream *stream, bool nested) {
+    const ray_list *list = &stream->at_other_leaf;
+    const snl_batch *batch = state->batch;
+    unsigned moved_vectors = 0;
+    uint8_t hitting[LIST_ROOM];
+    uint8_t lanes[LIST_ROOM];
+    size_t hitting_count = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        uint32_t cursor = list->cursors[i];
+        const size_t ray = ray_of(cursor);
+        const struct ray_space space = space_of(state, stream, ray, nested);
+        if (nested && holds_instance(space.scene, list->references[i])) {
+            const uint32_t instance = instance_in(space.scene, list->references[i]);
+            if (!sees_instance(batch->rules, place_of_ray(batch, ray),
+                               &space.scene->instances[instance]) ||
+                move_into_instance(state, stream, instance, &cursor)) {
+                moved_vectors |= 1U << top_of(cursor) / STACK_ROOM / LANES;
+                advance_ray(stream, i, cursor, true);
+                continue;
+            }
+            search_alone(state, ray, instance);
+            advance_after_hit(state, stream, i, cursor, state->policy, true);
+            continue;
+        }
+        const uint32_t rays[2] = {(uint32_t)ray, (uint32_t)ray};
+        const sheared_ray sheared = sheared_rays_at(state, stream, rays);
+        const snl_leaf leaf = open_leaf(&space.scene->leaves, list->references[i]);
+        lanes[i] =
+            (uint8_t)filter_shapes(leaf, volume_of(leaf), &sheared, stream->renamed_axis[2][ray],
+                                   state->tmin[ray], state->t[ray]);
+        hitting[hitting_count] = (uint8_t)i;
+        hitting_count += lanes[i] != 0;
+        advance_ray(stream, i, cursor, nested);
+    }
+    sphere_queue queue;
+    open_sphere_queue(&queue);
+    for (const uint8_t *i = hitting; i < hitting + hitting_count; i++) {
+        const struct ray_space space = space_of(state, stream, ray_of(list->cursors[*i]), nested);
+        intersect_or_queue(state, space.own_ray, space.instance, list->references[*i],
+                           open_leaf(&space.scene->leaves, list->references[*i]), lanes[*i],
+                           &queue);
+    }
+    flush_sphere_queue(state, &queue);
+    for (const uint8_t *i = hitting; i < hitting + hitting_count; i++) {
+        advance_after_hit(state, stream, *i, list->cursors[*i], state->policy, nested);
+    }
+    while (moved_vectors) {
+        const size_t first = FIRST_MOVED_RAY + (size_t)take_bit(&moved_vectors) * LANES;
+        make_slabs(&state->rays, first);
+        shear_stream_rays(&state->rays, stream, first);
+    }
+}
+
+#endif

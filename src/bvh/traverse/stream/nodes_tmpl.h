@@ -1,0 +1,71 @@
+/* A ray stream's visits to nodes. Eight lanes. */
+#ifndef SNELL_BVH_TRAVERSE_STREAM_NODES_TMPL_H
+#define SNELL_BVH_TRAVERSE_STREAM_NODES_TMPL_H
+
+#include "bvh/traverse/stream/state_tmpl.h"
+
+/* Pushes the children that the ray enters, and returns its new cursor. If `in_order`, the nearest
+ * is on top, by the node's order for the ray's octant. */
+SNL_INLINE uint32_t visit_node(const batch_state *state, ray_stream *stream, const snl_node *node,
+                               uint32_t cursor, bool in_order, bool ahead) {
+    const ray_columns *rays = &state->rays;
+    const size_t ray = ray_of(cursor);
+    slab slabs[3];
+    near_rows rows;
+    for (int axis = 0; axis < 3; axis++) {
+        slabs[axis] = (slab){splat(rays->inverse[axis][ray]), splat(rays->near_offset[axis][ray]),
+                             splat(rays->far_offset[axis][ray])};
+        rows.offsets[axis] = stream->near_row[axis][ray];
+    }
+    const box_intervals boxes =
+        intersect_children(node, slabs, rows, splat(state->tmin[ray]), splat(state->t[ray]), ahead);
+    const vint children = load_ints(node->children);
+    if (!in_order) {
+        const unsigned entered = mask_bits(at_most(boxes.entry, boxes.exit));
+        store_ints(stream->stacks + top_of(cursor), compress(children, entered));
+        return cursor + count_bits(entered);
+    }
+    vint order = shift_right(load_ints(node->order), stream->order_shift[ray]);
+    const unsigned entered = mask_bits(at_most((vfloat)permute((vint)boxes.entry, order),
+                                               (vfloat)permute((vint)boxes.exit, order)));
+    order = compress(order, entered);
+    store_ints(stream->stacks + top_of(cursor), permute(children, order));
+    store(stream->distances + top_of(cursor), (vfloat)permute((vint)boxes.entry, order));
+    return cursor + count_bits(entered);
+}
+
+SNL_INLINE void visit_nodes(const batch_state *state, ray_stream *stream, bool in_order, bool ahead,
+                            bool nested) {
+    /* A visit is a long chain of dependent instructions, so its ray advances only after a few
+     * others have begun theirs. */
+    enum { LAG = 4 };
+    const snl_node *nodes = state->rays.scene->nodes;
+    const size_t count = stream->at_node.count;
+    for (size_t i = 0; i < count + LAG; i++) {
+        if (i < count) {
+            const uint32_t cursor = stream->at_node.cursors[i];
+            const snl_node *node =
+                node_at(nested ? stream->spaces[ray_of(cursor)].scene->nodes : nodes,
+                        stream->at_node.references[i]);
+            stream->advanced.cursors[i] = visit_node(state, stream, node, cursor, in_order, ahead);
+        }
+        if (i >= LAG) {
+            advance_ray(stream, i - LAG, stream->advanced.cursors[i - LAG], nested);
+        }
+    }
+}
+
+void KERNEL(snl_visit_stream_nodes)(const batch_state *state, ray_stream *stream) {
+    const bool in_order = state->policy == SNL_SHORTEN_RAY;
+    if (SNL_RARELY(!stream->all_ahead)) {
+        visit_nodes(state, stream, in_order, false, stream->has_instances);
+    } else if (stream->has_instances) {
+        in_order ? visit_nodes(state, stream, true, true, true)
+                 : visit_nodes(state, stream, false, true, true);
+    } else {
+        in_order ? visit_nodes(state, stream, true, true, false)
+                 : visit_nodes(state, stream, false, true, false);
+    }
+}
+
+#endif

@@ -1,0 +1,264 @@
+/* The triangle test for one ray, which decides every case: in doubles, and exactly where those
+ * cannot. The traversals first try triangle_filter_tmpl.h and triangle_doubles_tmpl.h. */
+#include "geometry/shape.h"
+#include "geometry/triangle_formula_tmpl.h"
+#include "math/exact.h"
+
+SNL_OUT_OF_LINE void exact_moved_step(const double from[3], const double to[3],
+                                      const double *transform, bool moves_both, snl_exact step[3]) {
+    snl_exact unmoved[3];
+    for (int axis = 0; axis < 3; axis++) {
+        snl_exact_difference(to[axis], moves_both ? from[axis] : 0, &unmoved[axis]);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        snl_exact row[3];
+        snl_exact terms[2];
+        snl_exact_vector((double[3]){transform[axis], transform[3 + axis], transform[6 + axis]},
+                         row);
+        snl_exact_dot(row, unmoved, moves_both ? &step[axis] : &terms[0]);
+        if (!moves_both) {
+            snl_exact_difference(transform[9 + axis], from[axis], &terms[1]);
+            snl_exact_add(&terms[0], 1, &terms[1], &step[axis]);
+        }
+    }
+}
+
+/* The vector from one point to another as a transform moves them, without error. `from` is moved
+ * only if `moves_both`. */
+static void exact_step(const double from[3], const double to[3], const double *transform,
+                       bool moves_both, snl_exact step[3]) {
+    if (transform) {
+        exact_moved_step(from, to, transform, moves_both, step);
+        return;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        snl_exact_difference(to[axis], from[axis], &step[axis]);
+    }
+}
+
+static void exact_normal(const double corners[9], const double *transform, snl_exact normal[3]) {
+    snl_exact edges[2][3];
+    exact_step(corners, corners + 3, transform, true, edges[0]);
+    exact_step(corners, corners + 6, transform, true, edges[1]);
+    snl_exact_cross(edges[0], edges[1], normal);
+}
+
+/* The numerator of t, and its denominator, which is also the sum of the three weights. */
+static void exact_terms(const double corners[9], const double *transform, const snl_ray *ray,
+                        snl_exact *t, snl_exact *determinant) {
+    snl_exact normal[3];
+    snl_exact vector[3];
+    exact_normal(corners, transform, normal);
+    exact_step(ray->origin, corners, transform, false, vector);
+    snl_exact_dot(vector, normal, t);
+    snl_exact_vector(ray->direction, vector);
+    snl_exact_dot(vector, normal, determinant);
+}
+
+/* The side on which the line passes the edge that faces a corner: that corner's barycentric weight,
+ * before the division. Where that is zero, the ray's shift decides the sign. */
+static void exact_weight(const double corners[9], const double *transform, size_t corner,
+                         const snl_ray *ray, snl_exact *weight) {
+    const double *start = corners + (corner + 2) % 3 * 3;
+    snl_exact edge[3];
+    snl_exact vector[3];
+    snl_exact moment[3];
+    exact_step(start, corners + (corner + 1) % 3 * 3, transform, true, edge);
+    snl_exact_vector(ray->direction, vector);
+    snl_exact_cross(vector, edge, moment);
+    exact_step(ray->origin, start, transform, false, vector);
+    snl_exact_dot(vector, moment, weight);
+    for (int i = 0; ray->shift && weight->sign == 0 && i < 3; i++) {
+        snl_exact_vector(ray->shift[i], vector);
+        snl_exact_dot(vector, moment, weight);
+        weight->sign = -weight->sign;
+    }
+}
+
+/* The line meets the triangle in one point when its three weights have one sign between them, which
+ * is returned; else 0. All are zero when it lies in the plane. Only those that doubles left within
+ * `error` of zero are computed again. */
+SNL_OUT_OF_LINE int exact_facing(const double corners[9], const double *transform,
+                                 const snl_ray *ray, const double weights[3], double error) {
+    bool positive = false;
+    bool negative = false;
+    for (size_t i = 0; i < 3 && !(positive && negative); i++) {
+        double weight = weights[i];
+        if (!(fabs(weight) > error)) {
+            snl_exact exact;
+            exact_weight(corners, transform, i, ray, &exact);
+            weight = exact.sign;
+        }
+        positive |= weight > 0;
+        negative |= weight < 0;
+    }
+    return positive - negative;
+}
+
+/* The correctly rounded t of a line that is not parallel to the plane. */
+SNL_OUT_OF_LINE double exact_distance(const double corners[9], const double *transform,
+                                      const snl_ray *ray) {
+    snl_exact t;
+    snl_exact determinant;
+    exact_terms(corners, transform, ray, &t, &determinant);
+    return snl_round_quotient(&t, &determinant, ray->rounds);
+}
+
+/* For when the formula's determinant has vanished. */
+SNL_OUT_OF_LINE void exact_barycentrics(const double corners[9], const double *transform,
+                                        snl_ray ray, snl_intersection *hit) {
+    snl_exact weights[2];
+    snl_exact determinant;
+    ray.shift = NULL;
+    exact_terms(corners, transform, &ray, &weights[0], &determinant);
+    exact_weight(corners, transform, 1, &ray, &weights[0]);
+    exact_weight(corners, transform, 2, &ray, &weights[1]);
+    clamp_weights(snl_estimate_quotient(&weights[0], &determinant),
+                  snl_estimate_quotient(&weights[1], &determinant), &hit->u, &hit->v);
+}
+
+/* Such a ray misses. On voxels and buildings it often lies in the plane, where no bound decides. */
+SNL_INLINE bool is_parallel_along_an_axis(const double corners[9], const snl_ray *ray) {
+    for (int axis = 0; axis < 3; axis++) {
+        if (ray->direction[axis] == 0 && corners[axis] == corners[axis + 3] &&
+            corners[axis] == corners[axis + 6]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Bounds on the t that will be reported. They are equal if doubles prove it. */
+SNL_INLINE void bound_distance(const triangle_terms *terms, double inverse, bool rounds,
+                               double ends[2]) {
+    const double t = terms->t * inverse;
+    const double error = distance_error(terms, t, inverse);
+    if (!(fabs(terms->determinant) > 3 * terms->determinant_error)) {
+        ends[0] = -INFINITY;
+        ends[1] = INFINITY;
+    } else if (rounds) {
+        ends[0] = round_distance(t - error);
+        ends[1] = round_distance(t + error);
+    } else {
+        ends[0] = t - (2 * error + DBL_MIN);
+        ends[1] = t + (2 * error + DBL_MIN);
+    }
+}
+
+bool snl_intersect_triangle(const double corners[9], const double *transform, const snl_ray *ray,
+                            snl_intersection *hit) {
+    if (!transform && is_parallel_along_an_axis(corners, ray)) {
+        return false;
+    }
+    const triangle_vectors triangle = vectors_of_triangle(corners, transform, ray->origin);
+    const triangle_terms terms = moller_trumbore(&triangle, ray->direction);
+
+    const double weights[3] = {terms.determinant - terms.u - terms.v, terms.u, terms.v};
+    const double least = lesser(lesser(weights[0], weights[1]), weights[2]);
+    const double most = greater(greater(weights[0], weights[1]), weights[2]);
+    const double outside_by = lesser(-least, most);
+    if (outside_by > terms.weight_error) {
+        return false;
+    }
+
+    const double inverse = 1 / terms.determinant;
+    double ends[2];
+    bound_distance(&terms, inverse, ray->rounds, ends);
+    if (ends[1] < ray->tmin || ends[0] > ray->tmax) {
+        return false;
+    }
+
+    const int facing = -outside_by > terms.weight_error
+                           ? (terms.determinant > 0 ? 1 : -1)
+                           : exact_facing(corners, transform, ray, weights, terms.weight_error);
+    if (facing == 0) {
+        return false;
+    }
+    hit->t = ends[0] == ends[1] ? ends[0] : exact_distance(corners, transform, ray);
+    hit->is_exit = false;
+    hit->side = facing > 0 ? SNELL_BACK : SNELL_FRONT;
+    if (SNL_RARELY(fabs(terms.determinant) < TRIANGLE_UNDERFLOW)) {
+        exact_barycentrics(corners, transform, *ray, hit);
+    } else {
+        clamp_weights(terms.u * inverse, terms.v * inverse, &hit->u, &hit->v);
+    }
+    return is_within_interval(ray, hit->t);
+}
+
+double snl_distance_to_plane(const double corners[9], const snl_ray *ray, double fallback) {
+    const triangle_vectors triangle = vectors_of_triangle(corners, NULL, ray->origin);
+    const triangle_terms terms = moller_trumbore(&triangle, ray->direction);
+    const double inverse = 1 / terms.determinant;
+    const double t = terms.t * inverse;
+    /* The bound is at least a hundred times the usual error. */
+    if (distance_error(&terms, t, inverse) < 0x1p-33 * fabs(t)) {
+        return t;
+    }
+    snl_exact exact[2];
+    exact_terms(corners, NULL, ray, &exact[0], &exact[1]);
+    const double quotient = exact[1].sign ? snl_estimate_quotient(&exact[0], &exact[1]) : INFINITY;
+    return isfinite(quotient) ? quotient : fallback;
+}
+
+vec3 snl_triangle_normal(const double corners[9]) {
+    const triangle_vectors triangle = vectors_of_triangle(corners, NULL, corners);
+    double normal[3];
+    real_cross(triangle.edge2, triangle.edge1, normal);
+    if (!(real_max_norm(normal) >
+          TRIANGLE_LEAST_NORMAL * triangle.edge_size * triangle.edge_size + 0x1p-400)) {
+        snl_exact exact[3];
+        exact_normal(corners, NULL, exact);
+        snl_exact_direction(exact, normal);
+    }
+    return vec3_from_doubles(normal);
+}
+
+static double side_of_moved_triangle(const double corners[9], const double *transform,
+                                     const double point[3]) {
+    const snl_ray any = {{point[0], point[1], point[2]}, .direction = {1, 0, 0}};
+    const triangle_vectors triangle = vectors_of_triangle(corners, transform, point);
+    const triangle_terms terms = moller_trumbore(&triangle, any.direction);
+    if (fabs(terms.t) > terms.t_error) {
+        return -terms.t;
+    }
+    snl_exact exact[2];
+    exact_terms(corners, transform, &any, &exact[0], &exact[1]);
+    return -exact[0].sign;
+}
+
+double snl_side_of_triangle(const double corners[9], const double point[3]) {
+    return side_of_moved_triangle(corners, NULL, point);
+}
+
+/* A point in the plane is in the triangle if a line through it, across the plane, meets that. */
+bool snl_triangle_holds(const double corners[9], const double *transform, const double point[3]) {
+    if (side_of_moved_triangle(corners, transform, point) != 0) {
+        return false;
+    }
+    snl_exact normal[3];
+    exact_normal(corners, transform, normal);
+    snl_ray across = {.origin = {point[0], point[1], point[2]}};
+    across.direction[normal[0].sign ? 0 : normal[1].sign ? 1 : 2] = 1;
+    return exact_facing(corners, transform, &across, (const double[3]){0}, 0) != 0;
+}
+
+static bool triangle_is_good(const double *corners) {
+    return vec3_max_norm(snl_triangle_normal(corners)) > 0;
+}
+
+static void bound_triangle(const double *corners, const double anchor[3], double lower[3],
+                           double upper[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        const double *values = corners + axis;
+        lower[axis] = lesser(lesser(values[0], values[3]), values[6]) - anchor[axis];
+        upper[axis] = greater(greater(values[0], values[3]), values[6]) - anchor[axis];
+    }
+}
+
+/* A mesh's records are its vertices. */
+const snl_shape_type snl_triangle = {.name = "vertex",
+                                     .numbers = 9,
+                                     .record_numbers = 3,
+                                     .positions = 1 << 0 | 1 << 3 | 1 << 6,
+                                     .is_good = triangle_is_good,
+                                     .bound = bound_triangle};

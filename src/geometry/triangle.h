@@ -1,0 +1,45 @@
+/* One ray against one triangle, exactly: in doubles where they prove the answer, else in exact
+ * arithmetic. A triangle is the nine coordinates of its corners.
+ *
+ * A `transform` is NULL, or a matrix by columns and then a translation. The answer is then that for
+ * the corners as exact arithmetic moves them. */
+#ifndef SNELL_GEOMETRY_TRIANGLE_H
+#define SNELL_GEOMETRY_TRIANGLE_H
+
+#include "geometry/ray.h"
+
+/* True on a hit within the ray's interval. The side is that of the moved corners' winding. */
+bool snl_intersect_triangle(const double corners[9], const double *transform, const snl_ray *ray,
+                            snl_intersection *hit);
+
+/* The t at which the ray's line meets the triangle's plane, to about 1e-12, or else `fallback`. */
+double snl_distance_to_plane(const double corners[9], const snl_ray *ray, double fallback);
+
+/* Along (v1 - v0) x (v2 - v0), to within 2^-36, and long enough to square. Zero only if the area
+ * is. */
+vec3 snl_triangle_normal(const double corners[9]);
+
+/* The exact side of its plane on which a point lies: above zero in front, zero within it. */
+double snl_side_of_triangle(const double corners[9], const double point[3]);
+
+/* Exact, with edges and corners included. The triangle has area. */
+bool snl_triangle_holds(const double corners[9], const double *transform, const double point[3]);
+
+/* A NaN becomes 0. Subtracting a float of 1/2 or more from 1 is exact, so one of the last two steps
+ * makes u + v <= 1 exactly. */
+SNL_INLINE void clamp_weights(double u, double v, float *rounded_u, float *rounded_v) {
+    *rounded_u = (float)lesser(greater(u, 0), 1);
+    *rounded_v = (float)lesser(greater(v, 0), 1);
+    *rounded_v = *rounded_v < 1 - *rounded_u ? *rounded_v : 1 - *rounded_u;
+    *rounded_u = *rounded_u < 1 - *rounded_v ? *rounded_u : 1 - *rounded_v;
+}
+
+/* The point that has the weights u and v. */
+SNL_INLINE void weigh_corners(const double corners[9], double u, double v, double point[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        point[axis] = corners[axis] + ((corners[3 + axis] - corners[axis]) * u +
+                                       (corners[6 + axis] - corners[axis]) * v);
+    }
+}
+
+#endif

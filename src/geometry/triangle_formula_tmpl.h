@@ -1,0 +1,91 @@
+/* The Möller-Trumbore test in doubles, with bounds on its errors, for one ray or a vector of them.
+ * docs/exactness.md derives the bounds. */
+#ifndef SNELL_GEOMETRY_TRIANGLE_FORMULA_TMPL_H
+#define SNELL_GEOMETRY_TRIANGLE_FORMULA_TMPL_H
+
+#include "math/real3_tmpl.h"
+
+/* Each term below is a sum of six products of three components. Every product passes through at
+ * most 17 roundings of 2^-53, those of a transform included, so the term is off by less than
+ * 102 * 2^-53 times the product of the three vectors' sizes. The rest of the factor pays for the
+ * few operations that follow, and for rounding the bound itself. */
+#define TRIANGLE_TERM_ERROR 0x1p-46
+
+/* With doubles for inputs a product can underflow. Nothing multiplies it by more than 2^270 after
+ * that, so this much more error covers it. */
+#define TRIANGLE_UNDERFLOW 0x1p-800
+
+/* Each component of a normal is off by at most 2^-50 times the square of the edges' largest
+ * component. A normal that is larger than this times that square is accurate enough to report. */
+#define TRIANGLE_LEAST_NORMAL 0x1p-13
+
+/* A triangle as seen from a ray's origin. */
+typedef struct triangle_vectors {
+    real to_corner[3]; /* v0 - origin */
+    real edge1[3];     /* v0 - v1 */
+    real edge2[3];     /* v2 - v0 */
+    /* The errors of the first vector and of the two edges are relative to these. */
+    real corner_size, edge_size;
+} triangle_vectors;
+
+/* `transform` is NULL, or a matrix by columns and then a translation, which move the corners. */
+SNL_INLINE triangle_vectors vectors_of_triangle(const real corners[9], const real *transform,
+                                                const real origin[3]) {
+    triangle_vectors made;
+    real edges[3];
+    for (int axis = 0; axis < 3; axis++) {
+        made.to_corner[axis] = corners[axis] - origin[axis];
+        made.edge1[axis] = corners[axis] - corners[3 + axis];
+        made.edge2[axis] = corners[6 + axis] - corners[axis];
+        edges[axis] = real_max_abs(made.edge1[axis], made.edge2[axis]);
+    }
+    if (!transform) {
+        made.corner_size = real_max_norm(made.to_corner);
+        made.edge_size = real_max(real_max(edges[0], edges[1]), edges[2]);
+        return made;
+    }
+    real offset[3];
+    real_transform(transform, corners, made.to_corner);
+    real_transform(transform, made.edge1, made.edge1);
+    real_transform(transform, made.edge2, made.edge2);
+    for (int axis = 0; axis < 3; axis++) {
+        offset[axis] = origin[axis] - transform[9 + axis];
+        made.to_corner[axis] -= offset[axis];
+    }
+    made.corner_size = real_transformed_size(transform, corners) + real_max_norm(offset);
+    made.edge_size = real_transformed_size(transform, edges);
+    return made;
+}
+
+/* The line meets the plane at t, u and v, each divided by the determinant. The error of the weights
+ * serves u, v and determinant - u - v alike. */
+typedef struct triangle_terms {
+    real determinant, t, u, v;
+    real determinant_error, t_error, weight_error;
+} triangle_terms;
+
+SNL_INLINE triangle_terms moller_trumbore(const triangle_vectors *triangle,
+                                          const real direction[3]) {
+    real normal[3];
+    real moment[3];
+    real_cross(triangle->edge2, triangle->edge1, normal);
+    real_cross(triangle->to_corner, direction, moment);
+    const real per_edge = triangle->edge_size * TRIANGLE_TERM_ERROR;
+    const real per_area = per_edge * triangle->edge_size;
+    const real direction_size = real_max_norm(direction);
+    const real reach = triangle->corner_size + triangle->corner_size + triangle->edge_size;
+    return (triangle_terms){real_dot(direction, normal),
+                            real_dot(triangle->to_corner, normal),
+                            real_dot(triangle->edge2, moment),
+                            real_dot(triangle->edge1, moment),
+                            per_area * direction_size + TRIANGLE_UNDERFLOW,
+                            per_area * triangle->corner_size + TRIANGLE_UNDERFLOW,
+                            per_edge * direction_size * reach + TRIANGLE_UNDERFLOW};
+}
+
+/* Bounds the error of t = terms->t * inverse, if the determinant is well above its own error. */
+SNL_INLINE real distance_error(const triangle_terms *terms, real t, real inverse) {
+    return (terms->t_error + real_abs(t) * terms->determinant_error) * real_abs(inverse);
+}
+
+#endif

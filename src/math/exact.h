@@ -1,0 +1,41 @@
+/* Arithmetic without rounding, on numbers of the form whole number * 2^exponent. Every finite
+ * double is one, and so are their sums and products. */
+#ifndef SNELL_MATH_EXACT_H
+#define SNELL_MATH_EXACT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The widest number in use is a triple product of transformed vertices, less a multiple of another.
+ * Its bits lie between 2^-6500 and 2^1400. */
+enum { SNL_EXACT_LIMBS = 272 };
+
+/* sign * limbs * 2^(32 exponent), with the lowest limb first. Neither end limb is zero, so zero has
+ * none. Only `count` limbs are set, and most numbers have a few. */
+typedef struct snl_exact {
+    int sign, exponent, count;
+    uint32_t limbs[SNL_EXACT_LIMBS];
+} snl_exact;
+
+/* In each of these, the result must not be one of the operands. */
+void snl_exact_from_double(double value, snl_exact *result);
+void snl_exact_difference(double a, double b, snl_exact *result);
+/* a + sign * b, where sign is 1 or -1. */
+void snl_exact_add(const snl_exact *a, int sign, const snl_exact *b, snl_exact *result);
+void snl_exact_multiply(const snl_exact *a, const snl_exact *b, snl_exact *result);
+
+void snl_exact_vector(const double vector[3], snl_exact result[3]);
+void snl_exact_dot(const snl_exact a[3], const snl_exact b[3], snl_exact *result);
+void snl_exact_cross(const snl_exact a[3], const snl_exact b[3], snl_exact result[3]);
+
+/* The vector times a power of two that brings its largest component near 1. */
+void snl_exact_direction(const snl_exact vector[3], double result[3]);
+
+/* Within 2^-50 of the quotient, relatively, and zero only if the dividend is. */
+double snl_estimate_quotient(const snl_exact *dividend, const snl_exact *divisor);
+
+/* The quotient rounded to the nearest float or double, ties to even, with zero as +0. It may be
+ * infinite. */
+double snl_round_quotient(const snl_exact *dividend, const snl_exact *divisor, bool to_float);
+
+#endif

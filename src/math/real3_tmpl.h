@@ -1,0 +1,63 @@
+/* Three-component vectors of `real`, which is a vector of doubles if an instruction set's header
+ * came first, and else one double. No operation is fused, so both give the same bits. */
+#ifndef SNELL_MATH_REAL3_TMPL_H
+#define SNELL_MATH_REAL3_TMPL_H
+
+#include "base/bits.h"
+#include "base/vec3.h"
+
+#ifdef LANES
+typedef vdouble real;
+#define real_abs vabs_double
+#define real_max greater_double
+#else
+typedef double real;
+#define real_abs fabs
+#define real_max greater
+#endif
+
+SNL_INLINE real real_dot(const real a[3], const real b[3]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+SNL_INLINE void real_cross(const real a[3], const real b[3], real result[3]) {
+    result[0] = a[1] * b[2] - a[2] * b[1];
+    result[1] = a[2] * b[0] - a[0] * b[2];
+    result[2] = a[0] * b[1] - a[1] * b[0];
+}
+
+/* The larger magnitude of two numbers, neither a NaN. AVX-512 has one instruction for it. */
+SNL_INLINE real real_max_abs(real a, real b) {
+#if defined(SNELL_SIMD_AVX512_H)
+    return _mm512_range_pd(a, b, 0xb);
+#elif defined(SNELL_SIMD_AVX512_EIGHT_H)
+    return _mm256_range_pd(a, b, 0xb);
+#else
+    return real_max(real_abs(a), real_abs(b));
+#endif
+}
+
+SNL_INLINE real real_max_norm(const real a[3]) {
+    return real_max_abs(real_max_abs(a[0], a[1]), a[2]);
+}
+
+/* A matrix is its three columns, one after another. The result may be the vector itself. */
+SNL_INLINE void real_transform(const real matrix[9], const real vector[3], real result[3]) {
+    const real given[3] = {vector[0], vector[1], vector[2]};
+    for (int row = 0; row < 3; row++) {
+        result[row] =
+            matrix[row] * given[0] + matrix[3 + row] * given[1] + matrix[6 + row] * given[2];
+    }
+}
+
+/* The largest sum of the sizes of the terms in real_transform, which its errors are relative to. */
+SNL_INLINE real real_transformed_size(const real matrix[9], const real vector[3]) {
+    real sizes[3];
+    for (int row = 0; row < 3; row++) {
+        sizes[row] = real_abs(matrix[row] * vector[0]) + real_abs(matrix[3 + row] * vector[1]) +
+                     real_abs(matrix[6 + row] * vector[2]);
+    }
+    return real_max(real_max(sizes[0], sizes[1]), sizes[2]);
+}
+
+#endif

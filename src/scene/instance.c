@@ -1,0 +1,166 @@
+#include "scene/instance.h"
+
+#include "math/exact.h"
+
+/* Past this, the products of a moved ray could leave a double's range. */
+#define LARGEST_INVERSE 1e60
+/* A ray that strays more than this has lost its direction. */
+#define LARGEST_ERROR 0x1p-4
+/* Rotations that came as floats are orthogonal only to about this. */
+#define EVEN_TOLERANCE 1e-6
+
+/* Each entry is the quotient of two exact determinants, so it is within 2^-49 of the true one. */
+static bool invert(snl_instance *instance) {
+    snl_exact columns[3][3];
+    snl_exact cofactors[3];
+    snl_exact determinant;
+    for (int i = 0; i < 3; i++) {
+        snl_exact_vector(instance->matrix[i], columns[i]);
+    }
+    bool in_range = true;
+    for (int row = 0; row < 3 && in_range; row++) {
+        snl_exact_cross(columns[(row + 1) % 3], columns[(row + 2) % 3], cofactors);
+        if (row == 0) {
+            snl_exact_dot(columns[0], cofactors, &determinant);
+            instance->is_mirrored = determinant.sign < 0;
+            in_range = determinant.sign != 0;
+        }
+        for (int column = 0; column < 3 && in_range; column++) {
+            instance->inverse[column][row] =
+                snl_estimate_quotient(&cofactors[column], &determinant);
+            in_range = fabs(instance->inverse[column][row]) <= LARGEST_INVERSE;
+        }
+    }
+    return in_range;
+}
+
+static void sum_rows(const double columns[3][3], const double weights[3], double sums[3]) {
+    for (int row = 0; row < 3; row++) {
+        sums[row] = fabs(columns[0][row]) * weights[0] + fabs(columns[1][row]) * weights[1] +
+                    fabs(columns[2][row]) * weights[2];
+    }
+}
+
+/* How much a ray's errors in the part can grow on the way back. Triangles are exact, so each axis
+ * there has only its own; the formula of a solid mixes the largest into all. */
+static double condition_of(const snl_instance *instance) {
+    double errors[3];
+    double grown[3];
+    sum_rows(instance->inverse, (const double[3]){1, 1, 1}, errors);
+    if (instance->part->contents.solids) {
+        errors[0] = errors[1] = errors[2] = vec3_max_norm(vec3_from_doubles(errors));
+    }
+    sum_rows(instance->matrix, errors, grown);
+    return vec3_max_norm(vec3_from_doubles(grown));
+}
+
+/* With the inverse's rows made unit vectors, Gershgorin's circles bound how much they can lengthen
+ * a step. Without shear that is not at all. */
+static void weigh_axes(snl_instance *instance) {
+    vec3 rows[3];
+    double lengths[3];
+    for (int row = 0; row < 3; row++) {
+        rows[row] =
+            (vec3){instance->inverse[0][row], instance->inverse[1][row], instance->inverse[2][row]};
+        lengths[row] = safe_length(rows[row]);
+        rows[row] = unit_vector(rows[row]);
+    }
+    double shear = 0;
+    double spread = 0;
+    for (int row = 0; row < 3; row++) {
+        shear = greater(shear, fabs(vec3_dot(rows[row], rows[(row + 1) % 3])) +
+                                   fabs(vec3_dot(rows[row], rows[(row + 2) % 3])));
+        spread = greater(spread, fabs(lengths[row] / lengths[0] - 1));
+    }
+    instance->is_even = shear + spread <= EVEN_TOLERANCE;
+    for (int row = 0; row < 3; row++) {
+        const double weight = (1 - instance->error) / (lengths[row] * sqrt(1 + shear));
+        instance->weights[row] = round_outward(lesser(weight, 0x1p60), -INFINITY);
+    }
+}
+
+bool snl_place_instance(const snell_scene *part, const double matrix[12], snl_instance *instance) {
+    *instance = (snl_instance){.part = part, .mask = UINT32_MAX, .is_identity = true};
+    for (int row = 0; row < 3; row++) {
+        for (int column = 0; column < 3; column++) {
+            instance->matrix[column][row] = matrix[4 * row + column];
+        }
+        instance->translation[row] = matrix[4 * row + 3];
+    }
+    for (int i = 0; i < 12; i++) {
+        instance->is_identity &= matrix[i] == (i % 5 == 0);
+    }
+    if (!invert(instance)) {
+        return false;
+    }
+    instance->error = (part->contents.solids ? 0x1p-44 : 0x1p-48) * condition_of(instance);
+    double inverse_norms[3];
+    sum_rows((const double(*)[3])instance->inverse, (const double[3]){1, 1, 1}, inverse_norms);
+    instance->ray_error = 0x1p-45 * vec3_max_norm(vec3_from_doubles(inverse_norms));
+    weigh_axes(instance);
+    if (part->primitive_count > 0) {
+        double sizes[3];
+        double sums[3];
+        for (int axis = 0; axis < 3; axis++) {
+            sizes[axis] =
+                greater(fabs(part->contents.lower[axis]), fabs(part->contents.upper[axis]));
+        }
+        sum_rows((const double(*)[3])instance->matrix, sizes, sums);
+        instance->size = vec3_max_norm(vec3_from_doubles(sums)) +
+                         vec3_max_norm(vec3_from_doubles(instance->translation));
+    }
+    return instance->error <= LARGEST_ERROR;
+}
+
+static void bound_moved_box(const snl_instance *instance, const double anchor[3],
+                            const double from[3], const double to[3], double lower[3],
+                            double upper[3]) {
+    for (int row = 0; row < 3; row++) {
+        lower[row] = upper[row] = instance->translation[row] - anchor[row];
+        for (int column = 0; column < 3; column++) {
+            const double ends[2] = {instance->matrix[column][row] * from[column],
+                                    instance->matrix[column][row] * to[column]};
+            lower[row] += lesser(ends[0], ends[1]);
+            upper[row] += greater(ends[0], ends[1]);
+        }
+    }
+}
+
+void snl_bound_instance(const snl_instance *instance, const double anchor[3], double lower[3],
+                        double upper[3]) {
+    const snl_contents *part = &instance->part->contents;
+    bound_moved_box(instance, anchor, part->lower, part->upper, lower, upper);
+}
+
+/* The corners of a turned box are mostly empty, so the boxes at the top of the part's own structure
+ * give a smaller one. */
+snl_bounds snl_instance_leaf_box(const snl_instance *instance, const double anchor[3]) {
+    const snell_scene *part = instance->part;
+    snl_bounds boxes[SNL_TOP_BOXES];
+    const size_t count =
+        part->structure->list_top_boxes ? part->structure->list_top_boxes(part, boxes) : 0;
+    snl_contents all = {.lower = {INFINITY, INFINITY, INFINITY},
+                        .upper = {-INFINITY, -INFINITY, -INFINITY}};
+    for (size_t i = 0; i < count; i++) {
+        double box[2][3];
+        double moved[2][3];
+        for (int axis = 0; axis < 3; axis++) {
+            box[0][axis] =
+                greater(boxes[i].lower[axis] + part->anchor[axis], part->contents.lower[axis]);
+            box[1][axis] =
+                lesser(boxes[i].upper[axis] + part->anchor[axis], part->contents.upper[axis]);
+        }
+        bound_moved_box(instance, anchor, box[0], box[1], moved[0], moved[1]);
+        widen_contents(&all, moved[0], moved[1]);
+    }
+    if (count == 0) {
+        snl_bound_instance(instance, anchor, all.lower, all.upper);
+    }
+    const double padding =
+        4 * instance->error * (instance->size + vec3_max_norm(vec3_from_doubles(anchor)));
+    for (int axis = 0; axis < 3; axis++) {
+        all.lower[axis] -= padding;
+        all.upper[axis] += padding;
+    }
+    return round_bounds_outward(all.lower, all.upper);
+}

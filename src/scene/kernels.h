@@ -1,0 +1,47 @@
+/* The functions that are compiled once for each instruction set, in src/kernels. A scene keeps the
+ * table for its own set. All run under the standard floating-point mode. */
+#ifndef SNELL_SCENE_KERNELS_H
+#define SNELL_SCENE_KERNELS_H
+
+#include "scene/closest_point.h"
+#include "scene/fan.h"
+#include "scene/search.h"
+#include "simd/processor.h"
+
+enum { SNL_SURFACE_BATCH = 256 };
+
+typedef struct snl_kernels {
+    /* Checks and answers one of a batch's rays, on any structure. `log` may be NULL. */
+    void (*trace_single)(const snl_batch *batch, size_t ray, struct snl_log *log);
+    /* The same for 1 to SNL_BATCH_RAYS rays, on a BVH8, as packets and as a stream. */
+    void (*trace_batch)(const snl_batch *batch, snl_scheduler *scheduler);
+    /* The step that every traversal takes at a leaf, for the structures in src/study. */
+    void (*visit_leaf)(snl_search *search, snl_reference leaf);
+
+    void (*closest_in_bvh)(snl_point_search *search);
+    void (*closest_in_leaf)(snl_point_search *search, snl_reference leaf);
+
+    /* On a BVH8. The point is good, `rays` has a bit for each direction that is wanted, and `limit`
+     * is a distance. */
+    snl_fan_result (*trace_fan)(const snell_scene *scene, const double point[3],
+                                snl_fan_directions *directions, uint64_t rays, double limit);
+
+    /* These two take 1 to SNL_SURFACE_BATCH hits on a scene of floats without instances. The first
+     * gives the place of the first that is neither a miss nor the scene's own, or else `count`. The
+     * second needs there to be no such hit. */
+    size_t (*find_invalid_hit)(const snell_scene *scene, const snell_hit *hits, size_t count);
+    void (*find_surfaces)(const snell_scene *scene, const snell_ray *rays, const snell_hit *hits,
+                          snell_surface *surfaces, size_t count);
+} snl_kernels;
+
+extern const snl_kernels snl_kernels_portable, snl_kernels_avx2, snl_kernels_avx512,
+    snl_kernels_neon;
+
+#define SNL_KERNELS_OF(isa) (&snl_kernels_##isa)
+
+/* `isa` is one that this processor runs. */
+static inline const snl_kernels *kernels_for(snell_isa isa) {
+    return SNL_BY_ISA(isa, SNL_KERNELS_OF);
+}
+
+#endif

@@ -1,0 +1,216 @@
+#include "scene/prepare.h"
+
+#include "base/order.h"
+#include "scene/duplicates.h"
+
+#include <stdlib.h>
+
+enum { SAMPLES = 63, CHUNK = 8192 };
+
+static void read_id(const snl_source *source, uint32_t id, snl_shape *shape) {
+    const uint32_t index = geometry_of(&source->ids, id);
+    read_primitive(&source->geometries[index], id - source->ids.first[index], shape);
+}
+
+/* A point of a primitive or an instance, which may be a NaN. */
+static void sample_point(const snell_scene *scene, const snl_source *source, uint32_t id,
+                         double point[3]) {
+    snl_shape shape;
+    if (id < first_instance_id(scene)) {
+        read_id(source, id, &shape);
+        memcpy(point, shape.numbers, sizeof(double[3]));
+    } else {
+        const snl_instance *instance = &scene->instances[id - first_instance_id(scene)];
+        move_out_of_part(instance, instance->part->contents.lower, point);
+    }
+}
+
+/* The median of a sample, on each axis where most of that lies far from zero. A stray vertex does
+ * not move it. */
+static void choose_anchor(snell_scene *scene, const snl_source *source) {
+    double values[3][SAMPLES];
+    size_t count = 0;
+    const uint64_t ids = id_count(&scene->ids);
+    for (uint64_t i = 0; i < SAMPLES && ids > 0; i++) {
+        double point[3];
+        sample_point(scene, source, SNL_FIRST_ID + (uint32_t)(ids * i / SAMPLES), point);
+        for (int axis = 0; axis < 3; axis++) {
+            values[axis][count] = point[axis];
+        }
+        count += isfinite(point[0] + point[1] + point[2]) != 0;
+    }
+    double spread = 0;
+    for (int axis = 0; axis < 3 && count > 0; axis++) {
+        qsort(values[axis], count, sizeof(double), snl_compare_doubles);
+        spread = greater(spread, values[axis][count * 3 / 4] - values[axis][count / 4]);
+    }
+    for (int axis = 0; axis < 3 && count > 0; axis++) {
+        const double median = values[axis][count / 2];
+        scene->anchor[axis] = fabs(median) > 4 * spread ? median : 0;
+    }
+}
+
+typedef struct chunk_summary {
+    double lower[3], upper[3];
+    bool rounded;
+} chunk_summary;
+
+typedef struct copy_job {
+    snell_scene *scene;
+    const snl_build_job *build;
+    float *copies;
+    chunk_summary *chunks;
+} copy_job;
+
+static void copy_shape(const snl_shape *shape, const double anchor[3], float *copy,
+                       chunk_summary *summary) {
+    double lower[3];
+    double upper[3];
+    snl_bound_shape(shape, (const double[3]){0}, lower, upper);
+    for (int axis = 0; axis < 3; axis++) {
+        summary->lower[axis] = lesser(summary->lower[axis], lower[axis]);
+        summary->upper[axis] = greater(summary->upper[axis], upper[axis]);
+    }
+    double offsets[SNL_SHAPE_NUMBERS] = {0};
+    for (unsigned positions = snl_shape_types[shape->kind]->positions; positions;) {
+        memcpy(offsets + take_bit(&positions), anchor, sizeof(double[3]));
+    }
+    for (int i = 0; i < SNL_SHAPE_NUMBERS; i++) {
+        const double offset = offsets[i];
+        copy[i] = nearest_float(shape->numbers[i] - offset);
+        summary->rounded |= (copy[i] != shape->numbers[i]) | (offset != 0);
+    }
+}
+
+static void copy_chunk(void *context, size_t chunk, unsigned worker) {
+    (void)worker;
+    const copy_job *job = context;
+    const snell_scene *scene = job->scene;
+    const size_t count = id_count(&job->build->source->ids);
+    chunk_summary summary = {
+        {INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, false};
+    const size_t end = snl_advance(job->build->progress, 1) ? (chunk + 1) * CHUNK : 0;
+    for (size_t i = chunk * CHUNK; i < end && i < count; i++) {
+        snl_shape shape;
+        read_id(job->build->source, SNL_FIRST_ID + (uint32_t)i, &shape);
+        memcpy(scene->doubles + i * SNL_SHAPE_NUMBERS, shape.numbers, sizeof shape.numbers);
+        float *copy = job->copies + i * SNL_SHAPE_NUMBERS;
+        if (snl_shape_is_good(&shape)) {
+            copy_shape(&shape, scene->anchor, copy, &summary);
+        } else {
+            memset(copy, 0, sizeof(float[SNL_SHAPE_NUMBERS]));
+            copy[0] = NAN;
+        }
+    }
+    job->chunks[chunk] = summary;
+}
+
+static bool drop_duplicates(const snell_scene *scene, const snl_build_job *job, float *copies) {
+    snl_faces faces = {0};
+    bool listed = snl_open_faces(&faces, job->memory, id_count(&job->source->ids));
+    for (uint32_t id = SNL_FIRST_ID; listed && id < first_instance_id(scene); id++) {
+        float *copy = copies + (size_t)(id - SNL_FIRST_ID) * SNL_SHAPE_NUMBERS;
+        if (kind_of_id(job->source, id) == SNL_TRIANGLE && !isnan(*copy) &&
+            !snl_add_face(&faces, doubles_of(scene->doubles, id))) {
+            *copy = NAN;
+        }
+        listed = id % SNL_PROGRESS_STEP != 0 || snl_advance(job->progress, 0);
+    }
+    snl_close_faces(&faces);
+    return listed;
+}
+
+static bool copy_primitives(snell_scene *scene, const snl_build_job *build,
+                            snl_prepared *prepared) {
+    const size_t count = id_count(&build->source->ids);
+    const size_t chunk_count = (count + CHUNK - 1) / CHUNK;
+    scene->doubles = snl_allocate(build->memory, count, sizeof(double[SNL_SHAPE_NUMBERS]));
+    prepared->copies = snl_allocate(build->memory, count, sizeof(float[SNL_SHAPE_NUMBERS]));
+    copy_job job = {scene, build, prepared->copies,
+                    snl_allocate(build->memory, chunk_count, sizeof *job.chunks)};
+    bool copied = scene->doubles && job.copies && job.chunks &&
+                  snl_begin_stage(build->progress, SNL_SOURCE_PREPARED, chunk_count);
+    bool rounded = vec3_max_norm(vec3_from_doubles(scene->anchor)) > 0;
+    if (copied) {
+        snl_parallel_for(build->workers, chunk_count, copy_chunk, &job);
+        for (const chunk_summary *chunk = job.chunks; chunk < job.chunks + chunk_count; chunk++) {
+            widen_contents(&scene->contents, chunk->lower, chunk->upper);
+            rounded |= chunk->rounded;
+        }
+        copied =
+            !build->progress->cancelled && (!(scene->options.flags & SNELL_BUILD_DROP_DUPLICATES) ||
+                                            drop_duplicates(scene, build, job.copies));
+    }
+    snl_release(job.chunks);
+    if (!rounded) { /* the doubles were all floats */
+        snl_release(scene->doubles);
+        scene->doubles = NULL;
+    }
+    return copied;
+}
+
+static void use_copies(const snell_scene *scene, snl_prepared *prepared) {
+    snl_source *source = &prepared->source;
+    for (uint32_t i = 0; i < scene->geometry_count; i++) {
+        snl_geometry *geometry = &source->geometries[i];
+        geometry->records =
+            (const char *)(prepared->copies +
+                           (size_t)SNL_SHAPE_NUMBERS * (source->ids.first[i] - SNL_FIRST_ID));
+        geometry->stride = sizeof(float) * (geometry->kind == SNL_TRIANGLE ? 3 : SNL_SHAPE_NUMBERS);
+        geometry->type = SNELL_FLOAT;
+        geometry->indices = NULL;
+    }
+    source->vetted = prepared->has_bounds = true;
+    source->doubles = scene->doubles;
+    source->anchor = scene->anchor;
+}
+
+/* An instance of an empty part is dropped. */
+static bool box_instances(const snell_scene *scene, const snl_build_job *job,
+                          snl_prepared *prepared) {
+    float *boxes = snl_allocate(job->memory, scene->instance_count, sizeof(snell_box));
+    prepared->instance_boxes = boxes;
+    prepared->source.geometries[scene->geometry_count] =
+        (snl_geometry){SNL_INSTANCE, .records = (const char *)boxes, .stride = sizeof(snell_box)};
+    for (size_t i = 0; boxes && i < scene->instance_count; i++) {
+        snl_bounds box = {quad_splat(NAN), quad_splat(NAN)};
+        if (scene->instances[i].part->primitive_count > 0) {
+            box = snl_instance_leaf_box(&scene->instances[i], scene->anchor);
+        }
+        memcpy(boxes + 6 * i, &box.lower, sizeof(float[3]));
+        memcpy(boxes + 6 * i + 3, &box.upper, sizeof(float[3]));
+    }
+    return boxes != NULL;
+}
+
+bool snl_prepare_source(snell_scene *scene, const snl_build_job *job, snl_prepared *prepared) {
+    const snl_source *given = job->source;
+    snl_geometry *geometries =
+        snl_allocate(job->memory, scene->ids.geometry_count, sizeof *geometries);
+    *prepared = (snl_prepared){.source = {.ids = scene->ids, .geometries = geometries}};
+    if (!geometries) {
+        return false;
+    }
+    bool has_doubles = false;
+    for (uint32_t i = 0; i < scene->geometry_count; i++) {
+        geometries[i] = given->geometries[i];
+        has_doubles |= geometries[i].type == SNELL_DOUBLE;
+    }
+    if (has_doubles || scene->instance_count > 0) {
+        choose_anchor(scene, given);
+    }
+    if (has_doubles || vec3_max_norm(vec3_from_doubles(scene->anchor)) > 0 ||
+        (scene->options.flags & SNELL_BUILD_DROP_DUPLICATES)) {
+        if (!copy_primitives(scene, job, prepared)) {
+            return false;
+        }
+        use_copies(scene, prepared);
+    }
+    return scene->instance_count == 0 || box_instances(scene, job, prepared);
+}
+
+void snl_release_prepared(snl_prepared *prepared) {
+    snl_release(prepared->source.geometries);
+    snl_release(prepared->copies);
+    snl_release(prepared->instance_boxes);
+}

@@ -1,0 +1,19 @@
+/* From the caller's geometry to a source of floats. Doubles are kept in the scene, and rounded
+ * about an anchor near them, so that survey coordinates lose nothing. Instances become boxes. */
+#ifndef SNELL_SCENE_PREPARE_H
+#define SNELL_SCENE_PREPARE_H
+
+#include "scene/instance.h"
+
+typedef struct snl_prepared {
+    snl_source source;
+    float *copies, *instance_boxes;
+    bool has_bounds; /* the scene's contents have those of its own primitives */
+} snl_prepared;
+
+/* The job's source is the caller's, and the scene has its ids and instances. Release the result
+ * even after a failure. */
+bool snl_prepare_source(snell_scene *scene, const snl_build_job *job, snl_prepared *prepared);
+void snl_release_prepared(snl_prepared *prepared);
+
+#endif

@@ -1,0 +1,47 @@
+/* A query's masks and `skip`, which hide primitives from the ray or point at `place` in the
+ * caller's arrays. */
+#ifndef SNELL_SCENE_RULES_H
+#define SNELL_SCENE_RULES_H
+
+#include "scene/instance.h"
+
+SNL_INLINE bool has_mask(const snell_query *rules) {
+    return rules && (rules->masks || rules->mask);
+}
+
+SNL_INLINE uint32_t mask_at(const snell_query *rules, size_t place) {
+    return rules->masks ? rules->masks[place] : rules->mask;
+}
+
+SNL_INLINE snell_id skipped_at(const snell_query *rules, size_t place) {
+    const size_t stride = rules->skip_stride ? rules->skip_stride : sizeof(snell_id);
+    snell_id name;
+    memcpy(&name, (const char *)rules->skip + place * stride, sizeof name);
+    return name;
+}
+
+/* Whether the mask lets anything of an instance be seen. `rules` may be NULL. */
+SNL_INLINE bool sees_instance(const snell_query *rules, size_t place,
+                              const snl_instance *instance) {
+    return !has_mask(rules) || (mask_at(rules, place) & instance->mask);
+}
+
+/* `scene` is the outer one. */
+SNL_INLINE bool sees_primitive(const snell_query *rules, size_t place, const snell_scene *scene,
+                               snell_id name) {
+    if (rules->skip) {
+        const snell_id skipped = skipped_at(rules, place);
+        if (memcmp(&skipped, &name, sizeof name) == 0) {
+            return false;
+        }
+    }
+    return !has_mask(rules) ||
+           (mask_at(rules, place) & owner_of(scene, name.instance)->geometries[name.geometry].mask &
+            (name.instance == SNELL_NONE ? UINT32_MAX : scene->instances[name.instance].mask));
+}
+
+SNL_INLINE bool culls_side(const snell_query *rules, snell_side side) {
+    return rules->flags & (side == SNELL_BACK ? SNELL_CULL_BACK_FACES : SNELL_CULL_FRONT_FACES);
+}
+
+#endif

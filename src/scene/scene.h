@@ -1,0 +1,175 @@
+/* A built scene, and what every structure offers to the queries. */
+#ifndef SNELL_SCENE_SCENE_H
+#define SNELL_SCENE_SCENE_H
+
+#include "math/bounds.h"
+#include "scene/leaves.h"
+
+struct snl_point_search;
+struct snl_search;
+
+enum { SNL_TOP_BOXES = 64 };
+
+/* What every structure offers. A traversal only chooses leaves, and the kernels do the rest. */
+typedef struct snl_structure_type {
+    /* Takes a good ray to every leaf that may hold a hit, until its search has ended. */
+    void (*traverse)(struct snl_search *search);
+    /* Takes a point to every leaf that may be within its radius. The scene is not empty. */
+    void (*find_closest)(struct snl_point_search *search);
+    /* Optional: a few boxes that together hold every primitive. Returns how many. */
+    size_t (*list_top_boxes)(const snell_scene *scene, snl_bounds boxes[SNL_TOP_BOXES]);
+} snl_structure_type;
+
+typedef enum snl_layout {
+    SNL_BVH8,
+    SNL_BINARY_BVH,
+    SNL_KD_TREE,
+    SNL_GRID,
+    SNL_NO_STRUCTURE,
+    SNL_LAYOUTS
+} snl_layout;
+
+/* Where a node or a leaf of the BVH8 lies, found without a branch. */
+typedef struct address_map {
+    uintptr_t base[2], step[2];
+} address_map;
+
+enum { SNL_NODE_BYTES = 256 };
+
+/* A full leaf is a little larger than a node, but asking for its last line costs more than it
+ * saves. */
+SNL_INLINE void prefetch_child(const address_map *map, snl_reference child) {
+    size_t is_leaf = child / SNL_IS_LEAF & 1;
+    prefetch_bytes(map->base[is_leaf] + (child >> SNL_REFERENCE_SHIFT) * map->step[is_leaf],
+                   SNL_NODE_BYTES);
+}
+
+/* What a scene holds, its instances' parts included. */
+typedef struct snl_contents {
+    size_t primitives, dropped;
+    bool solids;            /* there are shapes other than triangles */
+    bool uneven_solids;     /* some are in an instance that scales unevenly */
+    const char *open_shape; /* NULL, or the name of one of them that has no inside */
+    bool doubles;           /* some primitives are kept in doubles */
+    bool repeats;           /* some primitive may be in several leaves */
+    double lower[3], upper[3];
+} snl_contents;
+
+static inline void widen_contents(snl_contents *contents, const double lower[3],
+                                  const double upper[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        contents->lower[axis] = lesser(contents->lower[axis], lower[axis] + 0.0);
+        contents->upper[axis] = greater(contents->upper[axis], upper[axis] + 0.0);
+    }
+}
+
+struct snell_scene {
+    snl_memory memory;
+    const struct snl_kernels *kernels;
+    const snl_structure_type *structure;
+    snl_layout layout;
+
+    /* The structure, whose floats are relative to the anchor. */
+    union {
+        struct snl_node *nodes; /* the root comes first */
+        struct snl_binary_node *binary_nodes;
+        struct snl_kd_node *kd_nodes;
+        struct snl_grid *grid;
+    };
+    size_t node_count;
+    snl_reference *bucket_lists;
+    snl_leaves leaves;
+    address_map addresses;
+    snl_bounds bounds;      /* empty if there is no primitive */
+    size_t primitive_count; /* in the leaves, each counted once; an instance is one */
+    float reach;            /* at least 1, and at least the size of every coordinate */
+    struct snl_base_tree {
+        snl_reference root; /* of the tree without the inserted subtree */
+        size_t node_count;
+        uint32_t slots[SNL_SHAPE_KINDS];
+    } base_tree; /* see bvh/builders/refit_tmpl.h */
+
+    /* Instances have the ids of one more geometry, after the caller's. */
+    snl_id_map ids;
+    uint32_t geometry_count, instance_count;
+    struct snl_geometry_facts {
+        uint32_t mask;
+        snl_shape_kind kind;
+    } * geometries;
+    struct snl_instance *instances;
+    bool is_one_instance; /* and nothing else, and its part is a BVH8 too */
+    /* Shapes other than triangles meet the ray as it was moved into their instance. That ray can be
+     * off by this share of its origin's size, beyond what box tests allow for anyway. */
+    float extra_ray_error;
+    /* NULL with a single geometry. Else, for each run of 1 << index_shift ids, the geometry of its
+     * first, and one more entry for the end. */
+    uint32_t *geometry_index;
+    unsigned index_shift;
+
+    /* NULL, or every primitive's numbers by id. The leaves then hold only roundings of those. */
+    double *doubles;
+    double anchor[4]; /* zero unless there are doubles; the last is always zero */
+    bool rounds_rays; /* a ray of floats has errors here, as one of doubles has anywhere */
+
+    snl_array needles; /* of snl_needle */
+
+    snl_contents contents;
+    size_t bytes;
+    snell_build_options options; /* with the isa in use, and nothing of the host's */
+    struct snl_gpu_scene *gpu;   /* NULL, or the copy that answers rays */
+    atomic_size_t holders;
+
+    /* For inside tests. Each is made on first use. */
+    _Atomic(struct snl_winding_tree *) winding_tree;
+    _Atomic(struct snl_shells *) shells;
+    _Atomic(struct snl_interior *) interior;
+};
+
+/* A power of two that keeps products of lengths in the scene within a double's range. */
+static inline double scene_scale(const snell_scene *scene) {
+    const vec3 extent = vec3_sub(vec3_from_doubles(scene->contents.upper),
+                                 vec3_from_doubles(scene->contents.lower));
+    return scene->primitive_count > 0 ? safe_scale(vec3_max_norm(extent)) : 1;
+}
+
+/* The caller's own numbers. */
+SNL_INLINE void read_shape(const snell_scene *scene, snl_leaf leaf, size_t lane, snl_shape *shape) {
+    if (scene->doubles) {
+        shape->kind = leaf.kind;
+        memcpy(shape->numbers, doubles_of(scene->doubles, leaf_id(leaf, lane)),
+               sizeof shape->numbers);
+    } else {
+        read_leaf(leaf, lane, shape);
+    }
+}
+
+/* False if the primitive was dropped. */
+static inline bool find_shape(const snell_scene *scene, uint32_t id, snl_shape *shape) {
+    const snl_reference reference = leaf_holding(&scene->leaves, id);
+    if (!reference) {
+        return false;
+    }
+    const snl_leaf leaf = open_leaf(&scene->leaves, reference);
+    size_t lane = 0;
+    while (leaf_id(leaf, lane) != id) {
+        lane++;
+    }
+    read_shape(scene, leaf, lane, shape);
+    return true;
+}
+
+/* The geometry that an id belongs to. */
+SNL_INLINE uint32_t find_geometry(const snell_scene *scene, uint32_t id) {
+    if (!scene->geometry_index) {
+        return 0;
+    }
+    const uint32_t *run = scene->geometry_index + ((id - SNL_FIRST_ID) >> scene->index_shift);
+    return run[0] + geometry_of(&(snl_id_map){run[1] - run[0] + 1, scene->ids.first + run[0]}, id);
+}
+
+/* The id after the last primitive's, which is the first instance's. */
+SNL_INLINE uint32_t first_instance_id(const snell_scene *scene) {
+    return scene->ids.first[scene->geometry_count];
+}
+
+#endif

@@ -1,0 +1,107 @@
+#include "scene/search.h"
+
+static const double axes[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+
+void snl_count_crossing(const snl_batch *batch, size_t ray, uint32_t instance, uint32_t id,
+                        const snl_intersection *hit, int32_t value, int32_t *count) {
+    snl_crossing_set *set = batch->crossings;
+    const size_t group = ray / SNL_GROUP_RAYS | (size_t)hit->is_exit << 8;
+    if (*count == SNL_ON_SURFACE ||
+        (set && !new_crossings(set, group, instance, id, 1U << ray % SNL_GROUP_RAYS))) {
+        return;
+    }
+    *count += value;
+    if (set && lists_crossings(batch->mode)) {
+        snl_list_crossing(set, &(snl_crossing){hit->t, tie_rank(instance, id), hit->u, hit->v,
+                                               (uint32_t)ray, hit->side});
+    }
+}
+
+/* For the modes that ask what is around the origin. Returns whether the shape's crossings still
+ * count. */
+static bool test_origin(const snl_batch *batch, size_t index, uint32_t instance, uint32_t id,
+                        const snl_shape *shape, const double *transform, const double origin[3],
+                        const snl_hit_state *state) {
+    const snl_intersection exit = {.side = SNELL_BACK};
+    const bool is_triangle = shape->kind == SNL_TRIANGLE;
+    if (batch->rules && !accept_hit(batch, index, public_id(batch->scene, instance, id), &exit)) {
+        return is_triangle;
+    }
+    const double depth =
+        is_triangle
+            ? snl_triangle_holds(shape->numbers, transform, origin) - 1
+            : snl_shape_types[shape->kind]->depth(shape->numbers, vec3_from_doubles(origin));
+    if (depth == 0) {
+        *state->t = -INFINITY;
+        *state->found = SNL_ON_SURFACE;
+    } else if (depth > 0) {
+        snl_count_crossing(batch, index, instance, id, &exit, 1, state->found);
+    }
+    return is_triangle && depth != 0;
+}
+
+/* A triangle in an instance is moved out to the caller's ray, which keeps it exact. For any other
+ * shape the ray is moved in. */
+void snl_intersect_leaf(const snl_batch *batch, size_t index, uint32_t instance,
+                        snl_reference reference, unsigned lanes, const snl_hit_state *state) {
+    const snell_scene *owner = owner_of(batch->scene, instance);
+    const snl_instance *placed = instance == SNELL_NONE ? NULL : &batch->scene->instances[instance];
+    const snl_leaf leaf = open_leaf(&owner->leaves, reference);
+    const snell_ray64 given = callers_ray(batch, index);
+    snl_ray ray = ray_from_caller(&given, !batch->is_double);
+    ray.shift = batch->mode >= SNL_COUNT_CROSSINGS ? axes : NULL;
+    if (placed && leaf.kind != SNL_TRIANGLE) {
+        move_ray_into_part(placed, &ray);
+        lanes = vec3_max_norm(vec3_from_doubles(ray.direction)) > 0 ? lanes : 0;
+    }
+    const double *transform = transform_of(placed);
+    while (lanes && *state->t != -INFINITY) {
+        const unsigned lane = take_bit(&lanes);
+        const uint32_t id = leaf_id(leaf, lane);
+        snl_shape shape;
+        read_shape(owner, leaf, lane, &shape);
+        if (batch->mode >= SNL_COUNT_AROUND &&
+            !test_origin(batch, index, instance, id, &shape, transform, ray.origin, state)) {
+            continue;
+        }
+        /* A hit that cannot win then needs no exact arithmetic. */
+        if (batch->mode == SNL_CLOSEST_HIT && *state->found) {
+            ray.tmax = state->best->t;
+        }
+        snl_intersection hits[2];
+        const int count = leaf.kind == SNL_TRIANGLE
+                              ? snl_intersect_triangle(shape.numbers, transform, &ray, hits)
+                              : snl_intersect_shape(&shape, &ray, hits);
+        for (int i = 0; i < count; i++) {
+            if (leaf.kind == SNL_TRIANGLE) {
+                hits[i].side = side_in_part(placed, hits[i].side == SNELL_FRONT);
+            }
+            take_hit(batch, index, instance, id, &hits[i], *state);
+        }
+    }
+}
+
+snl_candidates snl_screen_candidates(const snl_batch *batch, size_t ray, uint32_t instance,
+                                     snl_reference reference, snl_candidates candidates,
+                                     int32_t *count) {
+    const snl_leaf leaf =
+        open_leaf_of_kind(&owner_of(batch->scene, instance)->leaves, reference, SNL_TRIANGLE);
+    const snell_query *rules = batch->mode == SNL_LIST_AROUND ? NULL : batch->rules;
+    for (unsigned lanes = candidates.sure; lanes;) {
+        const unsigned lane = take_bit(&lanes);
+        const uint32_t id = leaf_id(leaf, lane);
+        const snell_side side = candidates.front >> lane & 1 ? SNELL_FRONT : SNELL_BACK;
+        const bool counts = !rules || (!culls_side(rules, side) &&
+                                       sees_primitive(rules, place_of_ray(batch, ray), batch->scene,
+                                                      public_id(batch->scene, instance, id)));
+        if (counts && batch->mode >= SNL_COUNT_CROSSINGS) {
+            snl_count_crossing(batch, ray, instance, id, &(snl_intersection){.side = side},
+                               crossing_value(batch->mode, side), count);
+        }
+        if (!counts || batch->mode >= SNL_COUNT_CROSSINGS) {
+            candidates.possible ^= (uint8_t)(1U << lane);
+        }
+    }
+    candidates.sure &= candidates.possible;
+    return candidates;
+}

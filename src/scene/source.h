@@ -1,0 +1,81 @@
+/* The caller's geometry, as the builders read it. */
+#ifndef SNELL_SCENE_SOURCE_H
+#define SNELL_SCENE_SOURCE_H
+
+#include "geometry/shape.h"
+#include "scene/ids.h"
+
+typedef struct snl_geometry {
+    snl_shape_kind kind;
+    snell_scalar type;
+    const char *records; /* These are vertices, or other shapes. */
+    size_t stride;
+    const uint32_t *indices; /* A mesh without indices has its vertices in order. */
+    uint32_t mask;
+    bool capped; /* for a shape that may have open ends */
+} snl_geometry;
+
+/* The builders read only floats. Where the caller's geometry is more than that, prepare.c makes a
+ * copy for them. */
+typedef struct snl_source {
+    snl_id_map ids;
+    snl_geometry *geometries;
+    /* If this is set, a primitive is invalid exactly when its first number is a NaN. */
+    bool vetted;
+    /* If `doubles` is not NULL, the floats are roundings of those numbers, relative to the
+     * anchor. */
+    const double *doubles, *anchor;
+} snl_source;
+
+SNL_INLINE const float *record_at(const snl_geometry *geometry, size_t index) {
+    return (const float *)(const void *)(geometry->records + index * geometry->stride);
+}
+
+SNL_INLINE const float *vertex_of(const snl_geometry *mesh, size_t triangle, size_t corner) {
+    size_t position = 3 * triangle + corner;
+    return record_at(mesh, mesh->indices ? mesh->indices[position] : position);
+}
+
+SNL_INLINE void read_record(const snl_geometry *geometry, const void *record, size_t count,
+                            double *numbers) {
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = geometry->type == SNELL_DOUBLE ? ((const double *)record)[i]
+                                                    : ((const float *)record)[i];
+    }
+}
+
+/* How many numbers the caller gives for each vertex or other shape. */
+SNL_INLINE size_t record_numbers(snl_shape_kind kind) {
+    return kind == SNL_TRIANGLE ? 3 : snl_shape_types[kind]->record_numbers;
+}
+
+/* Whether the number after a record's own says that the shape has caps. */
+SNL_INLINE bool has_caps_number(snl_shape_kind kind) {
+    return kind != SNL_TRIANGLE && record_numbers(kind) < shape_numbers(kind);
+}
+
+SNL_INLINE void read_primitive(const snl_geometry *geometry, size_t primitive, snl_shape *shape) {
+    *shape = (snl_shape){.kind = geometry->kind};
+    if (has_caps_number(geometry->kind)) {
+        shape->numbers[record_numbers(geometry->kind)] = geometry->capped;
+    }
+    if (geometry->kind != SNL_TRIANGLE) {
+        read_record(geometry, record_at(geometry, primitive), record_numbers(geometry->kind),
+                    shape->numbers);
+        return;
+    }
+    for (size_t corner = 0; corner < 3; corner++) {
+        read_record(geometry, vertex_of(geometry, primitive, corner), 3,
+                    shape->numbers + 3 * corner);
+    }
+}
+
+SNL_INLINE snl_shape_kind kind_of_id(const snl_source *source, uint32_t id) {
+    return source->geometries[geometry_of(&source->ids, id)].kind;
+}
+
+SNL_INLINE const double *doubles_of(const double *doubles, uint32_t id) {
+    return doubles + (size_t)(id - SNL_FIRST_ID) * SNL_SHAPE_NUMBERS;
+}
+
+#endif

@@ -1,0 +1,215 @@
+/* The surfaces at a block of hits. Each run has its shape copied out of its leaf, and then the hits
+ * go a vector at a time. */
+#ifndef SNELL_SCENE_SURFACES_TMPL_H
+#define SNELL_SCENE_SURFACES_TMPL_H
+
+#include "geometry/surface_tmpl.h"
+#include "scene/hit_runs_tmpl.h"
+#include "scene/surface.h"
+#include "simd/transpose.h"
+
+/* Three quads. The kinds are floats so that they can pass through the same shuffles. */
+typedef struct hit_shape_row {
+    float numbers[SNL_SHAPE_NUMBERS];
+    float kind;
+    float padding[2];
+} hit_shape_row;
+
+enum { KIND_COLUMN = 9, NO_SHAPE = SNL_SHAPE_KINDS };
+_Static_assert(offsetof(hit_shape_row, kind) == KIND_COLUMN * sizeof(float), "a row's layout");
+
+/* The shapes of one vector of hits. */
+typedef struct shape_group {
+    vfloat columns[12];
+    wide_plane planes[2];
+    unsigned triangles, spheres, others; /* lanes */
+} shape_group;
+
+SNL_INLINE void copy_numbers(snl_leaf leaf, uint32_t id, hit_shape_row *row) {
+    vfloat ids = load_eight(leaf_row(leaf, shape_numbers(leaf.kind)));
+    unsigned lanes = mask_bits(equal(ids, (vfloat)splat_int(id)));
+    const unsigned lane = first_bit(lanes);
+    for (size_t i = 0; i < shape_numbers(leaf.kind); i++) {
+        row->numbers[i] = leaf_row(leaf, i)[lane];
+    }
+    row->kind = (float)leaf.kind;
+}
+
+SNL_INLINE void copy_shape(const snell_scene *scene, const snell_hit *hit, hit_shape_row *row) {
+    *row = (hit_shape_row){.kind = NO_SHAPE};
+    if (hit->geometry == SNELL_NONE) {
+        return;
+    }
+    uint32_t id = scene->ids.first[hit->geometry] + hit->primitive;
+    snl_leaf leaf = open_leaf(&scene->leaves, leaf_holding(&scene->leaves, id));
+    if (leaf.kind == SNL_TRIANGLE) {
+        copy_numbers((snl_leaf){leaf.rows, leaf.count, SNL_TRIANGLE}, id, row);
+    } else if (leaf.kind == SNL_SPHERE) {
+        copy_numbers((snl_leaf){leaf.rows, leaf.count, SNL_SPHERE}, id, row);
+    } else {
+        copy_numbers(leaf, id, row);
+    }
+}
+
+SNL_INLINE void widen_all(const vfloat *columns, int count, int half, vdouble *wide) {
+    for (int i = 0; i < count; i++) {
+        wide[i] = widen(half_of(columns[i], half));
+    }
+}
+
+SNL_OUT_OF_LINE void recompute_slivers(const float *const rows[LANES], unsigned lanes,
+                                       wide_plane planes[2]) {
+    const float *mended = NULL;
+    vec3 normal = {0, 0, 0};
+    while (lanes) {
+        unsigned lane = take_bit(&lanes);
+        if (rows[lane] != mended) {
+            mended = rows[lane];
+            snl_shape shape;
+            widen_shape(SNL_TRIANGLE, mended, 1, &shape);
+            normal = snl_triangle_normal(shape.numbers);
+        }
+        vdouble *target = planes[lane / HALF].normal;
+        target[0][lane % HALF] = normal.x;
+        target[1][lane % HALF] = normal.y;
+        target[2][lane % HALF] = normal.z;
+    }
+}
+
+SNL_INLINE unsigned lanes_of_kind(const shape_group *group, snl_shape_kind kind) {
+    return mask_bits(equal(group->columns[KIND_COLUMN], splat((float)kind)));
+}
+
+SNL_INLINE void load_shapes(const float *const rows[LANES], shape_group *group) {
+    for (int i = 0; i < 12; i += 4) {
+        load_columns(rows, i, group->columns + i);
+    }
+    group->triangles = lanes_of_kind(group, SNL_TRIANGLE);
+    group->spheres = lanes_of_kind(group, SNL_SPHERE);
+    group->others =
+        ALL_LANES & ~(group->triangles | group->spheres | lanes_of_kind(group, SNL_SHAPE_KINDS));
+    if (!group->triangles) {
+        return;
+    }
+    vdouble margins[2];
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+        vdouble corners[9];
+        widen_all(group->columns, 9, half, corners);
+        margins[half] = start_plane(corners, &group->planes[half]);
+    }
+    /* A margin that underflows only sends its triangle the slow way, to the same normal. */
+    unsigned slivers = mask_bits(at_most(narrow(margins[0], margins[1]), splat(0)));
+    if (SNL_RARELY(slivers & group->triangles)) {
+        recompute_slivers(rows, slivers & group->triangles, group->planes);
+    }
+    normalize_wide(group->planes[0].normal);
+    normalize_wide(group->planes[1].normal);
+}
+
+SNL_INLINE void store_surfaces(const wide_surface halves[2], unsigned lanes,
+                               snell_surface *surfaces) {
+    square rest = transpose(narrow(halves[0].normal[0], halves[1].normal[0]),
+                            narrow(halves[0].normal[1], halves[1].normal[1]),
+                            narrow(halves[0].normal[2], halves[1].normal[2]),
+                            narrow(halves[0].clearance, halves[1].clearance));
+    /* Other lanes go to a spare, since a branch for each would be mispredicted. */
+    snell_surface spare;
+#pragma GCC unroll 16
+    for (unsigned lane = 0; lane < LANES; lane++) {
+        snell_surface *target = lanes >> lane & 1 ? &surfaces[lane] : &spare;
+        for (int axis = 0; axis < 3; axis++) {
+            target->position[axis] = halves[lane / HALF].position[axis][lane % HALF];
+        }
+        quad_store((char *)target + offsetof(snell_surface, normal), lane_quad(&rest, lane));
+    }
+}
+
+SNL_INLINE void land_group(const shape_group *group, snl_shape_kind kind, unsigned lanes,
+                           const snell_ray *rays, const snell_hit *hits, snell_surface *surfaces) {
+    vfloat columns[8];
+    load_rows_of_eight((const float *)rays, columns);
+    vfloat t = {0};
+    for (int lane = 0; lane < LANES; lane++) {
+        t[lane] = hits[lane].t;
+    }
+    wide_surface halves[2];
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+        wide_hit hit;
+        widen_all(columns, 3, half, hit.origin);
+        widen_all(columns + 4, 3, half, hit.direction);
+        widen_all(&t, 1, half, &hit.t);
+        if (kind == SNL_TRIANGLE) {
+            surface_of_plane(&group->planes[half], &hit, &halves[half]);
+        } else {
+            vdouble sphere[4];
+            widen_all(group->columns, 4, half, sphere);
+            surface_of_spheres(sphere, sphere[3], &hit, &halves[half]);
+        }
+    }
+    if (lanes == ALL_LANES) {
+        store_surfaces(halves, ALL_LANES, surfaces);
+    } else {
+        store_surfaces(halves, lanes, surfaces);
+    }
+}
+
+/* All LANES rays and hits can be read, but only the first `count` surfaces written. */
+SNL_INLINE void find_group(const shape_group *group, const float *const rows[LANES],
+                           const snell_ray *rays, const snell_hit *hits, snell_surface *surfaces,
+                           size_t count) {
+    const unsigned live = lanes_below(count);
+    if ((group->triangles | group->spheres) != ALL_LANES) {
+        memset(surfaces, 0, count * sizeof *surfaces);
+    }
+    if (group->triangles) {
+        land_group(group, SNL_TRIANGLE, group->triangles & live, rays, hits, surfaces);
+    }
+    if (group->spheres) {
+        land_group(group, SNL_SPHERE, group->spheres & live, rays, hits, surfaces);
+    }
+    for (unsigned lanes = group->others & live; lanes;) {
+        unsigned lane = take_bit(&lanes);
+        const hit_shape_row *row = (const hit_shape_row *)rows[lane];
+        snl_shape shape;
+        widen_shape((snl_shape_kind)row->kind, row->numbers, 1, &shape);
+        const snl_ray ray = ray_from_floats(&rays[lane]);
+        surfaces[lane] =
+            snl_surface_at(&shape, NULL, snl_surface_of_hit(&shape, &ray, hits[lane].t), true);
+    }
+}
+
+static void find_surfaces(const snell_scene *scene, const snell_ray *rays, const snell_hit *hits,
+                          snell_surface *surfaces, size_t count) {
+    hit_runs runs;
+    find_runs(hits, count, &runs);
+    hit_shape_row shapes[SNL_SURFACE_BATCH];
+    for (size_t i = 0; i < runs.count; i++) {
+        copy_shape(scene, &hits[runs.starts[i]], &shapes[i]);
+    }
+    shape_group group;
+    const float *rows[LANES];
+    snell_ray last_rays[LANES];
+    snell_hit last_hits[LANES];
+    for (size_t first = 0, started = 0; first < count; first += LANES) {
+        const unsigned starting = runs.starting_lanes[first / LANES];
+        if (first == 0 || starting || rows[0] != rows[LANES - 1]) {
+#pragma GCC unroll 16
+            for (unsigned lane = 0; lane < LANES; lane++) {
+                started += starting >> lane & 1;
+                rows[lane] = (const float *)&shapes[started - 1];
+            }
+            load_shapes(rows, &group);
+        }
+        const size_t live = count - first < LANES ? count - first : LANES;
+        for (size_t lane = 0; live < LANES && lane < LANES; lane++) {
+            last_rays[lane] = rays[first + (lane < live ? lane : 0)];
+            last_hits[lane] = hits[first + (lane < live ? lane : 0)];
+        }
+        find_group(&group, rows, live < LANES ? last_rays : rays + first,
+                   live < LANES ? last_hits : hits + first, surfaces + first, live);
+    }
+}
+
+#endif
