@@ -79,7 +79,7 @@ bench-ranks: all
 THREADED ?= query_hosting|render_sameness|path_film|long_renders|viewer_server
 check-threads:
 	@scripts/install_packages.sh sanitize
-	TSAN_OPTIONS="halt_on_error=1 suppressions='$(CURDIR)/tests/viewer/races.txt'" \
+	TSAN_OPTIONS="halt_on_error=1 atexit_sleep_ms=0 suppressions='$(CURDIR)/tests/viewer/races.txt'" \
 	  $(MAKE) test BUILD=$(BUILD)/threads \
 	  CTEST_FLAGS="--tests-regex '$(THREADED)'" \
 	  CMAKE_FLAGS="-DCMAKE_C_COMPILER=clang -DSNELL_SANITIZE=thread -DCMAKE_C_FLAGS_RELEASE='-O1 -g1'"
