@@ -167,9 +167,10 @@ static void finish_scene(snell_scene *scene) {
     scene->kernels = kernels_for(scene->options.isa);
     scene->rounds_rays = scene->doubles || scene->extra_ray_error > 0 ||
                          vec3_max_norm(vec3_from_doubles(scene->anchor)) > 0;
-    scene->is_one_instance =
-        scene->layout == SNL_BVH8 && scene->instance_count == 1 && scene->primitive_count == 1 &&
-        scene->instances->part->layout == SNL_BVH8 && scene->instances->part->primitive_count > 0;
+    const snell_scene *part = scene->instances ? scene->instances->part : NULL;
+    scene->is_one_instance = part && scene->layout == SNL_BVH8 && scene->instance_count == 1 &&
+                             scene->primitive_count == 1 && part->layout == SNL_BVH8 &&
+                             part->primitive_count > 0;
 }
 
 /* `shape` has the options for the structure, and `host` the others. */

@@ -11,8 +11,8 @@ typedef struct snl_raster {
     size_t width, tile_count, ray_count;
 } snl_raster;
 
-/* `whole` has all of a query's rays and answers. */
-snl_raster snl_find_raster(const snl_batch *whole);
+/* Each batch here has all of a query's rays and answers. */
+snl_raster snl_find_raster(const snl_batch *rays);
 
 /* Copies a tile's rays out of the query's, and returns how many it has. */
 size_t snl_gather_tile(const snl_raster *raster, const snl_batch *whole, size_t index, void *rays);

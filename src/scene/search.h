@@ -143,8 +143,8 @@ SNL_INLINE void take_hit(const snl_batch *batch, size_t ray, uint32_t instance, 
 
 /* Intersects some of a leaf's shapes with scalar code, which decides anything, and takes the hits.
  * The leaf is one of the part of `instance`, and holds no instances. */
-void snl_intersect_leaf(const snl_batch *batch, size_t ray, uint32_t instance, snl_reference leaf,
-                        unsigned lanes, const snl_hit_state *state);
+void snl_intersect_leaf(const snl_batch *batch, size_t index, uint32_t instance,
+                        snl_reference reference, unsigned lanes, const snl_hit_state *state);
 
 /* Lanes of a leaf that one ray may hit, as bits. */
 typedef struct snl_candidates {
@@ -156,7 +156,8 @@ typedef struct snl_candidates {
 /* For a batch with rules or a set of crossings. Drops the triangles that the rules reject, and
  * counts the sure crossings. What is left as sure needs no more checks. */
 snl_candidates snl_screen_candidates(const snl_batch *batch, size_t ray, uint32_t instance,
-                                     snl_reference leaf, snl_candidates candidates, int32_t *count);
+                                     snl_reference reference, snl_candidates candidates,
+                                     int32_t *count);
 
 /* Writes the answer of a ray that has no deferred hit left. */
 SNL_INLINE void write_answer(const snl_batch *batch, snl_policy policy, size_t ray, int32_t found,

@@ -24,7 +24,7 @@ void snl_log_box(const snl_search *search, snell_step_kind kind, snl_bounds box,
                  bool is_leaf);
 
 /* Calls `visit` on a leaf, and logs its tests and the nearest hit that they find. */
-void snl_visit_logged_leaf(snl_search *search, snl_reference leaf,
+void snl_visit_logged_leaf(snl_search *search, snl_reference reference,
                            void (*visit)(snl_search *, snl_reference));
 
 SNL_INLINE void visit_leaf(snl_search *search, snl_reference leaf) {

@@ -60,7 +60,7 @@ static inline int32_t majority_sign(const snl_face *face) {
 
 /* Runs the statement after it for each half-edge `half` of an edge. */
 #define FOR_HALF_EDGES(half, mesh, edge)                                                           \
-    for (const uint32_t *half = (mesh)->half_edges + (mesh)->edge_starts[edge];                    \
+    for (const uint32_t *(half) = (mesh)->half_edges + (mesh)->edge_starts[edge];                  \
          (half) < (mesh)->half_edges + (mesh)->edge_starts[(edge) + 1]; (half)++)
 
 static inline snl_face *face_of(const snl_topology *mesh, uint32_t half) {

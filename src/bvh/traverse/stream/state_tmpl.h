@@ -60,8 +60,8 @@ typedef struct ray_stream {
 
     /* The rest is set only in a scene with instances. */
     bool has_instances;
-    _Alignas(64) uint32_t triangles_end[LIST_ROOM]; /* of each advanced ray's scene */
-    uint32_t idle_stacks[LIST_ROOM];                /* where each begins */
+    uint32_t triangles_end[LIST_ROOM]; /* of each advanced ray's scene */
+    uint32_t idle_stacks[LIST_ROOM];   /* where each begins */
     size_t idle_count;
     struct ray_space {
         const snell_scene *scene;
