@@ -47,6 +47,12 @@ static void closest_in_bvh8(snl_point_search *search) {
     search->scene->kernels->closest_in_bvh(search);
 }
 
+/* Returns how many it added. Unused children are empty, and so may others be after a refit. */
+static size_t list_child_box(const snl_node *node, size_t child, snl_bounds *box) {
+    *box = child_bounds(node, child);
+    return box->lower[0] <= box->upper[0];
+}
+
 /* The root's grandchildren, and those of its children that are leaves. */
 static size_t list_top_boxes(const snell_scene *scene, snl_bounds boxes[SNL_TOP_BOXES]) {
     const snl_node *root = node_at(scene->nodes, SNL_ROOT);
@@ -54,13 +60,11 @@ static size_t list_top_boxes(const snell_scene *scene, snl_bounds boxes[SNL_TOP_
     for (size_t child = 0; child < SNL_BRANCHES; child++) {
         const snl_reference reference = root->children[child];
         if (reference & SNL_IS_LEAF) {
-            boxes[count++] = child_bounds(root, child);
-        } else if (reference) {
-            const snl_node *node = node_at(scene->nodes, reference);
-            for (size_t below = 0; below < SNL_BRANCHES; below++) {
-                boxes[count] = child_bounds(node, below);
-                count += boxes[count].lower[0] <= boxes[count].upper[0];
-            }
+            count += list_child_box(root, child, boxes + count);
+            continue;
+        }
+        for (size_t below = 0; reference && below < SNL_BRANCHES; below++) {
+            count += list_child_box(node_at(scene->nodes, reference), below, boxes + count);
         }
     }
     return count;

@@ -213,6 +213,35 @@ static void sensors_in_a_crowd_miss_nothing(void **state) {
     }
 }
 
+/* An instance's box comes from the top of its part's tree, where a refit can leave empty boxes. */
+static void a_part_that_lost_triangles_is_still_hit(void **state) {
+    (void)state;
+    enum { TRIANGLES = 24 };
+    float corners[TRIANGLES][9];
+    for (size_t i = 0; i < TRIANGLES; i++) {
+        const float x = 10 * (float)i;
+        memcpy(corners[i], (float[9]){x, 0, 0, x + 1, 0, 0, x, 1, 0}, sizeof corners[i]);
+    }
+    snell_builder *inner = new_builder();
+    add_triangles(inner, corners, SNELL_FLOAT, TRIANGLES);
+    snell_scene *whole = build_scene(inner, NULL);
+    for (size_t i = 1; i < TRIANGLES; i++) {
+        corners[i][0] = NAN;
+    }
+    snell_scene *part = NULL;
+    assert_done(snell_refit(whole, inner, NULL, &part));
+    const double turns[2][12] = {{0, 1, 0, 0, -1, 0, 0, 0, 0, 0, 1, 0},
+                                 {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, -2}};
+    snell_scene *scene = place(part, turns, 2);
+    assert_same_bits(
+        trace_one(scene, ray_between((vec3){0.25, -0.25, 3}, (vec3){0, 0, -1}), NULL).t, 3);
+    assert_same_bits(trace_one(scene, ray_between((vec3){0.25, 0.25, 3}, (vec3){0, 0, -1}), NULL).t,
+                     5);
+    snell_scene_destroy(scene);
+    snell_scene_destroy(whole);
+    snell_builder_destroy(inner);
+}
+
 static void bad_placements_are_refused(void **state) {
     (void)state;
     const double same[1][12] = {{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0}};
@@ -274,6 +303,7 @@ int main(void) {
         cmocka_unit_test(exact_placements_equal_the_flat_scene),
         cmocka_unit_test(every_path_gives_the_same_bits),
         cmocka_unit_test(sensors_in_a_crowd_miss_nothing),
+        cmocka_unit_test(a_part_that_lost_triangles_is_still_hit),
         cmocka_unit_test(bad_placements_are_refused),
         cmocka_unit_test(ten_thousand_take_under_ten_megabytes),
     };
