@@ -5,7 +5,7 @@ pkg_check_modules(SNELL_FORMATS REQUIRED jansson>=2.14 zlib)
 file(GLOB render_sources CONFIGURE_DEPENDS
   ${snell_SOURCE_DIR}/src/world/*.c
   ${snell_SOURCE_DIR}/src/format/*.c ${snell_SOURCE_DIR}/src/format/*/*.c
-  ${snell_SOURCE_DIR}/src/render/*.c ${snell_SOURCE_DIR}/src/render/automatic/*.c
+  ${snell_SOURCE_DIR}/src/render/*.c ${snell_SOURCE_DIR}/src/render/autoview/*.c
   ${snell_SOURCE_DIR}/src/render/path/*.c ${snell_SOURCE_DIR}/src/job/*.c)
 add_library(snell_render_objects OBJECT ${render_sources})
 snell_compile_settings(snell_render_objects)

@@ -2,7 +2,7 @@
  * one side, a weaker and cooler one from elsewhere, and fill that casts no shadow. Their strength
  * follows from the view, so the exposure is right at any scale. */
 #include "base/order.h"
-#include "render/automatic/probe.h"
+#include "render/autoview/probe.h"
 #include "render/lighting.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Whether a model encloses a space, and where to stand in it. */
 #include "base/order.h"
-#include "render/automatic/view.h"
+#include "render/autoview/view.h"
 
 #include <stdlib.h>
 

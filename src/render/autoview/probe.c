@@ -1,4 +1,4 @@
-#include "render/automatic/probe.h"
+#include "render/autoview/probe.h"
 
 #include "base/order.h"
 #include "render/survey.h"

@@ -1,5 +1,5 @@
 /* Which way is up in a model whose file does not say. */
-#include "render/automatic/view.h"
+#include "render/autoview/view.h"
 
 /* The share of the model's underside, for a given up, that is nearly level and lies within this
  * share of its height. */

@@ -1,5 +1,5 @@
 /* Views from outside: of an object, and into a box with an open side. */
-#include "render/automatic/view.h"
+#include "render/autoview/view.h"
 
 enum { SIDES = 4, TRIAL_SHAPES = 2000, TRIAL_RAYS = 1000, GRID = 16 };
 

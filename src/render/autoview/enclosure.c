@@ -1,6 +1,6 @@
 /* Whether an enclosed space is a room, or lies within a solid part, a hollow print or a housing.
  * Winding cannot decide that alone, since a room's walls may face either way. */
-#include "render/automatic/view.h"
+#include "render/autoview/view.h"
 
 enum { DIRECTIONS = 400, LEVEL_RAYS = 360, SAMPLED_SHAPES = 192, TANGENTS = 8 };
 

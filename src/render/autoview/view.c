@@ -1,5 +1,5 @@
 /* Completes a camera. */
-#include "render/automatic/view.h"
+#include "render/autoview/view.h"
 
 #include "base/float_mode.h"
 

@@ -2,7 +2,7 @@
 #ifndef SNELL_RENDER_AUTOMATIC_VIEW_H
 #define SNELL_RENDER_AUTOMATIC_VIEW_H
 
-#include "render/automatic/probe.h"
+#include "render/autoview/probe.h"
 
 #define SNL_OBJECT_FOV 40.0
 
