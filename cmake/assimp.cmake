@@ -1,4 +1,4 @@
-# Assimp runs in a program of its own, which src/format/assimp/process.c embeds in the library. That
+# Assimp runs in a program of its own, which src/io/mesh/assimp/process.c embeds in the library. That
 # program is started and confined with calls that only Linux has.
 option(SNELL_USE_ASSIMP "Read FBX, DAE, 3DS and Draco with Assimp, if it is there" ON)
 if(NOT SNELL_USE_ASSIMP OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
@@ -9,9 +9,9 @@ if(NOT SNELL_ASSIMP_FOUND)
   return()
 endif()
 
-set(child ${snell_SOURCE_DIR}/src/format/assimp/child)
+set(child ${snell_SOURCE_DIR}/src/io/mesh/assimp/child)
 add_executable(snell_assimp
-  ${child}/main.c ${child}/lone_file.c ${child}/scene.c ${snell_SOURCE_DIR}/src/format/plugin.c)
+  ${child}/main.c ${child}/lone_file.c ${child}/scene.c ${snell_SOURCE_DIR}/src/io/plugin.c)
 snell_compile_settings(snell_assimp)
 snell_name_plugin(snell_assimp SNELL_ASSIMP_FILE "libassimp" "${SNELL_ASSIMP_LINK_LIBRARIES}")
 target_include_directories(snell_assimp SYSTEM PRIVATE ${SNELL_ASSIMP_INCLUDE_DIRS})
@@ -25,5 +25,5 @@ set_target_properties(snell_assimp PROPERTIES
 
 set(program ${snell_BINARY_DIR}/snell-assimp)
 add_dependencies(snell_render_objects snell_assimp)
-set_source_files_properties(${snell_SOURCE_DIR}/src/format/assimp/process.c PROPERTIES
+set_source_files_properties(${snell_SOURCE_DIR}/src/io/mesh/assimp/process.c PROPERTIES
   COMPILE_DEFINITIONS SNELL_ASSIMP_PROGRAM="${program}" OBJECT_DEPENDS ${program})

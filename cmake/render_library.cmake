@@ -4,7 +4,7 @@ pkg_check_modules(SNELL_FORMATS REQUIRED jansson>=2.14 zlib)
 
 file(GLOB render_sources CONFIGURE_DEPENDS
   ${snell_SOURCE_DIR}/src/world/*.c
-  ${snell_SOURCE_DIR}/src/format/*.c ${snell_SOURCE_DIR}/src/format/*/*.c
+  ${snell_SOURCE_DIR}/src/io/*.c ${snell_SOURCE_DIR}/src/io/*/*.c ${snell_SOURCE_DIR}/src/io/*/*/*.c
   ${snell_SOURCE_DIR}/src/render/*.c ${snell_SOURCE_DIR}/src/render/autoview/*.c
   ${snell_SOURCE_DIR}/src/render/path/*.c ${snell_SOURCE_DIR}/src/job/*.c)
 add_library(snell_render_objects OBJECT ${render_sources})
@@ -43,7 +43,7 @@ endif()
 if(SNELL_USE_STB AND SNELL_STB_HEADERS)
   target_compile_definitions(snell_render_objects PRIVATE SNELL_HAS_STB)
   # stb shifts negative numbers on purpose, which UBSan would stop at.
-  set_property(SOURCE src/format/image/stb.c PROPERTY COMPILE_OPTIONS
+  set_property(SOURCE src/io/image/stb.c PROPERTY COMPILE_OPTIONS
     -idirafter ${SNELL_STB_HEADERS} -fwrapv -fno-sanitize=undefined,float-cast-overflow)
 endif()
 if(SNELL_USE_OPENEXR)

@@ -17,7 +17,7 @@ QUERY_LAYERS = ["math", "geometry", "scene", "bvh", "study", "kernels", "gpu", "
 # In each stack, a layer may include itself and those before it.
 STACKS = [
     [*SHARED, *(f"src/{folder}" for folder in QUERY_LAYERS)],
-    [*SHARED, RENDER_HEADER, "src/world", "src/format", "src/render", "src/job"],
+    [*SHARED, RENDER_HEADER, "src/world", "src/io", "src/render", "src/job"],
     [*SHARED, RENDER_HEADER, "python"],
     [QUERY_HEADER, RENDER_HEADER, "viewer", "cli"],
     [QUERY_HEADER, RENDER_HEADER, "examples"],

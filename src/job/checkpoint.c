@@ -1,8 +1,8 @@
 /* A film's file: a header, and the tiles as they lie in memory. */
 #include "job/film.h"
 
-#include "format/file.h"
-#include "format/output.h"
+#include "io/file.h"
+#include "io/output.h"
 
 /* Raise it when the layout or a hash changes, and go on reading each earlier one. Other samples
  * need no new version, since the sums stay valid. */

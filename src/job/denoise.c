@@ -1,7 +1,7 @@
 /* Open Image Denoise, guided by what the camera's rays hit first. */
 #include "job/film.h"
 
-#include "format/plugin.h"
+#include "io/plugin.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* The child process that runs Assimp: no file may harm the caller, whatever kind of program that
  * is. */
-#include "format/assimp/imported.h"
-#include "format/assimp/process.h"
 #include "format/collada_files.h"
+#include "io/mesh/assimp/imported.h"
+#include "io/mesh/assimp/process.h"
 
 #include <dirent.h>
 #include <errno.h>

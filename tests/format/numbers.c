@@ -1,5 +1,5 @@
 /* Number parsing, against the C library's. */
-#include "format/number.h"
+#include "io/text/number.h"
 #include "render/studio.h"
 #include "support/random.h"
 

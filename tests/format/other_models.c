@@ -1,6 +1,6 @@
 /* What Snell makes of DAE, FBX and 3DS files, which go through Assimp. */
-#include "format/bytes.h"
 #include "format/collada_files.h"
+#include "io/bytes.h"
 
 #include <sys/stat.h>
 #include <zlib.h>

@@ -1,7 +1,7 @@
 /* Triangles cover a polygon exactly when none is turned over and their areas sum to the shoelace
  * formula's. The large cases would pass the clipper's limit on work if it grew as n squared. */
-#include "format/polygon.h"
-#include "format/sweep.h"
+#include "io/mesh/polygon.h"
+#include "io/mesh/sweep.h"
 #include "render/studio.h"
 #include "support/random.h"
 

@@ -2,8 +2,8 @@
 #ifndef SNELL_TESTS_FORMAT_ZIP_H
 #define SNELL_TESTS_FORMAT_ZIP_H
 
-#include "format/bytes.h"
-#include "format/file.h"
+#include "io/bytes.h"
+#include "io/file.h"
 
 #include <stdlib.h>
 #include <zlib.h>

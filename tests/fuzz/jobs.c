@@ -1,8 +1,8 @@
 /* What a render reads beside its scene: a checkpoint, and a list of files. */
 #include "../../cli/render/file_list.h"
-#include "format/file.h"
-#include "format/output.h"
 #include "fuzz/memory_files.h"
+#include "io/file.h"
+#include "io/output.h"
 
 #include <string.h>
 

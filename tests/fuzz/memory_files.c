@@ -1,6 +1,6 @@
 #include "fuzz/memory_files.h"
 
-#include "format/file.h"
+#include "io/file.h"
 
 #include <limits.h>
 

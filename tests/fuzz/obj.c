@@ -1,6 +1,6 @@
 /* OBJ, and after the mark its MTL; or after a zero byte, the corners of one polygon. */
-#include "format/sweep.h"
 #include "fuzz/loading.h"
+#include "io/mesh/sweep.h"
 
 enum { MOST_CORNERS = 256 };
 

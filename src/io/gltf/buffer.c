@@ -1,0 +1,153 @@
+/* URIs, buffers and buffer views. */
+#include "io/gltf/gltf.h"
+
+#include <stdlib.h>
+
+static int hex_digit(char letter) {
+    static const char digits[] = "0123456789abcdef0123456789ABCDEF";
+    const char *found = letter ? strchr(digits, letter) : NULL;
+    return found ? (int)(found - digits) % 16 : -1;
+}
+
+char *snl_unescape_uri(const char *uri) {
+    char *plain = malloc(strlen(uri) + 1);
+    char *end = plain;
+    for (; plain && *uri; uri++) {
+        const int code = uri[0] == '%' && hex_digit(uri[1]) >= 0 && hex_digit(uri[2]) >= 0
+                             ? 16 * hex_digit(uri[1]) + hex_digit(uri[2])
+                             : 0;
+        *end++ = (char)(code ? code : *uri);
+        uri += code ? 2 : 0;
+    }
+    if (plain) {
+        *end = 0;
+    }
+    return plain;
+}
+
+snell_status snl_decode_data_uri(const char *uri, snl_file *file) {
+    static const char alphabet[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    const char *digits = strstr(uri, ";base64,");
+    if (!digits) {
+        return SNL_REFUSE(SNELL_BAD_FILE, "its data URI is not in base64");
+    }
+    digits += strlen(";base64,");
+    uint8_t values[256] = {0}; /* one higher */
+    for (uint8_t i = 0; i < 64; i++) {
+        values[(uint8_t)alphabet[i]] = i + 1;
+    }
+    *file = (snl_file){.bytes = calloc(strlen(digits) / 4 * 3 + 3, 1)};
+    uint32_t bits = 0;
+    unsigned held = 0;
+    for (const char *at = digits; file->bytes && *at && *at != '='; at++) {
+        if (!values[(uint8_t)*at] && !strchr(" \r\n", *at)) {
+            return SNL_REFUSE(SNELL_BAD_FILE, "letter %td of its data URI is not base64", at - uri);
+        }
+        if (values[(uint8_t)*at]) {
+            bits = bits << 6 | (values[(uint8_t)*at] - 1U);
+            held += 6;
+        }
+        if (held >= 8) {
+            held -= 8;
+            file->bytes[file->size++] = (char)(bits >> held);
+        }
+    }
+    return file->bytes ? SNELL_OK : SNL_REFUSE_MEMORY();
+}
+
+/* Buffers that name the same file share it. *owner gets the one that holds the bytes. */
+static snell_status read_uri(gltf_reader *gltf, const char *uri, gltf_buffer **owner) {
+    gltf_buffer *buffer = *owner;
+    if (is_data_uri(uri)) {
+        SNL_REQUIRE(snl_decode_data_uri(uri, &buffer->file));
+        gltf->bytes_seen += buffer->file.size;
+        return SNELL_OK;
+    }
+    const json_t *known = json_object_get(gltf->buffer_places, uri);
+    if (known) {
+        *owner = &gltf->buffers[json_integer_value(known)];
+        return SNELL_OK;
+    }
+    char *name = snl_unescape_uri(uri);
+    snl_found_file found = {0};
+    const snell_status status =
+        name ? snl_find_named_file(gltf->model, gltf->file->path, name, strlen(name), &found)
+             : SNL_REFUSE_MEMORY();
+    free(name);
+    SNL_REQUIRE(status);
+    SNL_REQUIRE(snl_open_file(found.path, found.real, &buffer->file));
+    /* A file that is read in parts stays open, and a process may have only so many. */
+    enum { MOST_OPEN_FILES = 32 };
+    if (json_object_size(gltf->buffer_places) >= MOST_OPEN_FILES) {
+        SNL_REQUIRE(snl_load_whole_file(&buffer->file));
+    }
+    gltf->bytes_seen += buffer->file.size;
+    return json_object_set_new(gltf->buffer_places, uri, json_integer(buffer - gltf->buffers)) == 0
+               ? SNELL_OK
+               : SNL_REFUSE_MEMORY();
+}
+
+static snell_status load_buffer(gltf_reader *gltf, gltf_entry entry) {
+    gltf_buffer *buffer = &gltf->buffers[entry.index];
+    gltf_buffer *owner = buffer;
+    const char *uri = NULL;
+    size_t promised = 0;
+    SNL_REQUIRE(snl_json_string(entry.json, "uri", &uri));
+    SNL_REQUIRE(snl_json_whole(entry.json, "byteLength", PTRDIFF_MAX / 2, &promised));
+    snl_piece data = gltf->binary_chunk;
+    if (uri) {
+        /* An earlier try, for a texture, may have failed. */
+        if (!json_object_get(gltf->buffer_places, uri)) {
+            snl_close_file(&buffer->file);
+        }
+        SNL_REQUIRE(read_uri(gltf, uri, &owner));
+        data = (snl_piece){owner->file.bytes, owner->file.size};
+    } else if (entry.index || !data.bytes) {
+        return SNL_REFUSE(SNELL_BAD_FILE, "it has no \"uri\", and is not a GLB's binary chunk");
+    }
+    if (promised > data.size) {
+        return SNL_REFUSE(SNELL_BAD_FILE, "it is cut short, with %zu of its %zu bytes", data.size,
+                          promised);
+    }
+    buffer->holder = uri ? &owner->file : gltf->file;
+    buffer->bytes = data.bytes;
+    buffer->size = data.size;
+    return SNELL_OK;
+}
+
+static snell_status open_view(gltf_reader *gltf, const json_t *object, gltf_view *view) {
+    gltf_entry entry;
+    size_t offset = 0;
+    *view = (gltf_view){0};
+    SNL_REQUIRE(snl_gltf_need(gltf, object, "buffer", "buffers", &entry));
+    const gltf_buffer *buffer = &gltf->buffers[entry.index];
+    SNL_REQUIRE_AT(buffer->holder ? SNELL_OK : load_buffer(gltf, entry), "buffers[%zu]",
+                   entry.index);
+    SNL_REQUIRE(snl_json_whole(object, "byteOffset", buffer->size, &offset));
+    SNL_REQUIRE(snl_json_whole(object, "byteLength", buffer->size - offset, &view->size));
+    SNL_REQUIRE(snl_json_whole(object, "byteStride", 65536, &view->stride));
+    view->holder = buffer->holder;
+    view->bytes = buffer->bytes + offset;
+    return SNELL_OK;
+}
+
+snell_status snl_gltf_find_view(gltf_reader *gltf, const json_t *object, gltf_view *view) {
+    gltf_entry entry;
+    size_t offset = 0;
+    SNL_REQUIRE(snl_gltf_need(gltf, object, "bufferView", "bufferViews", &entry));
+    SNL_REQUIRE_AT(open_view(gltf, entry.json, view), "bufferViews[%zu]", entry.index);
+    SNL_REQUIRE(snl_json_whole(object, "byteOffset", view->size, &offset));
+    view->bytes += offset;
+    view->size -= offset;
+    return SNELL_OK;
+}
+
+snell_status snl_gltf_view(gltf_reader *gltf, const json_t *object, gltf_view *view) {
+    SNL_REQUIRE(snl_gltf_find_view(gltf, object, view));
+    if (view->size > UINT32_MAX) {
+        return SNL_REFUSE(SNELL_OVER_LIMIT, "its buffer view must be under 4 GiB");
+    }
+    snl_load_bytes(view->holder, view->bytes, view->size);
+    return SNELL_OK;
+}

@@ -1,0 +1,158 @@
+/* The parts of the glTF 2.0 reader. Each message names its own place, and the callers add theirs.
+ */
+#ifndef SNELL_IO_GLTF_GLTF_H
+#define SNELL_IO_GLTF_GLTF_H
+
+#include "io/bytes.h"
+#include "io/model.h"
+#include "io/text/json_fields.h"
+
+typedef struct gltf_buffer {
+    snl_file file;          /* its own, or what a data URI decodes to; empty for a GLB's */
+    const snl_file *holder; /* NULL: not loaded yet */
+    const char *bytes;
+    size_t size;
+} gltf_buffer;
+
+typedef struct gltf_reader {
+    const snl_file *file;
+    snl_model *model;
+    json_t *root;
+    snl_piece binary_chunk;
+    bool needs_draco;
+    struct snl_assimp *assimp; /* decompresses Draco; NULL until it is needed */
+    size_t bytes_seen;         /* in the file and in the buffers that are loaded */
+    size_t items_decoded;      /* vertices, triangles and instances */
+
+    /* One for each entry of the file's list. Each id is 0 until it is known, and so those of images
+     * and meshes are one higher. */
+    gltf_buffer *buffers;
+    uint32_t *image_ids;
+    uint32_t *material_ids; /* two each: the second for primitives whose colours have an alpha */
+    size_t *mesh_ids;
+    snl_matrix *node_matrices; /* to the scene */
+
+    json_t *buffer_places;  /* of those that hold a file, by its URI */
+    json_t *decoded_images; /* their ids, by the address of their bytes */
+} gltf_reader;
+
+typedef struct gltf_entry {
+    json_t *json; /* NULL: the key is absent */
+    size_t index;
+} gltf_entry;
+
+/* The object that an index points to, in a list of the root, or in `within` unless that is NULL. */
+snell_status snl_gltf_follow(const gltf_reader *gltf, const json_t *index, const json_t *within,
+                             const char *list, gltf_entry *entry);
+
+static inline snell_status gltf_find(const gltf_reader *gltf, const json_t *object, const char *key,
+                                     const char *list, gltf_entry *entry) {
+    return snl_gltf_follow(gltf, json_object_get(object, key), NULL, list, entry);
+}
+
+/* The same for a key that must be there. */
+snell_status snl_gltf_need(const gltf_reader *gltf, const json_t *object, const char *key,
+                           const char *list, gltf_entry *entry);
+
+static inline json_t *gltf_extension(const json_t *object, const char *name) {
+    return json_object_get(json_object_get(object, "extensions"), name);
+}
+
+static inline size_t gltf_count(const gltf_reader *gltf, const char *list) {
+    return json_array_size(json_object_get(gltf->root, list));
+}
+
+/* "" if it has none. */
+static inline const char *gltf_name(const json_t *object) {
+    const char *name = json_string_value(json_object_get(object, "name"));
+    return name ? name : "";
+}
+
+/* Counts what is about to be decoded. Entries may share data, but not without limit. */
+snell_status snl_gltf_spend(gltf_reader *gltf, size_t items);
+
+/* ---- Bytes ---- */
+
+static inline bool is_data_uri(const char *uri) {
+    return strncmp(uri, "data:", 5) == 0;
+}
+
+/* The caller closes the file. */
+snell_status snl_decode_data_uri(const char *uri, snl_file *file);
+
+/* Undoes %20 and the like. NULL when there is no memory; the caller frees it. */
+char *snl_unescape_uri(const char *uri);
+
+typedef struct gltf_view {
+    const snl_file *holder;
+    const char *bytes;
+    size_t size, stride;
+} gltf_view;
+
+/* The object's "bufferView", from its "byteOffset" on. Only the second loads its bytes. */
+snell_status snl_gltf_find_view(gltf_reader *gltf, const json_t *object, gltf_view *view);
+snell_status snl_gltf_view(gltf_reader *gltf, const json_t *object, gltf_view *view);
+
+/* ---- Accessors ---- */
+
+enum { GLTF_INT8 = 5120, GLTF_UINT8, GLTF_INT16, GLTF_UINT16, GLTF_UINT32 = 5125, GLTF_FLOAT };
+
+typedef struct gltf_accessor {
+    const char *bytes;
+    size_t count, stride;
+    size_t type, width; /* the type and number of each element's components */
+    bool normalized;
+    const snl_file *holder; /* NULL if the bytes are `own` */
+    char *own;              /* the caller frees it, even after a failure */
+} gltf_accessor;
+
+/* Opens the accessor that the key names, which must have from `least` to `most` components, and at
+ * least `count` elements. All zero if the key is absent. */
+snell_status snl_gltf_open(gltf_reader *gltf, const json_t *object, const char *key, size_t least,
+                           size_t most, size_t count, gltf_accessor *accessor);
+
+/* Fills in as many numbers as the accessor has components. */
+void snl_gltf_element(const gltf_accessor *accessor, size_t index, double *numbers);
+
+/* Fills in the first `count` elements of an accessor of unsigned integers. */
+void snl_gltf_indices(const gltf_accessor *accessor, size_t count, uint32_t *indices);
+
+/* Fills in `count` elements of three components. */
+void snl_gltf_points(const gltf_accessor *accessor, size_t first, size_t count, vec3 *points);
+
+/* ---- What they make up ---- */
+
+/* The id of a primitive's material, which is read when it is first needed. */
+snell_status snl_gltf_material(gltf_reader *gltf, const json_t *primitive, bool vertex_alpha,
+                               uint32_t *id);
+
+/* How one node bends its mesh. */
+typedef struct gltf_pose {
+    const json_t *weights; /* of the morph targets; may be NULL */
+    SNL_LIST(snl_matrix) joints;
+} gltf_pose;
+
+/* Joins all the primitives into one mesh, which the caller frees. */
+snell_status snl_gltf_mesh(gltf_reader *gltf, const json_t *source, const gltf_pose *pose,
+                           snl_mesh *mesh);
+
+/* The vertices of a primitive that were put at the end of a mesh. */
+typedef struct gltf_span {
+    size_t first, count; /* in its accessors */
+    size_t base;         /* in the mesh */
+} gltf_span;
+
+snell_status snl_gltf_deform(gltf_reader *gltf, const json_t *primitive, const gltf_pose *pose,
+                             gltf_span span, snl_mesh *mesh);
+
+/* Appends a primitive that Draco has compressed. */
+snell_status snl_gltf_decompress(gltf_reader *gltf, const json_t *primitive, snl_mesh *mesh);
+
+/* Fills the prefab and the world's cameras from the default scene. */
+snell_status snl_gltf_scene(gltf_reader *gltf);
+
+/* Adds a node's camera and light, if it has them. */
+snell_status snl_gltf_camera(gltf_reader *gltf, const json_t *node, const snl_matrix *matrix);
+snell_status snl_gltf_light(gltf_reader *gltf, const json_t *node, const snl_matrix *matrix);
+
+#endif

@@ -1,0 +1,161 @@
+/* From a path to the reader for it. */
+#include "base/float_mode.h"
+#include "io/formats.h"
+#include "world/shapes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static snell_status read_as(const snl_format *kind, const char *path, snl_model *model) {
+    if (!kind) {
+        return snl_refuse_format(path);
+    }
+    SNL_REQUIRE(snl_add_input(model->world, path, &model->search.model_path));
+    model->search.is_scene = kind->is_scene;
+    snl_file file;
+    SNL_REQUIRE(snl_open_file(path, NULL, &file));
+    snell_status status = !file.size ? SNL_REFUSE(SNELL_BAD_FILE, "%s: it is empty", path)
+                          : kind->reads_in_parts ? SNELL_OK
+                                                 : snl_load_whole_file(&file);
+    status = snl_check_reads(&file, status == SNELL_OK ? kind->read(&file, model) : status);
+    snl_close_file(&file);
+    return status == SNELL_BAD_ARGUMENT ? SNELL_BAD_FILE : status;
+}
+
+snell_status snl_finish_lone_mesh(const char *path, snl_model *model) {
+    SNL_REQUIRE(snl_recut_concave_fans(&model->mesh));
+    if (!model->mesh.groups.count) {
+        snl_name whole = 0;
+        const char *name = snl_file_name(path);
+        SNL_REQUIRE(snl_add_name(model->world, name, strlen(name), &whole));
+        SNL_REQUIRE(SNL_APPEND(model->group_names, whole));
+    }
+    const snl_matrix identity = matrix_from_doubles(NULL);
+    SNL_REQUIRE(snl_add_prefab_mesh(&model->prefab, &model->mesh));
+    return snl_add_node(&model->prefab, 0, &identity, model->group_names.items,
+                        model->group_names.count);
+}
+
+snell_status snl_load_model(const char *path, snl_model *model) {
+    const snl_format *kind = snl_find_format(path);
+    if (kind && kind->is_scene) {
+        return SNL_REFUSE(SNELL_UNSUPPORTED, "%s: a scene file cannot be used as a model", path);
+    }
+    SNL_REQUIRE(read_as(kind, path, model));
+    if (model->mesh.triangles.count) {
+        SNL_REQUIRE_AT(snl_finish_lone_mesh(path, model), "%s", path);
+    }
+    if (!model->prefab.nodes.count) {
+        return SNL_REFUSE(SNELL_BAD_FILE, "%s: it has no faces%s", path,
+                          model->mesh.positions.count ? ", only points, which rays cannot hit"
+                                                      : "");
+    }
+    for (size_t i = 0; model->material && i < model->prefab.meshes.count; i++) {
+        snl_mesh *mesh = &model->prefab.meshes.items[i].mesh;
+        mesh->material = model->material;
+        mesh->materials.count = mesh->vertex_colors.count = mesh->triangle_colors.count = 0;
+    }
+    return SNELL_OK;
+}
+
+void snl_free_model(snl_model *model) {
+    snl_free_prefab(&model->prefab);
+    snl_free_mesh(&model->mesh);
+    free(model->group_names.items);
+    json_decref(model->images);
+    snl_free_file_search(&model->search);
+    *model = (snl_model){0};
+}
+
+static snell_status add_model(const char *path, const double *matrices, size_t copies,
+                              snl_model *model) {
+    SNL_REQUIRE(snl_load_model(path, model));
+    SNL_REQUIRE_AT(snl_place_copies(model->world, &model->prefab, matrices, copies), "%s", path);
+    return SNELL_OK;
+}
+
+snell_status snell_world_add_model(snell_world *world, const char *path,
+                                   const snell_model_options *options) {
+    static const snell_model_options defaults;
+    options = options ? options : &defaults;
+    if (!world || !path) {
+        return SNL_REFUSE_NULL();
+    }
+    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_model_options", options, SNELL_LOAD_NO_IMAGES));
+    SNL_REQUIRE(snl_check_material_id(world, options->material));
+    const snl_folders folders = {options->folders, options->folder_count};
+    SNL_REQUIRE(snl_check_folders(folders));
+    const snl_mark mark = snl_mark_world(world);
+    snl_model model = {world, options->material, .search.allowed = folders,
+                       .wants_images = !(options->flags & SNELL_LOAD_NO_IMAGES)};
+    snl_float_mode mode = snl_enter_standard_floats();
+    snell_status status = add_model(path, options->matrix, options->copies, &model);
+    snl_leave_standard_floats(mode);
+    snl_free_model(&model);
+    if (status != SNELL_OK) {
+        snl_rewind_world(world, &mark);
+    }
+    return status;
+}
+
+/* A model's camera has only a direction. Its `at` moves along that to the model's middle, where a
+ * viewer will want to turn about it. */
+static void focus_cameras(snell_world *world) {
+    snl_bounds bounds = bounds_of_nothing();
+    snl_shape shape;
+    for (snl_shape_walk walk = snl_walk_some_shapes(world, 1000); snl_next_shape(&walk, &shape);) {
+        bounds_merge(&bounds, shape_bounds(&shape));
+    }
+    for (size_t i = 0; i < world->cameras.count; i++) {
+        snell_camera *camera = &world->cameras.items[i].camera;
+        const vec3 eye = vec3_from_doubles(camera->eye);
+        const vec3 forward = vec3_normalize(vec3_sub(vec3_from_doubles(camera->at), eye));
+        const double distance = greater(vec3_dot(vec3_sub(bounds_center(bounds), eye), forward),
+                                        vec3_length(bounds_size(bounds)) / 8);
+        if (distance > 0x1p-20 * vec3_max_norm(eye) && isfinite(distance)) {
+            vec3_to_doubles(vec3_along(eye, forward, distance), camera->at);
+        }
+    }
+    memcpy(world->camera.at, world->cameras.items[0].camera.at, sizeof world->camera.at);
+}
+
+static snell_status fill_world(const char *path, snl_model *model) {
+    snell_world *world = model->world;
+    const snl_format *kind = snl_find_format(path);
+    if (!kind || kind->is_scene) {
+        return read_as(kind, path, model);
+    }
+    world->is_bare_model = true;
+    world->up = kind->has_z_up ? (vec3){0, 0, 1} : world->up;
+    snell_status status = add_model(path, NULL, 1, model);
+    if (status == SNELL_OK && world->cameras.count) {
+        focus_cameras(world);
+    }
+    return status == SNELL_BAD_ARGUMENT ? SNELL_BAD_FILE : status;
+}
+
+snell_status snell_world_load(const char *path, const snell_load_options *options,
+                              snell_world **world) {
+    static const snell_load_options defaults;
+    options = options ? options : &defaults;
+    if (!path || !world) {
+        return SNL_REFUSE_NULL();
+    }
+    SNL_REQUIRE(SNL_CHECK_EXTENSIONS("snell_load_options", options, SNELL_LOAD_NO_IMAGES));
+    const snl_folders folders = {options->folders, options->folder_count};
+    SNL_REQUIRE(snl_check_folders(folders));
+    snell_world *loaded = NULL;
+    SNL_REQUIRE(snell_world_create(&loaded));
+    snl_model model = {loaded, .wants_images = !(options->flags & SNELL_LOAD_NO_IMAGES),
+                       .is_world = true, .search.allowed = folders};
+    snl_float_mode mode = snl_enter_standard_floats();
+    snell_status status = fill_world(path, &model);
+    snl_leave_standard_floats(mode);
+    snl_free_model(&model);
+    if (status != SNELL_OK) {
+        snell_world_destroy(loaded);
+        return status;
+    }
+    *world = loaded;
+    return SNELL_OK;
+}
