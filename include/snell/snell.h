@@ -457,7 +457,11 @@ typedef struct snell_query {
     double max_distance; /* how far nearest points, distances and exposure look; 0: no limit */
     /* NULL, or room for each ray's cost. The rays then go one by one, and are slower. */
     snell_cost *costs;
-    uint64_t reserved[16];
+    /* NULL, or a hit for each ray: snell_hit for rays of floats, and snell_hit64 for doubles. Only
+     * hits that come after it count, in the order of t and then of ids. None comes after a miss. It
+     * may be the array that the call fills, so a loop meets each of a ray's hits once. */
+    const void *after;
+    uint64_t reserved[15];
 } snell_query;
 
 /* The nearest hit of each ray. The library looks at the batch and picks its kernels: batches of a

@@ -17,7 +17,7 @@ enum { GPU_PART = 1 << 22 };
 /* Brute force tests this many primitives in the time of an ordinary ray. */
 enum { TESTS_PER_RAY = 256 };
 
-enum { RULES_SIZE = sizeof(uint32_t) + sizeof(snell_id) };
+enum { RULES_SIZE = sizeof(snell_hit64) + sizeof(uint32_t) + sizeof(snell_id) };
 
 bool check_argument_count(Py_ssize_t given, Py_ssize_t wanted) {
     if (given != wanted) {
@@ -30,7 +30,7 @@ bool open_batch(batch *job, PyObject *scene, PyObject *threads) {
     open_table(&job->items);
     job->scene = NULL;
     job->query = (snell_query){0};
-    job->masks = job->skip = NULL;
+    job->masks = job->skip = job->after_t = job->after_ids = NULL;
     job->filter = NULL;
     job->effort = 1;
     job->prepares_scene = false;
@@ -62,16 +62,20 @@ bool add_rules(batch *job, PyObject *rules) {
     }
     PyObject *masks = NULL;
     PyObject *skip = NULL;
+    PyObject *after[2] = {NULL, NULL};
     int inside = 0;
-    if (!PyArg_ParseTuple(rules, "OOIOid", &masks, &skip, &job->query.flags, &job->filter, &inside,
-                          &job->query.max_distance)) {
+    if (!PyArg_ParseTuple(rules, "OOIOidOO", &masks, &skip, &job->query.flags, &job->filter,
+                          &inside, &job->query.max_distance, &after[0], &after[1])) {
         return false;
     }
     job->query.inside = (snell_inside_rule)inside;
     job->uses_gpu = job->uses_gpu && !(job->query.flags & SNELL_ON_CPU);
     job->filter = job->filter == Py_None ? NULL : job->filter;
     return (masks == Py_None || (job->masks = add_words(&job->items, masks, "mask", 1))) &&
-           (skip == Py_None || (job->skip = add_words(&job->items, skip, "skip", 3)));
+           (skip == Py_None || (job->skip = add_words(&job->items, skip, "skip", 3))) &&
+           (after[0] == Py_None ||
+            ((job->after_t = add_numbers(&job->items, after[0], "after", 1)) &&
+             (job->after_ids = add_words(&job->items, after[1], "after", 3))));
 }
 
 size_t plan_batch(batch *job, size_t grain) {
@@ -109,7 +113,16 @@ static snell_status answer_part(const batch *job, size_t first, size_t count, ch
                                 unsigned threads) {
     snell_query query = job->query;
     query.threads = threads;
-    uint32_t *masks = (uint32_t *)(void *)(scratch + count * job->scratch_size);
+    char *earlier = scratch + count * job->scratch_size;
+    uint32_t *masks = (uint32_t *)(void *)(earlier + count * sizeof(snell_hit64));
+    if (job->after_t) {
+        const bool wide = job->after_t->doubles;
+        const size_t size = wide ? sizeof(snell_hit64) : sizeof(snell_hit);
+        const size_t ids = wide ? offsetof(snell_hit64, primitive) : offsetof(snell_hit, primitive);
+        gather(&job->items, job->after_t, first, count, earlier, size, wide);
+        gather(&job->items, job->after_ids, first, count, earlier + ids, size, false);
+        query.after = earlier;
+    }
     if (job->masks) {
         gather(&job->items, job->masks, first, count, masks, sizeof *masks, false);
         query.masks = masks;

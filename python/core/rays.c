@@ -59,7 +59,17 @@ bool open_rays(ray_job *job, PyObject *const *arguments, part_answerer *answer) 
         return false;
     }
     job->base.scratch_size = job->wide ? sizeof(snell_ray64) : sizeof(snell_ray);
-    return add_rules(&job->base, arguments[6]);
+    if (!add_rules(&job->base, arguments[6])) {
+        return false;
+    }
+    /* A t of the other precision is another number, so the same hit would be met again. */
+    if (job->base.after_t && job->base.after_t->doubles != job->wide) {
+        PyErr_Format(PyExc_ValueError,
+                     "these rays are float%d, but `after` holds hits of float%d rays",
+                     job->wide ? 64 : 32, job->wide ? 32 : 64);
+        return false;
+    }
+    return true;
 }
 
 /* Copies one number that will not be read soon, if possible without fetching its cache line. */

@@ -41,6 +41,8 @@ class Queries:
         array([2. , 0.5, inf])
         >>> print(cube.trace([0.5, 0.25, 3], [0, 0, -1], cull="front").t)
         3.0
+        >>> cube.trace([0.5, 0.25, 3], [[0, 0, -1], [0, 0, -4], [0, 0, 1]], after=hits).t
+        array([3.  , 0.75,  inf])
         """
         packed = pack_rules(rules, RayRules) if rules else None
         hits = Hits()

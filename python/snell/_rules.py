@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._answers import Found
+from ._answers import Found, Hits
 from ._arguments import as_words, broadcast, choice, refuse_unknown
 
 Inside: TypeAlias = Literal["auto", "non-zero", "winding-number", "even-odd"]
@@ -41,12 +41,16 @@ class PointRules(TypedDict, total=False):
 
 
 class RayRules(PointRules, total=False):
-    """`cull`: the side that rays pass through.
+    """`after`: earlier Hits of the same rays. Only hits that come later count, in the order of t
+    and then of ids, so a loop meets each hit once. Nothing comes after a miss.
+
+    `cull`: the side that rays pass through.
 
     `filter`: says whether a Candidate counts. It may be asked twice, or about one that would not
     win. It keeps the query on one thread, so the other rules are far faster.
     """
 
+    after: Hits | None
     cull: Literal["back", "front"] | None
     filter: Callable[[Candidate], object] | None
 
@@ -70,6 +74,9 @@ def pack_rules(
         skip = pack_ids(skip.primitive, skip.geometry, skip.instance)
     elif skip is not None:
         skip = pack_ids(as_words(skip, "skip"), 0, -1)
+    after = rules.get("after")
+    if not (after is None or isinstance(after, Hits)):
+        raise TypeError(f"after must be the Hits of an earlier trace, not {type(after).__name__}")
     if not (accept is None or callable(accept)):
         raise TypeError(f"filter must be a function, not {accept!r}")
     if not max_distance >= 0:
@@ -81,4 +88,6 @@ def pack_rules(
         accept and (lambda *fields: accept(Candidate(*fields))),
         choice(inside, "inside", ("auto", "non-zero", "winding-number", "even-odd")),
         max(max_distance, ulp(0)),  # to the library, zero means no limit
+        None if after is None else after.t,
+        None if after is None else pack_ids(after.primitive, after.geometry, after.instance),
     )

@@ -143,6 +143,10 @@ snell_status snl_time_gpu(const snell_scene *scene, const snl_gpu_question *ques
         return SNL_FAIL(SNELL_UNSUPPORTED, "a GPU can neither call a filter nor count costs; "
                                            "trace on past the hits that you do not want");
     }
+    if (query && query->after) {
+        return SNL_FAIL(SNELL_UNSUPPORTED,
+                        "`after` needs exact hits, which a GPU does not give; set SNELL_ON_CPU");
+    }
     const snl_float_mode mode = snl_enter_standard_floats();
     const snell_status status = question->count > 0 ? ask(&work) : SNELL_OK;
     snl_leave_standard_floats(mode);

@@ -17,7 +17,7 @@ enum {
 /* Exact in floats, and far from any line of a lattice, where crossings take longest. */
 static const double PARITY_DIRECTION[3] = {0x1.6a09e6p-2, 0x1.2f1a9ep-3, 1};
 
-void snl_trace_batch(const snl_batch *batch, snl_scheduler *scheduler, snell_cost *costs) {
+static void traverse_batch(const snl_batch *batch, snl_scheduler *scheduler, snell_cost *costs) {
     const snell_scene *scene = batch->scene;
     const bool goes_singly = scheduler->traversal == SNL_BEST_TRAVERSAL
                                  ? batch->count < SMALLEST_BATCH
@@ -34,6 +34,35 @@ void snl_trace_batch(const snl_batch *batch, snl_scheduler *scheduler, snell_cos
         }
     }
     scheduler->counters.single_rays += batch->count;
+}
+
+/* Each ray starts at the t of its earlier hit. Whatever the filter in floats proves to be strictly
+ * within its interval then comes after that hit, and only ties are left for accept_hit. A NaN
+ * becomes the ray's tmin, so that it misses. */
+SNL_OUT_OF_LINE void traverse_after_hits(snl_batch batch, snl_scheduler *scheduler,
+                                         snell_cost *costs) {
+    void *rays = __builtin_alloca(batch.count * ray_bytes(&batch));
+    memcpy(rays, batch.rays, batch.count * ray_bytes(&batch));
+    for (size_t ray = 0; ray < batch.count; ray++) {
+        const double t = earlier_hit(&batch, place_of_ray(&batch, ray)).t;
+        const double tmin = callers_ray(&batch, ray).tmin;
+        const double start = t <= tmin || isnan(tmin) ? tmin : t;
+        if (batch.is_double) {
+            ((snell_ray64 *)rays)[ray].tmin = start;
+        } else {
+            ((snell_ray *)rays)[ray].tmin = (float)start;
+        }
+    }
+    batch.rays = rays;
+    traverse_batch(&batch, scheduler, costs);
+}
+
+void snl_trace_batch(const snl_batch *batch, snl_scheduler *scheduler, snell_cost *costs) {
+    if (batch->rules && batch->rules->after) {
+        traverse_after_hits(*batch, scheduler, costs);
+    } else {
+        traverse_batch(batch, scheduler, costs);
+    }
 }
 
 size_t snl_batch_length(const snell_scene *scene) {
@@ -155,7 +184,9 @@ snell_status snl_run_ray_query(const snell_scene *scene, const snl_ray_query *qu
     plan.whole.rays = query->rays;
     plan.whole.answers = query->answers;
     plan.whole.count = count;
-    if (scene->layout == SNL_BVH8 && !query->handler && !plan.costs) {
+    /* Tiles and `after` each copy the rays, and a small stack has room for one copy. */
+    if (scene->layout == SNL_BVH8 && !query->handler && !plan.costs &&
+        !(options && options->after)) {
         plan.raster = snl_find_raster(&plan.whole);
     }
     plan.batch_count =

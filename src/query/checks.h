@@ -45,7 +45,7 @@ SNL_INLINE snell_status check_id(uint32_t id, size_t count, const char *name) {
 /* Whether anything keeps some primitive from counting. */
 SNL_INLINE bool has_rules(const snell_query *query) {
     return query && ((query->flags & ~SNELL_ON_CPU) | query->mask | (uintptr_t)query->skip |
-                     (uintptr_t)query->masks | (uintptr_t)query->filter);
+                     (uintptr_t)query->masks | (uintptr_t)query->filter | (uintptr_t)query->after);
 }
 
 SNL_INLINE bool asks_gpu(const snell_scene *scene, const snell_query *query) {

@@ -281,9 +281,9 @@ static snell_status check_exposure(const snell_exposure *given, const snell_quer
         return SNL_FAIL(SNELL_BAD_ARGUMENT,
                         "the exposure's flags need normals, but those are NULL");
     }
-    if (status == SNELL_OK && query && query->costs) {
+    if (status == SNELL_OK && query && (query->costs || query->after)) {
         return SNL_FAIL(SNELL_UNSUPPORTED,
-                        "exposure has no costs; snell_trace and snell_occluded have");
+                        "exposure takes no costs or `after`; snell_trace and snell_occluded do");
     }
     for (size_t i = 0; status == SNELL_OK && i < given->direction_count; i++) {
         if (!is_direction(given->directions + 3 * i) ||

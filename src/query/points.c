@@ -19,9 +19,10 @@ typedef struct point_job {
 } point_job;
 
 static snell_status check_rules(const snell_query *query) {
-    if (query && (query->flags & ~SNELL_ON_CPU || query->filter || query->costs)) {
-        return SNL_FAIL(SNELL_UNSUPPORTED,
-                        "culling, a filter and costs are for rays; points take masks and `skip`");
+    if (query && (query->flags & ~SNELL_ON_CPU || query->filter || query->costs || query->after)) {
+        return SNL_FAIL(
+            SNELL_UNSUPPORTED,
+            "culling, a filter, costs and `after` are for rays; points take masks and `skip`");
     }
     return SNELL_OK;
 }

@@ -15,7 +15,7 @@ SNL_INLINE snell_status trace(const snell_scene *scene, snl_mode mode, bool is_d
     }
     const bool is_small =
         count == 1 || (count > 1 && count <= SNL_BATCH_RAYS && scene->layout != SNL_NO_STRUCTURE);
-    if (!is_small || SNL_RARELY(query && query->costs)) {
+    if (!is_small || SNL_RARELY(query && (query->costs || query->after))) {
         return snl_run_ray_query(scene, &(snl_ray_query){mode, rays, is_double, .answers = answers},
                                  count, query);
     }

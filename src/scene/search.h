@@ -98,12 +98,31 @@ SNL_INLINE float float_bound(double t) {
     return (float)lesser(greater(t, -FLT_MAX), FLT_MAX) + 0.0F;
 }
 
+/* The hit that the query's `after` gives for the ray at `place`. */
+SNL_INLINE snell_hit64 earlier_hit(const snl_batch *batch, size_t place) {
+    if (batch->is_double) {
+        return ((const snell_hit64 *)batch->rules->after)[place];
+    }
+    const snell_hit *hit = (const snell_hit *)batch->rules->after + place;
+    return (snell_hit64){hit->t, hit->u, hit->v, hit->primitive, hit->geometry, hit->instance};
+}
+
+/* In the order in which ties are decided. */
+SNL_INLINE bool comes_after(double t, snell_id name, snell_hit64 earlier) {
+    const uint64_t ranks[2] = {tie_rank(name.instance, name.geometry),
+                               tie_rank(earlier.instance, earlier.geometry)};
+    return t != earlier.t         ? t > earlier.t
+           : ranks[0] != ranks[1] ? ranks[0] > ranks[1]
+                                  : name.primitive > earlier.primitive;
+}
+
 /* Whether a hit passes all of the batch's rules, which are not NULL. */
 SNL_INLINE bool accept_hit(const snl_batch *batch, size_t ray, snell_id name,
                            const snl_intersection *hit) {
     const snell_query *rules = batch->rules;
     const size_t place = place_of_ray(batch, ray);
     return !culls_side(rules, hit->side) && sees_primitive(rules, place, batch->scene, name) &&
+           (!rules->after || comes_after(hit->t, name, earlier_hit(batch, place))) &&
            (!rules->filter ||
             rules->filter(rules->filter_context, place,
                           &(snell_crossing){hit->t, hit->u, hit->v, name.primitive, name.geometry,

@@ -110,6 +110,78 @@ static void a_filter_leaves_the_first_hit_that_it_accepts(void **state) {
     snell_scene_destroy(scene);
 }
 
+static void each_hit_of_stacked_cubes_comes_after_the_last(void **state) {
+    (void)state;
+    soup shapes = {0};
+    for (int z = 0; z < 3; z++) {
+        add_cube(&shapes, (vec3){0, 0, z}, 1);
+    }
+    snell_scene *scene = scene_of(shapes, NULL);
+    const snell_ray64 ray = {{.3, .6, -1}, 0, {0, 0, 1}, INFINITY};
+    const double expected[] = {1, 2, 2, 3, 3, 4, INFINITY, INFINITY};
+    snell_hit64 hit = {.t = -INFINITY};
+    for (size_t i = 0; i < COUNT(expected); i++) {
+        const snell_query query = {.after = &hit};
+        bool occluded;
+        uint32_t left;
+        assert_done(snell_occluded64(scene, &ray, &occluded, 1, &query));
+        assert_done(snell_count_crossings64(scene, &ray, &left, 1, &query));
+        assert_done(snell_trace64(scene, &ray, &hit, 1, &query));
+        assert_same_bits(hit.t, expected[i]);
+        assert_int_equal(occluded, i < 6);
+        assert_int_equal(left, i < 6 ? 6 - i : 0);
+    }
+    assert_fails(snell_contains(scene, ray.origin, &(bool){0}, 1, &(snell_query){.after = &hit}),
+                 SNELL_UNSUPPORTED, "after");
+    snell_scene_destroy(scene);
+}
+
+/* Every face is there three times: in the scene, and in two instances. Random rays meet no edge, so
+ * their hits are their crossings. */
+static void a_loop_with_after_meets_the_listed_crossings_in_order(void **state) {
+    (void)state;
+    enum { RAYS = 1000 };
+    static snell_ray rays[RAYS];
+    static snell_hit hits[RAYS];
+    rng random = {2};
+    soup skin = make_voxel_skin(&random, &(voxels){0}, false);
+    snell_builder *builder = new_builder();
+    add_triangles(builder, skin.triangles, SNELL_FLOAT, skin.triangle_count);
+    snell_scene *part = build_scene(builder, NULL);
+    for (int i = 0; i < 2; i++) {
+        assert_done(snell_add_instance(builder, part,
+                                       (double[12]){1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, i}, NULL));
+    }
+    snell_scene *scene = build_scene(builder, NULL);
+    for (size_t i = 0; i < RAYS; i++) {
+        rays[i] = make_ray(
+            (vec3){2.1, 2.3, -9},
+            vec3_add((vec3){0, 0, 1}, random_in_cube(&random, i % 512 < 256 ? 0.3 : 0.01)));
+        hits[i].t = -INFINITY;
+    }
+    snell_crossing_list *list = NULL;
+    assert_done(snell_list_crossings(scene, rays, &list, RAYS, NULL));
+    size_t met = 0;
+    for (size_t step = 0; step < 20; step++) {
+        assert_done(snell_trace(scene, rays, hits, RAYS, &(snell_query){.after = hits}));
+        for (size_t i = 0; i < RAYS; i++) {
+            const bool is_hit = list->starts[i] + step < list->starts[i + 1];
+            const snell_crossing *crossing =
+                is_hit ? &list->crossings[list->starts[i] + step] : NULL;
+            assert_same_bits(hits[i].t, is_hit ? crossing->t : INFINITY);
+            assert_int_equal(hits[i].primitive, is_hit ? crossing->primitive : SNELL_NONE);
+            assert_int_equal(hits[i].instance, is_hit ? crossing->instance : SNELL_NONE);
+            met += is_hit;
+        }
+    }
+    assert_true(met == list->starts[RAYS] && met > RAYS);
+    snell_crossing_list_destroy(list);
+    snell_scene_destroy(scene);
+    snell_scene_destroy(part);
+    snell_builder_destroy(builder);
+    free_soup(&skin);
+}
+
 static void every_path_follows_the_rules_alike(void **state) {
     (void)state;
     enum { RAYS = 3 * RUN_LENGTH };
@@ -147,6 +219,8 @@ int main(void) {
         cmocka_unit_test(a_ray_on_a_surface_skips_it_by_id),
         cmocka_unit_test(masks_need_a_bit_in_common),
         cmocka_unit_test(a_filter_leaves_the_first_hit_that_it_accepts),
+        cmocka_unit_test(each_hit_of_stacked_cubes_comes_after_the_last),
+        cmocka_unit_test(a_loop_with_after_meets_the_listed_crossings_in_order),
         cmocka_unit_test(every_path_follows_the_rules_alike),
     };
     return run_test_array(tests);

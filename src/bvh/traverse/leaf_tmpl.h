@@ -194,8 +194,11 @@ SNL_INLINE void finish_closest_hit(const snl_batch *batch, size_t ray, snl_hit_s
             write_answer(batch, SNL_SHORTEN_RAY, ray, 1, &only);
             return;
         }
+        /* The rules have accepted this hit, and may read answers that are now being written. */
+        snl_batch accepted = *batch;
+        accepted.rules = NULL;
         const snl_hit_state in_memory = state;
-        intersect_triangles(batch, ray, instance, *state.leaf, 1U << lane, &in_memory);
+        intersect_triangles(&accepted, ray, instance, *state.leaf, 1U << lane, &in_memory);
     }
     write_answer(batch, SNL_SHORTEN_RAY, ray, *state.found, state.best);
 }
