@@ -1,10 +1,11 @@
-#define _XOPEN_SOURCE 700 /* NOLINT: the C library's own switch for POSIX */
+#define _GNU_SOURCE /* NOLINT: the C library's own switch, for O_TMPFILE */
 #include "io/output.h"
 
 #include "world/world.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +16,8 @@
 /* A file on its way to `target`. A device or a pipe cannot be replaced, and has no draft. */
 struct snell_output {
     char *path; /* as the caller spelled it, for messages */
-    char *target, *draft;
+    char *target;
+    char *draft;    /* its path; NULL while it has none */
     int descriptor; /* -1 while nothing is open */
     int error;      /* the errno value of the first failure */
 };
@@ -53,8 +55,7 @@ static void drop_write_signals(const sigset_t *before) {
     }
 }
 
-/* ---- Steps, each of which returns 0 or an errno value -----------------------------------------
- */
+/* ---- Steps, which return 0 or an errno value ------------------------------------------------- */
 
 /* Leaves the target NULL for a device or a pipe. *mode is 0 unless the file exists. */
 static int find_target(snell_output *out, mode_t *mode) {
@@ -80,29 +81,61 @@ static int find_target(snell_output *out, mode_t *mode) {
     return out->target ? 0 : errno;
 }
 
-static int open_draft(snell_output *out, mode_t mode) {
-    for (unsigned attempt = 0; !out->draft; attempt++) {
+typedef struct descriptor_path {
+    char text[32];
+} descriptor_path;
+
+static descriptor_path path_of(int descriptor) {
+    descriptor_path path;
+    (void)snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
+    return path;
+}
+
+/* Gives the open draft a name beside its target, or else makes a new one there. */
+static int name_draft(snell_output *out) {
+    for (unsigned attempt = 0;; attempt++) {
         char name[64];
         int length = snprintf(name, sizeof name, ".snell-%ld-%u.part", (long)getpid(), attempt);
         char *draft = snl_path_beside(out->target, name, (size_t)length);
         if (!draft) {
             return ENOMEM;
         }
-        out->descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (out->descriptor >= 0) {
+        const int result =
+            out->descriptor >= 0
+                ? linkat(AT_FDCWD, path_of(out->descriptor).text, AT_FDCWD, draft,
+                         AT_SYMLINK_FOLLOW)
+                : (out->descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+        if (result >= 0) {
             out->draft = draft;
-        } else {
-            const int error = errno;
-            free(draft);
-            if (error != EEXIST) {
-                return error;
-            }
+            return 0;
+        }
+        const int error = errno;
+        free(draft);
+        if (error != EEXIST) {
+            return error;
         }
     }
-    if (mode) {
+}
+
+static int open_folder_of(const char *target, int flags) {
+    char folder[PATH_MAX + 1];
+    (void)snprintf(folder, sizeof folder, "%.*s.", (int)(snl_file_name(target) - target), target);
+    return open(folder, flags | O_CLOEXEC, 0666);
+}
+
+/* A draft without a name vanishes with the process, however that ends. Not every file system has
+ * those, and naming one later takes /proc. */
+static int open_draft(snell_output *out, mode_t mode) {
+#ifdef O_TMPFILE
+    if (access("/proc/self/fd", X_OK) == 0) {
+        out->descriptor = open_folder_of(out->target, O_WRONLY | O_TMPFILE);
+    }
+#endif
+    const int error = out->descriptor >= 0 ? 0 : name_draft(out);
+    if (!error && mode) {
         (void)fchmod(out->descriptor, mode & 0777);
     }
-    return 0;
+    return error;
 }
 
 static int open_stream(snell_output *out) {
@@ -132,7 +165,8 @@ static int flush_to_disk(int descriptor) {
 /* The bytes must be on the disk before the new name is, and the name is kept in the folder. A
  * folder that may be written but not read cannot be flushed. */
 static int put_in_place(snell_output *out) {
-    const int error = flush_to_disk(out->descriptor);
+    int error = flush_to_disk(out->descriptor);
+    error = error || out->draft ? error : name_draft(out);
     const int closing_error = close(out->descriptor) == 0 ? 0 : errno;
     out->descriptor = -1;
     if (error || closing_error) {
@@ -141,9 +175,7 @@ static int put_in_place(snell_output *out) {
     if (rename(out->draft, out->target) != 0) {
         return errno;
     }
-    char *name = out->draft + (snl_file_name(out->draft) - out->draft);
-    memcpy(name, ".", sizeof ".");
-    const int folder = open(out->draft, O_RDONLY | O_CLOEXEC);
+    const int folder = open_folder_of(out->target, O_RDONLY);
     const int folder_error = folder >= 0 ? flush_to_disk(folder) : errno == EACCES ? 0 : errno;
     if (folder >= 0) {
         (void)close(folder);
@@ -227,8 +259,10 @@ snell_status snell_output_close(snell_output *output, bool keep) {
     if (!output) {
         return SNELL_OK;
     }
-    if (keep && !output->error && output->draft) {
+    if (keep && !output->error && output->target) {
+        const sigset_t before = block_signals(ending_signals);
         output->error = put_in_place(output);
+        (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
     }
     if (output->descriptor >= 0 && close(output->descriptor) != 0 && !output->error) {
         output->error = errno;

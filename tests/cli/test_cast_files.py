@@ -256,7 +256,6 @@ def test_an_interrupted_or_failed_output_leaves_nothing(cube: Path) -> None:
         assert child.stdin
         child.stdin.write(ROWS.encode() * 20000)
         child.stdin.flush()
-        assert len(list(cube.parent.iterdir())) == 2
         child.terminate()
         assert child.wait() == -signal.SIGTERM
 

@@ -56,6 +56,14 @@ def check_refusal(name: str, cause: str, error: str) -> None:
     assert f"{name}: cannot write it: {cause}" in error
 
 
+def has_unnamed_files(folder: Path) -> bool:
+    try:
+        os.close(os.open(folder, os.O_TMPFILE | os.O_WRONLY))
+    except OSError:
+        return False
+    return True
+
+
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_full_disk_and_a_kill(name: str) -> None:
     kept = save_earlier(name)
@@ -75,8 +83,7 @@ def test_a_full_disk_and_a_kill(name: str) -> None:
     snell(*words, preexec_fn=die_on_writing, pass_fds=[folder], status=-signal.SIGKILL)
     os.close(folder)
     assert kept.read_bytes() == earlier
-    (draft,) = kept.parent.glob(".snell*")
-    assert draft.stat().st_size > 0
+    assert len(list(kept.parent.glob(".snell*"))) == (0 if has_unnamed_files(kept.parent) else 1)
 
     snell(*words)
     assert kept.read_bytes() != earlier
