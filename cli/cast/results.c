@@ -12,12 +12,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum {
-    NPY_ALIGNMENT = 64,
-    COUNT_DIGITS = 20,
-    VALUE_ROOM = sizeof(number_text),
-    BUFFER_SIZE = 1 << 16
-};
+enum { VALUE_ROOM = sizeof(number_text), BUFFER_SIZE = 1 << 16 };
 
 static char draft_path[PATH_MAX]; /* here, where a signal's handler can reach it */
 
@@ -89,42 +84,19 @@ static size_t put_bytes(uint64_t bits, size_t size, char *bytes) {
     return size;
 }
 
-/* One column is a plain array, and several are a record. The count has a fixed width, so that the
- * header can be written again when it is known. */
-static int write_npy_header(results *out) {
-    static const char *const types[] = {[REAL] = "<f8", [WHOLE] = "<i8", [TRUTH] = "|b1"};
-    char *text = NULL;
-    size_t length = 0;
-    FILE *header = open_memstream(&text, &length);
-    if (!header) {
-        return lack_memory();
+/* One column is a plain array, and several are a record. */
+static int write_npy_header(const results *out) {
+    static const char *const types[] = {[REAL] = "'<f8'", [WHOLE] = "'<i8'", [TRUTH] = "'|b1'"};
+    char *record = must_have(malloc(out->width * (sizeof out->columns->name + 16) + 1));
+    char *end = record;
+    for (size_t i = 0; i < out->width; i++) {
+        end += sprintf(end, "%s('%s', %s)%s", i ? "" : "[", out->columns[i].name,
+                       types[out->columns[i].type], i + 1 < out->width ? ", " : "]");
     }
-    if (out->width == 1) {
-        fprintf(header, "{'descr': '%s'", types[out->columns[0].type]);
-    } else {
-        fputs("{'descr': [", header);
-        for (size_t i = 0; i < out->width; i++) {
-            fprintf(header, "('%s', '%s')%s", out->columns[i].name, types[out->columns[i].type],
-                    i + 1 < out->width ? ", " : "]");
-        }
-    }
-    fprintf(header, ", 'fortran_order': False, 'shape': (%*" PRIu64 ",), }", COUNT_DIGITS,
-            out->rows);
-    if (fclose(header) != 0) {
-        free(text);
-        return lack_memory();
-    }
-    char lead[12] = "\x93NUMPY\x01";
-    size_t lead_size = length < UINT16_MAX - NPY_ALIGNMENT ? 10 : 12;
-    size_t padding = NPY_ALIGNMENT - (lead_size + length) % NPY_ALIGNMENT;
-    lead[6] = lead_size == 10 ? 1 : 2;
-    (void)put_bytes(length + padding, lead_size - 8, lead + 8);
-    char *padded = new_text("%s%*s", text, (int)padding, "\n");
-    write_bytes(out, lead, lead_size);
-    write_bytes(out, padded, length + padding);
-    free(padded);
-    free(text);
-    return out->status;
+    const snell_status status = snell_output_write_npy_header(
+        out->file, out->width == 1 ? types[out->columns[0].type] : record, &out->rows, 1);
+    free(record);
+    return status == SNELL_OK ? EXIT_DONE : report_failure(NULL);
 }
 
 int write_header(results *out) {

@@ -775,17 +775,25 @@ SNELL_EXPERIMENTAL snell_status snell_write_object_names(const char *path,
 SNELL_EXPERIMENTAL snell_status snell_write_file(const char *path, const void *bytes, size_t size);
 
 /* A file that is written bit by bit, for what is too large to hold in memory. Until it is closed it
- * is a draft under another name, unless the path leads to a device or a pipe. */
+ * is a draft that has no name or another one, unless the path leads to a device or a pipe. */
 typedef struct snell_output snell_output;
 
 SNELL_EXPERIMENTAL snell_status snell_output_open(const char *path, snell_output **output);
 SNELL_EXPERIMENTAL snell_status snell_output_write(snell_output *output, const void *bytes,
                                                    size_t size);
 
+/* Writes the header of an NPY file, for an array in C order. `type` is NumPy's own notation, such
+ * as
+ * "'<f8'" or "[('t', '<f8'), ('id', '<i8')]". The header's length does not depend on shape[0], so
+ * it can be written over once the rows are counted. */
+SNELL_EXPERIMENTAL snell_status snell_output_write_npy_header(snell_output *output,
+                                                              const char *type,
+                                                              const uint64_t *shape, size_t axes);
+
 /* Goes back to the first byte, to write over a header. It fails on a pipe. */
 SNELL_EXPERIMENTAL snell_status snell_output_rewind(snell_output *output);
 
-/* The draft's path, for a signal's handler to remove; NULL if there is no draft. */
+/* The draft's path, for a signal's handler to remove; NULL if it has none. */
 SNELL_EXPERIMENTAL const char *snell_output_draft(const snell_output *output);
 
 /* Puts the file in place if `keep` is true and every call on it succeeded, and otherwise removes

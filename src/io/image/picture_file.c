@@ -161,23 +161,20 @@ snell_status snell_write_picture(const char *path, const snell_picture *picture,
     return status;
 }
 
-/* Version 1.0, whose header is padded to a multiple of 64 bytes. */
 static snell_status write_npy(const char *path, const snell_layers *layers, snell_layer layer) {
-    enum { SIZE = 128, PREFIX = 10 };
-    char header[SIZE + 1] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, SIZE - PREFIX, 0};
-    const int length =
-        PREFIX + snprintf(header + PREFIX, sizeof header - PREFIX,
-                          "{'descr': '%c%c4', 'fortran_order': False, 'shape': (%u, %u%s), }",
-                          host_is_big_endian() ? '>' : '<',
-                          layer == SNELL_LAYER_ID     ? 'i'
-                          : layer == SNELL_LAYER_COST ? 'u'
-                                                      : 'f',
-                          layers->height, layers->width, layer_channels(layer) == 3 ? ", 3" : "");
-    memset(header + length, ' ', (size_t)(SIZE - length));
-    header[SIZE - 1] = '\n';
-    const size_t size = sizeof(float) * layer_channels(layer) * layers->width * layers->height;
-    return snl_write_pieces(path, (snl_piece[]){{header, SIZE}, {layer_array(layers, layer), size}},
-                            2);
+    char type[] = "'<f4'";
+    type[1] = host_is_big_endian() ? '>' : '<';
+    type[2] = (char)(layer == SNELL_LAYER_ID ? 'i' : layer == SNELL_LAYER_COST ? 'u' : 'f');
+    const uint64_t shape[] = {layers->height, layers->width, layer_channels(layer)};
+    snell_output *output = NULL;
+    SNL_REQUIRE(snell_output_open(path, &output));
+    snell_status status = snell_output_write_npy_header(output, type, shape, shape[2] > 1 ? 3 : 2);
+    if (status == SNELL_OK) {
+        status = snell_output_write(output, layer_array(layers, layer),
+                                    sizeof(float) * shape[0] * shape[1] * shape[2]);
+    }
+    const snell_status closed = snell_output_close(output, status == SNELL_OK);
+    return status == SNELL_OK ? closed : status;
 }
 
 /* `space` has room for a float for each pixel. */
