@@ -9,11 +9,8 @@ const char *const structure_names[] = {"sah", "median", "kd", "grid", "brute", N
 const char *const quality_names[] = {"balanced", "fast-build", "fast-trace", NULL};
 const char *const isa_names[] = {"best", "portable", "avx2", "avx512", "neon", NULL};
 
-bool is_build_flag(flag given) {
-    return given.code >= FLAG_STRUCTURE;
-}
-
-static int parse_cells(flag given, uint32_t cells[3]) {
+int parse_cells(flag given) {
+    uint32_t *cells = given.target;
     const char *at = given.value;
     double total = 1;
     bool is_one = !strpbrk(at, "xX,");
@@ -33,47 +30,22 @@ static int parse_cells(flag given, uint32_t cells[3]) {
                : EXIT_DONE;
 }
 
-static int parse_tree_shape(flag given, snell_build_options *build) {
+int parse_tree_shape(flag given) {
+    snell_build_options *build = given.target;
     int status = EXIT_DONE;
-    if (given.code == FLAG_BRANCHES) {
+    if (given.choices) {
         int index = 0;
-        status = parse_choice(given, (const char *const[]){"2", "8", NULL}, &index);
+        status = parse_choice(with_target(given, &index));
         build->branches = index ? 8 : 2;
     } else {
-        status = given.code == FLAG_LEAF_SIZE
-                     ? parse_uint32(given, 1, SNELL_MAX_PRIMITIVES, &build->leaf_size)
-                     : parse_uint32(given, 1, SNELL_MAX_TREE_DEPTH, &build->max_depth);
+        const bool is_depth = strcmp(given.name, "max-depth") == 0;
+        status = parse_uint32(with_target(given, is_depth ? &build->max_depth : &build->leaf_size));
         build->branches = build->branches ? build->branches : 2;
     }
     if (status == EXIT_DONE && build->branches == 8 && (build->leaf_size || build->max_depth)) {
         return complain(EXIT_WRONG_CALL, "--leaf-size and --max-depth need --branches 2, not 8");
     }
     return status;
-}
-
-int parse_build_flag(flag given, snell_build_options *build) {
-    int index = 0;
-    int status = EXIT_DONE;
-    switch (given.code) {
-    case FLAG_STRUCTURE:
-        status = parse_choice(given, structure_names, &index);
-        build->structure = (snell_structure)index;
-        return status;
-    case FLAG_QUALITY:
-        status = parse_choice(given, quality_names, &index);
-        build->quality = (snell_quality)index;
-        return status;
-    case FLAG_ISA:
-        status = parse_choice(given, isa_names, &index);
-        build->isa = (snell_isa)index;
-        return status;
-    case FLAG_THREADS:
-        return parse_uint32(given, 0, 65536, &build->threads);
-    case FLAG_GRID_CELLS:
-        return parse_cells(given, build->grid_cells);
-    default:
-        return parse_tree_shape(given, build);
-    }
 }
 
 flags_text spell_shape_flags(const snell_build_options *build) {

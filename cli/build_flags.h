@@ -4,48 +4,36 @@
 
 #include "flags.h"
 
-enum {
-    FLAG_STRUCTURE = 1024, /* above each subcommand's own codes */
-    FLAG_QUALITY,
-    FLAG_ISA,
-    FLAG_THREADS,
-    FLAG_BRANCHES,
-    FLAG_LEAF_SIZE,
-    FLAG_MAX_DEPTH,
-    FLAG_GRID_CELLS
-};
-
-/* Entries for a grammar's `flags`, and their lines for its `help`. */
+/* Entries for a table of flags. Each takes the address of a snell_build_options. */
 /* clang-format off */
-#define BUILD_FLAGS                                                                                \
-    {"structure", required_argument, NULL, FLAG_STRUCTURE},                                        \
-    {"quality", required_argument, NULL, FLAG_QUALITY},                                            \
-    {"isa", required_argument, NULL, FLAG_ISA},                                                    \
-    {"threads", required_argument, NULL, FLAG_THREADS},                                            \
-    {"branches", required_argument, NULL, FLAG_BRANCHES},                                          \
-    {"leaf-size", required_argument, NULL, FLAG_LEAF_SIZE},                                        \
-    {"max-depth", required_argument, NULL, FLAG_MAX_DEPTH},                                        \
-    {"grid-cells", required_argument, NULL, FLAG_GRID_CELLS}
-/* clang-format on */
+#define STRUCTURE_FLAG(build)                                                                      \
+    {"structure", "NAME", "sah, median, kd, grid or brute (default: sah)",                         \
+     parse_choice, &(build)->structure, .choices = structure_names}
 
-#define STRUCTURE_HELP "  --structure NAME     sah, median, kd, grid or brute (default: sah)\n"
-#define BUILD_HELP                                                                                 \
-    "  --quality NAME       of sah: balanced, fast-build or fast-trace (default: balanced)\n"      \
-    "  --isa NAME           best, portable, avx2, avx512 or neon (default: best)\n"                \
-    "  --threads N          (default: 0, which is every core)\n"                                   \
-    "  --branches 2|8       children of a node of sah or median (default: 8)\n"                    \
-    "  --leaf-size N        of a kd-tree, or of a hierarchy, which then has 2 branches\n"          \
-    "  --max-depth N        likewise\n"                                                            \
-    "  --grid-cells N|XxYxZ of a grid, along each axis\n"
+#define BUILD_FLAGS(build)                                                                         \
+    {"quality", "NAME", "of sah: balanced, fast-build or fast-trace (default: balanced)",          \
+     parse_choice, &(build)->quality, .choices = quality_names},                                   \
+    {"isa", "NAME", "best, portable, avx2, avx512 or neon (default: best)",                        \
+     parse_choice, &(build)->isa, .choices = isa_names},                                           \
+    {"threads", "N", "(default: 0, which is every core)",                                          \
+     parse_uint32, &(build)->threads, .most = 65536},                                              \
+    {"branches", "2|8", "children of a node of sah or median (default: 8)",                        \
+     parse_tree_shape, (build), .choices = CHOICES("2", "8")},                                     \
+    {"leaf-size", "N", "of a kd-tree, or of a hierarchy, which then has 2 branches",               \
+     parse_tree_shape, (build), .least = 1, .most = SNELL_MAX_PRIMITIVES},                         \
+    {"max-depth", "N", "likewise",                                                                 \
+     parse_tree_shape, (build), .least = 1, .most = SNELL_MAX_TREE_DEPTH},                         \
+    {"grid-cells", "N|XxYxZ", "of a grid, along each axis",                                        \
+     parse_cells, .target = (build)->grid_cells}
+/* clang-format on */
 
 /* In the order of the library's enums, and each ended by NULL. */
 extern const char *const structure_names[], *const quality_names[], *const isa_names[];
 
-bool is_build_flag(flag given);
-int parse_build_flag(flag given, snell_build_options *build);
+flag_parser parse_tree_shape, parse_cells;
 
-/* Of --device, which only some subcommands take. */
-int parse_device(flag given, uint32_t *device);
+/* Of --device, which only some subcommands take. Its target is a uint32_t. */
+flag_parser parse_device;
 void warn_of_software_gpu(uint32_t device);
 
 typedef struct flags_text {

@@ -6,21 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char help[] =
-    "Usage: snell compare FILE [flags]\n"
-    "\n"
-    "Builds every acceleration structure on a model, and traces the same rays through each: one\n"
-    "for each pixel of the view that `snell render FILE` takes. A structure that would take\n"
-    "long, as brute force does, gets an even sample of them.\n"
-    "\n"
-    "  --json               print a list of objects, for scripts\n"
-    "  --structure NAME     only sah, median, kd, grid or brute; may be repeated\n" BUILD_HELP
-        FOLDER_HELP "\n"
-    "Examples:\n"
-    "  snell compare dragon.ply\n"
-    "  snell compare sponza.obj --branches 2 --threads 1 --json\n";
-
-enum { JSON = 256, STRUCTURES = SNELL_BRUTE_FORCE + 1 };
+enum { STRUCTURES = SNELL_BRUTE_FORCE + 1 };
 
 /* Rays are traced in square tiles, which keep the neighbours that a renderer's batch would have. */
 enum { WIDTH = 1280, HEIGHT = 960, SIDE = 16, TILE = SIDE * SIDE, TILES = WIDTH * HEIGHT / TILE };
@@ -48,16 +34,10 @@ typedef struct comparison {
     size_t row_count;
 } comparison;
 
-static int apply(void *context, flag given) {
-    comparison *run = context;
-    if (given.code == JSON) {
-        run->json = true;
-        return EXIT_DONE;
-    }
-    int status = parse_build_flag(given, &run->build);
-    if (status == EXIT_DONE && given.code == FLAG_STRUCTURE) {
-        run->chosen[run->build.structure] = run->any_chosen = true;
-    }
+static int choose_structure(flag given) {
+    int index = 0;
+    const int status = parse_choice(with_target(given, &index));
+    ((bool *)given.target)[index] = true;
     return status;
 }
 
@@ -211,13 +191,25 @@ static void print_table(const comparison *run) {
 }
 
 int run_compare(int count, char **words) {
-    static const struct option flags[] = {{"json", no_argument, NULL, JSON},
-                                          BUILD_FLAGS,
-                                          FOLDER_FLAG,
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
     comparison run = {0};
-    int status = read_words(&(grammar){help, ":h", flags, apply}, count, words, &run, &run.file);
+    flag flags[] = {HELP_TEXT("Usage: snell compare FILE [flags]\n"
+                              "\n"
+                              "Builds every acceleration structure on a model, and traces the same "
+                              "rays through each: one\n"
+                              "for each pixel of the view that `snell render FILE` takes. A "
+                              "structure that would take\n"
+                              "long, as brute force does, gets an even sample of them.\n"),
+                    {"json", NULL, "print a list of objects, for scripts", .seen = &run.json},
+                    {"structure", "NAME", "only sah, median, kd, grid or brute; may be repeated",
+                     choose_structure, run.chosen, .choices = structure_names,
+                     .seen = &run.any_chosen},
+                    BUILD_FLAGS(&run.build),
+                    FOLDER_FLAG,
+                    HELP_TEXT("\nExamples:\n"
+                              "  snell compare dragon.ply\n"
+                              "  snell compare sponza.obj --branches 2 --threads 1 --json"),
+                    {0}};
+    int status = read_words(flags, count, words, 1, 1, &run.file, &(int){0});
     if (status != EXIT_DONE || !run.file) {
         return status;
     }

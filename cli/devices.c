@@ -5,17 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char help[] =
-    "Usage: snell devices\n"
-    "\n"
-    "Lists what can trace rays, by the names that --device takes. \"gpu\" is gpu:0, the best.\n"
-    "\n"
-    "Example:\n"
-    "  snell render room.glb --device gpu:1\n";
-
 enum { MOST_GPUS = 64 };
 
-int parse_device(flag given, uint32_t *device) {
+int parse_device(flag given) {
+    uint32_t *device = given.target;
     const char *name = given.value;
     if (strcmp(name, "cpu") == 0 || strcmp(name, "gpu") == 0) {
         *device = *name == 'c' ? SNELL_CPU : SNELL_GPU;
@@ -63,15 +56,17 @@ static void print_gpu(size_t index, const snell_gpu_info *gpu) {
 }
 
 int run_devices(int count, char **words) {
-    if (count > 1 && (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0)) {
-        fputs(help, stdout);
-        return finish_output();
-    }
-    if (count > 1) {
-        return complain(EXIT_WRONG_CALL, "devices takes nothing more, but got \"%s\"", words[1]);
-    }
-    int status = print_processor();
-    if (status != EXIT_DONE) {
+    flag flags[] = {HELP_TEXT("Usage: snell devices\n"
+                              "\n"
+                              "Lists what can trace rays, by the names that --device takes. "
+                              "\"gpu\" is gpu:0, the best.\n"
+                              "\n"
+                              "Example:\n"
+                              "  snell render room.glb --device gpu:1"),
+                    {0}};
+    int found = 0;
+    int status = read_words(flags, count, words, 0, 0, NULL, &found);
+    if (status != EXIT_DONE || found < 0 || (status = print_processor()) != EXIT_DONE) {
         return status;
     }
     snell_gpu_info gpus[MOST_GPUS];

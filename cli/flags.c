@@ -2,24 +2,81 @@
 #include "flags.h"
 
 #include <errno.h>
+#include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char *name_of(const grammar *rules, int code) {
-    const struct option *option = rules->flags;
-    while (option->name && option->val != code) {
-        option++;
+/* ---- The table ------------------------------------------------------------------------------- */
+
+static int print_help(const flag *flags) {
+    enum { COLUMN = 23 };
+    for (const flag *entry = flags; entry->help; entry++) {
+        if (!entry->name) {
+            puts(entry->help);
+            continue;
+        }
+        int width = entry->letter ? printf("  -%c, ", entry->letter) : printf("  ");
+        width +=
+            printf("--%s%s%s", entry->name, entry->form ? " " : "", entry->form ? entry->form : "");
+        for (const char *line = entry->help; *line; width = 0) {
+            const int length = (int)strcspn(line, "\n");
+            printf("%*s%.*s\n", width < COLUMN ? COLUMN - width : 2, "", length, line);
+            line += length + (line[length] != 0);
+        }
     }
-    return option->name;
+    return finish_output();
 }
 
-static int refuse_flag(const grammar *rules, char **words, int code) {
-    const char *name = optopt ? name_of(rules, optopt) : NULL;
-    if (name) {
-        return complain(EXIT_WRONG_CALL, "--%s %s", name,
+/* What getopt_long returns for a flag: its letter, or else a number beyond all letters. */
+static int code_of(const flag *flags, const flag *entry) {
+    return entry->letter ? entry->letter : 256 + (int)(entry - flags);
+}
+
+static flag *find_flag(flag *flags, int code) {
+    for (flag *entry = flags; entry->help; entry++) {
+        if (entry->name && code_of(flags, entry) == code) {
+            return entry;
+        }
+    }
+    return NULL;
+}
+
+bool was_given(const flag *flags, const char *name) {
+    while (flags->help && !(flags->value && strcmp(flags->name, name) == 0)) {
+        flags++;
+    }
+    return flags->help != NULL;
+}
+
+/* The table in the two forms that getopt_long takes. The caller frees both. */
+static void list_options(const flag *flags, char **letters, struct option **options) {
+    size_t count = 0;
+    while (flags[count].help) {
+        count++;
+    }
+    char *letter = stpcpy(*letters = must_have(calloc(count + 2, 2)), ":h");
+    struct option *option = *options = must_have(calloc(count + 2, sizeof *option));
+    *option++ = (struct option){"help", no_argument, NULL, 'h'};
+    for (const flag *entry = flags; entry->help; entry++) {
+        if (entry->name) {
+            *option++ = (struct option){entry->name, entry->form ? required_argument : no_argument,
+                                        NULL, code_of(flags, entry)};
+        }
+        if (entry->letter) {
+            letter += sprintf(letter, "%c%s", entry->letter, entry->form ? ":" : "");
+        }
+    }
+}
+
+/* ---- The words ------------------------------------------------------------------------------- */
+
+static int refuse_flag(flag *flags, char **words, int code) {
+    const flag *entry = find_flag(flags, optopt);
+    if (entry || optopt == 'h') {
+        return complain(EXIT_WRONG_CALL, "--%s %s", entry ? entry->name : "help",
                         code == ':' ? "needs a value" : "takes no value");
     }
     char letter[] = {'-', (char)optopt, 0};
@@ -38,25 +95,25 @@ static int check_spelling(char **words, const char *name) {
     return EXIT_DONE;
 }
 
-static int apply_flag(const grammar *rules, char **words, int code, int long_index, void *request) {
-    if (code == '?' || code == ':') {
-        return refuse_flag(rules, words, code);
+static int apply_flag(flag *entry, char **words, bool is_long) {
+    if (entry->form && !*optarg) {
+        return complain(EXIT_WRONG_CALL, "--%s needs a value", entry->name);
     }
-    if (optarg && !*optarg) {
-        return complain(EXIT_WRONG_CALL, "--%s needs a value", name_of(rules, code));
+    entry->value = entry->form ? optarg : "";
+    if (entry->seen) {
+        *entry->seen = true;
     }
-    int status = long_index < 0 ? EXIT_DONE : check_spelling(words, rules->flags[long_index].name);
-    if (status != EXIT_DONE) {
-        return status;
-    }
-    return code == FLAG_ALLOW_FOLDER
-               ? allow_folder(optarg)
-               : rules->apply(request, (flag){code, name_of(rules, code), optarg});
+    const int status = is_long ? check_spelling(words, entry->name) : EXIT_DONE;
+    return status == EXIT_DONE && entry->parse ? entry->parse(*entry) : status;
 }
 
 static int take_files(int count, char **words, int least, int most, const char **files,
                       int *found) {
     int given = count - optind;
+    if (given && !most) {
+        return complain(EXIT_WRONG_CALL, "%s takes nothing more, but got \"%s\"", words[0],
+                        words[optind]);
+    }
     if (given > most) {
         return complain(EXIT_WRONG_CALL, "%s takes %s, but got \"%s\" and \"%s\"", words[0],
                         most == 1 ? "one file" : "two files", words[optind + most - 1],
@@ -75,39 +132,50 @@ static int take_files(int count, char **words, int least, int most, const char *
     return EXIT_DONE;
 }
 
-int read_files(const grammar *rules, int count, char **words, void *request, int least, int most,
-               const char **files, int *found) {
+int read_words(flag *flags, int count, char **words, int least, int most, const char **files,
+               int *found) {
+    char *letters = NULL;
+    struct option *options = NULL;
+    list_options(flags, &letters, &options);
     *found = -1;
     opterr = 0;
-    for (;;) {
+    int status = EXIT_DONE;
+    for (int code = 0; status == EXIT_DONE && code != -1 && code != 'h';) {
         int long_index = -1;
-        int code = getopt_long(count, words, rules->short_flags, rules->flags, &long_index);
-        if (code == -1) {
-            return take_files(count, words, least, most, files, found);
-        }
-        if (code == 'h') {
-            fputs(rules->help, stdout);
-            return finish_output();
-        }
-        int status = apply_flag(rules, words, code, long_index, request);
-        if (status != EXIT_DONE) {
-            return status;
-        }
+        code = getopt_long(count, words, letters, options, &long_index);
+        flag *entry = find_flag(flags, code);
+        status = entry         ? apply_flag(entry, words, long_index >= 0)
+                 : code == 'h' ? print_help(flags)
+                 : code == -1  ? take_files(count, words, least, most, files, found)
+                               : refuse_flag(flags, words, code);
     }
+    free(letters);
+    free(options);
+    return status;
 }
 
-int read_words(const grammar *rules, int count, char **words, void *request, const char **file) {
-    int found = 0;
-    *file = NULL;
-    return read_files(rules, count, words, request, 1, 1, file, &found);
-}
+/* ---- Values ---------------------------------------------------------------------------------- */
 
 int refuse_value(flag given, const char *expected) {
     return complain(EXIT_WRONG_CALL, "--%s needs %s, not \"%s\"", given.name, expected,
                     given.value);
 }
 
-int parse_whole(flag given, uint64_t least, uint64_t most, uint64_t *number) {
+int set_bits(flag given) {
+    *(uint32_t *)given.target |= given.bits;
+    return EXIT_DONE;
+}
+
+int parse_text(flag given) {
+    *(const char **)given.target = given.value;
+    return given.choices ? parse_choice(with_target(given, &(int){0})) : EXIT_DONE;
+}
+
+int parse_folder(flag given) {
+    return allow_folder(given.value);
+}
+
+static int parse_whole(flag given, uint64_t least, uint64_t most, uint64_t *number) {
     char *end = NULL;
     errno = 0;
     *number = strtoull(given.value, &end, 10);
@@ -121,25 +189,32 @@ int parse_whole(flag given, uint64_t least, uint64_t most, uint64_t *number) {
     return EXIT_DONE;
 }
 
-int parse_uint32(flag given, uint32_t least, uint32_t most, uint32_t *count) {
+int parse_uint32(flag given) {
     uint64_t number = 0;
-    int status = parse_whole(given, least, most, &number);
-    *count = (uint32_t)number;
+    const int status = parse_whole(given, (uint64_t)given.least, (uint64_t)given.most, &number);
+    *(uint32_t *)given.target = (uint32_t)number;
     return status;
 }
 
-int parse_real(flag given, double least, double most, double *number) {
+int parse_uint64(flag given) {
+    return parse_whole(given, 0, UINT64_MAX, given.target);
+}
+
+int parse_real(flag given) {
     char *end = NULL;
-    *number = strtod(given.value, &end);
-    if (end == given.value || *end || !(*number > least && *number < most)) {
+    const double number = strtod(given.value, &end);
+    if (end == given.value || *end || !(number > given.least && number < given.most)) {
         char expected[80];
-        (void)snprintf(expected, sizeof expected, "a number between %g and %g", least, most);
+        (void)snprintf(expected, sizeof expected, "a number between %g and %g", given.least,
+                       given.most);
         return refuse_value(given, expected);
     }
+    *(double *)given.target = number;
     return EXIT_DONE;
 }
 
-int parse_triple(flag given, const char *example, double xyz[3]) {
+int parse_triple(flag given) {
+    double *xyz = given.target;
     const char *at = given.value;
     for (int i = 0; i < 3; i++) {
         char *end = NULL;
@@ -147,23 +222,22 @@ int parse_triple(flag given, const char *example, double xyz[3]) {
         bool found = end > at && isfinite(xyz[i]);
         at = end + strspn(end, " ");
         if (!found || *at++ != (i < 2 ? ',' : 0)) {
-            char expected[80];
-            (void)snprintf(expected, sizeof expected, "three numbers such as %s", example);
-            return refuse_value(given, expected);
+            return refuse_value(given, "three numbers such as 0,1,0.5");
         }
     }
     return EXIT_DONE;
 }
 
-int parse_choice(flag given, const char *const *choices, int *index) {
-    char expected[120] = "one of";
-    for (*index = 0; choices[*index]; ++*index) {
-        if (strcmp(given.value, choices[*index]) == 0) {
+int parse_choice(flag given) {
+    char expected[160] = "one of";
+    for (int index = 0; given.choices[index]; index++) {
+        if (strcmp(given.value, given.choices[index]) == 0) {
+            memcpy(given.target, &index, sizeof index);
             return EXIT_DONE;
         }
         size_t length = strlen(expected);
-        (void)snprintf(expected + length, sizeof expected - length, "%s %s", *index ? "," : "",
-                       choices[*index]);
+        (void)snprintf(expected + length, sizeof expected - length, "%s %s", index ? "," : "",
+                       given.choices[index]);
     }
     return refuse_value(given, expected);
 }

@@ -1,49 +1,64 @@
-/* Reading a subcommand's words. Each function says what is wrong, and returns an exit status. */
+/* Reading a subcommand's words. One table of flags gives both the parsing and --help. Each function
+ * says what is wrong, and returns an exit status. */
 #ifndef SNELL_CLI_FLAGS_H
 #define SNELL_CLI_FLAGS_H
 
 #include "command.h"
 
-#include <getopt.h>
+typedef struct flag flag;
 
-/* A flag as it was given. `value` is NULL if it takes none. */
-typedef struct flag {
-    int code;
-    const char *name, *value;
-} flag;
+/* Stores the flag's value in its target. */
+typedef int flag_parser(flag given);
 
-/* The entry for a grammar's `flags`, and the line for its `help`, of each subcommand that loads a
- * model. The flag goes straight to allow_folder, and not to the grammar's `apply`. */
-enum { FLAG_ALLOW_FOLDER = 2048 };
+/* An entry without a name is only text for --help, and one that is all zero ends the table. */
+struct flag {
+    const char *name;
+    const char *form;   /* of its value, as --help shows it; NULL if it takes none */
+    const char *help;   /* may have several lines */
+    flag_parser *parse; /* may be NULL if `seen` is all that is wanted */
+    void *target;
+    double least, most;         /* of a number */
+    const char *const *choices; /* ended by NULL */
+    uint32_t bits;              /* for set_bits */
+    char letter;                /* of its short form, if it has one */
+    bool *seen;                 /* if not NULL, it is set when the flag is given */
+    unsigned needs;             /* for the subcommand's own use */
+    const char *value;          /* the last that was given, or "" for none; NULL until then */
+};
+
+#define HELP_TEXT(text)                                                                            \
+    { .help = (text) }
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* For each subcommand that loads a model. */
 #define FOLDER_FLAG                                                                                \
-    { "allow-folder", required_argument, NULL, FLAG_ALLOW_FOLDER }
-#define FOLDER_HELP                                                                                \
-    "  --allow-folder DIR   a further folder whose files a model may read; may be repeated\n"
+    {                                                                                              \
+        "allow-folder", "DIR", "a further folder whose files a model may read; may be repeated",   \
+            .parse = parse_folder                                                                  \
+    }
 
-typedef struct grammar {
-    const char *help;
-    const char *short_flags;    /* as for getopt, beginning with ":h" */
-    const struct option *flags; /* as for getopt_long, with "help" as 'h' */
-    int (*apply)(void *request, flag given);
-} grammar;
+/* Applies each flag, and finds `least` to `most` files. After --help, *found is -1. */
+int read_words(flag *flags, int count, char **words, int least, int most, const char **files,
+               int *found);
 
-/* Applies each flag to the request, and finds the one file. After --help, `file` is NULL. */
-int read_words(const grammar *rules, int count, char **words, void *request, const char **file);
-
-/* The same for `least` to `most` files. After --help, `found` is -1. */
-int read_files(const grammar *rules, int count, char **words, void *request, int least, int most,
-               const char **files, int *found);
+bool was_given(const flag *flags, const char *name);
 
 int refuse_value(flag given, const char *expected);
 
-int parse_whole(flag given, uint64_t least, uint64_t most, uint64_t *number);
-int parse_uint32(flag given, uint32_t least, uint32_t most, uint32_t *count);
-int parse_real(flag given, double least, double most, double *number);
+/* Each is listed with the type of its target. */
+flag_parser set_bits;     /* uint32_t */
+flag_parser parse_text;   /* const char *; it must be one of the choices, if there are any */
+flag_parser parse_choice; /* an int or an enum, which gets the index of the choice */
+flag_parser parse_uint32; /* from `least` to `most` */
+flag_parser parse_uint64; /* any */
+flag_parser parse_real;   /* a double above `least` and below `most` */
+flag_parser parse_triple; /* three finite doubles, given with commas between them */
+flag_parser parse_folder; /* none: it calls allow_folder */
 
-/* Three finite numbers with commas between them. */
-int parse_triple(flag given, const char *example, double xyz[3]);
-
-/* The index of the value among `choices`, which ends in NULL. */
-int parse_choice(flag given, const char *const *choices, int *index);
+/* The flag with another target, for a parser that builds on one of those. */
+static inline flag with_target(flag given, void *target) {
+    given.target = target;
+    return given;
+}
 
 #endif

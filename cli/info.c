@@ -4,22 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char help[] =
-    "Usage: snell info FILE [flags]\n"
-    "\n"
-    "Says what a model or scene file holds, how large it is, and whether its meshes are\n"
-    "closed.\n"
-    "\n"
-    "  --json               print one JSON object, for scripts\n" FOLDER_HELP "\n"
-    "Example:\n"
-    "  snell info part.stl --json | jq .triangles\n";
-
-static int apply(void *json, flag given) {
-    (void)given;
-    *(bool *)json = true;
-    return EXIT_DONE;
-}
-
 typedef struct findings {
     const snell_world *world;
     snell_world_info info;
@@ -111,11 +95,20 @@ static void print_table(const findings *found) {
 }
 
 int run_info(int count, char **words) {
-    static const struct option flags[] = {
-        {"json", no_argument, NULL, 256}, FOLDER_FLAG, {"help", no_argument, NULL, 'h'}, {0}};
     bool json = false;
+    flag flags[] = {
+        HELP_TEXT(
+            "Usage: snell info FILE [flags]\n"
+            "\n"
+            "Says what a model or scene file holds, how large it is, and whether its meshes are\n"
+            "closed.\n"),
+        {"json", NULL, "print one JSON object, for scripts", .seen = &json},
+        FOLDER_FLAG,
+        HELP_TEXT("\nExample:\n"
+                  "  snell info part.stl --json | jq .triangles"),
+        {0}};
     const char *file = NULL;
-    int status = read_words(&(grammar){help, ":h", flags, apply}, count, words, &json, &file);
+    int status = read_words(flags, count, words, 1, 1, &file, &(int){0});
     snell_world *world = NULL;
     if (status != EXIT_DONE || !file || (status = load_world(file, &world)) != EXIT_DONE) {
         return status;

@@ -8,20 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char help[] =
-    "Usage: snell view [FILE] [flags]\n"
-    "\n"
-    "Serves a page on this computer on which to turn the model around, follow one ray through it,\n"
-    "and watch each structure at work. Without FILE it shows the example scene. The first line\n"
-    "of output holds the address, and Ctrl-C ends it.\n"
-    "\n"
-    "  --port N             0 takes a free one (default: 7635, or a free one if that is in "
-    "use)\n" FOLDER_HELP STRUCTURE_HELP BUILD_HELP "\n"
-    "Examples:\n"
-    "  snell view\n"
-    "  snell view dragon.ply --structure kd\n";
-
-enum { PORT = 256, USUAL_PORT = 7635 };
+enum { USUAL_PORT = 7635 };
 
 typedef struct request {
     const char *file;
@@ -29,15 +16,6 @@ typedef struct request {
     uint32_t port;
     snell_build_options build;
 } request;
-
-static int apply(void *context, flag given) {
-    request *asked = context;
-    if (is_build_flag(given)) {
-        return parse_build_flag(given, &asked->build);
-    }
-    asked->has_port = true;
-    return parse_uint32(given, 0, UINT16_MAX, &asked->port);
-}
 
 #ifdef SNELL_HAS_VIEWER
 
@@ -94,14 +72,25 @@ static int serve(const request *asked) {
 #endif
 
 int run_view(int count, char **words) {
-    static const struct option flags[] = {{"port", required_argument, NULL, PORT},
-                                          FOLDER_FLAG,
-                                          BUILD_FLAGS,
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
     request asked = {.port = USUAL_PORT};
+    flag flags[] = {HELP_TEXT("Usage: snell view [FILE] [flags]\n"
+                              "\n"
+                              "Serves a page on this computer on which to turn the model around, "
+                              "follow one ray through it,\n"
+                              "and watch each structure at work. Without FILE it shows the example "
+                              "scene. The first line\n"
+                              "of output holds the address, and Ctrl-C ends it.\n"),
+                    {"port", "N",
+                     "0 takes a free one (default: 7635, or a free one if that is in use)",
+                     parse_uint32, &asked.port, .most = UINT16_MAX, .seen = &asked.has_port},
+                    FOLDER_FLAG,
+                    STRUCTURE_FLAG(&asked.build),
+                    BUILD_FLAGS(&asked.build),
+                    HELP_TEXT("\nExamples:\n"
+                              "  snell view\n"
+                              "  snell view dragon.ply --structure kd"),
+                    {0}};
     int found = 0;
-    int status = read_files(&(grammar){help, ":h", flags, apply}, count, words, &asked, 0, 1,
-                            &asked.file, &found);
+    int status = read_words(flags, count, words, 0, 1, &asked.file, &found);
     return status != EXIT_DONE || found < 0 ? status : serve(&asked);
 }

@@ -1,199 +1,13 @@
 /* snell cast */
-#include "cast.h"
-
-#include "../build_flags.h"
 #include "../claims.h"
+#include "request.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char help[] =
-    "Usage: snell cast FILE RAYS [flags]\n"
-    "\n"
-    "Answers a query for each row of RAYS, a CSV or NPY file of any length, or - for standard\n"
-    "input. Numbers are doubles throughout. A header may name the columns, in any order.\n"
-    "\n"
-    "  --query NAME       reads                         writes\n"
-    "    trace (default)  ox oy oz dx dy dz [tmin tmax] t primitive geometry instance u v\n"
-    "    occluded         the same                      occluded\n"
-    "    count-crossings  the same                      crossings\n"
-    "    crossings        the same                      a row for each: ray t ... front\n"
-    "    contains         x y z                         inside\n"
-    "    winding-number   x y z                         winding_number\n"
-    "    nearest          x y z                         distance x y z primitive ...\n"
-    "    signed-distance  x y z                         distance, negative inside\n"
-    "    exposure         x y z [nx ny nz]              unblocked\n"
-    "    safe-origins     primitive u v [geometry instance front]   x y z nx ny nz\n"
-    "\n"
-    "  -o, --output FILE    .csv or .npy (default: CSV on standard output)\n"
-    "  --drop-duplicates    counts a face that is there twice once\n" FOLDER_HELP "Rays\n"
-    "  --tmin T, --tmax T   for rows that have none (default: 0 and inf)\n"
-    "  --cull back|front    passes through faces that are met from that side\n"
-    "  --surface            trace adds the point and the normal: x y z nx ny nz\n"
-    "  --cost               trace adds boxes_tested boxes_entered primitives_tested\n"
-    "Points\n"
-    "  --inside RULE        auto, non-zero, winding-number or even-odd (default: auto)\n"
-    "  --max-distance D     how far nearest, signed-distance and exposure look\n"
-    "Exposure\n"
-    "  --directions FILE    rows of dx dy dz [weight], away from the points\n"
-    "  --cosine             multiplies each weight by its cosine to the point's normal\n"
-    "  --about-normals      directions are in each point's frame, with z along its normal\n"
-    "  --landed             adds the weight that lands on each geometry and instance\n"
-    "Speed (the answers stay the same, bit for bit)\n" STRUCTURE_HELP BUILD_HELP "\n"
-    "Examples:\n"
-    "  echo 0,0,5,0,0,-1 | snell cast bunny.ply -\n"
-    "  snell cast terrain.ply beams.npy --surface -o returns.npy\n"
-    "  snell cast part.stl voxels.csv --query signed-distance -o field.csv\n"
-    "  snell cast town.obj roofs.csv --query exposure --directions sun.csv\n";
-
-enum {
-    QUERY = 256,
-    DROP_DUPLICATES,
-    TMIN,
-    TMAX,
-    CULL,
-    SURFACE,
-    COST,
-    INSIDE,
-    MAX_DISTANCE,
-    DIRECTIONS,
-    COSINE,
-    ABOUT_NORMALS,
-    LANDED,
-    FLAG_END
-};
-
-static const struct option flags[] = {{"output", required_argument, NULL, 'o'},
-                                      {"query", required_argument, NULL, QUERY},
-                                      {"drop-duplicates", no_argument, NULL, DROP_DUPLICATES},
-                                      {"tmin", required_argument, NULL, TMIN},
-                                      {"tmax", required_argument, NULL, TMAX},
-                                      {"cull", required_argument, NULL, CULL},
-                                      {"surface", no_argument, NULL, SURFACE},
-                                      {"cost", no_argument, NULL, COST},
-                                      {"inside", required_argument, NULL, INSIDE},
-                                      {"max-distance", required_argument, NULL, MAX_DISTANCE},
-                                      {"directions", required_argument, NULL, DIRECTIONS},
-                                      {"cosine", no_argument, NULL, COSINE},
-                                      {"about-normals", no_argument, NULL, ABOUT_NORMALS},
-                                      {"landed", no_argument, NULL, LANDED},
-                                      BUILD_FLAGS,
-                                      FOLDER_FLAG,
-                                      {"help", no_argument, NULL, 'h'},
-                                      {0}};
-
-static const unsigned needed_for[FLAG_END] = {[TMIN] = TAKES_RANGE,
-                                              [TMAX] = TAKES_RANGE,
-                                              [CULL] = TAKES_CULLING,
-                                              [SURFACE] = TAKES_HIT_DETAILS,
-                                              [COST] = TAKES_HIT_DETAILS,
-                                              [INSIDE] = TAKES_INSIDE_RULE,
-                                              [MAX_DISTANCE] = TAKES_MAX_DISTANCE,
-                                              [DIRECTIONS] = TAKES_DIRECTIONS,
-                                              [COSINE] = TAKES_DIRECTIONS,
-                                              [ABOUT_NORMALS] = TAKES_DIRECTIONS,
-                                              [LANDED] = TAKES_DIRECTIONS};
-
-enum { MODEL_FILE, ROWS_FILE, DIRECTIONS_FILE, INPUT_FILES };
-
-typedef struct request {
-    cast job;
-    const char *files[INPUT_FILES], *output;
-    bool given[FLAG_END];
-    double tmin, tmax;
-    snell_build_options build;
-    double *directions, *weights;
-} request;
-
-static int parse_query(flag given, const query_kind **kind) {
-    const char *names[QUERY_KINDS + 1] = {0};
-    for (int i = 0; i < QUERY_KINDS; i++) {
-        names[i] = query_kinds[i].name;
-    }
-    int index = 0;
-    int status = parse_choice(given, names, &index);
-    *kind = &query_kinds[status == EXIT_DONE ? index : 0];
-    return status;
-}
-
-static int parse_limit(flag given, double *limit) {
-    char *end = NULL;
-    *limit = strtod(given.value, &end);
-    return end == given.value || *end || isnan(*limit) ? refuse_value(given, "a number")
-                                                       : EXIT_DONE;
-}
-
-static int apply(void *context, flag given) {
-    static const char *const sides[] = {"back", "front", NULL};
-    static const char *const rules[] = {"auto", "non-zero", "winding-number", "even-odd", NULL};
-    request *asked = context;
-    snell_query *query = &asked->job.query;
-    if (is_build_flag(given)) {
-        return parse_build_flag(given, &asked->build);
-    }
-    asked->given[given.code] = true;
-    int index = 0;
-    int status = EXIT_DONE;
-    switch (given.code) {
-    case 'o':
-        asked->output = strcmp(given.value, "-") == 0 ? NULL : given.value;
-        return EXIT_DONE;
-    case DIRECTIONS:
-        asked->files[DIRECTIONS_FILE] = given.value;
-        return EXIT_DONE;
-    case QUERY:
-        return parse_query(given, &asked->job.kind);
-    case TMIN:
-        return parse_limit(given, &asked->tmin);
-    case TMAX:
-        return parse_limit(given, &asked->tmax);
-    case MAX_DISTANCE:
-        return parse_real(given, 0, INFINITY, &query->max_distance);
-    case CULL:
-        status = parse_choice(given, sides, &index);
-        query->flags = index ? SNELL_CULL_FRONT_FACES : SNELL_CULL_BACK_FACES;
-        return status;
-    case INSIDE:
-        status = parse_choice(given, rules, &index);
-        query->inside = (snell_inside_rule)index;
-        return status;
-    default:
-        return EXIT_DONE;
-    }
-}
-
-static int check_request(request *asked) {
-    cast *job = &asked->job;
-    for (const struct option *option = flags; option->name; option++) {
-        if (option->val < FLAG_END && asked->given[option->val] &&
-            needed_for[option->val] & ~job->kind->takes) {
-            return complain(EXIT_WRONG_CALL, "--%s means nothing to --query %s", option->name,
-                            job->kind->name);
-        }
-    }
-    if (job->kind->takes & TAKES_DIRECTIONS && !asked->given[DIRECTIONS]) {
-        return complain(EXIT_WRONG_CALL, "--query exposure needs --directions FILE");
-    }
-    if (asked->tmin > asked->tmax) {
-        return complain(EXIT_WRONG_CALL, "--tmin must not be above --tmax");
-    }
-    if (asked->given[DIRECTIONS] && strcmp(asked->files[DIRECTIONS_FILE], "-") == 0 &&
-        strcmp(asked->files[ROWS_FILE], "-") == 0) {
-        return complain(EXIT_WRONG_CALL, "only one file can come from standard input");
-    }
-    job->with_surface = asked->given[SURFACE];
-    job->with_cost = asked->given[COST];
-    job->with_landed = asked->given[LANDED];
-    job->exposure.flags = (asked->given[COSINE] ? SNELL_EXPOSURE_COSINE : 0) |
-                          (asked->given[ABOUT_NORMALS] ? SNELL_EXPOSURE_ABOUT_NORMALS : 0);
-    job->query.threads = asked->build.threads;
-    asked->build.flags = asked->given[DROP_DUPLICATES] ? SNELL_BUILD_DROP_DUPLICATES : 0;
-    return EXIT_DONE;
-}
-
-static int keep_directions(request *asked, table *file) {
+static int keep_directions(cast_request *asked, table *file) {
     const batch *rows = asked->job.rows;
     snell_exposure *exposure = &asked->job.exposure;
     size_t room = exposure->direction_count + BATCH_ROWS;
@@ -219,7 +33,7 @@ static int keep_directions(request *asked, table *file) {
     return EXIT_DONE;
 }
 
-static int read_directions(request *asked) {
+static int read_directions(cast_request *asked) {
     batch *rows = asked->job.rows;
     table file;
     int status = open_table(asked->files[DIRECTIONS_FILE], &direction_layout, &file);
@@ -255,7 +69,7 @@ static int start_output(cast *job) {
 }
 
 /* The rules that count crossings are wrong on a flawed mesh, without a sign of it. */
-static void warn_of_flaws(const request *asked) {
+static void warn_of_flaws(const cast_request *asked) {
     const cast *job = &asked->job;
     const snell_inside_rule rule = job->query.inside;
     snell_mesh_report report = {0};
@@ -277,7 +91,7 @@ static void warn_of_flaws(const request *asked) {
     }
 }
 
-static int answer_rows(request *asked) {
+static int answer_rows(cast_request *asked) {
     cast *job = &asked->job;
     batch *rows = job->rows;
     const layout *input = job->kind->input;
@@ -313,7 +127,7 @@ static int answer_rows(request *asked) {
     return status;
 }
 
-static int check_output(const request *asked, const snell_world *world) {
+static int check_output(const cast_request *asked, const snell_world *world) {
     claims files = {0};
     for (int i = 0; i < INPUT_FILES; i++) {
         claim_input(&files, asked->files[i]);
@@ -325,7 +139,7 @@ static int check_output(const request *asked, const snell_world *world) {
 }
 
 /* The scene is in the file's own coordinates, as doubles. */
-static int load_scene(const request *asked, snell_scene **scene) {
+static int load_scene(const cast_request *asked, snell_scene **scene) {
     const char *path = asked->files[MODEL_FILE];
     snell_world *world = NULL;
     int status = load_shapes(path, &world);
@@ -337,7 +151,7 @@ static int load_scene(const request *asked, snell_scene **scene) {
     return status;
 }
 
-static int run(request *asked) {
+static int run(cast_request *asked) {
     cast *job = &asked->job;
     job->rows = calloc(1, sizeof *job->rows);
     if (!job->rows) {
@@ -345,7 +159,7 @@ static int run(request *asked) {
     }
     snell_scene *scene = NULL;
     int status = open_table(asked->files[ROWS_FILE], job->kind->input, &job->input) ||
-                 (asked->given[DIRECTIONS] && read_directions(asked));
+                 (asked->files[DIRECTIONS_FILE] && read_directions(asked));
     status = status == EXIT_DONE ? load_scene(asked, &scene) : status;
     if (status == EXIT_DONE) {
         job->scene = scene;
@@ -361,11 +175,9 @@ static int run(request *asked) {
 }
 
 int run_cast(int count, char **words) {
-    request asked = {.job.kind = query_kinds, .tmax = INFINITY};
-    int found = 0;
-    int status = read_files(&(grammar){help, ":ho:", flags, apply}, count, words, &asked, 2, 2,
-                            asked.files, &found);
-    if (status != EXIT_DONE || found < 0 || (status = check_request(&asked)) != EXIT_DONE ||
+    cast_request asked;
+    int status = read_cast_request(count, words, &asked);
+    if (status != EXIT_DONE || !asked.files[MODEL_FILE] ||
         (status = check_output(&asked, NULL)) != EXIT_DONE) {
         return status;
     }

@@ -11,14 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char help[] =
-    "Usage: snell example FOLDER\n"
-    "\n"
-    "Writes the example scene, scene.json and its meshes, into FOLDER. It overwrites nothing.\n"
-    "\n"
-    "Example:\n"
-    "  snell example still_life && snell render still_life/scene.json\n";
-
 typedef struct path {
     char text[PATH_MAX + 16];
 } path;
@@ -101,11 +93,17 @@ int load_example(snell_world **world) {
 }
 
 int run_example(int count, char **words) {
-    static const struct option flags[] = {{"help", no_argument, NULL, 'h'}, {0}};
+    flag flags[] = {HELP_TEXT("Usage: snell example FOLDER\n"
+                              "\n"
+                              "Writes the example scene, scene.json and its meshes, into FOLDER. "
+                              "It overwrites nothing.\n"
+                              "\n"
+                              "Example:\n"
+                              "  snell example still_life && snell render still_life/scene.json"),
+                    {0}};
     const char *folder = NULL;
     int found = 0;
-    int status =
-        read_files(&(grammar){help, ":h", flags, NULL}, count, words, NULL, 0, 1, &folder, &found);
+    int status = read_words(flags, count, words, 0, 1, &folder, &found);
     if (status != EXIT_DONE || found < 0) {
         return status;
     }

@@ -7,98 +7,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    SIZE = 256,
-    SAMPLES,
-    SEED,
-    EXPOSURE,
-    TONE,
-    TRANSPARENT,
-    LAYERS,
-    LAYER_FORMAT,
-    ONLY_LAYERS,
-    LIGHT,
-    SKY,
-    SKY_TURN,
-    DEPTH,
-    OPAQUE_SHADOWS,
-    SPD,
-    INTEGRATOR,
-    LIST,
-    FORMAT,
-    SKIP_EXISTING,
-    DEVICE,
-    STATS,
-    MPI,
-    DENOISE,
-    TIME,
-    CLAMP,
-    CHECKPOINT,
-    CHECKPOINT_EVERY,
-    EYE, /* from here on they describe the camera */
-    AT,
-    UP,
-    FOV,
-    ORTHO,
-    INTRINSICS,
-    POSE,
-    NEAR,
-    APERTURE,
-    FOCUS,
-    CAMERA,
-    CAMERAS
-};
+static const char usage[] =
+    "Usage: snell render FILE... [flags]\n"
+    "\n"
+    "Makes a picture of a model (.gltf, .glb, .obj, .ply, .stl, .fbx, .dae, .3mf, .3ds, .off) or\n"
+    "a scene (.json, .nff). Whatever the file and the flags leave open is chosen: a view that\n"
+    "fills the frame, and lights that show the shape.\n";
 
-static const struct option flags[] = {
-    {"output", required_argument, NULL, 'o'},
-    {"size", required_argument, NULL, SIZE},
-    {"samples", required_argument, NULL, SAMPLES},
-    {"seed", required_argument, NULL, SEED},
-    {"exposure", required_argument, NULL, EXPOSURE},
-    {"tone", required_argument, NULL, TONE},
-    {"transparent", no_argument, NULL, TRANSPARENT},
-    {"layers", required_argument, NULL, LAYERS},
-    {"layer-format", required_argument, NULL, LAYER_FORMAT},
-    {"only-layers", no_argument, NULL, ONLY_LAYERS},
-    {"eye", required_argument, NULL, EYE},
-    {"at", required_argument, NULL, AT},
-    {"up", required_argument, NULL, UP},
-    {"fov", required_argument, NULL, FOV},
-    {"ortho", required_argument, NULL, ORTHO},
-    {"intrinsics", required_argument, NULL, INTRINSICS},
-    {"pose", required_argument, NULL, POSE},
-    {"near", required_argument, NULL, NEAR},
-    {"camera", required_argument, NULL, CAMERA},
-    {"cameras", required_argument, NULL, CAMERAS},
-    {"light", required_argument, NULL, LIGHT},
-    {"sky", required_argument, NULL, SKY},
-    {"sky-turn", required_argument, NULL, SKY_TURN},
-    {"depth", required_argument, NULL, DEPTH},
-    {"opaque-shadows", no_argument, NULL, OPAQUE_SHADOWS},
-    {"spd", no_argument, NULL, SPD},
-    {"integrator", required_argument, NULL, INTEGRATOR},
-    {"list", required_argument, NULL, LIST},
-    {"format", required_argument, NULL, FORMAT},
-    {"skip-existing", no_argument, NULL, SKIP_EXISTING},
-    {"device", required_argument, NULL, DEVICE},
-    {"stats", required_argument, NULL, STATS},
-    {"mpi", no_argument, NULL, MPI},
-    {"denoise", no_argument, NULL, DENOISE},
-    {"time", required_argument, NULL, TIME},
-    {"clamp", required_argument, NULL, CLAMP},
-    {"checkpoint", required_argument, NULL, CHECKPOINT},
-    {"checkpoint-every", required_argument, NULL, CHECKPOINT_EVERY},
-    {"aperture", required_argument, NULL, APERTURE},
-    {"focus", required_argument, NULL, FOCUS},
-    {"quiet", no_argument, NULL, 'q'},
-    {"help", no_argument, NULL, 'h'},
-    BUILD_FLAGS,
-    FOLDER_FLAG,
-    {0}};
+static const char examples[] =
+    "\n"
+    "Examples:\n"
+    "  snell render helmet.glb --sky meadow.hdr --tone neutral\n"
+    "  snell render room.glb --integrator path --time 60 --denoise\n"
+    "  snell render terrain.ply --up z --size 1920x1080 -o terrain.png\n"
+    "  snell render room.obj --eye 0,1.6,4 --at 0,1,0 --fov 55 --light 1,2.4,2\n"
+    "  snell render scan.ply --cameras views.json --layers depth,id --layer-format npy -o views/\n"
+    "  snell render models/*.glb --size 256x256 --transparent --skip-existing -o thumbnails";
 
-#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+/* ---- Values ---------------------------------------------------------------------------------- */
 
-static int parse_size(flag given, snell_settings *picture) {
+static int parse_size(flag given) {
+    snell_settings *picture = given.target;
     char *end = NULL;
     long long width = strtoll(given.value, &end, 10);
     long long height = *end == 'x' || *end == 'X' ? strtoll(end + 1, &end, 10) : 0;
@@ -116,7 +45,8 @@ static int parse_size(flag given, snell_settings *picture) {
     return EXIT_DONE;
 }
 
-static int parse_up(flag given, double up[3]) {
+static int parse_up(flag given) {
+    double *up = given.target;
     const char *letter = given.value + (given.value[0] == '-' || given.value[0] == '+');
     const char *axis = strlen(letter) == 1 ? strchr("xyzXYZ", *letter) : NULL;
     if (axis) {
@@ -124,14 +54,14 @@ static int parse_up(flag given, double up[3]) {
         up[(*axis | ' ') - 'x'] = given.value[0] == '-' ? -1 : 1;
         return EXIT_DONE;
     }
-    int status = parse_triple(given, "0,0,1", up);
+    int status = parse_triple(given);
     bool zero = status == EXIT_DONE && up[0] == 0 && up[1] == 0 && up[2] == 0;
     return zero ? refuse_value(given, "a direction") : status;
 }
 
-static int parse_sky(flag given, render_request *request) {
+static int parse_sky(flag given) {
+    render_request *request = given.target;
     const char *dot = strrchr(given.value, '.');
-    request->has_sky = true;
     request->sky_file = NULL;
     if (dot && isalpha((unsigned char)dot[1]) && isalpha((unsigned char)dot[2])) {
         request->sky_file = given.value;
@@ -139,7 +69,7 @@ static int parse_sky(flag given, render_request *request) {
         return EXIT_DONE;
     }
     double levels[3];
-    int status = parse_triple(given, "0.6,0.7,0.9", levels);
+    int status = parse_triple(with_target(given, levels));
     for (int i = 0; status == EXIT_DONE && i < 3; i++) {
         if (levels[i] < 0 || levels[i] > 1e29) {
             return refuse_value(given, "levels from 0 to 1e29");
@@ -149,26 +79,28 @@ static int parse_sky(flag given, render_request *request) {
     return status;
 }
 
-static int parse_light(flag given, render_request *request) {
+static int parse_light(flag given) {
+    render_request *request = given.target;
     if (request->light_count == MAX_LIGHTS) {
         return complain(EXIT_WRONG_CALL, "--light may be given %d times; put more in a scene file",
                         MAX_LIGHTS);
     }
-    return parse_triple(given, "2,4,3", request->lights[request->light_count++]);
+    return parse_triple(with_target(given, request->lights[request->light_count++]));
 }
 
-static int parse_exposure(flag given, render_request *request) {
+static int parse_exposure(flag given) {
+    render_request *request = given.target;
     const bool automatic = strcmp(given.value, "auto") == 0;
     double stops = 0;
-    int status = automatic ? EXIT_DONE : parse_real(given, -100, 100, &stops);
-    request->has_exposure = true;
-    request->settings.exposure = status == EXIT_DONE ? (float)stops : 0;
+    int status = automatic ? EXIT_DONE : parse_real(with_target(given, &stops));
+    request->settings.exposure = (float)stops;
     request->settings.flags &= ~SNELL_SETTINGS_CHOOSE_EXPOSURE;
     request->settings.flags |= automatic ? SNELL_SETTINGS_CHOOSE_EXPOSURE : 0;
     return status;
 }
 
-static int parse_layers(flag given, uint32_t *layers) {
+static int parse_layers(flag given) {
+    uint32_t *layers = given.target;
     for (const char *at = given.value + strspn(given.value, ", "); *at; at += strspn(at, ", ")) {
         const size_t length = strcspn(at, ", ");
         snell_layer layer = 0;
@@ -200,152 +132,57 @@ static int parse_numbers(flag given, int count, const char *expected, double *nu
     return *at ? refuse_value(given, expected) : EXIT_DONE;
 }
 
-static int apply_to_camera(render_request *request, flag given) {
-    snell_camera *camera = &request->camera;
-    double numbers[16] = {0};
-    int status = EXIT_DONE;
-    const bool sets_lens = given.code == FOV || given.code == ORTHO || given.code == INTRINSICS;
-    if (sets_lens && (camera->projection || (given.code != FOV && camera->fov > 0))) {
-        return complain(EXIT_WRONG_CALL, "give only one of --fov, --ortho and --intrinsics");
-    }
-    switch (given.code) {
-    case EYE:
-        camera->flags &= ~SNELL_CAMERA_CHOOSE_EYE;
-        return parse_triple(given, "0,1,5", camera->eye);
-    case AT:
-        camera->flags &= ~SNELL_CAMERA_CHOOSE_AT;
-        return parse_triple(given, "0,1,0", camera->at);
-    case UP:
-        return parse_up(given, camera->up);
-    case FOV:
-        return parse_real(given, 0, 180, &camera->fov);
-    case ORTHO:
-        camera->projection = SNELL_ORTHOGRAPHIC;
-        return strcmp(given.value, "auto") == 0 ? EXIT_DONE
-                                                : parse_real(given, 0, 1e18, &camera->view_height);
-    case INTRINSICS:
-        camera->projection = SNELL_CALIBRATED;
-        status = parse_numbers(given, 4, "four numbers such as 500,500,319.5,239.5", numbers);
-        memcpy(camera->focal, numbers, sizeof camera->focal);
-        memcpy(camera->principal, numbers + 2, sizeof camera->principal);
-        return status;
-    case POSE:
-        status = parse_numbers(given, 16, "the 16 numbers of a 4 x 4 matrix", numbers);
-        return status != EXIT_DONE || snell_pose_camera(camera, numbers) == SNELL_OK
-                   ? status
-                   : complain(EXIT_WRONG_CALL, "--pose: %s", snell_render_last_error());
-    case APERTURE:
-        request->has_aperture = true;
-        return parse_numbers(given, 1, "a diameter", &camera->aperture);
-    case FOCUS:
-        return parse_real(given, 0, 1e18, &camera->focus_distance);
-    case NEAR:
-        request->has_near = true;
-        return parse_numbers(given, 1, "a distance", &camera->near_distance);
-    default:
-        *(given.code == CAMERA ? &request->camera_name : &request->cameras_file) = given.value;
-        return EXIT_DONE;
-    }
+static int parse_finite(flag given) {
+    return parse_numbers(given, 1, "a number", given.target);
 }
 
-static int apply_choice(render_request *request, flag given) {
-    int index = 0;
-    int status = EXIT_DONE;
-    switch (given.code) {
-    case TONE:
-        status = parse_choice(given, CHOICES("clip", "neutral"), &index);
-        request->settings.tone = (snell_tone)index;
-        request->has_tone = true;
-        return status;
-    case FORMAT:
-        request->format = given.value;
-        return parse_choice(given, CHOICES("png", "jpg", "exr", "pfm"), &index);
-    case LAYER_FORMAT:
-        request->layer_format = given.value;
-        return parse_choice(given, CHOICES("npy", "pfm", "exr", "png", "jpg"), &index);
-    default:
-        status = parse_choice(given, CHOICES("whitted", "path"), &index);
-        request->render.integrator = (snell_integrator)index;
-        return status;
-    }
-}
-
-static int apply_switch(render_request *request, flag given) {
-    request->quiet = request->quiet || given.code == 'q';
-    request->only_layers = request->only_layers || given.code == ONLY_LAYERS;
-    request->skips_existing = request->skips_existing || given.code == SKIP_EXISTING;
-    request->settings.flags |= given.code == TRANSPARENT ? SNELL_SETTINGS_TRANSPARENT : 0;
-    request->render.flags |= given.code == OPAQUE_SHADOWS ? SNELL_RENDER_OPAQUE_SHADOWS : 0;
-    request->render.flags |= given.code == SPD ? SNELL_RENDER_SPD : 0;
-    request->render.flags |= given.code == DENOISE ? SNELL_RENDER_DENOISE : 0;
-    request->uses_mpi = request->uses_mpi || given.code == MPI;
-    return EXIT_DONE;
-}
-
-static int parse_clamp(flag given, float *clamp) {
+static int parse_clamp(flag given) {
     double level = 0;
-    const int status = parse_real(given, 0, 1e30, &level);
-    *clamp = status == EXIT_DONE ? (float)level : 0;
+    const int status = parse_real(with_target(given, &level));
+    *(float *)given.target = (float)level;
     return status;
 }
 
-static int apply(void *context, flag given) {
-    render_request *request = context;
-    if (is_build_flag(given)) {
-        request->has_quality = request->has_quality || given.code == FLAG_QUALITY;
-        return parse_build_flag(given, &request->build);
-    }
-    if (given.code >= EYE) {
-        return apply_to_camera(request, given);
-    }
-    switch (given.code) {
-    case 'o':
-        request->output = given.value;
-        return EXIT_DONE;
-    case STATS:
-        request->stats = given.value;
-        return EXIT_DONE;
-    case CHECKPOINT:
-        request->checkpoint = given.value;
-        return EXIT_DONE;
-    case CHECKPOINT_EVERY:
-        return parse_real(given, 0, 1e9, &request->checkpoint_seconds);
-    case TIME:
-        return parse_real(given, 0, 1e9, &request->render.seconds);
-    case CLAMP:
-        return parse_clamp(given, &request->render.clamp);
-    case LIST:
-        request->list = given.value;
-        return EXIT_DONE;
-    case SIZE:
-        return parse_size(given, &request->settings);
-    case SAMPLES:
-        return parse_uint32(given, 1, SNELL_MAX_SAMPLES, &request->settings.samples);
-    case DEPTH:
-        return parse_uint32(given, 1, SNELL_MAX_RAY_DEPTH, &request->settings.depth);
-    case SEED:
-        return parse_whole(given, 0, UINT64_MAX, &request->render.seed);
-    case EXPOSURE:
-        return parse_exposure(given, request);
-    case LAYERS:
-        return parse_layers(given, &request->settings.layers);
-    case LIGHT:
-        return parse_light(given, request);
-    case SKY:
-        return parse_sky(given, request);
-    case SKY_TURN:
-        return parse_numbers(given, 1, "an angle in degrees", &request->sky.turn);
-    case TONE:
-    case FORMAT:
-    case LAYER_FORMAT:
-    case INTEGRATOR:
-        return apply_choice(request, given);
-    case DEVICE:
-        return parse_device(given, &request->build.device);
-    default:
-        return apply_switch(request, given);
-    }
+/* ---- The camera, which is the target of each of these ---------------------------------------- */
+
+static int parse_eye(flag given) {
+    snell_camera *camera = given.target;
+    camera->flags &= ~SNELL_CAMERA_CHOOSE_EYE;
+    return parse_triple(with_target(given, camera->eye));
 }
+
+static int parse_at(flag given) {
+    snell_camera *camera = given.target;
+    camera->flags &= ~SNELL_CAMERA_CHOOSE_AT;
+    return parse_triple(with_target(given, camera->at));
+}
+
+static int parse_ortho(flag given) {
+    snell_camera *camera = given.target;
+    camera->projection = SNELL_ORTHOGRAPHIC;
+    return strcmp(given.value, "auto") == 0 ? EXIT_DONE
+                                            : parse_real(with_target(given, &camera->view_height));
+}
+
+static int parse_intrinsics(flag given) {
+    snell_camera *camera = given.target;
+    double numbers[4] = {0};
+    const int status = parse_numbers(given, 4, "four numbers such as 500,500,319.5,239.5", numbers);
+    camera->projection = SNELL_CALIBRATED;
+    memcpy(camera->focal, numbers, sizeof camera->focal);
+    memcpy(camera->principal, numbers + 2, sizeof camera->principal);
+    return status;
+}
+
+static int parse_pose(flag given) {
+    double numbers[16];
+    const int status = parse_numbers(given, 16, "the 16 numbers of a 4 x 4 matrix", numbers);
+    return status != EXIT_DONE || snell_pose_camera(given.target, numbers) == SNELL_OK
+               ? status
+               : complain(EXIT_WRONG_CALL, "--pose: %s", snell_render_last_error());
+}
+
+/* ---- The flags together ---------------------------------------------------------------------- */
 
 static int check_integrator(const render_request *request) {
     const snell_render_options *options = &request->render;
@@ -364,7 +201,10 @@ static int check_integrator(const render_request *request) {
     return EXIT_DONE;
 }
 
-static int check_together(render_request *request) {
+static int check_together(const flag *flags, render_request *request) {
+    if (was_given(flags, "fov") + was_given(flags, "ortho") + was_given(flags, "intrinsics") > 1) {
+        return complain(EXIT_WRONG_CALL, "give only one of --fov, --ortho and --intrinsics");
+    }
     if (!request->file_count && !request->list) {
         return complain(EXIT_WRONG_CALL, "render needs a file; see snell render --help");
     }
@@ -380,6 +220,7 @@ static int check_together(render_request *request) {
     if (request->checkpoint_seconds == 0) {
         request->checkpoint_seconds = CHECKPOINT_SECONDS;
     }
+    request->has_quality = was_given(flags, "quality");
     request->render.threads = request->build.threads;
     return check_integrator(request);
 }
@@ -390,7 +231,117 @@ int read_render_request(int count, char **words, render_request *request) {
     if (!request->files) {
         return complain(EXIT_FAILED, "there is not enough memory");
     }
-    int status = read_files(&(grammar){render_help, ":ho:q", flags, apply}, count, words, request,
-                            0, count, request->files, &request->file_count);
-    return status == EXIT_DONE && request->file_count >= 0 ? check_together(request) : status;
+    snell_settings *settings = &request->settings;
+    snell_camera *camera = &request->camera;
+    snell_render_options *render = &request->render;
+    flag flags[] = {
+        HELP_TEXT(usage),
+        HELP_TEXT("Model"),
+        FOLDER_FLAG,
+        HELP_TEXT("Picture"),
+        {"output", "FILE", ".png or .jpg, or linear .exr or .pfm (default: FILE's name with .png)",
+         parse_text, (void *)&request->output, .letter = 'o'},
+        {"size", "WxH", "in pixels (default: the file's, or 1280x960)", parse_size,
+         .target = settings},
+        {"samples", "N", "rays a pixel; 1 goes through its centre (default: 4)", parse_uint32,
+         &settings->samples, .least = 1, .most = SNELL_MAX_SAMPLES},
+        {"seed", "N", "shifts the samples within the pixel (default: 0)", parse_uint64,
+         .target = &render->seed},
+        {"exposure", "STOPS",
+         "brightens a PNG or JPEG, or darkens it if negative; or auto\n"
+         "(default: auto for glTF with its own light, else 0)",
+         parse_exposure, request, .least = -100, .most = 100, .seen = &request->has_exposure},
+        {"tone", "NAME", "clip, or neutral to roll highlights off (default: clip)", parse_choice,
+         &settings->tone, .choices = CHOICES("clip", "neutral"), .seen = &request->has_tone},
+        {"transparent", NULL, "leaves the background out of a PNG or EXR", set_bits,
+         &settings->flags, .bits = SNELL_SETTINGS_TRANSPARENT},
+        {"layers", "LIST",
+         "any of depth,range,normal,albedo,id,cost: channels of an EXR, or else\n"
+         "files such as NAME.depth.png",
+         parse_layers, .target = &settings->layers},
+        {"layer-format", "NAME", "always files: npy, pfm or exr hold numbers, png or jpg show them",
+         parse_text, (void *)&request->layer_format,
+         .choices = CHOICES("npy", "pfm", "exr", "png", "jpg")},
+        {"only-layers", NULL, "no picture, which is quicker", .seen = &request->only_layers},
+        HELP_TEXT("Camera"),
+        {"eye", "X,Y,Z", "where it stands", parse_eye, .target = camera},
+        {"at", "X,Y,Z", "what it looks at", parse_at, .target = camera},
+        {"up", "X,Y,Z", "which way is up, or x, y or z (default: z for STL and terrain, else y)",
+         parse_up, .target = camera->up},
+        {"fov", "DEGREES", "the vertical angle of view (default: 40, or wider in a room)",
+         parse_real, &camera->fov, .most = 180},
+        {"ortho", "HEIGHT", "parallel rays, over a view this high in the model's units; or auto",
+         parse_ortho, camera, .most = 1e18},
+        {"intrinsics", "FX,FY,CX,CY", "a calibrated camera, in pixels of --size, as in OpenCV",
+         parse_intrinsics, .target = camera},
+        {"pose", "16 NUMBERS", "camera to world, row by row; x right, y down, z forward",
+         parse_pose, .target = camera},
+        {"near", "DISTANCE", "where rays start (default: the file's, or 0)", parse_finite,
+         &camera->near_distance, .seen = &request->has_near},
+        {"camera", "NAME", "one of the file's, or its number from 0; or all, or auto for none",
+         parse_text, .target = (void *)&request->camera_name},
+        {"cameras", "FILE", "takes them from this scene file, and by default renders all",
+         parse_text, .target = (void *)&request->cameras_file},
+        HELP_TEXT("Light"),
+        {"light", "X,Y,Z", "adds a white lamp that suits any scale; may be repeated", parse_light,
+         .target = request},
+        {"sky", "R,G,B|FILE",
+         "the background, which also lights the scene: a colour, where 1,1,1 is\n"
+         "white, or an equirectangular picture such as .hdr or .exr",
+         parse_sky, request, .seen = &request->has_sky},
+        {"sky-turn", "DEGREES", "turns that picture, anticlockwise as seen from above",
+         parse_finite, .target = &request->sky.turn},
+        {"depth", "N", "the longest chain of rays, counting the camera's (default: 8)",
+         parse_uint32, &settings->depth, .least = 1, .most = SNELL_MAX_RAY_DEPTH},
+        {"opaque-shadows", NULL, "glass casts full shadows", set_bits, &render->flags,
+         .bits = SNELL_RENDER_OPAQUE_SHADOWS},
+        {"spd", NULL, "the test conditions of the Standard Procedural Databases", set_bits,
+         &render->flags, .bits = SNELL_RENDER_SPD},
+        HELP_TEXT("Path tracing"),
+        {"integrator", "NAME",
+         "whitted, or path for soft shadows and bounced light (default: whitted)\n"
+         "With path, --samples is 64 and --depth has no limit by default",
+         parse_choice, &render->integrator, .choices = CHOICES("whitted", "path")},
+        {"time", "SECONDS", "adds samples for this long, up to any --samples", parse_real,
+         &render->seconds, .most = 1e9},
+        {"denoise", NULL, "cleans the picture with Open Image Denoise", set_bits, &render->flags,
+         .bits = SNELL_RENDER_DENOISE},
+        {"clamp", "LEVEL", "dims brighter samples: fewer sparkles, less light (default: none)",
+         parse_clamp, &render->clamp, .most = 1e30},
+        {"aperture", "DIAMETER", "of a thin lens, in the model's units (default: the file's, or 0)",
+         parse_finite, &camera->aperture, .seen = &request->has_aperture},
+        {"focus", "DISTANCE", "to the plane that is sharp (default: as far as --at)", parse_real,
+         &camera->focus_distance, .most = 1e18},
+        HELP_TEXT("Long renders (Ctrl-C writes the picture so far)"),
+        {"checkpoint", "FILE", "saves the work there, and resumes from it if it exists", parse_text,
+         .target = (void *)&request->checkpoint},
+        {"checkpoint-every", "SECONDS", "(default: 60)", parse_real, &request->checkpoint_seconds,
+         .most = 1e9},
+        {"mpi", NULL, "under mpirun, shares the picture or the files among the ranks",
+         .seen = &request->uses_mpi},
+        HELP_TEXT("Many files\n"
+                  "  -o FOLDER            gets a picture for each, and is made if need be"),
+        {"list", "FILE", "reads the files' names, one a line; - for standard input", parse_text,
+         .target = (void *)&request->list},
+        {"format", "NAME", "png, jpg, exr or pfm, for pictures that Snell names (default: png)",
+         parse_text, (void *)&request->format, .choices = CHOICES("png", "jpg", "exr", "pfm")},
+        {"skip-existing", NULL, "passes over pictures that are finished",
+         .seen = &request->skips_existing},
+        HELP_TEXT("Speed (the picture stays the same, bit for bit)"),
+        STRUCTURE_FLAG(&request->build),
+        BUILD_FLAGS(&request->build),
+        HELP_TEXT("Device (a GPU's picture differs a little)"),
+        {"device", "NAME", "cpu, gpu, or one that `snell devices` lists (default: cpu)",
+         parse_device, .target = &request->build.device},
+        HELP_TEXT("Reports"),
+        {"stats", "FILE", "counts of rays, times and the camera, as JSON; - for standard output",
+         parse_text, .target = (void *)&request->stats},
+        {"quiet", NULL, "no progress bar, and no name of the picture", .letter = 'q',
+         .seen = &request->quiet},
+        HELP_TEXT(examples),
+        {0}};
+    const int status =
+        read_words(flags, count, words, 0, count, request->files, &request->file_count);
+    return status == EXIT_DONE && request->file_count >= 0 ? check_together(flags, request)
+                                                           : status;
 }

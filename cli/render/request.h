@@ -33,8 +33,6 @@ typedef struct render_request {
     double lights[MAX_LIGHTS][3];
 } render_request;
 
-extern const char render_help[];
-
 int read_render_request(int count, char **words, render_request *request);
 
 #endif
