@@ -28,7 +28,7 @@ static json_t *json_corner(const double corner[3], const double origin[3]) {
 
 /* A box within an instance is in its part's space, and so is left out. */
 static json_t *json_step(const snell_step *step, const double origin[3]) {
-    static const char *const kinds[] = {"test", "enter", "primitive", "hit"};
+    static const char *const kinds[] = {"test", "enter", "primitive", "hit", "defer", "prune"};
     bool placed = step->instance == SNELL_NONE;
     return json_pack("{ss si sb sI so* so* so*}", "kind", kinds[step->kind], "depth",
                      (int)step->depth, "leaf", (int)step->is_leaf, "primitive",

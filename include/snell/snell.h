@@ -623,31 +623,78 @@ SNELL_API snell_status snell_find_exposure(const snell_scene *scene, const snell
                                            double *unblocked, double *landed,
                                            const snell_query *query);
 
-/* ---- Watching a ray -------------------------------------------------------------------------- */
+/* ---- Watching a ray and a build -------------------------------------------------------------- */
 
 typedef enum snell_step_kind {
     SNELL_STEP_TEST_BOX = 0,
     SNELL_STEP_ENTER_BOX,
     SNELL_STEP_TEST_PRIMITIVE,
-    SNELL_STEP_HIT /* a primitive that was just tested is the nearest so far */
+    SNELL_STEP_HIT,       /* a primitive that was just tested is the nearest so far */
+    SNELL_STEP_DEFER_BOX, /* a box goes on the stack, since a sibling comes first */
+    SNELL_STEP_PRUNE_BOX  /* a box is skipped, since it starts beyond the nearest hit so far */
 } snell_step_kind;
 
-/* This struct never grows. */
 typedef struct snell_step {
     snell_step_kind kind;
-    uint32_t depth; /* of the box, or of the primitive's box, below the root of its structure */
+    /* Of the box, or of the primitive's box, below the scene's root. It counts on through an
+     * instance. A hierarchy with 8 branches keeps no box around its root, and so starts at 1. */
+    uint32_t depth;
     /* Of the primitive. A box has only `instance`, which is SNELL_NONE outside any. */
     uint32_t primitive, geometry, instance;
-    uint32_t is_leaf; /* 1 for a box that has no boxes in it */
+    uint32_t is_leaf; /* 1 for a box that holds only primitives or instances */
     double t;         /* where the ray ends after this step: at the nearest hit so far, or tmax */
     double lower[3], upper[3]; /* of the box or the primitive; within an instance, in its part */
+    /* Where the ray enters and leaves the box, or twice where it first hits the primitive, however
+     * near the best hit is. Both are infinite if it misses. */
+    double entry, exit;
+    double slabs[3][2]; /* where the ray's line enters and leaves the box's slab on each axis */
+    uint64_t box;       /* tells it from the other boxes of its scene or part; 0 for a primitive */
 } snell_step;
 
-/* The steps of one ray's search for its nearest hit, as snell_cost counts them. The first `room`
+/* Flags of a snell_query that only snell_list_steps takes. They change the work, and never the hit.
+ * With the first, a hierarchy takes children in stored order, and not the nearest first. With the
+ * second, a box is entered even if it starts beyond the nearest hit so far. */
+#define SNELL_STEPS_UNORDERED 0x100U
+#define SNELL_STEPS_UNPRUNED 0x200U
+
+/* The steps of one ray's traversal to its nearest hit, as snell_cost counts them. The first `room`
  * go to `steps`, and *count gets the number of them all. */
 SNELL_EXPERIMENTAL snell_status snell_list_steps(const snell_scene *scene, const snell_ray *ray,
                                                  snell_step *steps, size_t room, size_t *count,
                                                  const snell_query *query);
+
+/* For a box, it returns whether to visit what the box holds. */
+typedef bool snell_tree_visitor(void *context, const snell_step *step);
+
+/* Visits the scene's structure depth first, and the part of each instance in it. A box comes as
+ * SNELL_STEP_ENTER_BOX and a primitive as SNELL_STEP_TEST_PRIMITIVE, with all distances zero. */
+SNELL_EXPERIMENTAL snell_status snell_visit_tree(const snell_scene *scene,
+                                                 snell_tree_visitor *visitor, void *context);
+
+/* The matrix that snell_add_instance was given, which takes a step's box out of its part. */
+SNELL_EXPERIMENTAL snell_status snell_instance_matrix(const snell_scene *scene, uint32_t instance,
+                                                      double matrix[12]);
+
+/* One way to divide a box's primitives between two children. */
+typedef struct snell_split {
+    double plane; /* halfway between the two sides' nearest centroids on the axis */
+    /* The surface-area heuristic: the sum over both sides of `shares` times `counts`. */
+    double cost;
+    double shares[2]; /* each side's surface area over the whole box's */
+    double lower[2][3], upper[2][3];
+    uint32_t counts[2];
+    uint32_t axis;
+    uint32_t is_cheapest; /* 1 for the one that SNELL_SAH takes */
+} snell_split;
+
+#define SNELL_MAX_SPLITS 46
+
+/* The splits that the builder of a hierarchy with 2 branches weighs for one of its boxes. The first
+ * is the one that SNELL_MEDIAN takes, and the candidates of SNELL_SAH follow, by axis and plane. A
+ * box with one primitive has none. Another structure gives SNELL_UNSUPPORTED. */
+SNELL_EXPERIMENTAL snell_status snell_list_splits(const snell_scene *scene, uint64_t box,
+                                                  snell_split splits[SNELL_MAX_SPLITS],
+                                                  size_t *count);
 
 /* ---- From a hit to the next ray -------------------------------------------------------------- */
 

@@ -28,7 +28,8 @@ static const struct {
                      " ('primitives_tested', 'i8')]",
                      sizeof(snell_cost)},
     [RECORD_STEP] = {"[('kind', 'i4'), ('depth', 'i4'), " IDS ", ('is_leaf', 'i4'), ('t', 'f8'),"
-                     " ('lower', 'f8', 3), ('upper', 'f8', 3)]",
+                     " ('lower', 'f8', 3), ('upper', 'f8', 3), ('entry', 'f8'), ('exit', 'f8'),"
+                     " ('slabs', 'f8', (3, 2)), ('box', 'i8')]",
                      sizeof(snell_step)}};
 
 static PyArray_Descr *types[RECORD_KINDS];

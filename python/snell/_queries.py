@@ -12,7 +12,7 @@ from ._arguments import Doubles, Floats, as_array, as_floats, as_rows, as_vector
 from ._missing import keep_mask
 from ._rules import Inside, PointRules, RayRules, pack_ids, pack_rules
 
-STEP_KINDS = np.array(["test box", "enter box", "test primitive", "hit"])
+STEP_KINDS = np.array(["test box", "enter box", "test primitive", "hit", "defer box", "prune box"])
 
 
 class Queries:
@@ -277,7 +277,8 @@ class Queries:
         self, origin: ArrayLike, direction: ArrayLike, *, tmin: float = 0.0, tmax: float = inf
     ) -> NDArray[np.void]:
         """The steps of one ray's search: records of kind, depth, primitive, geometry, instance,
-        is_leaf, t, lower and upper. The ray's numbers must be exact in float32.
+        is_leaf, t, lower, upper, entry, exit, slabs and box, as in C's snell_step. The ray's
+        numbers must be exact in float32.
 
         >>> steps = cube.steps([0.5, 0.25, 3], [0, 0, -1])
         >>> print(steps[steps["kind"] == "hit"]["t"][-1])

@@ -3,7 +3,6 @@
 #include "gpu/gpu.h"
 #include "query/batches.h"
 #include "query/checks.h"
-#include "study/study.h"
 
 /* A call that fits in one batch goes straight to its traversal. */
 SNL_INLINE snell_status trace(const snell_scene *scene, snl_mode mode, bool is_double,
@@ -55,28 +54,4 @@ snell_status snell_occluded64(const snell_scene *scene, const snell_ray64 *rays,
                               size_t count, const snell_query *query) {
     const snell_status status = CHECK_QUERY(scene, rays, occluded, count, query);
     return status ? status : trace(scene, SNL_ANY_HIT, true, rays, occluded, count, query);
-}
-
-snell_status snell_list_steps(const snell_scene *scene, const snell_ray *ray, snell_step *steps,
-                              size_t room, size_t *count, const snell_query *query) {
-    snell_status status = CHECK_QUERY(scene, ray, count, 1, query);
-    status = status || room == 0 ? status : check_given(steps, "steps");
-    if (status != SNELL_OK) {
-        return status;
-    }
-    snl_log log = {.steps = steps, .room = room};
-    snell_hit hit;
-    snl_batch batch = empty_batch(scene, SNL_CLOSEST_HIT, false, has_rules(query) ? query : NULL);
-    batch.rays = ray;
-    batch.answers = &hit;
-    batch.count = 1;
-    batch.needs_every_hit = true;
-    const snl_float_mode mode = snl_enter_standard_floats();
-    scene->kernels->trace_single(&batch, 0, &log);
-    snl_leave_standard_floats(mode);
-    *count = log.count;
-    if (query && query->costs) {
-        *query->costs = log.cost;
-    }
-    return SNELL_OK;
 }

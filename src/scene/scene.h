@@ -7,6 +7,7 @@
 
 struct snl_point_search;
 struct snl_search;
+struct snl_tree_visit;
 
 enum { SNL_TOP_BOXES = 64 };
 
@@ -16,6 +17,8 @@ typedef struct snl_structure_type {
     void (*traverse)(struct snl_search *search);
     /* Takes a point to every leaf that may be within its radius. The scene is not empty. */
     void (*find_closest)(struct snl_point_search *search);
+    /* Shows every box and leaf to a visitor. The scene is not empty. */
+    void (*visit_tree)(const struct snl_tree_visit *visit);
     /* Optional: a few boxes that together hold every primitive. Returns how many. */
     size_t (*list_top_boxes)(const snell_scene *scene, snl_bounds boxes[SNL_TOP_BOXES]);
 } snl_structure_type;

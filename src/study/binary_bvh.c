@@ -3,30 +3,41 @@
 
 #include "study/ray_in_doubles.h"
 
+SNL_INLINE snl_tree_box box_of(const snell_scene *scene, const snl_binary_node *node,
+                               uint32_t depth) {
+    return (snl_tree_box){binary_bounds(node), (uint64_t)(node - scene->binary_nodes), depth,
+                          !node->children};
+}
+
 /* The distance at which the ray enters, or a NaN. */
 SNL_INLINE double test_node(const snl_search *search, const slab_ray *ray,
                             const snl_binary_node *node, uint32_t depth) {
-    const ray_interval within = test_box(search, ray, binary_bounds(node), depth, !node->children);
+    const ray_interval within = test_box(search, ray, box_of(search->scene, node, depth));
     return within.entry <= within.exit ? within.entry : NAN;
 }
 
 static void traverse_node(snl_search *search, slab_ray *ray, const snl_binary_node *node,
                           uint32_t depth) {
-    if (search->log) {
-        snl_log_box(search, SNELL_STEP_ENTER_BOX, binary_bounds(node), depth, !node->children);
-    }
+    const snell_scene *scene = search->scene;
+    log_box(search, ray, SNELL_STEP_ENTER_BOX, box_of(scene, node, depth));
     if (!node->children) {
         visit_bucket(search, ray, node->bucket);
         return;
     }
-    const snl_binary_node *children = search->scene->binary_nodes + node->children;
+    const snl_binary_node *children = scene->binary_nodes + node->children;
     double entries[2];
     for (int side = 0; side < 2; side++) {
         entries[side] = test_node(search, ray, &children[side], depth + 1);
     }
-    for (int turn = 0, side = entries[1] < entries[0]; turn < 2; turn++, side = !side) {
+    const int first = entries[1] < entries[0] && !has_log_flag(search, SNELL_STEPS_UNORDERED);
+    if (search->log && !isunordered(entries[0], entries[1])) {
+        log_box(search, ray, SNELL_STEP_DEFER_BOX, box_of(scene, &children[!first], depth + 1));
+    }
+    for (int turn = 0, side = first; turn < 2; turn++, side = !side) {
         if (entries[side] <= ray->end && !has_ended(search)) {
             traverse_node(search, ray, &children[side], depth + 1);
+        } else if (search->log && !isnan(entries[side])) {
+            log_box(search, ray, SNELL_STEP_PRUNE_BOX, box_of(scene, &children[side], depth + 1));
         }
     }
 }
@@ -58,5 +69,23 @@ static void closest_in_binary_bvh(snl_point_search *search) {
     closest_in_node(search, search->scene->binary_nodes);
 }
 
+static void show_node(const snl_tree_visit *visit, const snl_binary_node *node, uint32_t depth) {
+    const snl_tree_box box = box_of(visit->scene, node, depth);
+    if (!snl_show_box(visit, &box)) {
+        return;
+    }
+    if (box.is_leaf) {
+        snl_show_bucket(visit, node->bucket, depth);
+    }
+    for (uint32_t side = 0; side < 2 && !box.is_leaf; side++) {
+        show_node(visit, &visit->scene->binary_nodes[node->children + side], depth + 1);
+    }
+}
+
+static void show_binary_bvh(const snl_tree_visit *visit) {
+    show_node(visit, visit->scene->binary_nodes, 0);
+}
+
 const snl_structure_type snl_binary_bvh = {.traverse = traverse_binary_bvh,
-                                           .find_closest = closest_in_binary_bvh};
+                                           .find_closest = closest_in_binary_bvh,
+                                           .visit_tree = show_binary_bvh};

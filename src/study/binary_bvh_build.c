@@ -27,10 +27,20 @@ static bin merge(bin a, bin b) {
                  a.first_centroid < b.first_centroid ? a.first_centroid : b.first_centroid};
 }
 
-/* Replaces *split if one along this axis costs less than *cost. Each side costs its area times its
- * count. */
-static void try_axis(const snl_subtree *whole, snl_bounds centroids, uint32_t axis, float *cost,
-                     snl_split *split) {
+/* Each side of a split costs its area times its count. */
+static float cost_of_side(snl_bounds box, uint32_t count, float unit) {
+    return half_area(box, unit) * (float)count;
+}
+
+typedef struct candidate_split {
+    snl_split split;
+    float cost;
+} candidate_split;
+
+/* Lists the splits between this axis's bins, and returns how many there are. An empty bin would
+ * only repeat the split before it. */
+static size_t list_on_axis(const snl_subtree *whole, snl_bounds centroids, uint32_t axis,
+                           candidate_split *candidates) {
     const bin nothing = {empty_bounds(), 0, INFINITY};
     const double scale = (BINS - 0.01) / ((double)centroids.upper[axis] - centroids.lower[axis]);
     bin bins[BINS];
@@ -49,28 +59,48 @@ static void try_axis(const snl_subtree *whole, snl_bounds centroids, uint32_t ax
     }
     const float unit = unit_scale_of(whole->cell);
     bin below = nothing;
+    size_t count = 0;
     for (int i = 1; i < BINS; i++) {
         below = merge(below, bins[i - 1]);
-        const float both = half_area(below.box, unit) * (float)below.count +
-                           half_area(above[i].box, unit) * (float)above[i].count;
-        if (both < *cost) {
-            *cost = both;
-            *split = (snl_split){
-                {axis, .plane = above[i].first_centroid}, {below.count, above[i].count}, false};
+        if (bins[i - 1].count > 0) {
+            candidates[count++] = (candidate_split){
+                {{axis, .plane = above[i].first_centroid}, {below.count, above[i].count}, false},
+                cost_of_side(below.box, below.count, unit) +
+                    cost_of_side(above[i].box, above[i].count, unit)};
         }
     }
+    return count;
+}
+
+/* The median comes first. It has no cost, since the heuristic takes it only for lack of another. */
+static size_t list_candidates(const snl_subtree *whole,
+                              candidate_split candidates[SNELL_MAX_SPLITS]) {
+    _Static_assert(SNELL_MAX_SPLITS == 1 + 3 * (BINS - 1), "every candidate has room");
+    candidates[0].cost = INFINITY;
+    choose_median(NULL, whole, &candidates[0].split);
+    const snl_bounds centroids = unpack_bounds(bound_centroids(whole->refs, whole->count));
+    size_t count = 1;
+    for (uint32_t axis = 0; axis < 3 && whole->depth < HALVING_DEPTH; axis++) {
+        if (centroids.lower[axis] < centroids.upper[axis]) {
+            count += list_on_axis(whole, centroids, axis, candidates + count);
+        }
+    }
+    return count;
+}
+
+static size_t find_cheapest(const candidate_split *candidates, size_t count) {
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++) {
+        best = candidates[i].cost < candidates[best].cost ? i : best;
+    }
+    return best;
 }
 
 static bool choose_by_sah(const snell_build_options *options, const snl_subtree *whole,
                           snl_split *split) {
-    choose_median(options, whole, split);
-    const snl_bounds centroids = unpack_bounds(bound_centroids(whole->refs, whole->count));
-    float cost = INFINITY;
-    for (uint32_t axis = 0; axis < 3 && whole->depth < HALVING_DEPTH; axis++) {
-        if (centroids.lower[axis] < centroids.upper[axis]) {
-            try_axis(whole, centroids, axis, &cost, split);
-        }
-    }
+    (void)options;
+    candidate_split candidates[SNELL_MAX_SPLITS];
+    *split = candidates[find_cheapest(candidates, list_candidates(whole, candidates))].split;
     return true;
 }
 
@@ -92,6 +122,48 @@ static void divide(const snl_source *source, const snl_subtree *whole, const snl
     for (int side = 0; side < 2; side++) {
         sides[side].cell = unpack_bounds(bound_refs(sides[side].refs, sides[side].count));
     }
+}
+
+/* Carries the split out, into sides that have room for all the references, to measure them. */
+static snell_split describe_split(const snl_subtree *whole, const snl_split *split,
+                                  const double anchor[3], snl_subtree sides[2]) {
+    sides[0].count = split->counts[0];
+    sides[1].count = split->counts[1];
+    divide(NULL, whole, split, sides);
+    const size_t axis =
+        isnan(split->node.plane)
+            ? quad_largest_axis(box_extent(bound_centroids(whole->refs, whole->count)))
+            : split->node.axis;
+    const double last_below =
+        unpack_bounds(bound_centroids(sides[0].refs, sides[0].count)).upper[axis];
+    const double first_above =
+        unpack_bounds(bound_centroids(sides[1].refs, sides[1].count)).lower[axis];
+    /* Those centroids are doubled. */
+    snell_split made = {(last_below + first_above) / 4 + anchor[axis], .axis = (uint32_t)axis};
+    const float unit = unit_scale_of(whole->cell);
+    const double whole_area = greater(half_area(whole->cell, unit), FLT_MIN);
+    for (int side = 0; side < 2; side++) {
+        made.counts[side] = sides[side].count;
+        made.shares[side] = half_area(sides[side].cell, unit) / whole_area;
+        made.cost += cost_of_side(sides[side].cell, sides[side].count, unit) / whole_area;
+        for (int i = 0; i < 3; i++) {
+            made.lower[side][i] = sides[side].cell.lower[i] + anchor[i];
+            made.upper[side][i] = sides[side].cell.upper[i] + anchor[i];
+        }
+    }
+    return made;
+}
+
+size_t snl_describe_splits(const snl_subtree *whole, const double anchor[3],
+                           snl_primitive_ref *scratch, snell_split splits[SNELL_MAX_SPLITS]) {
+    candidate_split candidates[SNELL_MAX_SPLITS];
+    const size_t count = list_candidates(whole, candidates);
+    snl_subtree sides[2] = {{.refs = scratch}, {.refs = scratch + whole->count}};
+    for (size_t i = 0; i < count; i++) {
+        splits[i] = describe_split(whole, &candidates[i].split, anchor, sides);
+    }
+    splits[find_cheapest(candidates, count)].is_cheapest = 1;
+    return count;
 }
 
 typedef struct layout_job {

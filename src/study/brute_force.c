@@ -29,8 +29,15 @@ static void closest_of_everything(snl_point_search *search) {
     }
 }
 
+static void show_everything(const snl_tree_visit *visit) {
+    for (uint32_t slot = 0; slot < visit->scene->leaves.first_slot[SNL_SHAPE_KINDS]; slot++) {
+        snl_show_bucket(visit, leaf_reference(slot, 1), 0);
+    }
+}
+
 const snl_structure_type snl_brute_force = {.traverse = traverse_everything,
-                                            .find_closest = closest_of_everything};
+                                            .find_closest = closest_of_everything,
+                                            .visit_tree = show_everything};
 
 static bool store_primitives(snell_scene *scene, const snl_build_job *job,
                              const snl_primitive_ref *refs) {

@@ -3,19 +3,27 @@
 #include "bvh/bvh.h"
 #include "study/ray_in_doubles.h"
 
-static void traverse_node(snl_search *search, slab_ray *ray, const snl_node *node, uint32_t depth) {
-    /* The children that the ray enters, from the nearest to the farthest. */
-    unsigned children[SNL_BRANCHES];
-    double entries[SNL_BRANCHES];
+/* The id 0 is left for the root, which has no box. */
+SNL_INLINE snl_tree_box box_of(const snell_scene *scene, const snl_node *node, unsigned child,
+                               uint32_t depth) {
+    return (snl_tree_box){child_bounds(node, child),
+                          (uint64_t)(node - scene->nodes) * SNL_BRANCHES + child + 1, depth,
+                          node->children[child] & SNL_IS_LEAF};
+}
+
+/* Lists the children that the ray enters, from the nearest to the farthest. Returns how many. */
+static size_t test_children(const snl_search *search, const slab_ray *ray, const snl_node *node,
+                            uint32_t depth, unsigned children[SNL_BRANCHES],
+                            double entries[SNL_BRANCHES]) {
+    const bool sorts = !has_log_flag(search, SNELL_STEPS_UNORDERED);
     size_t count = 0;
     for (unsigned child = 0; child < SNL_BRANCHES; child++) {
-        const snl_reference reference = node->children[child];
-        const ray_interval within = reference ? test_box(search, ray, child_bounds(node, child),
-                                                         depth, reference & SNL_IS_LEAF)
-                                              : (ray_interval){1, 0};
+        const ray_interval within =
+            node->children[child] ? test_box(search, ray, box_of(search->scene, node, child, depth))
+                                  : (ray_interval){1, 0};
         if (within.entry <= within.exit) {
             size_t place = count++;
-            for (; place > 0 && within.entry < entries[place - 1]; place--) {
+            for (; sorts && place > 0 && within.entry < entries[place - 1]; place--) {
                 children[place] = children[place - 1];
                 entries[place] = entries[place - 1];
             }
@@ -23,17 +31,27 @@ static void traverse_node(snl_search *search, slab_ray *ray, const snl_node *nod
             entries[place] = within.entry;
         }
     }
-    for (size_t i = 0; i < count && entries[i] <= ray->end && !has_ended(search); i++) {
+    return count;
+}
+
+static void traverse_node(snl_search *search, slab_ray *ray, const snl_node *node, uint32_t depth) {
+    const snell_scene *scene = search->scene;
+    unsigned children[SNL_BRANCHES];
+    double entries[SNL_BRANCHES];
+    const size_t count = test_children(search, ray, node, depth, children, entries);
+    for (size_t i = count; i > 1; i--) {
+        log_box(search, ray, SNELL_STEP_DEFER_BOX, box_of(scene, node, children[i - 1], depth));
+    }
+    for (size_t i = 0; i < count && !has_ended(search); i++) {
         const snl_reference reference = node->children[children[i]];
-        if (search->log) {
-            snl_log_box(search, SNELL_STEP_ENTER_BOX, child_bounds(node, children[i]), depth,
-                        reference & SNL_IS_LEAF);
-        }
-        if (reference & SNL_IS_LEAF) {
+        const bool enters = entries[i] <= ray->end;
+        log_box(search, ray, enters ? SNELL_STEP_ENTER_BOX : SNELL_STEP_PRUNE_BOX,
+                box_of(scene, node, children[i], depth));
+        if (enters && reference & SNL_IS_LEAF) {
             visit_leaf(search, reference);
             shorten_ray(ray, search);
-        } else {
-            traverse_node(search, ray, node_at(search->scene->nodes, reference), depth + 1);
+        } else if (enters) {
+            traverse_node(search, ray, node_at(scene->nodes, reference), depth + 1);
         }
     }
 }
@@ -70,4 +88,25 @@ static size_t list_top_boxes(const snell_scene *scene, snl_bounds boxes[SNL_TOP_
     return count;
 }
 
-const snl_structure_type snl_bvh8 = {traverse_bvh8, closest_in_bvh8, list_top_boxes};
+static void show_node(const snl_tree_visit *visit, const snl_node *node, uint32_t depth) {
+    for (unsigned child = 0; child < SNL_BRANCHES; child++) {
+        const snl_tree_box box = box_of(visit->scene, node, child, depth);
+        if (box.bounds.lower[0] > box.bounds.upper[0] || !snl_show_box(visit, &box)) {
+            continue;
+        }
+        if (box.is_leaf) {
+            snl_show_bucket(visit, node->children[child], depth);
+        } else {
+            show_node(visit, node_at(visit->scene->nodes, node->children[child]), depth + 1);
+        }
+    }
+}
+
+static void show_bvh8(const snl_tree_visit *visit) {
+    show_node(visit, node_at(visit->scene->nodes, SNL_ROOT), 1);
+}
+
+const snl_structure_type snl_bvh8 = {.traverse = traverse_bvh8,
+                                     .find_closest = closest_in_bvh8,
+                                     .visit_tree = show_bvh8,
+                                     .list_top_boxes = list_top_boxes};

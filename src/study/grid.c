@@ -4,31 +4,38 @@
 
 #include "study/ray_in_doubles.h"
 
+/* The id 0 is left for the box around the whole grid. */
+static snl_tree_box box_of(const snl_grid *grid, size_t cell) {
+    const int32_t row = (int32_t)cell / grid->counts[0];
+    const int_quad at = {(int32_t)cell % grid->counts[0], row % grid->counts[1],
+                         row / grid->counts[1], 0};
+    return (snl_tree_box){bounds_of_cells(grid, at, at + 1), cell + 1, 1, true};
+}
+
 SNL_INLINE void visit_cell(snl_search *search, slab_ray *ray, size_t cell) {
     const snl_grid *grid = search->scene->grid;
     if (search->log) {
-        const int32_t row = (int32_t)cell / grid->counts[0];
-        const int_quad at = {(int32_t)cell % grid->counts[0], row % grid->counts[1],
-                             row / grid->counts[1], 0};
-        snl_log_box(search, SNELL_STEP_TEST_BOX, bounds_of_cells(grid, at, at + 1), 1, true);
-        snl_log_box(search, SNELL_STEP_ENTER_BOX, bounds_of_cells(grid, at, at + 1), 1, true);
+        const snl_tree_box box = box_of(grid, cell);
+        log_box_test(search, ray, box, true);
+        log_box(search, ray, SNELL_STEP_ENTER_BOX, box);
     }
     if (grid->cells[cell]) {
         visit_bucket(search, ray, grid->cells[cell]);
     }
 }
 
-/* Where the ray stands along each axis. The outermost cells reach on without end, so the next wall
+/* The DDA's state on each axis. The outermost cells reach on without end, so the next plane
  * is then at infinity. */
 typedef struct dda {
-    double next[3]; /* the distance of the next wall */
-    int32_t wall[3], step[3], left[3];
+    double next[3]; /* the distance of the next plane */
+    int32_t plane[3], step[3], left[3];
     ptrdiff_t stride[3];
     size_t cell;
 } dda;
 
-SNL_INLINE void find_next_wall(dda *own, const snl_grid *grid, const slab_ray *ray, int axis) {
-    const double distance = distance_to(ray, (size_t)axis, wall_of(grid, axis, own->wall[axis]));
+SNL_INLINE void find_next_plane(dda *own, const snl_grid *grid, const slab_ray *ray, int axis) {
+    const double distance =
+        distance_to(ray, (size_t)axis, plane_between_cells(grid, axis, own->plane[axis]));
     own->next[axis] = own->left[axis] > 0 ? distance : INFINITY;
 }
 
@@ -40,13 +47,13 @@ SNL_INLINE void start_dda(dda *own, const snl_grid *grid, const slab_ray *ray, d
         const double offset = ray->origin[axis] - grid->lower[axis] + entry / ray->inverse[axis];
         const int32_t at = (int32_t)lesser(greater(offset * grid->scale[axis], 0), last);
         const bool backward = ray->backward[axis];
-        own->wall[axis] = at + !backward;
+        own->plane[axis] = at + !backward;
         own->step[axis] = backward ? -1 : 1;
         own->left[axis] = backward ? at : last - at;
         own->stride[axis] = own->step[axis] * stride;
         own->cell += (size_t)(at * stride);
         stride *= grid->counts[axis];
-        find_next_wall(own, grid, ray, axis);
+        find_next_plane(own, grid, ray, axis);
     }
 }
 
@@ -56,9 +63,9 @@ SNL_INLINE double take_step(dda *own, const snl_grid *grid, const slab_ray *ray)
     axis += (2 - axis) * (own->next[2] < own->next[axis]);
     const double entry = own->next[axis];
     own->cell += (size_t)own->stride[axis];
-    own->wall[axis] += own->step[axis];
+    own->plane[axis] += own->step[axis];
     own->left[axis]--;
-    find_next_wall(own, grid, ray, axis);
+    find_next_plane(own, grid, ray, axis);
     return entry;
 }
 
@@ -69,7 +76,7 @@ static void traverse_grid(snl_search *search) {
     }
     const snl_grid *grid = scene->grid;
     slab_ray ray = make_slab_ray(search);
-    const ray_interval within = test_box(search, &ray, scene->bounds, 0, false);
+    const ray_interval within = test_box(search, &ray, (snl_tree_box){.bounds = scene->bounds});
     if (!(within.entry <= within.exit)) {
         return;
     }
@@ -91,6 +98,9 @@ static void traverse_grid(snl_search *search) {
         }
         visit_cell(search, &ray, cell);
     }
+    if (search->log && next_entry <= within.exit && search->found) {
+        log_box(search, &ray, SNELL_STEP_PRUNE_BOX, box_of(grid, place.cell));
+    }
 }
 
 /* For a point, the grid is taken as a tree that halves its longest side. */
@@ -104,7 +114,7 @@ static void closest_in_cells(snl_point_search *search, int_quad first, int_quad 
     const int32_t middle = (first[axis] + end[axis]) / 2;
     int_quad ends[2][2] = {{first, end}, {first, end}};
     ends[0][1][axis] = ends[1][0][axis] = middle;
-    int side = search->around.lower[axis] > wall_of(grid, (int)axis, middle);
+    int side = search->around.lower[axis] > plane_between_cells(grid, (int)axis, middle);
     for (int turn = 0; turn < 2; turn++, side = !side) {
         if (squared_gap(search, bounds_of_cells(grid, ends[side][0], ends[side][1])) <=
             search->squared_radius) {
@@ -117,5 +127,18 @@ static void closest_in_grid(snl_point_search *search) {
     closest_in_cells(search, (int_quad){0}, search->scene->grid->counts);
 }
 
-const snl_structure_type snl_grid_of_cells = {.traverse = traverse_grid,
-                                              .find_closest = closest_in_grid};
+static void show_grid(const snl_tree_visit *visit) {
+    const snell_scene *scene = visit->scene;
+    if (!snl_show_box(visit, &(snl_tree_box){.bounds = scene->bounds})) {
+        return;
+    }
+    for (size_t cell = 0; cell < scene->node_count; cell++) {
+        const snl_tree_box box = box_of(scene->grid, cell);
+        if (snl_show_box(visit, &box)) {
+            snl_show_bucket(visit, scene->grid->cells[cell], box.depth);
+        }
+    }
+}
+
+const snl_structure_type snl_grid_of_cells = {
+    .traverse = traverse_grid, .find_closest = closest_in_grid, .visit_tree = show_grid};

@@ -18,7 +18,7 @@ SNL_INLINE size_t cell_index(const snl_grid *grid, int_quad at) {
            (size_t)at[0];
 }
 
-SNL_INLINE double wall_of(const snl_grid *grid, int axis, int32_t place) {
+SNL_INLINE double plane_between_cells(const snl_grid *grid, int axis, int32_t place) {
     return grid->lower[axis] + place * grid->size[axis];
 }
 
@@ -27,8 +27,8 @@ static inline snl_bounds bounds_of_cells(const snl_grid *grid, int_quad first, i
     double lower[3];
     double upper[3];
     for (int axis = 0; axis < 3; axis++) {
-        lower[axis] = wall_of(grid, axis, first[axis]);
-        upper[axis] = wall_of(grid, axis, end[axis]);
+        lower[axis] = plane_between_cells(grid, axis, first[axis]);
+        upper[axis] = plane_between_cells(grid, axis, end[axis]);
     }
     return round_bounds_outward(lower, upper);
 }

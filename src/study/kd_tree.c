@@ -6,51 +6,63 @@
 #include "study/ray_in_doubles.h"
 
 /* A node that the ray has yet to visit, and where the ray is within its cell. */
-typedef struct kd_visit {
+typedef struct kd_stack_entry {
     const snl_kd_node *node;
     ray_interval within;
-} kd_visit;
-
-/* Only a log needs to know the cells themselves. */
-typedef struct kd_cell {
-    snl_bounds box;
-    uint32_t depth;
-} kd_cell;
+} kd_stack_entry;
 
 SNL_INLINE const snl_kd_node *child_of(const snell_scene *scene, const snl_kd_node *node,
                                        bool above) {
     return above ? scene->kd_nodes + node->above : node + 1;
 }
 
-/* Logs a node's plane as a test of both its cells, of which it gives the nearer and the farther. */
-static void log_split(const snl_search *search, const snl_kd_node *node, bool above_first,
-                      kd_cell whole, kd_cell sides[2]) {
-    for (int turn = 0; turn < 2; turn++) {
-        const bool above = above_first != turn;
-        sides[turn] =
-            (kd_cell){side_of_cell(whole.box, node->axis, node->plane, above), whole.depth + 1};
-        snl_log_box(search, SNELL_STEP_TEST_BOX, sides[turn].box, sides[turn].depth,
-                    child_of(search->scene, node, above)->axis == SNL_NO_AXIS);
+/* Only a log or a visitor needs to know the cells themselves. */
+static snl_tree_box root_cell(const snell_scene *scene) {
+    return (snl_tree_box){scene->bounds, 0, 0, scene->kd_nodes->axis == SNL_NO_AXIS};
+}
+
+static snl_tree_box child_cell(const snell_scene *scene, const snl_tree_box *whole, bool above) {
+    const snl_kd_node *node = scene->kd_nodes + whole->id;
+    const snl_kd_node *child = child_of(scene, node, above);
+    return (snl_tree_box){side_of_cell(whole->bounds, node->axis, node->plane, above),
+                          (uint64_t)(child - scene->kd_nodes), whole->depth + 1,
+                          child->axis == SNL_NO_AXIS};
+}
+
+/* Logs a node's plane as a test of both its cells. The cell that the ray takes next replaces *cell,
+ * and the farther one goes to *far. */
+SNL_INLINE void log_split(const snl_search *search, const slab_ray *ray, bool above_first,
+                          bool enters_near, bool enters_far, snl_tree_box *cell,
+                          snl_tree_box *far) {
+    const snl_tree_box near = child_cell(search->scene, cell, above_first);
+    *far = child_cell(search->scene, cell, !above_first);
+    log_box_test(search, ray, near, enters_near);
+    log_box_test(search, ray, *far, enters_far);
+    if (enters_near && enters_far) {
+        log_box(search, ray, SNELL_STEP_DEFER_BOX, *far);
     }
+    *cell = enters_near ? near : *far;
 }
 
 SNL_INLINE void traverse_cells(snl_search *search, bool is_logged) {
     const snell_scene *scene = search->scene;
     slab_ray ray = make_slab_ray(search);
-    kd_visit stack[SNELL_MAX_TREE_DEPTH + 2];
-    kd_cell cells[SNELL_MAX_TREE_DEPTH + 2];
-    stack[0] = (kd_visit){scene->kd_nodes, test_box(search, &ray, scene->bounds, 0, false)};
-    cells[0] = (kd_cell){scene->bounds, 0};
+    kd_stack_entry stack[SNELL_MAX_TREE_DEPTH + 2];
+    snl_tree_box cells[SNELL_MAX_TREE_DEPTH + 2];
+    cells[0] = root_cell(scene);
+    stack[0] = (kd_stack_entry){scene->kd_nodes, test_box(search, &ray, cells[0])};
     for (size_t height = 1; height > 0 && !has_ended(search);) {
-        kd_visit here = stack[--height];
-        kd_cell cell = cells[is_logged ? height : 0];
+        kd_stack_entry here = stack[--height];
+        snl_tree_box cell = cells[is_logged ? height : 0];
         here.within.exit = lesser(here.within.exit, ray.end);
+        if (is_logged && cell.depth > 0 && here.within.entry > here.within.exit) {
+            log_box(search, &ray, SNELL_STEP_PRUNE_BOX, cell);
+        }
         while (here.within.entry <= here.within.exit) {
             const snl_kd_node *node = here.node;
             const size_t axis = node->axis;
             if (is_logged) {
-                snl_log_box(search, SNELL_STEP_ENTER_BOX, cell.box, cell.depth,
-                            axis == SNL_NO_AXIS);
+                log_box(search, &ray, SNELL_STEP_ENTER_BOX, cell);
             }
             if (axis == SNL_NO_AXIS) {
                 if (node->bucket) {
@@ -60,21 +72,20 @@ SNL_INLINE void traverse_cells(snl_search *search, bool is_logged) {
             }
             const bool above_first = ray.backward[axis];
             const double distance = distance_to(&ray, axis, node->plane);
-            const kd_visit near = {
+            const kd_stack_entry near = {
                 child_of(scene, node, above_first),
                 {here.within.entry, lesser(here.within.exit, distance + ray.slack[axis])}};
-            const kd_visit far = {
+            const kd_stack_entry far = {
                 child_of(scene, node, !above_first),
                 {greater(here.within.entry, distance - ray.slack[axis]), here.within.exit}};
             const bool enters_near = near.within.entry <= near.within.exit;
+            const bool enters_far = far.within.entry <= far.within.exit;
             if (is_logged) {
-                kd_cell sides[2];
-                log_split(search, node, above_first, cell, sides);
-                cells[height] = sides[1];
-                cell = sides[!enters_near];
+                log_split(search, &ray, above_first, enters_near, enters_far, &cell,
+                          &cells[height]);
             }
             stack[height] = far;
-            height += enters_near & (far.within.entry <= far.within.exit);
+            height += enters_near & enters_far;
             here = enters_near ? near : far;
         }
     }
@@ -108,5 +119,21 @@ static void closest_in_kd_tree(snl_point_search *search) {
     closest_in_cell(search, scene->kd_nodes, scene->bounds);
 }
 
-const snl_structure_type snl_kd_tree = {.traverse = traverse_kd_tree,
-                                        .find_closest = closest_in_kd_tree};
+static void show_cell(const snl_tree_visit *visit, snl_tree_box cell) {
+    if (!snl_show_box(visit, &cell)) {
+        return;
+    }
+    if (cell.is_leaf) {
+        snl_show_bucket(visit, visit->scene->kd_nodes[cell.id].bucket, cell.depth);
+    }
+    for (int above = 0; above < 2 && !cell.is_leaf; above++) {
+        show_cell(visit, child_cell(visit->scene, &cell, above));
+    }
+}
+
+static void show_kd_tree(const snl_tree_visit *visit) {
+    show_cell(visit, root_cell(visit->scene));
+}
+
+const snl_structure_type snl_kd_tree = {
+    .traverse = traverse_kd_tree, .find_closest = closest_in_kd_tree, .visit_tree = show_kd_tree};

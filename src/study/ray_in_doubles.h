@@ -1,6 +1,6 @@
-/* A search's ray among boxes and planes, in doubles. Each plane is met at two distances, a little
- * before and a little after the true one, so that no traversal passes by a hit. docs/exactness.md
- * has the reasons. */
+/* The ray in doubles, for tests against boxes and planes. Each plane is met at two distances, a
+ * little before and a little after the true one, so that no traversal passes by a hit.
+ * docs/exactness.md has the reasons. */
 #ifndef SNELL_STUDY_RAY_IN_DOUBLES_H
 #define SNELL_STUDY_RAY_IN_DOUBLES_H
 
@@ -29,10 +29,16 @@ SNL_INLINE double rounding_of(double t) {
     return fabs(t) * 0x1p-23 + 0x1p-149;
 }
 
-/* Follows the search's hits. Its own t is a float, which says nothing of a larger double. */
+/* The distance beyond which no hit can be as near as the caller's t. */
+SNL_INLINE double scaled_end(const slab_ray *ray, double t) {
+    return (t + rounding_of(t)) * ray->scale + DBL_MIN;
+}
+
+/* Ends the ray at the best hit so far. That hit's t is a float, which says nothing of a larger
+ * double. */
 SNL_INLINE void shorten_ray(slab_ray *ray, const snl_search *search) {
-    const double t = search->t < FLT_MAX ? search->t : ray->tmax;
-    ray->end = has_ended(search) ? t : (t + rounding_of(t)) * ray->scale + DBL_MIN;
+    const bool prunes = search->t < FLT_MAX && !has_log_flag(search, SNELL_STEPS_UNPRUNED);
+    ray->end = has_ended(search) ? -INFINITY : scaled_end(ray, prunes ? search->t : ray->tmax);
 }
 
 SNL_INLINE slab_ray make_slab_ray(const snl_search *search) {
@@ -73,20 +79,44 @@ SNL_INLINE double distance_to(const slab_ray *ray, size_t axis, double plane) {
     return (plane - ray->origin[axis]) * ray->inverse[axis];
 }
 
-/* The slab test, which a log counts. */
-SNL_INLINE ray_interval test_box(const snl_search *search, const slab_ray *ray, snl_bounds box,
-                                 uint32_t depth, bool is_leaf) {
-    if (search->log) {
-        snl_log_box(search, SNELL_STEP_TEST_BOX, box, depth, is_leaf);
-    }
-    ray_interval within = {ray->start, ray->end};
+SNL_INLINE ray_interval cross_slab(const slab_ray *ray, snl_bounds box, size_t axis) {
+    const double sides[2] = {box.lower[axis], box.upper[axis]};
+    return (ray_interval){distance_to(ray, axis, sides[ray->backward[axis]]) - ray->slack[axis],
+                          distance_to(ray, axis, sides[!ray->backward[axis]]) + ray->slack[axis]};
+}
+
+/* The slab test (Kay and Kajiya 1986). */
+SNL_INLINE ray_interval clip_to_box(const slab_ray *ray, snl_bounds box, ray_interval within) {
     for (size_t axis = 0; axis < 3; axis++) {
-        const double sides[2] = {box.lower[axis], box.upper[axis]};
-        within.entry = greater(
-            distance_to(ray, axis, sides[ray->backward[axis]]) - ray->slack[axis], within.entry);
-        within.exit = lesser(distance_to(ray, axis, sides[!ray->backward[axis]]) + ray->slack[axis],
-                             within.exit);
+        const ray_interval slab = cross_slab(ray, box, axis);
+        within = (ray_interval){greater(slab.entry, within.entry), lesser(slab.exit, within.exit)};
     }
+    return within;
+}
+
+/* The copies let the compiler keep the ray and the box in registers where there is no log. */
+SNL_INLINE void log_box_test(const snl_search *search, const slab_ray *ray, snl_tree_box box,
+                             bool has_passed) {
+    if (search->log) {
+        const slab_ray ray_copy = *ray;
+        const snl_tree_box box_copy = box;
+        snl_log_box_test(search, &ray_copy, &box_copy, has_passed);
+    }
+}
+
+SNL_INLINE void log_box(const snl_search *search, const slab_ray *ray, snell_step_kind kind,
+                        snl_tree_box box) {
+    if (search->log) {
+        const slab_ray ray_copy = *ray;
+        const snl_tree_box box_copy = box;
+        snl_log_box(search, &ray_copy, kind, &box_copy);
+    }
+}
+
+/* Where the ray, as far as it still reaches, is within the box. A log counts this as a test. */
+SNL_INLINE ray_interval test_box(const snl_search *search, const slab_ray *ray, snl_tree_box box) {
+    const ray_interval within = clip_to_box(ray, box.bounds, (ray_interval){ray->start, ray->end});
+    log_box_test(search, ray, box, within.entry <= within.exit);
     return within;
 }
 

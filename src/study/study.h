@@ -16,16 +16,50 @@ typedef struct snl_log {
     snell_cost cost;
     snell_step *steps;
     size_t room, count;
-    uint32_t depth; /* of the box that was entered last */
+    uint32_t flags;       /* SNELL_STEPS_UNORDERED, SNELL_STEPS_UNPRUNED */
+    uint32_t depth;       /* of the box that was entered last */
+    uint32_t outer_depth; /* of the last one outside any instance */
 } snl_log;
 
-/* These need a log. A box is relative to the scene's anchor. */
-void snl_log_box(const snl_search *search, snell_step_kind kind, snl_bounds box, uint32_t depth,
-                 bool is_leaf);
+SNL_INLINE bool has_log_flag(const snl_search *search, uint32_t flag) {
+    return search->log && search->log->flags & flag;
+}
+
+/* A node or a cell, as its structure reports it. */
+typedef struct snl_tree_box {
+    snl_bounds bounds; /* relative to the scene's anchor */
+    uint64_t id;
+    uint32_t depth; /* below the root of its own structure */
+    bool is_leaf;
+} snl_tree_box;
+
+struct slab_ray;
+
+/* These need a log. A test that has not passed is logged as a miss, or as a test and a pruning if
+ * only the best hit kept the ray out. */
+void snl_log_box_test(const snl_search *search, const struct slab_ray *ray, const snl_tree_box *box,
+                      bool has_passed);
+void snl_log_box(const snl_search *search, const struct slab_ray *ray, snell_step_kind kind,
+                 const snl_tree_box *box);
 
 /* Calls `visit` on a leaf, and logs its tests and the nearest hit that they find. */
 void snl_visit_logged_leaf(snl_search *search, snl_reference reference,
                            void (*visit)(snl_search *, snl_reference));
+
+/* The state of snell_visit_tree within one scene or part. */
+typedef struct snl_tree_visit {
+    const snell_scene *outer, *scene;
+    uint32_t instance;    /* of which `scene` is the part, or SNELL_NONE */
+    uint32_t outer_depth; /* of the leaf that holds that instance */
+    snell_tree_visitor *visitor;
+    void *context;
+} snl_tree_visit;
+
+/* Returns whether the visitor wants what the box holds. */
+bool snl_show_box(const snl_tree_visit *visit, const snl_tree_box *box);
+
+/* Shows the primitives or instances of a bucket or a leaf, whose box has this depth. */
+void snl_show_bucket(const snl_tree_visit *visit, snl_reference bucket, uint32_t depth);
 
 SNL_INLINE void visit_leaf(snl_search *search, snl_reference leaf) {
     if (search->log) {

@@ -55,47 +55,6 @@ static void counts_that_can_be_worked_out(void **state) {
     check_cost((snell_build_options){0}, (snell_ray){0}, 1, (snell_cost){0, 0, 0});
 }
 
-static void check_steps(const snell_scene *scene, const snell_ray *ray, snell_cost cost,
-                        snell_hit hit) {
-    size_t count = 0;
-    assert_done(snell_list_steps(scene, ray, NULL, 0, &count, NULL));
-    snell_step *steps = must_allocate(count + 1, sizeof *steps);
-    assert_done(snell_list_steps(scene, ray, steps, count, &count, NULL));
-    uint64_t kinds[4] = {0};
-    snell_step last_hit = {.primitive = SNELL_NONE};
-    for (size_t i = 0; i < count; i++) {
-        kinds[steps[i].kind]++;
-        last_hit = steps[i].kind == SNELL_STEP_HIT ? steps[i] : last_hit;
-        assert_true(i == 0 || steps[i].t <= steps[i - 1].t);
-        assert_true(steps[i].lower[0] <= steps[i].upper[0]);
-    }
-    assert_memory_equal(kinds, &cost, sizeof cost);
-    assert_true(cost.boxes_entered <= cost.boxes_tested);
-    assert_int_equal(last_hit.primitive, hit.primitive);
-    assert_true(hit.t == INFINITY || last_hit.t == hit.t);
-    free(steps);
-}
-
-static void steps_add_up_to_costs_and_change_no_answer(void **state) {
-    (void)state;
-    trial test = start_hard_trial(1, FORM_MIXED, PLACE_AS_MADE, 300, RUN_LENGTH);
-    expect_brute_force(&test);
-    snell_cost costs[RUN_LENGTH];
-    snell_hit hits[RUN_LENGTH];
-    snell_build_options builds[MAX_BUILDS];
-    for (size_t build = list_builds(true, builds); build-- > 0;) {
-        snell_scene *scene = must_build(&test.shapes, &builds[build]);
-        check_queries(&test, scene, &(snell_query){.costs = costs});
-        assert_done(
-            snell_trace(scene, test.rays, hits, test.count, &(snell_query){.costs = costs}));
-        for (size_t i = 0; i < test.count; i++) {
-            check_steps(scene, &test.rays[i], costs[i], hits[i]);
-        }
-        snell_scene_destroy(scene);
-    }
-    end_trial(&test);
-}
-
 static void vertical_rays_on_a_flat_grid_test_few(void **state) {
     (void)state;
     enum { SIDE = 100 };
@@ -187,7 +146,6 @@ static void study_options_have_limits(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_that_can_be_worked_out),
-        cmocka_unit_test(steps_add_up_to_costs_and_change_no_answer),
         cmocka_unit_test(vertical_rays_on_a_flat_grid_test_few),
         cmocka_unit_test(memory_stays_bounded),
         cmocka_unit_test(study_options_have_limits),

@@ -86,6 +86,8 @@ export class Stepper {
     const action = {
       test: `tests ${place}`,
       enter: `enters ${place}`,
+      defer: `puts off ${place}`,
+      prune: `prunes ${place}`,
       primitive: `tests ${this.noun} ${whole(step.primitive)}`,
       hit: `hits it ${figure(step.t ?? 0)} away, and need look no farther than that`,
     }[step.kind];
