@@ -20,7 +20,10 @@ const layout ray_layout = {{{"ox", POINT_NAMES("x")},
                            .without_names = 8};
 
 const layout point_layout = {
-    {{"x", POINT_NAMES("x")}, {"y", POINT_NAMES("y")}, {"z", POINT_NAMES("z")}}, 3, 3, 3};
+    {{"x", POINT_NAMES("x")}, {"y", POINT_NAMES("y")}, {"z", POINT_NAMES("z")}},
+    .count = 3,
+    .required = 3,
+    .without_names = 3};
 
 const layout sensor_layout = {{{"x", POINT_NAMES("x")},
                                {"y", POINT_NAMES("y")},
@@ -48,4 +51,5 @@ const layout direction_layout = {{{"dx", " x" DIRECTION_NAMES("x")},
                                   {"weight", " w hours "}},
                                  .count = 4,
                                  .required = 3,
-                                 .without_names = 4};
+                                 .without_names = 4,
+                                 .is_unordered = true};

@@ -20,6 +20,7 @@ typedef struct layout {
     int count;
     int required;      /* the first ones */
     int without_names; /* a file without a header has this many, or `required` */
+    bool is_unordered; /* no answer belongs to one row, so a row's place means nothing */
 } layout;
 
 typedef struct table table;

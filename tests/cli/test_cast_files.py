@@ -34,7 +34,9 @@ SAVED_FORMS = {
     "decimal commas in quotes": each_row('"{}","{}","{}",{},{},{}\n').replace(".", ","),
     "aligned": each_row("  {:>8} {:>8}\t{:>8} {} {} {} \n"),
     "spaces after commas": CLEAN.replace(",", ", "),
-    "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,,,,\n"),
+    "blank lines": "\n" + CLEAN.replace("\n", "\n\n \t\n"),
+    "empty rows around": ",,,,,\nRays,,,,,\n,,,,,\n" + CLEAN + ',,,,,\n\n"",""\n# the end\n',
+    "empty row below a title": "Rays,,,,,\n,,,,,\n" + ROWS,
     "empty last columns": CLEAN.replace("\n", ",,\n"),
     "title": 'Scan 12 of a 6" pipe, 2024\n\n' + CLEAN,
     "title alone": "Rays of the north wing\n" + ROWS,
@@ -141,6 +143,24 @@ def test_a_first_row_without_numbers_is_no_header(
         assert f"line {line}: " in done.stderr
         assert f'ox is "{cells[0]}"' in done.stderr
         assert not done.stdout
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+@pytest.mark.parametrize("empty", [",,,,,\n", '"","","","","",""\n', '""\n'])
+@pytest.mark.parametrize("header", ["", HEADER, "a,b,c,d,e,f\n", "# " + HEADER])
+def test_an_empty_row_shifts_no_answer(cube: Path, separator: str, empty: str, header: str) -> None:
+    for before in (header, header + ROWS):
+        text = (before + empty + "\n" + empty + ROWS).replace(",", separator)
+        done = snell("cast", cube, "-", input=text, status=1)
+        assert f"line {len(before.splitlines()) + 1}: all its cells are empty" in done.stderr
+        assert not done.stdout
+
+
+def test_an_empty_row_among_directions_is_skipped(cube: Path) -> None:
+    sun = cube.with_name("sun.csv")
+    sun.write_text("0,0,1,2\n,,,\n0,1,0,3\n")
+    done = snell("cast", cube, "-", "--query", "exposure", "--directions", sun, input="5,5,5\n")
+    assert done.stdout.split() == ["unblocked", "5"]
 
 
 def test_doubtful_rows_are_answered_with_a_warning(cube: Path) -> None:

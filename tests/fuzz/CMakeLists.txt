@@ -37,7 +37,8 @@ snell_add_fuzz_target(3mf SOURCES loading.c)
 snell_add_fuzz_target(gltf ${loading} MUTATOR $<TARGET_OBJECTS:snell_json_mutator>)
 snell_add_fuzz_target(scenes ${loading} MUTATOR $<TARGET_OBJECTS:snell_json_mutator>)
 
-set(table_sources cast/table.c cast/table_csv.c cast/table_npy.c cast/layouts.c command.c)
+set(table_sources cast/table.c cast/table_csv.c cast/csv_header.c cast/csv_lines.c
+  cast/table_npy.c cast/layouts.c command.c)
 list(TRANSFORM table_sources PREPEND ${snell_SOURCE_DIR}/cli/)
 snell_add_fuzz_target(tables SOURCES ${table_sources})
 snell_add_fuzz_target(jobs WRAP snl_write_pieces
