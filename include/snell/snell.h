@@ -461,7 +461,12 @@ typedef struct snell_query {
      * hits that come after it count, in the order of t and then of ids. None comes after a miss. It
      * may be the array that the call fills, so a loop meets each of a ray's hits once. */
     const void *after;
-    uint64_t reserved[15];
+
+    /* May be NULL. Queries of points, grids and exposure tell it every few milliseconds, and it can
+     * cancel them, which leaves their answers unset. Rays never call it: send those in parts. */
+    snell_progress *progress;
+    void *progress_context;
+    uint64_t reserved[13];
 } snell_query;
 
 /* The nearest hit of each ray. The library looks at the batch and picks its kernels: batches of a

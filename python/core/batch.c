@@ -3,6 +3,7 @@
 #include "base/float_mode.h"
 #include "base/parallel.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,8 +12,9 @@
  * A brief call keeps the GIL, since winning it back could take far longer than the work. */
 enum { USUAL_PART = 4096, LONGEST_PART = 1 << 17, BRIEF_CALL = 16 };
 
-/* A GPU gets one part at a time, long enough to repay the trip. */
-enum { GPU_PART = 1 << 22 };
+/* A GPU gets one part at a time, long enough to repay the trip. So does a query that the
+ * library shares out itself. */
+enum { GPU_PART = 1 << 22, SHARED_PART = 1 << 20 };
 
 /* Brute force tests this many primitives in the time of an ordinary ray. */
 enum { TESTS_PER_RAY = 256 };
@@ -33,7 +35,8 @@ bool open_batch(batch *job, PyObject *scene, PyObject *threads) {
     job->masks = job->skip = job->after_t = job->after_ids = NULL;
     job->filter = NULL;
     job->effort = 1;
-    job->prepares_scene = false;
+    job->shares_itself = false;
+    job->listener = NULL;
     const Py_ssize_t count = PyIndex_Check(threads) ? PyNumber_AsSsize_t(threads, NULL) : -1;
     if (count < 0) {
         PyErr_Format(PyIndex_Check(threads) ? PyExc_ValueError : PyExc_TypeError,
@@ -64,13 +67,15 @@ bool add_rules(batch *job, PyObject *rules) {
     PyObject *skip = NULL;
     PyObject *after[2] = {NULL, NULL};
     int inside = 0;
-    if (!PyArg_ParseTuple(rules, "OOIOidOO", &masks, &skip, &job->query.flags, &job->filter,
-                          &inside, &job->query.max_distance, &after[0], &after[1])) {
+    if (!PyArg_ParseTuple(rules, "OOIOidOOO", &masks, &skip, &job->query.flags, &job->filter,
+                          &inside, &job->query.max_distance, &after[0], &after[1],
+                          &job->listener)) {
         return false;
     }
     job->query.inside = (snell_inside_rule)inside;
     job->uses_gpu = job->uses_gpu && !(job->query.flags & SNELL_ON_CPU);
     job->filter = job->filter == Py_None ? NULL : job->filter;
+    job->listener = job->listener == Py_None ? NULL : job->listener;
     return (masks == Py_None || (job->masks = add_words(&job->items, masks, "mask", 1))) &&
            (skip == Py_None || (job->skip = add_words(&job->items, skip, "skip", 3))) &&
            (after[0] == Py_None ||
@@ -85,7 +90,9 @@ size_t plan_batch(batch *job, size_t grain) {
     }
     const size_t usual = USUAL_PART / job->effort + (job->effort > USUAL_PART);
     grain = grain <= LONGEST_PART / job->effort ? grain : 1;
-    job->part_length = job->uses_gpu ? GPU_PART : (usual + grain - 1) / grain * grain;
+    job->part_length = job->uses_gpu        ? GPU_PART
+                       : job->shares_itself ? SHARED_PART
+                                            : (usual + grain - 1) / grain * grain;
     return (job->items.count + job->part_length - 1) / job->part_length;
 }
 
@@ -110,9 +117,7 @@ static bool ask_filter(void *context, size_t ray, const snell_crossing *found) {
 }
 
 static snell_status answer_part(const batch *job, size_t first, size_t count, char *scratch,
-                                unsigned threads) {
-    snell_query query = job->query;
-    query.threads = threads;
+                                snell_query query) {
     char *earlier = scratch + count * job->scratch_size;
     uint32_t *masks = (uint32_t *)(void *)(earlier + count * sizeof(snell_hit64));
     if (job->after_t) {
@@ -142,12 +147,22 @@ static snell_status answer_part(const batch *job, size_t first, size_t count, ch
 typedef struct shift {
     const batch *job;
     absence away;
-    unsigned library_threads;
+    snell_query query;
+    atomic_size_t done; /* the items of the finished parts */
     char *scratch;
     size_t scratch_bytes; /* of each worker */
     atomic_int status;
     char message[512]; /* since the library's last error belongs to the thread that met it */
 } shift;
+
+/* A snell_progress within the part in hand, for the caller's thread. */
+static bool report_share(void *context, double share) {
+    shift *own = context;
+    const double count = (double)own->job->items.count;
+    const double done = (double)own->done;
+    const double whole = (done + share * fmin(count - done, (double)own->job->part_length)) / count;
+    return whole == 1 || visit_python(&own->away, whole); /* run_batch tells of the end */
+}
 
 static void work_on_part(void *context, size_t index, unsigned worker) {
     shift *own = context;
@@ -157,11 +172,12 @@ static void work_on_part(void *context, size_t index, unsigned worker) {
     }
     const size_t first = index * job->part_length;
     const size_t left = job->items.count - first;
+    const size_t count = left < job->part_length ? left : job->part_length;
     snell_status status =
-        answer_part(job, first, left < job->part_length ? left : job->part_length,
-                    own->scratch + worker * own->scratch_bytes, own->library_threads);
-    if (worker == 0 && (job->filter ? PyErr_Occurred() || PyErr_CheckSignals() < 0
-                                    : !visit_python(&own->away, 0))) {
+        answer_part(job, first, count, own->scratch + worker * own->scratch_bytes, own->query);
+    own->done += count;
+    if (worker == 0 &&
+        (job->filter ? PyErr_Occurred() || PyErr_CheckSignals() < 0 : !report_share(own, 0))) {
         status = SNELL_CANCELLED;
     }
     int healthy = SNELL_OK;
@@ -173,7 +189,7 @@ static void work_on_part(void *context, size_t index, unsigned worker) {
 static bool run_briefly(const batch *job) {
     _Alignas(double) char scratch[BRIEF_CALL * (MAX_SCRATCH_SIZE + RULES_SIZE)];
     const snl_float_mode mode = snl_enter_standard_floats();
-    const snell_status status = answer_part(job, 0, job->items.count, scratch, 1);
+    const snell_status status = answer_part(job, 0, job->items.count, scratch, job->query);
     snl_leave_standard_floats(mode);
     if (status != SNELL_OK) {
         raise_status(status, snell_last_error());
@@ -186,15 +202,24 @@ bool run_batch(batch *job) {
     if (count == 0) {
         return true;
     }
-    if (count <= BRIEF_CALL && count * job->effort <= BRIEF_CALL && !job->uses_gpu) {
+    if (count <= BRIEF_CALL && count * job->effort <= BRIEF_CALL && !job->uses_gpu &&
+        !job->listener) {
         return run_briefly(job);
     }
     const size_t parts = (count + job->part_length - 1) / job->part_length;
     const unsigned threads = job->filter ? 1 : job->query.threads;
-    const snl_workers workers = snl_choose_workers(threads, job->uses_gpu ? 1 : parts, NULL, NULL);
-    shift own = {job, .library_threads = workers.count == 1 ? threads : 1,
+    const snl_workers workers =
+        snl_choose_workers(threads, job->uses_gpu || job->shares_itself ? 1 : parts, NULL, NULL);
+    shift own = {job,
+                 {.listener = job->listener},
+                 job->query,
                  .scratch_bytes =
                      (parts == 1 ? count : job->part_length) * (job->scratch_size + RULES_SIZE)};
+    own.query.threads = workers.count == 1 ? threads : 1;
+    if (job->shares_itself && !job->filter) {
+        own.query.progress = report_share;
+        own.query.progress_context = &own;
+    }
     own.scratch = malloc(workers.count * own.scratch_bytes);
     if (!own.scratch) {
         PyErr_NoMemory();
@@ -203,15 +228,14 @@ bool run_batch(batch *job) {
     if (!job->filter) {
         leave_python(&own.away);
     }
-    if (job->prepares_scene && workers.count > 1) {
-        /* Otherwise each worker would prepare the scene. A failure here recurs below. */
-        (void)answer_part(job, 0, 1, own.scratch, threads);
-    }
     snl_parallel_for(&workers, parts, work_on_part, &own);
     if (!job->filter) {
         rejoin_python(&own.away);
     }
     free(own.scratch);
+    if (own.status == SNELL_OK && job->listener) {
+        Py_XDECREF(PyObject_CallFunction(job->listener, "d", 1.0));
+    }
     if (own.status != SNELL_OK) {
         raise_status((snell_status)own.status, own.message);
     }

@@ -25,7 +25,10 @@ struct batch {
     const column *masks, *skip, *after_t, *after_ids;
     PyObject *filter;
     bool uses_gpu;
-    bool prepares_scene; /* the scene's first such query does work that the later ones share */
+    /* The library sorts and shares out the items itself, and tells of its progress. So the parts
+     * are long, and go one at a time. */
+    bool shares_itself;
+    PyObject *listener; /* NULL, or told the share that is done */
 
     part_answerer *answer;
     void *context;

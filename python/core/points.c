@@ -83,7 +83,7 @@ static PyObject *ask(PyObject *const *arguments, Py_ssize_t count, part_answerer
     point_job job;
     PyArrayObject *answers = NULL;
     bool done = open_points(&job, arguments, answer, sizeof(point));
-    job.base.prepares_scene = kind != RECORD_NEAREST;
+    job.base.shares_itself = true;
     done = done && (job.columns[0] = add_numbers(&job.base.items, arguments[2], "points", 3)) &&
            add_rules(&job.base, arguments[3]) && add_answers(&job, 0, kind, -1, &answers) &&
            run_points(&job, effort_under(job.base.query.inside, effort));

@@ -1,5 +1,6 @@
 """The keywords by which a query chooses what counts."""
 
+import sys
 from collections.abc import Callable, Mapping
 from math import inf, ulp
 from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
@@ -33,11 +34,14 @@ class PointRules(TypedDict, total=False):
     geometry 0 as integers, with -1 for none.
 
     `on_cpu`: the processor answers, exactly, though the scene was built for a GPU.
+
+    `progress`: True shows the share that is done on stderr. A function is told it, from 0 to 1.
     """
 
     mask: ArrayLike | None
     skip: Found | ArrayLike | None
     on_cpu: bool
+    progress: bool | Callable[[float], object] | None
 
 
 class RayRules(PointRules, total=False):
@@ -58,6 +62,18 @@ class RayRules(PointRules, total=False):
 def pack_ids(primitive: ArrayLike, geometry: ArrayLike, instance: ArrayLike) -> NDArray[np.uint32]:
     ids = {"primitive": primitive, "geometry": geometry, "instance": instance}
     return np.stack(broadcast(**{name: as_words(ids[name], name) for name in ids}), axis=-1)
+
+
+def _show_share(done: float) -> None:
+    print(f"\r{int(100 * done):3} %", end="\n" if done == 1 else "", file=sys.stderr, flush=True)
+
+
+def as_listener(progress: object) -> Callable[[float], object] | None:
+    if progress is None or isinstance(progress, bool):
+        return _show_share if progress else None
+    if not callable(progress):
+        raise TypeError(f"progress must be True or a function, not {progress!r}")
+    return progress
 
 
 def pack_rules(
@@ -90,4 +106,5 @@ def pack_rules(
         max(max_distance, ulp(0)),  # to the library, zero means no limit
         None if after is None else after.t,
         None if after is None else pack_ids(after.primitive, after.geometry, after.instance),
+        as_listener(rules.get("progress")),
     )

@@ -1,5 +1,5 @@
-/* The one formula for the point of a triangle that is nearest to another, with a triangle in each
- * lane. No operation is fused, so every instruction set gives the same bits. */
+/* The one formula for the point of a triangle that is nearest to another, with a triangle and a
+ * point in each lane. No operation is fused, so every instruction set gives the same bits. */
 #ifndef SNELL_GEOMETRY_TRIANGLE_NEAREST_TMPL_H
 #define SNELL_GEOMETRY_TRIANGLE_NEAREST_TMPL_H
 
@@ -30,7 +30,7 @@ SNL_INLINE void keep_closer(closest_points *best, half_mask closer, vdouble squa
 
 /* The best of the three edges and the foot on the plane. Each is measured as a point of the
  * triangle, so a sliver, whose foot is uncertain, is never taken to be nearer than it is. */
-SNL_INLINE closest_points near_triangles(const vdouble corners[9], const double point[3]) {
+SNL_INLINE closest_points near_triangles(const vdouble corners[9], const vdouble point[3]) {
     vdouble starts[2][3];
     vdouble edges[3][3];
     for (int axis = 0; axis < 3; axis++) {

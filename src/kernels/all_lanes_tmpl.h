@@ -1,5 +1,6 @@
 /* The templates that take vectors of any width, and the table of an instruction set's kernels. */
 #include "bvh/traverse/batch_tmpl.h"
+#include "bvh/traverse/closest_packet_tmpl.h"
 #include "bvh/traverse/closest_point_tmpl.h"
 #include "bvh/traverse/fan_tmpl.h"
 #include "scene/kernels.h"
@@ -10,6 +11,7 @@ const snl_kernels KERNEL(snl_kernels) = {.trace_single = KERNEL(snl_trace_single
                                          .visit_leaf = KERNEL(snl_visit_leaf),
                                          .closest_in_bvh = closest_in_bvh,
                                          .closest_in_leaf = closest_in_leaf,
+                                         .closest_in_packet = closest_in_packet,
                                          .trace_fan = trace_fan,
                                          .find_invalid_hit = find_invalid_hit,
                                          .find_surfaces = find_surfaces};

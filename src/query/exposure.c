@@ -307,7 +307,7 @@ SNL_OUT_OF_LINE snell_status expose(exposure_job *job, const snell_query *query)
     const size_t sorted_points =
         given->direction_count >= FEWEST_TO_SORT_FOR ? given->point_count : 0;
     job->directions =
-        snl_allocate(&memory, given->direction_count + sorted_points, sizeof(snl_sorted_place));
+        snl_allocate(&memory, given->direction_count + sorted_points, sizeof(snl_sorted_place[2]));
     if (!job->directions) {
         return SNL_FAIL(SNELL_OUT_OF_MEMORY,
                         "there is no memory to sort the points and directions");

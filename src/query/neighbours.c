@@ -2,15 +2,24 @@
 
 #include "scene/scene.h"
 
-#include <stdlib.h>
+enum { CODE_BITS = 21, DIGIT_BITS = 8, DIGITS = 8 };
 
-enum { CODE_BITS = 21 };
-
-static int by_code(const void *first, const void *second) {
-    const snl_sorted_place *a = first;
-    const snl_sorted_place *b = second;
-    return a->code != b->code ? (a->code > b->code) - (a->code < b->code)
-                              : (a->place > b->place) - (a->place < b->place);
+/* A stable radix sort by an even number of the code's highest digits. */
+static void sort_by_code(snl_sorted_place *order, size_t count, unsigned digits) {
+    for (unsigned digit = DIGITS - digits; digit < DIGITS; digit++) {
+        const snl_sorted_place *from = order + digit % 2 * count;
+        snl_sorted_place *to = order + (digit + 1) % 2 * count;
+        size_t starts[(1 << DIGIT_BITS) + 1] = {0};
+        for (size_t i = 0; i < count; i++) {
+            starts[1 + (uint8_t)(from[i].code >> digit * DIGIT_BITS)]++;
+        }
+        for (size_t value = 1; value < 1 << DIGIT_BITS; value++) {
+            starts[value] += starts[value - 1];
+        }
+        for (size_t i = 0; i < count; i++) {
+            to[starts[(uint8_t)(from[i].code >> digit * DIGIT_BITS)]++] = from[i];
+        }
+    }
 }
 
 /* Puts two zeros after each bit. */
@@ -47,5 +56,6 @@ void snl_sort_vectors(const double *vectors, size_t count, bool are_directions,
             order[i].code |= spread_bits((uint64_t)(share * ((1 << CODE_BITS) - 1))) << axis;
         }
     }
-    qsort(order, count, sizeof *order, by_code);
+    /* The order of directions decides the bits of a sum. That of points decides only the speed. */
+    sort_by_code(order, count, are_directions ? DIGITS : DIGITS / 2);
 }

@@ -9,7 +9,8 @@ typedef struct snl_sorted_place {
     size_t place;
 } snl_sorted_place;
 
-/* Morton order, within the points' bounds or among unit vectors. */
+/* Morton order, within the points' bounds or among unit vectors. `order` has room for twice as
+ * many, and the first half gets the result. */
 void snl_sort_vectors(const double *vectors, size_t count, bool are_directions,
                       snl_sorted_place *order);
 

@@ -1,7 +1,7 @@
 /* Describing and destroying scenes, and describing the library. */
 #include "gpu/gpu.h"
 #include "query/checks.h"
-#include "query/interior.h"
+#include "query/points/interior.h"
 
 void snell_scene_destroy(snell_scene *scene) {
     if (!scene || --scene->holders > 0) {

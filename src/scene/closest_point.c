@@ -1,26 +1,85 @@
 #include "scene/closest_point.h"
 
-#include "scene/rules.h"
+#include "scene/kernels.h"
 
-/* A point beyond this is moved toward the part, which keeps every gap a lower bound. */
-#define FARTHEST_POINT 0x1p62
+/* The roundings of a measured distance, of `base` and of a gap all have room in this. */
+static void update_radius(snl_point_search *search) {
+    const double reach = sqrt(search->best->squared_distance) * (1 + 0x1p-48) + search->margin;
+    const double excess = reach * reach - search->base * (1 - 0x1p-48);
+    search->squared_radius =
+        excess < 0 ? -1 : (float)lesser(excess * (1 + 0x1p-18) + FLT_MIN, FLT_MAX);
+    search->reach = search->placed
+                        ? INFINITY
+                        : (float)lesser(reach, 0x1p100) * (1 + 0x1p-18F) + search->rounding_error;
+}
 
 /* The box also allows for vertices that were rounded near the point. */
-static void place_point(snl_point_search *search, const double point[3]) {
-    quad at = {0};
-    for (int axis = 0; axis < 3; axis++) {
-        at[axis] = (float)lesser(
-            greater(point[axis] - search->scene->anchor[axis], -FARTHEST_POINT), FARTHEST_POINT);
-    }
+static void surround(snl_point_search *search, const double from[3], const double slopes[3]) {
+    const quad at = {(float)from[0], (float)from[1], (float)from[2], 0};
     const quad slack = quad_abs(at) * 0x1p-21F + FLT_MIN;
     search->around = (snl_bounds){at - slack, at + slack};
+    const quad rounded = {(float)lesser(slopes[0], FLT_MAX), (float)lesser(slopes[1], FLT_MAX),
+                          (float)lesser(slopes[2], FLT_MAX), 0};
+    /* A denormal may have been rounded up by much of its size. */
+    search->slopes = quad_max(rounded - FLT_MIN, quad_splat(0));
     update_radius(search);
+}
+
+/* `point` is in the space of the search's scene. */
+static void place_point(snl_point_search *search, const double point[3]) {
+    const snl_bounds bounds = pad_bounds(search->scene->bounds);
+    double from[3];
+    double slopes[3];
+    search->base = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const double at = point[axis] - search->scene->anchor[axis];
+        from[axis] = lesser(greater(at, bounds.lower[axis]), bounds.upper[axis]);
+        const double outside = fabs(at - from[axis]) * search->weights[axis];
+        search->base += outside * outside;
+        slopes[axis] = 2 * outside * search->weights[axis];
+    }
+    surround(search, from, slopes);
+}
+
+/* An instance's weights lose a share of the distance, which from far away is much of the part. The
+ * squared distance is convex, so its tangent plane at the part's middle is a lower bound too, and
+ * that loses less the farther the point is. False if the point is too near for it. */
+static bool place_far_point(snl_point_search *search) {
+    const snl_instance *placed = search->placed;
+    const snl_bounds bounds = pad_bounds(search->scene->bounds);
+    double middle[3];
+    double width = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        middle[axis] =
+            search->scene->anchor[axis] + 0.5 * ((double)bounds.lower[axis] + bounds.upper[axis]);
+        width += vec3_max_norm(vec3_from_doubles(placed->matrix[axis])) *
+                 ((double)bounds.upper[axis] - bounds.lower[axis]);
+    }
+    double moved[3];
+    move_out_of_part(placed, middle, moved);
+    const vec3 away = vec3_sub(vec3_from_doubles(search->point), vec3_from_doubles(moved));
+    if (!(vec3_max_norm(away) > 64 * width)) {
+        return false;
+    }
+    double corner[3];
+    double slopes[3];
+    search->base = vec3_dot(away, away);
+    for (int axis = 0; axis < 3; axis++) {
+        const double slope = 2 * vec3_dot(vec3_from_doubles(placed->matrix[axis]), away);
+        corner[axis] = slope > 0 ? bounds.upper[axis] : bounds.lower[axis];
+        slopes[axis] = fabs(slope);
+        search->base -= 0.5 * slopes[axis] * ((double)bounds.upper[axis] - bounds.lower[axis]);
+    }
+    search->weights = quad_splat(0);
+    surround(search, corner, slopes);
+    return true;
 }
 
 void snl_consider_closest(snl_point_search *search, uint32_t id, double squared_distance, double u,
                           double v) {
     snl_closest *best = search->best;
     const uint64_t rank = tie_rank(search->instance, id);
+    search->steps->scalar_steps++;
     if ((squared_distance < best->squared_distance ||
          (squared_distance == best->squared_distance && rank < best->rank)) &&
         (!search->rules || sees_primitive(search->rules, search->place, search->outer,
@@ -55,9 +114,11 @@ static void closest_in_instance(snl_point_search *search, uint32_t instance) {
     inner.weights = quad_load_xyz(placed->weights);
     inner.margin =
         4 * placed->error * (vec3_max_norm(vec3_from_doubles(search->point)) + placed->size);
-    double within[3];
-    move_into_part(placed, search->point, within);
-    place_point(&inner, within);
+    if (!place_far_point(&inner)) {
+        double within[3];
+        move_into_part(placed, search->point, within);
+        place_point(&inner, within);
+    }
     inner.scene->structure->find_closest(&inner);
     update_radius(search);
 }
@@ -93,31 +154,90 @@ static vec3 closest_point(const snell_scene *scene, const snl_closest *best,
     return vec3_from_doubles(placed ? outside : within);
 }
 
-snell_nearest snl_find_nearest(const snell_scene *scene, const double point[3], double limit,
-                               const snell_query *rules, size_t place) {
-    snl_closest best = {limit * limit * (1 + 0x1p-50), UINT64_MAX, 0, 0};
-    if (point_in_range(point) && scene->primitive_count > 0) {
-        snl_point_search search = {.weights = quad_splat(1),
-                                   .margin = 0x1p-44 * reach_of(scene->bounds),
-                                   .scene = scene,
-                                   .outer = scene,
-                                   .instance = SNELL_NONE,
-                                   .point = {point[0], point[1], point[2]},
-                                   .best = &best,
-                                   .rules = rules,
-                                   .place = place};
-        place_point(&search, point);
-        scene->structure->find_closest(&search);
+static void search_from_point(const snell_scene *scene, const double point[3],
+                              const snell_query *rules, size_t place, snl_closest *best,
+                              snl_closest_steps *steps) {
+    const float size = reach_of(scene->bounds);
+    snl_point_search search;
+    search.weights = quad_splat(1);
+    search.rounded_point =
+        (quad){(float)(point[0] - scene->anchor[0]), (float)(point[1] - scene->anchor[1]),
+               (float)(point[2] - scene->anchor[2]), 0};
+    search.rounding_error =
+        rounding_error_at(quad_max_xyz(quad_abs(search.rounded_point))[0], size);
+    search.margin = 0x1p-44 * size;
+    search.scene = search.outer = scene;
+    search.placed = NULL;
+    search.instance = SNELL_NONE;
+    memcpy(search.point, point, sizeof search.point);
+    search.best = best;
+    search.rules = rules;
+    search.place = place;
+    search.steps = steps;
+    place_point(&search, point);
+    scene->structure->find_closest(&search);
+}
+
+/* Points share most of their leaves if they lie closer together than they do to the surface, or
+ * than a small share of the scene. A packet measures its gaps in plain floats, so they must not be
+ * far. */
+static bool suits_packet(const snell_scene *scene, const double *points, double likely_distance) {
+    snl_contents box = {.lower = {INFINITY, INFINITY, INFINITY},
+                        .upper = {-INFINITY, -INFINITY, -INFINITY}};
+    for (const double *point = points; point < points + 3 * SNL_PACKET_POINTS; point += 3) {
+        if (!point_in_range(point)) {
+            return false;
+        }
+        widen_contents(&box, point, point);
     }
-    snell_nearest found = {.distance = sqrt(best.squared_distance)};
-    if (best.rank == UINT64_MAX || found.distance > limit) {
+    const vec3 lower = vec3_from_doubles(box.lower);
+    const double width = vec3_max_norm(vec3_sub(vec3_from_doubles(box.upper), lower));
+    const double size = quad_max_xyz(extent_of(scene->bounds))[0];
+    return width <= greater(likely_distance, size / 32) &&
+           width + vec3_max_norm(vec3_sub(lower, vec3_from_doubles(scene->contents.lower))) <
+               256 * size;
+}
+
+bool snl_find_closest(snl_point_searches *searches, const double *points, size_t count,
+                      snl_closest *found) {
+    const snell_scene *scene = searches->scene;
+    const bool has_packets = scene->layout == SNL_BVH8 && !searches->rules &&
+                             !scene->contents.solids && scene->instance_count == 0;
+    for (size_t i = 0; i < count; i++) {
+        found[i] = nothing_within(searches->limit);
+    }
+    uint64_t reported = searches->steps.leaves;
+    for (size_t i = 0; scene->primitive_count > 0 && i < count; i++) {
+        const double *point = points + 3 * i;
+        if (has_packets && i % SNL_PACKET_POINTS == 0 && i + SNL_PACKET_POINTS <= count &&
+            suits_packet(scene, point, i ? sqrt(found[i - 1].squared_distance) : 0)) {
+            scene->kernels->closest_in_packet(scene, point, &found[i], &searches->steps);
+            i += SNL_PACKET_POINTS - 1;
+        } else if (point_in_range(point)) {
+            search_from_point(scene, point, searches->rules, i, &found[i], &searches->steps);
+        }
+        /* One point in the middle of a fine sphere tests every triangle. */
+        if (searches->steps.leaves - reported > SNL_PROGRESS_STEP) {
+            reported = searches->steps.leaves;
+            if (!snl_advance(searches->progress, 0)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+snell_nearest snl_describe_closest(const snell_scene *scene, const double point[3], double limit,
+                                   const snl_closest *found) {
+    snell_nearest nearest = {.distance = distance_within(found, limit)};
+    if (isinf(nearest.distance)) {
         return (snell_nearest){{0, 0, 0}, INFINITY, 0, 0, SNELL_NONE, SNELL_NONE, SNELL_NONE};
     }
-    const snell_id name = public_id(scene, (uint32_t)(best.rank >> 32), (uint32_t)best.rank);
-    vec3_to_doubles(closest_point(scene, &best, point), found.point);
-    clamp_weights(best.u, best.v, &found.u, &found.v);
-    found.primitive = name.primitive;
-    found.geometry = name.geometry;
-    found.instance = name.instance;
-    return found;
+    const snell_id name = public_id(scene, (uint32_t)(found->rank >> 32), (uint32_t)found->rank);
+    vec3_to_doubles(closest_point(scene, found, point), nearest.point);
+    clamp_weights(found->u, found->v, &nearest.u, &nearest.v);
+    nearest.primitive = name.primitive;
+    nearest.geometry = name.geometry;
+    nearest.instance = name.instance;
+    return nearest;
 }

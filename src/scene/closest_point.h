@@ -3,20 +3,38 @@
 #ifndef SNELL_SCENE_CLOSEST_POINT_H
 #define SNELL_SCENE_CLOSEST_POINT_H
 
+#include "base/progress.h"
 #include "scene/instance.h"
 
 typedef struct snl_closest {
     double squared_distance;
-    uint64_t rank; /* as tie_rank gives */
+    uint64_t rank; /* as tie_rank gives; UINT64_MAX if nothing was found */
     double u, v;
 } snl_closest;
 
+/* The steps that searches took, for the tests. */
+typedef struct snl_closest_steps {
+    uint64_t leaves;
+    uint64_t
+        measurements; /* of a vector of triangles, or of one triangle from a vector of points */
+    uint64_t scalar_steps; /* primitives that were considered one by one */
+} snl_closest_steps;
+
+/* Floats cannot tell apart the distances from a far point. So gaps are measured from the nearest
+ * point of the scene's bounds, and the rest of the way is kept in doubles: nothing whose gaps along
+ * the axes are g is nearer than the root of base + sum((weights g)^2 + slopes g). */
 typedef struct snl_point_search {
-    /* A box around the point, in the space of `scene` and about its anchor. */
-    snl_bounds around;
-    quad weights;         /* as in snl_instance */
-    float squared_radius; /* no box whose squared gap is larger can hold a winner */
-    double margin;        /* how much less than the true distance a measured one may be */
+    snl_bounds around; /* holds that point, in the space of `scene` and about its anchor */
+    quad weights;      /* as in snl_instance */
+    quad slopes;
+    double base;
+    float squared_radius; /* no box for which that sum is larger can hold a winner */
+
+    /* For misses_triangles. `reach` is infinite in an instance. */
+    quad rounded_point;
+    float reach, rounding_error;
+
+    double margin; /* how much less than the true distance a measured one may be */
     const snell_scene *scene, *outer;
     const snl_instance *placed; /* of which `scene` is the part, or NULL */
     uint32_t instance;
@@ -24,21 +42,37 @@ typedef struct snl_point_search {
     snl_closest *best;
     const snell_query *rules; /* may be NULL */
     size_t place;
+    snl_closest_steps *steps;
 } snl_point_search;
 
+/* The sum above. */
 SNL_INLINE float squared_gap(const snl_point_search *search, snl_bounds box) {
     const quad gap =
         quad_max(quad_max(box.lower - search->around.upper, search->around.lower - box.upper),
-                 quad_splat(0)) *
-        search->weights;
-    return gap[0] * gap[0] + gap[1] * gap[1] + gap[2] * gap[2];
+                 quad_splat(0));
+    const quad weighted = gap * search->weights;
+    const quad terms = weighted * weighted + gap * search->slopes;
+    return terms[0] + terms[1] + terms[2];
 }
 
-/* (distance + margin)^2 is at most this, with room for the roundings of a gap. */
-SNL_INLINE void update_radius(snl_point_search *search) {
-    const double reach =
-        search->best->squared_distance * (1 + 0x1p-18) + 0x1p21 * search->margin * search->margin;
-    search->squared_radius = (float)lesser(reach + FLT_MIN, FLT_MAX);
+/* How far floats can misplace a vertex as seen from a point, given the sizes of their coordinates.
+ * It also covers the roundings in misses_triangles. */
+SNL_INLINE float rounding_error_at(float point_size, float scene_size) {
+    return 0x1p-19F * (point_size + scene_size) + FLT_MIN;
+}
+
+/* So many neighbouring points go through a BVH8 together. */
+enum { SNL_PACKET_POINTS = 16 };
+
+/* Where a search starts, if nothing beyond the distance `limit` counts. */
+SNL_INLINE snl_closest nothing_within(double limit) {
+    return (snl_closest){limit * limit * (1 + 0x1p-50), UINT64_MAX, 0, 0};
+}
+
+/* Infinite if nothing was found within the limit. */
+SNL_INLINE double distance_within(const snl_closest *found, double limit) {
+    const double distance = sqrt(found->squared_distance);
+    return found->rank == UINT64_MAX || distance > limit ? INFINITY : distance;
 }
 
 /* Takes a measured primitive if it wins and the rules allow. */
@@ -48,9 +82,20 @@ void snl_consider_closest(snl_point_search *search, uint32_t id, double squared_
 /* For a leaf that holds no triangles. */
 void snl_closest_in_other_leaf(snl_point_search *search, snl_leaf leaf);
 
-/* `limit` is the greatest distance, and may be infinite. `place` is the point's in the rules'
- * arrays. */
-snell_nearest snl_find_nearest(const snell_scene *scene, const double point[3], double limit,
-                               const snell_query *rules, size_t place);
+typedef struct snl_point_searches {
+    const snell_scene *scene;
+    const snell_query *rules; /* may be NULL */
+    double limit;             /* the greatest distance, which may be infinite */
+    snl_progress *progress;
+    snl_closest_steps steps;
+} snl_point_searches;
+
+/* Searches from each point, of which neighbours had best come together. False if the host cancelled
+ * it. */
+bool snl_find_closest(snl_point_searches *searches, const double *points, size_t count,
+                      snl_closest *found);
+
+snell_nearest snl_describe_closest(const snell_scene *scene, const double point[3], double limit,
+                                   const snl_closest *found);
 
 #endif

@@ -13,57 +13,80 @@ SNL_INLINE vfloat squared_gaps(const snl_point_search *search, const vfloat lowe
     for (int axis = 0; axis < 3; axis++) {
         const vfloat gap = vmax(vmax(lower[axis] - search->around.upper[axis],
                                      search->around.lower[axis] - upper[axis]),
-                                splat(0)) *
-                           search->weights[axis];
-        sum = multiply_add(gap, gap, sum);
+                                splat(0));
+        const vfloat weighted = gap * search->weights[axis];
+        sum += multiply_add(weighted, weighted, gap * search->slopes[axis]);
     }
     return sum;
 }
 
+/* How far the nearest corner, which is relative to the point, lies `toward` the centroid, times
+ * that vector's length. For a small triangle this is a much tighter bound than its box. */
+SNL_INLINE vfloat project_corners(const vfloat corners[9], vfloat toward[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        toward[axis] = corners[axis] + corners[3 + axis] + corners[6 + axis];
+    }
+    return min_of_three(dot_product(toward, corners), dot_product(toward, corners + 3),
+                        dot_product(toward, corners + 6));
+}
+
+SNL_INLINE vmask misses_triangles(const vfloat corners[9], vfloat reach) {
+    vfloat toward[3];
+    const vfloat least = project_corners(corners, toward);
+    return less(multiply_add(dot_product(toward, toward) + FLT_MIN,
+                             multiply_add(reach, reach, splat(FLT_MIN)), splat(FLT_MIN)),
+                least * vabs(least));
+}
+
 /* The triangles of one half of the lanes, in the outer scene's space. Lanes that are not among
- * `wanted` get a copy of one that is. */
-SNL_OUT_OF_LINE void place_corners(const snl_point_search *search, snl_leaf leaf, size_t first,
-                                   unsigned wanted, vdouble corners[9]) {
-    _Alignas(64) double rows[9][HALF];
-    for (unsigned lane = 0; lane < HALF; lane++) {
-        snl_shape shape;
-        read_shape(search->scene, leaf, first + (wanted >> lane & 1 ? lane : first_bit(wanted)),
-                   &shape);
-        for (int row = 0; row < 9; row++) {
-            rows[row][lane] = shape.numbers[row];
+ * `wanted` hold anything. */
+SNL_INLINE void load_corners(const snl_point_search *search, snl_leaf leaf, size_t first,
+                             unsigned wanted, vdouble corners[9]) {
+    if (search->scene->doubles) {
+        const double *sources[HALF];
+        for (unsigned lane = 0; lane < HALF; lane++) {
+            const size_t read = first + (wanted >> lane & 1 ? lane : first_bit(wanted));
+            sources[lane] = doubles_of(search->scene->doubles, leaf_id(leaf, read));
+        }
+        load_double_columns(sources, corners);
+        vdouble last = {0};
+        for (unsigned lane = 0; lane < HALF; lane++) {
+            last[lane] = sources[lane][8];
+        }
+        corners[8] = last;
+    } else {
+        for (size_t row = 0; row < 9; row++) {
+            corners[row] = widen(load_half(leaf_row(leaf, row) + first));
         }
     }
     const snl_instance *placed = search->placed;
-    for (int row = 0; row < 9; row++) {
-        const int axis = row % 3;
-        corners[row] = !placed ? load_doubles(rows[row])
-                               : placed->matrix[0][axis] * load_doubles(rows[row - axis]) +
-                                     placed->matrix[1][axis] * load_doubles(rows[row - axis + 1]) +
-                                     placed->matrix[2][axis] * load_doubles(rows[row - axis + 2]) +
-                                     placed->translation[axis];
+    for (vdouble *at = corners; placed && at < corners + 9; at += 3) {
+        const vdouble within[3] = {at[0], at[1], at[2]};
+        for (int axis = 0; axis < 3; axis++) {
+            at[axis] = placed->matrix[0][axis] * within[0] + placed->matrix[1][axis] * within[1] +
+                       placed->matrix[2][axis] * within[2] + placed->translation[axis];
+        }
     }
 }
 
 SNL_INLINE void measure_triangles(snl_point_search *search, snl_leaf leaf, size_t first,
                                   unsigned wanted) {
     vdouble corners[9];
-    if (search->placed || search->scene->doubles) {
-        vdouble placed[9];
-        place_corners(search, leaf, first, wanted, placed);
-        memcpy(corners, placed, sizeof corners);
-    } else {
-        for (size_t row = 0; row < 9; row++) {
-            corners[row] = widen(load_half(leaf_row(leaf, row) + first));
-        }
+    load_corners(search, leaf, first, wanted, corners);
+    const vdouble point[3] = {splat_double(search->point[0]), splat_double(search->point[1]),
+                              splat_double(search->point[2])};
+    const closest_points found = near_triangles(corners, point);
+    search->steps->measurements++;
+    const half_mask may_win =
+        at_most_double(found.squared_distance, splat_double(search->best->squared_distance));
+    wanted &= mask_bits(narrow_mask(may_win, may_win));
+    if (!search->rules && wanted & (wanted - 1)) { /* only the least can win */
+        const vdouble excess = found.squared_distance - search->base;
+        const vfloat squares = narrow(excess, excess);
+        const vmask is_wanted = less_ints(splat_int(0), splat_int(wanted) >> lane_numbers() & 1);
+        const float least = -largest_lane(choose(is_wanted, -squares, splat(-INFINITY)));
+        wanted &= mask_bits(at_most(squares, splat(least)));
     }
-    const closest_points found = near_triangles(corners, search->point);
-    /* Only those that are nearly the least need to be considered, unless a rule may reject that. */
-    const vfloat squares = narrow(found.squared_distance, found.squared_distance);
-    const vmask is_wanted = less_ints(splat_int(0), splat_int(wanted) >> lane_numbers() & 1);
-    const float least = -largest_lane(choose(is_wanted, -squares, splat(-INFINITY)));
-    wanted &= mask_bits(at_most(
-        squares,
-        splat(search->rules || least > search->squared_radius ? search->squared_radius : least)));
     while (wanted) {
         const unsigned lane = take_bit(&wanted);
         snl_consider_closest(search, leaf_id(leaf, first + lane), found.squared_distance[lane],
@@ -72,11 +95,13 @@ SNL_INLINE void measure_triangles(snl_point_search *search, snl_leaf leaf, size_
 }
 
 SNL_OUT_OF_LINE void closest_in_leaf(snl_point_search *search, snl_reference reference) {
-    const snl_leaf leaf = open_leaf(&search->scene->leaves, reference);
-    if (leaf.kind != SNL_TRIANGLE) {
-        snl_closest_in_other_leaf(search, leaf);
+    search->steps->leaves++;
+    if (!holds_triangles(&search->scene->leaves, reference)) {
+        snl_closest_in_other_leaf(search, open_leaf(&search->scene->leaves, reference));
         return;
     }
+    const snl_leaf leaf = open_leaf_of_kind(&search->scene->leaves, reference, SNL_TRIANGLE);
+    vfloat corners[9];
     vfloat lower[3];
     vfloat upper[3];
     for (size_t axis = 0; axis < 3; axis++) {
@@ -85,11 +110,15 @@ SNL_OUT_OF_LINE void closest_in_leaf(snl_point_search *search, snl_reference ref
                                   load_eight(leaf_row(leaf, 6 + axis))};
         lower[axis] = min_of_three(values[0], values[1], values[2]);
         upper[axis] = max_of_three(values[0], values[1], values[2]);
+        for (size_t corner = 0; corner < 3; corner++) {
+            corners[3 * corner + axis] = values[corner] - search->rounded_point[axis];
+        }
     }
-    const vfloat gaps = squared_gaps(search, lower, upper);
+    const unsigned near =
+        mask_bits(at_most(squared_gaps(search, lower, upper), splat(search->squared_radius)) &
+                  ~misses_triangles(corners, splat(search->reach))) &
+        leaf_lanes(leaf);
     for (size_t first = 0; first < SNL_LEAF_SIZE; first += HALF) {
-        const unsigned near =
-            mask_bits(at_most(gaps, splat(search->squared_radius))) & leaf_lanes(leaf);
         if (near >> first & low_bits(HALF)) {
             measure_triangles(search, leaf, first, near >> first & low_bits(HALF));
         }

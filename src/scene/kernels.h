@@ -20,6 +20,9 @@ typedef struct snl_kernels {
 
     void (*closest_in_bvh)(snl_point_search *search);
     void (*closest_in_leaf)(snl_point_search *search, snl_reference leaf);
+    /* Improves on `found` for SNL_PACKET_POINTS good points, in a BVH8 of triangles alone. */
+    void (*closest_in_packet)(const snell_scene *scene, const double *points, snl_closest *found,
+                              snl_closest_steps *steps);
 
     /* On a BVH8. The point is good, `rays` has a bit for each direction that is wanted, and `limit`
      * is a distance. */

@@ -55,6 +55,7 @@ ENDLESS = np.broadcast_to(np.float32([0.1, 0.2, 0.3]), (10**8, 3))
 ENDLESS_CALLS = {
     "rays": lambda scene: scene.count_crossings(ENDLESS, [1, 2, 3], threads=2),
     "points": lambda scene: scene.contains(ENDLESS, threads=1),
+    "nearest": lambda scene: scene.nearest(ENDLESS[: 10**7], threads=2),
     "exposure": lambda scene: scene.exposure(ENDLESS[:99_999], rays(99_999)[1]),
     "render": lambda scene: snell.render(scene, size=(2000, 2000), samples=256),
 }
@@ -71,6 +72,23 @@ def test_ctrl_c_stops_a_call_of_many_minutes(name: str, structure: str) -> None:
         ENDLESS_CALLS[name](scene)
     signal.signal(signal.SIGINT, earlier)
     assert scene.occluded([0, 0, 0], [1, 2, 3])
+
+
+def test_progress_rises_to_one_and_can_stop_a_call(capsys: pytest.CaptureFixture[str]) -> None:
+    scene = mixed_scene()
+    origins, directions = rays(5000)
+    shares: list[float] = []
+    for call in (scene.nearest, lambda points, **more: scene.trace(points, directions, **more)):
+        shares.clear()
+        call(origins, progress=shares.append)
+        assert shares == sorted(shares)
+        assert shares.count(1) == 1
+    scene.contains(origins, progress=True)
+    assert capsys.readouterr().err.endswith("100 %\n")
+    with pytest.raises(ZeroDivisionError):
+        scene.contains(ENDLESS, progress=lambda _: 1 / 0)
+    with pytest.raises(TypeError, match="progress"):
+        scene.contains(origins, progress="yes")
 
 
 def test_calls_leak_nothing() -> None:

@@ -7,7 +7,7 @@ snell_compile_settings(snell_query_checks)
 target_link_libraries(snell_query_checks PUBLIC snell_hard_cases snell_test_support PkgConfig::GMP)
 
 foreach(name cases cones contract crossings doubles exact exposure float_modes host_control hosting
-    inside instances points refit resources rules shapes steps structures surfaces trees)
+    inside instances nearest points refit resources rules shapes steps structures surfaces trees)
   snell_add_test(query_${name} SOURCES ${name}.c LIBRARIES snell_query_checks)
 endforeach()
 

@@ -29,28 +29,8 @@ static void add_copy(soup *shapes, size_t index, bool reversed) {
                  vec3_from_floats(copy.corners[2 - reversed]));
 }
 
-static void add_quad(soup *shapes, const vec3 at[4], bool other_diagonal) {
-    const size_t first = other_diagonal;
-    add_triangle(shapes, at[first], at[first + 1], at[first + 2]);
-    add_triangle(shapes, at[first], at[first + 2], at[(first + 3) % 4]);
-}
-
-/* A cube's faces in 16 x 16 quads each, pushed out to a sphere. The quads are not flat. */
 static void add_ball(soup *shapes, vec3 center, double radius, bool other_diagonal) {
-    enum { STEPS = 16 };
-    for (int i = 0; i < 6 * STEPS * STEPS; i++) {
-        const int face = i / STEPS / STEPS;
-        vec3 at[4];
-        for (int corner = 0; corner < 4; corner++) {
-            const int turn = face % 2 ? corner : 3 - corner;
-            double on_cube[3];
-            on_cube[face / 2] = face % 2 ? STEPS : -STEPS;
-            on_cube[(face / 2 + 1) % 3] = 2 * (i % STEPS + (turn == 1 || turn == 2)) - STEPS;
-            on_cube[(face / 2 + 2) % 3] = 2 * (i / STEPS % STEPS + (turn >= 2)) - STEPS;
-            at[corner] = vec3_along(center, vec3_normalize(vec3_from_doubles(on_cube)), radius);
-        }
-        add_quad(shapes, at, other_diagonal);
-    }
+    add_fine_ball(shapes, center, radius, 16, other_diagonal);
 }
 
 static soup make_ball(void) {

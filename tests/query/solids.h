@@ -37,6 +37,30 @@ static inline soup make_voxel_skin(rng *random, voxels *solid, bool miswound) {
     return skin;
 }
 
+static inline void add_quad(soup *shapes, const vec3 at[4], bool other_diagonal) {
+    const size_t first = other_diagonal;
+    add_triangle(shapes, at[first], at[first + 1], at[first + 2]);
+    add_triangle(shapes, at[first], at[first + 2], at[(first + 3) % 4]);
+}
+
+/* A cube's faces in steps x steps quads each, pushed out to a sphere. The quads are not flat. */
+static inline void add_fine_ball(soup *shapes, vec3 center, double radius, int steps,
+                                 bool other_diagonal) {
+    for (int i = 0; i < 6 * steps * steps; i++) {
+        const int face = i / steps / steps;
+        vec3 at[4];
+        for (int corner = 0; corner < 4; corner++) {
+            const int turn = face % 2 ? corner : 3 - corner;
+            double on_cube[3];
+            on_cube[face / 2] = face % 2 ? steps : -steps;
+            on_cube[(face / 2 + 1) % 3] = 2 * (i % steps + (turn == 1 || turn == 2)) - steps;
+            on_cube[(face / 2 + 2) % 3] = 2 * (i / steps % steps + (turn >= 2)) - steps;
+            at[corner] = vec3_along(center, vec3_normalize(vec3_from_doubles(on_cube)), radius);
+        }
+        add_quad(shapes, at, other_diagonal);
+    }
+}
+
 /* [0, 2]^3. */
 static inline soup make_cube(void) {
     soup cube = {0};

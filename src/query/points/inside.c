@@ -1,5 +1,5 @@
 /* Whether one point is inside, from the crossings of its ray and from winding numbers. */
-#include "query/interior.h"
+#include "query/points/interior.h"
 
 #include <stdlib.h>
 

@@ -1,17 +1,15 @@
 /* The queries about points: what is inside, and how far the surface is. */
 #include "base/float_mode.h"
 #include "query/checks.h"
-#include "query/interior.h"
-#include "scene/closest_point.h"
-
-enum { POINTS_PER_TASK = 512 };
+#include "query/points/interior.h"
+#include "query/points/point_batches.h"
 
 /* What a query wants of each point. */
 typedef struct point_job {
     const snell_scene *scene;
     const double *points;
     size_t count;
-    const snell_query *rules;
+    snl_mode mode;
     double limit;
     bool *inside;
     double *winding_numbers, *distances;
@@ -27,60 +25,75 @@ static snell_status check_rules(const snell_query *query) {
     return SNELL_OK;
 }
 
-/* By one of the explicit rules, for a good point. `count` is that of the batch's mode. */
-static bool follows_rule(const point_job *job, snl_mode mode, size_t place, int32_t count) {
-    if (mode != SNL_SOLIDS_AROUND) {
-        return mode == SNL_COUNT_AROUND ? count % 2 != 0 : count != 0;
-    }
-    const double number =
-        snl_wound_winding_number(job->scene, job->points + 3 * place, job->rules, place) + count;
-    if (job->winding_numbers) {
-        job->winding_numbers[place] = number;
-    }
-    return fabs(number) >= 0.5;
-}
+typedef struct batch_job {
+    const point_job *job;
+    const snl_point_batch *points;
+    bool inside[SNL_BATCH_POINTS], on_surface[SNL_BATCH_POINTS];
+} batch_job;
 
-static void answer_point(const point_job *job, size_t place, bool inside, bool on_surface) {
-    const double *point = job->points + 3 * place;
-    if (job->inside) {
-        job->inside[place] = inside || on_surface;
-    }
-    if (job->distances) {
-        const double distance =
-            on_surface
-                ? 0
-                : snl_find_nearest(job->scene, point, job->limit, job->rules, place).distance;
-        job->distances[place] = inside && distance > 0 ? -distance : distance;
-    }
-}
-
-static bool answer_points(const snl_ray_query *query, const snl_batch *batch, size_t index) {
+static bool judge_points(const snl_ray_query *query, const snl_batch *batch, size_t index) {
     (void)index;
-    const point_job *job = query->context;
+    batch_job *own = query->context;
+    const point_job *job = own->job;
     const int32_t *counts = batch->answers;
     snl_array enclosures = {0};
     bool answered = true;
     for (size_t ray = 0, next = 0; answered && ray < batch->count; ray++) {
-        const size_t place = place_of_ray(batch, ray);
-        const double *point = job->points + 3 * place;
-        const bool on_surface = counts[ray] == SNL_ON_SURFACE;
-        bool inside = false;
+        const size_t i = place_of_ray(batch, ray);
+        const double *point = own->points->points[i];
+        own->on_surface[i] = counts[ray] == SNL_ON_SURFACE;
+        const int32_t count = own->on_surface[i] ? 0 : counts[ray];
+        double number = 0;
         if (!point_in_range(point)) {
-            if (job->winding_numbers) {
-                job->winding_numbers[place] = 0;
-            }
-        } else if (batch->mode != SNL_LIST_AROUND) {
-            /* A search that ended on the surface may not have met every solid. */
-            inside = follows_rule(job, batch->mode, place, on_surface ? 0 : counts[ray]);
-        } else {
+            own->inside[i] = false;
+        } else if (batch->mode == SNL_LIST_AROUND) {
             answered = snl_list_enclosures(batch, ray, &next, &enclosures);
-            inside = answered && !on_surface &&
-                     snl_is_inside(job->scene, point, job->rules, place, &enclosures);
+            own->inside[i] = answered && !own->on_surface[i] &&
+                             snl_is_inside(job->scene, point, batch->rules, i, &enclosures);
+        } else if (batch->mode == SNL_SOLIDS_AROUND) {
+            number = snl_wound_winding_number(job->scene, point, batch->rules, i) + count;
+            own->inside[i] = fabs(number) >= 0.5;
+        } else {
+            own->inside[i] = batch->mode == SNL_COUNT_AROUND ? count % 2 != 0 : count != 0;
         }
-        answer_point(job, place, inside, on_surface);
+        if (job->winding_numbers) {
+            job->winding_numbers[own->points->places[i]] = number;
+        }
     }
     snl_release(enclosures.elements);
     return answered;
+}
+
+static bool answer_points(void *context, snl_point_batch *batch) {
+    const point_job *job = context;
+    batch_job own = {job, .points = batch};
+    const snl_ray_query rays = {job->mode, .points = *batch->points, .handler = judge_points,
+                                .context = &own};
+    if (!job->nearest && snl_run_ray_query(job->scene, &rays, batch->count, batch->rules)) {
+        return false;
+    }
+    snl_closest closest[SNL_BATCH_POINTS];
+    if ((job->nearest || job->distances) && !snl_measure_batch(batch, job->limit, closest)) {
+        return true;
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        const size_t place = batch->places[i];
+        if (job->inside) {
+            job->inside[place] = own.inside[i] || own.on_surface[i];
+        } else if (job->distances) {
+            const double distance =
+                own.on_surface[i] ? 0 : distance_within(&closest[i], job->limit);
+            job->distances[place] = own.inside[i] && distance > 0 ? -distance : distance;
+        } else if (job->nearest) {
+            const snell_nearest found =
+                snl_describe_closest(job->scene, batch->points[i], job->limit, &closest[i]);
+            /* Its padding is written too, so that answers compare as bytes. */
+            memset(&job->nearest[place], 0, sizeof found);
+            memcpy(&job->nearest[place], &found,
+                   offsetof(snell_nearest, instance) + sizeof found.instance);
+        }
+    }
+    return true;
 }
 
 SNL_OUT_OF_LINE bool make_winding_trees(const snell_scene *scene) {
@@ -108,20 +121,18 @@ static snell_status test_inside(point_job *job, snell_inside_rule rule, const sn
             "an open %s has no inside; only closed shapes do, such as a cone with SNELL_CONE_CAPS",
             job->scene->contents.open_shape);
     }
-    job->rules = has_rules(query) ? query : NULL;
     if (rule == SNELL_AUTOMATIC && job->count > 0) {
         status = snl_make_interior(job->scene);
         if (status != SNELL_OK) {
             return status;
         }
-        rule = job->scene->interior->follows_non_zero && !job->rules ? SNELL_NON_ZERO : rule;
+        rule = job->scene->interior->follows_non_zero && !has_rules(query) ? SNELL_NON_ZERO : rule;
     }
     if (rule == SNELL_WINDING_NUMBER && job->count > 0 && !make_winding_trees(job->scene)) {
         return SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory to prepare winding numbers");
     }
-    const snl_ray_query rays = {modes[rule], .points = job->points, .handler = answer_points,
-                                .context = job};
-    return snl_run_ray_query(job->scene, &rays, job->count, query);
+    job->mode = modes[rule];
+    return snl_for_points(job->scene, job->points, job->count, query, answer_points, job);
 }
 
 /* The workers write the answers. NOLINTBEGIN(readability-non-const-parameter) */
@@ -158,28 +169,10 @@ snell_status snell_signed_distance(const snell_scene *scene, const double *point
 }
 /* NOLINTEND(readability-non-const-parameter) */
 
-static void find_some_nearest(void *context, size_t task, unsigned worker) {
-    (void)worker;
-    const point_job *job = context;
-    for (size_t i = task * POINTS_PER_TASK; i < (task + 1) * POINTS_PER_TASK && i < job->count;
-         i++) {
-        const snell_nearest found =
-            snl_find_nearest(job->scene, job->points + 3 * i, job->limit, job->rules, i);
-        memset(&job->nearest[i], 0,
-               sizeof found); /* its padding too, so that answers compare as bytes */
-        memcpy(&job->nearest[i], &found, offsetof(snell_nearest, instance) + sizeof found.instance);
-    }
-}
-
 snell_status snell_find_nearest(const snell_scene *scene, const double *points,
                                 snell_nearest *nearest, size_t count, const snell_query *query) {
     snell_status status = CHECK_QUERY(scene, points, nearest, count, query);
-    point_job job = {scene, points, count, has_rules(query) ? query : NULL, .nearest = nearest};
+    point_job job = {scene, points, count, .nearest = nearest};
     status = status ? status : check_distances(&job, query);
-    if (status == SNELL_OK) {
-        const snl_workers workers = workers_for_query(query, count / POINTS_PER_TASK);
-        snl_parallel_for(&workers, (count + POINTS_PER_TASK - 1) / POINTS_PER_TASK,
-                         find_some_nearest, &job);
-    }
-    return status;
+    return status ? status : snl_for_points(scene, points, count, query, answer_points, &job);
 }

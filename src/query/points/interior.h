@@ -1,6 +1,6 @@
 /* The automatic inside rule for a whole scene: its own shells and its instances' together. */
-#ifndef SNELL_QUERY_INTERIOR_H
-#define SNELL_QUERY_INTERIOR_H
+#ifndef SNELL_QUERY_POINTS_INTERIOR_H
+#define SNELL_QUERY_POINTS_INTERIOR_H
 
 #include "query/batches.h"
 #include "scene/shells/shells.h"

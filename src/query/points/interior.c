@@ -1,5 +1,5 @@
 /* Prepares the automatic inside rule: finds each part's shells, and which of them are cavities. */
-#include "query/interior.h"
+#include "query/points/interior.h"
 
 #include "base/float_mode.h"
 #include "query/checks.h"
