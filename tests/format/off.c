@@ -1,3 +1,4 @@
+#include "io/bytes.h"
 #include "render/studio.h"
 
 #define POINTS "0 0 0\n1 0 0\n1 0.5 0\n0 0.5 0\n"
@@ -86,16 +87,45 @@ static void damage_is_refused_with_its_place(void **state) {
         {"OFF\n3 1 0\n" POINTS "3 0 1 2\n", "line 7: there are more faces than"},
         {"OFF\n4 1 0\n" POINTS "3 2 3 4\n", "line 7: a face uses vertex 4, but there are 4"},
         {"OFF\n4 1 0\n" POINTS "4 0 1 2\n", "line 7: expected the index of a vertex"},
-        {"OFF\n4 1 0\n" POINTS "3 0 1 2 3 0 2 3 3\n", "line 7: the line has more numbers"},
+        {"OFF\n4 1 0\n" POINTS "3 0 1 2 3 0 2 3 3\n", "line 7: a face has more numbers"},
         {"NOFF\n4 1 0\n" POINTS "3 0 1 2\n", "line 3: expected a number"},
         {"nOFF 2\n4 1 0\n" POINTS, "2 dimensions"},
         {"OFF\n5 1 0\n" POINTS "1,500 0 0\n3 0 1 4\n", "line 7: the comma in \"1,500\""}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         assert_bad_text("bad.off", cases[i][0], cases[i][1]);
     }
-    snell_world *world = NULL;
-    save_bytes("binary.off", "OFF BINARY\n\0\0\0\4", 15);
-    assert_refused(snell_world_load("binary.off", NULL, &world), SNELL_UNSUPPORTED, "binary OFF");
+}
+
+static void the_binary_form_holds_the_same(void **state) {
+    (void)state;
+    /* Counts; four vertices with a colour each; and one quad, with the size of its colour. */
+    static const float numbers[] = {4, 1, 0, 0, 0,    0, 1, 1, 1, 1, 1, 0,    0, 1,
+                                    1, 1, 1, 1, 0.5F, 0, 1, 1, 1, 1, 0, 0.5F, 0, 1,
+                                    1, 1, 1, 4, 0,    1, 2, 3, 3, 1, 0, 0};
+    static const char keyword[] = "COFF BINARY # a comment\n";
+    char bytes[sizeof keyword + 2 * sizeof numbers] = "";
+    size_t size = sizeof keyword - 1;
+    memcpy(bytes, keyword, size);
+    for (size_t i = 0; i < COUNT(numbers); i++, size += 4) {
+        uint32_t bits = (uint32_t)numbers[i];
+        if (i >= 3 && (i < 31 || i > 36)) {
+            memcpy(&bits, &numbers[i], sizeof bits);
+        }
+        store_32(bytes + size, bits, true);
+    }
+    save_bytes("binary.off", bytes, size);
+    snell_world *world = load_file("binary.off");
+    snell_world *text = load_text("text.off", "OFF 4 1 0\n" POINTS "4 0 1 2 3\n");
+    assert_same_triangles(world, text);
+    assert_color(as_pixel(world->meshes.items->triangle_colors.items[1]), 1, 0, 0, 0);
+    snell_world_destroy(world);
+    snell_world_destroy(text);
+    for (size_t kept = sizeof keyword; kept < size; kept += 7) {
+        save_bytes("binary.off", bytes, kept);
+        assert_bad_file("binary.off", "cut short");
+    }
+    save_bytes("binary.off", bytes, size + 20);
+    assert_bad_file("binary.off", "byte 184: there are more faces");
 }
 
 int main(void) {
@@ -103,6 +133,7 @@ int main(void) {
         cmocka_unit_test(as_people_and_programs_write_it),
         cmocka_unit_test(the_keyword_says_what_each_vertex_has),
         cmocka_unit_test(faces_keep_their_colours_and_numbers),
+        cmocka_unit_test(the_binary_form_holds_the_same),
         cmocka_unit_test(damage_is_refused_with_its_place),
     };
     return run_test_array(tests);

@@ -198,6 +198,19 @@ static void data_that_does_not_match_the_header_is_refused(void **state) {
     assert_clean("padded.ply");
 }
 
+static void an_invisible_character_in_the_header_is_named(void **state) {
+    (void)state;
+#define WITH_FACES(lines)                                                                          \
+    "ply\nformat ascii 1.0\ncomment \xc3\xa9\nelement vertex 3\n" XYZ lines                        \
+    "\nend_header\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n"
+    assert_bad_text("bad.ply",
+                    WITH_FACES("element face 1\nproperty\xc2\xa0list uchar int vertex_indices"),
+                    "line 9 holds the byte 0xc2");
+    assert_bad_text("bad.ply",
+                    WITH_FACES("element face 1\nproperty list uchar int vertex_indices\x1b[0m"),
+                    "line 9 holds the byte 0x1b");
+}
+
 #define TEXTURED "ply\nformat ascii 1.0\ncomment TextureFile my scan.png\n"
 #define UNIT_SQUARE "0 0 0\n1 0 0\n1 1 0\n0 1 0\n"
 #define WITH_UVS(u, v)                                                                             \
@@ -232,6 +245,7 @@ int main(void) {
         cmocka_unit_test(binary_in_every_type_and_order),
         cmocka_unit_test(doubles_normals_colours_and_strips_are_kept),
         cmocka_unit_test(data_that_does_not_match_the_header_is_refused),
+        cmocka_unit_test(an_invisible_character_in_the_header_is_named),
         cmocka_unit_test(textures_show_by_vertex_or_by_face),
         cmocka_unit_test(damage_is_refused_with_its_place),
     };

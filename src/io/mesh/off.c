@@ -1,4 +1,6 @@
-/* Geomview's Object File Format: a keyword, the counts, and a line for each vertex and face. */
+/* Geomview's Object File Format: a keyword, the counts, and a line for each vertex and face. In
+ * its binary form the numbers after the keyword's line are big-endian, of 32 bits each. */
+#include "io/bytes.h"
 #include "io/formats.h"
 #include "io/text/number.h"
 #include "io/text/text.h"
@@ -11,7 +13,7 @@ typedef struct reader {
     snl_model *model;
     size_t vertex_count, face_count;
     bool has_weights, has_normals, has_colors, has_uvs;
-    bool color_is_before_normal;
+    bool color_is_before_normal, is_binary;
 } reader;
 
 /* ---- The header ---- */
@@ -25,7 +27,48 @@ static bool accept_letters(snl_text *text, const char *letters) {
     return found;
 }
 
-static snell_status take_whole(snl_text *text, const char *expected, size_t *value) {
+#define REFUSE_HERE(off, ...) (snl_set_render_error(__VA_ARGS__), place_error(off), SNELL_BAD_FILE)
+
+static void place_error(const reader *off) {
+    const snl_file *file = off->text.file;
+    if (off->is_binary) {
+        snl_place_render_error("%s: byte %td", file->path, off->text.at - file->bytes);
+    } else {
+        snl_place_in_text(&off->text);
+    }
+}
+
+static snell_status take_four_bytes(reader *off, const char **bytes) {
+    snl_text *text = &off->text;
+    if (text->end - text->at < 4) {
+        text->at = text->end;
+        return REFUSE_HERE(off, "the file is cut short");
+    }
+    load_from(text->file, text->at);
+    *bytes = text->at;
+    text->at += 4;
+    return SNELL_OK;
+}
+
+/* Skips to the next number, on whichever line. False at the end of the file. */
+static bool has_more(reader *off) {
+    return off->is_binary ? off->text.at < off->text.end : snl_text_has_more(&off->text);
+}
+
+static void end_line(reader *off) {
+    if (!off->is_binary) {
+        snl_next_line(&off->text);
+    }
+}
+
+static snell_status take_whole(reader *off, const char *expected, size_t *value) {
+    snl_text *text = &off->text;
+    if (off->is_binary) {
+        const char *bytes = NULL;
+        SNL_REQUIRE(take_four_bytes(off, &bytes));
+        *value = load_32(bytes, true);
+        return SNELL_OK;
+    }
     int64_t number = 0;
     const char *end = snl_line_has_more(text) ? snl_parse_integer(text->at, &number) : NULL;
     if (!end || number < 0 || !snl_word_ends_at(text, end)) {
@@ -60,47 +103,54 @@ static snell_status read_keyword(reader *off) {
     }
     *text = ahead;
     (void)snl_text_has_more(text);
-    if (accept_letters(text, "binary")) {
-        return SNL_REFUSE(SNELL_UNSUPPORTED, "%s: it is binary OFF, and Snell reads only text OFF",
-                          text->file->path);
+    off->is_binary = accept_letters(text, "binary");
+    if (off->is_binary) {
+        snl_next_line(text);
     }
     size_t dimensions = 3;
-    SNL_REQUIRE(states_dimensions ? take_whole(text, "the number of dimensions", &dimensions)
+    SNL_REQUIRE(states_dimensions ? take_whole(off, "the number of dimensions", &dimensions)
                                   : SNELL_OK);
     return dimensions == 3
                ? SNELL_OK
-               : SNL_REFUSE_TEXT(text, "its vertices have %zu dimensions, and not 3", dimensions);
+               : REFUSE_HERE(off, "its vertices have %zu dimensions, and not 3", dimensions);
 }
 
 /* The count of edges is not needed, and some programs leave it out. */
 static snell_status read_counts(reader *off) {
     snl_text *text = &off->text;
-    (void)snl_text_has_more(text);
-    SNL_REQUIRE(take_whole(text, "the number of vertices", &off->vertex_count));
-    (void)snl_text_has_more(text);
-    SNL_REQUIRE(take_whole(text, "the number of faces", &off->face_count));
+    (void)has_more(off);
+    SNL_REQUIRE(take_whole(off, "the number of vertices", &off->vertex_count));
+    (void)has_more(off);
+    SNL_REQUIRE(take_whole(off, "the number of faces", &off->face_count));
     const size_t left = (size_t)(text->end - text->at);
     if (off->vertex_count > left / strlen("0 0 0\n") || off->face_count > left / strlen("0\n")) {
-        return SNL_REFUSE_TEXT(text, "the file is cut short of its %zu vertices and %zu faces",
-                               off->vertex_count, off->face_count);
+        return REFUSE_HERE(off, "the file is cut short of its %zu vertices and %zu faces",
+                           off->vertex_count, off->face_count);
     }
     if (off->vertex_count >= SNELL_NONE || off->face_count > SNELL_MAX_PRIMITIVES) {
         return SNL_REFUSE(SNELL_OVER_LIMIT, "%s: it has more than %u vertices or %d triangles",
                           text->file->path, SNELL_NONE - 1, SNELL_MAX_PRIMITIVES);
     }
-    snl_next_line(text);
-    return SNELL_OK;
+    end_line(off);
+    return off->is_binary ? take_whole(off, "the number of edges", &(size_t){0})
+                          : snl_check_is_text(text);
 }
 
 /* ---- Vertices and faces ---- */
 
-/* Takes at least `least` numbers, and goes on while there are more. */
-static snell_status take_numbers(snl_text *text, size_t least, double numbers[MOST_NUMBERS],
+/* Takes `least` numbers, and in text goes on while the line has more. */
+static snell_status take_numbers(reader *off, size_t least, double numbers[MOST_NUMBERS],
                                  size_t *count) {
     for (*count = 0; *count < least; ++*count) {
-        SNL_REQUIRE(snl_take_number(text, &numbers[*count]));
+        const char *bytes = NULL;
+        SNL_REQUIRE(off->is_binary ? take_four_bytes(off, &bytes)
+                                   : snl_take_number(&off->text, &numbers[*count]));
+        if (bytes) {
+            numbers[*count] = load_float(bytes, true);
+        }
     }
-    while (*count < MOST_NUMBERS && snl_accept_number(text, &numbers[*count])) {
+    while (!off->is_binary && *count < MOST_NUMBERS &&
+           snl_accept_number(&off->text, &numbers[*count])) {
         ++*count;
     }
     return SNELL_OK;
@@ -119,7 +169,8 @@ static snell_status read_vertex(reader *off) {
     const size_t least = position_size + normal_size + (off->has_uvs ? 2 : 0);
     double numbers[MOST_NUMBERS];
     size_t count = 0;
-    SNL_REQUIRE(take_numbers(&off->text, least, numbers, &count));
+    SNL_REQUIRE(
+        take_numbers(off, least + (off->is_binary && off->has_colors ? 4 : 0), numbers, &count));
     const size_t color_size = off->has_colors ? count - least : 0;
     const double *extras = numbers + position_size;
     if (off->has_normals) {
@@ -150,29 +201,28 @@ static snell_status color_triangles(snl_mesh *mesh, size_t end, rgb color) {
 }
 
 static snell_status read_face(reader *off) {
-    snl_text *text = &off->text;
     snl_mesh *mesh = &off->model->mesh;
     const size_t first_triangle = mesh->triangles.count;
     size_t corner_count = 0;
-    SNL_REQUIRE(take_whole(text, "a face's number of corners", &corner_count));
+    SNL_REQUIRE(take_whole(off, "a face's number of corners", &corner_count));
     snl_triple fan = {{0}};
     for (size_t i = 0; i < corner_count; i++) {
         size_t vertex = 0;
-        SNL_REQUIRE(take_whole(text, "the index of a vertex", &vertex));
+        SNL_REQUIRE(take_whole(off, "the index of a vertex", &vertex));
         if (vertex >= off->vertex_count) {
-            return SNL_REFUSE_TEXT(text,
-                                   "a face uses vertex %zu, but there are %zu, counted from 0",
-                                   vertex, off->vertex_count);
+            return REFUSE_HERE(off, "a face uses vertex %zu, but there are %zu, counted from 0",
+                               vertex, off->vertex_count);
         }
         fan = (snl_triple){{i ? fan.at[0] : (uint32_t)vertex, fan.at[2], (uint32_t)vertex}};
         SNL_REQUIRE(i >= 2 ? SNL_APPEND(mesh->triangles, fan) : SNELL_OK);
     }
     double numbers[MOST_NUMBERS];
     size_t count = 0;
-    SNL_REQUIRE(take_numbers(text, 0, numbers, &count));
+    SNL_REQUIRE(off->is_binary ? take_whole(off, "the size of a colour", &count) : SNELL_OK);
+    SNL_REQUIRE(count <= 4 ? take_numbers(off, count, numbers, &count) : SNELL_OK);
     if (count > 4) {
-        return SNL_REFUSE_TEXT(text, "the line has more numbers than %zu corners and a colour",
-                               corner_count);
+        return REFUSE_HERE(off, "a face has more numbers than %zu corners and a colour",
+                           corner_count);
     }
     if (corner_count >= 3 && (count >= 3 || mesh->triangle_colors.count)) {
         SNL_REQUIRE(color_triangles(mesh, first_triangle, (rgb){-1}));
@@ -185,26 +235,32 @@ static snell_status read_lines(reader *off, size_t count, const char *name,
                                snell_status (*read_line)(reader *)) {
     snl_text *text = &off->text;
     for (size_t i = 0; i < count; i++) {
-        const snell_status status = snl_text_has_more(text) ? read_line(off) : SNELL_BAD_FILE;
+        const snell_status status = has_more(off) ? read_line(off) : SNELL_BAD_FILE;
         if (status == SNELL_BAD_FILE && text->at == text->end) {
-            return SNL_REFUSE_TEXT(text, "the file is cut short, with %zu of its %zu %s", i, count,
-                                   name);
+            return REFUSE_HERE(off, "the file is cut short, with %zu of its %zu %s", i, count,
+                               name);
         }
         SNL_REQUIRE(status);
-        snl_next_line(text);
+        end_line(off);
     }
     return SNELL_OK;
 }
 
 /* Some programs list edges after the faces, each as two indices or as a face of two corners. */
 static snell_status check_end(reader *off) {
+    if (off->is_binary) {
+        /* That is too little for a triangle, and may be a line end. */
+        return off->text.end - off->text.at < 20
+                   ? SNELL_OK
+                   : REFUSE_HERE(off, "there are more faces than the header's %zu",
+                                 off->face_count);
+    }
     for (snl_text *text = &off->text; snl_text_has_more(text); snl_next_line(text)) {
         double numbers[MOST_NUMBERS];
         size_t count = 0;
-        SNL_REQUIRE(take_numbers(text, 0, numbers, &count));
+        SNL_REQUIRE(take_numbers(off, 0, numbers, &count));
         if (count > 3 && numbers[0] >= 3) {
-            return SNL_REFUSE_TEXT(text, "there are more faces than the header's %zu",
-                                   off->face_count);
+            return REFUSE_HERE(off, "there are more faces than the header's %zu", off->face_count);
         }
     }
     return snl_check_commas(&off->text);
@@ -216,7 +272,6 @@ snell_status snl_read_off(const snl_file *file, snl_model *model) {
     SNL_REQUIRE(snl_open_text(file, true, &off.text));
     SNL_REQUIRE(read_keyword(&off));
     SNL_REQUIRE(read_counts(&off));
-    SNL_REQUIRE(snl_check_is_text(&off.text));
     SNL_REQUIRE(read_lines(&off, off.vertex_count, "vertices", read_vertex));
     SNL_REQUIRE(read_lines(&off, off.face_count, "faces", read_face));
     SNL_REQUIRE(check_end(&off));

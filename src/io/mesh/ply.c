@@ -4,6 +4,7 @@
 #include "io/model.h"
 #include "io/text/number.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct reader {
@@ -480,6 +481,15 @@ static snell_status read_all(const snl_file *file, reader *ply) {
 snell_status snl_read_ply(const snl_file *file, snl_model *model) {
     reader ply = {.model = model};
     snell_status status = read_all(file, &ply);
+    /* It makes its word unknown, and so the line is passed over and the file seems to lack it. */
+    if (status == SNELL_BAD_FILE && ply.header.odd_byte) {
+        char reason[SNL_MESSAGE_SIZE];
+        (void)snprintf(reason, sizeof reason, "%s", snell_render_last_error());
+        ply.text.at = ply.header.odd_byte;
+        snl_set_render_error("%s; line %zu holds the byte 0x%02x, which may be an invisible "
+                             "character: a header must be plain ASCII",
+                             reason, snl_line_number(&ply.text), (unsigned char)*ply.text.at);
+    }
     free(ply.header.elements.items);
     free(ply.header.properties.items);
     free(ply.header.textures.items);

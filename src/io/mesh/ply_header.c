@@ -145,6 +145,13 @@ static snell_status check_elements(const snl_text *text, const ply_header *heade
     return SNELL_OK;
 }
 
+static const char *find_odd_byte(const char *at) {
+    while (*at == '\t' || (*at >= ' ' && *at <= '~')) {
+        at++;
+    }
+    return *at && *at != '\n' && *at != '\r' ? at : NULL;
+}
+
 snell_status snl_read_ply_header(snl_text *text, ply_header *header) {
     (void)snl_text_has_more(text);
     if (!snl_word_is(snl_take_word(text), "ply")) {
@@ -159,6 +166,9 @@ snell_status snl_read_ply_header(snl_text *text, ply_header *header) {
             return SNL_REFUSE_TEXT(text, "the file ends before \"end_header\"");
         }
         word = snl_take_word(text);
+        if (!header->odd_byte && !snl_word_is(word, "comment") && !snl_word_is(word, "obj_info")) {
+            header->odd_byte = find_odd_byte(word.begin);
+        }
         if (snl_word_is(word, "format")) {
             has_format = true;
             SNL_REQUIRE(read_format(text, header));

@@ -73,6 +73,7 @@ typedef struct ply_header {
     SNL_LIST(ply_property) properties;
     SNL_LIST(snl_word) textures; /* the names after "comment TextureFile" */
     size_t vertex_count;
+    const char *odd_byte; /* the first outside a comment that is not printable ASCII; or NULL */
 } ply_header;
 
 /* It ends each message about data that is not as the header describes it. */
