@@ -7,6 +7,7 @@ file(GLOB render_sources CONFIGURE_DEPENDS
   ${snell_SOURCE_DIR}/src/io/*.c ${snell_SOURCE_DIR}/src/io/*/*.c ${snell_SOURCE_DIR}/src/io/*/*/*.c
   ${snell_SOURCE_DIR}/src/render/*.c ${snell_SOURCE_DIR}/src/render/autoview/*.c
   ${snell_SOURCE_DIR}/src/render/path/*.c ${snell_SOURCE_DIR}/src/job/*.c)
+list(FILTER render_sources EXCLUDE REGEX "/src/io/decoder/child/")
 add_library(snell_render_objects OBJECT ${render_sources})
 snell_compile_settings(snell_render_objects)
 target_compile_options(snell_render_objects PRIVATE -Wno-psabi)
@@ -41,20 +42,27 @@ if(SNELL_USE_STB)
   find_path(SNELL_STB_HEADERS stb_image.h PATH_SUFFIXES stb)
 endif()
 if(SNELL_USE_STB AND SNELL_STB_HEADERS)
-  target_compile_definitions(snell_render_objects PRIVATE SNELL_HAS_STB)
   # stb shifts negative numbers on purpose, which UBSan would stop at.
-  set_property(SOURCE src/io/image/stb.c PROPERTY COMPILE_OPTIONS
+  set_property(SOURCE src/io/image/jpeg.c src/io/decoder/child/stb.c PROPERTY COMPILE_OPTIONS
     -idirafter ${SNELL_STB_HEADERS} -fwrapv -fno-sanitize=undefined,float-cast-overflow)
 endif()
 if(SNELL_USE_OPENEXR)
   pkg_check_modules(SNELL_OPENEXR OpenEXR>=3.1)
 endif()
-if(SNELL_USE_OPENEXR AND SNELL_OPENEXR_FOUND)
-  snell_name_plugin(snell_render_objects SNELL_OPENEXR_FILE "libOpenEXR[-.]" "${SNELL_OPENEXR_LINK_LIBRARIES}")
-  snell_name_plugin(snell_render_objects SNELL_OPENEXR_CORE_FILE "libOpenEXRCore" "${SNELL_OPENEXR_LINK_LIBRARIES}")
-  target_include_directories(snell_render_objects SYSTEM PRIVATE ${SNELL_OPENEXR_INCLUDE_DIRS})
-endif()
-include(${CMAKE_CURRENT_LIST_DIR}/assimp.cmake)
+
+function(snell_use_picture_libraries target)
+  if(SNELL_USE_STB AND SNELL_STB_HEADERS)
+    target_compile_definitions(${target} PRIVATE SNELL_HAS_STB)
+  endif()
+  if(SNELL_USE_OPENEXR AND SNELL_OPENEXR_FOUND)
+    snell_name_plugin(${target} SNELL_OPENEXR_FILE "libOpenEXR[-.]" "${SNELL_OPENEXR_LINK_LIBRARIES}")
+    snell_name_plugin(${target} SNELL_OPENEXR_CORE_FILE "libOpenEXRCore" "${SNELL_OPENEXR_LINK_LIBRARIES}")
+    target_include_directories(${target} SYSTEM PRIVATE ${SNELL_OPENEXR_INCLUDE_DIRS})
+  endif()
+endfunction()
+
+snell_use_picture_libraries(snell_render_objects)
+include(${CMAKE_CURRENT_LIST_DIR}/decoder.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/3mf.cmake)
 
 option(SNELL_USE_OIDN "Denoise with Open Image Denoise, if it is there" ON)

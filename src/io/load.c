@@ -86,11 +86,13 @@ snell_status snell_world_add_model(snell_world *world, const char *path,
     const snl_folders folders = {options->folders, options->folder_count};
     SNL_REQUIRE(snl_check_folders(folders));
     const snl_mark mark = snl_mark_world(world);
-    snl_model model = {world, options->material, .search.allowed = folders,
+    snl_decoders decoders = {0};
+    snl_model model = {world, options->material, .search.allowed = folders, .decoders = &decoders,
                        .wants_images = !(options->flags & SNELL_LOAD_NO_IMAGES)};
     snl_float_mode mode = snl_enter_standard_floats();
     snell_status status = add_model(path, options->matrix, options->copies, &model);
     snl_leave_standard_floats(mode);
+    snl_stop_decoders(&decoders);
     snl_free_model(&model);
     if (status != SNELL_OK) {
         snl_rewind_world(world, &mark);
@@ -146,11 +148,13 @@ snell_status snell_world_load(const char *path, const snell_load_options *option
     SNL_REQUIRE(snl_check_folders(folders));
     snell_world *loaded = NULL;
     SNL_REQUIRE(snell_world_create(&loaded));
+    snl_decoders decoders = {0};
     snl_model model = {loaded, .wants_images = !(options->flags & SNELL_LOAD_NO_IMAGES),
-                       .is_world = true, .search.allowed = folders};
+                       .is_world = true, .search.allowed = folders, .decoders = &decoders};
     snl_float_mode mode = snl_enter_standard_floats();
     snell_status status = fill_world(path, &model);
     snl_leave_standard_floats(mode);
+    snl_stop_decoders(&decoders);
     snl_free_model(&model);
     if (status != SNELL_OK) {
         snell_world_destroy(loaded);

@@ -2,6 +2,7 @@
 #ifndef SNELL_IO_MODEL_H
 #define SNELL_IO_MODEL_H
 
+#include "io/decoder/process.h"
 #include "io/mesh/polygon.h"
 #include "io/named_file.h"
 #include "world/prefab.h"
@@ -15,6 +16,7 @@ typedef struct snl_model {
     bool is_world;  /* so its cameras and settings count */
     json_t *images; /* the ids of the image files that were tried, by path */
     snl_file_search search;
+    snl_decoders *decoders; /* borrowed; a scene file shares its own with its models */
 
     /* A reader fills in either the prefab, or one mesh with the names of its objects. */
     snl_prefab prefab;

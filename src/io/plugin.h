@@ -1,5 +1,5 @@
-/* Assimp and OpenEXR are large, and linking them would slow the start of every run. So each is
- * opened when a file needs it, and stays open. */
+/* Libraries such as OpenEXR are large, and linking them would slow the start of every run. So each
+ * is opened when a file needs it, and stays open. */
 #ifndef SNELL_IO_PLUGIN_H
 #define SNELL_IO_PLUGIN_H
 

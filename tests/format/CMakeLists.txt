@@ -7,7 +7,7 @@ snell_add_test_command(format_schema
   ${CMAKE_CURRENT_SOURCE_DIR}/schema.py $<TARGET_FILE:snell_cli> ${snell_SOURCE_DIR})
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-  snell_add_test(format_assimp_process SOURCES assimp_process.c LIBRARIES snell_studio)
+  snell_add_test(format_decoder_process SOURCES decoder_process.c LIBRARIES snell_studio)
   snell_add_test(format_shortage SOURCES shortage.c LIBRARIES snell_studio)
   foreach(function
       malloc calloc realloc aligned_alloc posix_memalign strdup realpath fopen pthread_create)

@@ -238,7 +238,7 @@ static void damage_is_refused_with_its_place(void **state) {
         assert_bad_text("bad.obj", cases[i][0], cases[i][1]);
     }
     save_bytes("zero.obj", "v 0 0 0\n\0v", 10);
-    assert_bad_file("zero.obj", "line 2: there is a zero byte");
+    assert_bad_file("zero.obj", "line 2: it holds a zero byte");
 }
 
 /* A file this large is mapped, and released as it is read. This one ends with a page. */

@@ -153,14 +153,13 @@ static void collada_that_floats_would_distort_is_refused(void **state) {
         {.points = "1e9 0 0 1000000001 0 0 1e9 1 0 1e9 0 1"},
         {.points = SURVEY, .nodes = NODE(MOVE("-500000 -5400000 0") SHAPE)},
         {.points = SURVEY, .nodes = NODE("<scale>0.001 0.001 0.001</scale>" SHAPE)},
-        {.nodes = NODE(MOVE("0 5400000.13 0") SHAPE)},
-        {.nodes = NODE("<matrix>1 0 0 0 0 1 0 5400000.13 0 0 1 0 0 0 0 1</matrix>" SHAPE)},
-        {.nodes = NODE(MOVE("0 5400000.13 0") NODE(MOVE("0 -5400000 0") SHAPE))},
-        {.nodes = NODE(MOVE("0 5400000.13 0") MOVE("0 -5400000 0") SHAPE)},
-        {.points = SURVEY_IN_FLOATS, .nodes = NODE("<rotate>0 0 1 30</rotate>" SHAPE)},
-        {.points = SURVEY_IN_FLOATS, .nodes = NODE("<scale>0.3 0.3 0.3</scale>" SHAPE)},
         /* Floats are 2^-12 apart here, so this moves by 3.3e-5 of the size. */
-        {.nodes = NODE(MOVE("2048.0001 0 0") SHAPE)}};
+        {.points = "2048.0001 0 0 2049.5 0 0 2048 2.5 0 2048 0 0.5"},
+        /* By 1.1e-5 of the diagonal, though by less of that of its own bounds once they are turned.
+         */
+        {.points = "2048.000031 0 0 2049 1 0 2050 2 0 2049 1 0.01",
+         .nodes = NODE("<rotate>0 0 1 45</rotate>" SHAPE)},
+        {.points = "<![CDATA[" SURVEY "]]>"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         assert_imprecise(save_collada("a.dae", cases[i]));
     }
@@ -172,23 +171,59 @@ static void collada_that_floats_hold_well_enough_is_read(void **state) {
     static const struct {
         collada parts;
         double upper[3], tolerance;
-    } cases[] = {{{.points = SURVEY_IN_FLOATS}, {500001.5, 5400002.5, 0.5}, 0},
-                 {{.nodes = NODE(MOVE("500000 5400000.5 0") SHAPE)}, {500001.5, 5400003, 0.5}, 0},
-                 {{.nodes = NODE(MOVE("500000 0 0") MOVE("0.5 0 0") SHAPE)}, {500002, 2.5, 0.5}, 0},
-                 {{.nodes = NODE(MOVE("0 5400000.13 0") NODE(MOVE("0 -5400000.13 0") SHAPE))},
-                  {1.5, 2.5, 0.5},
-                  0},
-                 {{.nodes = NODE(SHAPE) NODE(MOVE("0 5400000.13 0"))}, {1.5, 2.5, 0.5}, 0},
-                 {{.points = "500000.11 0 0 600000.11 0 0 500000.11 1 0 500000.11 0 1"},
-                  {600000.11, 1, 1},
-                  1},
-                 /* This moves by 0.7e-5 of the size. */
-                 {{.nodes = NODE(MOVE("2048.00002 0 0") SHAPE)}, {2049.50002, 2.5, 0.5}, 2.1e-5}};
+    } cases[] = {
+        {{.points = SURVEY_IN_FLOATS}, {500001.5, 5400002.5, 0.5}, 0},
+        {{.nodes = NODE(MOVE("500000 5400000.5 0") SHAPE)}, {500001.5, 5400003, 0.5}, 0},
+        {{.nodes = NODE(MOVE("500000 0 0") MOVE("0.5 0 0") SHAPE)}, {500002, 2.5, 0.5}, 0},
+        {{.nodes = NODE(MOVE("0 5400000.13 0") NODE(MOVE("0 -5400000.13 0") SHAPE))},
+         {1.5, 2.5, 0.5},
+         0},
+        {{.nodes = NODE(SHAPE) NODE(MOVE("0 5400000.13 0"))}, {1.5, 2.5, 0.5}, 0},
+        {{.points = "500000.11 0 0 600000.11 0 0 500000.11 1 0 500000.11 0 1"},
+         {600000.11, 1, 1},
+         1},
+        /* This moves by 0.7e-5 of the size. */
+        {{.points = "2048.00002 0 0 2049.5 0 0 2048 2.5 0 2048 0 0.5"}, {2049.5, 2.5, 0.5}, 0}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         const double *upper = cases[i].upper;
         assert_upper(save_collada("a.dae", cases[i].parts), upper[0], upper[1], upper[2],
                      cases[i].tolerance);
     }
+}
+
+static void collada_transforms_are_kept_in_doubles(void **state) {
+    (void)state;
+    need_assimp();
+    const double cosine = sqrt(0.75);
+    const struct {
+        collada parts;
+        double upper[3];
+    } cases[] = {
+        {{.nodes = NODE(MOVE("0 5400000.13 0") SHAPE)}, {1.5, 5400002.63, 0.5}},
+        {{.nodes = NODE("<matrix>1 0 0 0 0 1 0 5400000,13 0 0 1 0 0 0 0 1</matrix>" SHAPE)},
+         {1.5, 5400002.63, 0.5}},
+        {{.nodes = NODE(MOVE("0 5400000.13 0") NODE(MOVE("0 -5400000 0") SHAPE))},
+         {1.5, 2.63, 0.5}},
+        {{.nodes = NODE("<scale sid='a>b'>2 2 2</scale><!-- " MOVE("9 9 9") " -->" NODE(SHAPE) MOVE(
+              "1 0 0") "<extra><technique><scale>7 7 7</scale></technique></extra>")},
+         {5, 5, 1}},
+        {{.points = SURVEY_IN_FLOATS, .nodes = NODE("<rotate>0 0 2 30</rotate>" SHAPE)},
+         {cosine * 500001.5 - 2700000, 250000 + cosine * 5400002.5, 0.5}},
+        {{.points = SURVEY_IN_FLOATS, .nodes = NODE("<scale>0.3 0.3 0.3</scale>" SHAPE)},
+         {150000.45, 1620000.75, 0.15}},
+        {{.libraries =
+              "<library_nodes><node id='n'>" MOVE("0.1 0 0") SHAPE "</node></library_nodes>",
+          .nodes = NODE(MOVE("1e6 0 0") "<instance_node url='#n'/>")
+              NODE(MOVE("0 0 1e6") "<instance_node url='#n'/>")},
+         {1000001.6, 2.5, 1000000.5}},
+        {{.nodes = NODE("<lookat>10 0 0 0 0 0 0 1 0</lookat>" SHAPE)}, {10.5, 2.5, 0}},
+        {{.nodes = NODE("<skew>45 0 1 0 1 0 0</skew>" SHAPE)}, {2.5, 2.5, 0.5}}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const double *upper = cases[i].upper;
+        assert_upper(save_collada("a.dae", cases[i].parts), upper[0], upper[1], upper[2], 1e-8);
+    }
+    assert_bad_file(save_collada("a.dae", (collada){.nodes = NODE(MOVE("1 2") SHAPE)}),
+                    "Assimp cannot read it");
 }
 
 /* The triangles of a polygon in the plane z = 0 all face up, and have this area together. */
@@ -430,9 +465,14 @@ static void fbx_is_refused_just_where_floats_would_distort_it(void **state) {
         assert_upper(save_fbx(encoding, (fbx){.shift = 500000.125}), 500001.625, 2.5, 0.5, 0);
         for (int i = 0; i < 2; i++) {
             fbx parts = {0, i ? "GeometricTranslation" : NULL, .values = {0, -5400000.13, 0}};
-            assert_imprecise(save_fbx(encoding, parts));
-            parts.values[1] = -5400000.5;
-            assert_upper(save_fbx(encoding, parts), 1.5, -5399998, 0.5, 0);
+            assert_upper(save_fbx(encoding, parts), 1.5, -5399997.63, 0.5, 1e-8);
+        }
+        assert_upper(save_fbx(encoding, (fbx){.values = {1e-4, 0, 0}}), 1.5001, 2.5, 0.5, 1e-15);
+        for (int sign = -1; sign <= 1; sign += 2) {
+            const fbx turned = {500000, sign > 0 ? "Lcl Rotation" : "PostRotation",
+                                .values = {0, 0, sign * 30}};
+            assert_upper(save_fbx(encoding, turned), sqrt(0.75) * 500001.5,
+                         250000 + sqrt(0.75) * 2.5, 0.5, 1e-8);
         }
     }
     assert_upper(save_fbx(FLOATS, (fbx){.shift = 500000.11}), 500001.625, 2.5, 0.5, 0);
@@ -476,6 +516,7 @@ int main(void) {
         cmocka_unit_test(collada_keeps_its_coordinates_and_turns_the_camera),
         cmocka_unit_test(collada_that_floats_would_distort_is_refused),
         cmocka_unit_test(collada_that_floats_hold_well_enough_is_read),
+        cmocka_unit_test(collada_transforms_are_kept_in_doubles),
         cmocka_unit_test(concave_polygons_keep_their_outline),
         cmocka_unit_test(collada_without_meshes_has_no_faces),
         cmocka_unit_test(fbx_keeps_its_coordinates_and_turns_the_camera),

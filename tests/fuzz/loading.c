@@ -11,7 +11,7 @@
 
 enum { SIDE = 4, MOST_DRAWN = 2000 };
 
-/* The linker's --wrap keeps Assimp and OpenEXR out. */
+/* The linker's --wrap keeps Assimp, stb and OpenEXR out. */
 int start_no_process(void) __asm__("__wrap_posix_spawn");
 int start_no_process(void) {
     return ENOSYS;

@@ -13,7 +13,7 @@ static struct {
 } files[] = {{NULL, {0}},
              {NULL, {0}},
              {".png", TEXT("P6 3 2 255\n\x10\x20\xf0~~~   abcABC\xff\x01\x80")},
-             {".hdr", TEXT("#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 2\n@@@\x80~ab\x90")}};
+             {".hdr", TEXT("P5 2 1 1000\n\x01\x80\x03\x20")}};
 
 /* The linker's --wrap sends the library's calls to these. */
 snell_status read_from_memory(const char *path, const char *real,

@@ -1,6 +1,5 @@
 /* The GLB container, the JSON's root and its extensions. */
 #include "io/gltf/gltf.h"
-#include "io/mesh/assimp/process.h"
 #include "io/text/text.h"
 
 #include <stdlib.h>
@@ -209,7 +208,6 @@ snell_status snl_read_gltf(const snl_file *file, snl_model *model) {
         status = snl_check_reads(&gltf.buffers[i].file, status);
         snl_close_file(&gltf.buffers[i].file);
     }
-    snl_stop_assimp(gltf.assimp);
     free(gltf.buffers);
     free(gltf.image_ids);
     free(gltf.material_ids);

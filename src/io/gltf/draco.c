@@ -3,7 +3,6 @@
 #include "io/bytes.h"
 #include "io/gltf/gltf.h"
 #include "io/mesh/assimp/model.h"
-#include "io/mesh/assimp/process.h"
 
 #include <stdlib.h>
 
@@ -64,12 +63,12 @@ static bool narrow_indices(const json_t *root) {
            json_integer_set(type, GLTF_UINT16) == 0;
 }
 
-static snell_status import(gltf_reader *gltf, snl_piece glb, snl_imported *scene, snl_mesh *mesh) {
+static snell_status import(gltf_reader *gltf, const snl_file *glb, snl_imported *scene,
+                           snl_mesh *mesh) {
     /* Draco packs about this many times as much geometry into a byte as FBX does. */
     enum { DENSITY = 20 };
-    const snl_assimp_limits limits = snl_assimp_limits_for((uint64_t)DENSITY * gltf->bytes_seen);
-    SNL_REQUIRE(snl_ask_assimp(&gltf->assimp, ".glb", glb, limits, &scene->reply));
-    SNL_REQUIRE(snl_unpack_imported(scene));
+    const snl_decoder_job job = snl_assimp_job(glb, "glb", (uint64_t)DENSITY * glb->size);
+    SNL_REQUIRE(snl_import(gltf->model->decoders, job, scene));
     if (!scene->meshes.count) {
         return SNELL_OK;
     }
@@ -104,7 +103,7 @@ static snell_status decompress(gltf_reader *gltf, const json_t *root, const gltf
     (void)json_dumpb(root, glb + 20, text_size, 0);
     memcpy(glb + 28 + text_size, data->bytes, data->size);
     snl_imported scene = {0};
-    const snell_status status = import(gltf, (snl_piece){glb, size}, &scene, mesh);
+    const snell_status status = import(gltf, &(snl_file){.bytes = glb, .size = size}, &scene, mesh);
     snl_free_imported(&scene);
     free(glb);
     return status;

@@ -20,9 +20,8 @@ typedef struct gltf_reader {
     json_t *root;
     snl_piece binary_chunk;
     bool needs_draco;
-    struct snl_assimp *assimp; /* decompresses Draco; NULL until it is needed */
-    size_t bytes_seen;         /* in the file and in the buffers that are loaded */
-    size_t items_decoded;      /* vertices, triangles and instances */
+    size_t bytes_seen;    /* in the file and in the buffers that are loaded */
+    size_t items_decoded; /* vertices, triangles and instances */
 
     /* One for each entry of the file's list. Each id is 0 until it is known, and so those of images
      * and meshes are one higher. */

@@ -11,7 +11,7 @@ static snell_status decode_uri(gltf_reader *gltf, const char *uri, uint32_t *id)
     snl_file decoded = {0};
     snell_status status = snl_decode_data_uri(uri, &decoded);
     if (status == SNELL_OK) {
-        status = snl_decode_image(gltf->model->world, decoded.bytes, decoded.size, id);
+        status = snl_decode_image(gltf->model, decoded.bytes, decoded.size, id);
     }
     snl_close_file(&decoded);
     return status;
@@ -22,12 +22,13 @@ static snell_status decode_view(gltf_reader *gltf, const json_t *image, uint32_t
     gltf_view view;
     SNL_REQUIRE(snl_gltf_view(gltf, image, &view));
     const char *key = (const char *)&view.bytes;
-    *id = (uint32_t)json_integer_value(
-        json_object_getn(gltf->decoded_images, key, sizeof view.bytes));
-    SNL_REQUIRE(*id ? SNELL_OK : snl_decode_image(gltf->model->world, view.bytes, view.size, id));
+    const json_t *known = json_object_getn(gltf->decoded_images, key, sizeof view.bytes);
+    *id = (uint32_t)json_integer_value(known);
+    const snell_status status =
+        known ? SNELL_OK : snl_decode_image(gltf->model, view.bytes, view.size, id);
     return json_object_setn_new_nocheck(gltf->decoded_images, key, sizeof view.bytes,
                                         json_integer(*id)) == 0
-               ? SNELL_OK
+               ? status
                : SNL_REFUSE_MEMORY();
 }
 

@@ -10,18 +10,63 @@ static bool begins_with(const snl_file *file, const char *mark) {
     return file->size >= strlen(mark) && memcmp(file->bytes, mark, strlen(mark)) == 0;
 }
 
-static snell_status decode(const snl_file *file, snl_decoded_image *image) {
-    if (begins_with(file, "\x76\x2f\x31\x01")) {
-        return snl_decode_exr(file, image);
+/* The limits follow from the sizes of the file and of its pixels. While it decodes, a library holds
+ * the pixels up to five times over, and OpenEXR a band of every channel too. */
+static snl_decoder_job image_job(snl_library library, const snl_file *file, size_t size,
+                                 uint64_t pixel_bytes) {
+    return (snl_decoder_job){library,
+                             .wants_header = !pixel_bytes,
+                             .file = file,
+                             .size = size,
+                             .seconds = 1e-6 * (double)size + 2e-8 * (double)pixel_bytes,
+                             .memory = 300000000 + 20 * (uint64_t)size + 6 * pixel_bytes};
+}
+
+static snell_status read_shape(snl_decoders *decoders, snl_decoder_job job,
+                               snl_image_shape *shape) {
+    snl_buffer reply;
+    snell_status status = snl_run_decoder(decoders, job, &reply);
+    if (status == SNELL_OK && reply.size == sizeof *shape) {
+        memcpy(shape, reply.bytes, sizeof *shape);
     }
-    return begins_with(file, "P5") || begins_with(file, "P6") ? snl_decode_pnm(file, image)
-                                                              : snl_decode_with_stb(file, image);
+    free(reply.bytes);
+    SNL_REQUIRE(status);
+    return reply.size == sizeof *shape && shape->depth >= SNL_8_BITS && shape->depth <= SNL_FLOATS
+               ? SNELL_OK
+               : snl_refuse_reply(job.library);
+}
+
+/* The header is read first, so that a picture past the limits is refused before it is decoded. */
+static snell_status decode_in_child(snl_decoders *decoders, snl_library library,
+                                    const snl_file *file, snl_decoded_image *image) {
+    const size_t head = file->size < SNL_FILE_HEAD ? file->size : SNL_FILE_HEAD;
+    snl_image_shape shape = {0};
+    snell_status status = read_shape(decoders, image_job(library, file, head, 0), &shape);
+    if (library == SNL_STB && file->size > INT32_MAX && status != SNELL_UNSUPPORTED) {
+        return SNL_REFUSE(SNELL_OVER_LIMIT, "a picture other than EXR or PNM must be under 2 GiB");
+    }
+    if (status == SNELL_BAD_FILE && head < file->size) {
+        status = read_shape(decoders, image_job(library, file, file->size, 0), &shape);
+    }
+    SNL_REQUIRE(status);
+    SNL_REQUIRE(check_image_size(shape.width, shape.height, file->size));
+    image->depth = (snl_bit_depth)shape.depth;
+    const size_t size = (size_t)(shape.width * shape.height) * pixel_size_at(image->depth);
+    snl_buffer pixels;
+    status = snl_run_decoder(decoders, image_job(library, file, file->size, size), &pixels);
+    image->base = (snl_level){pixels.bytes, (uint32_t)shape.width, (uint32_t)shape.height};
+    SNL_REQUIRE(status == SNELL_OUT_OF_MEMORY ? refuse_image_memory(shape.width, shape.height)
+                                              : status);
+    return pixels.size != size ? snl_refuse_reply(library) : SNELL_OK;
 }
 
 /* Bytes in memory have no path, and then the message names none. */
-static snell_status add_decoded(snell_world *world, const snl_file *file, uint32_t *id) {
+static snell_status add_decoded(snl_model *model, const snl_file *file, uint32_t *id) {
     snl_decoded_image image = {0};
-    snell_status status = decode(file, &image);
+    const snl_library library = begins_with(file, "\x76\x2f\x31\x01") ? SNL_OPENEXR : SNL_STB;
+    snell_status status = begins_with(file, "P5") || begins_with(file, "P6")
+                              ? snl_decode_pnm(file, &image)
+                              : decode_in_child(model->decoders, library, file, &image);
     if (status != SNELL_OK && file->path) {
         snl_place_render_error("%s", file->path);
     }
@@ -30,18 +75,17 @@ static snell_status add_decoded(snell_world *world, const snl_file *file, uint32
         free(image.base.pixels);
         return status;
     }
-    return snl_add_image(world, image.base, image.depth, id);
+    return snl_add_image(model->world, image.base, image.depth, id);
 }
 
-snell_status snl_decode_image(snell_world *world, const char *bytes, size_t size, uint32_t *id) {
-    return add_decoded(world, &(snl_file){.bytes = (char *)bytes, .size = size}, id);
+snell_status snl_decode_image(snl_model *model, const char *bytes, size_t size, uint32_t *id) {
+    return add_decoded(model, &(snl_file){.bytes = (char *)bytes, .size = size}, id);
 }
 
-static snell_status add_image_file(snell_world *world, const char *path, const char *real,
-                                   uint32_t *id) {
+snell_status snl_load_image(snl_model *model, const snl_found_file *found, uint32_t *id) {
     snl_file file;
-    SNL_REQUIRE(snl_open_file(path, real, &file));
-    const snell_status status = add_decoded(world, &file, id);
+    SNL_REQUIRE(snl_open_file(found->path, found->real, &file));
+    const snell_status status = add_decoded(model, &file, id);
     snl_close_file(&file);
     return status;
 }
@@ -53,7 +97,11 @@ snell_status snell_world_load_image(snell_world *world, const char *path, uint32
     const snl_mark mark = snl_mark_world(world);
     snl_float_mode mode = snl_enter_standard_floats();
     snell_status status = snl_add_input(world, path, NULL);
-    status = status == SNELL_OK ? add_image_file(world, path, NULL, id) : status;
+    snl_decoders decoders = {0};
+    snl_model model = {world, .decoders = &decoders};
+    status =
+        status == SNELL_OK ? snl_load_image(&model, &(snl_found_file){.path = path}, id) : status;
+    snl_stop_decoders(&decoders);
     snl_leave_standard_floats(mode);
     if (status != SNELL_OK) {
         snl_rewind_world(world, &mark);
@@ -75,8 +123,7 @@ static snell_status load_once(snl_model *model, const snl_found_file *found, uin
     if (known) {
         return SNELL_OK;
     }
-    SNL_REQUIRE(
-        snl_forgive_texture(model, add_image_file(model->world, found->path, found->real, id)));
+    SNL_REQUIRE(snl_forgive_texture(model, snl_load_image(model, found, id)));
     model->images = model->images ? model->images : json_object();
     return json_object_set_new_nocheck(model->images, found->real, json_integer(*id)) == 0
                ? SNELL_OK

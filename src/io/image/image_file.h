@@ -2,9 +2,12 @@
 #ifndef SNELL_IO_IMAGE_IMAGE_FILE_H
 #define SNELL_IO_IMAGE_IMAGE_FILE_H
 
-#include "world/world.h"
+#include "io/model.h"
 
 /* Adds an image from its file's bytes. The message does not name the file. */
-snell_status snl_decode_image(snell_world *world, const char *bytes, size_t size, uint32_t *id);
+snell_status snl_decode_image(snl_model *model, const char *bytes, size_t size, uint32_t *id);
+
+/* Adds an image from a file that was found. */
+snell_status snl_load_image(snl_model *model, const snl_found_file *found, uint32_t *id);
 
 #endif

@@ -1,12 +1,20 @@
 #include "io/image/jpeg.h"
 
-#include "io/image/stb.h"
 #include "io/plugin.h"
 #include "world/picture.h"
 
 #include <stdlib.h>
 
 #ifdef SNELL_HAS_STB
+
+/* stb comes as headers only. Its functions are private to this file, so that a program's own copy
+ * of stb cannot change what Snell writes. */
+#ifndef __clang_analyzer__ /* which would report on stb's own code */
+#define STB_IMAGE_WRITE_IMPLEMENTATION
+#define STB_IMAGE_WRITE_STATIC
+#endif
+#pragma GCC diagnostic ignored "-Wunused-function"
+#include <stb_image_write.h>
 
 /* Above 90, stb keeps colour at full resolution. */
 enum { QUALITY = 92 };
@@ -42,7 +50,9 @@ snell_status snl_encode_jpeg(const snell_picture *picture, snl_bytes *bytes) {
         memmove(target, snl_srgb_row(picture, &srgb, row, target), row_size);
     }
     sink into = {bytes, SNELL_OK};
-    snl_stb_write_jpeg(packed, picture->width, picture->height, QUALITY, store_bytes, &into);
+    /* It refuses only a picture without pixels. */
+    (void)stbi_write_jpg_to_func(store_bytes, &into, (int)picture->width, (int)picture->height, 3,
+                                 packed, QUALITY);
     free(packed);
     return into.status;
 }

@@ -3,6 +3,8 @@
 #include "io/bytes.h"
 #include "io/image/decoders.h"
 
+#include <stdlib.h>
+
 static bool is_space(char letter) {
     return letter == ' ' || (letter >= '\t' && letter <= '\r');
 }
@@ -57,8 +59,12 @@ snell_status snl_decode_pnm(const snl_file *file, snl_decoded_image *image) {
         return SNL_REFUSE(SNELL_BAD_FILE, "byte %zu: the picture is damaged: it is cut short",
                           file->size);
     }
-    SNL_REQUIRE(
-        allocate_image(file, width, height, white == UINT8_MAX ? SNL_8_BITS : SNL_16_BITS, image));
+    image->depth = white == UINT8_MAX ? SNL_8_BITS : SNL_16_BITS;
+    image->base = (snl_level){malloc((size_t)(width * height) * pixel_size_at(image->depth)),
+                              (uint32_t)width, (uint32_t)height};
+    if (!image->base.pixels) {
+        return refuse_image_memory(width, height);
+    }
     snl_load_bytes(file, at, size);
     spread_samples(at, channels, (uint32_t)white, image);
     return SNELL_OK;

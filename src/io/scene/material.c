@@ -1,4 +1,5 @@
 /* A scene file's materials, and their maps. */
+#include "io/image/image_file.h"
 #include "io/scene/scene.h"
 
 #include <stdlib.h>
@@ -13,7 +14,7 @@ snell_status snl_read_scene_image(snl_scene_reader *scene, const char *name, uin
     }
     snl_found_file found;
     SNL_REQUIRE(snl_find_named_file(scene->owner, scene->path, name, strlen(name), &found));
-    SNL_REQUIRE(snell_world_load_image(scene->world, found.path, id));
+    SNL_REQUIRE(snl_load_image(scene->owner, &found, id));
     return json_object_set_new(scene->image_ids, name, json_integer(*id)) == 0
                ? SNELL_OK
                : SNL_REFUSE_MEMORY();

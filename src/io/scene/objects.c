@@ -207,9 +207,9 @@ static snell_status read_model(entry *object) {
     if (!shared->model.world) {
         snl_found_file found;
         SNL_REQUIRE(snl_find_named_file(scene->owner, scene->path, file, strlen(file), &found));
-        shared->model =
-            (snl_model){scene->world, object->material, .wants_images = scene->owner->wants_images,
-                        .search.allowed = scene->owner->search.allowed};
+        shared->model = (snl_model){
+            scene->world, object->material, .wants_images = scene->owner->wants_images,
+            .search.allowed = scene->owner->search.allowed, .decoders = scene->owner->decoders};
         SNL_REQUIRE(snl_load_model(found.path, &shared->model));
         SNL_REQUIRE(snl_plan_placements(scene->world, object->prefab, shared->placements));
     }

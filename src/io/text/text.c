@@ -23,17 +23,9 @@ bool snl_word_is(snl_word word, const char *keyword) {
     return !keyword[word.length];
 }
 
-/* It begins with a byte-order mark, or else with two ASCII letters that each have a zero byte. */
-static bool is_utf16(const snl_file *file) {
-    const char *bytes = file->bytes;
-    return strncmp(bytes, "\xff\xfe", 2) == 0 || strncmp(bytes, "\xfe\xff", 2) == 0 ||
-           (file->size >= 4 && !bytes[0] != !bytes[1] && !bytes[0] == !bytes[2] &&
-            !bytes[1] == !bytes[3]);
-}
-
 snell_status snl_open_text(const snl_file *file, bool obj_syntax, snl_text *text) {
     *text = (snl_text){file, file->bytes, file->bytes + file->size, .obj_syntax = obj_syntax};
-    if (is_utf16(file)) {
+    if (strncmp(text->at, "\xff\xfe", 2) == 0 || strncmp(text->at, "\xfe\xff", 2) == 0) {
         return SNL_REFUSE(SNELL_BAD_FILE, "%s: it is UTF-16 text; save it as UTF-8", file->path);
     }
     text->at += strncmp(text->at, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
@@ -63,7 +55,7 @@ snell_status snl_check_is_text(snl_text *text) {
         const char *zero = memchr(piece, 0, piece_size(at, text->end));
         if (zero) {
             text->at = at + (zero - piece);
-            return SNL_REFUSE_TEXT(text, "there is a zero byte, so this is not a text file");
+            return SNL_REFUSE_TEXT(text, SNL_ZERO_BYTE);
         }
     }
     return SNELL_OK;

@@ -28,7 +28,9 @@ typedef struct snl_text {
     char ambiguous_number[sizeof "-999,999"];
 } snl_text;
 
-/* Starts after any UTF-8 byte-order mark, and refuses UTF-16. */
+#define SNL_ZERO_BYTE "it holds a zero byte, so it is UTF-16 or not text at all; save it as UTF-8"
+
+/* Starts after UTF-8's byte-order mark, and refuses those of UTF-16. */
 snell_status snl_open_text(const snl_file *file, bool obj_syntax, snl_text *text);
 
 /* Refuses a zero byte in the rest of the text. */

@@ -95,9 +95,8 @@ static snell_status load_image(tmf_reader *reader, const char *path, uint32_t *i
         snl_bytes bytes = {0};
         const snell_status unpacked = snl_read_part(&reader->package, part, &bytes);
         status = unpacked != SNELL_OK ? unpacked
-                 : bytes.count
-                     ? snl_decode_image(reader->model->world, bytes.items, bytes.count, image)
-                     : SNL_REFUSE(SNELL_BAD_FILE, "it is empty");
+                 : bytes.count ? snl_decode_image(reader->model, bytes.items, bytes.count, image)
+                               : SNL_REFUSE(SNELL_BAD_FILE, "it is empty");
         free(bytes.items);
         SNL_REQUIRE(unpacked == SNELL_OVER_LIMIT ? unpacked : SNELL_OK);
         reader->parts[part].image = *image + 1;

@@ -1,163 +1,197 @@
-/* Finds the vertices and the nodes' translations and scales in an FBX file, text or binary. */
-#include "io/bytes.h"
-#include "io/mesh/assimp/rounding.h"
+/* Reads the transforms of an FBX file's models, and finds the model of each node that Assimp made.
+ */
+#include "io/mesh/assimp/fbx_records.h"
 
-#define ZLIB_CONST
-#include <float.h>
-#include <math.h>
-#include <zlib.h>
+#include <stdlib.h>
 
-/* False if the property of this name does not move a node. */
-static bool find_role(const char *name, size_t length, snl_number_role *role) {
-    static const struct {
-        const char *name;
-        snl_number_role role;
-    } properties[] = {
-        {"Lcl Translation", SNL_TRANSLATION}, {"GeometricTranslation", SNL_TRANSLATION},
-        {"RotationOffset", SNL_TRANSLATION},  {"RotationPivot", SNL_TRANSLATION},
-        {"ScalingOffset", SNL_TRANSLATION},   {"ScalingPivot", SNL_TRANSLATION},
-        {"Lcl Scaling", SNL_FACTOR},          {"GeometricScaling", SNL_FACTOR}};
-    for (size_t i = 0; i < sizeof properties / sizeof *properties; i++) {
-        if (strlen(properties[i].name) == length && memcmp(name, properties[i].name, length) == 0) {
-            *role = properties[i].role;
-            return true;
-        }
-    }
-    return false;
-}
+enum {
+    TRANSLATION,
+    ROTATION_OFFSET,
+    ROTATION_PIVOT,
+    PRE_ROTATION,
+    ROTATION,
+    POST_ROTATION,
+    SCALING_OFFSET,
+    SCALING_PIVOT,
+    SCALING,
+    GEOMETRIC_TRANSLATION,
+    GEOMETRIC_ROTATION,
+    GEOMETRIC_SCALING,
+    ROTATION_ORDER,
+    PROPERTIES
+};
 
-/* ---- Text ---- */
+static const char *const property_names[PROPERTIES] = {
+    "lcl translation",   "rotationoffset",   "rotationpivot", "prerotation", "lcl rotation",
+    "postrotation",      "scalingoffset",    "scalingpivot",  "lcl scaling", "geometrictranslation",
+    "geometricrotation", "geometricscaling", "rotationorder"};
 
-static const char *note_text(const char *at, snl_number_role role, snl_roundings *table) {
-    for (snl_stored_number number; snl_take_stored_number(&at, false, &number);) {
-        snl_note_number(table, role, number);
-    }
-    return at;
-}
+typedef struct fbx_model {
+    int64_t id;    /* first, for compare_ids; the scene's root has 0 */
+    char name[64]; /* the beginning of it */
+    vec3 properties[PROPERTIES];
+    size_t first_link; /* to its children; SIZE_MAX ends the list */
+} fbx_model;
 
-/* As in: P: "Lcl Translation", "Lcl Translation", "", "A",1,2,3 */
-static void note_text_property(const char *at, snl_roundings *table) {
-    snl_number_role role;
-    at += strspn(at, " \t\"");
-    if (find_role(at, strcspn(at, "\"\r\n"), &role)) {
-        const char *numbers = at + strcspn(at, "\r\n");
-        while (numbers > at && numbers[-1] != '"') {
-            numbers--;
-        }
-        note_text(numbers, role, table);
-    }
-}
+typedef struct fbx_link {
+    int64_t child_id, parent_id;
+    const fbx_model *child;
+    size_t next;
+} fbx_link;
 
-static void search_text(const char *at, snl_roundings *table) {
-    while (*(at += strspn(at, " \t\r\n"))) {
-        if (strncmp(at, "P:", 2) == 0) {
-            note_text_property(at + 2, table);
-        } else if (table->has_coordinates && strncmp(at, "Vertices:", 9) == 0) {
-            /* As in: Vertices: *3 { a: 1,2,3 } */
-            at += 9 + strcspn(at + 9, ":");
-            at = note_text(at + (*at == ':'), SNL_COORDINATE, table);
-        }
-        at += strcspn(at, "\r\n");
-    }
-}
+typedef struct hierarchy {
+    fbx_model defaults;
+    fbx_model *current; /* whose properties are being read; may be NULL */
+    SNL_LIST(fbx_model) models;
+    SNL_LIST(fbx_link) links;
+} hierarchy;
 
-/* ---- Binary ---- */
+/* ---- The models ---- */
 
-static void note_binary(double exact, snl_number_role role, snl_roundings *table) {
-    if (fabs(exact) <= FLT_MAX) {
-        snl_note_number(table, role, (snl_stored_number){exact, (float)exact});
-    }
-}
-
-static void note_coordinates(const char *bytes, size_t size, bool doubles, snl_roundings *table) {
-    const size_t width = doubles ? sizeof(double) : sizeof(float);
-    for (size_t i = 0; i + width <= size; i += width) {
-        note_binary(doubles ? load_double(bytes + i, false) : load_float(bytes + i, false),
-                    SNL_COORDINATE, table);
-    }
-}
-
-/* An array is its type, its count, whether it is deflated, and its size, before its data. */
-static snell_status note_array(const char *at, size_t size, snl_roundings *table) {
-    enum { HEADER = 13 };
-    if (size < HEADER || (*at != 'd' && *at != 'f') || load_32(at + 9, false) > size - HEADER) {
-        return SNELL_OK;
-    }
-    if (!load_32(at + 5, false)) {
-        note_coordinates(at + HEADER, load_32(at + 9, false), *at == 'd', table);
-        return SNELL_OK;
-    }
-    z_stream stream = {.next_in = (const Bytef *)at + HEADER, .avail_in = load_32(at + 9, false)};
-    int result = inflateInit(&stream);
-    while (result == Z_OK) {
-        char block[1 << 12];
-        stream.next_out = (Bytef *)block;
-        stream.avail_out = sizeof block;
-        result = inflate(&stream, Z_NO_FLUSH);
-        note_coordinates(block, sizeof block - stream.avail_out, *at == 'd', table);
-    }
-    inflateEnd(&stream);
-    return result == Z_MEM_ERROR ? SNL_REFUSE_MEMORY() : SNELL_OK;
-}
-
-/* Its values are four strings, of which the first is its name, and then three numbers. Each value
- * begins with a letter for its type, and a string goes on with its length. */
-static void note_binary_property(const char *at, size_t size, snl_roundings *table) {
-    enum { STRING_HEADER = 5 };
-    snl_number_role role = SNL_TRANSLATION;
-    for (size_t done = 0; size - done >= STRING_HEADER;) {
-        const char *value = at + done;
-        const size_t length = *value == 'S'   ? STRING_HEADER + (size_t)load_32(value + 1, false)
-                              : *value == 'D' ? 1 + sizeof(double)
-                                              : 1 + sizeof(float);
-        if (length > size - done ||
-            (!done && !find_role(value + STRING_HEADER, length - STRING_HEADER, &role))) {
-            return;
-        }
-        if (*value == 'D' || *value == 'F') {
-            note_binary(*value == 'D' ? load_double(value + 1, false)
-                                      : load_float(value + 1, false),
-                        role, table);
-        }
-        done += length;
-    }
-}
-
-/* A record is three words (where it ends, its number of values and their size), the length of its
- * name, its name, its values, and then its children. A header of zeros ends a list of records. */
-static snell_status search_binary(const snl_file *file, snl_roundings *table) {
-    enum { VERSION = 23, FIRST_RECORD = 27, FIRST_WIDE_VERSION = 7500 };
-    if (file->size < FIRST_RECORD) {
-        return SNELL_OK;
-    }
-    const bool wide = load_32(file->bytes + VERSION, false) >= FIRST_WIDE_VERSION;
-    const size_t header = wide ? 25 : 13;
-    uint64_t outer_end = 0; /* of the top-level record that is being read */
-    for (size_t at = FIRST_RECORD; file->size - at >= header;) {
-        const char *record = file->bytes + at;
-        const uint64_t end = wide ? load_64(record, false) : load_32(record, false);
-        const uint64_t size = wide ? load_64(record + 16, false) : load_32(record + 8, false);
-        const size_t name_length = (unsigned char)record[header - 1];
-        const size_t left = file->size - at - header;
-        if ((!end && at >= outer_end) || name_length > left || size > left - name_length) {
-            break;
-        }
-        outer_end = end > outer_end ? end : outer_end;
-        const char *name = record + header;
-        if (name_length == 1 && *name == 'P') {
-            note_binary_property(name + name_length, size, table);
-        } else if (table->has_coordinates && name_length == 8 && memcmp(name, "Vertices", 8) == 0) {
-            SNL_REQUIRE(note_array(name + name_length, size, table));
-        }
-        at += header + name_length + size;
+/* A name is "Model::NAME" in text, and in binary NAME before a zero byte. */
+static snell_status add_model(hierarchy *work, int64_t id, snl_word name) {
+    const size_t prefix = name.length >= 7 && memcmp(name.begin, "Model::", 7) == 0 ? 7 : 0;
+    SNL_REQUIRE(SNL_APPEND(work->models, work->defaults));
+    work->current = &work->models.items[work->models.count - 1];
+    work->current->id = id;
+    for (size_t i = 0; i + 1 < sizeof work->current->name && prefix + i < name.length; i++) {
+        work->current->name[i] = name.begin[prefix + i];
     }
     return SNELL_OK;
 }
 
-snell_status snl_search_fbx(const snl_file *file, snl_roundings *table) {
-    if (strncmp(file->bytes, "Kaydara FBX Binary", 18) == 0) {
-        return search_binary(file, table);
+static snell_status take_record(void *context, const fbx_record *record) {
+    hierarchy *work = context;
+    const snl_word *texts = record->texts;
+    if (record->depth <= 1) {
+        const bool is_template =
+            snl_word_is(record->name, "objecttype") && snl_word_is(texts[0], "model");
+        work->current = is_template ? &work->defaults : NULL;
     }
-    search_text(file->bytes, table);
+    /* Assimp makes no nodes of effectors. */
+    if (record->depth == 1 && snl_word_is(record->name, "model") &&
+        !snl_word_is(texts[1], "ikeffector") && !snl_word_is(texts[1], "fkeffector")) {
+        return add_model(work, record->ids[0], texts[0]);
+    }
+    if (record->depth == 1 && snl_word_is(record->name, "c") && snl_word_is(texts[0], "oo")) {
+        return SNL_APPEND(work->links, (fbx_link){record->ids[0], .parent_id = record->ids[1]});
+    }
+    for (int i = 0; work->current && snl_word_is(record->name, "p") && i < PROPERTIES; i++) {
+        if (snl_word_is(texts[0], property_names[i])) {
+            work->current->properties[i] = vec3_from_doubles(record->numbers);
+        }
+    }
     return SNELL_OK;
+}
+
+static int compare_ids(const void *first, const void *second) {
+    const int64_t a = *(const int64_t *)first;
+    const int64_t b = *(const int64_t *)second;
+    return (a > b) - (a < b);
+}
+
+static fbx_model *find_model(const hierarchy *work, int64_t id) {
+    return bsearch(&id, work->models.items, work->models.count, sizeof(fbx_model), compare_ids);
+}
+
+/* Lists each model's children in the order of the file's connections, as Assimp does. */
+static void link_models(hierarchy *work) {
+    qsort(work->models.items, work->models.count, sizeof(fbx_model), compare_ids);
+    for (size_t i = work->links.count; i--;) {
+        fbx_link *link = &work->links.items[i];
+        fbx_model *parent = find_model(work, link->parent_id);
+        link->child = find_model(work, link->child_id);
+        if (parent && link->child) {
+            link->next = parent->first_link;
+            parent->first_link = i;
+        }
+    }
+}
+
+/* ---- Their matrices ---- */
+
+/* The order lists the axes as the rotations act. */
+static void add_euler_angles(snl_matrix *matrix, vec3 degrees, const char *order) {
+    for (int i = 2; i >= 0; i--) {
+        const int axis = order[i] - 'x';
+        snl_add_rotation(matrix, (vec3){axis == 0, axis == 1, axis == 2},
+                         point_on_axis(degrees, axis));
+    }
+}
+
+/* As the FBX SDK's manual has it: T Roff Rp Rpre R Rpost^-1 Rp^-1 Soff Sp S Sp^-1. */
+static void add_model_transform(snl_matrix *matrix, const vec3 *values) {
+    static const char orders[][4] = {"xyz", "xzy", "yzx", "yxz", "zxy", "zyx"};
+    const double order = values[ROTATION_ORDER].x;
+    snl_add_translation(matrix, vec3_add(values[TRANSLATION], vec3_add(values[ROTATION_OFFSET],
+                                                                       values[ROTATION_PIVOT])));
+    add_euler_angles(matrix, values[PRE_ROTATION], "xyz");
+    add_euler_angles(matrix, values[ROTATION], orders[order >= 0 && order < 6 ? (int)order : 0]);
+    add_euler_angles(matrix, vec3_scale(values[POST_ROTATION], -1), "zyx");
+    snl_add_translation(matrix, vec3_add(values[SCALING_OFFSET],
+                                         vec3_sub(values[SCALING_PIVOT], values[ROTATION_PIVOT])));
+    snl_add_scale(matrix, values[SCALING]);
+    snl_add_translation(matrix, vec3_scale(values[SCALING_PIVOT], -1));
+}
+
+/* It moves a model's meshes, but not its children. */
+static void add_geometric_transform(snl_matrix *matrix, const vec3 *values) {
+    snl_add_translation(matrix, values[GEOMETRIC_TRANSLATION]);
+    add_euler_angles(matrix, values[GEOMETRIC_ROTATION], "xyz");
+    snl_add_scale(matrix, values[GEOMETRIC_SCALING]);
+}
+
+/* What a node hands down to its children. */
+typedef struct ancestor {
+    size_t node;      /* the nearest that is a model's: this one, unless it is a pivot's */
+    size_t next_link; /* to the first child that has not been met yet */
+    snl_matrix to_scene;
+} ancestor;
+
+/* Assimp's nodes are the models in depth-first order, less any that it could not read, and with
+ * further nodes for their pivots. */
+static snell_status place_nodes(const hierarchy *work, snl_imported *scene, ancestor *ancestors) {
+    ancestors[0] = (ancestor){0, find_model(work, 0)->first_link, matrix_from_doubles(NULL)};
+    for (size_t i = 1; i < scene->nodes.count; i++) {
+        imported_node *node = &scene->nodes.items[i];
+        ancestor *parent = &ancestors[ancestors[node->record->parent].node];
+        if (!node->record->meshes && strstr(node->name, "_$AssimpFbx$_")) {
+            ancestors[i].node = parent->node;
+            continue;
+        }
+        const fbx_model *model = NULL;
+        while (!model && parent->next_link != SIZE_MAX) {
+            const fbx_link *link = &work->links.items[parent->next_link];
+            model = strstr(node->name, link->child->name) ? link->child : NULL;
+            parent->next_link = link->next;
+        }
+        if (!model) {
+            return SNL_REFUSE(SNELL_BAD_FILE, "no connection places the model \"%.100s\"",
+                              node->name);
+        }
+        ancestors[i] = (ancestor){i, model->first_link, parent->to_scene};
+        add_model_transform(&ancestors[i].to_scene, model->properties);
+        node->to_scene = ancestors[i].to_scene;
+        add_geometric_transform(&node->to_scene, model->properties);
+    }
+    return SNELL_OK;
+}
+
+snell_status snl_import_fbx(const snl_file *file, snl_decoders *decoders, snl_imported *scene,
+                            snl_roundings *table) {
+    SNL_REQUIRE(snl_import(decoders, snl_assimp_job(file, "fbx", file->size), scene));
+    hierarchy work = {
+        .defaults = {.properties = {[SCALING] = {1, 1, 1}, [GEOMETRIC_SCALING] = {1, 1, 1}},
+                     .first_link = SIZE_MAX}};
+    ancestor *ancestors = calloc(scene->nodes.count + 1, sizeof *ancestors);
+    snell_status status = ancestors ? SNL_APPEND(work.models, work.defaults) : SNL_REFUSE_MEMORY();
+    status = status == SNELL_OK ? snl_scan_fbx(file, table, take_record, &work) : status;
+    if (status == SNELL_OK) {
+        link_models(&work);
+        status = place_nodes(&work, scene, ancestors);
+    }
+    free(ancestors);
+    free(work.models.items);
+    free(work.links.items);
+    return status;
 }

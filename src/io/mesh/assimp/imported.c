@@ -11,7 +11,7 @@ typedef struct cursor {
 #define EXPECT(rule)                                                                               \
     do {                                                                                           \
         if (!(rule)) {                                                                             \
-            return snl_refuse_assimp_reply();                                                      \
+            return snl_refuse_reply(SNL_ASSIMP);                                                   \
         }                                                                                          \
     } while (0)
 
@@ -101,8 +101,10 @@ static snell_status take_mesh(cursor *from, snl_imported *scene) {
 static snell_status take_node(cursor *from, snl_imported *scene) {
     const assimp_node *record = take(from, 1, sizeof *record);
     EXPECT(record && (record->parent < scene->nodes.count || !record->parent));
-    imported_node node = {record, take_text(from, record->name_size),
-                          .to_scene = imported_matrix(record)};
+    imported_node node = {record, .name = take_text(from, record->name_size)};
+    for (int i = 0; i < 12; i++) {
+        node.to_scene.at[i] = record->matrix[i];
+    }
     node.meshes = take(from, record->meshes, sizeof(uint32_t));
     EXPECT(node.name && node.meshes &&
            are_all_below(node.meshes, record->meshes, (uint32_t)scene->meshes.count));
@@ -114,7 +116,7 @@ static snell_status take_node(cursor *from, snl_imported *scene) {
 }
 
 snell_status snl_unpack_imported(snl_imported *scene) {
-    cursor from = {scene->reply.items, scene->reply.count};
+    cursor from = {scene->reply.bytes, scene->reply.size};
     const assimp_scene *record = take(&from, 1, sizeof *record);
     EXPECT(record);
     scene->up = unit_or_zero(vec3_from_floats(record->up));
@@ -134,8 +136,13 @@ snell_status snl_unpack_imported(snl_imported *scene) {
     return SNELL_OK;
 }
 
+snell_status snl_import(snl_decoders *decoders, snl_decoder_job job, snl_imported *scene) {
+    SNL_REQUIRE(snl_run_decoder(decoders, job, &scene->reply));
+    return snl_unpack_imported(scene);
+}
+
 void snl_free_imported(snl_imported *scene) {
-    free(scene->reply.items);
+    free(scene->reply.bytes);
     free(scene->textures.items);
     free(scene->maps.items);
     free(scene->materials.items);

@@ -3,8 +3,8 @@
 #ifndef SNELL_IO_MESH_ASSIMP_IMPORTED_H
 #define SNELL_IO_MESH_ASSIMP_IMPORTED_H
 
-#include "io/file.h"
-#include "io/mesh/assimp/protocol.h"
+#include "io/decoder/assimp_records.h"
+#include "io/decoder/process.h"
 
 typedef struct imported_texture {
     const char *name;
@@ -38,7 +38,7 @@ typedef struct imported_node {
 
 /* Everything points into the reply. All zero is an empty one. */
 typedef struct snl_imported {
-    snl_bytes reply;
+    snl_buffer reply;
     vec3 up;
     SNL_LIST(imported_texture) textures;
     SNL_LIST(imported_map) maps;
@@ -50,14 +50,9 @@ typedef struct snl_imported {
 /* Checks the scene's reply, and fills in the rest from it. */
 snell_status snl_unpack_imported(snl_imported *scene);
 
-void snl_free_imported(snl_imported *scene);
+/* Has Assimp do the job, and unpacks its reply into an empty scene. */
+snell_status snl_import(snl_decoders *decoders, snl_decoder_job job, snl_imported *scene);
 
-static inline snl_matrix imported_matrix(const assimp_node *node) {
-    snl_matrix matrix;
-    for (int i = 0; i < 12; i++) {
-        matrix.at[i] = node->matrix[i];
-    }
-    return matrix;
-}
+void snl_free_imported(snl_imported *scene);
 
 #endif

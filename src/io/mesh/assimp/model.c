@@ -2,9 +2,7 @@
 #include "io/mesh/assimp/model.h"
 
 #include "io/image/image_file.h"
-#include "io/mesh/assimp/collada.h"
 #include "io/mesh/assimp/precision.h"
-#include "io/mesh/assimp/process.h"
 #include "io/model.h"
 
 #include <stdlib.h>
@@ -90,8 +88,7 @@ static size_t find_embedded(const snl_imported *scene, const char *name) {
 static snell_status decode_embedded(importer *work, size_t index, const char *name, uint32_t *id) {
     if (!work->embedded[index]) {
         const snl_piece image = work->scene.textures.items[index].image;
-        const snell_status status =
-            snl_decode_image(work->model->world, image.bytes, image.size, id);
+        const snell_status status = snl_decode_image(work->model, image.bytes, image.size, id);
         if (status != SNELL_OK) {
             snl_place_render_error("%s: %.200s", work->file->path, name);
         }
@@ -185,29 +182,25 @@ static snell_status convert(importer *work) {
     return SNELL_OK;
 }
 
-static snell_status import(importer *work) {
-    const snl_file *file = work->file;
-    const bool is_collada = snl_has_extension(file->path, ".dae");
-    SNL_REQUIRE(is_collada ? snl_check_collada(file) : SNELL_OK);
-    snl_assimp *assimp = NULL;
-    const snell_status status =
-        snl_ask_assimp(&assimp, strrchr(file->path, '.'), (snl_piece){file->bytes, file->size},
-                       snl_assimp_limits_for(file->size), &work->scene.reply);
-    snl_stop_assimp(assimp);
-    SNL_REQUIRE(status);
-    SNL_REQUIRE(snl_unpack_imported(&work->scene));
-    /* A 3DS stores floats, so it has no precision to lose. */
-    if (is_collada) {
-        SNL_REQUIRE(snl_check_precision(&work->scene, file, snl_search_collada));
-    } else if (snl_has_extension(file->path, ".fbx")) {
-        SNL_REQUIRE(snl_check_precision(&work->scene, file, snl_search_fbx));
-    }
-    return convert(work);
+static snell_status import_precisely(importer *work, snl_precise_import *import) {
+    snl_roundings *table = calloc(1, sizeof *table);
+    snell_status status = table ? import(work->file, work->model->decoders, &work->scene, table)
+                                : SNL_REFUSE_MEMORY();
+    status = status == SNELL_OK ? snl_check_precision(&work->scene, table) : status;
+    free(table);
+    return status;
 }
 
 snell_status snl_read_with_assimp(const snl_file *file, snl_model *model) {
     importer work = {.file = file, .model = model};
-    const snell_status status = import(&work);
+    /* A 3DS stores floats, so it has no precision to lose. */
+    snell_status status =
+        snl_has_extension(file->path, ".dae") ? import_precisely(&work, snl_import_collada)
+        : snl_has_extension(file->path, ".fbx")
+            ? import_precisely(&work, snl_import_fbx)
+            : snl_import(model->decoders, snl_assimp_job(file, "3ds", file->size), &work.scene);
+    snl_stop_decoder(&model->decoders->each[SNL_ASSIMP]); /* to have its memory back */
+    status = status == SNELL_OK ? convert(&work) : status;
     snl_free_imported(&work.scene);
     free(work.embedded);
     SNL_REQUIRE_AT(status, "%s", file->path);

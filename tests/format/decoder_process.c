@@ -1,8 +1,9 @@
-/* The child process that runs Assimp: no file may harm the caller, whatever kind of program that
- * is. */
+/* The child process that runs Assimp, stb or OpenEXR: no file may harm the caller, whatever kind of
+ * program that is. */
 #include "format/collada_files.h"
+#include "io/bytes.h"
+#include "io/image/image_file.h"
 #include "io/mesh/assimp/imported.h"
-#include "io/mesh/assimp/process.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,7 +17,12 @@
 
 enum { MEGABYTE = 1000000 };
 
-static const snl_assimp_limits ample = {60, 1000 * MEGABYTE};
+typedef struct limits {
+    double seconds; /* in all */
+    uint64_t memory;
+} limits;
+
+static const limits ample = {60, 1000 * MEGABYTE};
 
 /* A node that holds itself, which Assimp follows until its stack overflows. */
 static const collada endless = {
@@ -49,16 +55,17 @@ static snell_status load(const char *name) {
     return status;
 }
 
-static snell_status ask(snl_assimp **assimp, const char *name, snl_assimp_limits limits,
-                        snl_bytes *reply) {
-    snl_piece file = {0};
-    char *bytes = read_bytes(name, &file.size);
-    file.bytes = bytes;
-    snl_bytes received = {0};
-    const snell_status status =
-        snl_ask_assimp(assimp, ".dae", file, limits, reply ? reply : &received);
-    free(received.items);
-    free(bytes);
+static snell_status ask(snl_decoders *decoders, const char *name, limits most, snl_buffer *reply) {
+    snl_file file = {0};
+    file.bytes = read_bytes(name, &file.size);
+    snl_decoder_job job = snl_assimp_job(&file, "dae", 0);
+    job.memory = most.memory;
+    job.seconds = most.seconds;
+    decoders->each[SNL_ASSIMP].seconds_spent = SNL_SHARED_SECONDS;
+    snl_buffer received = {0};
+    const snell_status status = snl_run_decoder(decoders, job, reply ? reply : &received);
+    free(received.bytes);
+    free(file.bytes);
     return status;
 }
 
@@ -101,10 +108,10 @@ static void memory_is_limited(void **state) {
     need_assimp();
     const char *const names[] = {save_node_bomb(), save_collada("a.dae", insatiable)};
     for (size_t i = 0; i < COUNT(names); i++) {
-        snl_assimp *assimp = NULL;
-        assert_refused(ask(&assimp, names[i], (snl_assimp_limits){60, 100 * MEGABYTE}, NULL),
+        snl_decoders decoders = {0};
+        assert_refused(ask(&decoders, names[i], (limits){60, 100 * MEGABYTE}, NULL),
                        SNELL_OVER_LIMIT, "memory limit, which is 100 MB");
-        snl_stop_assimp(assimp);
+        snl_stop_decoders(&decoders);
     }
     assert_no_child_is_left();
 }
@@ -113,16 +120,71 @@ static void time_is_limited_whether_the_child_works_or_waits(void **state) {
     (void)state;
     need_assimp();
     for (int waits = 0; waits < 2; waits++) {
-        snl_assimp *assimp = NULL;
-        assert_ok(ask(&assimp, save_collada("a.dae", (collada){0}), ample, NULL));
+        snl_decoders decoders = {0};
+        assert_ok(ask(&decoders, save_collada("a.dae", (collada){0}), ample, NULL));
         const pid_t child = find_child(getpid());
         assert_true(child > 0 && kill(child, waits ? SIGSTOP : 0) == 0);
-        assert_refused(ask(&assimp, save_node_bomb(),
-                           (snl_assimp_limits){(uint64_t)waits, 4 * ample.memory}, NULL),
+        assert_refused(ask(&decoders, save_node_bomb(), (limits){0.2, 4 * ample.memory}, NULL),
                        SNELL_OVER_LIMIT, "time limit");
-        snl_stop_assimp(assimp);
+        assert_refused(ask(&decoders, "a.dae", ample, NULL), SNELL_OVER_LIMIT, "earlier file");
+        snl_stop_decoders(&decoders);
         assert_no_child_is_left();
     }
+}
+
+/* ---- Pictures ---- */
+
+static void a_crash_in_a_picture_library_costs_only_that_picture(void **state) {
+    (void)state;
+    need_stb();
+    need_openexr();
+    static const char *const cases[][2] = {{"a.png", "stb crashed"}, {"a.exr", "OpenEXR crashed"}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        float pixel[3] = {1, 0, 0};
+        assert_ok(snell_write_picture(cases[i][0], &(snell_picture){pixel, 1, .height = 1}, NULL));
+        snl_decoders decoders = {0};
+        snl_model model = {.decoders = &decoders};
+        const snl_found_file found = {.path = cases[i][0]};
+        uint32_t id = 0;
+        assert_ok(snell_world_create(&model.world));
+        assert_ok(snl_load_image(&model, &found, &id));
+        const pid_t child = find_child(getpid());
+        assert_ok(snl_load_image(&model, &found, &id));
+        assert_true(child > 0 && find_child(getpid()) == child && kill(child, SIGSEGV) == 0);
+        assert_refused(snl_load_image(&model, &found, &id), SNELL_BAD_FILE, cases[i][1]);
+        assert_ok(snl_load_image(&model, &found, &id));
+        assert_int_equal(snell_world_describe(model.world).images, 3);
+        snl_stop_decoders(&decoders);
+        snell_world_destroy(model.world);
+        assert_no_child_is_left();
+    }
+}
+
+/* Its header says one pixel, and its data inflates to 400 MB. */
+static void a_picture_gets_only_the_memory_that_its_size_needs(void **state) {
+    (void)state;
+    need_stb();
+    enum { RUNS = 400 * MEGABYTE / 258, DATA_SIZE = RUNS / 4 };
+    /* A deflate block whose codes are a bit each for the length 258 and the distance 1, and which
+     * begins with a literal zero. Each further byte of zeros is then four runs. */
+    static const char start[] = "\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1\x08\0\0\0\0....";
+    static const char block[] = "\x78\xda\xec\xc1\x01\x01\0\0\0\x80\x90\xfe\xaf\xee\x08\x0a";
+    static const char end[] = "....\0\0\0\0IEND....";
+    const size_t size = sizeof start - 1 + 8 + DATA_SIZE + sizeof end - 1;
+    char *bytes = must_allocate(size, 1);
+    memset(bytes, 0, size);
+    char *chunk = (char *)memcpy(bytes, start, sizeof start - 1) + sizeof start - 1;
+    store_32(chunk, DATA_SIZE, true);
+    memcpy(chunk + 4, "IDAT", sizeof "IDAT");
+    memcpy(chunk + 8, block, sizeof block - 1);
+    memcpy(chunk + 8 + DATA_SIZE, end, sizeof end - 1);
+    save_bytes("bomb.png", bytes, size);
+    free(bytes);
+    snell_world *world = NULL;
+    assert_ok(snell_world_create(&world));
+    assert_refused(snell_world_load_image(world, "bomb.png", &(uint32_t){0}), SNELL_OVER_LIMIT,
+                   "stb passed its memory limit");
+    snell_world_destroy(world);
 }
 
 /* ---- Kinds of caller ---- */
@@ -208,8 +270,8 @@ static void the_child_holds_none_of_the_callers_files_and_can_open_none(void **s
     need_assimp();
     int ends[2];
     assert_true(pipe(ends) == 0 && fcntl(ends[0], F_SETFL, O_NONBLOCK) == 0);
-    snl_assimp *assimp = NULL;
-    assert_ok(ask(&assimp, save_collada("a.dae", (collada){0}), ample, NULL));
+    snl_decoders decoders = {0};
+    assert_ok(ask(&decoders, save_collada("a.dae", (collada){0}), ample, NULL));
     close(ends[1]);
     assert_int_equal(read(ends[0], &(char){0}, 1), 0);
     close(ends[0]);
@@ -218,12 +280,12 @@ static void the_child_holds_none_of_the_callers_files_and_can_open_none(void **s
     assert_int_equal(getsid(child), child);
     char text[4096] = "";
     (void)snprintf(text, sizeof text, "/proc/%d/limits", child);
-    FILE *limits = fopen(text, "r");
-    assert_non_null(limits);
-    text[fread(text, 1, sizeof text - 1, limits)] = 0;
-    fclose(limits);
+    FILE *table = fopen(text, "r");
+    assert_non_null(table);
+    text[fread(text, 1, sizeof text - 1, table)] = 0;
+    fclose(table);
     assert_contains(text, "Max open files            0                    0 ");
-    snl_stop_assimp(assimp);
+    snl_stop_decoders(&decoders);
 }
 
 static void the_child_dies_with_a_caller_that_is_killed(void **state) {
@@ -233,8 +295,8 @@ static void the_child_dies_with_a_caller_that_is_killed(void **state) {
     assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
     const pid_t caller = fork();
     if (!caller) {
-        snl_assimp *assimp = NULL;
-        _exit(ask(&assimp, "a.dae", ample, NULL) == SNELL_OK && raise(SIGSTOP) == 0);
+        snl_decoders decoders = {0};
+        _exit(ask(&decoders, "a.dae", ample, NULL) == SNELL_OK && raise(SIGSTOP) == 0);
     }
     int status = 0;
     assert_true(caller > 0 && waitpid(caller, &status, WUNTRACED) == caller && WIFSTOPPED(status));
@@ -249,11 +311,11 @@ static void the_child_dies_with_a_caller_that_is_killed(void **state) {
 
 /* ---- Replies ---- */
 
-static snell_status unpack(const snl_bytes *reply, size_t size, size_t changed, uint32_t word) {
-    snl_imported scene = {.reply = {must_allocate(size + !size, 1), size, size}};
-    memcpy(scene.reply.items, reply->items, size);
+static snell_status unpack(const snl_buffer *reply, size_t size, size_t changed, uint32_t word) {
+    snl_imported scene = {.reply = {must_allocate(size + !size, 1), size}};
+    memcpy(scene.reply.bytes, reply->bytes, size);
     if (changed < size) {
-        memcpy(scene.reply.items + changed, &word, sizeof word);
+        memcpy(scene.reply.bytes + changed, &word, sizeof word);
     }
     const snell_status status = snl_unpack_imported(&scene);
     for (size_t i = 0; status == SNELL_OK && i < scene.meshes.count; i++) {
@@ -278,20 +340,20 @@ static snell_status unpack(const snl_bytes *reply, size_t size, size_t changed, 
 static void a_corrupt_reply_is_refused_or_harmless(void **state) {
     (void)state;
     need_assimp();
-    snl_assimp *assimp = NULL;
-    snl_bytes reply = {0};
-    assert_ok(ask(&assimp, save_collada("a.dae", (collada){0}), ample, &reply));
-    snl_stop_assimp(assimp);
-    assert_ok(unpack(&reply, reply.count, SIZE_MAX, 0));
-    for (size_t at = 0; at < reply.count; at += 4) {
-        assert_refused(unpack(&reply, at, SIZE_MAX, 0), SNELL_BAD_FILE, "not a valid scene");
+    snl_decoders decoders = {0};
+    snl_buffer reply = {0};
+    assert_ok(ask(&decoders, save_collada("a.dae", (collada){0}), ample, &reply));
+    snl_stop_decoders(&decoders);
+    assert_ok(unpack(&reply, reply.size, SIZE_MAX, 0));
+    for (size_t at = 0; at < reply.size; at += 4) {
+        assert_refused(unpack(&reply, at, SIZE_MAX, 0), SNELL_BAD_FILE, "is not valid");
         static const uint32_t words[] = {0, 1, 13, 0x41414141, UINT32_MAX};
         for (size_t i = 0; i < COUNT(words); i++) {
-            const snell_status status = unpack(&reply, reply.count, at, words[i]);
+            const snell_status status = unpack(&reply, reply.size, at, words[i]);
             assert_true(status == SNELL_OK || status == SNELL_BAD_FILE);
         }
     }
-    free(reply.items);
+    free(reply.bytes);
 }
 
 static void one_child_decompresses_every_draco_primitive(void **state) {
@@ -337,6 +399,8 @@ int main(void) {
         cmocka_unit_test(a_crash_is_a_refusal),
         cmocka_unit_test(memory_is_limited),
         cmocka_unit_test(time_is_limited_whether_the_child_works_or_waits),
+        cmocka_unit_test(a_crash_in_a_picture_library_costs_only_that_picture),
+        cmocka_unit_test(a_picture_gets_only_the_memory_that_its_size_needs),
         cmocka_unit_test(the_caller_may_reap_children_and_be_interrupted),
         cmocka_unit_test(the_caller_may_have_closed_its_standard_streams),
         cmocka_unit_test(each_thread_gets_its_own_message),

@@ -1,18 +1,31 @@
-/* From Assimp's structures to the records of protocol.h. */
-#include "io/mesh/assimp/child/child.h"
+/* Has Assimp read a file, and turns its structures into the records of assimp_records.h. */
+#include "io/decoder/assimp_records.h"
+#include "io/decoder/child/child.h"
 
+#ifdef SNELL_ASSIMP_FILE
+
+#include <assimp/cimport.h>
+#include <assimp/config.h>
 #include <assimp/material.h>
+#include <assimp/postprocess.h>
+#include <assimp/scene.h>
+
+#define FUNCTIONS(each)                                                                            \
+    each(aiImportFileFromMemoryWithProperties) each(aiReleaseImport) each(aiGetErrorString)        \
+        each(aiCreatePropertyStore) each(aiSetImportPropertyInteger) each(aiGetMaterialString)     \
+            each(aiGetMaterialFloatArray) each(aiGetMaterialIntegerArray)
+
+static void *assimp;
 
 typedef struct writer {
-    FILE *stream;
-    void *assimp;
-    uint64_t size;
+    char *bytes; /* NULL: it only measures */
+    size_t size;
     uint32_t nodes;
 } writer;
 
 static void put(writer *out, const void *bytes, size_t size) {
-    if (out->stream && size) {
-        fwrite(bytes, 1, size, out->stream);
+    if (out->bytes && size) {
+        memcpy(out->bytes + out->size, bytes, size);
     }
     out->size += size;
 }
@@ -64,12 +77,12 @@ static void put_map(writer *out, const struct aiMaterial *material,
     static const char *const wrap_keys[] = {_AI_MATKEY_MAPPINGMODE_U_BASE,
                                             _AI_MATKEY_MAPPINGMODE_V_BASE};
     struct aiString name = {0};
-    SNL_FROM(out->assimp, aiGetMaterialString)
+    SNL_FROM(assimp, aiGetMaterialString)
     (material, _AI_MATKEY_TEXTURE_BASE, map->mSemantic, map->mIndex, &name);
     assimp_map record = {text_size(&name), .use = use_of(map)};
     for (int axis = 0; axis < 2; axis++) {
         int mode = aiTextureMapMode_Wrap;
-        SNL_FROM(out->assimp, aiGetMaterialIntegerArray)
+        SNL_FROM(assimp, aiGetMaterialIntegerArray)
         (material, wrap_keys[axis], map->mSemantic, map->mIndex, &mode, &(unsigned){1});
         record.wrap[axis] = mode == aiTextureMapMode_Wrap     ? SNELL_WRAP_REPEAT
                             : mode == aiTextureMapMode_Mirror ? SNELL_WRAP_MIRROR
@@ -80,19 +93,19 @@ static void put_map(writer *out, const struct aiMaterial *material,
 }
 
 /* Leaves the numbers as they are if the material lacks the key. */
-static void get_numbers(const writer *out, const struct aiMaterial *material, const char *key,
-                        unsigned type, unsigned index, unsigned count, float *numbers) {
-    SNL_FROM(out->assimp, aiGetMaterialFloatArray)(material, key, type, index, numbers, &count);
+static void get_numbers(const struct aiMaterial *material, const char *key, unsigned type,
+                        unsigned index, unsigned count, float *numbers) {
+    SNL_FROM(assimp, aiGetMaterialFloatArray)(material, key, type, index, numbers, &count);
 }
 
 static void put_material(writer *out, const struct aiMaterial *material) {
     struct aiString name = {0};
-    SNL_FROM(out->assimp, aiGetMaterialString)(material, AI_MATKEY_NAME, &name);
+    SNL_FROM(assimp, aiGetMaterialString)(material, AI_MATKEY_NAME, &name);
     assimp_material record = {text_size(&name), .color = {0.8F, 0.8F, 0.8F}, .opacity = 1};
-    get_numbers(out, material, AI_MATKEY_COLOR_DIFFUSE, 3, record.color);
-    get_numbers(out, material, AI_MATKEY_COLOR_EMISSIVE, 3, record.emission);
-    get_numbers(out, material, AI_MATKEY_OPACITY, 1, &record.opacity);
-    get_numbers(out, material, AI_MATKEY_SHININESS, 1, &record.exponent);
+    get_numbers(material, AI_MATKEY_COLOR_DIFFUSE, 3, record.color);
+    get_numbers(material, AI_MATKEY_COLOR_EMISSIVE, 3, record.emission);
+    get_numbers(material, AI_MATKEY_OPACITY, 1, &record.opacity);
+    get_numbers(material, AI_MATKEY_SHININESS, 1, &record.exponent);
     for (size_t i = 0; i < material->mNumProperties; i++) {
         record.maps += is_map(material->mProperties[i]);
     }
@@ -177,13 +190,14 @@ static void find_up(const struct aiScene *scene, float up[3]) {
     }
 }
 
-uint64_t write_scene(FILE *stream, void *assimp, const struct aiScene *scene) {
+/* Returns its size. With no room it only measures. */
+static size_t write_scene(char *room, const struct aiScene *scene) {
     writer counter = {0};
     put_nodes(&counter, scene->mRootNode, 0);
     assimp_scene record = {scene->mNumTextures, scene->mNumMaterials, scene->mNumMeshes,
                            .nodes = counter.nodes};
     find_up(scene, record.up);
-    writer out = {stream, .assimp = assimp};
+    writer out = {.bytes = room};
     put(&out, &record, sizeof record);
     for (size_t i = 0; i < scene->mNumTextures; i++) {
         put_texture(&out, scene->mTextures[i]);
@@ -197,3 +211,54 @@ uint64_t write_scene(FILE *stream, void *assimp, const struct aiScene *scene) {
     put_nodes(&out, scene->mRootNode, 0);
     return out.size;
 }
+
+/* ---- Reading ---- */
+
+static snell_status open_assimp(struct aiPropertyStore **settings) {
+    static const char *const names[] = {FUNCTIONS(SNL_PLUGIN_NAME) NULL};
+    SNL_REQUIRE(snl_open_plugin("Assimp", SNELL_ASSIMP_FILE, names, &assimp));
+    snl_forbid_files(); /* or Assimp would read those that the model names */
+    snl_watch_allocations(assimp);
+    *settings = SNL_FROM(assimp, aiCreatePropertyStore)();
+    /* Otherwise Assimp makes up triangles for a file that has only nodes. */
+    SNL_FROM(assimp, aiSetImportPropertyInteger)(*settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
+    return SNELL_OK;
+}
+
+static snell_status pass_on_error(void) {
+    static const char own_name[] = "$$$___magic___$$$"; /* for a file in memory */
+    const char *error = SNL_FROM(assimp, aiGetErrorString)();
+    const char *name = strstr(error, own_name);
+    return SNL_REFUSE(SNELL_BAD_FILE, "Assimp cannot read it: %.*s%s%.300s",
+                      name && name - error < 300 ? (int)(name - error) : 300, error,
+                      name ? "model" : "", name ? name + strlen(own_name) : "");
+}
+
+snell_status snl_serve_assimp(const snl_decoder_request *request, const char *file,
+                              snl_buffer *reply) {
+    static struct aiPropertyStore *settings;
+    SNL_REQUIRE(settings ? SNELL_OK : open_assimp(&settings));
+    if (request->size > UINT32_MAX) {
+        return SNL_REFUSE(SNELL_OVER_LIMIT, "a file of its kind must be under 4 GiB");
+    }
+    const struct aiScene *scene = SNL_FROM(assimp, aiImportFileFromMemoryWithProperties)(
+        file, (unsigned)request->size, aiProcess_ValidateDataStructure | aiProcess_FlipUVs,
+        request->extension, settings);
+    if (!scene) {
+        return pass_on_error();
+    }
+    reply->bytes = malloc(write_scene(NULL, scene));
+    reply->size = reply->bytes ? write_scene(reply->bytes, scene) : 0;
+    SNL_FROM(assimp, aiReleaseImport)(scene);
+    return reply->bytes ? SNELL_OK : SNL_REFUSE_MEMORY();
+}
+
+#else
+
+snell_status snl_serve_assimp(const snl_decoder_request *request, const char *file,
+                              snl_buffer *reply) {
+    (void)request, (void)file, (void)reply;
+    return refuse_missing_library("Assimp");
+}
+
+#endif

@@ -2,13 +2,11 @@
  * compression and cannot rebuild colours from luminance and chroma. Both of those hold only half
  * floats, and go through the RGBA interface, which gives halves. */
 #define _XOPEN_SOURCE 700 /* NOLINT: the C library's own switch, for fileno */
-#include "io/image/decoders.h"
-#include "io/plugin.h"
+#include "io/decoder/child/child.h"
 
 #ifdef SNELL_OPENEXR_FILE
 
 #include <ImfCRgbaFile.h>
-#include <errno.h>
 #include <openexr.h>
 #include <stdio.h>
 
@@ -31,28 +29,29 @@
 typedef struct reader {
     void *core;
     exr_context_t context;
-    const snl_file *file;
-    snl_decoded_image *image;
+    const char *file;
+    size_t size;
+    snl_level image;
     exr_attr_box2i_t window;
     bool has_color, has_grey, has_alpha, has_chroma;
 } reader;
 
 /* ---- Through the core library ---------------------------------------------------------------- */
 
-static int64_t give_size(exr_const_context_t context, void *file) {
+static int64_t give_size(exr_const_context_t context, void *exr) {
     (void)context;
-    return (int64_t)((const snl_file *)file)->size;
+    return (int64_t)((const reader *)exr)->size;
 }
 
-static int64_t give_bytes(exr_const_context_t context, void *file, void *buffer, uint64_t size,
+static int64_t give_bytes(exr_const_context_t context, void *exr, void *buffer, uint64_t size,
                           uint64_t offset, exr_stream_error_func_ptr_t complain) {
     (void)context, (void)complain;
-    const snl_file *from = file;
+    const reader *from = exr;
     if (offset >= from->size) {
         return 0;
     }
     const size_t count = size < from->size - offset ? size : from->size - offset;
-    snl_copy_bytes(from, from->bytes + offset, count, buffer);
+    memcpy(buffer, from->file + offset, count);
     return (int64_t)count;
 }
 
@@ -118,7 +117,7 @@ static snell_status decode_chunk(const reader *exr, exr_decode_pipeline_t *pipel
         const exr_coding_channel_info_t *channel = &pipeline->channels[i];
         const int place = place_of(exr, channel->channel_name);
         if (place != UNWANTED) {
-            copy_plane(channel, place, pixels, exr->image->base.width);
+            copy_plane(channel, place, pixels, exr->image.width);
         }
     }
     return SNELL_OK;
@@ -126,7 +125,7 @@ static snell_status decode_chunk(const reader *exr, exr_decode_pipeline_t *pipel
 
 static snell_status read_chunk(const reader *exr, const exr_chunk_info_t *chunk, int64_t left,
                                int64_t top) {
-    const snl_level *base = &exr->image->base;
+    const snl_level *base = &exr->image;
     if (chunk->width < 1 || chunk->height < 1 || left + chunk->width > base->width ||
         top + chunk->height > base->height) {
         return check(exr, EXR_ERR_BAD_CHUNK_LEADER);
@@ -148,7 +147,7 @@ static snell_status read_chunk(const reader *exr, const exr_chunk_info_t *chunk,
 
 /* A chunk is a tile of the largest level, or a band of whole rows. */
 static snell_status read_chunks(const reader *exr, bool is_tiled) {
-    const snl_level *base = &exr->image->base;
+    const snl_level *base = &exr->image;
     int32_t width = (int32_t)base->width;
     int32_t height = 0;
     SNL_REQUIRE(is_tiled ? CALL(exr, exr_get_tile_sizes, 0, 0, &width, &height)
@@ -189,7 +188,7 @@ static snell_status read_halves(const reader *exr, void *library, ImfInputFile *
     SNL_FROM(library, ImfHeaderDataWindow)
     (SNL_FROM(library, ImfInputHeader)(input), &window.min.x, &window.min.y, &window.max.x,
      &window.max.y);
-    const snl_level *base = &exr->image->base;
+    const snl_level *base = &exr->image;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the library wants the address of column 0 */
     ImfRgba *origin = (ImfRgba *)((uintptr_t)row - (uintptr_t)window.min.x * sizeof *row);
     if (memcmp(&window, &exr->window, sizeof window) != 0 ||
@@ -210,10 +209,14 @@ static snell_status read_halves(const reader *exr, void *library, ImfInputFile *
     return SNELL_OK;
 }
 
+static snell_status refuse_copy(void) {
+    return SNL_REFUSE(SNELL_IO_FAILED,
+                      "OpenEXR needs a temporary copy of it, which cannot be written");
+}
+
 static snell_status read_copy(const reader *exr, void *library, FILE *copy) {
-    if (fwrite(exr->file->bytes, 1, exr->file->size, copy) != exr->file->size ||
-        fseek(copy, 0, SEEK_SET) != 0) {
-        return snl_refuse_errno("a temporary file", "write", errno);
+    if (fwrite(exr->file, 1, exr->size, copy) != exr->size || fseek(copy, 0, SEEK_SET) != 0) {
+        return refuse_copy();
     }
     char path[32];
     (void)snprintf(path, sizeof path, "/dev/fd/%d", fileno(copy));
@@ -221,26 +224,21 @@ static snell_status read_copy(const reader *exr, void *library, FILE *copy) {
     if (!input) {
         return refuse_damage();
     }
-    ImfRgba *row = calloc(exr->image->base.width, sizeof *row);
+    ImfRgba *row = calloc(exr->image.width, sizeof *row);
     const snell_status status = row ? read_halves(exr, library, input, row) : SNL_REFUSE_MEMORY();
     free(row);
     (void)SNL_FROM(library, ImfCloseInputFile)(input);
     return status;
 }
 
-/* This interface opens only paths. The picture's own path may lead elsewhere by now, so it is given
- * a copy that has no name. */
+/* This interface opens only paths. It is given a copy that has no name. */
 static snell_status read_as_halves(const reader *exr) {
     static const char *const names[] = {RGBA_FUNCTIONS(SNL_PLUGIN_NAME) NULL};
     void *library = NULL;
     SNL_REQUIRE(snl_open_plugin("OpenEXR", SNELL_OPENEXR_FILE, names, &library));
-    if (exr->file->size > UINT32_MAX) {
-        return SNL_REFUSE(SNELL_OVER_LIMIT, "an EXR with DWA or chroma must be under 4 GiB");
-    }
-    snl_load_bytes(exr->file, exr->file->bytes, exr->file->size);
     FILE *copy = tmpfile();
     if (!copy) {
-        return snl_refuse_errno("a temporary file", "write", errno);
+        return refuse_copy();
     }
     const snell_status status = read_copy(exr, library, copy);
     (void)fclose(copy);
@@ -265,7 +263,7 @@ static snell_status find_channels(reader *exr) {
                : SNL_REFUSE(SNELL_UNSUPPORTED, "it has no channel called R, G, B, A or Y");
 }
 
-static snell_status read_first_part(reader *exr) {
+static snell_status read_first_part(reader *exr, bool wants_header, snl_buffer *reply) {
     exr_compression_t compression = EXR_COMPRESSION_NONE;
     exr_storage_t storage = EXR_STORAGE_SCANLINE;
     SNL_REQUIRE(CALL(exr, exr_get_compression, &compression));
@@ -275,33 +273,41 @@ static snell_status read_first_part(reader *exr) {
     if (storage != EXR_STORAGE_SCANLINE && storage != EXR_STORAGE_TILED) {
         return SNL_REFUSE(SNELL_UNSUPPORTED, "it is a deep picture, with many samples a pixel");
     }
-    SNL_REQUIRE(allocate_image(exr->file, (int64_t)exr->window.max.x - exr->window.min.x + 1,
-                               (int64_t)exr->window.max.y - exr->window.min.y + 1, SNL_FLOATS,
-                               exr->image));
+    const snl_image_shape shape = {(int64_t)exr->window.max.x - exr->window.min.x + 1,
+                                   (int64_t)exr->window.max.y - exr->window.min.y + 1, SNL_FLOATS};
+    if (wants_header) {
+        return reply_with_shape(shape, reply);
+    }
+    const size_t row_size = (size_t)shape.width * pixel_size_at(SNL_FLOATS);
+    *reply = (snl_buffer){calloc((size_t)shape.height, row_size), (size_t)shape.height * row_size};
+    SNL_REQUIRE(reply->bytes ? SNELL_OK : SNL_REFUSE_MEMORY());
+    exr->image = (snl_level){reply->bytes, (uint32_t)shape.width, (uint32_t)shape.height};
     const bool is_dwa = compression == EXR_COMPRESSION_DWAA || compression == EXR_COMPRESSION_DWAB;
     return is_dwa || exr->has_chroma ? read_as_halves(exr)
                                      : read_chunks(exr, storage == EXR_STORAGE_TILED);
 }
 
-snell_status snl_decode_exr(const snl_file *file, snl_decoded_image *image) {
+snell_status snl_serve_openexr(const snl_decoder_request *request, const char *file,
+                               snl_buffer *reply) {
     static const char *const names[] = {CORE_FUNCTIONS(SNL_PLUGIN_NAME) NULL};
-    reader exr = {.file = file, .image = image};
+    reader exr = {.file = file, .size = request->size};
     SNL_REQUIRE(snl_open_plugin("OpenEXR", SNELL_OPENEXR_CORE_FILE, names, &exr.core));
     exr_context_initializer_t hooks = EXR_DEFAULT_CONTEXT_INITIALIZER;
-    hooks.user_data = (void *)file;
+    hooks.user_data = &exr;
     hooks.read_fn = give_bytes;
     hooks.size_fn = give_size;
     hooks.error_handler_fn = keep_quiet;
     SNL_REQUIRE(check(&exr, SNL_FROM(exr.core, exr_start_read)(&exr.context, "memory", &hooks)));
-    const snell_status status = read_first_part(&exr);
+    const snell_status status = read_first_part(&exr, request->wants_header, reply);
     (void)SNL_FROM(exr.core, exr_finish)(&exr.context);
     return status;
 }
 
 #else
 
-snell_status snl_decode_exr(const snl_file *file, snl_decoded_image *image) {
-    (void)file, (void)image;
+snell_status snl_serve_openexr(const snl_decoder_request *request, const char *file,
+                               snl_buffer *reply) {
+    (void)request, (void)file, (void)reply;
     return refuse_missing_library("OpenEXR");
 }
 

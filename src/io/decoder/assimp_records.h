@@ -1,34 +1,10 @@
-/* What passes over the socket between Snell and the child process that runs Assimp.
- *
- * The child sends one reply when it has started, and then one for each request. Both ends come from
- * the same build, so numbers are in the machine's own format. */
-#ifndef SNELL_IO_MESH_ASSIMP_PROTOCOL_H
-#define SNELL_IO_MESH_ASSIMP_PROTOCOL_H
+/* How Assimp's process sends a scene: this header, and then the textures, materials, meshes and
+ * nodes. Each record is followed by the arrays that it describes. Text ends in a zero byte, which
+ * its size includes, and every array is padded to a multiple of four bytes. */
+#ifndef SNELL_IO_DECODER_ASSIMP_RECORDS_H
+#define SNELL_IO_DECODER_ASSIMP_RECORDS_H
 
 #include "world/mesh.h"
-
-/* The file's bytes follow it. */
-typedef struct assimp_request {
-    uint64_t size;
-    uint64_t seconds, memory; /* limits on the whole process: processor time and address space */
-    char name[16];            /* Assimp picks its reader by the extension */
-} assimp_request;
-
-typedef enum assimp_outcome {
-    ASSIMP_DONE,      /* a scene follows, except in the first reply */
-    ASSIMP_REFUSED,   /* Assimp's message follows */
-    ASSIMP_MISSING,   /* a message follows that says why Assimp cannot be loaded */
-    ASSIMP_NO_MEMORY, /* nothing follows */
-} assimp_outcome;
-
-typedef struct assimp_reply {
-    uint64_t outcome;
-    uint64_t size; /* of what follows */
-} assimp_reply;
-
-/* ---- A scene is this header, and then its textures, materials, meshes and nodes. Each record is
- * followed by the arrays that it describes. Text ends in a zero byte, which its size includes, and
- * every array is padded to a multiple of four bytes. ---- */
 
 typedef struct assimp_scene {
     uint32_t textures, materials, meshes, nodes;
@@ -72,11 +48,6 @@ typedef struct assimp_node {
 
 static inline uint64_t assimp_padded(uint64_t size) {
     return (size + 3) / 4 * 4;
-}
-
-static inline snell_status snl_refuse_assimp_reply(void) {
-    return SNL_REFUSE(SNELL_BAD_FILE, "what Assimp made of it is not a valid scene; the file is "
-                                      "probably damaged");
 }
 
 #endif

@@ -1,12 +1,6 @@
-/* stb comes as headers only, and is compiled here. Its functions and settings are private to this
- * file, so that a program's own copy of stb cannot change how Snell reads a picture. */
-#include "io/image/stb.h"
-
+/* stb comes as headers only, and its reader is compiled here. */
 #include "io/bytes.h"
-#include "io/image/decoders.h"
-#include "io/plugin.h"
-
-#include <limits.h>
+#include "io/decoder/child/child.h"
 
 #ifdef SNELL_HAS_STB
 
@@ -20,9 +14,7 @@ static void *watch_allocation(void *memory) {
 
 #ifndef __clang_analyzer__ /* which would report on stb's own code */
 #define STB_IMAGE_IMPLEMENTATION
-#define STB_IMAGE_WRITE_IMPLEMENTATION
 #define STB_IMAGE_STATIC
-#define STB_IMAGE_WRITE_STATIC
 #endif
 #define STBI_NO_STDIO
 #define STBI_NO_PIC
@@ -35,13 +27,6 @@ static void *watch_allocation(void *memory) {
 
 #pragma GCC diagnostic ignored "-Wunused-function"
 #include <stb_image.h>
-#include <stb_image_write.h>
-
-void snl_stb_write_jpeg(const uint8_t *pixels, uint32_t width, uint32_t height, int quality,
-                        void (*store)(void *context, void *bytes, int size), void *context) {
-    /* It refuses only a picture without pixels. */
-    (void)stbi_write_jpg_to_func(store, context, (int)width, (int)height, 3, pixels, quality);
-}
 
 typedef struct source {
     const char *bytes;
@@ -75,28 +60,27 @@ static int is_at_end(void *context) {
 
 /* stb 2.27 takes every PSD for 8 bits when it is asked, and unpacks a compressed 16-bit one as if
  * it were. After the header come three sections, each with its length, and then the compression. */
-static snell_status find_psd_depth(const snl_file *file, snl_bit_depth *depth) {
+static snell_status find_psd_depth(const char *bytes, size_t size, snl_bit_depth *depth) {
     enum { DEPTH_AT = 22, HEADER_SIZE = 26 };
-    const char *bytes = file->bytes;
     *depth = load_16(bytes + DEPTH_AT, true) == 16 ? SNL_16_BITS : SNL_8_BITS;
     size_t at = HEADER_SIZE;
-    for (int section = 0; section < 3 && at + 4 <= file->size; section++) {
+    for (int section = 0; section < 3 && at + 4 <= size; section++) {
         at += (size_t)4 + load_32(bytes + at, true);
     }
-    return *depth == SNL_16_BITS && at + 2 <= file->size && load_16(bytes + at, true)
+    return *depth == SNL_16_BITS && at + 2 <= size && load_16(bytes + at, true)
                ? SNL_REFUSE(SNELL_UNSUPPORTED,
                             "it is a compressed 16-bit PSD, which stb cannot read; save it as PNG")
                : SNELL_OK;
 }
 
-static snell_status find_depth(const snl_file *file, snl_bit_depth *depth) {
-    if (file->size > 26 && memcmp(file->bytes, "8BPS", 4) == 0) {
-        return find_psd_depth(file, depth);
+static snell_status find_depth(const char *file, size_t size, snl_bit_depth *depth) {
+    if (size > 26 && memcmp(file, "8BPS", 4) == 0) {
+        return find_psd_depth(file, size, depth);
     }
-    const stbi_uc *bytes = (const stbi_uc *)file->bytes;
-    *depth = stbi_is_hdr_from_memory(bytes, (int)file->size)      ? SNL_FLOATS
-             : stbi_is_16_bit_from_memory(bytes, (int)file->size) ? SNL_16_BITS
-                                                                  : SNL_8_BITS;
+    const stbi_uc *bytes = (const stbi_uc *)file;
+    *depth = stbi_is_hdr_from_memory(bytes, (int)size)      ? SNL_FLOATS
+             : stbi_is_16_bit_from_memory(bytes, (int)size) ? SNL_16_BITS
+                                                            : SNL_8_BITS;
     return SNELL_OK;
 }
 
@@ -113,43 +97,41 @@ static void *load_pixels(source *from, snl_bit_depth depth, int *width, int *hei
     }
 }
 
-static bool find_size(const snl_file *file, size_t loaded, int *width, int *height) {
-    const int size = (int)(file->size < loaded ? file->size : loaded);
-    return stbi_info_from_memory((const stbi_uc *)file->bytes, size, width, height, NULL);
-}
-
-static snell_status load_and_check(const snl_file *file, int *width, int *height) {
-    const bool is_jpeg = file->size && file->bytes[0] == '\xff';
-    if (!is_jpeg && find_size(file, SNL_FILE_HEAD, width, height)) {
-        SNL_REQUIRE(check_image_size(*width, llabs(*height), file->size));
-    }
-    if (file->size > INT_MAX) {
-        return SNL_REFUSE(SNELL_OVER_LIMIT, "a picture other than EXR or PNM must be under 2 GiB");
-    }
-    snl_load_bytes(file, file->bytes, file->size);
-    SNL_REQUIRE(is_jpeg ? snl_check_jpeg_markers(file) : SNELL_OK);
-    if (find_size(file, file->size, width, height)) {
-        return check_image_size(*width, llabs(*height), file->size);
-    }
-    return lacks_memory ? SNL_REFUSE_MEMORY()
-                        : SNL_REFUSE(SNELL_BAD_FILE, "its header is not that of a PNG, JPEG, HDR, "
-                                                     "EXR, TGA, BMP, GIF, PSD or PNM picture");
-}
-
-snell_status snl_decode_with_stb(const snl_file *file, snl_decoded_image *image) {
+/* The caller has checked that the size fits an int. */
+static snell_status read_header(const char *file, size_t size, snl_image_shape *shape) {
+    SNL_REQUIRE(size && file[0] == '\xff' ? snl_check_jpeg_markers(file, size) : SNELL_OK);
     int width = 0;
     int height = 0;
-    lacks_memory = false;
-    SNL_REQUIRE(load_and_check(file, &width, &height));
-    SNL_REQUIRE(find_depth(file, &image->depth));
-    source from = {
-        .bytes = file->bytes, .size = file->size, .is_radiance = image->depth == SNL_FLOATS};
-    void *pixels = load_pixels(&from, image->depth, &width, &height);
-    image->base = (snl_level){pixels, (uint32_t)width, (uint32_t)height};
-    if (!pixels && lacks_memory) {
-        return refuse_image_memory(width, llabs(height));
+    if (!stbi_info_from_memory((const stbi_uc *)file, (int)size, &width, &height, NULL)) {
+        return lacks_memory
+                   ? SNL_REFUSE_MEMORY()
+                   : SNL_REFUSE(SNELL_BAD_FILE, "its header is not that of a PNG, JPEG, HDR, "
+                                                "EXR, TGA, BMP, GIF, PSD or PNM picture");
     }
-    if (!pixels || from.overrun) {
+    snl_bit_depth depth = SNL_8_BITS;
+    SNL_REQUIRE(find_depth(file, size, &depth));
+    *shape = (snl_image_shape){width, llabs(height), depth}; /* a BMP's height may be negative */
+    return SNELL_OK;
+}
+
+snell_status snl_serve_stb(const snl_decoder_request *request, const char *file,
+                           snl_buffer *reply) {
+    snl_image_shape shape;
+    lacks_memory = false;
+    SNL_REQUIRE(read_header(file, request->size, &shape));
+    if (request->wants_header) {
+        return reply_with_shape(shape, reply);
+    }
+    const snl_bit_depth depth = (snl_bit_depth)shape.depth;
+    source from = {file, request->size, .is_radiance = depth == SNL_FLOATS};
+    int width = 0;
+    int height = 0;
+    reply->bytes = load_pixels(&from, depth, &width, &height);
+    reply->size = (size_t)width * (size_t)height * pixel_size_at(depth);
+    if (!reply->bytes && lacks_memory) {
+        return SNL_REFUSE_MEMORY();
+    }
+    if (!reply->bytes || from.overrun) {
         return SNL_REFUSE(SNELL_BAD_FILE, "byte %zu: the picture is damaged: %s", from.at,
                           from.overrun ? "it is cut short" : stbi_failure_reason());
     }
@@ -158,8 +140,9 @@ snell_status snl_decode_with_stb(const snl_file *file, snl_decoded_image *image)
 
 #else
 
-snell_status snl_decode_with_stb(const snl_file *file, snl_decoded_image *image) {
-    (void)file, (void)image;
+snell_status snl_serve_stb(const snl_decoder_request *request, const char *file,
+                           snl_buffer *reply) {
+    (void)request, (void)file, (void)reply;
     return refuse_missing_library("stb");
 }
 

@@ -1,0 +1,33 @@
+/* The program that runs Assimp, stb and OpenEXR for Snell. It links only the C library, and the
+ * build embeds it in libsnell-render. */
+#ifndef SNELL_IO_DECODER_CHILD_CHILD_H
+#define SNELL_IO_DECODER_CHILD_CHILD_H
+
+#include "io/decoder/protocol.h"
+#include "io/plugin.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Fills an empty reply, which the caller frees even after a failure. */
+typedef snell_status snl_service(const snl_decoder_request *request, const char *file,
+                                 snl_buffer *reply);
+
+snl_service snl_serve_assimp, snl_serve_stb, snl_serve_openexr;
+
+/* From then on the process can open no file. */
+void snl_forbid_files(void);
+
+/* Makes a lack of memory in a C++ library end the process, with a reply that says so. */
+void snl_watch_allocations(void *library);
+
+/* Refuses a JPEG on which stb would overrun its arrays or stall. */
+snell_status snl_check_jpeg_markers(const char *file, size_t size);
+
+static inline snell_status reply_with_shape(snl_image_shape shape, snl_buffer *reply) {
+    *reply = (snl_buffer){malloc(sizeof shape), sizeof shape};
+    return reply->bytes ? (memcpy(reply->bytes, &shape, sizeof shape), SNELL_OK)
+                        : SNL_REFUSE_MEMORY();
+}
+
+#endif
