@@ -1,11 +1,11 @@
 find_package(embree 4.4 REQUIRED HINTS ${snell_SOURCE_DIR}/.deps/embree)
 
 set(sources
-  build_rows.c chart.c generate.c growth.c layout.c library.c main.c model.c peer.c peer_modes.c
-  peer_points.c query_rows.c race.c rays.c report.c rows.c settings.c soak.c structure_rows.c
+  build_rows.c chart.c cliff_rows.c generate.c growth.c layout.c library.c main.c model.c peer.c
+  peer_modes.c peer_points.c query_rows.c race.c rays.c report.c rows.c settings.c soak.c structure_rows.c
   subject.c trace_rows.c utility.c)
 list(TRANSFORM sources PREPEND queries/)
-add_executable(snell_bench ${sources})
+add_executable(snell_bench ${sources} ${snell_SOURCE_DIR}/tests/query/cliffs.c)
 snell_compile_settings(snell_bench)
 target_include_directories(snell_bench PRIVATE ${snell_SOURCE_DIR}/tests)
 target_compile_definitions(snell_bench PRIVATE

@@ -4,7 +4,7 @@ add_library(snell_base_objects OBJECT
 snell_compile_settings(snell_base_objects)
 
 file(GLOB_RECURSE query_sources CONFIGURE_DEPENDS
-  src/math/*.c src/geometry/*.c src/scene/*.c src/study/*.c src/query/*.c)
+  src/math/*.c src/geometry/*.c src/scene/*.c src/bvh/*.c src/study/*.c src/query/*.c)
 add_library(snell_objects OBJECT
   src/base/error.c src/base/memory.c src/base/progress.c src/kernels/builder_baseline.c
   ${query_sources})

@@ -141,6 +141,9 @@ int main(int count, char **words) {
     if (run.chosen.suites[SUITE_SPHERES] && !run_spheres(&run)) {
         status = EXIT_FAILURE;
     }
+    if (suites[SUITE_CLIFFS]) {
+        measure_cliffs(&run.chosen);
+    }
     if (suites[SUITE_SOAK] && run.embree && !run_soak(&run.chosen, run.embree)) {
         status = EXIT_FAILURE;
     }

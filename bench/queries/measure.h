@@ -15,7 +15,8 @@ void measure_queries(const settings *chosen, const peer *embree, const model *ge
 void measure_structures(const settings *chosen, const model *geometry, scene_figures *figures);
 void measure_grid_in_dust(const settings *chosen, scene_figures *figures);
 
-/* Prints its own table. */
+/* Each prints its own table. */
+void measure_cliffs(const settings *chosen);
 void measure_growth(const settings *chosen);
 
 /* Prints its own table, and returns whether Snell was right on every ray. */

@@ -13,6 +13,7 @@ typedef enum suite {
     SUITE_QUERIES,
     SUITE_STRUCTURES,
     SUITE_SOAK,
+    SUITE_CLIFFS,
     SUITE_COUNT
 } suite;
 

@@ -11,9 +11,9 @@ static const char HELP[] =
     "Times Snell beside Embree in one process, and writes Markdown tables.\n"
     "The scenes are read from $SNELL_DATA/bench, or else from ../shared/data/bench.\n"
     "\n"
-    "  --suites LIST   of scenes, calls, spheres, growth, queries, structures, soak; the\n"
-    "                  first four, or the first two if --quick or --scenes is given, or\n"
-    "                  those that have the rows if --rows is given\n"
+    "  --suites LIST   of scenes, calls, spheres, growth, queries, structures, soak,\n"
+    "                  cliffs; the first four, or the first two if --quick or --scenes is\n"
+    "                  given, or those that have the rows if --rows is given\n"
     "  --scenes LIST   names from views.tsv, such as sponza,bunny\n"
     "  --rows LIST     of the names below; any other word picks each row whose name has it\n"
     "  --baseline FILE also time this other build of libsnell.so, and compare the two\n"
@@ -31,7 +31,7 @@ static const char HELP[] =
     "                  suite takes half that\n";
 
 static const char *const SUITE_NAMES[] = {"scenes",  "calls",      "spheres", "growth",
-                                          "queries", "structures", "soak"};
+                                          "queries", "structures", "soak",    "cliffs"};
 static const char *const QUALITY_NAMES[] = {"balanced", "fast-build", "fast-trace"};
 
 bool wants_row(const settings *chosen, row kind) {

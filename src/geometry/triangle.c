@@ -2,7 +2,10 @@
  * cannot. The traversals first try triangle_filter_tmpl.h and triangle_doubles_tmpl.h. */
 #include "geometry/shape.h"
 #include "geometry/triangle_formula_tmpl.h"
+#include "geometry/triple_product.h"
 #include "math/exact.h"
+
+static const double ZERO[3];
 
 SNL_OUT_OF_LINE void exact_moved_step(const double from[3], const double to[3],
                                       const double *transform, bool moves_both, snl_exact step[3]) {
@@ -75,6 +78,20 @@ static void exact_weight(const double corners[9], const double *transform, size_
     }
 }
 
+/* The sign of exact_weight, where doubles find it. */
+static bool find_weight_sign(const double corners[9], size_t corner, const snl_ray *ray,
+                             int *sign) {
+    const double *start = corners + (corner + 2) % 3 * 3;
+    snl_step steps[3] = {
+        {ray->origin, start}, {ZERO, ray->direction}, {start, corners + (corner + 1) % 3 * 3}};
+    bool is_found = find_triple_sign(steps, sign);
+    for (int i = 0; is_found && ray->shift && *sign == 0 && i < 3; i++) {
+        steps[0] = (snl_step){ray->shift[i], ZERO};
+        is_found = find_triple_sign(steps, sign);
+    }
+    return is_found;
+}
+
 /* The line meets the triangle in one point when its three weights have one sign between them, which
  * is returned; else 0. All are zero when it lies in the plane. Only those that doubles left within
  * `error` of zero are computed again. */
@@ -86,7 +103,9 @@ SNL_OUT_OF_LINE int exact_facing(const double corners[9], const double *transfor
         double weight = weights[i];
         if (!(fabs(weight) > error)) {
             snl_exact exact;
-            exact_weight(corners, transform, i, ray, &exact);
+            if (transform || !find_weight_sign(corners, i, ray, &exact.sign)) {
+                exact_weight(corners, transform, i, ray, &exact);
+            }
             weight = exact.sign;
         }
         positive |= weight > 0;
@@ -117,11 +136,14 @@ SNL_OUT_OF_LINE void exact_barycentrics(const double corners[9], const double *t
                   snl_estimate_quotient(&weights[1], &determinant), &hit->u, &hit->v);
 }
 
+SNL_INLINE bool is_level_on(const double corners[9], int axis) {
+    return corners[axis] == corners[axis + 3] && corners[axis] == corners[axis + 6];
+}
+
 /* Such a ray misses. On voxels and buildings it often lies in the plane, where no bound decides. */
 SNL_INLINE bool is_parallel_along_an_axis(const double corners[9], const snl_ray *ray) {
     for (int axis = 0; axis < 3; axis++) {
-        if (ray->direction[axis] == 0 && corners[axis] == corners[axis + 3] &&
-            corners[axis] == corners[axis + 6]) {
+        if (ray->direction[axis] == 0 && is_level_on(corners, axis)) {
             return true;
         }
     }
@@ -151,7 +173,12 @@ bool snl_intersect_triangle(const double corners[9], const double *transform, co
         return false;
     }
     const triangle_vectors triangle = vectors_of_triangle(corners, transform, ray->origin);
-    const triangle_terms terms = moller_trumbore(&triangle, ray->direction);
+    triangle_terms terms = moller_trumbore(&triangle, ray->direction);
+    const double inverse = 1 / terms.determinant;
+    if (!ray->rounds && is_far_from(&triangle)) {
+        weigh_from_nearby(corners, transform, ray->origin, ray->direction, &triangle,
+                          terms.t * inverse, &terms);
+    }
 
     const double weights[3] = {terms.determinant - terms.u - terms.v, terms.u, terms.v};
     const double least = lesser(lesser(weights[0], weights[1]), weights[2]);
@@ -161,7 +188,6 @@ bool snl_intersect_triangle(const double corners[9], const double *transform, co
         return false;
     }
 
-    const double inverse = 1 / terms.determinant;
     double ends[2];
     bound_distance(&terms, inverse, ray->rounds, ends);
     if (ends[1] < ray->tmin || ends[0] > ray->tmax) {
@@ -228,6 +254,25 @@ static double side_of_moved_triangle(const double corners[9], const double *tran
 
 double snl_side_of_triangle(const double corners[9], const double point[3]) {
     return side_of_moved_triangle(corners, NULL, point);
+}
+
+bool snl_is_parallel_to_triangle(const double corners[9], const double *transform,
+                                 const double from[3], const double to[3]) {
+    for (int axis = 0; !transform && axis < 3; axis++) {
+        if (is_level_on(corners, axis)) {
+            return from[axis] == to[axis];
+        }
+    }
+    snl_exact product;
+    const snl_step steps[3] = {{from, to}, {corners, corners + 3}, {corners, corners + 6}};
+    if (transform || !find_triple_sign(steps, &product.sign)) {
+        snl_exact normal[3];
+        snl_exact step[3];
+        exact_normal(corners, transform, normal);
+        exact_step(from, to, NULL, false, step);
+        snl_exact_dot(step, normal, &product);
+    }
+    return product.sign == 0;
 }
 
 /* A point in the plane is in the triangle if a line through it, across the plane, meets that. */

@@ -22,6 +22,10 @@ vec3 snl_triangle_normal(const double corners[9]);
 /* The exact side of its plane on which a point lies: above zero in front, zero within it. */
 double snl_side_of_triangle(const double corners[9], const double point[3]);
 
+/* Whether the step from one point to another is exactly parallel to the moved triangle. */
+bool snl_is_parallel_to_triangle(const double corners[9], const double *transform,
+                                 const double from[3], const double to[3]);
+
 /* Exact, with edges and corners included. The triangle has area. */
 bool snl_triangle_holds(const double corners[9], const double *transform, const double point[3]);
 

@@ -65,10 +65,14 @@ SNL_INLINE plane_hits intersect_planes(const vdouble corners[9], const vdouble *
                                        const vdouble origin[3], const vdouble direction[3],
                                        bool rounds) {
     const triangle_vectors triangle = vectors_of_triangle(corners, transform, origin);
-    const triangle_terms terms = moller_trumbore(&triangle, direction);
+    triangle_terms terms = moller_trumbore(&triangle, direction);
     const vdouble inverse = 1 / terms.determinant;
     const vdouble t = terms.t * inverse;
     const vdouble error = distance_error(&terms, t, inverse);
+    const half_mask is_far = is_far_from(&triangle);
+    if (!rounds && SNL_RARELY(mask_bits(narrow_mask(is_far, is_far)))) {
+        weigh_from_nearby(corners, transform, origin, direction, &triangle, t, &terms);
+    }
     plane_hits hits = {t - error,
                        t + error,
                        terms.u * inverse,

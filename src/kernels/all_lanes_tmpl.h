@@ -9,6 +9,7 @@
 const snl_kernels KERNEL(snl_kernels) = {.trace_single = KERNEL(snl_trace_single),
                                          .trace_batch = trace_batch,
                                          .visit_leaf = KERNEL(snl_visit_leaf),
+                                         .search_nearby = KERNEL(snl_search_nearby),
                                          .closest_in_bvh = closest_in_bvh,
                                          .closest_in_leaf = closest_in_leaf,
                                          .closest_in_packet = closest_in_packet,

@@ -7,13 +7,20 @@
 #include "base/vec3.h"
 
 #ifdef LANES
+#include "simd/doubles.h"
 typedef vdouble real;
 #define real_abs vabs_double
 #define real_max greater_double
+typedef half_mask real_mask;
+#define real_less less_double
+#define real_choose choose_double
 #else
 typedef double real;
 #define real_abs fabs
 #define real_max greater
+typedef bool real_mask;
+#define real_less(a, b) ((a) < (b))
+#define real_choose(mask, yes, no) ((mask) ? (yes) : (no))
 #endif
 
 SNL_INLINE real real_dot(const real a[3], const real b[3]) {

@@ -1,12 +1,13 @@
 /* From a builder to a scene, anew or by a refit. */
 #include "base/float_mode.h"
-#include "bvh/bvh.h"
+#include "bvh/flat_nodes.h"
 #include "gpu/gpu.h"
 #include "query/build_options.h"
 #include "query/builder.h"
 #include "query/checks.h"
 #include "scene/duplicates.h"
 #include "scene/prepare.h"
+#include "scene/sites.h"
 #include "study/binary_bvh.h"
 #include "study/grid.h"
 #include "study/kd_tree.h"
@@ -114,6 +115,7 @@ static void count_contents(snell_scene *scene) {
     snl_contents *contents = &scene->contents;
     contents->primitives = scene->primitive_count;
     contents->doubles = scene->doubles != NULL;
+    scene->far_ray_error = contents->solids ? 0x1p-44 : 0x1p-50;
     const uint32_t instances = scene->instances ? scene->instance_count : 0;
     for (uint32_t i = 0; i < instances; i++) {
         contents->primitives -= scene->instances[i].part->primitive_count > 0;
@@ -128,6 +130,7 @@ static void count_contents(snell_scene *scene) {
         contents->doubles |= part->doubles;
         contents->uneven_solids |= part->solids && !placed->is_even;
         contents->repeats |= part->repeats;
+        scene->far_ray_error = greater(scene->far_ray_error, part->solids ? 4 * placed->error : 0);
         if (part->solids && placed->error > 0x1p-40) {
             scene->extra_ray_error = (float)greater(scene->extra_ray_error, 4 * placed->error);
         }
@@ -140,23 +143,8 @@ static void count_contents(snell_scene *scene) {
     }
 }
 
-static void build_with_crew(void *context, const snl_workers *crew) {
-    building *work = context;
-    snell_scene *scene = work->scene;
-    snl_build_job job = {&work->given, crew, &scene->memory, &work->progress};
-    snl_prepared prepared;
-    work->built = snl_prepare_source(scene, &job, &prepared);
-    job.source = &prepared.source;
-    work->built = work->built && build_structure(work, &job) && !work->progress.cancelled &&
-                  snl_keep_needles(scene, &work->given);
-    if (work->built && !prepared.has_bounds) {
-        bound_primitives(scene, &prepared.source);
-    }
-    snl_release_prepared(&prepared);
-}
-
-static void finish_scene(snell_scene *scene) {
-    count_contents(scene);
+/* What the traversals need to know of a built structure. False if there is no memory. */
+static bool finish_structure(snell_scene *scene, snl_memory *memory) {
     scene->reach =
         scene->primitive_count > 0 && reach_of(scene->bounds) > 1 ? reach_of(scene->bounds) : 1;
     scene->addresses = (address_map){{(uintptr_t)scene->nodes, (uintptr_t)scene->leaves.slots},
@@ -165,12 +153,78 @@ static void finish_scene(snell_scene *scene) {
         &snl_bvh8, &snl_binary_bvh, &snl_kd_tree, &snl_grid_of_cells, &snl_brute_force};
     scene->structure = structures[scene->layout];
     scene->kernels = kernels_for(scene->options.isa);
+    return scene->layout != SNL_BVH8 || snl_allocate_flat_nodes(scene, memory);
+}
+
+/* Without spatial splits, which would need the site's crossings to be told apart. */
+static bool build_site(snell_scene *site, const snell_scene *scene, const uint8_t *site_of,
+                       snl_build_job job) {
+    site->options = (snell_build_options){.isa = scene->options.isa};
+    site->ids = scene->ids;
+    site->geometry_count = scene->geometry_count;
+    site->instance_count = scene->instance_count;
+    site->instances = scene->instances;
+    site->doubles = scene->doubles;
+    site->extra_ray_error = scene->extra_ray_error;
+    snl_prepared prepared;
+    bool built = snl_prepare_site(site, scene, site_of, &job, &prepared);
+    job.source = &prepared.source;
+    built = built && snl_build_bvh(site, &job) && finish_structure(site, job.memory);
+    snl_release_prepared(&prepared);
+    snl_release((void *)site->leaves.leaf_of);
+    site->leaves.leaf_of = NULL;
+    return built;
+}
+
+static bool build_sites(snell_scene *scene, const snl_build_job *job) {
+    snl_site_list list;
+    if (!snl_find_sites(scene, job->progress, &list) || list.count == 0) {
+        return !job->progress->cancelled;
+    }
+    scene->far_origin = -1;
+    scene->sites = snl_allocate_zeros(job->memory, list.count, sizeof *scene->sites);
+    uint8_t *site_of = snl_allocate(job->memory, id_count(&scene->ids), 1);
+    bool built = scene->sites && site_of;
+    for (uint32_t i = 0; built && i < id_count(&scene->ids); i++) {
+        site_of[i] = snl_site_of(scene, &list, SNL_FIRST_ID + i);
+    }
+    while (built && scene->site_count < list.count) {
+        snell_scene *site = &scene->sites[scene->site_count];
+        memcpy(site->anchor, list.anchors[scene->site_count++], sizeof *list.anchors);
+        built = build_site(site, scene, site_of, *job) && !job->progress->cancelled;
+    }
+    snl_release(site_of);
+    return built;
+}
+
+static void finish_scene(snell_scene *scene) {
+    count_contents(scene);
     scene->rounds_rays = scene->doubles || scene->extra_ray_error > 0 ||
                          vec3_max_norm(vec3_from_doubles(scene->anchor)) > 0;
     const snell_scene *part = scene->instances ? scene->instances->part : NULL;
     scene->is_one_instance = part && scene->layout == SNL_BVH8 && scene->instance_count == 1 &&
                              scene->primitive_count == 1 && part->layout == SNL_BVH8 &&
                              part->primitive_count > 0;
+}
+
+static void build_with_crew(void *context, const snl_workers *crew) {
+    building *work = context;
+    snell_scene *scene = work->scene;
+    snl_build_job job = {&work->given, crew, &scene->memory, &work->progress};
+    snl_prepared prepared;
+    work->built = snl_prepare_source(scene, &job, &prepared);
+    job.source = &prepared.source;
+    work->built = work->built && build_structure(work, &job) && !work->progress.cancelled &&
+                  snl_keep_needles(scene, &work->given) && finish_structure(scene, job.memory);
+    if (work->built && !prepared.has_bounds) {
+        bound_primitives(scene, &prepared.source);
+    }
+    snl_release_prepared(&prepared);
+    if (work->built) {
+        finish_scene(scene);
+        job.source = &work->given;
+        work->built = build_sites(scene, &job);
+    }
 }
 
 /* `shape` has the options for the structure, and `host` the others. */
@@ -198,7 +252,6 @@ SNL_OUT_OF_LINE bool fill_scene(building *work, const snell_builder *builder,
         host->threads, id_count(&scene->ids) / PRIMITIVES_PER_WORKER, host->run_tasks, host->pool);
     snl_run_with_crew(&workers, build_with_crew, work);
     if (work->built) {
-        finish_scene(scene);
         work->gpu_status = shape->device == SNELL_CPU ? SNELL_OK : snl_copy_to_gpu(scene);
         scene->bytes = scene->memory.held;
     }

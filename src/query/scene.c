@@ -3,6 +3,12 @@
 #include "query/checks.h"
 #include "query/points/interior.h"
 
+static void free_structure(snell_scene *scene) {
+    snl_free_leaves(&scene->leaves);
+    snl_release(scene->nodes);
+    snl_release((void *)scene->flat_nodes);
+}
+
 void snell_scene_destroy(snell_scene *scene) {
     if (!scene || --scene->holders > 0) {
         return;
@@ -14,8 +20,11 @@ void snell_scene_destroy(snell_scene *scene) {
     snl_free_winding_tree(scene->winding_tree);
     snl_free_shells(scene->shells);
     snl_free_interior(scene->interior);
-    snl_free_leaves(&scene->leaves);
-    void *const arrays[] = {scene->nodes,
+    free_structure(scene);
+    for (size_t i = 0; i < scene->site_count; i++) {
+        free_structure(&scene->sites[i]);
+    }
+    void *const arrays[] = {scene->sites,
                             scene->bucket_lists,
                             scene->ids.first,
                             scene->geometries,

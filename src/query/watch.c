@@ -22,7 +22,7 @@ snell_status snell_list_steps(const snell_scene *scene, const snell_ray *ray, sn
     batch.rays = ray;
     batch.answers = &hit;
     batch.count = 1;
-    batch.needs_every_hit = true;
+    batch.needs_every_hit = batch.lists_steps = true;
     const snl_float_mode mode = snl_enter_standard_floats();
     scene->kernels->trace_single(&batch, 0, &log);
     snl_leave_standard_floats(mode);

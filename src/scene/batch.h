@@ -63,6 +63,8 @@ typedef struct snl_batch {
     bool is_double; /* the rays are snell_ray64, and not snell_ray */
     /* A hit counts only once it has been intersected in doubles, since someone needs to see it. */
     bool needs_every_hit;
+    bool skips_flat_nodes; /* those that the ray is parallel to */
+    bool lists_steps;      /* which then show one plain traversal of the caller's ray */
 } snl_batch;
 
 /* A hit that the filter in floats has proved then counts without more ado. */

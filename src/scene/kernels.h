@@ -17,6 +17,8 @@ typedef struct snl_kernels {
     void (*trace_batch)(const snl_batch *batch, snl_scheduler *scheduler);
     /* The step that every traversal takes at a leaf, for the structures in src/study. */
     void (*visit_leaf)(snl_search *search, snl_reference leaf);
+    /* Takes a search that has a nearby ray through its scene. */
+    void (*search_nearby)(snl_search *search);
 
     void (*closest_in_bvh)(snl_point_search *search);
     void (*closest_in_leaf)(snl_point_search *search, snl_reference leaf);

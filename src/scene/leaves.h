@@ -76,6 +76,15 @@ SNL_INLINE uint32_t leaf_id(snl_leaf leaf, size_t lane) {
     return bits_of_float(leaf_row(leaf, shape_numbers(leaf.kind)) + lane);
 }
 
+/* For an id that the leaf holds. */
+SNL_INLINE size_t lane_of_id(snl_leaf leaf, uint32_t id) {
+    size_t lane = 0;
+    while (leaf_id(leaf, lane) != id) {
+        lane++;
+    }
+    return lane;
+}
+
 /* The floats, which in a scene of doubles are only roundings. */
 SNL_INLINE void read_leaf(snl_leaf leaf, size_t lane, snl_shape *shape) {
     widen_shape(leaf.kind, leaf.rows + lane, leaf.count, shape);

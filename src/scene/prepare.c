@@ -1,6 +1,7 @@
 #include "scene/prepare.h"
 
 #include "base/order.h"
+#include "geometry/triple_product.h"
 #include "scene/duplicates.h"
 
 #include <stdlib.h>
@@ -52,7 +53,7 @@ static void choose_anchor(snell_scene *scene, const snl_source *source) {
 
 typedef struct chunk_summary {
     double lower[3], upper[3];
-    bool rounded;
+    bool rounded; /* some copy is not exact */
 } chunk_summary;
 
 typedef struct copy_job {
@@ -78,7 +79,7 @@ static void copy_shape(const snl_shape *shape, const double anchor[3], float *co
     for (int i = 0; i < SNL_SHAPE_NUMBERS; i++) {
         const double offset = offsets[i];
         copy[i] = nearest_float(shape->numbers[i] - offset);
-        summary->rounded |= (copy[i] != shape->numbers[i]) | (offset != 0);
+        summary->rounded |= !is_exact_difference(copy[i], shape->numbers[i], offset);
     }
 }
 
@@ -130,7 +131,7 @@ static bool copy_primitives(snell_scene *scene, const snl_build_job *build,
                     snl_allocate(build->memory, chunk_count, sizeof *job.chunks)};
     bool copied = scene->doubles && job.copies && job.chunks &&
                   snl_begin_stage(build->progress, SNL_SOURCE_PREPARED, chunk_count);
-    bool rounded = vec3_max_norm(vec3_from_doubles(scene->anchor)) > 0;
+    bool rounded = false;
     if (copied) {
         snl_parallel_for(build->workers, chunk_count, copy_chunk, &job);
         for (const chunk_summary *chunk = job.chunks; chunk < job.chunks + chunk_count; chunk++) {
@@ -142,7 +143,9 @@ static bool copy_primitives(snell_scene *scene, const snl_build_job *build,
                                             drop_duplicates(scene, build, job.copies));
     }
     snl_release(job.chunks);
-    if (!rounded) { /* the doubles were all floats */
+    scene->floats_are_exact = !rounded;
+    if (!rounded &&
+        vec3_max_norm(vec3_from_doubles(scene->anchor)) == 0) { /* the doubles were all floats */
         snl_release(scene->doubles);
         scene->doubles = NULL;
     }
@@ -183,18 +186,26 @@ static bool box_instances(const snell_scene *scene, const snl_build_job *job,
     return boxes != NULL;
 }
 
-bool snl_prepare_source(snell_scene *scene, const snl_build_job *job, snl_prepared *prepared) {
-    const snl_source *given = job->source;
+static bool copy_geometries(const snell_scene *scene, const snl_build_job *job,
+                            snl_prepared *prepared) {
     snl_geometry *geometries =
         snl_allocate(job->memory, scene->ids.geometry_count, sizeof *geometries);
     *prepared = (snl_prepared){.source = {.ids = scene->ids, .geometries = geometries}};
-    if (!geometries) {
+    for (uint32_t i = 0; geometries && i < scene->geometry_count; i++) {
+        geometries[i] = job->source->geometries[i];
+    }
+    return geometries != NULL;
+}
+
+bool snl_prepare_source(snell_scene *scene, const snl_build_job *job, snl_prepared *prepared) {
+    const snl_source *given = job->source;
+    if (!copy_geometries(scene, job, prepared)) {
         return false;
     }
+    scene->floats_are_exact = true;
     bool has_doubles = false;
     for (uint32_t i = 0; i < scene->geometry_count; i++) {
-        geometries[i] = given->geometries[i];
-        has_doubles |= geometries[i].type == SNELL_DOUBLE;
+        has_doubles |= given->geometries[i].type == SNELL_DOUBLE;
     }
     if (has_doubles || scene->instance_count > 0) {
         choose_anchor(scene, given);
@@ -207,6 +218,31 @@ bool snl_prepare_source(snell_scene *scene, const snl_build_job *job, snl_prepar
         use_copies(scene, prepared);
     }
     return scene->instance_count == 0 || box_instances(scene, job, prepared);
+}
+
+bool snl_prepare_site(const snell_scene *site, const snell_scene *scene, const uint8_t *site_of,
+                      const snl_build_job *job, snl_prepared *prepared) {
+    const size_t count = first_instance_id(scene) - SNL_FIRST_ID;
+    if (!copy_geometries(site, job, prepared)) {
+        return false;
+    }
+    prepared->copies = snl_allocate_zeros(job->memory, count, sizeof(float[SNL_SHAPE_NUMBERS]));
+    if (!prepared->copies || (site->instance_count > 0 && !box_instances(site, job, prepared))) {
+        return false;
+    }
+    use_copies(site, prepared);
+    for (size_t i = 0; i < id_count(&scene->ids); i++) {
+        float *copy = i < count ? prepared->copies + i * SNL_SHAPE_NUMBERS
+                                : prepared->instance_boxes + 6 * (i - count);
+        if (site_of[i] != site - scene->sites) {
+            *copy = NAN;
+        } else if (i < count) {
+            snl_shape shape;
+            read_id(job->source, SNL_FIRST_ID + (uint32_t)i, &shape);
+            copy_shape(&shape, site->anchor, copy, &(chunk_summary){0});
+        }
+    }
+    return true;
 }
 
 void snl_release_prepared(snl_prepared *prepared) {

@@ -114,6 +114,17 @@ struct snell_scene {
     double anchor[4]; /* zero unless there are doubles; the last is always zero */
     bool rounds_rays; /* a ray of floats has errors here, as one of doubles has anywhere */
 
+    bool floats_are_exact; /* the leaves' floats and the anchor add up to the caller's numbers */
+
+    /* A ray that starts farther than this from the anchor is traversed as a nearby ray, which is
+     * off by up to far_ray_error times that distance. With sites, every ray is. */
+    float far_origin;
+    double far_ray_error;
+    /* NULL, or copies of the scene that each have a structure of their own; see sites.h. */
+    struct snell_scene *sites;
+    size_t site_count;
+    _Atomic snl_reference *flat_nodes; /* NULL, or one for each node; see bvh/flat_nodes.h */
+
     snl_array needles; /* of snl_needle */
 
     snl_contents contents;
@@ -153,11 +164,7 @@ static inline bool find_shape(const snell_scene *scene, uint32_t id, snl_shape *
         return false;
     }
     const snl_leaf leaf = open_leaf(&scene->leaves, reference);
-    size_t lane = 0;
-    while (leaf_id(leaf, lane) != id) {
-        lane++;
-    }
-    read_shape(scene, leaf, lane, shape);
+    read_shape(scene, leaf, lane_of_id(leaf, id), shape);
     return true;
 }
 

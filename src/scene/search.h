@@ -25,6 +25,7 @@ typedef struct snl_hit_state {
      * `low` is the near end, and infinite if there is none. `slot` is as pack_slot gives. */
     float *low;
     uint32_t *leaf, *slot, *id;
+    struct snl_log *log; /* NULL unless the ray's steps are counted */
 } snl_hit_state;
 
 /* A triangle's lane in its leaf, and its instance, in one word. */
@@ -50,6 +51,8 @@ typedef struct snl_search {
     uint32_t instance;   /* of which `scene` is the part, or SNELL_NONE */
     uint32_t mailbox[4]; /* instances that were searched, and may be in the next leaves again */
     struct snl_log *log; /* NULL unless its steps are counted */
+    const struct snl_nearby_ray
+        *nearby; /* NULL, or what is traversed in place of the caller's ray */
 
     float tmin, t, low; /* the last two and the rest are as in snl_hit_state */
     uint32_t leaf, slot, id;
@@ -59,7 +62,7 @@ typedef struct snl_search {
 
 SNL_INLINE snl_hit_state state_of_search(snl_search *search) {
     return (snl_hit_state){&search->t,    &search->found, &search->best, &search->low,
-                           &search->leaf, &search->slot,  &search->id};
+                           &search->leaf, &search->slot,  &search->id,   search->log};
 }
 
 /* A search with no hit and no interval yet. */
@@ -70,6 +73,7 @@ SNL_INLINE void start_search(snl_search *search, const snl_batch *batch, size_t 
     search->instance = search->slot = search->id = SNELL_NONE;
     memset(search->mailbox, 0xff, sizeof search->mailbox);
     search->log = NULL;
+    search->nearby = NULL;
     search->low = INFINITY;
     search->found = 0;
 }

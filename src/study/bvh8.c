@@ -1,6 +1,6 @@
 /* The BVH8 in doubles, in the order of the single-ray traversal. It serves rays whose steps are
  * logged, and the few that floats cannot stand for. */
-#include "bvh/bvh.h"
+#include "bvh/flat_nodes.h"
 #include "study/ray_in_doubles.h"
 
 /* The id 0 is left for the root, which has no box. */
@@ -50,7 +50,7 @@ static void traverse_node(snl_search *search, slab_ray *ray, const snl_node *nod
         if (enters && reference & SNL_IS_LEAF) {
             visit_leaf(search, reference);
             shorten_ray(ray, search);
-        } else if (enters) {
+        } else if (enters && !is_skipped_as_flat(search, reference)) {
             traverse_node(search, ray, node_at(scene->nodes, reference), depth + 1);
         }
     }
@@ -58,7 +58,9 @@ static void traverse_node(snl_search *search, slab_ray *ray, const snl_node *nod
 
 static void traverse_bvh8(snl_search *search) {
     slab_ray ray = make_slab_ray(search);
-    traverse_node(search, &ray, node_at(search->scene->nodes, SNL_ROOT), 1);
+    if (!is_skipped_as_flat(search, SNL_ROOT)) {
+        traverse_node(search, &ray, node_at(search->scene->nodes, SNL_ROOT), 1);
+    }
 }
 
 static void closest_in_bvh8(snl_point_search *search) {

@@ -4,6 +4,7 @@
 #ifndef SNELL_STUDY_RAY_IN_DOUBLES_H
 #define SNELL_STUDY_RAY_IN_DOUBLES_H
 
+#include "scene/nearby_ray.h"
 #include "study/buckets.h"
 #include "study/study.h"
 
@@ -43,16 +44,17 @@ SNL_INLINE void shorten_ray(slab_ray *ray, const snl_search *search) {
 
 SNL_INLINE slab_ray make_slab_ray(const snl_search *search) {
     const snell_scene *scene = search->scene;
-    const snell_ray64 given = callers_ray(search->batch, search->ray);
-    snl_ray ray = ray_from_caller(&given, !search->batch->is_double);
-    slab_ray made = {.tmax = ray.tmax};
-    if (search->instance != SNELL_NONE) {
+    const snl_nearby_ray *nearby = search->nearby;
+    const snell_ray64 given = nearby ? nearby->ray : callers_ray(search->batch, search->ray);
+    snl_ray ray = ray_from_caller(&given, !search->batch->is_double && !nearby);
+    slab_ray made = {.error = nearby ? nearby->error : 0, .tmax = ray.tmax};
+    if (search->instance != SNELL_NONE && !nearby) {
         const snl_instance *placed = &search->batch->scene->instances[search->instance];
         made.error = moved_ray_error(placed, ray.origin);
         move_ray_into_part(placed, &ray);
     }
     for (int axis = 0; axis < 3; axis++) {
-        made.origin[axis] = ray.origin[axis] - scene->anchor[axis];
+        made.origin[axis] = ray.origin[axis] - (nearby ? 0 : scene->anchor[axis]);
     }
     const double reach = scene->primitive_count ? reach_of(scene->bounds) : 0;
     made.error +=

@@ -113,10 +113,12 @@ SNL_INLINE bool open_columns(const batch_state *state, uint32_t instance, ray_co
 SNL_INLINE vmask lanes_fit_floats(const loaded_rays *loaded, const snell_scene *scene,
                                   bool as_given) {
     const vfloat direction_size = size_or_nan(loaded->columns + 4);
-    const vfloat farthest = size_or_nan(loaded->columns) + loaded->origin_error + scene->reach;
-    const vmask is_long_enough = at_most(farthest, direction_size * LONGEST_FLOAT_DISTANCE);
-    return as_given ? is_long_enough
-                    : is_long_enough & at_most(farthest, splat(2 * LARGEST_FLOAT_RAY)) &
+    const vfloat origin_size = size_or_nan(loaded->columns);
+    const vfloat farthest = origin_size + loaded->origin_error + scene->reach;
+    const vmask fits = at_most(farthest, direction_size * LONGEST_FLOAT_DISTANCE) &
+                       at_most(origin_size, splat(scene->far_origin));
+    return as_given ? fits
+                    : fits & at_most(farthest, splat(2 * LARGEST_FLOAT_RAY)) &
                           at_most(direction_size, splat(LARGEST_FLOAT_RAY));
 }
 

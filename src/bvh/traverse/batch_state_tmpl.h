@@ -47,16 +47,17 @@ typedef struct batch_state {
     snl_policy policy;
     bool is_plain; /* the rays and all triangles are floats, and nothing transforms them */
     size_t count, group_count;
-    size_t prefetched;        /* in steps of prefetch_next_batch */
+    size_t undecided;  /* pairs of a ray and a triangle that the filter has passed on to doubles */
+    size_t prefetched; /* in steps of prefetch_next_batch */
     uint16_t pending[GROUPS]; /* the rays that still have to be traced */
     /* A last group that is not full, padded with copies of its last ray. */
     snell_ray64 last_group[GROUP_RAYS];
 } batch_state;
 
 SNL_INLINE snl_hit_state state_of_ray(batch_state *state, size_t ray) {
-    return (snl_hit_state){&state->t[ray],   &state->found[ray], &state->best[ray],
-                           &state->low[ray], &state->leaf[ray],  &state->slot[ray],
-                           &state->id[ray]};
+    return (snl_hit_state){
+        &state->t[ray],    &state->found[ray], &state->best[ray], &state->low[ray],
+        &state->leaf[ray], &state->slot[ray],  &state->id[ray],   NULL};
 }
 
 /* A step for each row of answers, and then one for each half of a row of rays. */

@@ -47,6 +47,7 @@ SNL_INLINE void start_batch(batch_state *state, const snl_batch *batch) {
     state->batch = batch;
     state->policy = policy_of(batch->mode);
     state->count = batch->count;
+    state->undecided = 0;
     state->group_count = (batch->count + GROUP_RAYS - 1) / GROUP_RAYS;
     state->prefetched = !batch->prefetch                   ? PREFETCH_STEPS
                         : state->policy == SNL_SHORTEN_RAY ? 0

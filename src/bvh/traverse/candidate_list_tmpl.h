@@ -92,6 +92,7 @@ SNL_INLINE unsigned intersect_queue_together(batch_state *state, triangle_queue 
 
 SNL_OUT_OF_LINE void intersect_queue(batch_state *state, triangle_queue *queue) {
     enum { FEWEST_TOGETHER = 3 };
+    state->undecided += queue->count;
     unsigned lanes = queue->count >= FEWEST_TOGETHER && state->batch->mode < SNL_COUNT_AROUND
                          ? intersect_queue_together(state, queue)
                          : lanes_below(queue->count);

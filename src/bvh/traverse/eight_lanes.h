@@ -9,9 +9,10 @@
 struct batch_state;
 struct ray_stream;
 
-/* These two are as in snl_kernels. */
+/* These three are as in snl_kernels. */
 void KERNEL(snl_trace_single)(const snl_batch *batch, size_t ray, struct snl_log *log);
 void KERNEL(snl_visit_leaf)(snl_search *search, snl_reference reference);
+void KERNEL(snl_search_nearby)(snl_search *search);
 
 /* Takes a good ray through an instance's part, or through the whole scene for SNELL_NONE. The
  * search has its interval and its hits so far, and is left in that space. */

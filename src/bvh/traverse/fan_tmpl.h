@@ -211,7 +211,8 @@ static snl_fan_result trace_fan(const snell_scene *scene, const double point[3],
         round_ray(&(snell_ray64){.origin = {point[0], point[1], point[2]}}, scene, NULL);
     start.origin_error = is_rounded || scene->rounds_rays ? start.origin_error : FLT_MIN;
     const quad size = quad_max_xyz(quad_abs(start.origin));
-    if (!(size[0] < LARGEST_FAN_COORDINATE && scene->reach < LARGEST_FAN_COORDINATE)) {
+    if (!(size[0] < LARGEST_FAN_COORDINATE && scene->reach < LARGEST_FAN_COORDINATE &&
+          size[0] <= scene->far_origin)) {
         return (snl_fan_result){0, rays};
     }
     const quad padding =

@@ -3,6 +3,7 @@
 #ifndef SNELL_BVH_TRAVERSE_FLOAT_RAY_H
 #define SNELL_BVH_TRAVERSE_FLOAT_RAY_H
 
+#include "geometry/triple_product.h"
 #include "scene/batch.h"
 
 /* Box distances stay below 2^126 if the direction's size times this is at least the size of every
@@ -40,6 +41,17 @@ SNL_INLINE double_quad apply_inverse(const snl_instance *placed, const double ve
            load_double_quad(columns + sizeof(double[6])) * vector[2];
 }
 
+/* For a ray that is relative to the scene's anchor, and whose origin is off by up to `error`. */
+SNL_INLINE float_ray round_local_ray(double_quad origin, double_quad direction, double error,
+                                     const snell_scene *scene) {
+    float_ray made = {__builtin_convertvector(origin, quad),
+                      .direction = __builtin_convertvector(direction, quad)};
+    made.origin_error =
+        quad_max_xyz(quad_abs(made.origin))[0] * (0x1p-21F + scene->extra_ray_error) +
+        ((float)error + FLT_MIN);
+    return made;
+}
+
 /* `placed` is NULL, or the instance of which `scene` is the part. */
 SNL_INLINE float_ray round_ray(const snell_ray64 *ray, const snell_scene *scene,
                                const snl_instance *placed) {
@@ -54,20 +66,34 @@ SNL_INLINE float_ray round_ray(const snell_ray64 *ray, const snell_scene *scene,
         direction = apply_inverse(placed, ray->direction);
         moving_error = moved_ray_error(placed, ray->origin);
     }
-    float_ray made = {__builtin_convertvector(origin - load_double_quad(scene->anchor), quad),
-                      .direction = __builtin_convertvector(direction, quad)};
-    made.origin_error =
-        quad_max_xyz(quad_abs(made.origin))[0] * (0x1p-21F + scene->extra_ray_error) +
-        ((float)moving_error + FLT_MIN);
-    return made;
+    return round_local_ray(origin - load_double_quad(scene->anchor), direction, moving_error,
+                           scene);
 }
 
 /* Fails on a NaN, an infinity, and a direction that has become zero. `reach` is the scene's. */
 SNL_INLINE bool fits_floats(float origin_size, float direction_size, float origin_error,
-                            float reach) {
+                            float reach, float far_origin) {
     const float farthest = origin_size + origin_error + reach;
     return (farthest <= 2 * LARGEST_FLOAT_RAY) & (direction_size <= LARGEST_FLOAT_RAY) &
-           (direction_size * LONGEST_FLOAT_DISTANCE >= farthest);
+           (direction_size * LONGEST_FLOAT_DISTANCE >= farthest) & (origin_size <= far_origin);
+}
+
+/* The tie_order of filter_along_axis. */
+static inline float find_tie_order(const snl_batch *batch, size_t ray, uint32_t instance) {
+    const snell_scene *scene = owner_of(batch->scene, instance);
+    const snell_ray64 given = callers_ray(batch, ray);
+    bool is_exact = (batch->mode == SNL_COUNT_CROSSINGS || batch->mode == SNL_LIST_CROSSINGS) &&
+                    scene->floats_are_exact &&
+                    (instance == SNELL_NONE || batch->scene->instances[instance].is_identity);
+    int zeros = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const double rounded = nearest_float(given.origin[axis] - scene->anchor[axis]);
+        zeros += given.direction[axis] == 0;
+        is_exact &= given.direction[axis] != 0 ||
+                    is_exact_difference(rounded, given.origin[axis], scene->anchor[axis]);
+    }
+    /* Along y, the renamed x is the scene's z, which is shifted last. */
+    return !is_exact || zeros != 2 ? 0 : given.direction[1] != 0 ? -1 : 1;
 }
 
 #endif

@@ -3,7 +3,10 @@
 #ifndef SNELL_BVH_TRAVERSE_LEAF_TMPL_H
 #define SNELL_BVH_TRAVERSE_LEAF_TMPL_H
 
+#include "bvh/flat_nodes.h"
+#include "bvh/traverse/eight_lanes.h"
 #include "geometry/bounding_filters_tmpl.h"
+#include "geometry/triangle_axis_filter_tmpl.h"
 #include "geometry/triangle_doubles_tmpl.h"
 #include "scene/search.h"
 
@@ -99,6 +102,23 @@ SNL_INLINE bool is_plain_pair(const snl_batch *batch, uint32_t instance) {
     return !batch->is_double && instance == SNELL_NONE && !batch->scene->doubles;
 }
 
+/* Traces a ray again from the root, past the flat nodes that it is parallel to, and ends it. */
+SNL_OUT_OF_LINE void finish_past_flat_nodes(snl_batch batch, size_t ray,
+                                            const snl_hit_state *state) {
+    const snl_policy policy = policy_of(batch.mode);
+    batch.skips_flat_nodes = true;
+    snl_search search;
+    start_search(&search, &batch, ray);
+    search.log = state->log;
+    search.tmin = float_bound(callers_ray(&batch, ray).tmin);
+    copy_hit_state(state_of_search(&search), *state, policy);
+    /* Without a set of crossings, those that are counted already would count again. */
+    search.found = policy == SNL_COUNT_HIT && !batch.crossings ? 0 : search.found;
+    KERNEL(snl_search_scene)(&search, SNELL_NONE);
+    copy_hit_state(*state, state_of_search(&search), policy);
+    *state->t = -INFINITY;
+}
+
 /* Intersects some of a leaf's triangles in doubles, or exactly if need be, and takes the hits. A
  * ray that asks what is around its origin may start on one, which only the scalar code detects. */
 SNL_OUT_OF_LINE void intersect_triangles(const snl_batch *batch, size_t ray, uint32_t instance,
@@ -107,7 +127,7 @@ SNL_OUT_OF_LINE void intersect_triangles(const snl_batch *batch, size_t ray, uin
     const snl_leaf leaf =
         open_leaf_of_kind(&owner_of(batch->scene, instance)->leaves, reference, SNL_TRIANGLE);
     unsigned undecided = batch->mode >= SNL_COUNT_AROUND ? lanes : 0;
-    for (lanes ^= undecided; lanes;) {
+    for (lanes ^= undecided; lanes && *state->t != -INFINITY;) {
         const unsigned lane = take_bit(&lanes);
         snl_intersection hit;
         bool missed;
@@ -115,6 +135,8 @@ SNL_OUT_OF_LINE void intersect_triangles(const snl_batch *batch, size_t ray, uin
                 ? intersect_one(batch, ray, SNELL_NONE, leaf, lane, true, &hit, &missed)
                 : intersect_one(batch, ray, instance, leaf, lane, false, &hit, &missed)) {
             take_line_hit(batch, ray, instance, leaf_id(leaf, lane), &hit, *state);
+        } else if (!missed && !undecided && snl_runs_along_leaf(batch, ray, instance, reference)) {
+            finish_past_flat_nodes(*batch, ray, state);
         } else {
             undecided |= (unsigned)!missed << lane;
         }
@@ -197,6 +219,7 @@ SNL_INLINE void finish_closest_hit(const snl_batch *batch, size_t ray, snl_hit_s
         /* The rules have accepted this hit, and may read answers that are now being written. */
         snl_batch accepted = *batch;
         accepted.rules = NULL;
+        *state.t = FLT_MAX; /* since the ray may have been ended */
         const snl_hit_state in_memory = state;
         intersect_triangles(&accepted, ray, instance, *state.leaf, 1U << lane, &in_memory);
     }

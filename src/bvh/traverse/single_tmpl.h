@@ -7,6 +7,7 @@
 #include "bvh/traverse/leaf_tmpl.h"
 #include "bvh/traverse/ordered_stack.h"
 #include "bvh/traverse/slab_tmpl.h"
+#include "scene/nearby_ray.h"
 
 /* What box tests need of a ray. What leaves need is in the snl_search, to spare registers. */
 typedef struct precomputed_ray {
@@ -24,11 +25,11 @@ SNL_INLINE vfloat splat_lane(vfloat values, size_t lane) {
 /* `given` has the origin in lanes 0 to 2 and the direction in lanes 4 to 6. The three axes are
  * prepared at once. False if floats cannot stand for the ray. */
 SNL_INLINE bool precompute_ray(snl_search *search, vfloat given, float origin_error,
-                               float relative_error, precomputed_ray *made) {
+                               float relative_error, float far_origin, precomputed_ray *made) {
     const float origin_size = quad_max_xyz(quad_abs(half_of(given, 0)))[0];
     const float direction_size = quad_max_xyz(quad_abs(half_of(given, 1)))[0];
     search->fits_floats =
-        fits_floats(origin_size, direction_size, origin_error, search->scene->reach);
+        fits_floats(origin_size, direction_size, origin_error, search->scene->reach, far_origin);
     if (SNL_RARELY(!search->fits_floats)) {
         return false;
     }
@@ -67,10 +68,35 @@ SNL_INLINE sheared_ray sheared_ray_of(const snl_search *search) {
                          splat(fields[RELATIVE_ERROR])};
 }
 
+static void enter_instance(snl_search *search, uint32_t instance);
+static void pass_to_whole_search(snl_search *search, snl_reference reference, unsigned lanes);
+
+/* For the lanes of a leaf that the filters have left undecided. */
 SNL_OUT_OF_LINE void intersect_for_search(snl_search *search, snl_reference reference,
                                           unsigned lanes) {
+    const snell_scene *scene = search->scene;
     const snl_hit_state state = state_of_search(search);
-    intersect_triangles(search->batch, search->ray, search->instance, reference, lanes, &state);
+    if (SNL_RARELY(search->nearby)) {
+        pass_to_whole_search(search, reference, lanes);
+    } else if (holds_triangles(&scene->leaves, reference)) {
+        intersect_triangles(search->batch, search->ray, search->instance, reference, lanes, &state);
+    } else if (!holds_instance(scene, reference)) {
+        snl_intersect_leaf(search->batch, search->ray, search->instance, reference, lanes, &state);
+    } else {
+        const snl_leaf leaf = open_leaf_of_kind(&scene->leaves, reference, SNL_INSTANCE);
+        while (lanes && !has_ended(search)) {
+            enter_instance(search, leaf_id(leaf, take_bit(&lanes)) - first_instance_id(scene));
+        }
+    }
+}
+
+static void pass_to_whole_search(snl_search *search, snl_reference reference, unsigned lanes) {
+    while (lanes) {
+        unsigned lane = take_bit(&lanes);
+        const snl_reference holder = find_in_whole_scene(search, reference, &lane);
+        intersect_for_search(search->nearby->whole, holder, 1U << lane);
+    }
+    snl_follow_whole_search(search);
 }
 
 SNL_INLINE void visit_triangles(snl_search *search, snl_policy policy, const snell_scene *scene,
@@ -84,11 +110,20 @@ SNL_INLINE void visit_triangles(snl_search *search, snl_policy policy, const sne
     if (!inside) {
         return;
     }
-    const filtered_triangles filtered =
+    filtered_triangles filtered =
         filter_triangles(&ray, &test, splat(search->tmin), splat(search->t));
+    vmask front = meets_front(&test, ray.inverse_z);
+    const float tie_order =
+        policy == SNL_COUNT_HIT && !search->nearby && (inside & ~mask_bits(filtered.sure))
+            ? find_tie_order(search->batch, search->ray, search->instance)
+            : 0;
+    if (tie_order != 0) {
+        filtered = filter_along_axis(&ray, splat(tie_order), vertices, inside, splat(search->tmin),
+                                     splat(search->t), &front);
+    }
     const snl_candidates found = {(uint8_t)(mask_bits(filtered.possible) & inside),
                                   (uint8_t)(mask_bits(filtered.sure) & inside),
-                                  (uint8_t)mask_bits(meets_front(&test, ray.inverse_z))};
+                                  (uint8_t)mask_bits(front)};
     float low[LANES];
     float high[LANES];
     store(low, filtered.t.low);
@@ -120,21 +155,14 @@ static void enter_instance(snl_search *search, uint32_t instance) {
 /* Any leaf but one of triangles that floats can filter. */
 SNL_OUT_OF_LINE void visit_other_leaf(snl_search *search, snl_reference reference) {
     const snl_leaf leaf = open_leaf(&search->scene->leaves, reference);
-    if (leaf.kind == SNL_INSTANCE) {
-        for (size_t lane = 0; lane < leaf.count && !has_ended(search); lane++) {
-            enter_instance(search, leaf_id(leaf, lane) - first_instance_id(search->scene));
-        }
-        return;
-    }
     unsigned lanes = leaf_lanes(leaf);
-    if (search->fits_floats) {
+    if (search->fits_floats && leaf.kind != SNL_INSTANCE) {
         const sheared_ray ray = sheared_ray_of(search);
         lanes =
             filter_shapes(leaf, volume_of(leaf), &ray, search->depth_axis, search->tmin, search->t);
     }
     if (lanes) {
-        const snl_hit_state state = state_of_search(search);
-        snl_intersect_leaf(search->batch, search->ray, search->instance, reference, lanes, &state);
+        intersect_for_search(search, reference, lanes);
     }
 }
 
@@ -146,9 +174,10 @@ void KERNEL(snl_visit_leaf)(snl_search *search, snl_reference reference) {
     }
 }
 
-/* `ahead` promises that tmin >= 0, which makes the box tests faster. */
+/* `is_usual` promises that tmin >= 0, which makes the box tests faster, and that flat nodes are not
+ * skipped. */
 SNL_INLINE void traverse_bvh(snl_search *search, const precomputed_ray *ray, snl_policy policy,
-                             bool ahead) {
+                             bool is_usual) {
     const snell_scene *scene = search->scene;
     const address_map addresses = scene->addresses;
     const vfloat tmin = splat(search->tmin);
@@ -158,9 +187,12 @@ SNL_INLINE void traverse_bvh(snl_search *search, const precomputed_ray *ray, snl
     snl_reference reference = SNL_ROOT;
     for (;;) {
         while (SNL_USUALLY(!(reference & SNL_IS_LEAF))) {
+            if (!is_usual && is_skipped_as_flat(search, reference)) {
+                break;
+            }
             const snl_node *node = node_at(scene->nodes, reference);
             const box_intervals boxes =
-                intersect_children(node, ray->slabs, ray->rows, tmin, splat(search->t), ahead);
+                intersect_children(node, ray->slabs, ray->rows, tmin, splat(search->t), is_usual);
             const unsigned entered = mask_bits(at_most(boxes.entry, boxes.exit));
             if (SNL_RARELY(!entered)) {
                 break;
@@ -196,6 +228,28 @@ SNL_INLINE vfloat join_ray(const float_ray *ray) {
 
 /* Rays that floats cannot stand for, and those whose steps are logged, go through the scene's
  * traversal in doubles, as all rays do in the structures that are for study. */
+SNL_OUT_OF_LINE void traverse_any_scene(snl_search *search, const precomputed_ray *ray) {
+    if (!search->fits_floats || search->scene->layout != SNL_BVH8 || search->log) {
+        search->scene->structure->traverse(search);
+    } else {
+        traverse_bvh(search, ray, policy_of(search->batch->mode), false);
+    }
+}
+
+void KERNEL(snl_search_nearby)(snl_search *search) {
+    const snl_nearby_ray *nearby = search->nearby;
+    const float_ray rounded =
+        round_local_ray(load_double_quad(nearby->ray.origin),
+                        load_double_quad(nearby->ray.direction), nearby->error, search->scene);
+    precomputed_ray ray;
+    precompute_ray(search, join_ray(&rounded), rounded.origin_error, ROUNDED_FLOATS_ERROR, FLT_MAX,
+                   &ray);
+    traverse_any_scene(search, &ray);
+    if (!snl_hand_over_hits(search)) {
+        pass_to_whole_search(search, search->leaf, 1U << search->slot % SNL_LEAF_SIZE);
+    }
+}
+
 void KERNEL(snl_search_scene)(snl_search *search, uint32_t instance) {
     const snl_batch *batch = search->batch;
     const snl_instance *placed = instance == SNELL_NONE ? NULL : &batch->scene->instances[instance];
@@ -203,14 +257,17 @@ void KERNEL(snl_search_scene)(snl_search *search, uint32_t instance) {
     search->instance = instance;
     const snell_ray64 given = callers_ray(batch, search->ray);
     const float_ray rounded = round_ray(&given, scene, placed);
-    precomputed_ray ray;
+    precomputed_ray ray = {0};
     const snl_policy policy = policy_of(batch->mode);
-    if (!precompute_ray(search, join_ray(&rounded), rounded.origin_error, ROUNDED_FLOATS_ERROR,
-                        &ray) ||
-        scene->layout != SNL_BVH8 || search->log) {
-        scene->structure->traverse(search);
-    } else if (SNL_RARELY(search->tmin < 0 || policy == SNL_COUNT_HIT)) {
-        traverse_bvh(search, &ray, policy, false);
+    const bool fits = precompute_ray(search, join_ray(&rounded), rounded.origin_error,
+                                     ROUNDED_FLOATS_ERROR, scene->far_origin, &ray);
+    if (SNL_RARELY(!fits) && !batch->lists_steps && snl_search_from_nearby(search)) {
+        return;
+    }
+    if (SNL_RARELY(!fits || scene->layout != SNL_BVH8 || search->log || search->tmin < 0 ||
+                   policy == SNL_COUNT_HIT || batch->skips_flat_nodes)) {
+        const precomputed_ray in_memory = ray;
+        traverse_any_scene(search, &in_memory);
     } else if (policy == SNL_SHORTEN_RAY) {
         traverse_bvh(search, &ray, SNL_SHORTEN_RAY, true);
     } else {
@@ -227,7 +284,8 @@ SNL_INLINE bool search_as_given(snl_search *search, snl_policy policy) {
     precomputed_ray ray;
     if (SNL_RARELY((in_range & coordinates) != coordinates || !(given->tmin <= given->tmax) ||
                    given->tmin < 0 ||
-                   !precompute_ray(search, fields, FLT_MIN, EXACT_FLOATS_ERROR, &ray))) {
+                   !precompute_ray(search, fields, FLT_MIN, EXACT_FLOATS_ERROR,
+                                   search->scene->far_origin, &ray))) {
         return false;
     }
     search->tmin = given->tmin + 0.0F;

@@ -108,6 +108,7 @@ SNL_INLINE unsigned intersect_together(batch_state *state, const ray_columns *ra
 /* For the rays that the filter left undecided, or whose hits the rules must see. */
 SNL_OUT_OF_LINE void intersect_rays(batch_state *state, const ray_columns *rays, size_t first,
                                     unsigned lanes, snl_reference leaf, unsigned triangle) {
+    state->undecided += count_bits(lanes);
     if ((lanes & (lanes - 1)) && state->batch->mode < SNL_COUNT_AROUND) {
         lanes = intersect_together(state, rays, first, lanes, leaf, triangle);
     }

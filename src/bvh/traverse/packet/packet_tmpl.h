@@ -124,6 +124,7 @@ static void traverse_packet(packet *own, packet_costs *costs) {
             top = push_packet_children(own, node_at(scene->nodes, reference), entering.groups, top);
         } else if (holds_triangles(&scene->leaves, reference)) {
             visit_packet_triangles(own, box, entering);
+            leave_lattice_to_stream(own, costs);
         } else if (holds_instance(scene, reference)) {
             enter_instance_as_packet(own, costs, instance_in(scene, reference), entering.groups);
         } else {

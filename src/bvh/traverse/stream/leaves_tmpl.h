@@ -118,10 +118,27 @@ SNL_INLINE void filter_stream_leaves(const batch_state *state, const ray_stream 
         }
     }
     const sheared_ray sheared = sheared_rays_at(state, stream, rays);
-    const edge_test test = test_sheared_triangles(&sheared, vertices);
-    const filtered_triangles filtered = filter_triangles(
-        &sheared, &test, splat_eights(state->tmin, rays), splat_eights(state->t, rays));
-    store_candidates(list, first, &filtered, meets_front(&test, sheared.inverse_z), filled, policy);
+    const vfloat tmin = splat_eights(state->tmin, rays);
+    const vfloat tmax = splat_eights(state->t, rays);
+    const vfloat tie_order =
+        policy == SNL_COUNT_HIT ? splat_eights(stream->tie_order, rays) : splat(0);
+    const vmask along_axis = less(splat(0), vabs(tie_order));
+    filtered_triangles filtered = {0};
+    vmask front = filtered.sure;
+    if (policy != SNL_COUNT_HIT || mask_bits(along_axis) != ALL_LANES) {
+        const edge_test test = test_sheared_triangles(&sheared, vertices);
+        filtered = filter_triangles(&sheared, &test, tmin, tmax);
+        front = meets_front(&test, sheared.inverse_z);
+    }
+    if (policy == SNL_COUNT_HIT && mask_bits(along_axis)) {
+        vmask axis_front;
+        const filtered_triangles axis = filter_along_axis(
+            &sheared, tie_order, vertices, filled & mask_bits(along_axis), tmin, tmax, &axis_front);
+        filtered.possible = (filtered.possible & ~along_axis) | (axis.possible & along_axis);
+        filtered.sure = (filtered.sure & ~along_axis) | (axis.sure & along_axis);
+        front = (front & ~along_axis) | (axis_front & along_axis);
+    }
+    store_candidates(list, first, &filtered, front, filled, policy);
 }
 
 SNL_INLINE void visit_triangle_leaves(batch_state *state, ray_stream *stream, snl_policy policy,
@@ -177,7 +194,7 @@ SNL_INLINE bool move_into_instance(batch_state *state, ray_stream *stream, uint3
     if (SNL_RARELY(part->layout != SNL_BVH8 ||
                    !fits_floats(quad_max_xyz(quad_abs(moved.origin))[0],
                                 quad_max_xyz(quad_abs(moved.direction))[0], moved.origin_error,
-                                part->reach))) {
+                                part->reach, part->far_origin))) {
         return false;
     }
     const size_t place = FIRST_MOVED_RAY + top / STACK_ROOM;
@@ -186,6 +203,7 @@ SNL_INLINE bool move_into_instance(batch_state *state, ray_stream *stream, uint3
         state->rays.direction[axis][place] = moved.direction[axis];
     }
     state->rays.origin_error[place] = moved.origin_error;
+    stream->tie_order[place] = 0;
     state->tmin[place] = state->tmin[ray];
     state->t[place] = state->t[ray];
     stream->spaces[place] = (struct ray_space){part, instance, (uint16_t)ray, (uint16_t)top};

@@ -44,6 +44,7 @@ typedef struct ray_stream {
     /* The columns of sheared_ray, and of what else a visit needs. */
     _Alignas(64) float sheared_origin[3][COLUMN];
     float slope[2][COLUMN], inverse_z[COLUMN];
+    float tie_order[COLUMN]; /* as in filter_along_axis; set only if hits are counted */
     uint32_t renamed_axis[3][COLUMN], near_row[3][COLUMN], order_shift[COLUMN];
     uint32_t waiting[COLUMN]; /* rays << RAY_SHIFT */
 

@@ -1,0 +1,112 @@
+#include "scene/nearby_ray.h"
+
+#include "scene/kernels.h"
+
+/* Between these, a t neither overflows nor loses bits to underflow. */
+#define SHORTEST_DIRECTION 0x1p-800
+#define LONGEST_DIRECTION 0x1p500
+/* Above this an origin's error is larger than any scene. */
+#define FARTHEST_ORIGIN 0x1p100
+
+/* A hit's t is rounded before it meets the ends of the ray. The nearby ray's error covers that for
+ * a t that is a double. For a float, the end moves outward, by `side`. */
+static double own_distance(const snl_nearby_ray *nearby, double t, double side, bool is_float) {
+    return (is_float ? t + side * (fabs(t) * 0x1p-23 + 0x1p-149) : t) * nearby->scale -
+           nearby->offset;
+}
+
+void snl_follow_whole_search(snl_search *search) {
+    const snl_nearby_ray *nearby = search->nearby;
+    const snl_search *whole = nearby->whole;
+    double end = nearby->ray.tmax;
+    if (whole->batch->mode == SNL_CLOSEST_HIT && whole->found) {
+        end = own_distance(nearby, whole->best.t, 1, !whole->batch->is_double);
+    }
+    if (whole->low < INFINITY) {
+        end = lesser(end, own_distance(nearby, whole->t, 1, true));
+    }
+    search->t = has_ended(whole) ? -INFINITY : (float)lesser(search->t, float_bound(end));
+}
+
+bool snl_hand_over_hits(const snl_search *search) {
+    const snl_nearby_ray *nearby = search->nearby;
+    snl_search *whole = nearby->whole;
+    if (has_ended(whole)) {
+        return true;
+    }
+    whole->found += search->found;
+    whole->t = has_ended(search) ? -INFINITY : whole->t;
+    if (search->low == INFINITY) {
+        return true;
+    }
+    /* The search's t is the deferred hit's far end, unless an intersected hit has shortened it. */
+    const float high = round_outward((search->t + nearby->offset) / nearby->scale, INFINITY);
+    if (whole->found || !(high < whole->t && high < whole->low)) {
+        return false;
+    }
+    unsigned lane = search->slot % SNL_LEAF_SIZE;
+    whole->t = high;
+    whole->low = round_outward((search->low + nearby->offset) / nearby->scale, -INFINITY);
+    whole->leaf = find_in_whole_scene(search, search->leaf, &lane);
+    whole->slot = pack_slot(search->instance, lane);
+    whole->id = search->id;
+    return true;
+}
+
+/* `ray` is in the space of the search's scene, and off by up to `moving_error`. */
+static void search_site(snl_search *whole, const snell_scene *site, const snl_ray *ray,
+                        double moving_error) {
+    const double scale = vec3_max_norm(vec3_from_doubles(ray->direction));
+    const vec3 direction = {ray->direction[0] / scale, ray->direction[1] / scale,
+                            ray->direction[2] / scale};
+    const vec3 far = vec3_sub(vec3_from_doubles(ray->origin), vec3_from_doubles(site->anchor));
+    const double offset = -vec3_dot(far, direction) / vec3_dot(direction, direction);
+    const vec3 origin = vec3_add(far, vec3_scale(direction, offset));
+    const double error = moving_error + whole->scene->far_ray_error * vec3_max_norm(far);
+    const double radius = 2 * (site->reach + 2 * error);
+    if (vec3_dot(origin, origin) > radius * radius) {
+        return;
+    }
+    snl_nearby_ray nearby = {.error = error, scale, offset, whole};
+    vec3_to_doubles(origin, nearby.ray.origin);
+    vec3_to_doubles(direction, nearby.ray.direction);
+    nearby.ray.tmin = own_distance(&nearby, ray->tmin, -1, ray->rounds);
+    nearby.ray.tmax = own_distance(&nearby, ray->tmax, 1, ray->rounds);
+
+    /* Ends that have moved outward prove no hit, and the rules read the scene's own leaves. */
+    snl_batch batch = *whole->batch;
+    batch.needs_every_hit = ray->rounds || !is_unconditional(&batch);
+    snl_search search;
+    start_search(&search, &batch, whole->ray);
+    search.scene = site;
+    search.instance = whole->instance;
+    search.log = whole->log;
+    search.nearby = &nearby;
+    search.tmin = float_bound(nearby.ray.tmin);
+    search.t = FLT_MAX;
+    snl_follow_whole_search(&search);
+    site->kernels->search_nearby(&search);
+}
+
+bool snl_search_from_nearby(snl_search *search) {
+    const snell_scene *scene = search->scene;
+    const snell_ray64 given = callers_ray(search->batch, search->ray);
+    snl_ray ray = ray_from_caller(&given, !search->batch->is_double);
+    double moving_error = 0;
+    if (search->instance != SNELL_NONE) {
+        const snl_instance *placed = &search->batch->scene->instances[search->instance];
+        moving_error = moved_ray_error(placed, ray.origin);
+        move_ray_into_part(placed, &ray);
+    }
+    const double length = vec3_max_norm(vec3_from_doubles(ray.direction));
+    if (scene->layout == SNL_NO_STRUCTURE ||
+        !(length >= SHORTEST_DIRECTION && length <= LONGEST_DIRECTION &&
+          vec3_max_norm(vec3_from_doubles(ray.origin)) + moving_error <= FARTHEST_ORIGIN)) {
+        return false;
+    }
+    const snell_scene *sites = scene->sites ? scene->sites : scene;
+    for (size_t i = 0; i < (scene->sites ? scene->site_count : 1) && !has_ended(search); i++) {
+        search_site(search, &sites[i], &ray, moving_error);
+    }
+    return true;
+}
