@@ -71,13 +71,16 @@ SNL_INLINE float reach_of(snl_bounds box) {
     return quad_max_xyz(quad_max(quad_abs(box.lower), quad_abs(box.upper)))[0];
 }
 
+/* How far each plane of a node's boxes is moved out, relative to its coordinate. */
+#define BOX_PADDING 0x1p-21F
+
 /* The scene's share of the padding that makes box tests conservative; see docs/exactness.md. */
 SNL_INLINE snl_bounds pad_bounds(snl_bounds box) {
     quad lower_size = quad_abs(box.lower);
     quad upper_size = quad_abs(box.upper);
     quad least = quad_max_xyz(quad_max(lower_size, upper_size)) * 0x1p-38F + FLT_MIN;
-    return (snl_bounds){box.lower - (lower_size * 0x1p-21F + least),
-                        box.upper + (upper_size * 0x1p-21F + least)};
+    return (snl_bounds){box.lower - (lower_size * BOX_PADDING + least),
+                        box.upper + (upper_size * BOX_PADDING + least)};
 }
 
 #endif

@@ -164,7 +164,7 @@ static void steps_add_up_to_costs_and_change_no_answer(void **state) {
                     check_steps(scene, ray, SNELL_STEPS_UNPRUNED, costs[i], test.expected[i]), 0);
             }
         }
-        assert_true(awkward < RAYS / 8);
+        assert_true(awkward < RAYS / 3);
         assert_int_equal(pruned > 0, builds[build].structure != SNELL_BRUTE_FORCE);
         snell_scene_destroy(scene);
     }

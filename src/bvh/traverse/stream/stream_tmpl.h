@@ -6,20 +6,9 @@
 #ifndef SNELL_BVH_TRAVERSE_STREAM_STREAM_TMPL_H
 #define SNELL_BVH_TRAVERSE_STREAM_STREAM_TMPL_H
 
+#include "bvh/traverse/stream/axis_rays_tmpl.h"
 #include "bvh/traverse/stream/entry_points_tmpl.h"
 #include "bvh/traverse/stream/leaves_tmpl.h"
-
-/* Only a ray with no slope needs a closer look. */
-SNL_INLINE void find_tie_orders(const batch_state *state, ray_stream *stream, size_t first,
-                                unsigned lanes) {
-    store(stream->tie_order + first, splat(0));
-    lanes &= mask_bits(equal(load(stream->slope[0] + first), splat(0)) &
-                       equal(load(stream->slope[1] + first), splat(0)));
-    while (lanes) {
-        const size_t ray = first + take_bit(&lanes);
-        stream->tie_order[ray] = find_tie_order(state->batch, ray, state->rays.instance);
-    }
-}
 
 SNL_INLINE void queue_pending_rays(batch_state *state, ray_stream *stream) {
     stream->waiting_count = stream->launched = 0;
@@ -31,7 +20,7 @@ SNL_INLINE void queue_pending_rays(batch_state *state, ray_stream *stream) {
             prepare_slabs(&state->rays, 1U << first / GROUP_RAYS);
             shear_stream_rays(&state->rays, stream, first);
             if (state->policy == SNL_COUNT_HIT) {
-                find_tie_orders(state, stream, first, lanes);
+                prepare_axis_rays(state, stream, first, lanes);
             }
             const vint rays = (lane_numbers() + (int32_t)first) << RAY_SHIFT;
             store_ints(stream->waiting + stream->waiting_count, compress(rays, lanes));
