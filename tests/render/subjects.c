@@ -118,6 +118,40 @@ static void a_hollow_print_and_a_housing_are_seen_from_outside(void **state) {
     }
 }
 
+static void a_housing_of_a_rooms_size_is_told_by_its_knobs(void **state) {
+    (void)state;
+    for (int i = 0; i < WINDINGS; i++) {
+        start_with_block();
+        add_prism(4, 0, 0, 3.3, 2.9, 0.1);
+        add_pins(0.1, 1);
+        add_prism(8, 1, 0, 0.25, 2.95, 3.3);
+        wind(i);
+        assert_false(choose_view(made_world(i % 2 ? z_up : NULL)).is_inside);
+    }
+}
+
+/* Each side of a prism is four triangles, and so many are sampled in steps of four. */
+static void pins_are_noticed_among_many_triangles(void **state) {
+    (void)state;
+    for (int sides = 128; sides <= 160; sides += 32) {
+        start_with_block();
+        for (int i = 0; i < 6; i++) {
+            add_prism(sides, 1.5 * (i % 3 - 1), i < 3 ? -1 : 1, 0.3, -0.2, 1.5);
+        }
+        assert_false(choose_view(made_world(NULL)).is_inside);
+    }
+}
+
+static void a_block_with_voids_is_seen_from_outside_however_it_is_wound(void **state) {
+    (void)state;
+    for (int i = 0; i < WINDINGS; i++) {
+        start_with_block();
+        add_pins(2, 1);
+        wind(i);
+        assert_false(choose_view(made_world(NULL)).is_inside);
+    }
+}
+
 static void a_furnished_room_is_seen_from_inside_and_upright(void **state) {
     (void)state;
     for (int i = 0; i < 2 * WINDINGS; i++) {
@@ -215,6 +249,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_block_with_pins_is_seen_from_outside),
         cmocka_unit_test(a_hollow_print_and_a_housing_are_seen_from_outside),
+        cmocka_unit_test(a_housing_of_a_rooms_size_is_told_by_its_knobs),
+        cmocka_unit_test(pins_are_noticed_among_many_triangles),
+        cmocka_unit_test(a_block_with_voids_is_seen_from_outside_however_it_is_wound),
         cmocka_unit_test(a_furnished_room_is_seen_from_inside_and_upright),
         cmocka_unit_test(a_terrain_has_its_heights_up),
         cmocka_unit_test(a_terrain_in_stl_may_have_y_up),

@@ -2,7 +2,7 @@
  * Winding cannot decide that alone, since a room's walls may face either way. */
 #include "render/autoview/view.h"
 
-enum { DIRECTIONS = 400, LEVEL_RAYS = 360, SAMPLED_SHAPES = 192, TANGENTS = 8 };
+enum { DIRECTIONS = 400, LEVEL_RAYS = 360, SAMPLED_SHAPES = 1024, TANGENTS = 8 };
 
 /* What rays in all directions from the eye find. The shares are of those that hit. */
 typedef struct enclosure {
@@ -48,9 +48,14 @@ static enclosure measure_enclosure(const snl_search *search, vec3 eye) {
     return found;
 }
 
-/* Whether the point lies in a solid narrower than `width`, as seen in a plane, with open air around
- * that. */
-static bool is_in_knob(const snl_probe *probe, vec3 point, vec3 normal, double width) {
+/* Whether a surface with this normal is the outside of a solid narrower than `width`, as seen in a
+ * plane `depth` beneath it, with open air around that. */
+static bool is_on_knob(const snl_probe *probe, vec3 point, vec3 normal, double depth,
+                       double width) {
+    if (isfinite(snl_free_distance(probe, vec3_along(point, normal, depth / 4), normal))) {
+        return false;
+    }
+    point = vec3_along(point, normal, -depth);
     const vec3 first = vec3_normalize(vec3_cross(right_for_up(normal), normal));
     const vec3 second = vec3_cross(normal, first);
     int open = 0;
@@ -70,19 +75,20 @@ static bool is_in_knob(const snl_probe *probe, vec3 point, vec3 normal, double w
 /* The share of the shapes that belong to small things on the outside, such as the ends of pins. */
 static double knob_share(const snl_search *search, double size) {
     const snell_stage *stage = search->probe->stage;
-    double count = 0;
     double knobs = 0;
+    unsigned count = 0;
     snl_shape shape;
-    for (snl_shape_walk walk = snl_walk_some_shapes(stage->world, SAMPLED_SHAPES);
-         snl_next_shape(&walk, &shape);) {
+    snl_shape_walk sampler = snl_walk_some_shapes(stage->world, SAMPLED_SHAPES);
+    for (const size_t step = sampler.step; snl_next_shape(&sampler, &shape); count++) {
+        /* At even steps, the triangles of a cylinder's caps can all be missed. */
+        sampler.step = sampler.instanced_step = step + (step > 1 && __builtin_parity(count));
         const vec3 point = vec3_sub(snl_point_on(&shape, search->up), stage->origin);
         const vec3 normal =
             shape.kind == SNL_TRIANGLE ? unit_or_zero(triangle_cross(shape.corners)) : search->up;
-        const double depth = size / 100;
-        count++;
-        knobs += vec3_length(normal) > 0 &&
-                 (is_in_knob(search->probe, vec3_along(point, normal, -depth), normal, size / 3) ||
-                  is_in_knob(search->probe, vec3_along(point, normal, depth), normal, size / 3));
+        const bool is_small = vec3_max_norm(bounds_size(shape_bounds(&shape))) < size / 2;
+        knobs += is_small && vec3_length(normal) > 0 &&
+                 (is_on_knob(search->probe, point, normal, size / 100, size / 3) ||
+                  is_on_knob(search->probe, point, vec3_scale(normal, -1), size / 100, size / 3));
     }
     return count > 0 ? knobs / count : 0;
 }
@@ -108,6 +114,29 @@ static bool has_furniture(const snl_search *search, const enclosure *space, doub
     return false;
 }
 
+/* Whether anything but the walls stops a level ray near the floor or the ceiling. What floats clear
+ * of both is more likely a void in a solid that is wound inward. */
+static bool has_fixtures(const snl_search *search, const enclosure *space) {
+    static const double levels[] = {0.05, 0.95};
+    snl_probe *probe = search->probe;
+    const size_t count = LEVEL_RAYS * (sizeof levels / sizeof *levels);
+    for (size_t i = 0; i < count; i++) {
+        const double height =
+            space->floor + levels[i / LEVEL_RAYS] * (space->ceiling - space->floor);
+        probe->rays[i] =
+            make_ray(vec3_along(space->eye, search->up, height),
+                     snl_bearing(search, 360 * ((double)i + 0.5) / LEVEL_RAYS, 0), INFINITY);
+    }
+    uint32_t crossings[SNL_PROBE_RAYS] = {0};
+    probe->lacked_memory |= snell_count_crossings(probe->stage->scene, probe->rays, crossings,
+                                                  count, &snl_on_this_thread) != SNELL_OK;
+    bool found = false;
+    for (size_t i = 0; i < count; i++) {
+        found = found || crossings[i] > 1;
+    }
+    return found;
+}
+
 /* From 1.8 to `tallest` suits metres or feet, and above 80 inches, centimetres or millimetres. */
 static bool is_height_of_room(double height, double tallest) {
     return (height > 1.8 && height < tallest) || height > 80;
@@ -121,9 +150,14 @@ bool snl_is_room(const snl_search *search, vec3 eye) {
     if (has_sheets && space.coverage < 0.99) {
         return true;
     }
-    /* A building may have some detail outside too, such as the ends of rafters. */
+    /* A building may have some detail outside too, such as the ends of rafters. But closed solids
+     * without a door or window are a part if anything sticks out of them. */
     const bool has_thick_walls = space.odd < 0.1;
-    const double most_knobs = has_sheets || has_thick_walls ? 0.25 : 0.1;
+    const bool faces_inward = space.odd > 0.9 && space.fronts > 0.999;
+    const bool is_sealed = !has_sheets && space.coverage > 0.999;
+    const double most_knobs = is_sealed && !faces_inward      ? 0
+                              : has_sheets || has_thick_walls ? 0.25
+                                                              : 0.1;
     if (space.on_floor < 0.05 || knob_share(search, height) > most_knobs) {
         return false;
     }
@@ -131,8 +165,8 @@ bool snl_is_room(const snl_search *search, vec3 eye) {
         return has_furniture(search, &space, 0.05) || has_furniture(search, &space, 0.25);
     }
     /* Single walls that face inward bound no solid. */
-    if (space.odd > 0.9 && space.fronts > 0.999) {
-        return true;
+    if (faces_inward) {
+        return !is_sealed || has_fixtures(search, &space);
     }
     /* A hall or a court of closed solids may be tall and bare, but has doors, windows or no roof.
      */
