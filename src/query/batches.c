@@ -3,6 +3,7 @@
 #include "base/float_mode.h"
 #include "query/checks.h"
 #include "query/raster.h"
+#include "query/site_batches.h"
 #include "study/study.h"
 
 enum {
@@ -23,7 +24,8 @@ static void traverse_batch(const snl_batch *batch, snl_scheduler *scheduler, sne
                                  ? batch->count < SMALLEST_BATCH
                                  : scheduler->traversal == SNL_SINGLE_RAYS;
     if (scene->layout == SNL_BVH8 && !costs && !goes_singly) {
-        scene->kernels->trace_batch(batch, scheduler);
+        (is_shared_among_sites(batch) ? snl_trace_in_sites
+                                      : scene->kernels->trace_batch)(batch, scheduler);
         return;
     }
     for (size_t ray = 0; ray < batch->count; ray++) {
@@ -44,7 +46,7 @@ SNL_OUT_OF_LINE void traverse_after_hits(snl_batch batch, snl_scheduler *schedul
     void *rays = __builtin_alloca(batch.count * ray_bytes(&batch));
     memcpy(rays, batch.rays, batch.count * ray_bytes(&batch));
     for (size_t ray = 0; ray < batch.count; ray++) {
-        const double t = earlier_hit(&batch, place_of_ray(&batch, ray)).t;
+        const double t = read_hit(&batch, batch.rules->after, place_of_ray(&batch, ray)).t;
         const double tmin = callers_ray(&batch, ray).tmin;
         const double start = t <= tmin || isnan(tmin) ? tmin : t;
         if (batch.is_double) {
@@ -184,8 +186,8 @@ snell_status snl_run_ray_query(const snell_scene *scene, const snl_ray_query *qu
     plan.whole.rays = query->rays;
     plan.whole.answers = query->answers;
     plan.whole.count = count;
-    /* Tiles and `after` each copy the rays, and a small stack has room for one copy. */
-    if (scene->layout == SNL_BVH8 && !query->handler && !plan.costs &&
+    /* Tiles, sites and `after` each copy the rays, and a small stack has room for one copy. */
+    if (scene->layout == SNL_BVH8 && !query->handler && !plan.costs && !scene->sites &&
         !(options && options->after)) {
         plan.raster = snl_find_raster(&plan.whole);
     }

@@ -165,7 +165,13 @@ static bool build_site(snell_scene *site, const snell_scene *scene, const uint8_
     site->instance_count = scene->instance_count;
     site->instances = scene->instances;
     site->doubles = scene->doubles;
+    site->geometries = scene->geometries;
+    site->geometry_index = scene->geometry_index;
+    site->index_shift = scene->index_shift;
+    site->contents = scene->contents;
+    site->rounds_rays = true;
     site->extra_ray_error = scene->extra_ray_error;
+    site->far_ray_error = scene->far_ray_error;
     snl_prepared prepared;
     bool built = snl_prepare_site(site, scene, site_of, &job, &prepared);
     job.source = &prepared.source;
@@ -191,6 +197,7 @@ static bool build_sites(snell_scene *scene, const snl_build_job *job) {
     while (built && scene->site_count < list.count) {
         snell_scene *site = &scene->sites[scene->site_count];
         memcpy(site->anchor, list.anchors[scene->site_count++], sizeof *list.anchors);
+        site->far_origin = list.far_origin;
         built = build_site(site, scene, site_of, *job) && !job->progress->cancelled;
     }
     snl_release(site_of);

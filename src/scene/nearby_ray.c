@@ -53,23 +53,43 @@ bool snl_hand_over_hits(const snl_search *search) {
     return true;
 }
 
+static bool can_be_made_nearby(const double origin[3], const double direction[3],
+                               double moving_error) {
+    const double length = vec3_max_norm(vec3_from_doubles(direction));
+    return length >= SHORTEST_DIRECTION && length <= LONGEST_DIRECTION &&
+           vec3_max_norm(vec3_from_doubles(origin)) + moving_error <= FARTHEST_ORIGIN;
+}
+
+/* Fills all but the interval and the whole search. False if the line passes far from the site. */
+SNL_INLINE bool make_nearby(const snell_scene *site, const double origin[3],
+                            const double direction[3], double moving_error,
+                            snl_nearby_ray *nearby) {
+    const double scale = vec3_max_norm(vec3_from_doubles(direction));
+    const vec3 along = {direction[0] / scale, direction[1] / scale, direction[2] / scale};
+    const vec3 far = vec3_sub(vec3_from_doubles(origin), vec3_from_doubles(site->anchor));
+    nearby->scale = scale;
+    nearby->offset = -vec3_dot(far, along) / vec3_dot(along, along);
+    nearby->error = moving_error + site->far_ray_error * vec3_max_norm(far);
+    const vec3 nearest = vec3_add(far, vec3_scale(along, nearby->offset));
+    vec3_to_doubles(nearest, nearby->ray.origin);
+    vec3_to_doubles(along, nearby->ray.direction);
+    const double radius = 2 * (site->reach + 2 * nearby->error);
+    return vec3_dot(nearest, nearest) <= radius * radius;
+}
+
+bool snl_may_reach_site(const snell_scene *site, const snell_ray64 *ray) {
+    snl_nearby_ray nearby;
+    return !can_be_made_nearby(ray->origin, ray->direction, 0) ||
+           make_nearby(site, ray->origin, ray->direction, 0, &nearby);
+}
+
 /* `ray` is in the space of the search's scene, and off by up to `moving_error`. */
 static void search_site(snl_search *whole, const snell_scene *site, const snl_ray *ray,
                         double moving_error) {
-    const double scale = vec3_max_norm(vec3_from_doubles(ray->direction));
-    const vec3 direction = {ray->direction[0] / scale, ray->direction[1] / scale,
-                            ray->direction[2] / scale};
-    const vec3 far = vec3_sub(vec3_from_doubles(ray->origin), vec3_from_doubles(site->anchor));
-    const double offset = -vec3_dot(far, direction) / vec3_dot(direction, direction);
-    const vec3 origin = vec3_add(far, vec3_scale(direction, offset));
-    const double error = moving_error + whole->scene->far_ray_error * vec3_max_norm(far);
-    const double radius = 2 * (site->reach + 2 * error);
-    if (vec3_dot(origin, origin) > radius * radius) {
+    snl_nearby_ray nearby = {.whole = whole};
+    if (!make_nearby(site, ray->origin, ray->direction, moving_error, &nearby)) {
         return;
     }
-    snl_nearby_ray nearby = {.error = error, scale, offset, whole};
-    vec3_to_doubles(origin, nearby.ray.origin);
-    vec3_to_doubles(direction, nearby.ray.direction);
     nearby.ray.tmin = own_distance(&nearby, ray->tmin, -1, ray->rounds);
     nearby.ray.tmax = own_distance(&nearby, ray->tmax, 1, ray->rounds);
 
@@ -98,10 +118,8 @@ bool snl_search_from_nearby(snl_search *search) {
         moving_error = moved_ray_error(placed, ray.origin);
         move_ray_into_part(placed, &ray);
     }
-    const double length = vec3_max_norm(vec3_from_doubles(ray.direction));
     if (scene->layout == SNL_NO_STRUCTURE ||
-        !(length >= SHORTEST_DIRECTION && length <= LONGEST_DIRECTION &&
-          vec3_max_norm(vec3_from_doubles(ray.origin)) + moving_error <= FARTHEST_ORIGIN)) {
+        !can_be_made_nearby(ray.origin, ray.direction, moving_error)) {
         return false;
     }
     const snell_scene *sites = scene->sites ? scene->sites : scene;

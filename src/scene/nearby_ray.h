@@ -18,6 +18,9 @@ typedef struct snl_nearby_ray {
  * doubles cannot make one, or for brute force, which needs none. */
 bool snl_search_from_nearby(snl_search *search);
 
+/* False only if the ray's whole line passes far from the site. */
+bool snl_may_reach_site(const snell_scene *site, const snell_ray64 *ray);
+
 /* Shortens the search with a nearby ray to what the whole search has found. */
 void snl_follow_whole_search(snl_search *search);
 

@@ -102,12 +102,11 @@ SNL_INLINE float float_bound(double t) {
     return (float)lesser(greater(t, -FLT_MAX), FLT_MAX) + 0.0F;
 }
 
-/* The hit that the query's `after` gives for the ray at `place`. */
-SNL_INLINE snell_hit64 earlier_hit(const snl_batch *batch, size_t place) {
+SNL_INLINE snell_hit64 read_hit(const snl_batch *batch, const void *hits, size_t index) {
     if (batch->is_double) {
-        return ((const snell_hit64 *)batch->rules->after)[place];
+        return ((const snell_hit64 *)hits)[index];
     }
-    const snell_hit *hit = (const snell_hit *)batch->rules->after + place;
+    const snell_hit *hit = (const snell_hit *)hits + index;
     return (snell_hit64){hit->t, hit->u, hit->v, hit->primitive, hit->geometry, hit->instance};
 }
 
@@ -126,7 +125,7 @@ SNL_INLINE bool accept_hit(const snl_batch *batch, size_t ray, snell_id name,
     const snell_query *rules = batch->rules;
     const size_t place = place_of_ray(batch, ray);
     return !culls_side(rules, hit->side) && sees_primitive(rules, place, batch->scene, name) &&
-           (!rules->after || comes_after(hit->t, name, earlier_hit(batch, place))) &&
+           (!rules->after || comes_after(hit->t, name, read_hit(batch, rules->after, place))) &&
            (!rules->filter ||
             rules->filter(rules->filter_context, place,
                           &(snell_crossing){hit->t, hit->u, hit->v, name.primitive, name.geometry,

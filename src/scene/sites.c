@@ -119,6 +119,7 @@ bool snl_find_sites(snell_scene *scene, snl_progress *progress, snl_site_list *s
     measure_sample(scene, &size, &distance);
     scene->far_origin =
         (float)lesser(greater(UNRESOLVED_DISTANCE * size, LEAST_GAIN * distance), FLT_MAX);
+    sites->far_origin = (float)lesser(UNRESOLVED_DISTANCE * size, FLT_MAX);
     sites->count = 0;
     /* Floats resolve themselves. A solid's box in a site is made from its doubles. */
     const bool is_rounded = scene->doubles || (scene->instances && !scene->contents.solids);

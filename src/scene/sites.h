@@ -9,7 +9,8 @@
 enum { SNL_MOST_SITES = 64 };
 
 typedef struct snl_site_list {
-    size_t count; /* 0 if one anchor serves the scene, or many would serve it no better */
+    size_t count;     /* 0 if one anchor serves the scene, or many would serve it no better */
+    float far_origin; /* for each of them */
     double anchors[SNL_MOST_SITES][3];
 } snl_site_list;
 
