@@ -5,6 +5,8 @@ if(SNELL_USE_3MF)
   pkg_check_modules(SNELL_EXPAT expat>=2.2)
 endif()
 if(SNELL_USE_3MF AND SNELL_LIBZIP_FOUND AND SNELL_EXPAT_FOUND)
+  file(GLOB sources_of_3mf CONFIGURE_DEPENDS ${snell_SOURCE_DIR}/src/io/mesh/3mf/*.c)
+  target_sources(snell_render_objects PRIVATE ${sources_of_3mf})
   snell_name_plugin(snell_render_objects SNELL_LIBZIP_FILE "libzip" "${SNELL_LIBZIP_LINK_LIBRARIES}")
   snell_name_plugin(snell_render_objects SNELL_EXPAT_FILE "libexpat" "${SNELL_EXPAT_LINK_LIBRARIES}")
   target_include_directories(snell_render_objects SYSTEM PRIVATE

@@ -7,7 +7,7 @@ file(GLOB render_sources CONFIGURE_DEPENDS
   ${snell_SOURCE_DIR}/src/io/*.c ${snell_SOURCE_DIR}/src/io/*/*.c ${snell_SOURCE_DIR}/src/io/*/*/*.c
   ${snell_SOURCE_DIR}/src/render/*.c ${snell_SOURCE_DIR}/src/render/autoview/*.c
   ${snell_SOURCE_DIR}/src/render/path/*.c ${snell_SOURCE_DIR}/src/job/*.c)
-list(FILTER render_sources EXCLUDE REGEX "/src/io/decoder/child/")
+list(FILTER render_sources EXCLUDE REGEX "/src/io/(decoder/child|mesh/3mf)/")
 add_library(snell_render_objects OBJECT ${render_sources})
 snell_compile_settings(snell_render_objects)
 target_compile_options(snell_render_objects PRIVATE -Wno-psabi)

@@ -95,6 +95,9 @@ snell_status snl_refuse_errno(const char *path, const char *verb, int error);
  * there is no memory; the caller frees it. */
 char *snl_path_beside(const char *base, const char *name, size_t name_length);
 
+/* Undoes %20 and the like. NULL when there is no memory; the caller frees it. */
+char *snl_unescape_uri(const char *uri);
+
 /* The part after the last slash. */
 const char *snl_file_name(const char *path);
 

@@ -2,15 +2,13 @@
 #ifndef SNELL_IO_LETTER_CASE_H
 #define SNELL_IO_LETTER_CASE_H
 
-#include "world/failure.h"
+#include "world/table.h"
 
-#include <jansson.h>
 #include <limits.h>
 
 /* Replaces each part of the path that does not exist by the entry of its folder that differs only
  * in letter case, and stops at a part that has none. Several such entries give SNELL_IO_FAILED.
- * *listings starts as NULL, and keeps each folder's entries so that it is listed only once. The
- * caller releases it. */
-snell_status snl_match_letter_case(json_t **listings, char path[PATH_MAX]);
+ * `listings` keeps each folder's entries, so that it is listed only once. */
+snell_status snl_match_letter_case(snl_table *listings, char path[PATH_MAX]);
 
 #endif

@@ -1,14 +1,56 @@
 /* From a path to the reader for it. */
 #include "base/float_mode.h"
-#include "io/formats.h"
+#include "io/model.h"
+#include "io/plugin.h"
 #include "world/shapes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static snell_status read_as(const snl_format *kind, const char *path, snl_model *model) {
+#ifndef SNELL_LIBZIP_FILE
+snell_status snl_read_3mf(const snl_file *file, snl_model *model) {
+    (void)model;
+    SNL_REQUIRE_AT(refuse_missing_library("libzip with expat"), "%s", file->path);
+    return SNELL_OK;
+}
+#endif
+
+typedef struct file_format {
+    const char *extension;
+    snell_status (*read)(const snl_file *file, snl_model *model);
+    bool is_scene, has_z_up;
+    bool reads_in_parts; /* as file.h describes; otherwise it is given the whole file */
+} file_format;
+
+/* NULL if the extension is none that Snell reads. */
+static const file_format *find_format(const char *path) {
+    static const file_format formats[] = {
+        {".ply", snl_read_ply, .reads_in_parts = true},
+        {".stl", snl_read_stl, .has_z_up = true, .reads_in_parts = true},
+        {".obj", snl_read_obj, .reads_in_parts = true},
+        {".off", snl_read_off, .reads_in_parts = true},
+        {".gltf", snl_read_gltf, .reads_in_parts = true},
+        {".glb", snl_read_gltf, .reads_in_parts = true},
+        {".fbx", .read = snl_read_with_assimp},
+        {".dae", .read = snl_read_with_assimp},
+        {".3ds", .read = snl_read_with_assimp},
+        {".3mf", snl_read_3mf, .has_z_up = true},
+        {".nff", snl_read_nff, .is_scene = true},
+        {".json", snl_read_scene_file, .is_scene = true}};
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        if (snl_has_extension(path, formats[i].extension)) {
+            return &formats[i];
+        }
+    }
+    return NULL;
+}
+
+static snell_status read_as(const file_format *kind, const char *path, snl_model *model) {
     if (!kind) {
-        return snl_refuse_format(path);
+        return SNL_REFUSE(SNELL_UNSUPPORTED,
+                          "%s: Snell reads only .gltf, .glb, .obj, .ply, .stl, .fbx, .dae, .3mf, "
+                          ".3ds, .off, .nff and .json scene files",
+                          path);
     }
     SNL_REQUIRE(snl_add_input(model->world, path, &model->search.model_path));
     model->search.is_scene = kind->is_scene;
@@ -37,7 +79,7 @@ snell_status snl_finish_lone_mesh(const char *path, snl_model *model) {
 }
 
 snell_status snl_load_model(const char *path, snl_model *model) {
-    const snl_format *kind = snl_find_format(path);
+    const file_format *kind = find_format(path);
     if (kind && kind->is_scene) {
         return SNL_REFUSE(SNELL_UNSUPPORTED, "%s: a scene file cannot be used as a model", path);
     }
@@ -62,7 +104,7 @@ void snl_free_model(snl_model *model) {
     snl_free_prefab(&model->prefab);
     snl_free_mesh(&model->mesh);
     free(model->group_names.items);
-    json_decref(model->images);
+    snl_free_table(&model->images);
     snl_free_file_search(&model->search);
     *model = (snl_model){0};
 }
@@ -123,7 +165,7 @@ static void focus_cameras(snell_world *world) {
 
 static snell_status fill_world(const char *path, snl_model *model) {
     snell_world *world = model->world;
-    const snl_format *kind = snl_find_format(path);
+    const file_format *kind = find_format(path);
     if (!kind || kind->is_scene) {
         return read_as(kind, path, model);
     }

@@ -7,14 +7,12 @@
 #include "io/named_file.h"
 #include "world/prefab.h"
 
-#include <jansson.h>
-
 typedef struct snl_model {
     snell_world *world; /* takes the materials, images, names and warnings */
     uint32_t material;  /* replaces the file's own; 0: none does */
     bool wants_images;
-    bool is_world;  /* so its cameras and settings count */
-    json_t *images; /* the ids of the image files that were tried, by path */
+    bool is_world;    /* so its cameras and settings count */
+    snl_table images; /* the ids of the image files that were tried, by path */
     snl_file_search search;
     snl_decoders *decoders; /* borrowed; a scene file shares its own with its models */
 
@@ -48,6 +46,8 @@ static inline float roughness_for_exponent(double exponent) {
 
 snell_status snl_read_ply(const snl_file *file, snl_model *model);
 snell_status snl_read_stl(const snl_file *file, snl_model *model);
+snell_status snl_read_off(const snl_file *file, snl_model *model);
+snell_status snl_read_3mf(const snl_file *file, snl_model *model);
 snell_status snl_read_obj(const snl_file *file, snl_model *model);
 
 snell_status snl_read_gltf(const snl_file *file, snl_model *model);

@@ -35,8 +35,8 @@ static void forget_folders(snl_file_search *search) {
 void snl_free_file_search(snl_file_search *search) {
     forget_folders(search);
     free(search->real_folders.items);
-    json_decref(search->real_paths);
-    json_decref(search->listings);
+    snl_free_table(&search->real_paths);
+    snl_free_table(&search->listings);
     *search = (snl_file_search){0};
 }
 
@@ -158,6 +158,12 @@ static snell_status try_nearby(snl_file_search *search, const char *base, const 
 }
 
 static snell_status refuse_candidate(const candidate *place) {
+    if (place->outcome == MISSING && !snl_is_utf8(place->path)) {
+        return SNL_REFUSE(SNELL_IO_FAILED,
+                          "%.300s: cannot find it, and its name is not UTF-8; save "
+                          "the file that names it as UTF-8",
+                          place->path);
+    }
     if (place->outcome == MISSING) {
         return snl_refuse_errno(place->path, "read", place->error);
     }
@@ -170,12 +176,10 @@ static snell_status refuse_candidate(const candidate *place) {
 
 static snell_status accept_candidate(snl_model *model, const candidate *place,
                                      snl_found_file *found) {
-    json_t **kept = &model->search.real_paths;
-    *kept = *kept ? *kept : json_object();
-    if (json_object_set_new_nocheck(*kept, place->real, json_true()) != 0) {
-        return SNL_REFUSE_MEMORY();
-    }
-    found->real = json_object_iter_key(json_object_iter_at(*kept, place->real));
+    snl_table_entry *kept = NULL;
+    SNL_REQUIRE(
+        snl_table_add(&model->search.real_paths, place->real, strlen(place->real), 0, &kept));
+    found->real = kept->key;
     return snl_add_input(model->world, place->path, &found->path);
 }
 

@@ -3,8 +3,7 @@
 #define SNELL_IO_NAMED_FILE_H
 
 #include "io/file.h"
-
-#include <jansson.h>
+#include "world/table.h"
 
 struct snl_model;
 
@@ -23,8 +22,8 @@ typedef struct snl_file_search {
     const char *model_path;
     bool is_scene;                 /* a scene file may name any path */
     SNL_LIST(char *) real_folders; /* the model's own, then the allowed ones, without links */
-    json_t *real_paths;            /* its keys are the text that snl_found_file points to */
-    json_t *listings;              /* see snl_match_letter_case */
+    snl_table real_paths;          /* its keys are the text that snl_found_file points to */
+    snl_table listings;            /* see snl_match_letter_case */
 } snl_file_search;
 
 void snl_free_file_search(snl_file_search *search);

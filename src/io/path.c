@@ -30,6 +30,28 @@ snell_status snl_check_is_local(const char *name, size_t length) {
     return SNELL_OK;
 }
 
+static int hex_digit(char letter) {
+    static const char digits[] = "0123456789abcdef0123456789ABCDEF";
+    const char *found = letter ? strchr(digits, letter) : NULL;
+    return found ? (int)(found - digits) % 16 : -1;
+}
+
+char *snl_unescape_uri(const char *uri) {
+    char *plain = malloc(strlen(uri) + 1);
+    char *end = plain;
+    for (; plain && *uri; uri++) {
+        const int code = uri[0] == '%' && hex_digit(uri[1]) >= 0 && hex_digit(uri[2]) >= 0
+                             ? 16 * hex_digit(uri[1]) + hex_digit(uri[2])
+                             : 0;
+        *end++ = (char)(code ? code : *uri);
+        uri += code ? 2 : 0;
+    }
+    if (plain) {
+        *end = 0;
+    }
+    return plain;
+}
+
 char *snl_path_beside(const char *base, const char *name, size_t name_length) {
     const char *slash = strrchr(base, '/');
     bool absolute = name_length && name[0] == '/';

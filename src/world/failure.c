@@ -25,6 +25,14 @@ static size_t sequence_length(const unsigned char *at) {
     return length;
 }
 
+bool snl_is_utf8(const char *text) {
+    const unsigned char *at = (const unsigned char *)text;
+    while (*at && (*at < 0x80 || sequence_length(at) > 1)) {
+        at += sequence_length(at);
+    }
+    return !*at;
+}
+
 void snell_make_printable(char *text) {
     if (!text) {
         return;

@@ -10,6 +10,8 @@ enum { SNL_MESSAGE_SIZE = 1024 };
 
 #define SNL_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+bool snl_is_utf8(const char *text);
+
 /* Formats one line of text. Control characters, which a file could use to drive a terminal, become
  * question marks. */
 void snl_format_message(char message[SNL_MESSAGE_SIZE], const char *format, va_list arguments);

@@ -1,7 +1,6 @@
 /* The names of a world's objects and materials. */
 #include "world/world.h"
 
-#include <jansson.h>
 #include <string.h>
 
 /* Many objects may each get a copy of one name, so a long one is cut, between two letters. */
@@ -21,27 +20,24 @@ snell_status snl_add_name(snell_world *world, const char *text, size_t length, s
     }
     /* The text may be a name of this world's, and then moves with it. */
     const uintptr_t place = (uintptr_t)text - (uintptr_t)world->text.items;
-    SNL_REQUIRE(SNL_RESERVE(world->text, 2 * length + 2));
+    SNL_REQUIRE(SNL_RESERVE(world->text, length + 2));
     text = place < world->text.count ? world->text.items + place : text;
-    json_error_t error;
-    json_t *as_utf8 = json_pack_ex(&error, 0, "s%", text, length);
-    if (!as_utf8 && json_error_code(&error) != json_error_invalid_utf8) {
-        return SNL_REFUSE_MEMORY();
-    }
     *name = world->text.count + !world->text.count;
-    char *end = world->text.items + *name;
+    char *kept = world->text.items + *name;
     for (size_t i = 0; i < length; i++) {
-        unsigned char letter = (unsigned char)text[i];
-        if (letter >= 0x80 && !as_utf8) {
-            *end++ = (char)(0xc0 | letter >> 6);
-            letter &= 0xbf;
-        }
-        *end++ = (char)(letter ? letter : '?');
+        kept[i] = (char)(text[i] ? text[i] : '?');
     }
-    *end++ = 0;
-    snell_make_printable(world->text.items + *name);
-    world->text.count = (size_t)(end - world->text.items);
-    json_decref(as_utf8);
+    kept[length] = 0;
+    world->text.count = *name + length + 1;
+    if (!snl_is_utf8(kept)) {
+        for (char *at = kept; *at; at++) {
+            *at = (char)(*at & 0x80 ? '?' : *at);
+        }
+        snl_warn(world,
+                 "some names are not UTF-8, and have question marks for their other letters; "
+                 "save the file as UTF-8");
+    }
+    snell_make_printable(kept);
     return SNELL_OK;
 }
 

@@ -45,7 +45,6 @@ void snell_world_destroy(snell_world *world) {
     free(world->objects.items);
     free(world->material_names.items);
     free(world->cameras.items);
-    free(world->inputs.items);
     free(world);
 }
 
@@ -73,10 +72,11 @@ const char *snell_world_warning(const snell_world *world, size_t index) {
 }
 
 snl_mark snl_mark_world(const snell_world *world) {
-    return (snl_mark){world->meshes.count,        world->instances.count, world->materials.count,
-                      world->images.count,        world->lights.count,    world->objects.count,
-                      world->warning_count,       world->inputs.count,    world->triangle_count,
-                      world->instanced_triangles, world->stored_shapes};
+    return (snl_mark){
+        world->meshes.count,        world->instances.count,      world->materials.count,
+        world->images.count,        world->lights.count,         world->objects.count,
+        world->warning_count,       world->inputs.entries.count, world->triangle_count,
+        world->instanced_triangles, world->stored_shapes};
 }
 
 void snl_rewind_world(snell_world *world, const snl_mark *mark) {
@@ -86,7 +86,7 @@ void snl_rewind_world(snell_world *world, const snl_mark *mark) {
     while (world->images.count > mark->images) {
         snl_destroy_image(world->images.items[--world->images.count]);
     }
-    snl_drop_inputs(world, mark->inputs);
+    snl_truncate_table(&world->inputs, mark->inputs);
     world->instances.count = mark->instances;
     world->materials.count = world->material_names.count = mark->materials;
     world->lights.count = mark->lights;

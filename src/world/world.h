@@ -4,6 +4,7 @@
 
 #include "world/image.h"
 #include "world/mesh.h"
+#include "world/table.h"
 
 enum { SNL_MAX_WARNINGS = 20, SNL_MAX_NAME = 1024, SNL_MAP_COUNT = SNELL_MAP_NORMAL + 1 };
 
@@ -61,8 +62,7 @@ struct snell_world {
     bool glows_for_show; /* nothing emits more than white, as on a screen or a label */
     bool has_real_units; /* its lights may be of any strength */
 
-    SNL_LIST(const char *) inputs; /* the keys of input_set, in order */
-    struct json_t *input_set;
+    snl_table inputs; /* its keys are their paths */
 
     char warnings[SNL_MAX_WARNINGS][SNL_MESSAGE_SIZE];
     size_t warning_count;
@@ -89,7 +89,7 @@ static inline size_t measure_name(const char *text) {
     return length;
 }
 
-/* Text that is not UTF-8 is taken for Latin-1. */
+/* Bytes that are not UTF-8 become question marks, with a warning. */
 snell_status snl_add_name(snell_world *world, const char *text, size_t length, snl_name *name);
 
 /* The two with a slash between them. */
@@ -128,9 +128,6 @@ snell_status snl_list_camera(snell_world *world, const snell_camera *camera);
 
 /* Lists a path for snell_world_input, once. `kept` may be NULL, or gets the world's copy. */
 snell_status snl_add_input(snell_world *world, const char *path, const char **kept);
-
-/* Forgets all inputs but the first `count`. */
-void snl_drop_inputs(snell_world *world, size_t count);
 
 /* Keeps the first few different warnings, then says that there are more. */
 SNL_PRINTF(2) void snl_warn(snell_world *world, const char *format, ...);

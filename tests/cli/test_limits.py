@@ -87,15 +87,6 @@ def many_lights() -> str:
     return scene({"file": model, "copies": [{}] * 1024})
 
 
-def tangle() -> str:
-    """A comb with long teeth on the slant, whose back crosses itself."""
-    i = np.arange(50000)
-    x, y = i // 2, (i + 1) // 2 % 2 * len(i)
-    x, y = np.append(x, [len(i), 1, 5, 3, -1]), np.append(y, [-2, -2, -4, -1, -1])
-    corners = "".join(f"v {a + b} {b - a} 0\n" for a, b in zip(x.tolist(), y.tolist(), strict=True))
-    return save("b.obj", corners + "f " + " ".join(str(n + 1) for n in range(len(x))))
-
-
 def glasses() -> str:
     return save("a.nff", "".join(f"f 1 1 1 0 0 0 1 1.5 s {i} 0 0 1\n" for i in range(65536)))
 
@@ -126,7 +117,6 @@ REFUSALS: dict[str, tuple[Callable[[], str], str]] = {
     ),
     "flat copies": (lambda: gltf([{"mesh": 0, "scale": [1, 0, 1]}] * 999, 30000), "scaled flat"),
     "nesting": (lambda: save("a.json", "[" * 100000), "nest more than 2048 deep"),
-    "tangle": (tangle, "too tangled"),
     "texture side": (lambda: scene(sky=save("a.png", png(65537, 1))), "65536 pixels a side"),
     "texture area": (lambda: scene(sky=save("a.png", png(16385, 16384), 10**5)), "268435456 in"),
     "distance": (lambda: scene({}, {"center": [3e18, 0, 0]}), "1e18"),

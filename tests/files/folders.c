@@ -222,9 +222,11 @@ static void letter_case_may_differ_unless_that_is_ambiguous(void **state) {
     (void)state;
     put_picture("home/m/Woods/\xc3\x84hre.pgm", ALLOWED);
     assert_is_read("WOODS/\xc3\xa4HRE.PGM");
-    assert_is_read("woods\\\xe4hre.pgm"); /* Latin-1 */
     put("home/m/upper.obj", "mtllib A.MTL\n" TRIANGLE);
     assert_int_equal(texture_of("home/m/upper.obj", NULL), ALLOWED);
+    name_texture("woods\\\xe4hre.pgm"); /* Latin-1 */
+    assert_int_equal(texture_of("home/m/a.obj", NULL), LEFT_OUT);
+    assert_contains(warning, "not UTF-8");
     put_picture("home/m/Fir.pgm", ALLOWED);
     put_picture("home/m/FIR.pgm", SECRET);
     assert_is_read("Fir.pgm");

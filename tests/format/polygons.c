@@ -1,7 +1,6 @@
 /* Triangles cover a polygon exactly when none is turned over and their areas sum to the shoelace
- * formula's. The large cases would pass the clipper's limit on work if it grew as n squared. */
+ * formula's. */
 #include "io/mesh/polygon.h"
-#include "io/mesh/sweep.h"
 #include "render/studio.h"
 #include "support/random.h"
 
@@ -19,22 +18,20 @@ static void add(double x, double y) {
     shape.points[shape.count++][1] = y;
 }
 
-/* The sweep takes only what runs anticlockwise, and must not give up. */
+/* The sweep takes only what runs anticlockwise. */
 static size_t check_sweep(uint32_t start, double twice_area) {
-    static snl_flat_point corners[COUNT(shape.points)];
+    static snl_point2 corners[COUNT(shape.points)];
     static snl_triple triangles[COUNT(shape.points)];
     for (uint32_t i = 0; i < shape.count; i++) {
         const double *point = shape.points[(start + i) % shape.count];
-        corners[i] = (snl_flat_point){twice_area < 0 ? -point[0] : point[0], point[1]};
+        corners[i] = (snl_point2){twice_area < 0 ? -point[0] : point[0], point[1]};
     }
-    bool done = false;
-    assert_ok(snl_sweep_polygon(corners, shape.count, triangles, &done));
-    assert_true(done);
+    assert_ok(snl_triangulate(corners, shape.count, triangles));
     double sum = 0;
     size_t empty = 0;
     for (size_t i = 0; i < shape.count - 2; i++) {
         const uint32_t *at = triangles[i].at;
-        const double area = flat_turn(corners[at[0]], corners[at[1]], corners[at[2]]);
+        const double area = orient_2d(corners[at[0]], corners[at[1]], corners[at[2]]);
         assert_true(area >= 0);
         sum += area;
         empty += area == 0;
@@ -192,12 +189,37 @@ static void a_polygon_that_crosses_itself_still_gives_its_triangles(void **state
     snell_world_destroy(world);
 }
 
+/* Swapping two neighbouring corners makes a small loop. The triangles may stray by about its size.
+ */
+static void a_small_loop_spoils_little(void **state) {
+    (void)state;
+    enum { CORNERS = 200 };
+    snl_point2 corners[CORNERS];
+    snl_triple triangles[CORNERS];
+    for (int swapped = 0; swapped < CORNERS; swapped++) {
+        for (int i = 0; i < CORNERS; i++) {
+            const int place = i + (i == swapped) - (i == (swapped + 1) % CORNERS);
+            const double angle = 2 * M_PI * place / CORNERS;
+            const double radius = 1 + 0.6 * cos(5 * angle);
+            corners[i] = (snl_point2){radius * cos(angle), radius * sin(angle)};
+        }
+        assert_ok(snl_triangulate(corners, CORNERS, triangles));
+        double area = 0;
+        for (int i = 0; i < CORNERS - 2; i++) {
+            const uint32_t *at = triangles[i].at;
+            area += fabs(orient_2d(corners[at[0]], corners[at[1]], corners[at[2]])) / 2;
+        }
+        assert_near(area, M_PI * (1 + 0.6 * 0.6 / 2), 0.03);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_concave_polygons),
         cmocka_unit_test(random_stars_with_holes),
         cmocka_unit_test(a_large_comb_star_and_spiral),
         cmocka_unit_test(plates_with_many_holes_at_any_angle),
+        cmocka_unit_test(a_small_loop_spoils_little),
         cmocka_unit_test(a_polygon_that_crosses_itself_still_gives_its_triangles),
     };
     return run_test_array(tests);

@@ -111,7 +111,8 @@ static void groups_and_faces_keep_their_names_and_numbers(void **state) {
                                "g empty\ng caf\xe9 table\nf 1 2 3 4\nf 1 2\n"
                                "g b\nf 2 5 3\ng caf\xe9 table\nf 5 6 3\n");
     assert_int_equal(snell_world_describe(world).objects, 2);
-    assert_string_equal(snell_world_object_name(world, 0), "caf\xc3\xa9 table");
+    assert_string_equal(snell_world_object_name(world, 0), "caf? table");
+    assert_contains(snell_world_warning(world, 0), "not UTF-8");
     assert_string_equal(snell_world_object_name(world, 1), "b");
     assert_null(snell_world_object_name(world, 2));
     assert_ok(snell_world_set_object_name(world, 1, "bench"));

@@ -33,54 +33,45 @@ static inline uint32_t read_index(const char *bytes, size_t type) {
                                  : (uint8_t)*bytes;
 }
 
-/* The bytes from the start of element `first` to the end of the one before `end`. */
-static size_t span_size(const gltf_accessor *accessor, size_t first, size_t end) {
-    return (end - 1 - first) * accessor->stride + accessor->width * component_size(accessor->type);
-}
-
-static void load_elements(const gltf_accessor *accessor, size_t first, size_t end) {
-    if (accessor->holder) {
-        snl_load_bytes(accessor->holder, accessor->bytes + first * accessor->stride,
-                       span_size(accessor, first, end));
-    }
-}
-
 void snl_gltf_element(const gltf_accessor *accessor, size_t index, double *numbers) {
-    load_elements(accessor, index, index + 1);
     const size_t size = component_size(accessor->type);
+    if (accessor->holder) {
+        snl_load_bytes(accessor->holder, accessor->bytes + index * accessor->stride,
+                       accessor->width * size);
+    }
     for (size_t i = 0; i < accessor->width; i++) {
         numbers[i] = read_component(accessor->bytes + index * accessor->stride + i * size,
                                     accessor->type, accessor->normalized);
     }
 }
 
-/* Long arrays are read a stretch at a time, and the file's memory released behind each. */
-enum { STRETCH = 1 << 15 };
+/* Long arrays go through a small copy, so that the file's blocks need not be loaded. */
+enum { PIECE_SIZE = 1 << 16 };
 
-static size_t stretch_end(size_t first, size_t count) {
-    return count - first < STRETCH ? count : first + STRETCH;
-}
-
-static void release_elements(const gltf_accessor *accessor, size_t first, size_t end) {
-    if (accessor->holder && end - first == STRETCH) {
-        snl_release_bytes(accessor->holder, accessor->bytes + first * accessor->stride,
-                          span_size(accessor, first, end));
-    }
+/* Copies at least one element and up to `most`, from `first` on, and returns their number. */
+static size_t copy_elements(const gltf_accessor *accessor, size_t first, size_t most,
+                            char piece[PIECE_SIZE]) {
+    const size_t count =
+        most < PIECE_SIZE / accessor->stride ? most : PIECE_SIZE / accessor->stride;
+    snl_copy_bytes(
+        accessor->holder ? accessor->holder : &(snl_file){0},
+        accessor->bytes + first * accessor->stride,
+        (count - 1) * accessor->stride + accessor->width * component_size(accessor->type), piece);
+    return count;
 }
 
 void snl_gltf_indices(const gltf_accessor *accessor, size_t count, uint32_t *indices) {
     const gltf_accessor from = *accessor;
-    const bool as_they_are = from.type == GLTF_UINT32 && from.stride == 4 && !host_is_big_endian();
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        end = stretch_end(first, count);
-        load_elements(accessor, first, end);
-        if (as_they_are) {
-            memcpy(indices + first, from.bytes + 4 * first, 4 * (end - first));
+    if (from.holder && from.type == GLTF_UINT32 && from.stride == 4 && !host_is_big_endian()) {
+        snl_copy_bytes(from.holder, from.bytes, 4 * count, (char *)indices);
+        return;
+    }
+    char piece[PIECE_SIZE];
+    for (size_t done = 0, copied = 0; done < count; done += copied) {
+        copied = copy_elements(accessor, done, count - done, piece);
+        for (size_t i = 0; i < copied; i++) {
+            indices[done + i] = read_index(piece + i * from.stride, from.type);
         }
-        for (size_t i = first; !as_they_are && i < end; i++) {
-            indices[i] = read_index(from.bytes + i * from.stride, from.type);
-        }
-        release_elements(accessor, first, end);
     }
 }
 
@@ -93,15 +84,14 @@ static inline vec3 read_point(const char *bytes, size_t type, bool normalized) {
 
 void snl_gltf_points(const gltf_accessor *accessor, size_t first, size_t count, vec3 *points) {
     const gltf_accessor from = *accessor;
-    for (size_t begin = first, end = 0; begin < first + count; begin = end) {
-        end = stretch_end(begin, first + count);
-        load_elements(accessor, begin, end);
-        for (size_t i = begin; i < end; i++) {
-            const char *at = from.bytes + i * from.stride;
+    char piece[PIECE_SIZE];
+    for (size_t done = 0, copied = 0; done < count; done += copied) {
+        copied = copy_elements(accessor, first + done, count - done, piece);
+        for (size_t i = 0; i < copied; i++) {
+            const char *at = piece + i * from.stride;
             *points++ = from.type == GLTF_FLOAT ? read_point(at, GLTF_FLOAT, false)
                                                 : read_point(at, from.type, from.normalized);
         }
-        release_elements(accessor, begin, end);
     }
 }
 

@@ -3,28 +3,6 @@
 
 #include <stdlib.h>
 
-static int hex_digit(char letter) {
-    static const char digits[] = "0123456789abcdef0123456789ABCDEF";
-    const char *found = letter ? strchr(digits, letter) : NULL;
-    return found ? (int)(found - digits) % 16 : -1;
-}
-
-char *snl_unescape_uri(const char *uri) {
-    char *plain = malloc(strlen(uri) + 1);
-    char *end = plain;
-    for (; plain && *uri; uri++) {
-        const int code = uri[0] == '%' && hex_digit(uri[1]) >= 0 && hex_digit(uri[2]) >= 0
-                             ? 16 * hex_digit(uri[1]) + hex_digit(uri[2])
-                             : 0;
-        *end++ = (char)(code ? code : *uri);
-        uri += code ? 2 : 0;
-    }
-    if (plain) {
-        *end = 0;
-    }
-    return plain;
-}
-
 snell_status snl_decode_data_uri(const char *uri, snl_file *file) {
     static const char alphabet[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -64,9 +42,9 @@ static snell_status read_uri(gltf_reader *gltf, const char *uri, gltf_buffer **o
         gltf->bytes_seen += buffer->file.size;
         return SNELL_OK;
     }
-    const json_t *known = json_object_get(gltf->buffer_places, uri);
+    const snl_table_entry *known = snl_table_find(&gltf->buffer_places, uri, strlen(uri));
     if (known) {
-        *owner = &gltf->buffers[json_integer_value(known)];
+        *owner = &gltf->buffers[known->value];
         return SNELL_OK;
     }
     char *name = snl_unescape_uri(uri);
@@ -79,13 +57,12 @@ static snell_status read_uri(gltf_reader *gltf, const char *uri, gltf_buffer **o
     SNL_REQUIRE(snl_open_file(found.path, found.real, &buffer->file));
     /* A file that is read in parts stays open, and a process may have only so many. */
     enum { MOST_OPEN_FILES = 32 };
-    if (json_object_size(gltf->buffer_places) >= MOST_OPEN_FILES) {
+    if (gltf->buffer_places.entries.count >= MOST_OPEN_FILES) {
         SNL_REQUIRE(snl_load_whole_file(&buffer->file));
     }
     gltf->bytes_seen += buffer->file.size;
-    return json_object_set_new(gltf->buffer_places, uri, json_integer(buffer - gltf->buffers)) == 0
-               ? SNELL_OK
-               : SNL_REFUSE_MEMORY();
+    return snl_table_add(&gltf->buffer_places, uri, strlen(uri), (size_t)(buffer - gltf->buffers),
+                         NULL);
 }
 
 static snell_status load_buffer(gltf_reader *gltf, gltf_entry entry) {
@@ -98,7 +75,7 @@ static snell_status load_buffer(gltf_reader *gltf, gltf_entry entry) {
     snl_piece data = gltf->binary_chunk;
     if (uri) {
         /* An earlier try, for a texture, may have failed. */
-        if (!json_object_get(gltf->buffer_places, uri)) {
+        if (!snl_table_find(&gltf->buffer_places, uri, strlen(uri))) {
             snl_close_file(&buffer->file);
         }
         SNL_REQUIRE(read_uri(gltf, uri, &owner));

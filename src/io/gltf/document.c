@@ -84,10 +84,6 @@ static snell_status split_glb(gltf_reader *gltf, snl_piece *json) {
                        : SNL_REFUSE(SNELL_BAD_FILE, "byte %d: the JSON chunk is missing", HEADER);
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static bool is_known(const char *extension) {
     static const char *const known[] = {"KHR_lights_punctual",
                                         "KHR_materials_emissive_strength",
@@ -123,7 +119,7 @@ static snell_status check_extensions(gltf_reader *gltf, const char *key, bool re
             continue;
         }
         const char *subject = strchr(name, '_');
-        if (required && !(subject && starts_with(subject, "_texture_"))) {
+        if (required && !(subject && begins_with(subject, "_texture_"))) {
             return SNL_REFUSE(SNELL_UNSUPPORTED,
                               "it requires the extension %.100s, which Snell lacks", name);
         }
@@ -142,7 +138,7 @@ static snell_status check_version(const gltf_reader *gltf) {
         return SNL_REFUSE(SNELL_BAD_FILE,
                           "it is not glTF, since it has no \"asset\" with a \"version\"");
     }
-    if (!starts_with(version, "2.") || strcmp(least, "2.0") != 0) {
+    if (!begins_with(version, "2.") || strcmp(least, "2.0") != 0) {
         return SNL_REFUSE(SNELL_UNSUPPORTED, "it is glTF %.20s, and Snell reads 2.0", version);
     }
     return SNELL_OK;
@@ -166,7 +162,7 @@ static snell_status note_files(gltf_reader *gltf, const char *list) {
 }
 
 static snell_status read_document(gltf_reader *gltf, snl_piece json) {
-    if (starts_with(gltf->file->bytes, "glTF")) {
+    if (begins_with(gltf->file->bytes, "glTF")) {
         SNL_REQUIRE(split_glb(gltf, &json));
     }
     if (json.size > UINT32_MAX) {
@@ -188,10 +184,8 @@ static snell_status read_document(gltf_reader *gltf, snl_piece json) {
     gltf->material_ids = calloc(2 * gltf_count(gltf, "materials") + 1, sizeof *gltf->material_ids);
     gltf->mesh_ids = calloc(gltf_count(gltf, "meshes") + 1, sizeof *gltf->mesh_ids);
     gltf->node_matrices = calloc(gltf_count(gltf, "nodes") + 1, sizeof *gltf->node_matrices);
-    gltf->buffer_places = json_object();
-    gltf->decoded_images = json_object();
-    return gltf->buffer_places && gltf->decoded_images && gltf->buffers && gltf->image_ids &&
-                   gltf->material_ids && gltf->mesh_ids && gltf->node_matrices
+    return gltf->buffers && gltf->image_ids && gltf->material_ids && gltf->mesh_ids &&
+                   gltf->node_matrices
                ? snl_gltf_scene(gltf)
                : SNL_REFUSE_MEMORY();
 }
@@ -213,8 +207,8 @@ snell_status snl_read_gltf(const snl_file *file, snl_model *model) {
     free(gltf.material_ids);
     free(gltf.mesh_ids);
     free(gltf.node_matrices);
-    json_decref(gltf.buffer_places);
-    json_decref(gltf.decoded_images);
+    snl_free_table(&gltf.buffer_places);
+    snl_free_table(&gltf.decoded_images);
     json_decref(gltf.root);
     SNL_REQUIRE_AT(status, "%s", file->path);
     return SNELL_OK;

@@ -2,7 +2,7 @@
  * file is read as any other is. One child process serves all the primitives of a file. */
 #include "io/bytes.h"
 #include "io/gltf/gltf.h"
-#include "io/mesh/assimp/model.h"
+#include "io/mesh/assimp/imported.h"
 
 #include <stdlib.h>
 

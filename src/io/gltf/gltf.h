@@ -31,8 +31,8 @@ typedef struct gltf_reader {
     size_t *mesh_ids;
     snl_matrix *node_matrices; /* to the scene */
 
-    json_t *buffer_places;  /* of those that hold a file, by its URI */
-    json_t *decoded_images; /* their ids, by the address of their bytes */
+    snl_table buffer_places;  /* of those that hold a file, by its URI */
+    snl_table decoded_images; /* their ids, by the address of their bytes */
 } gltf_reader;
 
 typedef struct gltf_entry {
@@ -78,9 +78,6 @@ static inline bool is_data_uri(const char *uri) {
 
 /* The caller closes the file. */
 snell_status snl_decode_data_uri(const char *uri, snl_file *file);
-
-/* Undoes %20 and the like. NULL when there is no memory; the caller frees it. */
-char *snl_unescape_uri(const char *uri);
 
 typedef struct gltf_view {
     const snl_file *holder;

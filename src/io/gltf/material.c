@@ -21,15 +21,15 @@ static snell_status decode_uri(gltf_reader *gltf, const char *uri, uint32_t *id)
 static snell_status decode_view(gltf_reader *gltf, const json_t *image, uint32_t *id) {
     gltf_view view;
     SNL_REQUIRE(snl_gltf_view(gltf, image, &view));
-    const char *key = (const char *)&view.bytes;
-    const json_t *known = json_object_getn(gltf->decoded_images, key, sizeof view.bytes);
-    *id = (uint32_t)json_integer_value(known);
-    const snell_status status =
-        known ? SNELL_OK : snl_decode_image(gltf->model, view.bytes, view.size, id);
-    return json_object_setn_new_nocheck(gltf->decoded_images, key, sizeof view.bytes,
-                                        json_integer(*id)) == 0
-               ? status
-               : SNL_REFUSE_MEMORY();
+    snl_table_entry *entry = NULL;
+    SNL_REQUIRE(snl_table_add(&gltf->decoded_images, (const void *)&view.bytes, sizeof view.bytes,
+                              SIZE_MAX, &entry));
+    const snell_status status = entry->value == SIZE_MAX
+                                    ? snl_decode_image(gltf->model, view.bytes, view.size, id)
+                                    : SNELL_OK;
+    entry->value = entry->value == SIZE_MAX ? *id : entry->value;
+    *id = (uint32_t)entry->value;
+    return status;
 }
 
 static snell_status read_image(gltf_reader *gltf, gltf_entry image, uint32_t *id) {

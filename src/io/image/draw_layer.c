@@ -1,7 +1,7 @@
 /* Layers as pictures for the eye. */
 #include "base/float_mode.h"
 #include "base/order.h"
-#include "io/image/heat_scale.h"
+#include "io/image/encoders.h"
 #include "world/elementary.h"
 #include "world/world.h"
 

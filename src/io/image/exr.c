@@ -1,5 +1,5 @@
 /* Writing EXR through OpenEXR's core library, which takes any channels. */
-#include "io/image/exr.h"
+#include "io/image/encoders.h"
 
 #include "io/plugin.h"
 

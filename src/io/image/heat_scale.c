@@ -1,4 +1,4 @@
-#include "io/image/heat_scale.h"
+#include "io/image/encoders.h"
 
 #include "base/vec3.h"
 

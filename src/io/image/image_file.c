@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-static bool begins_with(const snl_file *file, const char *mark) {
+static bool has_signature(const snl_file *file, const char *mark) {
     return file->size >= strlen(mark) && memcmp(file->bytes, mark, strlen(mark)) == 0;
 }
 
@@ -63,8 +63,8 @@ static snell_status decode_in_child(snl_decoders *decoders, snl_library library,
 /* Bytes in memory have no path, and then the message names none. */
 static snell_status add_decoded(snl_model *model, const snl_file *file, uint32_t *id) {
     snl_decoded_image image = {0};
-    const snl_library library = begins_with(file, "\x76\x2f\x31\x01") ? SNL_OPENEXR : SNL_STB;
-    snell_status status = begins_with(file, "P5") || begins_with(file, "P6")
+    const snl_library library = has_signature(file, "\x76\x2f\x31\x01") ? SNL_OPENEXR : SNL_STB;
+    snell_status status = has_signature(file, "P5") || has_signature(file, "P6")
                               ? snl_decode_pnm(file, &image)
                               : decode_in_child(model->decoders, library, file, &image);
     if (status != SNELL_OK && file->path) {
@@ -118,16 +118,13 @@ snell_status snl_forgive_texture(snl_model *model, snell_status status) {
 }
 
 static snell_status load_once(snl_model *model, const snl_found_file *found, uint32_t *id) {
-    const json_t *known = json_object_get(model->images, found->real);
-    *id = (uint32_t)json_integer_value(known);
+    const snl_table_entry *known = snl_table_find(&model->images, found->real, strlen(found->real));
     if (known) {
+        *id = (uint32_t)known->value;
         return SNELL_OK;
     }
     SNL_REQUIRE(snl_forgive_texture(model, snl_load_image(model, found, id)));
-    model->images = model->images ? model->images : json_object();
-    return json_object_set_new_nocheck(model->images, found->real, json_integer(*id)) == 0
-               ? SNELL_OK
-               : SNL_REFUSE_MEMORY();
+    return snl_table_add(&model->images, found->real, strlen(found->real), *id, NULL);
 }
 
 snell_status snl_find_texture(snl_model *model, const char *base, const char *name, size_t length,

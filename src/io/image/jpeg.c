@@ -1,4 +1,4 @@
-#include "io/image/jpeg.h"
+#include "io/image/encoders.h"
 
 #include "io/plugin.h"
 #include "world/picture.h"

@@ -1,9 +1,7 @@
 /* From a path to the writer for it; and PFM and NPY, which are little more than the numbers. */
 #include "base/float_mode.h"
 #include "io/bytes.h"
-#include "io/image/exr.h"
-#include "io/image/jpeg.h"
-#include "io/image/png.h"
+#include "io/image/encoders.h"
 #include "io/output.h"
 
 #include <jansson.h>

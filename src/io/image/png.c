@@ -1,7 +1,7 @@
 /* Compressing on one core would take longer than rendering on many. So strips of rows are deflated
  * side by side, each ending on a byte, and each becomes one IDAT chunk of a single zlib stream. The
  * strips depend only on the picture, so the file is the same for any number of threads. */
-#include "io/image/png.h"
+#include "io/image/encoders.h"
 
 #include "base/parallel.h"
 #include "io/bytes.h"

@@ -1,8 +1,7 @@
 /* Geomview's Object File Format: a keyword, the counts, and a line for each vertex and face. In
  * its binary form the numbers after the keyword's line are big-endian, of 32 bits each. */
 #include "io/bytes.h"
-#include "io/formats.h"
-#include "io/text/number.h"
+#include "io/model.h"
 #include "io/text/text.h"
 
 /* The most that a vertex has: x y z w, a normal, a colour with its alpha, and s t. */
@@ -62,20 +61,12 @@ static void end_line(reader *off) {
 }
 
 static snell_status take_whole(reader *off, const char *expected, size_t *value) {
-    snl_text *text = &off->text;
-    if (off->is_binary) {
-        const char *bytes = NULL;
-        SNL_REQUIRE(take_four_bytes(off, &bytes));
-        *value = load_32(bytes, true);
-        return SNELL_OK;
+    if (!off->is_binary) {
+        return snl_take_count(&off->text, expected, value);
     }
-    int64_t number = 0;
-    const char *end = snl_line_has_more(text) ? snl_parse_integer(text->at, &number) : NULL;
-    if (!end || number < 0 || !snl_word_ends_at(text, end)) {
-        return snl_refuse_word(text, expected);
-    }
-    text->at = end;
-    *value = (size_t)number;
+    const char *bytes = NULL;
+    SNL_REQUIRE(take_four_bytes(off, &bytes));
+    *value = load_32(bytes, true);
     return SNELL_OK;
 }
 

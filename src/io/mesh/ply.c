@@ -18,6 +18,7 @@ typedef struct reader {
     SNL_LIST(double) corner_uvs;
     SNL_LIST(uint32_t) materials; /* for each of the header's textures; 0 if it is left out */
     bool vertex_uvs, face_uvs;    /* which texture coordinates are kept; never both */
+    bool has_other_faces;         /* than read_plain_triangles takes */
     float byte_colors[256];
 
     /* An ASCII item may go on in the next line. If the file then proves wrong, the first line that
@@ -277,30 +278,65 @@ static snell_status read_item(reader *ply) {
     return ply->materials.count ? assign_texture(ply, first) : SNELL_OK;
 }
 
+/* Runs of plain items go through a small copy, which is faster than loading their blocks. */
+enum { PIECE_SIZE = 1 << 16 };
+
+/* How many of the element's remaining items lie within the next so many bytes. */
+static size_t items_within(const reader *ply, size_t bytes, size_t item_size) {
+    const size_t left = (size_t)(ply->text.end - ply->text.at);
+    const size_t count = (left < bytes ? left : bytes) / item_size;
+    return count < ply->element->count - ply->item ? count : ply->element->count - ply->item;
+}
+
+/* Returns their number. */
+static size_t copy_items(const reader *ply, size_t item_size, char piece[PIECE_SIZE]) {
+    const size_t count = items_within(ply, PIECE_SIZE, item_size);
+    snl_copy_bytes(ply->text.file, ply->text.at, count * item_size, piece);
+    return count;
+}
+
 /* The usual binary face is a byte that holds 3, and three 32-bit indices. This reads a run of
  * those, and leaves whatever is different or wrong to read_item. */
 static void read_plain_triangles(reader *ply) {
     enum { FACE_SIZE = 13 };
     const ply_property *list = ply->header.properties.items + ply->element->first_property;
+    snl_triples *triangles = &ply->model->mesh.triangles;
     if (ply->element->property_count != 1 || list->length_type > PLY_UINT8 ||
-        (list->type != PLY_INT32 && list->type != PLY_UINT32)) {
+        (list->type != PLY_INT32 && list->type != PLY_UINT32) ||
+        triangles->capacity - triangles->count < ply->element->count - ply->item) {
         return;
     }
-    snl_mesh *mesh = &ply->model->mesh;
-    const char *at = ply->text.at;
-    size_t limit = ply->header.vertex_count < INT32_MAX ? ply->header.vertex_count : INT32_MAX;
-    for (; ply->item < ply->element->count && ply->text.end - at >= FACE_SIZE &&
-           mesh->triangles.count < mesh->triangles.capacity;
-         ply->item++, at += FACE_SIZE) {
-        load_from(ply->text.file, at);
-        bool big = ply->header.big_endian;
-        snl_triple face = {{load_32(at + 1, big), load_32(at + 5, big), load_32(at + 9, big)}};
-        if (*at != 3 || face.at[0] >= limit || face.at[1] >= limit || face.at[2] >= limit) {
-            break;
+    const size_t limit =
+        ply->header.vertex_count < INT32_MAX ? ply->header.vertex_count : INT32_MAX;
+    const bool big = ply->header.big_endian;
+    char piece[PIECE_SIZE];
+    for (bool goes_on = true; goes_on;) {
+        const char *bytes = piece;
+        size_t count = 0;
+        if (ply->has_other_faces) {
+            /* Runs may be short from now on, so a copy would mostly be wasted. */
+            load_from(ply->text.file, bytes = ply->text.at);
+            count = items_within(ply, SNL_WINDOW_REACH, FACE_SIZE);
+        } else {
+            count = copy_items(ply, FACE_SIZE, piece);
         }
-        mesh->triangles.items[mesh->triangles.count++] = face;
+        snl_triple *faces = triangles->items + triangles->count;
+        size_t taken = 0;
+        for (; taken < count; taken++) {
+            const char *at = bytes + taken * FACE_SIZE;
+            const snl_triple face = {
+                {load_32(at + 1, big), load_32(at + 5, big), load_32(at + 9, big)}};
+            if (*at != 3 || face.at[0] >= limit || face.at[1] >= limit || face.at[2] >= limit) {
+                break;
+            }
+            faces[taken] = face;
+        }
+        triangles->count += taken;
+        ply->item += taken;
+        ply->text.at += taken * FACE_SIZE;
+        ply->has_other_faces = ply->has_other_faces || taken < count;
+        goes_on = count && taken == count;
     }
-    ply->text.at = at;
 }
 
 /* The same for binary vertices that are just x, y and z as floats. */
@@ -311,15 +347,20 @@ static void read_plain_vertices(reader *ply) {
     for (ply_role axis = PLY_X; plain && axis <= PLY_Z; axis++) {
         plain = axes[axis].role == axis && axes[axis].type == PLY_FLOAT && !axes[axis].is_list;
     }
-    snl_text *text = &ply->text;
     snl_mesh *mesh = &ply->model->mesh;
     const bool big = ply->header.big_endian;
-    for (; plain && ply->item < ply->element->count && text->end - text->at >= VERTEX_SIZE;
-         ply->item++, text->at += VERTEX_SIZE) {
-        load_from(text->file, text->at);
-        mesh->positions.items[mesh->positions.count++] =
-            (vec3){load_float(text->at, big), load_float(text->at + 4, big),
-                   load_float(text->at + 8, big)};
+    char piece[PIECE_SIZE];
+    for (size_t count = 1; plain && count;) {
+        count = copy_items(ply, VERTEX_SIZE, piece);
+        vec3 *points = mesh->positions.items + mesh->positions.count;
+        for (size_t i = 0; i < count; i++) {
+            const char *at = piece + i * VERTEX_SIZE;
+            points[i] =
+                (vec3){load_float(at, big), load_float(at + 4, big), load_float(at + 8, big)};
+        }
+        mesh->positions.count += count;
+        ply->item += count;
+        ply->text.at += count * VERTEX_SIZE;
     }
 }
 

@@ -1,7 +1,5 @@
 #include "io/mesh/ply_header.h"
 
-#include "io/text/number.h"
-
 static snell_status take_type(snl_text *text, ply_type *type) {
     static const char *const names[][2] = {
         {"char", "int8"},     {"uchar", "uint8"},   {"short", "int16"}, {"ushort", "uint16"},
@@ -47,10 +45,8 @@ static snell_status read_property(snl_text *text, ply_header *header) {
         return SNL_REFUSE_TEXT(text, "a property comes before any element");
     }
     ply_element *element = &header->elements.items[header->elements.count - 1];
-    snl_text ahead = *text;
-    ply_property property = {.is_list = snl_word_is(snl_take_word(&ahead), "list")};
+    ply_property property = {.is_list = snl_accept_word(text, "list")};
     if (property.is_list) {
-        *text = ahead;
         SNL_REQUIRE(take_type(text, &property.length_type));
     }
     SNL_REQUIRE(take_type(text, &property.type));
@@ -71,12 +67,7 @@ static snell_status read_element(snl_text *text, ply_header *header) {
     while (element.kind < PLY_OTHER && !snl_word_is(element.name, kinds[element.kind])) {
         element.kind++;
     }
-    int64_t count = 0;
-    const char *end = snl_line_has_more(text) ? snl_parse_integer(text->at, &count) : NULL;
-    if (!end || !snl_word_ends_at(text, end) || count < 0) {
-        return snl_refuse_word(text, "the element's count");
-    }
-    element.count = (size_t)count;
+    SNL_REQUIRE(snl_take_count(text, "the element's count", &element.count));
     if (element.kind == PLY_VERTICES) {
         if (header->vertex_count) {
             return SNL_REFUSE_TEXT(text, "there is a second vertex element");
@@ -87,11 +78,9 @@ static snell_status read_element(snl_text *text, ply_header *header) {
 }
 
 static snell_status read_format(snl_text *text, ply_header *header) {
-    snl_text ahead = *text;
-    snl_word name = snl_take_word(&ahead);
-    header->ascii = snl_word_is(name, "ascii");
-    header->big_endian = snl_word_is(name, "binary_big_endian");
-    if (!header->ascii && !header->big_endian && !snl_word_is(name, "binary_little_endian")) {
+    header->ascii = snl_accept_word(text, "ascii");
+    header->big_endian = !header->ascii && snl_accept_word(text, "binary_big_endian");
+    if (!header->ascii && !header->big_endian && !snl_accept_word(text, "binary_little_endian")) {
         return snl_refuse_word(text, "ascii, binary_little_endian or binary_big_endian");
     }
     return SNELL_OK;

@@ -1,12 +1,10 @@
 #include "io/mesh/polygon.h"
 
-#include "io/mesh/sweep.h"
-
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct scratch {
-    SNL_LIST(snl_flat_point) outline;
+    SNL_LIST(snl_point2) outline;
     SNL_LIST(snl_triple) pattern;
     SNL_LIST(snl_triple) fan;
 } scratch;
@@ -29,7 +27,7 @@ static bool find_normal(const snl_mesh *mesh, snl_fan fan, vec3 *normal) {
 }
 
 /* Drops the normal's largest axis, so that the outline is exact and runs anticlockwise. */
-static void flatten(const snl_mesh *mesh, snl_fan fan, vec3 normal, snl_flat_point *outline) {
+static void flatten(const snl_mesh *mesh, snl_fan fan, vec3 normal, snl_point2 *outline) {
     int axis = 0;
     while (axis < 2 && fabs(point_on_axis(normal, axis)) < vec3_max_norm(normal)) {
         axis++;
@@ -38,15 +36,15 @@ static void flatten(const snl_mesh *mesh, snl_fan fan, vec3 normal, snl_flat_poi
     for (size_t i = 0; i < fan.triangle_count + 2; i++) {
         vec3 point =
             mesh->positions.items[fan_corner(mesh->triangles.items + fan.first_triangle, i)];
-        outline[i] = (snl_flat_point){point_on_axis(point, (axis + 1) % 3),
-                                      sign * point_on_axis(point, (axis + 2) % 3)};
+        outline[i] = (snl_point2){point_on_axis(point, (axis + 1) % 3),
+                                  sign * point_on_axis(point, (axis + 2) % 3)};
     }
 }
 
-static bool is_convex(const snl_flat_point *outline, size_t count) {
+static bool is_convex(const snl_point2 *outline, size_t count) {
     for (size_t i = 0; i < count; i++) {
         size_t next = i + 1 < count ? i + 1 : 0;
-        if (flat_turn(outline[i ? i - 1 : count - 1], outline[i], outline[next]) <= 0) {
+        if (orient_2d(outline[i ? i - 1 : count - 1], outline[i], outline[next]) <= 0) {
             return false;
         }
     }
@@ -63,14 +61,6 @@ static void apply_pattern(scratch *space, snl_triple *triangles, size_t count) {
     }
 }
 
-/* Ears trace faster, but where they are long and lie close, finding them takes n squared. */
-static snell_status cut(const snl_flat_point *outline, uint32_t count, snl_triple *triangles) {
-    bool done = false;
-    SNL_REQUIRE(count > SNL_FEW_CORNERS ? snl_sweep_polygon(outline, count, triangles, &done)
-                                        : SNELL_OK);
-    return done ? SNELL_OK : snl_clip_ears(outline, count, triangles);
-}
-
 static snell_status recut(snl_mesh *mesh, snl_fan fan, scratch *space) {
     size_t corner_count = fan.triangle_count + 2;
     vec3 normal;
@@ -84,7 +74,8 @@ static snell_status recut(snl_mesh *mesh, snl_fan fan, scratch *space) {
     }
     SNL_REQUIRE(SNL_RESERVE(space->pattern, fan.triangle_count));
     SNL_REQUIRE(SNL_RESERVE(space->fan, fan.triangle_count));
-    SNL_REQUIRE(cut(space->outline.items, (uint32_t)corner_count, space->pattern.items));
+    SNL_REQUIRE(
+        snl_triangulate(space->outline.items, (uint32_t)corner_count, space->pattern.items));
     apply_pattern(space, mesh->triangles.items + fan.first_triangle, fan.triangle_count);
     if (mesh->normal_triangles.count) {
         apply_pattern(space, mesh->normal_triangles.items + fan.first_triangle, fan.triangle_count);

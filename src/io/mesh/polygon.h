@@ -9,6 +9,19 @@
  * each concave fan by as many that stay inside its outline. */
 snell_status snl_recut_concave_fans(snl_mesh *mesh);
 
+typedef struct snl_point2 {
+    double x, y;
+} snl_point2;
+
+/* Above zero where a, b, c turn anticlockwise. */
+static inline double orient_2d(snl_point2 a, snl_point2 b, snl_point2 c) {
+    return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
+}
+
+/* Writes count - 2 triangles of indices into the finite, anticlockwise corners. Corners may repeat,
+ * as where a hole is joined to the outline. Where the outline crosses itself, triangles overlap. */
+snell_status snl_triangulate(const snl_point2 *corners, uint32_t count, snl_triple *triangles);
+
 /* Fills a list of each triangle's normals or texture coordinates up to `count` with none. */
 static inline snell_status snl_pad_triples(snl_triples *list, size_t count) {
     while (list->count < count) {

@@ -97,10 +97,7 @@ static snell_status read_binary(const snl_file *file, snl_model *model) {
 /* Takes the next word, on whichever line, if it is the keyword. */
 static bool accept(snl_text *text, const char *keyword) {
     (void)snl_text_has_more(text);
-    snl_text ahead = *text;
-    bool found = snl_word_is(snl_take_word(&ahead), keyword);
-    text->at = found ? ahead.at : text->at;
-    return found;
+    return snl_accept_word(text, keyword);
 }
 
 /* Some programs write "end loop" for "endloop". */

@@ -150,18 +150,15 @@ snell_status snl_read_scene_file(const snl_file *file, snl_model *model) {
     SNL_REQUIRE_AT(
         snl_json_parse(text.at, (size_t)(text.end - text.at), JSON_REJECT_DUPLICATES, &root), "%s",
         file->path);
-    snl_scene_reader scene = {file->path,    model->world,  model,
-                              json_object(), json_object(), .model_places = json_object()};
-    snell_status status = scene.material_ids && scene.image_ids && scene.model_places
-                              ? read_root(&scene, root)
-                              : SNL_REFUSE_MEMORY();
+    snl_scene_reader scene = {file->path, model->world, .owner = model};
+    const snell_status status = read_root(&scene, root);
     for (size_t i = 0; i < scene.models.count; i++) {
         snl_free_model(&scene.models.items[i].model);
     }
     free(scene.models.items);
-    json_decref(scene.material_ids);
-    json_decref(scene.image_ids);
-    json_decref(scene.model_places);
+    snl_free_table(&scene.material_ids);
+    snl_free_table(&scene.image_ids);
+    snl_free_table(&scene.model_places);
     json_decref(root);
     SNL_REQUIRE_AT(status, "%s", file->path);
     return SNELL_OK;

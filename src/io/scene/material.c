@@ -5,8 +5,9 @@
 #include <stdlib.h>
 
 snell_status snl_read_scene_image(snl_scene_reader *scene, const char *name, uint32_t *id) {
-    *id = (uint32_t)json_integer_value(json_object_get(scene->image_ids, name));
-    if (*id) {
+    const snl_table_entry *known = snl_table_find(&scene->image_ids, name, strlen(name));
+    *id = known ? (uint32_t)known->value : 0;
+    if (known) {
         return SNELL_OK;
     }
     if (!scene->owner->wants_images) {
@@ -15,9 +16,7 @@ snell_status snl_read_scene_image(snl_scene_reader *scene, const char *name, uin
     snl_found_file found;
     SNL_REQUIRE(snl_find_named_file(scene->owner, scene->path, name, strlen(name), &found));
     SNL_REQUIRE(snl_load_image(scene->owner, &found, id));
-    return json_object_set_new(scene->image_ids, name, json_integer(*id)) == 0
-               ? SNELL_OK
-               : SNL_REFUSE_MEMORY();
+    return snl_table_add(&scene->image_ids, name, strlen(name), *id, NULL);
 }
 
 /* A file's name, or an object that holds one. */
@@ -185,7 +184,5 @@ snell_status snl_read_scene_material(snl_scene_reader *scene, const char *name,
     SNL_REQUIRE_AT(checker ? read_checker(checker, &material) : SNELL_OK, "checker");
     uint32_t id = 0;
     SNL_REQUIRE(snell_world_add_material(scene->world, &material, &id));
-    return json_object_set_new(scene->material_ids, name, json_integer(id)) == 0
-               ? SNELL_OK
-               : SNL_REFUSE_MEMORY();
+    return snl_table_add(&scene->material_ids, name, strlen(name), id, NULL);
 }

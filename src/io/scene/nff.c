@@ -30,12 +30,8 @@ static snell_status placed(reader *nff, snell_status status) {
 
 static snell_status take_field(reader *nff, const char *name, double *numbers, size_t count) {
     (void)snl_text_has_more(&nff->text);
-    snl_text ahead = nff->text;
-    if (!snl_word_is(snl_take_word(&ahead), name)) {
-        return snl_refuse_word(&nff->text, name);
-    }
-    nff->text = ahead;
-    return take_numbers(nff, numbers, count);
+    return snl_accept_word(&nff->text, name) ? take_numbers(nff, numbers, count)
+                                             : snl_refuse_word(&nff->text, name);
 }
 
 static snell_status read_view(reader *nff) {
@@ -178,17 +174,15 @@ static snell_status read_entity(reader *nff) {
         snell_status (*read)(reader *);
     } entities[] = {{"v", read_view},     {"b", read_background}, {"l", read_light},
                     {"f", read_material}, {"s", read_sphere},     {"c", read_cone}};
-    const snl_text before = nff->text;
-    const snl_word key = snl_take_word(&nff->text);
     for (size_t i = 0; i < sizeof entities / sizeof *entities; i++) {
-        if (snl_word_is(key, entities[i].key)) {
+        if (snl_accept_word(&nff->text, entities[i].key)) {
             return entities[i].read(nff);
         }
     }
-    if (snl_word_is(key, "p") || snl_word_is(key, "pp")) {
-        return read_polygon(nff, key.length == 2);
+    const bool with_normals = snl_accept_word(&nff->text, "pp");
+    if (with_normals || snl_accept_word(&nff->text, "p")) {
+        return read_polygon(nff, with_normals);
     }
-    nff->text = before;
     return snl_refuse_word(&nff->text, "one of v, b, l, f, s, c, p and pp");
 }
 

@@ -186,15 +186,17 @@ static snell_status find_model(const entry *object, const char **file, snl_scene
         return SNL_REFUSE(SNELL_BAD_FILE, "a model needs a \"file\" in quotes");
     }
     json_t *key = json_sprintf("%u %s", object->material, *file);
-    const json_t *known = json_object_get(scene->model_places, json_string_value(key));
-    const size_t place = known ? (size_t)json_integer_value(known) : scene->models.count;
-    const bool listed = known || json_object_set_new(scene->model_places, json_string_value(key),
-                                                     json_integer((json_int_t)place)) == 0;
+    snl_table_entry *place = NULL;
+    const snell_status status =
+        key ? snl_table_add(&scene->model_places, json_string_value(key), json_string_length(key),
+                            scene->models.count, &place)
+            : SNL_REFUSE_MEMORY();
     json_decref(key);
-    SNL_REQUIRE(known    ? SNELL_OK
-                : listed ? SNL_APPEND(scene->models, (snl_scene_model){0})
-                         : SNL_REFUSE_MEMORY());
-    *model = &scene->models.items[place];
+    SNL_REQUIRE(status);
+    SNL_REQUIRE(place->value < scene->models.count
+                    ? SNELL_OK
+                    : SNL_APPEND(scene->models, (snl_scene_model){0}));
+    *model = &scene->models.items[place->value];
     return SNELL_OK;
 }
 
@@ -234,11 +236,13 @@ static snell_status open_entry(snl_scene_reader *scene, const json_t *json, entr
     if (name && !json_is_string(name)) {
         return SNL_REFUSE(SNELL_BAD_FILE, "\"material\" must be a name from \"materials\"");
     }
-    const json_t *id = json_object_get(scene->material_ids, json_string_value(name));
-    *object = (entry){scene, json, type, .material = (uint32_t)json_integer_value(id)};
+    const snl_table_entry *id = name ? snl_table_find(&scene->material_ids, json_string_value(name),
+                                                      json_string_length(name))
+                                     : NULL;
+    *object = (entry){scene, json, type, .material = id ? (uint32_t)id->value : 0};
     return id || !name
                ? SNELL_OK
-               : snl_json_refuse_name("material", json_string_value(name), scene->material_ids);
+               : snl_json_refuse_name("material", json_string_value(name), &scene->material_ids);
 }
 
 snell_status snl_count_scene_object(snl_scene_reader *scene, const json_t *object) {

@@ -14,10 +14,10 @@ typedef struct snl_scene_model {
 typedef struct snl_scene_reader {
     const char *path;
     snell_world *world;
-    snl_model *owner;     /* the scene file itself, with the caller's options */
-    json_t *material_ids; /* by name */
-    json_t *image_ids;    /* by the name of the file */
-    json_t *model_places; /* by material and file */
+    snl_model *owner;       /* the scene file itself, with the caller's options */
+    snl_table material_ids; /* by name */
+    snl_table image_ids;    /* by the name of the file */
+    snl_table model_places; /* by material and file */
     SNL_LIST(snl_scene_model) models;
 } snl_scene_reader;
 

@@ -38,10 +38,10 @@ static snell_status refuse_unknown(const char *what, const char *name, const cha
                       nearest);
 }
 
-snell_status snl_json_refuse_name(const char *what, const char *name, json_t *known) {
+snell_status snl_json_refuse_name(const char *what, const char *name, const snl_table *known) {
     const char *nearest = NULL;
-    for (void *at = json_object_iter(known); at; at = json_object_iter_next(known, at)) {
-        nearest = nearer(name, nearest, json_object_iter_key(at));
+    for (size_t i = 0; i < known->entries.count; i++) {
+        nearest = nearer(name, nearest, known->entries.items[i]->key);
     }
     return refuse_unknown(what, name, nearest);
 }

@@ -3,7 +3,7 @@
 #ifndef SNELL_IO_TEXT_JSON_FIELDS_H
 #define SNELL_IO_TEXT_JSON_FIELDS_H
 
-#include "world/failure.h"
+#include "world/table.h"
 
 #include <jansson.h>
 
@@ -45,7 +45,7 @@ snell_status snl_json_vector(const json_t *object, const char *key, double xyz[3
 snell_status snl_json_triple(const json_t *object, const char *key, double xyz[3]);
 snell_status snl_json_color(const json_t *object, const char *key, float color[3]);
 
-/* Refuses the name as an unknown `what`, and suggests the nearest of the object's keys. */
-snell_status snl_json_refuse_name(const char *what, const char *name, json_t *known);
+/* Refuses the name as an unknown `what`, and suggests the nearest of the table's keys. */
+snell_status snl_json_refuse_name(const char *what, const char *name, const snl_table *known);
 
 #endif

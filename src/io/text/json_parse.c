@@ -1,6 +1,8 @@
 /* Parsing JSON with jansson, which copes badly when memory runs out. */
 #include "io/text/json_fields.h"
 
+#include "io/text/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,10 +50,6 @@ static size_t feed_parser(void *buffer, size_t room, void *context) {
         from->lacks_memory |= !can_allocate(3 * from->checked_length + FOR_OTHER_VALUES);
     }
     return from->lacks_memory ? 0 : count;
-}
-
-static bool begins_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
 }
 
 /* jansson gives no reason when it cannot allocate a value, and takes a string that it cannot

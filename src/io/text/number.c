@@ -10,10 +10,6 @@
 /* A point halfway between two doubles has at most 768 significant digits. */
 enum { DECIDING_DIGITS = 800, EXACT_POWERS = 22 };
 
-static bool is_digit(char letter) {
-    return letter >= '0' && letter <= '9';
-}
-
 const char *snl_parse_integer(const char *text, int64_t *value) {
     const int64_t huge = 1000000000000000000;
     bool negative = *text == '-';

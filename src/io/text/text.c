@@ -102,6 +102,13 @@ snl_word snl_take_word(snl_text *text) {
     return (snl_word){begin, (size_t)(text->at - begin)};
 }
 
+bool snl_accept_word(snl_text *text, const char *keyword) {
+    snl_text ahead = *text;
+    const bool found = snl_word_is(snl_take_word(&ahead), keyword);
+    text->at = found ? ahead.at : text->at;
+    return found;
+}
+
 snell_status snl_take_keyword(snl_text *text, snl_word *keyword) {
     *keyword = snl_take_word(text);
     for (size_t i = 0; i < keyword->length; i++) {
@@ -187,6 +194,17 @@ snell_status snl_take_number(snl_text *text, double *value) {
     return snl_refuse_word(text, memchr(word.begin, ',', word.length)
                                      ? "a number with no comma but a decimal one"
                                      : "a number");
+}
+
+snell_status snl_take_count(snl_text *text, const char *expected, size_t *count) {
+    int64_t number = 0;
+    const char *end = snl_line_has_more(text) ? snl_parse_integer(text->at, &number) : NULL;
+    if (!end || number < 0 || !snl_word_ends_at(text, end)) {
+        return snl_refuse_word(text, expected);
+    }
+    text->at = end;
+    *count = (size_t)number;
+    return SNELL_OK;
 }
 
 snell_status snl_check_commas(const snl_text *text) {

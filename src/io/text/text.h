@@ -15,6 +15,14 @@ typedef struct snl_word {
 /* Whether the word is the keyword, which is given in lower case, in either case. */
 bool snl_word_is(snl_word word, const char *keyword);
 
+static inline bool begins_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static inline bool is_digit(char letter) {
+    return letter >= '0' && letter <= '9';
+}
+
 /* In a file that is read in parts, a word lasts only until the text moves to another line. */
 typedef struct snl_text {
     const snl_file *file;
@@ -61,6 +69,9 @@ bool snl_text_has_more(snl_text *text);
 /* The line's next word; empty if there is none. */
 snl_word snl_take_word(snl_text *text);
 
+/* Takes the line's next word if it is the keyword, as for snl_word_is. */
+bool snl_accept_word(snl_text *text, const char *keyword);
+
 /* The word that begins a statement. Unknown statements are passed over, so one that an unseen
  * character spoils is refused: losing it would shift every later index. */
 snell_status snl_take_keyword(snl_text *text, snl_word *keyword);
@@ -73,6 +84,9 @@ bool snl_accept_number(snl_text *text, double *value);
 
 /* The same, where it must be one. */
 snell_status snl_take_number(snl_text *text, double *value);
+
+/* Takes a word that must be a whole number from 0 up. `expected` names it for the message. */
+snell_status snl_take_count(snl_text *text, const char *expected, size_t *count);
 
 /* For the end of a text whose numbers were taken: refuses it if all their commas might separate
  * thousands. */

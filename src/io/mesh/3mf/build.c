@@ -1,5 +1,4 @@
 /* Places the objects that a 3MF file's build names, with their components. */
-#include "io/formats.h"
 #include "io/mesh/3mf/reader.h"
 
 #include <stdio.h>
@@ -81,8 +80,7 @@ static snell_status place(tmf_reader *reader, const tmf_reference *reference, co
 static snell_status read_package(tmf_reader *reader) {
     SNL_REQUIRE(snl_open_package(reader->file, &reader->package));
     reader->parts = calloc(reader->package.part_count + 1, sizeof *reader->parts);
-    reader->resource_places = json_object();
-    if (!reader->parts || !reader->resource_places) {
+    if (!reader->parts) {
         return SNL_REFUSE_MEMORY();
     }
     SNL_REQUIRE(snl_3mf_read_models(reader));
@@ -117,7 +115,7 @@ snell_status snl_read_3mf(const snl_file *file, snl_model *model) {
     free(reader.items.items);
     free(reader.models.items);
     free(reader.parts);
-    json_decref(reader.resource_places);
+    snl_free_table(&reader.resource_places);
     snl_close_package(&reader.package);
     SNL_REQUIRE_AT(status, "%s", file->path);
     return SNELL_OK;

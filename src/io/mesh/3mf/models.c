@@ -16,22 +16,19 @@ snell_status snl_3mf_add_resource(tmf_reader *reader, const char **attributes,
         return SNL_REFUSE(SNELL_OVER_LIMIT, "it has more than %d resources", MOST_RESOURCES);
     }
     const size_t key[] = {reader->part, id, resource.kind};
-    if (json_object_getn(reader->resource_places, (const char *)key, sizeof key)) {
+    if (snl_table_find(&reader->resource_places, key, sizeof key)) {
         return SNL_REFUSE(SNELL_BAD_FILE, "two resources have the id %u", id);
     }
     SNL_REQUIRE(SNL_APPEND(reader->resources, resource));
-    json_t *place = json_integer((json_int_t)reader->resources.count - 1);
-    return json_object_setn_new_nocheck(reader->resource_places, (const char *)key, sizeof key,
-                                        place) == 0
-               ? SNELL_OK
-               : SNL_REFUSE_MEMORY();
+    return snl_table_add(&reader->resource_places, key, sizeof key, reader->resources.count - 1,
+                         NULL);
 }
 
 const tmf_resource *snl_3mf_resource(const tmf_reader *reader, size_t part, uint32_t id,
                                      tmf_kind kind) {
     const size_t key[] = {part, id, kind};
-    const json_t *place = json_object_getn(reader->resource_places, (const char *)key, sizeof key);
-    return place ? &reader->resources.items[json_integer_value(place)] : NULL;
+    const snl_table_entry *place = snl_table_find(&reader->resource_places, key, sizeof key);
+    return place ? &reader->resources.items[place->value] : NULL;
 }
 
 tmf_object *snl_3mf_object(const tmf_reader *reader, size_t part, uint32_t id) {

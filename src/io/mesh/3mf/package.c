@@ -1,9 +1,10 @@
 #include "io/mesh/3mf/package.h"
 
-#include "io/gltf/gltf.h"
 #include "io/plugin.h"
 
+#include <expat.h>
 #include <stdlib.h>
+#include <zip.h>
 
 /* ---- Names ---- */
 
@@ -21,16 +22,11 @@ snell_status snl_find_part(const snl_package *package, const char *name, size_t 
     if (!key) {
         return SNL_REFUSE_MEMORY();
     }
-    const json_t *found = json_object_get(package->parts, key);
-    *part = found ? (size_t)json_integer_value(found) : SNL_NO_PART;
+    const snl_table_entry *found = snl_table_find(&package->parts, key, strlen(key));
+    *part = found ? found->value : SNL_NO_PART;
     free(key);
     return SNELL_OK;
 }
-
-#ifdef SNELL_LIBZIP_FILE
-
-#include <expat.h>
-#include <zip.h>
 
 #define ZIP_FUNCTIONS(each)                                                                        \
     each(zip_source_buffer_create) each(zip_source_free) each(zip_open_from_source)                \
@@ -94,22 +90,21 @@ snell_status snl_open_package(const snl_file *file, snl_package *package) {
     SNL_REQUIRE(open_archive(file, package));
     package->part_count =
         (size_t)SNL_FROM(package->libzip, zip_get_num_entries)(package->archive, 0);
-    package->parts = json_object();
-    bool stored = package->parts;
-    for (size_t i = 0; stored && i < package->part_count; i++) {
+    for (size_t i = package->part_count; i--;) { /* backward, so that the last of a name counts */
         char *key = make_key(snl_part_name(package, i));
-        stored = key &&
-                 json_object_set_new_nocheck(package->parts, key, json_integer((json_int_t)i)) == 0;
+        const snell_status status =
+            key ? snl_table_add(&package->parts, key, strlen(key), i, NULL) : SNL_REFUSE_MEMORY();
         free(key);
+        SNL_REQUIRE(status);
     }
-    return stored ? SNELL_OK : SNL_REFUSE_MEMORY();
+    return SNELL_OK;
 }
 
 void snl_close_package(snl_package *package) {
     if (package->archive) {
         SNL_FROM(package->libzip, zip_discard)(package->archive);
     }
-    json_decref(package->parts);
+    snl_free_table(&package->parts);
 }
 
 /* Takes each chunk of a part in turn, and last of all an empty one. */
@@ -254,34 +249,3 @@ snell_status snl_parse_part(snl_package *package, size_t part, const snl_xml_rul
     SNL_FROM(expat, XML_ParserFree)(xml.parser);
     return status;
 }
-
-#else
-
-/* No package can be opened, so the other functions are never reached. */
-snell_status snl_open_package(const snl_file *file, snl_package *package) {
-    (void)file;
-    *package = (snl_package){0};
-    return refuse_missing_library("libzip with expat");
-}
-
-void snl_close_package(snl_package *package) {
-    (void)package;
-}
-
-const char *snl_part_name(const snl_package *package, size_t part) {
-    (void)package, (void)part;
-    return "";
-}
-
-snell_status snl_read_part(snl_package *package, size_t part, snl_bytes *bytes) {
-    (void)part, (void)bytes;
-    return snl_open_package(NULL, package);
-}
-
-snell_status snl_parse_part(snl_package *package, size_t part, const snl_xml_rule *rules,
-                            void *context) {
-    (void)part, (void)rules, (void)context;
-    return snl_open_package(NULL, package);
-}
-
-#endif

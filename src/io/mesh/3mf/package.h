@@ -3,8 +3,7 @@
 #define SNELL_IO_MESH_3MF_PACKAGE_H
 
 #include "io/file.h"
-
-#include <jansson.h>
+#include "world/table.h"
 
 #define SNL_NO_PART SIZE_MAX
 
@@ -12,7 +11,7 @@ typedef struct snl_package {
     void *libzip, *expat;
     struct zip *archive;
     size_t part_count;
-    json_t *parts;               /* each one's index, by its name */
+    snl_table parts;             /* each one's index, by its name */
     size_t unpacked, most_bytes; /* how much has been inflated, and how much may be */
 } snl_package;
 

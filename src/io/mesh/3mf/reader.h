@@ -61,7 +61,7 @@ typedef struct tmf_reader {
     size_t root, part;       /* the model that has the build, and the one being parsed */
     SNL_LIST(size_t) models; /* the root, then each part that a reference names */
 
-    json_t *resource_places; /* by part and id */
+    snl_table resource_places; /* by part and id */
     SNL_LIST(tmf_resource) resources;
     SNL_LIST(tmf_object) objects;
     SNL_LIST(tmf_property) properties;

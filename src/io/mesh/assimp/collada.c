@@ -21,10 +21,6 @@ static const char *skip_spaces(const char *at) {
     return at + strspn(at, " \t\r\n");
 }
 
-static bool begins_with(const char *at, const char *start) {
-    return strncmp(at, start, strlen(start)) == 0;
-}
-
 /* The text just after the tag, comment or CDATA section that begins at `at`. */
 static const char *skip_markup(const char *at) {
     const char *close = begins_with(at, "<!--")        ? "-->"

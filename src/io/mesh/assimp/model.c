@@ -1,9 +1,7 @@
 /* FBX, DAE and 3DS, which Assimp reads for Snell. */
-#include "io/mesh/assimp/model.h"
-
+#include "io/model.h"
 #include "io/image/image_file.h"
 #include "io/mesh/assimp/precision.h"
-#include "io/model.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,7 @@
 #include "io/mesh/assimp/precision.h"
 
+#include "io/text/text.h"
+
 #include <float.h>
 #include <stdlib.h>
 
@@ -48,10 +50,6 @@ void snl_note_coordinate(snl_roundings *table, double exact) {
     if (fabs(exact) <= FLT_MAX) {
         note_error(table, exact, (float)exact);
     }
-}
-
-static bool is_digit(char letter) {
-    return letter >= '0' && letter <= '9';
 }
 
 static double take_whole_number(const char **at) {

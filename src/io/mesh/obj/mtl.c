@@ -101,7 +101,8 @@ static void make_opaque(const statement *stated, snell_material *material) {
     material->roughness = find_roughness(stated, mirrors);
 }
 
-static snell_status add_material(const statement *stated, snl_model *model, json_t *ids) {
+static snell_status add_material(const statement *stated, snl_model *model, snl_table *ids,
+                                 size_t first_open_id) {
     if (!stated->name.begin || model->material) {
         return SNELL_OK;
     }
@@ -113,10 +114,9 @@ static snell_status add_material(const statement *stated, snl_model *model, json
     uint32_t id = 0;
     SNL_REQUIRE(
         snl_add_material(model->world, &material, stated->name.begin, stated->name.length, &id));
-    if (json_object_setn_new_nocheck(ids, stated->name.begin, stated->name.length,
-                                     json_integer(id)) != 0) {
-        return SNL_REFUSE_MEMORY();
-    }
+    snl_table_entry *entry = NULL;
+    SNL_REQUIRE(snl_table_add(ids, stated->name.begin, stated->name.length, id, &entry));
+    entry->value = !entry->value || entry->value >= first_open_id ? id : entry->value;
     return SNELL_OK;
 }
 
@@ -127,14 +127,6 @@ static bool take_amount(snl_text *text, double *amount) {
     }
     *amount = greater(number, 0);
     return true;
-}
-
-/* Takes the next word if it is the option. */
-static bool take_option(snl_text *text, const char *option) {
-    snl_text ahead = *text;
-    bool found = snl_word_is(snl_take_word(&ahead), option);
-    *text = found ? ahead : *text;
-    return found;
 }
 
 /* One number is a grey. */
@@ -169,7 +161,7 @@ static snell_status read_field(snl_text *text, snl_word key, snl_model *model, s
         if (!snl_word_is(key, fields[i].key)) {
             continue;
         }
-        (void)take_option(text, "-halo");
+        (void)snl_accept_word(text, "-halo");
         snl_text start = *text;
         if (!(fields[i].color ? take_color(text, fields[i].color)
                               : take_amount(text, fields[i].amount))) {
@@ -185,7 +177,8 @@ static snell_status read_field(snl_text *text, snl_word key, snl_model *model, s
     return snl_read_mtl_map(text, key, model, &stated->mapped);
 }
 
-snell_status snl_read_mtl(const snl_file *file, snl_model *model, json_t *ids) {
+snell_status snl_read_mtl(const snl_file *file, snl_model *model, snl_table *ids, bool overrides) {
+    const size_t first_open_id = overrides ? 0 : model->world->materials.count;
     snl_text text;
     SNL_REQUIRE(snl_open_text(file, true, &text));
     SNL_REQUIRE(snl_check_is_text(&text));
@@ -195,11 +188,11 @@ snell_status snl_read_mtl(const snl_file *file, snl_model *model, json_t *ids) {
         snl_word key;
         SNL_REQUIRE(snl_take_keyword(&text, &key));
         if (snl_word_is(key, "newmtl")) {
-            SNL_REQUIRE(add_material(&stated, model, ids));
+            SNL_REQUIRE(add_material(&stated, model, ids, first_open_id));
             stated = blank_statement(snl_take_rest(&text));
         } else {
             SNL_REQUIRE(read_field(&text, key, model, &stated));
         }
     }
-    return add_material(&stated, model, ids);
+    return add_material(&stated, model, ids, first_open_id);
 }

@@ -5,9 +5,10 @@
 #include "io/model.h"
 #include "io/text/text.h"
 
-/* Adds each material to the world, and its id to `ids` under its name. If the model's materials are
+/* Adds each material to the world, and its id to `ids` under its name. An id that was there
+ * before this file stays, unless the file overrides. If the model's materials are
  * replaced, it only lists their textures among the world's inputs. */
-snell_status snl_read_mtl(const snl_file *file, snl_model *model, json_t *ids);
+snell_status snl_read_mtl(const snl_file *file, snl_model *model, snl_table *ids, bool overrides);
 
 /* Reads the rest of a line that begins with a keyword such as map_Kd into the material's maps. It
  * passes over any other line. */

@@ -117,11 +117,11 @@ static snell_status turn_heights_to_normals(snell_world *world, uint32_t *id) {
 /* What an image is used as is worked out once, however many materials name it. */
 static snell_status adapt_image(snl_model *model, snell_map map, snell_texture *texture) {
     const uint32_t key[3] = {0, map, texture->image}; /* no path begins with a zero byte */
-    const json_t *known = json_object_getn(model->images, (const char *)key, sizeof key);
+    const snl_table_entry *known = snl_table_find(&model->images, key, sizeof key);
     const snl_image *image = world_image(model->world, texture->image);
     uint32_t *outcome = map == SNELL_MAP_NORMAL ? &texture->image : &texture->channel;
     if (known) {
-        *outcome = (uint32_t)json_integer_value(known);
+        *outcome = (uint32_t)known->value;
         return SNELL_OK;
     }
     if (map == SNELL_MAP_OPACITY) {
@@ -129,10 +129,7 @@ static snell_status adapt_image(snl_model *model, snell_map map, snell_texture *
     } else if (holds_heights(image)) {
         SNL_REQUIRE(turn_heights_to_normals(model->world, &texture->image));
     }
-    return json_object_setn_new_nocheck(model->images, (const char *)key, sizeof key,
-                                        json_integer(*outcome)) == 0
-               ? SNELL_OK
-               : SNL_REFUSE_MEMORY();
+    return snl_table_add(&model->images, key, sizeof key, *outcome, NULL);
 }
 
 static snl_word take_file_name(snl_text *text, map_options *options) {

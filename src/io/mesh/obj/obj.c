@@ -19,7 +19,7 @@ typedef struct reader {
     snl_model *model;
     reach vertex_reach;
     snl_obj_materials materials;
-    json_t *object_ids;      /* by name */
+    snl_table object_ids;    /* by name */
     snl_bytes object, group; /* the names in force */
     bool renamed;            /* since the last face */
 } reader;
@@ -128,20 +128,17 @@ static snell_status start_group(reader *obj) {
     snl_model *model = obj->model;
     const snl_bytes *text = obj->object.count ? &obj->object : &obj->group;
     const snl_word name = {text->count ? text->items : "", text->count};
-    const json_t *known = json_object_getn(obj->object_ids, name.begin, name.length);
-    size_t id = known ? (size_t)json_integer_value(known) : model->group_names.count;
-    if (!known) {
+    snl_table_entry *id = NULL;
+    SNL_REQUIRE(
+        snl_table_add(&obj->object_ids, name.begin, name.length, model->group_names.count, &id));
+    if (id->value == model->group_names.count) {
         snl_name added = 0;
         SNL_REQUIRE(snl_add_name(model->world, name.begin, name.length, &added));
         SNL_REQUIRE(SNL_APPEND(model->group_names, added));
-        if (json_object_setn_new_nocheck(obj->object_ids, name.begin, name.length,
-                                         json_integer((json_int_t)id)) != 0) {
-            return SNL_REFUSE_MEMORY();
-        }
     }
     obj->renamed = false;
     return SNL_APPEND(model->mesh.groups,
-                      (snl_group){(uint32_t)model->mesh.triangles.count, (uint32_t)id});
+                      (snl_group){(uint32_t)model->mesh.triangles.count, (uint32_t)id->value});
 }
 
 static snell_status read_face(reader *obj) {
@@ -253,13 +250,10 @@ static snell_status read_all(const snl_file *file, reader *obj) {
 }
 
 snell_status snl_read_obj(const snl_file *file, snl_model *model) {
-    reader obj = {.model = model, .object_ids = json_object()};
-    snell_status status = snl_start_obj_materials(&obj.materials, file->path, model);
-    if (status == SNELL_OK) {
-        status = obj.object_ids ? read_all(file, &obj) : SNL_REFUSE_MEMORY();
-    }
+    reader obj = {.model = model, .materials = {file->path, .model = model}};
+    const snell_status status = read_all(file, &obj);
     snl_free_obj_materials(&obj.materials);
-    json_decref(obj.object_ids);
+    snl_free_table(&obj.object_ids);
     free(obj.object.items);
     free(obj.group.items);
     return status;

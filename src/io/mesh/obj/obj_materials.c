@@ -5,35 +5,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-snell_status snl_start_obj_materials(snl_obj_materials *materials, const char *path,
-                                     snl_model *model) {
-    *materials = (snl_obj_materials){path, model, .ids = json_object(), .libraries = json_object()};
-    return materials->ids && materials->libraries ? SNL_RESERVE(materials->names, 1)
-                                                  : SNL_REFUSE_MEMORY();
-}
-
 void snl_free_obj_materials(snl_obj_materials *materials) {
-    json_decref(materials->ids);
-    json_decref(materials->libraries);
+    snl_free_table(&materials->ids);
+    snl_free_table(&materials->libraries);
     free(materials->runs.items);
-    free(materials->names.items);
 }
 
 /* SNELL_IO_FAILED means only that there is no such file to read. */
-static snell_status read_library(snl_obj_materials *materials, snl_word name, json_t *ids) {
+static snell_status read_library(snl_obj_materials *materials, snl_word name, bool overrides) {
     snl_model *model = materials->model;
     snl_found_file found;
     SNL_REQUIRE(snl_find_named_file(model, materials->path, name.begin, name.length, &found));
-    if (json_object_get(materials->libraries, found.real)) {
+    if (snl_table_find(&materials->libraries, found.real, strlen(found.real))) {
         return SNELL_OK;
     }
     snl_file file;
-    snell_status status = snl_read_real_file(found.path, found.real, &file);
-    if (status == SNELL_OK) {
-        status = json_object_set_new_nocheck(materials->libraries, found.real, json_true()) == 0
-                     ? snl_read_mtl(&file, model, ids)
-                     : SNL_REFUSE_MEMORY();
-    }
+    SNL_REQUIRE(snl_read_real_file(found.path, found.real, &file));
+    snell_status status =
+        snl_table_add(&materials->libraries, found.real, strlen(found.real), 0, NULL);
+    status = status == SNELL_OK ? snl_read_mtl(&file, model, &materials->ids, overrides) : status;
     snl_close_file(&file);
     /* Damage cannot matter in materials that are replaced. */
     return model->material && status == SNELL_BAD_FILE ? SNELL_OK : status;
@@ -46,18 +36,11 @@ static snell_status read_namesake(snl_obj_materials *materials) {
     char name[SNL_MAX_NAME];
     (void)snprintf(name, sizeof name, "%.*s.mtl", (int)(strlen(model_name) - strlen(".obj")),
                    model_name);
-    json_t *ids = json_object();
-    snell_status status =
-        ids ? read_library(materials, (snl_word){name, strlen(name)}, ids) : SNL_REFUSE_MEMORY();
-    if (status == SNELL_OK && json_object_update_missing(materials->ids, ids) != 0) {
-        status = SNL_REFUSE_MEMORY();
-    }
-    json_decref(ids);
-    return status;
+    return read_library(materials, (snl_word){name, strlen(name)}, false);
 }
 
 static snell_status read_named_library(snl_obj_materials *materials, snl_word name) {
-    snell_status status = read_library(materials, name, materials->ids);
+    snell_status status = read_library(materials, name, true);
     if (status != SNELL_IO_FAILED) {
         return status;
     }
@@ -91,20 +74,18 @@ snell_status snl_read_obj_libraries(snl_obj_materials *materials, snl_word line)
 }
 
 snell_status snl_use_obj_material(snl_obj_materials *materials, snl_word name) {
-    const snl_material_run run = {materials->model->mesh.triangles.count, materials->names.count,
-                                  name.length};
-    SNL_REQUIRE(SNL_EXTEND(materials->names, name.begin, name.length));
-    return SNL_APPEND(materials->runs, run);
+    snl_table_entry *entry = NULL;
+    SNL_REQUIRE(snl_table_add(&materials->ids, name.begin, name.length, 0, &entry));
+    return SNL_APPEND(materials->runs,
+                      (snl_material_run){materials->model->mesh.triangles.count, entry});
 }
 
 static uint32_t find_material(const snl_obj_materials *materials, const snl_material_run *run) {
-    const snl_word name = {materials->names.items + run->name_start, run->name_length};
-    const json_t *id = json_object_getn(materials->ids, name.begin, name.length);
-    if (!id && !materials->lacks_library) {
-        snl_warn(materials->model->world, "%s: no material file has \"%.*s\"; it is drawn grey",
-                 materials->path, SNL_WORD_ARGUMENTS(name));
+    if (!run->name->value && !materials->lacks_library) {
+        snl_warn(materials->model->world, "%s: no material file has \"%.60s\"; it is drawn grey",
+                 materials->path, run->name->key);
     }
-    return (uint32_t)json_integer_value(id);
+    return (uint32_t)run->name->value;
 }
 
 /* Some programs write "d 0" for an opaque surface. Nobody means to hide a whole model, so if every
@@ -122,9 +103,7 @@ static void show_dissolved_model(snell_world *world, const snl_mesh *mesh) {
 
 static bool lacks_material(const snl_obj_materials *materials) {
     for (size_t i = 0; i < materials->runs.count; i++) {
-        const snl_material_run *run = &materials->runs.items[i];
-        if (!json_object_getn(materials->ids, materials->names.items + run->name_start,
-                              run->name_length)) {
+        if (!materials->runs.items[i].name->value) {
             return true;
         }
     }

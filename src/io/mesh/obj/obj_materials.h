@@ -8,23 +8,20 @@
 /* The triangles after one "usemtl". */
 typedef struct snl_material_run {
     size_t first_triangle;
-    size_t name_start, name_length; /* in `names` */
+    const snl_table_entry *name; /* in `ids` */
 } snl_material_run;
 
-/* A library may come after its names are used, so they are looked up at the end. */
+/* A library may come after its names are used, so they are looked up at the end. They start as
+ * zeros, but for the path and the model. */
 typedef struct snl_obj_materials {
     const char *path; /* of the OBJ file */
     snl_model *model;
     SNL_LIST(snl_material_run) runs;
-    snl_bytes names;
-    json_t *ids;       /* by name */
-    json_t *libraries; /* the set of real paths that were read */
+    snl_table ids;       /* by name; 0 for one that is used but has not been read */
+    snl_table libraries; /* the set of real paths that were read */
     bool lacks_library;
 } snl_obj_materials;
 
-/* They must be freed even after a failure. */
-snell_status snl_start_obj_materials(snl_obj_materials *materials, const char *path,
-                                     snl_model *model);
 void snl_free_obj_materials(snl_obj_materials *materials);
 
 /* `line` is what follows "mtllib". A library that cannot be found is a warning. */

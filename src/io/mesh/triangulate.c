@@ -1,18 +1,19 @@
-/* A line sweeps upward over the corners. Each stretch of it that is inside the polygon is a region,
- * and has beneath it a chain of corners, the rim of what is cut so far. A new corner joins a chain
- * at one end, and cuts off all the triangles that it can see.
+/* Triangulates a polygon in n log n time by plane sweep (Garey et al., 1978), in one pass.
+ *
+ * A line sweeps upward over the corners. Each stretch of it that is inside the polygon is a region,
+ * and has beneath it a chain of corners, the edge of what is triangulated so far. A new corner
+ * joins a chain at one end, and cuts off all the triangles that it can see.
  *
  * Where corners meet, as at the joint of a hole, each counts as moved a little into the polygon.
- * No triangle is turned over and none is missing, or the sweep gives up; so they cover it exactly.
  */
-#include "io/mesh/sweep.h"
+#include "io/mesh/polygon.h"
 
 #include <stdlib.h>
 
 typedef struct region region;
 
 typedef struct corner {
-    snl_flat_point point, inward;
+    snl_point2 point, inward;
     struct corner *previous, *next;
     region *bounded; /* by the edge to `next` */
 } corner;
@@ -40,11 +41,11 @@ typedef struct sweep {
     size_t room;
 } sweep;
 
-static snl_flat_point minus(snl_flat_point a, snl_flat_point b) {
-    return (snl_flat_point){a.x - b.x, a.y - b.y};
+static snl_point2 minus(snl_point2 a, snl_point2 b) {
+    return (snl_point2){a.x - b.x, a.y - b.y};
 }
 
-static double cross(snl_flat_point a, snl_flat_point b) {
+static double cross(snl_point2 a, snl_point2 b) {
     return a.x * b.y - a.y * b.x;
 }
 
@@ -54,16 +55,16 @@ static bool meet(const corner *a, const corner *b) {
 
 /* Zero where rounding could have decided its sign. */
 static double plain_turn(const corner *a, const corner *b, const corner *c) {
-    const snl_flat_point u = minus(b->point, a->point);
-    const snl_flat_point v = minus(c->point, a->point);
+    const snl_point2 u = minus(b->point, a->point);
+    const snl_point2 v = minus(c->point, a->point);
     return fabs(cross(u, v)) > 0x1p-50 * fabs(u.x * v.y) ? cross(u, v) : 0;
 }
 
 /* The first term that is not zero, in powers of the move inward. */
 static double moved_turn(const corner *a, const corner *b, const corner *c) {
     double turn = plain_turn(a, b, c);
-    const snl_flat_point u = minus(b->inward, a->inward);
-    const snl_flat_point v = minus(c->inward, a->inward);
+    const snl_point2 u = minus(b->inward, a->inward);
+    const snl_point2 v = minus(c->inward, a->inward);
     if (turn == 0) {
         turn = cross(u, minus(c->point, a->point)) + cross(minus(b->point, a->point), v);
     }
@@ -95,7 +96,7 @@ static uint32_t priority(const sweep *work, const region *node) {
     return (bits ^ bits >> 13) * 0xc2b2ae35U;
 }
 
-static void adopt(region *parent, int side, region *child) {
+static void set_child(region *parent, int side, region *child) {
     parent->children[side] = child;
     if (child) {
         child->parent = parent;
@@ -106,39 +107,42 @@ static int side_of(const region *node) {
     return node->parent->children[RIGHT] == node;
 }
 
-static void lift(region *node) {
+static void rotate_up(region *node) {
     region *parent = node->parent;
     const int side = side_of(node);
-    adopt(parent->parent, side_of(parent), node);
-    adopt(parent, side, node->children[!side]);
-    adopt(node, !side, parent);
+    set_child(parent->parent, side_of(parent), node);
+    set_child(parent, side, node->children[!side]);
+    set_child(node, !side, parent);
 }
 
-/* Makes a region whose left edge ends at the corner. *before gets its left neighbour, or NULL. */
-static region *open_region(sweep *work, const corner *at, region **before) {
+/* Makes a region whose left edge ends at the corner. *before gets its left neighbour, or NULL.
+ * A corner that splits a region lies left of them all only if the outline crosses itself, and is
+ * then taken to be in the first. */
+static region *open_region(sweep *work, const corner *at, bool splits, region **before) {
     region *parent = &work->head;
     int side = LEFT;
     *before = NULL;
     while (parent->children[side]) {
         parent = parent->children[side];
-        side = moved_turn(parent->edges[LEFT], parent->edges[LEFT]->next, at) > 0;
+        side = moved_turn(parent->edges[LEFT], parent->edges[LEFT]->next, at) > 0 ||
+               (splits && !*before && !parent->children[LEFT]);
         *before = side == RIGHT ? parent : *before;
     }
     region *made = work->free_region++;
     *made = (region){0};
-    adopt(parent, side, made);
+    set_child(parent, side, made);
     while (made->parent != &work->head && priority(work, made) > priority(work, made->parent)) {
-        lift(made);
+        rotate_up(made);
     }
     return made;
 }
 
 static void close_region(const sweep *work, region *node) {
     while (node->children[LEFT] && node->children[RIGHT]) {
-        lift(node->children[priority(work, node->children[RIGHT]) >
-                            priority(work, node->children[LEFT])]);
+        rotate_up(node->children[priority(work, node->children[RIGHT]) >
+                                 priority(work, node->children[LEFT])]);
     }
-    adopt(node->parent, side_of(node), node->children[!node->children[LEFT]]);
+    set_child(node->parent, side_of(node), node->children[!node->children[LEFT]]);
 }
 
 static void set_edge(region *area, int side, corner *edge) {
@@ -164,13 +168,15 @@ static bool may_cut(const corner *a, const corner *b, const corner *c) {
     return (meet(a, b) || meet(b, c) || meet(a, c) ? moved_turn : plain_turn)(a, b, c) > 0;
 }
 
-static void extend(sweep *work, region *area, int side, const corner *at) {
+/* At a region's last corner the whole chain is cut. Only if the outline crosses itself does that
+ * turn a triangle over. */
+static void extend(sweep *work, region *area, int side, const corner *at, bool is_last) {
     chain_link *end = area->ends[side];
     for (; end->beside[!side] && work->room; end = end->beside[!side]) {
         const corner *base[2];
         base[side] = end->corner;
         base[!side] = end->beside[!side]->corner;
-        if (!may_cut(base[LEFT], base[RIGHT], at)) {
+        if (!is_last && !may_cut(base[LEFT], base[RIGHT], at)) {
             break;
         }
         add_triangle(work, base[LEFT], base[RIGHT], at);
@@ -179,18 +185,16 @@ static void extend(sweep *work, region *area, int side, const corner *at) {
     area->top->beside[!side] = end;
 }
 
-/* Both edges go up from here. It starts a region, or else parts one at the top of its chain. */
-static bool pass_bottom(sweep *work, corner *at) {
+/* Both edges go up from here. It starts a region, or else splits one at the top of its chain. */
+static void pass_minimum(sweep *work, corner *at) {
+    const bool is_convex = plain_turn(at->previous, at, at->next) > 0;
     region *left = NULL;
-    region *right = open_region(work, at, &left);
+    region *right = open_region(work, at, !is_convex, &left);
     set_edge(right, LEFT, at->previous);
-    if (plain_turn(at->previous, at, at->next) > 0) {
+    if (is_convex || !left) {
         set_edge(right, RIGHT, at);
         right->top = right->ends[LEFT] = right->ends[RIGHT] = new_link(work, at);
-        return true;
-    }
-    if (!left) {
-        return false;
+        return;
     }
     chain_link *twin = right->ends[LEFT] = new_link(work, left->top->corner);
     twin->beside[RIGHT] = left->top->beside[RIGHT];
@@ -201,55 +205,70 @@ static bool pass_bottom(sweep *work, corner *at) {
     left->ends[RIGHT] = left->top;
     set_edge(right, RIGHT, left->edges[RIGHT]);
     set_edge(left, RIGHT, at);
-    extend(work, left, RIGHT, at);
-    extend(work, right, LEFT, at);
-    return true;
+    extend(work, left, RIGHT, at, false);
+    extend(work, right, LEFT, at, false);
 }
 
-/* Both edges come from below. It ends a region, or else joins two. */
-static bool pass_top(sweep *work, corner *at) {
+/* Both edges come from below. It ends a region, or else merges two. */
+static void pass_maximum(sweep *work, corner *at) {
     region *left = at->previous->bounded;
     region *right = at->bounded;
-    extend(work, left, RIGHT, at);
+    extend(work, left, RIGHT, at, left == right);
     close_region(work, right);
     if (left == right) {
-        return left->top->beside[LEFT] == left->ends[LEFT];
+        return;
     }
-    extend(work, right, LEFT, at);
+    extend(work, right, LEFT, at, false);
     left->top->beside[RIGHT] = right->top->beside[RIGHT];
     left->top->beside[RIGHT]->beside[LEFT] = left->top;
     left->ends[RIGHT] = right->ends[RIGHT];
     set_edge(left, RIGHT, right->edges[RIGHT]);
-    return true;
 }
 
-static bool pass(sweep *work, corner *at) {
+static void pass(sweep *work, corner *at) {
     const bool comes_up = compare_heights(at->previous, at) < 0;
     const bool goes_up = compare_heights(at, at->next) < 0;
     if (comes_up != goes_up) {
-        return (goes_up ? pass_bottom : pass_top)(work, at);
+        (goes_up ? pass_minimum : pass_maximum)(work, at);
+        return;
     }
     const int side = goes_up ? RIGHT : LEFT;
     region *area = goes_up ? at->previous->bounded : at->bounded;
     set_edge(area, side, goes_up ? at : at->previous);
-    extend(work, area, side, at);
-    return true;
+    extend(work, area, side, at, false);
 }
 
 /* ---- The ring ---- */
 
-/* A corner that is said twice, or the tip of a spike without width. */
+/* A corner that is repeated, or the tip of a spike without width. */
 static bool turns_back(const corner *at) {
-    const snl_flat_point in = minus(at->point, at->previous->point);
-    const snl_flat_point out = minus(at->next->point, at->point);
+    const snl_point2 in = minus(at->point, at->previous->point);
+    const snl_point2 out = minus(at->next->point, at->point);
     return plain_turn(at->previous, at, at->next) == 0 && in.x * out.x + in.y * out.y <= 0;
 }
 
-/* Cuts those off, and returns a corner that is left. */
+static bool separates(const corner *edge, const corner *other) {
+    return plain_turn(edge, edge->next, other) * plain_turn(edge, edge->next, other->next) < 0;
+}
+
+/* Whether the edge that ends here crosses one of the next few. Outlines of letters and of offset
+ * curves have such loops, and the sweep could join them to a region far away. */
+static bool starts_loop(const corner *at) {
+    enum { MOST_EDGES = 6 };
+    const corner *edge = at->next;
+    for (int i = 0; i < MOST_EDGES && edge != at->previous; i++, edge = edge->next) {
+        if (separates(at->previous, edge) && separates(edge, at->previous)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Cuts off the corners of both kinds, and returns a corner that is left. */
 static corner *trim_ring(sweep *work) {
     corner *at = work->corners;
     for (size_t unseen = work->room + 2; unseen && work->room;) {
-        if (turns_back(at)) {
+        if (turns_back(at) || starts_loop(at)) {
             add_triangle(work, at->previous, at, at->next);
             at->previous->next = at->next;
             at->next->previous = at->previous;
@@ -263,23 +282,23 @@ static corner *trim_ring(sweep *work) {
     return at;
 }
 
-static snl_flat_point heading(const corner *from) {
-    const snl_flat_point step = minus(from->next->point, from->point);
+static snl_point2 heading(const corner *from) {
+    const snl_point2 step = minus(from->next->point, from->point);
     const double length = sqrt(step.x * step.x + step.y * step.y);
-    return length > 0 && isfinite(length) ? (snl_flat_point){step.x / length, step.y / length}
-                                          : (snl_flat_point){1, 0};
+    return length > 0 && isfinite(length) ? (snl_point2){step.x / length, step.y / length}
+                                          : (snl_point2){1, 0};
 }
 
 /* Both terms halve the angle. The first vanishes at a sharp corner, and the second at a flat. */
-static snl_flat_point find_inward(const corner *at) {
-    const snl_flat_point in = heading(at->previous);
-    const snl_flat_point out = heading(at);
+static snl_point2 find_inward(const corner *at) {
+    const snl_point2 in = heading(at->previous);
+    const snl_point2 out = heading(at);
     const double sign = plain_turn(at->previous, at, at->next) > 0 ? 1 : -1;
-    return (snl_flat_point){-in.y - out.y + sign * (out.x - in.x),
-                            in.x + out.x + sign * (out.y - in.y)};
+    return (snl_point2){-in.y - out.y + sign * (out.x - in.x),
+                        in.x + out.x + sign * (out.y - in.y)};
 }
 
-static bool sweep_all(sweep *work, const snl_flat_point *points, size_t count) {
+static void sweep_all(sweep *work, const snl_point2 *points, size_t count) {
     for (size_t i = 0; i < count; i++) {
         work->corners[i] = (corner){points[i], .previous = &work->corners[(i + count - 1) % count],
                                     .next = &work->corners[(i + 1) % count]};
@@ -291,17 +310,18 @@ static bool sweep_all(sweep *work, const snl_flat_point *points, size_t count) {
         work->order[i] = at;
     }
     qsort(work->order, count, sizeof(corner *), compare_entries);
-    size_t passed = 0;
-    while (passed < count && pass(work, work->order[passed])) {
-        passed++;
+    for (size_t i = 0; i < count; i++) {
+        pass(work, work->order[i]);
     }
-    return passed == count && !work->room;
+    /* An outline that crosses itself may give too few. */
+    while (work->room) {
+        add_triangle(work, at, at, at);
+    }
 }
 
-snell_status snl_sweep_polygon(const snl_flat_point *corners, uint32_t count, snl_triple *triangles,
-                               bool *done) {
-    /* At most every other corner is a bottom, which takes a region and three links. A top takes
-     * two. */
+snell_status snl_triangulate(const snl_point2 *corners, uint32_t count, snl_triple *triangles) {
+    /* At most every other corner is a minimum, which takes a region and three links. A maximum
+     * takes two. */
     sweep work = {.corners = malloc(count * sizeof(corner)),
                   .order = malloc(count * sizeof(corner *)),
                   .links = malloc((size_t)3 * count * sizeof(chain_link)),
@@ -311,7 +331,9 @@ snell_status snl_sweep_polygon(const snl_flat_point *corners, uint32_t count, sn
     work.free_link = work.links;
     work.free_region = work.regions;
     const bool has_memory = work.corners && work.order && work.links && work.regions;
-    *done = has_memory && sweep_all(&work, corners, count);
+    if (has_memory) {
+        sweep_all(&work, corners, count);
+    }
     free(work.corners);
     free(work.order);
     free(work.links);
