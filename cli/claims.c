@@ -83,23 +83,24 @@ static size_t find_keys(const char *path, key *keys[MOST_KEYS]) {
 static const key *claim(claims *files, const char *path, const char *spelling, bool is_input) {
     key *keys[MOST_KEYS];
     const size_t count = find_keys(path, keys);
-    const key *holder = NULL;
-    for (size_t i = 0; !is_input && !holder && i < count; i++) {
+    const key *earlier = NULL;
+    for (size_t i = 0; !is_input && !earlier && i < count; i++) {
         key *const *found = (key *const *)tfind(keys[i], &files->tree, compare_keys);
-        holder = found ? *found : NULL;
+        earlier = found ? *found : NULL;
     }
     for (size_t i = 0; i < count; i++) {
         keys[i]->path = new_text("%s", spelling);
         keys[i]->is_input = is_input;
-        if (holder || *(key **)must_have(tsearch(keys[i], &files->tree, compare_keys)) != keys[i]) {
+        if (earlier ||
+            *(key **)must_have(tsearch(keys[i], &files->tree, compare_keys)) != keys[i]) {
             free_key(keys[i]);
         }
     }
-    return holder;
+    return earlier;
 }
 
-static const char *role_of(const key *holder) {
-    return holder->is_input ? "an input" : "another output";
+static const char *role_of(const key *earlier) {
+    return earlier->is_input ? "an input" : "another output";
 }
 
 void claim_input(claims *files, const char *path) {
@@ -121,19 +122,19 @@ int claim_given_output(claims *files, const char *flag, const char *path) {
     }
     const bool piped = strcmp(path, "-") == 0;
     char *spelling = piped ? new_text("standard output") : new_text("%s %s", flag, path);
-    const key *holder = claim(files, piped ? "/dev/stdout" : path, spelling, false);
+    const key *earlier = claim(files, piped ? "/dev/stdout" : path, spelling, false);
     const int status =
-        holder ? complain(EXIT_WRONG_CALL, "%s would overwrite %s (%s); give another name",
-                          spelling, role_of(holder), holder->path)
-               : EXIT_DONE;
+        earlier ? complain(EXIT_WRONG_CALL, "%s would overwrite %s (%s); give another name",
+                           spelling, role_of(earlier), earlier->path)
+                : EXIT_DONE;
     free(spelling);
     return status;
 }
 
 char *claim_chosen_output(claims *files, const char *path, char **notice) {
     char *name = new_text("%s", path);
-    const key *holder = claim(files, name, name, false);
-    if (!holder) {
+    const key *earlier = claim(files, name, name, false);
+    if (!earlier) {
         return name;
     }
     const char *extension = extension_of(path);
@@ -145,8 +146,8 @@ char *claim_chosen_output(claims *files, const char *path, char **notice) {
         name = new_text("%.*s.snell%.0zu%s", (int)(extension - path), path, number > 1 ? number : 0,
                         extension);
     } while (claim(files, name, name, false));
-    *notice = new_text("%s would overwrite %s (%s), so it is named %s", path, role_of(holder),
-                       holder->path, name);
+    *notice = new_text("%s would overwrite %s (%s), so it is named %s", path, role_of(earlier),
+                       earlier->path, name);
     return name;
 }
 

@@ -191,9 +191,9 @@ int read_rows(table *rows, const double *defaults, size_t room, double *values, 
         }
         numbers[*count] = rows->row_number;
     }
-    if (*rows->doubt) {
-        rows->row_number = rows->doubt_row;
-        return refuse_row(rows, "%s", rows->doubt);
+    if (*rows->ambiguity) {
+        rows->row_number = rows->ambiguous_row;
+        return refuse_row(rows, "%s", rows->ambiguity);
     }
     return EXIT_DONE;
 }

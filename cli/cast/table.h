@@ -37,8 +37,8 @@ struct table {
     int (*read_row)(table *rows, double *values, bool *found);
     /* A cell that reads in two ways, and its row; "" if there is none. It is refused at the end of
      * its batch, unless another cell has settled the matter by then. */
-    char doubt[256];
-    uint64_t doubt_row;
+    char ambiguity[256];
+    uint64_t ambiguous_row;
     void *format; /* the reader's own, in one allocation */
 };
 

@@ -17,7 +17,7 @@ static bool may_group_thousands(const char *number) {
 /* Semicolons go with decimal commas, and other separators with decimal points. The other mark may
  * separate thousands, until a number shows that it does not. Between commas, where a spreadsheet
  * quotes "1,500" in just the same way for either meaning, no other number is taken as proof. */
-static void weigh_mark(table *rows, const char *name, const char *text, char mark) {
+static void check_decimal_mark(table *rows, const char *name, const char *text, char mark) {
     csv *file = rows->format;
     if (file->mark_is_sure || mark == (file->separator == ';' ? ',' : '.')) {
         return;
@@ -25,12 +25,12 @@ static void weigh_mark(table *rows, const char *name, const char *text, char mar
     if (!may_group_thousands(text)) {
         if (file->separator != ',') {
             file->mark_is_sure = true;
-            *rows->doubt = 0;
+            *rows->ambiguity = 0;
         }
-    } else if (!*rows->doubt) {
-        rows->doubt_row = rows->row_number;
+    } else if (!*rows->ambiguity) {
+        rows->ambiguous_row = rows->row_number;
         (void)snprintf(
-            rows->doubt, sizeof rows->doubt,
+            rows->ambiguity, sizeof rows->ambiguity,
             "%s is \"%s\", whose '%c' may mark decimals or separate thousands; save the "
             "file with commas between fields, decimal points, and no separator of thousands",
             name, text, mark);
@@ -60,7 +60,7 @@ static int read_value(table *rows, int column, double *value) {
                           name, text, file->decimal_mark_line, file->decimal_mark);
     }
     if (mark) {
-        weigh_mark(rows, name, text, mark);
+        check_decimal_mark(rows, name, text, mark);
     }
     return EXIT_DONE;
 }

@@ -179,7 +179,7 @@ typedef struct vote {
     char complaint[COMPLAINT_SIZE];
 } vote;
 
-static int judge(const vote *votes, const char *subject) {
+static int count_votes(const vote *votes, const char *subject) {
     for (int rank = 0; rank < cluster.size; rank++) {
         if (votes[rank].status != EXIT_DONE) {
             return rank ? complain(votes[rank].status, "rank %d: %s", rank, votes[rank].complaint)
@@ -202,7 +202,7 @@ int agree(int status, uint64_t *value, const char *subject) {
     (void)snprintf(own.complaint, sizeof own.complaint, "%s", held_complaint());
     vote *votes = must_have(calloc(cluster.rank ? 1 : (size_t)cluster.size, sizeof own));
     gather_bytes(&own, votes, sizeof own);
-    own.status = cluster.rank ? status : judge(votes, subject);
+    own.status = cluster.rank ? status : count_votes(votes, subject);
     free(votes);
     broadcast(0, &own, offsetof(vote, complaint));
     cluster.failed = own.status != EXIT_DONE;
@@ -221,13 +221,13 @@ int leave_cluster(int status) {
     return status;
 }
 
-typedef struct dealer {
+typedef struct index_server {
     size_t count, sum;
-} dealer;
+} index_server;
 
 /* Each rank hands in its last result for the next index, until it gets one past the end. */
-static void *deal(void *context) {
-    dealer *own = context;
+static void *serve_indices(void *context) {
+    index_server *own = context;
     for (size_t next = 0; next < own->count + (size_t)cluster.size;) {
         size_t result = 0;
         const int rank = poll_bytes(TO_COORDINATOR, &result, sizeof result);
@@ -240,17 +240,17 @@ static void *deal(void *context) {
     return NULL;
 }
 
-size_t deal_out(size_t count, size_t (*work)(void *context, size_t index), void *context) {
-    dealer own = {count, 0};
+size_t distribute(size_t count, size_t (*work)(void *context, size_t index), void *context) {
+    index_server own = {count, 0};
     if (cluster.size == 1) {
         for (size_t i = 0; i < count; i++) {
             own.sum += work(context, i);
         }
         return own.sum;
     }
-    const bool deals = cluster.rank == 0;
+    const bool serves = cluster.rank == 0;
     pthread_t thread;
-    if (deals && pthread_create(&thread, NULL, deal, &own) != 0) {
+    if (serves && pthread_create(&thread, NULL, serve_indices, &own) != 0) {
         exit(complain(EXIT_FAILED, "cannot start a thread"));
     }
     hold_complaints(false);
@@ -262,8 +262,8 @@ size_t deal_out(size_t count, size_t (*work)(void *context, size_t index), void 
             break;
         }
     }
-    hold_complaints(!deals);
-    if (deals) {
+    hold_complaints(!serves);
+    if (serves) {
         (void)pthread_join(thread, NULL);
     }
     return own.sum;

@@ -36,6 +36,6 @@ int poll_bytes(message_tag tag, void *bytes, size_t room);
 
 /* Calls `work` for each index below `count`, on whichever rank is free first. Rank 0 gets the sum
  * of what the calls return, and the others 0. */
-size_t deal_out(size_t count, size_t (*work)(void *context, size_t index), void *context);
+size_t distribute(size_t count, size_t (*work)(void *context, size_t index), void *context);
 
 #endif

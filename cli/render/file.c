@@ -226,12 +226,12 @@ static int render(session *run) {
     if (status != EXIT_DONE) {
         return status;
     }
-    render_tally *tally = run->job->tally;
-    add_ray_counts(&tally->stats, &stats);
-    tally->stats.trace_seconds += stats.trace_seconds;
-    tally->camera = run->camera;
-    tally->exposure = run->picture.exposure;
-    tally->pictures += !is_helper(run);
+    render_totals *totals = run->job->totals;
+    add_ray_counts(&totals->stats, &stats);
+    totals->stats.trace_seconds += stats.trace_seconds;
+    totals->camera = run->camera;
+    totals->exposure = run->picture.exposure;
+    totals->pictures += !is_helper(run);
     return EXIT_DONE;
 }
 
@@ -241,7 +241,7 @@ static int write_view(session *run) {
                                                       run->picture.pixels ? &run->picture : NULL,
                                                       run->settings.layers ? &run->layers : NULL,
                                                       run->is_unfinished);
-    const int late_status = run->job->tally->late_status;
+    const int late_status = run->job->totals->late_status;
     return late_status == EXIT_DONE ? status : late_status;
 }
 
@@ -252,7 +252,7 @@ static int run_phases(session *run, render_phase first, render_phase last) {
     for (render_phase phase = first; status == EXIT_DONE && phase <= last; phase++) {
         const double start = seconds_now();
         status = steps[phase](run);
-        run->job->tally->seconds[phase] += seconds_now() - start;
+        run->job->totals->seconds[phase] += seconds_now() - start;
     }
     return status;
 }
@@ -301,7 +301,7 @@ static int check_before_loading(session *run) {
     render_job job = *run->job;
     job.given_name = wants_all_views(job.request) ? NULL : job.given_name; /* it is only a stem */
     render_plan plan;
-    int status = plan_lone_file(&job, NULL, &plan);
+    int status = plan_single_file(&job, NULL, &plan);
     run->settings = job.request->settings;
     run->outputs = plan.views;
     status = status == EXIT_DONE ? check_view(run, false, &(bool){false}) : status;
@@ -324,7 +324,7 @@ static int render_views_of(session *run) {
         return complain(EXIT_WRONG_CALL, "a --checkpoint holds one picture; choose one --camera");
     }
     if (status == EXIT_DONE && !run->job->plan) {
-        status = plan_lone_file(run->job, run->world, &run->own_plan);
+        status = plan_single_file(run->job, run->world, &run->own_plan);
     }
     const size_t view_count = views.end > views.first ? views.end - views.first : 1;
     if (status == EXIT_DONE &&

@@ -140,10 +140,10 @@ static int finish(long_render *work, int status) {
      * number of samples. */
     work->is_unfinished = info.least_samples < info.samples &&
                           (was_interrupted() || (request->checkpoint && work->options.samples));
-    work->job->tally->samples = info.mean_samples;
-    work->job->tally->late_status = saved;
+    work->job->totals->samples = info.mean_samples;
+    work->job->totals->late_status = saved;
     if (was_interrupted()) {
-        work->job->tally->late_status = complain(
+        work->job->totals->late_status = complain(
             EXIT_INTERRUPTED,
             "interrupted; writing the picture so far, with %.4g samples a pixel%s",
             info.mean_samples,

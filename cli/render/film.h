@@ -28,7 +28,7 @@ typedef struct long_render {
     bool is_unfinished; /* the same command would add to the picture */
 } long_render;
 
-/* Fills the picture. After an interruption that is the one so far, and the tally's late_status says
+/* Fills the picture. After an interruption that is the one so far, and the totals' late_status says
  * so. */
 int render_on_film(long_render *work);
 

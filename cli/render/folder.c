@@ -159,7 +159,7 @@ static int render_batch(file_batch *work) {
     int status = agree(EXIT_DONE, &names, "list of files");
     work->job.is_one_of_many = true;
     status = status == EXIT_DONE ? plan_batch(work) : status;
-    const size_t failures = status == EXIT_DONE ? deal_out(work->count, render_item, work) : 0;
+    const size_t failures = status == EXIT_DONE ? distribute(work->count, render_item, work) : 0;
     return work->status == EXIT_INTERRUPTED ? EXIT_INTERRUPTED
            : failures ? complain(EXIT_FAILED, "%zu of %zu files failed", failures, work->count)
                       : status;

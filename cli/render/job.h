@@ -9,7 +9,7 @@
 typedef enum render_phase { LOAD, BUILD, VIEW, RENDER, WRITE, PHASE_COUNT } render_phase;
 
 /* Sums over all the pictures. */
-typedef struct render_tally {
+typedef struct render_totals {
     snell_render_stats stats;
     double seconds[PHASE_COUNT];
     size_t pictures;
@@ -18,7 +18,7 @@ typedef struct render_tally {
     double samples;            /* a pixel, on average, if it was on a film */
     int late_status;           /* of a render whose picture was still worth writing */
     uint64_t *samples_by_rank; /* NULL without --mpi */
-} render_tally;
+} render_totals;
 
 typedef struct render_plan render_plan;
 
@@ -30,7 +30,7 @@ typedef struct render_job {
     const char *given_name;  /* of the picture, if the user gave one */
     const render_plan *plan; /* of one of many files; NULL: render_file makes its own */
     bool is_one_of_many;
-    render_tally *tally;
+    render_totals *totals;
 } render_job;
 
 /* Under --mpi, many files go each to one rank, and one file to all. */
@@ -115,13 +115,13 @@ int claim_shared_outputs(const render_request *request, claims *files);
 int name_outputs(const render_job *job, claims *files, render_plan *plan);
 
 /* All the steps above, for a run of one file. `world` may be NULL. */
-int plan_lone_file(const render_job *job, const snell_world *world, render_plan *plan);
+int plan_single_file(const render_job *job, const snell_world *world, render_plan *plan);
 
 void free_plan(render_plan *plan);
 
 /* ---- Statistics ---- */
 
 void add_ray_counts(snell_render_stats *total, const snell_render_stats *part);
-int write_stats(const char *path, const render_tally *tally);
+int write_stats(const char *path, const render_totals *totals);
 
 #endif

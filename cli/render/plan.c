@@ -82,7 +82,7 @@ int name_outputs(const render_job *job, claims *files, render_plan *plan) {
     return status;
 }
 
-int plan_lone_file(const render_job *job, const snell_world *world, render_plan *plan) {
+int plan_single_file(const render_job *job, const snell_world *world, render_plan *plan) {
     claims files = {0};
     claim_shared_inputs(job, &files);
     claim_input(&files, job->file);

@@ -62,25 +62,25 @@ bool shares_pictures(const render_job *job) {
 }
 
 /* Adds the other ranks' counts to rank 0's. */
-static void gather_tallies(render_tally *tally) {
+static void gather_totals(render_totals *totals) {
     const size_t ranks = (size_t)rank_count();
-    render_tally *all = must_have(calloc(ranks, sizeof *all));
-    all[0] = *tally;
+    render_totals *all = must_have(calloc(ranks, sizeof *all));
+    all[0] = *totals;
     if (ranks > 1) {
-        gather_bytes(tally, all, sizeof *tally);
+        gather_bytes(totals, all, sizeof *totals);
     }
-    tally->samples_by_rank = must_have(calloc(ranks, sizeof *tally->samples_by_rank));
+    totals->samples_by_rank = must_have(calloc(ranks, sizeof *totals->samples_by_rank));
     for (size_t rank = 0; rank < ranks; rank++) {
-        tally->samples_by_rank[rank] = all[rank].stats.camera_rays;
+        totals->samples_by_rank[rank] = all[rank].stats.camera_rays;
         if (rank) {
-            add_ray_counts(&tally->stats, &all[rank].stats);
-            tally->pictures += all[rank].pictures;
+            add_ray_counts(&totals->stats, &all[rank].stats);
+            totals->pictures += all[rank].pictures;
         }
     }
     free(all);
 }
 
-static int run_request(const render_request *request, render_tally *tally) {
+static int run_request(const render_request *request, render_totals *totals) {
     const bool saves_stats = request->stats && strcmp(request->stats, "-") != 0 && !own_rank();
     if (saves_stats && snell_check_writable(request->stats) != SNELL_OK) {
         return report_failure(NULL);
@@ -92,7 +92,7 @@ static int run_request(const render_request *request, render_tally *tally) {
         return report_failure(NULL);
     }
     char *extension = new_text(".%s", request->format ? request->format : "png");
-    const render_job job = {request, cameras, .extension = extension, .tally = tally};
+    const render_job job = {request, cameras, .extension = extension, .totals = totals};
     int status = wants_folder(request) ? render_files(job) : render_alone(job);
     free(extension);
     snell_world_destroy(cameras);
@@ -100,13 +100,13 @@ static int run_request(const render_request *request, render_tally *tally) {
         status = agree(status, NULL, NULL);
     }
     if (request->uses_mpi && status == EXIT_DONE) {
-        gather_tallies(tally);
+        gather_totals(totals);
     }
-    if (request->stats && !own_rank() && (status == EXIT_DONE || tally->pictures)) {
-        const int written = write_stats(request->stats, tally);
+    if (request->stats && !own_rank() && (status == EXIT_DONE || totals->pictures)) {
+        const int written = write_stats(request->stats, totals);
         status = status == EXIT_DONE ? written : status;
     }
-    free(tally->samples_by_rank);
+    free(totals->samples_by_rank);
     return status;
 }
 
@@ -123,10 +123,10 @@ int run_render(int count, char **words) {
     status = status == EXIT_DONE && request.uses_mpi ? join_cluster() : status;
     if (status == EXIT_DONE && request.file_count >= 0) {
         /* Shared, since each of many files is rendered by a process of its own. */
-        render_tally *tally =
-            mmap(NULL, sizeof *tally, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-        status = tally == MAP_FAILED ? complain(EXIT_FAILED, "there is not enough memory")
-                                     : run_request(&request, tally);
+        render_totals *totals =
+            mmap(NULL, sizeof *totals, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        status = totals == MAP_FAILED ? complain(EXIT_FAILED, "there is not enough memory")
+                                      : run_request(&request, totals);
     }
     free((void *)request.files);
     return leave_cluster(status);

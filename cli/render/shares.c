@@ -1,4 +1,4 @@
-/* One picture on many ranks. Rank 0 lends runs of tiles, with their sums so far, to whoever is
+/* One picture on many ranks. Rank 0 sends runs of tiles, with their sums so far, to whoever is
  * free, and gets them back with more samples. It works too, on a thread that acts as any other
  * rank. */
 #include "cluster.h"
@@ -17,7 +17,7 @@
 
 enum { MOST_TILES = 1024, AMPLE_STEP = 32, SECONDS_FOR_RANK_0 = 10 };
 
-/* The same message goes out and comes back. One with no tiles opens the talk, and one ends it. */
+/* The same message goes out and comes back. The first and the last have no tiles. */
 typedef struct share {
     size_t first, count;
     uint32_t samples; /* that the tiles should have */
@@ -80,104 +80,104 @@ static void *work_on_shares(void *context) {
     return NULL;
 }
 
-typedef struct idler {
+typedef struct idle_rank {
     double speed;
     size_t threads; /* 0: it is not waiting for tiles */
-} idler;
+} idle_rank;
 
-typedef struct ledger {
+typedef struct scheduler {
     long_render *work;
     snell_film_info info;
     uint32_t *promised; /* the samples that each tile has, or will have when it is back */
-    bool *lent;
+    bool *assigned;
     size_t cursor;
     uint32_t level;  /* that this pass over the tiles brings them to */
     double unlent;   /* samples of tiles that no one has been asked for */
     share *messages; /* room for one */
-    idler *idle;     /* for each rank */
+    idle_rank *idle; /* for each rank */
     int working;     /* the ranks that have not been sent away */
     int status;
-} ledger;
+} scheduler;
 
-static bool can_lend(const ledger *books, size_t tile) {
-    const bool has_time = !is_out_of_time(books->work) || !books->promised[tile];
-    return !books->lent[tile] && books->promised[tile] < books->level && has_time;
+static bool can_assign(const scheduler *plan, size_t tile) {
+    const bool has_time = !is_out_of_time(plan->work) || !plan->promised[tile];
+    return !plan->assigned[tile] && plan->promised[tile] < plan->level && has_time;
 }
 
 /* Passes start short, for an early picture, and then grow, for fewer messages. A tile that a slow
  * rank holds is passed over, and catches up later. */
-static bool find_tile(ledger *books) {
+static bool find_tile(scheduler *plan) {
     bool any_free = false;
     for (int pass = 0; pass < 2; pass++) {
-        for (size_t seen = 0; seen < books->info.tiles; seen++) {
-            books->cursor %= books->info.tiles;
-            if (can_lend(books, books->cursor)) {
+        for (size_t seen = 0; seen < plan->info.tiles; seen++) {
+            plan->cursor %= plan->info.tiles;
+            if (can_assign(plan, plan->cursor)) {
                 return true;
             }
-            any_free = any_free || !books->lent[books->cursor];
-            books->cursor++;
+            any_free = any_free || !plan->assigned[plan->cursor];
+            plan->cursor++;
         }
-        if (!any_free || is_out_of_time(books->work)) {
+        if (!any_free || is_out_of_time(plan->work)) {
             break;
         }
-        const double step = fmax(fmin(3.0 * books->level, AMPLE_STEP), books->level / 2.0);
-        books->level = (uint32_t)fmin(books->level + step, books->info.samples);
-        books->cursor = 0;
+        const double step = fmax(fmin(3.0 * plan->level, AMPLE_STEP), plan->level / 2.0);
+        plan->level = (uint32_t)fmin(plan->level + step, plan->info.samples);
+        plan->cursor = 0;
     }
     return false;
 }
 
 /* Near the end shares shrink, so that all ranks finish together. */
-static void lend(ledger *books, int rank, double speed, size_t threads) {
-    share *own = books->messages;
-    double budget = fmin(speed * SHARE_SECONDS, books->unlent / (2.0 * rank_count()));
-    const size_t fair = books->info.tiles / (size_t)rank_count() + 1;
-    *own = (share){books->cursor, .samples = books->level};
+static void assign_tiles(scheduler *plan, int rank, double speed, size_t threads) {
+    share *own = plan->messages;
+    double budget = fmin(speed * SHARE_SECONDS, plan->unlent / (2.0 * rank_count()));
+    const size_t fair = plan->info.tiles / (size_t)rank_count() + 1;
+    *own = (share){plan->cursor, .samples = plan->level};
     for (size_t tile = own->first;
-         tile < books->info.tiles && own->count < MOST_TILES && own->count < fair &&
-         can_lend(books, tile) && (budget > 0 || own->count < threads);
+         tile < plan->info.tiles && own->count < MOST_TILES && own->count < fair &&
+         can_assign(plan, tile) && (budget > 0 || own->count < threads);
          tile++, own->count++) {
-        budget -= books->level - books->promised[tile];
-        books->unlent -= books->level - books->promised[tile];
-        books->promised[tile] = books->level;
-        books->lent[tile] = true;
+        budget -= plan->level - plan->promised[tile];
+        plan->unlent -= plan->level - plan->promised[tile];
+        plan->promised[tile] = plan->level;
+        plan->assigned[tile] = true;
     }
-    books->cursor += own->count;
-    (void)snell_film_get_tiles(books->work->film, own->first, own->count, own->tiles);
-    send_bytes(rank, TO_WORKER, own, sizeof *own + own->count * books->info.tile_bytes);
+    plan->cursor += own->count;
+    (void)snell_film_get_tiles(plan->work->film, own->first, own->count, own->tiles);
+    send_bytes(rank, TO_WORKER, own, sizeof *own + own->count * plan->info.tile_bytes);
 }
 
-static void take_back(ledger *books, int rank) {
-    const share *own = books->messages;
+static void collect_tiles(scheduler *plan, int rank) {
+    const share *own = plan->messages;
     if (own->status == EXIT_DONE) {
-        (void)snell_film_set_tiles(books->work->film, own->first, own->count, own->tiles);
-    } else if (books->status == EXIT_DONE) {
-        books->status = complain(own->status, "rank %d: %s", rank, own->complaint);
+        (void)snell_film_set_tiles(plan->work->film, own->first, own->count, own->tiles);
+    } else if (plan->status == EXIT_DONE) {
+        plan->status = complain(own->status, "rank %d: %s", rank, own->complaint);
     }
-    memset(books->lent + own->first, 0, own->count * sizeof *books->lent);
-    books->idle[rank] = (idler){own->speed, own->threads};
+    memset(plan->assigned + own->first, 0, own->count * sizeof *plan->assigned);
+    plan->idle[rank] = (idle_rank){own->speed, own->threads};
 }
 
-static bool is_over(const ledger *books) {
+static bool is_over(const scheduler *plan) {
     bool all_begun = true;
-    for (size_t i = 0; is_out_of_time(books->work) && all_begun && i < books->info.tiles; i++) {
-        all_begun = books->promised[i] > 0;
+    for (size_t i = 0; is_out_of_time(plan->work) && all_begun && i < plan->info.tiles; i++) {
+        all_begun = plan->promised[i] > 0;
     }
-    return books->status != EXIT_DONE || books->unlent == 0 ||
-           (is_out_of_time(books->work) && all_begun);
+    return plan->status != EXIT_DONE || plan->unlent == 0 ||
+           (is_out_of_time(plan->work) && all_begun);
 }
 
-static void serve_idlers(ledger *books) {
+static void serve_idle_ranks(scheduler *plan) {
     for (int rank = 0; rank < rank_count(); rank++) {
-        idler *asking = &books->idle[rank];
+        idle_rank *asking = &plan->idle[rank];
         if (!asking->threads) {
             continue;
         }
-        if (is_over(books)) {
+        if (is_over(plan)) {
             send_bytes(rank, TO_WORKER, &(share){0}, sizeof(share));
-            books->working--;
-        } else if (find_tile(books)) {
-            lend(books, rank, asking->speed, asking->threads);
+            plan->working--;
+        } else if (find_tile(plan)) {
+            assign_tiles(plan, rank, asking->speed, asking->threads);
         } else {
             return;
         }
@@ -185,25 +185,25 @@ static void serve_idlers(ledger *books) {
     }
 }
 
-static void coordinate(ledger *books) {
-    long_render *work = books->work;
-    const snell_film_info *info = &books->info;
+static void coordinate(scheduler *plan) {
+    long_render *work = plan->work;
+    const snell_film_info *info = &plan->info;
     const bool paths = work->options.integrator == SNELL_PATH;
-    books->level =
+    plan->level =
         paths && info->least_samples < info->samples ? info->least_samples + 1 : info->samples;
     for (size_t tile = 0; tile < info->tiles; tile++) {
-        (void)snell_film_get_tiles(work->film, tile, 1, books->messages->tiles);
-        books->promised[tile] = (uint32_t)samples_at(books->messages, 0, 0);
-        books->unlent += info->samples - books->promised[tile];
+        (void)snell_film_get_tiles(work->film, tile, 1, plan->messages->tiles);
+        plan->promised[tile] = (uint32_t)samples_at(plan->messages, 0, 0);
+        plan->unlent += info->samples - plan->promised[tile];
     }
     const size_t room = share_size(work->film, MOST_TILES);
-    while (books->working && !was_interrupted()) {
-        const int rank = poll_bytes(TO_COORDINATOR, books->messages, room);
+    while (plan->working && !was_interrupted()) {
+        const int rank = poll_bytes(TO_COORDINATOR, plan->messages, room);
         if (rank != ANY_RANK) {
-            take_back(books, rank);
-            serve_idlers(books);
-            show_progress(work, 1 - books->unlent / info->samples / (double)info->tiles);
-            books->status = books->status == EXIT_DONE ? keep_checkpoint(work) : books->status;
+            collect_tiles(plan, rank);
+            serve_idle_ranks(plan);
+            show_progress(work, 1 - plan->unlent / info->samples / (double)info->tiles);
+            plan->status = plan->status == EXIT_DONE ? keep_checkpoint(work) : plan->status;
         }
     }
 }
@@ -223,23 +223,23 @@ int share_film(long_render *work) {
         exit(complain(EXIT_FAILED, "rank 0 cannot start its work"));
     }
     const snell_film_info info = snell_film_describe(work->film);
-    ledger books = {work,
-                    info,
-                    must_have(calloc(info.tiles, sizeof *books.promised)),
-                    must_have(calloc(info.tiles, sizeof *books.lent)),
-                    .messages = must_have(malloc(share_size(work->film, MOST_TILES))),
-                    .idle = must_have(calloc((size_t)rank_count(), sizeof *books.idle)),
-                    .working = rank_count()};
-    coordinate(&books);
+    scheduler plan = {work,
+                      info,
+                      must_have(calloc(info.tiles, sizeof *plan.promised)),
+                      must_have(calloc(info.tiles, sizeof *plan.assigned)),
+                      .messages = must_have(malloc(share_size(work->film, MOST_TILES))),
+                      .idle = must_have(calloc((size_t)rank_count(), sizeof *plan.idle)),
+                      .working = rank_count()};
+    coordinate(&plan);
     /* After an interruption the thread may be in the middle of a message. */
     while (!self.has_ended) {
-        (void)poll_bytes(TO_COORDINATOR, books.messages, share_size(work->film, MOST_TILES));
+        (void)poll_bytes(TO_COORDINATOR, plan.messages, share_size(work->film, MOST_TILES));
     }
     (void)pthread_join(thread, NULL);
     snell_film_destroy(self.film);
-    free(books.promised);
-    free(books.lent);
-    free(books.messages);
-    free(books.idle);
-    return books.status;
+    free(plan.promised);
+    free(plan.assigned);
+    free(plan.messages);
+    free(plan.idle);
+    return plan.status;
 }

@@ -41,9 +41,9 @@ static void print_camera(FILE *stream, const snell_camera *camera) {
     fputc('}', stream);
 }
 
-static void print_stats(FILE *stream, const render_tally *tally) {
-    const snell_render_stats *stats = &tally->stats;
-    const double *seconds = tally->seconds;
+static void print_stats(FILE *stream, const render_totals *totals) {
+    const snell_render_stats *stats = &totals->stats;
+    const double *seconds = totals->seconds;
     fprintf(stream,
             "{\n  \"rays\": {\"camera\": %" PRIu64 ", \"camera_hits\": %" PRIu64
             ", \"shadow\": %" PRIu64 ", \"reflection\": %" PRIu64 ", \"refraction\": %" PRIu64
@@ -52,30 +52,30 @@ static void print_stats(FILE *stream, const render_tally *tally) {
             "\"trace\": %.6f, \"write\": %.6f},\n  \"pictures\": %zu",
             stats->camera_rays, stats->camera_hits, stats->shadow_rays, stats->reflection_rays,
             stats->refraction_rays, seconds[LOAD], seconds[BUILD], seconds[VIEW], seconds[RENDER],
-            stats->trace_seconds, seconds[WRITE], tally->pictures);
-    for (int rank = 0; tally->samples_by_rank && rank < rank_count(); rank++) {
+            stats->trace_seconds, seconds[WRITE], totals->pictures);
+    for (int rank = 0; totals->samples_by_rank && rank < rank_count(); rank++) {
         fprintf(stream, "%s%" PRIu64 "%s", rank ? ", " : ",\n  \"samples_by_rank\": [",
-                tally->samples_by_rank[rank], rank + 1 == rank_count() ? "]" : "");
+                totals->samples_by_rank[rank], rank + 1 == rank_count() ? "]" : "");
     }
-    if (tally->pictures == 1 && tally->samples > 0) {
-        fprintf(stream, ",\n  \"samples\": %.9g", tally->samples);
+    if (totals->pictures == 1 && totals->samples > 0) {
+        fprintf(stream, ",\n  \"samples\": %.9g", totals->samples);
     }
-    if (tally->pictures == 1) {
-        fprintf(stream, ",\n  \"exposure\": %.9g", tally->exposure);
-        print_camera(stream, &tally->camera);
+    if (totals->pictures == 1) {
+        fprintf(stream, ",\n  \"exposure\": %.9g", totals->exposure);
+        print_camera(stream, &totals->camera);
     }
     fputs("\n}\n", stream);
 }
 
-int write_stats(const char *path, const render_tally *tally) {
+int write_stats(const char *path, const render_totals *totals) {
     if (strcmp(path, "-") == 0) {
-        print_stats(stdout, tally);
+        print_stats(stdout, totals);
         return finish_output();
     }
     char *text = NULL;
     size_t size = 0;
     FILE *stream = must_have(open_memstream(&text, &size));
-    print_stats(stream, tally);
+    print_stats(stream, totals);
     close_memory_stream(stream);
     const snell_status status = snell_write_file(path, text, size);
     free(text);

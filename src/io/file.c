@@ -76,7 +76,7 @@ static snell_status refuse_read(const char *path, int error) {
 
 /* ---- Loading and releasing blocks ------------------------------------------------------------ */
 
-void snl_expect_filling(void *memory, size_t size) {
+void snl_advise_huge_pages(void *memory, size_t size) {
 #ifdef MADV_HUGEPAGE
     const size_t huge_page = 1 << 21;
     const size_t lead = (0 - (uintptr_t)memory) % huge_page;

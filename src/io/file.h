@@ -74,7 +74,7 @@ void snl_zero_byte(const snl_file *file, size_t offset);
 
 /* Asks for huge pages under a large array that is about to be filled, to save most of its faults.
  */
-void snl_expect_filling(void *memory, size_t size);
+void snl_advise_huge_pages(void *memory, size_t size);
 
 /* ---- Paths, and bytes in memory ---- */
 

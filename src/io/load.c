@@ -64,7 +64,7 @@ static snell_status read_as(const file_format *kind, const char *path, snl_model
     return status == SNELL_BAD_ARGUMENT ? SNELL_BAD_FILE : status;
 }
 
-snell_status snl_finish_lone_mesh(const char *path, snl_model *model) {
+snell_status snl_finish_single_mesh(const char *path, snl_model *model) {
     SNL_REQUIRE(snl_recut_concave_fans(&model->mesh));
     if (!model->mesh.groups.count) {
         snl_name whole = 0;
@@ -85,7 +85,7 @@ snell_status snl_load_model(const char *path, snl_model *model) {
     }
     SNL_REQUIRE(read_as(kind, path, model));
     if (model->mesh.triangles.count) {
-        SNL_REQUIRE_AT(snl_finish_lone_mesh(path, model), "%s", path);
+        SNL_REQUIRE_AT(snl_finish_single_mesh(path, model), "%s", path);
     }
     if (!model->prefab.nodes.count) {
         return SNL_REFUSE(SNELL_BAD_FILE, "%s: it has no faces%s", path,

@@ -59,7 +59,7 @@ snell_status snl_load_model(const char *path, snl_model *model);
 void snl_free_model(snl_model *model);
 
 /* Makes the model's one mesh its prefab. */
-snell_status snl_finish_lone_mesh(const char *path, snl_model *model);
+snell_status snl_finish_single_mesh(const char *path, snl_model *model);
 
 /* Loads an image that the file `base` names. If it cannot be had, the id is 0, with a warning. If
  * images are not wanted, it is only listed among the world's inputs. */
@@ -67,7 +67,7 @@ snell_status snl_find_texture(snl_model *model, const char *base, const char *na
                               uint32_t *id);
 
 /* Turns a failure to read a texture into a warning, unless memory ran out. */
-snell_status snl_forgive_texture(snl_model *model, snell_status status);
+snell_status snl_skip_bad_texture(snl_model *model, snell_status status);
 
 /* These add what a scene holds to the model's world, which is empty. */
 snell_status snl_read_scene_file(const snl_file *file, snl_model *model);

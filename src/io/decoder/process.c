@@ -311,7 +311,7 @@ static snell_status receive_reply(const exchange *call, snl_buffer *reply) {
     if (header.status == SNELL_OK && header.size <= call->job.memory) {
         *reply = (snl_buffer){header.size ? malloc(header.size) : NULL, header.size};
         SNL_REQUIRE(reply->bytes || !reply->size ? SNELL_OK : SNL_REFUSE_MEMORY());
-        snl_expect_filling(reply->bytes, reply->size);
+        snl_advise_huge_pages(reply->bytes, reply->size);
         return transfer(call, POLLIN, reply->bytes, reply->size);
     }
     char text[SNL_MESSAGE_SIZE] = "";

@@ -35,8 +35,8 @@ static inline uint32_t read_index(const char *bytes, size_t type) {
 
 void snl_gltf_element(const gltf_accessor *accessor, size_t index, double *numbers) {
     const size_t size = component_size(accessor->type);
-    if (accessor->holder) {
-        snl_load_bytes(accessor->holder, accessor->bytes + index * accessor->stride,
+    if (accessor->source) {
+        snl_load_bytes(accessor->source, accessor->bytes + index * accessor->stride,
                        accessor->width * size);
     }
     for (size_t i = 0; i < accessor->width; i++) {
@@ -54,7 +54,7 @@ static size_t copy_elements(const gltf_accessor *accessor, size_t first, size_t 
     const size_t count =
         most < PIECE_SIZE / accessor->stride ? most : PIECE_SIZE / accessor->stride;
     snl_copy_bytes(
-        accessor->holder ? accessor->holder : &(snl_file){0},
+        accessor->source ? accessor->source : &(snl_file){0},
         accessor->bytes + first * accessor->stride,
         (count - 1) * accessor->stride + accessor->width * component_size(accessor->type), piece);
     return count;
@@ -62,8 +62,8 @@ static size_t copy_elements(const gltf_accessor *accessor, size_t first, size_t 
 
 void snl_gltf_indices(const gltf_accessor *accessor, size_t count, uint32_t *indices) {
     const gltf_accessor from = *accessor;
-    if (from.holder && from.type == GLTF_UINT32 && from.stride == 4 && !host_is_big_endian()) {
-        snl_copy_bytes(from.holder, from.bytes, 4 * count, (char *)indices);
+    if (from.source && from.type == GLTF_UINT32 && from.stride == 4 && !host_is_big_endian()) {
+        snl_copy_bytes(from.source, from.bytes, 4 * count, (char *)indices);
         return;
     }
     char piece[PIECE_SIZE];
@@ -122,8 +122,8 @@ static snell_status apply_sparse(gltf_reader *gltf, const json_t *sparse, gltf_a
     SNL_REQUIRE(view_elements(gltf, places, count, component_size(type), &indices));
     SNL_REQUIRE(
         view_elements(gltf, json_object_get(sparse, "values"), count, accessor->stride, &values));
-    snl_load_bytes(indices.holder, indices.bytes, count * indices.stride);
-    snl_load_bytes(values.holder, values.bytes, count * values.stride);
+    snl_load_bytes(indices.source, indices.bytes, count * indices.stride);
+    snl_load_bytes(values.source, values.bytes, count * values.stride);
     for (size_t i = 0; i < count; i++) {
         const size_t index = read_index(indices.bytes + i * indices.stride, type);
         if (index >= accessor->count) {
@@ -173,17 +173,17 @@ static snell_status find_elements(gltf_reader *gltf, const json_t *object,
     if (view.bytes && !sparse) {
         accessor->bytes = view.bytes;
         accessor->stride = view.stride;
-        accessor->holder = view.holder;
+        accessor->source = view.source;
         return SNELL_OK;
     }
-    SNL_REQUIRE(snl_gltf_spend(gltf, accessor->count));
+    SNL_REQUIRE(snl_gltf_count_items(gltf, accessor->count));
     accessor->bytes = accessor->own = calloc(accessor->count + 1, size);
     accessor->stride = size;
     if (!accessor->own) {
         return SNL_REFUSE_MEMORY();
     }
     for (size_t i = 0; view.bytes && i < accessor->count; i++) {
-        snl_load_bytes(view.holder, view.bytes + i * view.stride, size);
+        snl_load_bytes(view.source, view.bytes + i * view.stride, size);
         memcpy(accessor->own + i * size, view.bytes + i * view.stride, size);
     }
     SNL_REQUIRE_AT(sparse ? apply_sparse(gltf, sparse, accessor) : SNELL_OK, "sparse");

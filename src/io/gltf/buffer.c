@@ -87,7 +87,7 @@ static snell_status load_buffer(gltf_reader *gltf, gltf_entry entry) {
         return SNL_REFUSE(SNELL_BAD_FILE, "it is cut short, with %zu of its %zu bytes", data.size,
                           promised);
     }
-    buffer->holder = uri ? &owner->file : gltf->file;
+    buffer->source = uri ? &owner->file : gltf->file;
     buffer->bytes = data.bytes;
     buffer->size = data.size;
     return SNELL_OK;
@@ -99,12 +99,12 @@ static snell_status open_view(gltf_reader *gltf, const json_t *object, gltf_view
     *view = (gltf_view){0};
     SNL_REQUIRE(snl_gltf_need(gltf, object, "buffer", "buffers", &entry));
     const gltf_buffer *buffer = &gltf->buffers[entry.index];
-    SNL_REQUIRE_AT(buffer->holder ? SNELL_OK : load_buffer(gltf, entry), "buffers[%zu]",
+    SNL_REQUIRE_AT(buffer->source ? SNELL_OK : load_buffer(gltf, entry), "buffers[%zu]",
                    entry.index);
     SNL_REQUIRE(snl_json_whole(object, "byteOffset", buffer->size, &offset));
     SNL_REQUIRE(snl_json_whole(object, "byteLength", buffer->size - offset, &view->size));
     SNL_REQUIRE(snl_json_whole(object, "byteStride", 65536, &view->stride));
-    view->holder = buffer->holder;
+    view->source = buffer->source;
     view->bytes = buffer->bytes + offset;
     return SNELL_OK;
 }
@@ -125,6 +125,6 @@ snell_status snl_gltf_view(gltf_reader *gltf, const json_t *object, gltf_view *v
     if (view->size > UINT32_MAX) {
         return SNL_REFUSE(SNELL_OVER_LIMIT, "its buffer view must be under 4 GiB");
     }
-    snl_load_bytes(view->holder, view->bytes, view->size);
+    snl_load_bytes(view->source, view->bytes, view->size);
     return SNELL_OK;
 }

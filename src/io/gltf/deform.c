@@ -17,7 +17,7 @@ static snell_status reopen(deformer *work, const json_t *object, const char *key
     free(accessor->own);
     SNL_REQUIRE(snl_gltf_open(work->gltf, object, key, width, width,
                               work->span.first + work->span.count, accessor));
-    return snl_gltf_spend(work->gltf, accessor->bytes ? work->span.count / 8 : 0);
+    return snl_gltf_count_items(work->gltf, accessor->bytes ? work->span.count / 8 : 0);
 }
 
 static snell_status add_target(deformer *work, const json_t *target, double weight) {

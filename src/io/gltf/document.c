@@ -31,7 +31,7 @@ snell_status snl_gltf_need(const gltf_reader *gltf, const json_t *object, const 
     return entry->json ? SNELL_OK : SNL_REFUSE(SNELL_BAD_FILE, "\"%s\" is missing", key);
 }
 
-snell_status snl_gltf_spend(gltf_reader *gltf, size_t items) {
+snell_status snl_gltf_count_items(gltf_reader *gltf, size_t items) {
     enum { FREE_ITEMS = 1 << 23, ITEMS_A_BYTE = 16 };
     gltf->items_decoded += items;
     if (gltf->items_decoded > FREE_ITEMS + ITEMS_A_BYTE * gltf->bytes_seen) {

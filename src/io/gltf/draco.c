@@ -19,7 +19,7 @@ static snell_status copy_accessor(gltf_reader *gltf, const json_t *source, const
     SNL_REQUIRE(snl_json_whole(entry.json, "componentType", GLTF_FLOAT, &type));
     SNL_REQUIRE(snl_json_whole(entry.json, "count", UINT32_MAX, &count));
     SNL_REQUIRE(snl_json_string(entry.json, "type", &shape));
-    SNL_REQUIRE(snl_gltf_spend(gltf, count / 16));
+    SNL_REQUIRE(snl_gltf_count_items(gltf, count / 16));
     json_t *copy = json_pack("{sIsIsssb}", "componentType", (json_int_t)type, "count",
                              (json_int_t)count, "type", shape, "normalized",
                              json_is_true(json_object_get(entry.json, "normalized")));
@@ -74,8 +74,8 @@ static snell_status import(gltf_reader *gltf, const snl_file *glb, snl_imported 
     }
     /* What was decoded counts, since it may be more than the accessors say. */
     const imported_mesh *source = scene->meshes.items;
-    SNL_REQUIRE(
-        snl_gltf_spend(gltf, ((size_t)source->record->vertices + source->record->faces) / 16));
+    SNL_REQUIRE(snl_gltf_count_items(
+        gltf, ((size_t)source->record->vertices + source->record->faces) / 16));
     return snl_append_imported_mesh(source, mesh);
 }
 

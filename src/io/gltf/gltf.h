@@ -9,7 +9,7 @@
 
 typedef struct gltf_buffer {
     snl_file file;          /* its own, or what a data URI decodes to; empty for a GLB's */
-    const snl_file *holder; /* NULL: not loaded yet */
+    const snl_file *source; /* NULL: not loaded yet */
     const char *bytes;
     size_t size;
 } gltf_buffer;
@@ -68,7 +68,7 @@ static inline const char *gltf_name(const json_t *object) {
 }
 
 /* Counts what is about to be decoded. Entries may share data, but not without limit. */
-snell_status snl_gltf_spend(gltf_reader *gltf, size_t items);
+snell_status snl_gltf_count_items(gltf_reader *gltf, size_t items);
 
 /* ---- Bytes ---- */
 
@@ -80,7 +80,7 @@ static inline bool is_data_uri(const char *uri) {
 snell_status snl_decode_data_uri(const char *uri, snl_file *file);
 
 typedef struct gltf_view {
-    const snl_file *holder;
+    const snl_file *source;
     const char *bytes;
     size_t size, stride;
 } gltf_view;
@@ -98,7 +98,7 @@ typedef struct gltf_accessor {
     size_t count, stride;
     size_t type, width; /* the type and number of each element's components */
     bool normalized;
-    const snl_file *holder; /* NULL if the bytes are `own` */
+    const snl_file *source; /* NULL if the bytes are `own` */
     char *own;              /* the caller frees it, even after a failure */
 } gltf_accessor;
 

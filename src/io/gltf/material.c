@@ -39,7 +39,7 @@ static snell_status read_image(gltf_reader *gltf, gltf_entry image, uint32_t *id
         if (status != SNELL_OK) {
             snl_place_render_error("%s: images[%zu]", gltf->file->path, image.index);
         }
-        return snl_forgive_texture(gltf->model, status);
+        return snl_skip_bad_texture(gltf->model, status);
     }
     char *name = snl_unescape_uri(uri);
     snell_status status =

@@ -24,11 +24,11 @@ static snell_status read_triangles(assembly *work, const json_t *primitive, size
     if (!count) {
         return SNELL_OK;
     }
-    SNL_REQUIRE(snl_gltf_spend(work->gltf, count));
+    SNL_REQUIRE(snl_gltf_count_items(work->gltf, count));
     SNL_REQUIRE(snl_check_world_room(work->gltf->model->world, triangles->count + count, 0));
     SNL_REQUIRE(SNL_RESERVE(*triangles, count));
     uint32_t *indices = (uint32_t *)(triangles->items + triangles->count);
-    snl_expect_filling(indices, count * sizeof(snl_triple));
+    snl_advise_huge_pages(indices, count * sizeof(snl_triple));
     const size_t used = mode == TRIANGLES ? 3 * count : corners;
     if (work->other.bytes) {
         snl_gltf_indices(&work->other, used, indices);
@@ -92,9 +92,9 @@ static snell_status read_vertices(assembly *work, const json_t *attributes, gltf
                  {"TEXCOORD_0", SNL_UVS, 2, 2},
                  {"TEXCOORD_1", SNL_SECOND_UVS, 2, 2}};
     snl_mesh *mesh = work->mesh;
-    SNL_REQUIRE(snl_gltf_spend(work->gltf, span.count));
+    SNL_REQUIRE(snl_gltf_count_items(work->gltf, span.count));
     SNL_REQUIRE(SNL_RESERVE(mesh->positions, span.count));
-    snl_expect_filling(mesh->positions.items + span.base, span.count * sizeof(vec3));
+    snl_advise_huge_pages(mesh->positions.items + span.base, span.count * sizeof(vec3));
     snl_gltf_points(&work->positions, span.first, span.count, mesh->positions.items + span.base);
     mesh->positions.count += span.count;
     work->last_has_alpha = false;
@@ -162,7 +162,8 @@ static snell_status read_primitive(assembly *work, const json_t *primitive) {
     gltf_reader *gltf = work->gltf;
     size_t mode = TRIANGLES;
     /* Each node with a pose of its own goes through all this again. */
-    SNL_REQUIRE(snl_gltf_spend(gltf, 16 + json_array_size(json_object_get(primitive, "targets"))));
+    SNL_REQUIRE(
+        snl_gltf_count_items(gltf, 16 + json_array_size(json_object_get(primitive, "targets"))));
     SNL_REQUIRE(snl_json_whole(primitive, "mode", FAN, &mode));
     if (mode < TRIANGLES) {
         snl_warn(gltf->model->world, "%s: points and lines are skipped", gltf->file->path);

@@ -54,136 +54,136 @@ static snell_status read_own_matrix(const json_t *node, snl_matrix *matrix) {
     return SNELL_OK;
 }
 
-static snell_status adopt_children(tree *walk, size_t parent) {
+static snell_status link_children(tree *graph, size_t parent) {
     json_t *children = NULL;
-    SNL_REQUIRE(snl_json_list(json_array_get(walk->nodes, parent), "children", &children));
+    SNL_REQUIRE(snl_json_list(json_array_get(graph->nodes, parent), "children", &children));
     for (size_t i = 0; i < json_array_size(children); i++) {
         gltf_entry child;
         SNL_REQUIRE(
-            snl_gltf_follow(walk->gltf, json_array_get(children, i), NULL, "nodes", &child));
-        if (walk->parents[child.index]) {
+            snl_gltf_follow(graph->gltf, json_array_get(children, i), NULL, "nodes", &child));
+        if (graph->parents[child.index]) {
             return SNL_REFUSE(SNELL_BAD_FILE,
                               "its child %zu is a child of nodes[%zu] already, so the nodes run in "
                               "a circle or are not a tree",
-                              child.index, walk->parents[child.index] - 1);
+                              child.index, graph->parents[child.index] - 1);
         }
-        walk->parents[child.index] = parent + 1;
+        graph->parents[child.index] = parent + 1;
     }
     return SNELL_OK;
 }
 
 /* Visits a node and all below it, each before its children and in the file's order. */
-static snell_status visit_from(tree *walk, size_t root, snell_status (*visit)(tree *, size_t)) {
-    SNL_REQUIRE(SNL_APPEND(walk->stack, root));
-    while (walk->stack.count) {
-        const size_t node = walk->stack.items[--walk->stack.count];
-        SNL_REQUIRE_AT(visit(walk, node), "nodes[%zu]", node);
-        const json_t *children = json_object_get(json_array_get(walk->nodes, node), "children");
+static snell_status traverse_from(tree *graph, size_t root, snell_status (*visit)(tree *, size_t)) {
+    SNL_REQUIRE(SNL_APPEND(graph->stack, root));
+    while (graph->stack.count) {
+        const size_t node = graph->stack.items[--graph->stack.count];
+        SNL_REQUIRE_AT(visit(graph, node), "nodes[%zu]", node);
+        const json_t *children = json_object_get(json_array_get(graph->nodes, node), "children");
         for (size_t i = json_array_size(children); i--;) {
             SNL_REQUIRE(
-                SNL_APPEND(walk->stack, (size_t)json_number_value(json_array_get(children, i))));
+                SNL_APPEND(graph->stack, (size_t)json_number_value(json_array_get(children, i))));
         }
     }
     return SNELL_OK;
 }
 
-static snell_status locate(tree *walk, size_t node) {
-    snl_matrix *matrices = walk->gltf->node_matrices;
-    SNL_REQUIRE(read_own_matrix(json_array_get(walk->nodes, node), &matrices[node]));
-    if (walk->parents[node]) {
-        matrices[node] = matrix_product(&matrices[walk->parents[node] - 1], &matrices[node]);
+static snell_status locate(tree *graph, size_t node) {
+    snl_matrix *matrices = graph->gltf->node_matrices;
+    SNL_REQUIRE(read_own_matrix(json_array_get(graph->nodes, node), &matrices[node]));
+    if (graph->parents[node]) {
+        matrices[node] = matrix_product(&matrices[graph->parents[node] - 1], &matrices[node]);
     } else {
         matrix_set_column(
             &matrices[node], 3,
-            vec3_add(matrix_column(&matrices[node], 3), vec3_from_doubles(walk->center)));
+            vec3_add(matrix_column(&matrices[node], 3), vec3_from_doubles(graph->center)));
     }
-    walk->parents[node] = SIZE_MAX;
+    graph->parents[node] = SIZE_MAX;
     return matrix_is_finite(&matrices[node])
                ? SNELL_OK
                : SNL_REFUSE(SNELL_BAD_FILE, "its matrix is not finite");
 }
 
 /* Every node has at most one parent, so those that no root reaches hang from a circle. */
-static snell_status locate_all(tree *walk) {
-    const size_t count = json_array_size(walk->nodes);
+static snell_status locate_all(tree *graph) {
+    const size_t count = json_array_size(graph->nodes);
     for (size_t i = 0; i < count; i++) {
-        SNL_REQUIRE_AT(adopt_children(walk, i), "nodes[%zu]", i);
+        SNL_REQUIRE_AT(link_children(graph, i), "nodes[%zu]", i);
     }
     for (size_t i = 0; i < count; i++) {
-        SNL_REQUIRE(walk->parents[i] ? SNELL_OK : visit_from(walk, i, locate));
+        SNL_REQUIRE(graph->parents[i] ? SNELL_OK : traverse_from(graph, i, locate));
     }
     for (size_t i = 0; i < count; i++) {
-        if (walk->parents[i] != SIZE_MAX) {
+        if (graph->parents[i] != SIZE_MAX) {
             return SNL_REFUSE(SNELL_BAD_FILE, "nodes[%zu]: its parents run in a circle", i);
         }
-        walk->parents[i] = 0;
+        graph->parents[i] = 0;
     }
     return SNELL_OK;
 }
 
-static snell_status reopen(tree *walk, const json_t *object, const char *key, size_t width,
+static snell_status reopen(tree *graph, const json_t *object, const char *key, size_t width,
                            size_t count, size_t slot) {
-    free(walk->accessors[slot].own);
-    return snl_gltf_open(walk->gltf, object, key, width, width, count, &walk->accessors[slot]);
+    free(graph->accessors[slot].own);
+    return snl_gltf_open(graph->gltf, object, key, width, width, count, &graph->accessors[slot]);
 }
 
-static snell_status read_joints(tree *walk, const json_t *skin) {
+static snell_status read_joints(tree *graph, const json_t *skin) {
     json_t *joints = NULL;
     SNL_REQUIRE(snl_json_list(skin, "joints", &joints));
-    SNL_REQUIRE(snl_gltf_spend(walk->gltf, json_array_size(joints)));
-    SNL_REQUIRE(reopen(walk, skin, "inverseBindMatrices", 16, json_array_size(joints), 0));
+    SNL_REQUIRE(snl_gltf_count_items(graph->gltf, json_array_size(joints)));
+    SNL_REQUIRE(reopen(graph, skin, "inverseBindMatrices", 16, json_array_size(joints), 0));
     for (size_t i = 0; i < json_array_size(joints); i++) {
         gltf_entry joint;
-        SNL_REQUIRE(snl_gltf_follow(walk->gltf, json_array_get(joints, i), NULL, "nodes", &joint));
+        SNL_REQUIRE(snl_gltf_follow(graph->gltf, json_array_get(joints, i), NULL, "nodes", &joint));
         double columns[16] = {[0] = 1, [5] = 1, [10] = 1};
-        snl_gltf_element(walk->accessors, i, columns);
+        snl_gltf_element(graph->accessors, i, columns);
         const snl_matrix unbind = from_columns(columns);
-        SNL_REQUIRE(SNL_APPEND(walk->pose.joints,
-                               matrix_product(&walk->gltf->node_matrices[joint.index], &unbind)));
+        SNL_REQUIRE(SNL_APPEND(graph->pose.joints,
+                               matrix_product(&graph->gltf->node_matrices[joint.index], &unbind)));
     }
     return SNELL_OK;
 }
 
 /* A mesh is read once, unless a node bends it in a way of its own. */
-static snell_status find_mesh(tree *walk, const json_t *node, gltf_entry source, size_t *mesh) {
-    gltf_reader *gltf = walk->gltf;
+static snell_status find_mesh(tree *graph, const json_t *node, gltf_entry source, size_t *mesh) {
+    gltf_reader *gltf = graph->gltf;
     snl_prefab *prefab = &gltf->model->prefab;
     gltf_entry skin;
     SNL_REQUIRE(gltf_find(gltf, node, "skin", "skins", &skin));
-    walk->pose.joints.count = 0;
-    SNL_REQUIRE_AT(skin.json ? read_joints(walk, skin.json) : SNELL_OK, "skins[%zu]", skin.index);
+    graph->pose.joints.count = 0;
+    SNL_REQUIRE_AT(skin.json ? read_joints(graph, skin.json) : SNELL_OK, "skins[%zu]", skin.index);
     const json_t *weights = json_object_get(node, "weights");
     const bool own = skin.json || weights;
     if (!own && gltf->mesh_ids[source.index]) {
         *mesh = gltf->mesh_ids[source.index] - 1;
         return SNELL_OK;
     }
-    walk->pose.weights = weights ? weights : json_object_get(source.json, "weights");
-    SNL_REQUIRE_AT(snl_gltf_mesh(gltf, source.json, &walk->pose, &walk->mesh), "meshes[%zu]",
+    graph->pose.weights = weights ? weights : json_object_get(source.json, "weights");
+    SNL_REQUIRE_AT(snl_gltf_mesh(gltf, source.json, &graph->pose, &graph->mesh), "meshes[%zu]",
                    source.index);
     *mesh = prefab->meshes.count;
     gltf->mesh_ids[source.index] = own ? gltf->mesh_ids[source.index] : *mesh + 1;
-    return snl_add_prefab_mesh(prefab, &walk->mesh);
+    return snl_add_prefab_mesh(prefab, &graph->mesh);
 }
 
 /* EXT_mesh_gpu_instancing */
-static snell_status place_copies(tree *walk, const json_t *attributes, size_t mesh,
+static snell_status place_copies(tree *graph, const json_t *attributes, size_t mesh,
                                  const snl_matrix *matrix, snl_name name) {
     static const char *const keys[] = {"TRANSLATION", "ROTATION", "SCALE"};
     size_t count = SIZE_MAX;
     for (size_t i = 0; i < 3; i++) {
         SNL_REQUIRE(
-            reopen(walk, attributes, keys[i], i == 1 ? 4 : 3, count == SIZE_MAX ? 0 : count, i));
-        count = count == SIZE_MAX && walk->accessors[i].bytes ? walk->accessors[i].count : count;
+            reopen(graph, attributes, keys[i], i == 1 ? 4 : 3, count == SIZE_MAX ? 0 : count, i));
+        count = count == SIZE_MAX && graph->accessors[i].bytes ? graph->accessors[i].count : count;
     }
     count = count == SIZE_MAX ? 1 : count;
-    snl_prefab *prefab = &walk->gltf->model->prefab;
-    SNL_REQUIRE(snl_gltf_spend(walk->gltf, count > 1 ? 8 * count : 0));
-    SNL_REQUIRE(snl_check_world_room(walk->gltf->model->world, 0, prefab->nodes.count + count));
+    snl_prefab *prefab = &graph->gltf->model->prefab;
+    SNL_REQUIRE(snl_gltf_count_items(graph->gltf, count > 1 ? 8 * count : 0));
+    SNL_REQUIRE(snl_check_world_room(graph->gltf->model->world, 0, prefab->nodes.count + count));
     for (size_t i = 0; i < count; i++) {
         double parts[3][4] = {{0, 0, 0}, {0, 0, 0, 1}, {1, 1, 1}};
         for (size_t part = 0; part < 3; part++) {
-            snl_gltf_element(&walk->accessors[part], i, parts[part]);
+            snl_gltf_element(&graph->accessors[part], i, parts[part]);
         }
         const snl_matrix own = compose(parts[0], parts[1], parts[2]);
         const snl_matrix whole = matrix_product(matrix, &own);
@@ -192,18 +192,18 @@ static snell_status place_copies(tree *walk, const json_t *attributes, size_t me
     return SNELL_OK;
 }
 
-static snell_status place(tree *walk, size_t index) {
-    gltf_reader *gltf = walk->gltf;
-    if (walk->parents[index]++) {
+static snell_status place(tree *graph, size_t index) {
+    gltf_reader *gltf = graph->gltf;
+    if (graph->parents[index]++) {
         return SNL_REFUSE(SNELL_BAD_FILE, "the scene holds it twice");
     }
-    const json_t *node = json_array_get(walk->nodes, index);
+    const json_t *node = json_array_get(graph->nodes, index);
     SNL_REQUIRE(snl_gltf_camera(gltf, node, &gltf->node_matrices[index]));
     SNL_REQUIRE(snl_gltf_light(gltf, node, &gltf->node_matrices[index]));
     gltf_entry source;
     size_t mesh = 0;
     SNL_REQUIRE(gltf_find(gltf, node, "mesh", "meshes", &source));
-    SNL_REQUIRE(source.json ? find_mesh(walk, node, source, &mesh) : SNELL_OK);
+    SNL_REQUIRE(source.json ? find_mesh(graph, node, source, &mesh) : SNELL_OK);
     if (!source.json || !gltf->model->prefab.meshes.items[mesh].mesh.triangles.count) {
         return SNELL_OK;
     }
@@ -216,18 +216,18 @@ static snell_status place(tree *walk, size_t index) {
     SNL_REQUIRE(snl_add_name(gltf->model->world, text, measure_name(text), &name));
     /* The joints alone place a skinned mesh. */
     const snl_matrix matrix =
-        walk->pose.joints.count ? matrix_from_doubles(NULL) : gltf->node_matrices[index];
+        graph->pose.joints.count ? matrix_from_doubles(NULL) : gltf->node_matrices[index];
     return place_copies(
-        walk, json_object_get(gltf_extension(node, "EXT_mesh_gpu_instancing"), "attributes"), mesh,
+        graph, json_object_get(gltf_extension(node, "EXT_mesh_gpu_instancing"), "attributes"), mesh,
         &matrix, name);
 }
 
-static snell_status place_scene(tree *walk) {
-    gltf_reader *gltf = walk->gltf;
+static snell_status place_scene(tree *graph) {
+    gltf_reader *gltf = graph->gltf;
     SNL_REQUIRE_AT(
-        snl_json_vector(gltf_extension(gltf->root, "CESIUM_RTC"), "center", walk->center),
+        snl_json_vector(gltf_extension(gltf->root, "CESIUM_RTC"), "center", graph->center),
         "CESIUM_RTC");
-    SNL_REQUIRE(locate_all(walk));
+    SNL_REQUIRE(locate_all(graph));
     gltf_entry scene;
     SNL_REQUIRE(gltf_find(gltf, gltf->root, "scene", "scenes", &scene));
     scene.json = scene.json ? scene.json : json_array_get(json_object_get(gltf->root, "scenes"), 0);
@@ -240,21 +240,21 @@ static snell_status place_scene(tree *walk) {
         gltf_entry root;
         SNL_REQUIRE_AT(snl_gltf_follow(gltf, json_array_get(roots, i), NULL, "nodes", &root),
                        "scenes[%zu]", scene.index);
-        SNL_REQUIRE(visit_from(walk, root.index, place));
+        SNL_REQUIRE(traverse_from(graph, root.index, place));
     }
     return SNELL_OK;
 }
 
 snell_status snl_gltf_scene(gltf_reader *gltf) {
-    tree walk = {gltf, json_object_get(gltf->root, "nodes"),
-                 .parents = calloc(gltf_count(gltf, "nodes") + 1, sizeof(size_t))};
-    snell_status status = walk.parents ? place_scene(&walk) : SNL_REFUSE_MEMORY();
+    tree graph = {gltf, json_object_get(gltf->root, "nodes"),
+                  .parents = calloc(gltf_count(gltf, "nodes") + 1, sizeof(size_t))};
+    snell_status status = graph.parents ? place_scene(&graph) : SNL_REFUSE_MEMORY();
     for (size_t i = 0; i < 3; i++) {
-        free(walk.accessors[i].own);
+        free(graph.accessors[i].own);
     }
-    snl_free_mesh(&walk.mesh);
-    free(walk.pose.joints.items);
-    free(walk.stack.items);
-    free(walk.parents);
+    snl_free_mesh(&graph.mesh);
+    free(graph.pose.joints.items);
+    free(graph.stack.items);
+    free(graph.parents);
     return status;
 }

@@ -109,7 +109,7 @@ snell_status snell_world_load_image(snell_world *world, const char *path, uint32
     return status;
 }
 
-snell_status snl_forgive_texture(snl_model *model, snell_status status) {
+snell_status snl_skip_bad_texture(snl_model *model, snell_status status) {
     if (status != SNELL_OK && status != SNELL_OUT_OF_MEMORY) {
         snl_warn(model->world, "%s; the texture is left out", snell_render_last_error());
         return SNELL_OK;
@@ -123,7 +123,7 @@ static snell_status load_once(snl_model *model, const snl_found_file *found, uin
         *id = (uint32_t)known->value;
         return SNELL_OK;
     }
-    SNL_REQUIRE(snl_forgive_texture(model, snl_load_image(model, found, id)));
+    SNL_REQUIRE(snl_skip_bad_texture(model, snl_load_image(model, found, id)));
     return snl_table_add(&model->images, found->real, strlen(found->real), *id, NULL);
 }
 
@@ -135,5 +135,5 @@ snell_status snl_find_texture(snl_model *model, const char *base, const char *na
     }
     snl_found_file found;
     const snell_status status = snl_find_named_file(model, base, name, length, &found);
-    return status == SNELL_OK ? load_once(model, &found, id) : snl_forgive_texture(model, status);
+    return status == SNELL_OK ? load_once(model, &found, id) : snl_skip_bad_texture(model, status);
 }

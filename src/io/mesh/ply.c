@@ -401,10 +401,10 @@ static snell_status read_element(reader *ply) {
     const ply_element *element = ply->element;
     if (element->kind == PLY_VERTICES) {
         SNL_REQUIRE(SNL_RESERVE(mesh->positions, element->count));
-        snl_expect_filling(mesh->positions.items, element->count * sizeof(vec3));
+        snl_advise_huge_pages(mesh->positions.items, element->count * sizeof(vec3));
     } else if (element->kind == PLY_FACES) {
         SNL_REQUIRE(SNL_RESERVE(mesh->triangles, element->count));
-        snl_expect_filling(mesh->triangles.items, element->count * sizeof(snl_triple));
+        snl_advise_huge_pages(mesh->triangles.items, element->count * sizeof(snl_triple));
     }
     size_t earlier_colors = mesh->triangle_colors.count;
     for (ply->item = 0; element->property_count && ply->item < element->count; ply->item++) {

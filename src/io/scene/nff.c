@@ -198,7 +198,7 @@ snell_status snl_read_nff(const snl_file *file, snl_model *model) {
     SNL_REQUIRE(snell_world_set_sky(model->world, &nff.sky));
     if (model->mesh.triangles.count) {
         SNL_REQUIRE(snl_pad_attributes(&model->mesh, model->mesh.positions.count, 0));
-        SNL_REQUIRE_AT(snl_finish_lone_mesh(file->path, model), "%s", file->path);
+        SNL_REQUIRE_AT(snl_finish_single_mesh(file->path, model), "%s", file->path);
         SNL_REQUIRE_AT(snl_place_copies(model->world, &model->prefab, NULL, 1), "%s", file->path);
     }
     return model->world->objects.count

@@ -64,8 +64,8 @@ snell_status snl_json_check_keys(const json_t *object, const char *const *known)
     if (!json_is_object(object)) {
         return SNL_REFUSE(SNELL_BAD_FILE, "expected an object in { }");
     }
-    json_t *walked = (json_t *)object; /* jansson's iterators take no const */
-    for (void *at = json_object_iter(walked); at; at = json_object_iter_next(walked, at)) {
+    json_t *iterated = (json_t *)object; /* jansson's iterators take no const */
+    for (void *at = json_object_iter(iterated); at; at = json_object_iter_next(iterated, at)) {
         int index = 0;
         SNL_REQUIRE(find_name("key", json_object_iter_key(at), known, &index));
     }

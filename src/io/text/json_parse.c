@@ -38,7 +38,7 @@ static bool can_allocate(size_t size) {
 /* jansson 2.14 gathers each token in a buffer that doubles, and if that fails it reads past the
  * buffer's end. So before it is given a token that is longer than any so far, this checks that
  * there is memory for the larger buffer, the value, and the other values in the same piece. */
-static size_t feed_parser(void *buffer, size_t room, void *context) {
+static size_t give_to_parser(void *buffer, size_t room, void *context) {
     enum { FOR_OTHER_VALUES = 1 << 17 };
     feed *from = context;
     const size_t left = (size_t)(from->end - from->at);
@@ -64,7 +64,7 @@ static bool means_lack_of_memory(const json_error_t *error, const char *text, si
 snell_status snl_json_parse(const char *text, size_t size, size_t flags, json_t **root) {
     json_error_t error;
     feed from = {.at = text, .end = text + size};
-    *root = json_load_callback(feed_parser, &from, flags | JSON_DECODE_INT_AS_REAL, &error);
+    *root = json_load_callback(give_to_parser, &from, flags | JSON_DECODE_INT_AS_REAL, &error);
     if (from.lacks_memory || (!*root && means_lack_of_memory(&error, text, size))) {
         json_decref(*root);
         *root = NULL;

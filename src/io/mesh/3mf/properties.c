@@ -104,7 +104,7 @@ static snell_status load_image(tmf_reader *reader, const char *path, uint32_t *i
     if (status != SNELL_OK) {
         snl_place_render_error("%s: %.200s", reader->file->path, path);
     }
-    return snl_forgive_texture(reader->model, status);
+    return snl_skip_bad_texture(reader->model, status);
 }
 
 static snell_wrap read_wrap(const char **attributes, const char *name) {

@@ -90,7 +90,7 @@ static snell_status decode_embedded(importer *work, size_t index, const char *na
         if (status != SNELL_OK) {
             snl_place_render_error("%s: %.200s", work->file->path, name);
         }
-        SNL_REQUIRE(snl_forgive_texture(work->model, status));
+        SNL_REQUIRE(snl_skip_bad_texture(work->model, status));
         work->embedded[index] = *id + 1;
     }
     *id = work->embedded[index] - 1;

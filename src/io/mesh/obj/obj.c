@@ -9,15 +9,15 @@
 
 /* The highest index into a list, and where it stands. A face may name what comes later in the
  * file, so this is checked at the end. */
-typedef struct reach {
+typedef struct highest_index {
     int64_t index;
     const char *at;
-} reach;
+} highest_index;
 
 typedef struct reader {
     snl_text text;
     snl_model *model;
-    reach vertex_reach;
+    highest_index highest_vertex;
     snl_obj_materials materials;
     snl_table object_ids;    /* by name */
     snl_bytes object, group; /* the names in force */
@@ -104,8 +104,8 @@ static snell_status take_corner(reader *obj, corner *taken) {
                                "the index %lld points outside the %zu so far, counted from 1",
                                (long long)indices[0], mesh->positions.count);
     }
-    if (taken->vertex >= obj->vertex_reach.index) {
-        obj->vertex_reach = (reach){(int64_t)taken->vertex + 1, at};
+    if (taken->vertex >= obj->highest_vertex.index) {
+        obj->highest_vertex = (highest_index){(int64_t)taken->vertex + 1, at};
     }
     return SNELL_OK;
 }
@@ -202,14 +202,14 @@ static snell_status read_statement(reader *obj) {
     return SNELL_OK;
 }
 
-static snell_status check_reach(reader *obj) {
+static snell_status check_highest_index(reader *obj) {
     const size_t count = obj->model->mesh.positions.count;
-    if ((size_t)obj->vertex_reach.index <= count) {
+    if ((size_t)obj->highest_vertex.index <= count) {
         return SNELL_OK;
     }
-    obj->text.at = obj->vertex_reach.at;
+    obj->text.at = obj->highest_vertex.at;
     return SNL_REFUSE_TEXT(&obj->text, "a face uses vertex %lld, but the file has %zu",
-                           (long long)obj->vertex_reach.index, count);
+                           (long long)obj->highest_vertex.index, count);
 }
 
 /* A triangle that names a normal which the file lacks is flat. */
@@ -235,7 +235,7 @@ static snell_status read_all(const snl_file *file, reader *obj) {
         SNL_REQUIRE(read_statement(obj));
     }
     SNL_REQUIRE(snl_check_commas(&obj->text));
-    SNL_REQUIRE(check_reach(obj));
+    SNL_REQUIRE(check_highest_index(obj));
     SNL_REQUIRE(finish_normals(mesh));
     if (mesh->uv_triangles.count) {
         SNL_REQUIRE(snl_pad_triples(&mesh->uv_triangles, mesh->triangles.count));
