@@ -14,6 +14,7 @@ target_compile_options(snell_objects PRIVATE -Wno-psabi)
 # Pairing up scalar code makes loads that span two fresh stores, which stall.
 file(GLOB scalar_sources src/geometry/*.c src/math/*.c)
 set_property(SOURCE ${scalar_sources} src/scene/search.c src/scene/closest_point.c src/query/surface.c
+  src/query/leaving.c
   PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 snell_add_vector_sources(snell_objects "${snell_isas}" kernels)

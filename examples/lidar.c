@@ -7,7 +7,8 @@ enum { BEAMS = 16, STEPS = 900, RAYS = BEAMS * STEPS };
 
 static snell_ray rays[RAYS];
 static snell_hit hits[RAYS];
-static snell_surface surfaces[RAYS];
+static double points[RAYS][3];
+static float normals[RAYS][3];
 
 int main(void) {
     const double degree = acos(-1) / 180;
@@ -32,7 +33,7 @@ int main(void) {
         snell_add_boxes(builder, &(snell_box_set){.boxes = &hall, .count = 1}, NULL) ||
         snell_add_cones(builder, &(snell_cone_set){.cones = &pillar, .count = 1}, NULL) ||
         snell_build(builder, NULL, &scene) || snell_trace(scene, rays, hits, RAYS, NULL) ||
-        snell_find_surfaces(scene, rays, hits, surfaces, RAYS, NULL)) {
+        snell_find_hit_points(scene, rays, hits, (double *)points, (float *)normals, RAYS, NULL)) {
         fprintf(stderr, "%s\n", snell_last_error());
         return 1;
     }
@@ -40,8 +41,8 @@ int main(void) {
     puts("x,y,z,range,intensity,beam,geometry");
     for (int i = 0; i < RAYS; i++) {
         if (hits[i].primitive != SNELL_NONE) {
-            const double *point = surfaces[i].position;
-            const float *normal = surfaces[i].normal;
+            const double *point = points[i];
+            const float *normal = normals[i];
             const float *way = rays[i].direction;
             float cosine = fabsf(normal[0] * way[0] + normal[1] * way[1] + normal[2] * way[2]);
             printf("%.4f,%.4f,%.4f,%.4f,%.4f,%d,%u\n", point[0], point[1], point[2], hits[i].t,

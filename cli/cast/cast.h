@@ -42,7 +42,6 @@ typedef struct batch {
         uint32_t counts[BATCH_ROWS];
         double reals[BATCH_ROWS];
     };
-    snell_surface surfaces[BATCH_ROWS];
     snell_cost costs[BATCH_ROWS];
 } batch;
 

@@ -133,9 +133,8 @@ static void write_hit(cast *job, size_t i) {
     double values[6 + 6 + 3] = {hit->t, ID_VALUES(*hit)};
     double *next = values + 6;
     for (int axis = 0; job->with_surface && axis < 3; axis++) {
-        const snell_surface *surface = &job->rows->surfaces[i];
-        next[axis] = hit->primitive == SNELL_NONE ? NAN : surface->position[axis];
-        next[3 + axis] = hit->primitive == SNELL_NONE ? NAN : surface->normal[axis];
+        next[axis] = job->rows->points[i][axis];
+        next[3 + axis] = hit->primitive == SNELL_NONE ? NAN : job->rows->normals[i][axis];
     }
     if (job->with_cost) {
         const snell_cost *cost = &job->rows->costs[i];
@@ -152,8 +151,9 @@ static int trace(cast *job, batch *rows) {
     query.costs = job->with_cost ? rows->costs : NULL;
     snell_status status = snell_trace64(job->scene, rows->rays, rows->hits, rows->count, &query);
     if (status == SNELL_OK && job->with_surface) {
-        status = snell_find_surfaces64(job->scene, rows->rays, rows->hits, rows->surfaces,
-                                       rows->count, &(snell_query){.threads = query.threads});
+        status = snell_find_hit_points64(job->scene, rows->rays, rows->hits, *rows->points,
+                                         *rows->normals, rows->count,
+                                         &(snell_query){.threads = query.threads});
     }
     for (size_t i = 0; status == SNELL_OK && i < rows->count; i++) {
         write_hit(job, i);

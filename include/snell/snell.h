@@ -169,9 +169,9 @@ typedef struct snell_mesh {
     uint64_t reserved[8];
 } snell_mesh;
 
-/* Spheres, boxes and cones are surfaces, hit from either side. Their t comes from one stable
- * formula in doubles: it has the same bits everywhere, but is not exact. These three structs never
- * grow. */
+/* Spheres, boxes and cones are surfaces, hit from either side. Spheres and boxes are as exact as
+ * triangles, and a ray that only touches one hits it. A cone's t comes from one stable formula in
+ * doubles: it has the same bits everywhere, but is not exact. These three structs never grow. */
 typedef struct snell_sphere {
     float center[3], radius;
 } snell_sphere;
@@ -248,9 +248,9 @@ SNELL_API snell_status snell_add_cones(snell_builder *builder, const snell_cone_
  * ids count from 0, apart from geometry ids; `instance` may be NULL. A hit in an instance has the
  * part's own `geometry` and `primitive`, and the outer ray's t. Mirroring keeps the outside out.
  *
- * The answer is exact for the triangles as the matrix moves them without rounding, so parts that
- * meet edge to edge leave no gap. Other shapes meet the ray as it is moved into the part in
- * doubles. The builder and its scenes keep the part alive, so it may be destroyed at any time.
+ * The answer is exact for the triangles, spheres and boxes as the matrix moves them without
+ * rounding, so parts that meet edge to edge leave no gap. The builder and its scenes keep the part
+ * alive, so it may be destroyed at any time.
  *
  * A matrix that is not finite or not invertible gives SNELL_BAD_ARGUMENT, one that takes the part
  * beyond SNELL_MAX_COORDINATE gives SNELL_OVER_LIMIT, and a part that holds instances gives
@@ -703,8 +703,23 @@ SNELL_EXPERIMENTAL snell_status snell_list_splits(const snell_scene *scene, uint
 
 /* ---- From a hit to the next ray -------------------------------------------------------------- */
 
-/* The surface at a hit. All zero for a miss. This struct never grows. */
+/* The point and the unit geometric normal of each of the hits that snell_trace gave for these rays
+ * on this scene, as packed x, y, z. `normals` may be NULL. A miss gets a point of NaNs and a normal
+ * of zeros. A hit whose ids are not the scene's gives SNELL_BAD_ARGUMENT. */
+SNELL_API snell_status snell_find_hit_points(const snell_scene *scene, const snell_ray *rays,
+                                             const snell_hit *hits, double *points, float *normals,
+                                             size_t count, const snell_query *query);
+SNELL_API snell_status snell_find_hit_points64(const snell_scene *scene, const snell_ray64 *rays,
+                                               const snell_hit64 *hits, double *points,
+                                               double *normals, size_t count,
+                                               const snell_query *query);
+
+/* The surface at a hit, for new rays to leave from. All zero for a miss. This struct never grows.
+ */
 typedef struct snell_surface {
+    /* The hit's point, unless that is within a margin of its face's edges; then a point of the face
+     * that is not. For floats the margin is about 2^-15 of the point's coordinates at most. The
+     * move is no longer than the margin over the sine of half the triangle's smallest angle. */
     double position[3];
     /* The unit geometric normal, whichever side the ray came from: along (v1 - v0) x (v2 - v0) on
      * a triangle, and outward on other shapes. */
@@ -715,15 +730,17 @@ typedef struct snell_surface {
     float clearance;
 } snell_surface;
 
-/* The surface at each of the hits that snell_trace gave for these rays on this scene. A hit whose
- * ids are not the scene's gives SNELL_BAD_ARGUMENT. The processor finds them, for any scene; on one
- * built for a GPU, clearances for floats allow for that GPU's rounding too. */
+/* The surface at each hit, with the arguments of snell_find_hit_points. The processor finds both,
+ * for any scene; on one built for a GPU, clearances for floats allow for that GPU's rounding too.
+ */
 SNELL_API snell_status snell_find_surfaces(const snell_scene *scene, const snell_ray *rays,
                                            const snell_hit *hits, snell_surface *surfaces,
                                            size_t count, const snell_query *query);
 
 /* A ray along `direction` that starts just off the surface, on the side that it leaves by, so it
- * cannot hit the place that it left. tmin is 0 and tmax infinite. */
+ * cannot hit the place that it left. Nor can it slip through a closed mesh at an edge or a corner
+ * of one degree or more, wherever the solid is 32 units in the last place thick. Between faces that
+ * lie along the axes, 4 are enough. tmin is 0 and tmax infinite. */
 SNELL_API snell_ray snell_spawn_ray(const snell_surface *surface, const float direction[3]);
 
 /* The same in doubles, with a clearance that allows only for their rounding. */
@@ -741,9 +758,10 @@ typedef struct snell_site {
 } snell_site;
 
 /* For each site, a point so near it and no nearer that rays which leave by that side hit neither
- * the triangle nor its flat neighbours. `normals` may be NULL, or gets the unit normal of that
- * side. Both are packed x, y, z. A site on no triangle of the scene gives SNELL_BAD_ARGUMENT, and
- * one on another shape SNELL_UNSUPPORTED. */
+ * the triangle nor its flat neighbours. It keeps from the edges as a surface's position does.
+ * `normals` may be NULL, or gets the unit normal of that side. Both are packed x, y, z, and are NaN
+ * for a triangle that was dropped. A site that names no primitive of the scene gives
+ * SNELL_BAD_ARGUMENT, and one on another shape SNELL_UNSUPPORTED. */
 SNELL_API snell_status snell_safe_origins(const snell_scene *scene, const snell_site *sites,
                                           float *origins, float *normals, size_t count,
                                           const snell_query *query);

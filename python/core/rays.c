@@ -234,6 +234,19 @@ static snell_status surface_part(const batch *base, part own) {
                                            answers_of(job, own), own.count, own.query);
 }
 
+static snell_status hit_point_part(const batch *base, part own) {
+    const ray_job *job = base->context;
+    const void *hits = job->hits;
+    const size_t first = 3 * own.first;
+    return job->wide
+               ? snell_find_hit_points64(
+                     base->scene, pack_rays(job, own), (const snell_hit64 *)hits + own.first,
+                     answers_of(job, own), (double *)job->normals + first, own.count, own.query)
+               : snell_find_hit_points(base->scene, pack_rays(job, own),
+                                       (const snell_hit *)hits + own.first, answers_of(job, own),
+                                       (float *)job->normals + first, own.count, own.query);
+}
+
 /* Points and normals are found on demand, by when the caller may have reused its arrays. So the
  * answers keep the rays, though never in their broadcast form. */
 static bool keep_rays(ray_job *job, PyArrayObject *kept[2]) {
@@ -366,25 +379,52 @@ static PyObject *python_crossings(PyObject *module, PyObject *const *arguments, 
     return finish_arrays(&job, done, arrays, 4);
 }
 
-/* Takes the hits as one more argument. The rays must be of their precision. */
-static PyObject *python_surfaces(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
-    ray_job job;
-    if (!check_argument_count(count, RAY_ARGUMENTS + 1) ||
-        !convert_data(arguments[RAY_ARGUMENTS], (void *)&job.hits)) {
-        return NULL;
-    }
+/* As open_rays, with the hits as one more argument. The rays must be of their precision. */
+static bool open_hits(ray_job *job, PyObject *const *arguments, part_answerer *answer) {
     PyArrayObject *hits = (PyArrayObject *)arguments[RAY_ARGUMENTS];
-    PyArrayObject *answers = NULL;
-    bool done = open_rays(&job, arguments, surface_part) &&
-                spread_table(&job.base.items, PyArray_NDIM(hits), PyArray_DIMS(hits), "hits");
-    job.base.uses_gpu = false; /* the processor finds surfaces, for any scene */
-    if (done && !(holds_records(hits, job.wide ? RECORD_HIT64 : RECORD_HIT) &&
-                  (size_t)PyArray_SIZE(hits) == job.base.items.count)) {
+    bool done = open_rays(job, arguments, answer) &&
+                convert_data(arguments[RAY_ARGUMENTS], (void *)&job->hits) &&
+                spread_table(&job->base.items, PyArray_NDIM(hits), PyArray_DIMS(hits), "hits");
+    job->base.uses_gpu = false; /* the processor finds surfaces, for any scene */
+    if (done && !(holds_records(hits, job->wide ? RECORD_HIT64 : RECORD_HIT) &&
+                  (size_t)PyArray_SIZE(hits) == job->base.items.count)) {
         done = raise_status(SNELL_BAD_ARGUMENT, "the hits are not those of the rays") != NULL;
     }
-    done = done && answer_rays(&job, RECORD_SURFACE, &answers);
+    return done;
+}
+
+static PyObject *python_surfaces(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    if (!check_argument_count(count, RAY_ARGUMENTS + 1)) {
+        return NULL;
+    }
+    ray_job job;
+    PyArrayObject *answers = NULL;
+    const bool done =
+        open_hits(&job, arguments, surface_part) && answer_rays(&job, RECORD_SURFACE, &answers);
     return finish_batch(&job.base, done, answers);
+}
+
+/* Gives the points and the normals. */
+static PyObject *python_hit_points(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    if (!check_argument_count(count, RAY_ARGUMENTS + 1)) {
+        return NULL;
+    }
+    ray_job job;
+    PyArrayObject *arrays[2] = {0};
+    bool done =
+        open_hits(&job, arguments, hit_point_part) &&
+        (arrays[0] = new_answers(&job.base.items, RECORD_DOUBLE, 3)) &&
+        (arrays[1] = new_answers(&job.base.items, job.wide ? RECORD_DOUBLE : RECORD_FLOAT, 3));
+    if (done) {
+        job.answers = PyArray_DATA(arrays[0]);
+        job.answer_size = sizeof(double[3]);
+        job.normals = PyArray_DATA(arrays[1]);
+        plan_rays(&job);
+        done = run_batch(&job.base);
+    }
+    return finish_arrays(&job, done, arrays, 2);
 }
 
 /* Takes the scene and one snell_ray. */
@@ -415,5 +455,6 @@ PyMethodDef ray_functions[] = {FAST_FUNCTION(trace),
                                FAST_FUNCTION(costs),
                                FAST_FUNCTION(locations),
                                FAST_FUNCTION(surfaces),
+                               FAST_FUNCTION(hit_points),
                                {"steps", python_steps, METH_VARARGS, NULL},
                                {0}};

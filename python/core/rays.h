@@ -16,6 +16,7 @@ typedef struct ray_job {
     size_t answer_size;
     char *kept[2]; /* NULL, or where each part copies its origins and directions */
     const char *hits;
+    void *normals;               /* of the hits */
     snell_crossing_list **lists; /* one for each part */
 } ray_job;
 

@@ -1,7 +1,7 @@
 """What queries return. Arrays have the rays' or the points' shape; a lone one gives scalars."""
 
 from math import inf
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -78,11 +78,12 @@ class Hits(Found):
     [0.5  0.25 1.  ] 1.0
     """
 
-    __slots__ = ("_directions", "_origins", "_scene", "_surfaces", "_threads")
+    __slots__ = ("_directions", "_origins", "_points", "_scene", "_surfaces", "_threads")
     _scene: "Queries"
     _origins: Floats | bytes
     _directions: Floats | bytes
     _threads: int
+    _points: tuple[Doubles, Floats]
     _surfaces: NDArray[np.void]
 
     t: "_Field[Floats]" = _field(
@@ -92,23 +93,27 @@ class Hits(Found):
     @property
     def points(self) -> Doubles:
         """The hits' positions, of shape (..., 3); NaN on a miss."""
-        return cast(Doubles, self._surface()["position"])
+        return self._points_and_normals()[0]
 
     @property
-    def normals(self) -> NDArray[np.float32]:
-        """Unit geometric normals, whichever side the ray came from; zero on a miss."""
-        return cast("NDArray[np.float32]", self._surface()["normal"])
+    def normals(self) -> Floats:
+        """Unit geometric normals, of the type of `t`, whichever side was hit; zero on a miss."""
+        return self._points_and_normals()[1]
 
     def spawn(self, directions: ArrayLike) -> Floats:
         """Origins just off the surface, from which rays along `directions` cannot hit the place
-        that they leave. No epsilon is needed. A miss gives NaN, so its next ray misses too.
+        that they leave, nor slip through an edge of a closed mesh. No epsilon is needed. A miss
+        gives NaN, so its next ray misses too.
 
         >>> hits = cube.trace([0.5, 0.25, 3], [0, 0, -1])
         >>> sun = [[0, 1, 1], [0, 1, -1]]
         >>> cube.occluded(hits.spawn(sun), sun)
         array([False,  True])
         """
-        surface = self._surface()
+        if not hasattr(self, "_surfaces"):
+            self._surfaces = _core.surfaces(*self._with_rays())
+            self._surfaces["position"][self._records["primitive"] < 0] = np.nan
+        surface = self._surfaces
         fields = surface["position"], surface["normal"], surface["clearance"]
         wide = self._records.dtype["t"] == np.float64
         return _core.spawn(None, self._threads, directions, *fields, wide)
@@ -121,17 +126,19 @@ class Hits(Found):
         )
         return origins, directions
 
-    def _find_surfaces(self, origins: Floats, directions: Floats, hits: Any) -> NDArray[np.void]:
-        tmin = np.zeros((), hits.dtype["t"])  # carries the hits' precision
-        rays = origins, directions, tmin, inf, None
-        surfaces = _core.surfaces(self._scene._handle, self._threads, *rays, hits)
-        surfaces["position"][hits["primitive"] < 0] = np.nan
-        return surfaces
+    def _rays_and_hits(self) -> tuple[Floats, Floats, Any]:
+        return *self._rays(), self._records
 
-    def _surface(self) -> Any:
-        if not hasattr(self, "_surfaces"):
-            self._surfaces = self._find_surfaces(*self._rays(), self._records)
-        return self._surfaces
+    def _with_rays(self) -> tuple[Any, ...]:
+        """The arguments of the core's functions that take hits."""
+        origins, directions, hits = self._rays_and_hits()
+        tmin = np.zeros((), hits.dtype["t"])  # carries the hits' precision
+        return self._scene._handle, self._threads, origins, directions, tmin, inf, None, hits
+
+    def _points_and_normals(self) -> tuple[Doubles, Floats]:
+        if not hasattr(self, "_points"):
+            self._points = _core.hit_points(*self._with_rays())
+        return self._points
 
 
 class Crossings(Hits):
@@ -168,15 +175,13 @@ class Crossings(Hits):
     def __bool__(self) -> bool:
         return len(self) > 0
 
-    def _surface(self) -> Any:
-        if not hasattr(self, "_surfaces"):
-            shape = self.counts.shape or (1,)
-            place = np.unravel_index(self.ray, shape) if len(self) else (self.ray,) * len(shape)
-            origins, directions = (np.broadcast_to(end, (*shape, 3))[place] for end in self._rays())
-            # A crossing is a snell_hit64 with the side in its padding.
-            fields = self._records[["t", "u", "v", "primitive", "geometry", "instance"]]
-            self._surfaces = self._find_surfaces(origins, directions, fields)
-        return self._surfaces
+    def _rays_and_hits(self) -> tuple[Floats, Floats, Any]:
+        shape = self.counts.shape or (1,)
+        place = np.unravel_index(self.ray, shape) if len(self) else (self.ray,) * len(shape)
+        origins, directions = (np.broadcast_to(end, (*shape, 3))[place] for end in self._rays())
+        # A crossing is a snell_hit64 with the side in its padding.
+        fields = self._records[["t", "u", "v", "primitive", "geometry", "instance"]]
+        return origins, directions, fields
 
 
 class Nearest(Found):

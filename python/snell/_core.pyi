@@ -45,6 +45,7 @@ crossings: _RayQuery[tuple[_Records, NDArray[np.intp], Floats, Floats]]
 costs: _RayQuery[_Records]
 locations: Callable[..., tuple[NDArray[Any], ...]]
 surfaces: Callable[..., _Records]
+hit_points: Callable[..., tuple[Doubles, Floats]]
 
 def steps(scene: object, ray: NDArray[np.float32], /) -> _Records: ...
 

@@ -240,7 +240,8 @@ class Queries:
         """Origins just off triangles, as for sensors, and the unit normals of that side.
 
         Rays of this `dtype` that leave by that side hit neither the triangle nor its flat
-        neighbours. `u` and `v` are as in a hit, and so are float32.
+        neighbours. `u` and `v` are as in a hit, and so are float32. The rows of a triangle that was
+        dropped are NaN.
 
         >>> origins, normals = cube.safe_origins(np.arange(12))
         >>> print(cube.occluded(origins, normals).any())

@@ -2,11 +2,13 @@
  * and within the endless cone, so it always enters and leaves once. */
 #include "geometry/shape.h"
 
+#include "math/real3_tmpl.h"
+
 enum { BASE = 0, BASE_RADIUS = 3, APEX = 4, APEX_RADIUS = 7, HAS_CAPS = 8 };
 enum { MANTLE, BASE_CAP, APEX_CAP };
 enum { STEEP_SLOPE = 16 }; /* of the radius against the height */
 
-/* As SPHERE_TANGENT_ERROR. */
+/* A line that comes within this times its origin's distance of the mantle counts as a tangent. */
 #define CONE_TANGENT_ERROR 0x1p-48
 
 typedef struct cone_frame {
@@ -107,20 +109,22 @@ static bool pass_mantle(vec3 start, vec3 step, double radius, double growth, dou
 }
 
 /* However a degenerate case rounds, the chord stays within the cone's box. */
-static bool keep_in_bounds(const double *cone, const snl_ray *ray, double size, snl_chord *chord) {
-    double box[6];
-    bound_cone(cone, ray->origin, box, box + 3);
+static bool keep_in_bounds(const double *cone, const snl_placed_ray *ray, double size,
+                           snl_chord *chord) {
+    double box[2][3];
+    bound_cone(cone, ray->origin, box[0], box[1]);
+    bool is_between = true;
     for (int axis = 0; axis < 3; axis++) {
-        box[axis] -= 0x1p-47 * size;
-        box[axis + 3] += 0x1p-47 * size;
+        const double to[2] = {box[0][axis] - 0x1p-47 * size, box[1][axis] + 0x1p-47 * size};
+        const double step = ray->direction[axis];
+        if (step == 0) {
+            is_between &= to[0] <= 0 && to[1] >= 0;
+        } else {
+            narrow_passage(chord, (double[2]){to[step < 0] / step, to[step > 0] / step},
+                           chord->face);
+        }
     }
-    snl_ray line = {.direction = {ray->direction[0], ray->direction[1], ray->direction[2]}};
-    snl_chord within;
-    if (!snl_box.intersect(box, &line, &within)) {
-        return false;
-    }
-    narrow_passage(chord, within.t, chord->face);
-    return chord->t[0] <= chord->t[1];
+    return is_between && chord->t[0] <= chord->t[1];
 }
 
 /* A cone as flat as a washer turns the rounding of a height into a large error of radius. Its line
@@ -135,7 +139,7 @@ static double move_to_base(cone_place *start, cone_place step, double reach) {
 }
 
 /* The line starts anew from its point nearest the base, where the terms are smallest. */
-static bool intersect_cone(const double *cone, const snl_ray *ray, snl_chord *chord) {
+static bool intersect_cone(const double *cone, const snl_placed_ray *ray, snl_chord *chord) {
     const cone_frame frame = frame_cone(cone);
     const vec3 from_base = vec3_sub(vec3_from_doubles(ray->origin), frame.base);
     const double size =
@@ -192,23 +196,26 @@ static vec3 slant_of(const cone_frame *frame) {
     return unit_vector((vec3){frame->length, frame->apex_radius - frame->base_radius, 0});
 }
 
-static vec3 to_face(const cone_frame *frame, const profile_point *from, int face) {
+/* The step to the nearest point of a face that is `margin` from its rims. */
+static vec3 to_face(const cone_frame *frame, const profile_point *from, int face, double margin) {
     double height = face == BASE_CAP ? 0 : frame->length;
-    double radius =
-        lesser(from->radius, face == BASE_CAP ? frame->base_radius : frame->apex_radius);
+    const double rim = face == BASE_CAP ? frame->base_radius : frame->apex_radius;
+    double radius = lesser(from->radius, greater(rim - margin, 0));
     if (face == MANTLE) {
         const vec3 slant = slant_of(frame);
         const double whole =
             frame->length * slant.x + (frame->apex_radius - frame->base_radius) * slant.y;
         const double along = from->height * slant.x + (from->radius - frame->base_radius) * slant.y;
-        height = lesser(greater(along, 0), whole) * slant.x;
-        radius = frame->base_radius + lesser(greater(along, 0), whole) * slant.y;
+        margin = lesser(margin, whole / 2);
+        const double kept = lesser(greater(along, margin), whole - margin);
+        height = kept * slant.x;
+        radius = frame->base_radius + kept * slant.y;
     }
     return vec3_along(vec3_scale(frame->axis, height - from->height), from->outward,
                       radius - from->radius);
 }
 
-static snl_surface_point surface_of_cone(const double *cone, const snl_ray *ray,
+static snl_surface_point surface_of_cone(const double *cone, const snl_placed_ray *ray,
                                          const snl_chord *chord, int end) {
     const cone_frame frame = frame_cone(cone);
     const int face = chord->face[end];
@@ -217,29 +224,43 @@ static snl_surface_point surface_of_cone(const double *cone, const snl_ray *ray,
     profile_point from;
     for (int step = 0; step < 2; step++) { /* from afar, the first ends only near the surface */
         from = in_profile(&frame, position);
-        position = vec3_add(position, to_face(&frame, &from, face));
+        position = vec3_add(position, to_face(&frame, &from, face, 0));
     }
     const vec3 slant = slant_of(&frame);
-    return (snl_surface_point){
-        position, face == MANTLE
-                      ? vec3_along(vec3_scale(from.outward, slant.x), frame.axis, -slant.y)
-                      : vec3_scale(frame.axis, face == APEX_CAP ? 1 : -1)};
+    const vec3 normal = face == MANTLE
+                            ? vec3_along(vec3_scale(from.outward, slant.x), frame.axis, -slant.y)
+                            : vec3_scale(frame.axis, face == APEX_CAP ? 1 : -1);
+    /* The formula is not exact, so the error also covers where that takes the surface to be. */
+    const double extent = frame.length + 2 * greater(frame.base_radius, frame.apex_radius);
+    double size = vec3_max_norm(position);
+    if (ray->transform) {
+        size = 16 * real_transformed_size(ray->transform, (double[3]){size, size, size});
+        size = real_transformed_size(ray->inverse, (double[3]){size, size, size});
+    }
+    return (snl_surface_point){position, normal, 0x1p-34 * extent + 0x1p-49 * size, face};
+}
+
+static vec3 inset_in_cone(const double *cone, snl_surface_point spot, const double margins[3]) {
+    const cone_frame frame = frame_cone(cone);
+    const profile_point from = in_profile(&frame, spot.position);
+    return vec3_add(spot.position,
+                    to_face(&frame, &from, spot.face, vec3_max_norm(vec3_from_doubles(margins))));
 }
 
 static vec3 to_cone(const double *cone, vec3 point) {
     const cone_frame frame = frame_cone(cone);
     const profile_point from = in_profile(&frame, point);
-    vec3 nearest = to_face(&frame, &from, MANTLE);
+    vec3 nearest = to_face(&frame, &from, MANTLE, 0);
     for (int face = BASE_CAP; face <= APEX_CAP && cone[HAS_CAPS] != 0; face++) {
-        const vec3 other = to_face(&frame, &from, face);
+        const vec3 other = to_face(&frame, &from, face, 0);
         nearest = safe_length(other) < safe_length(nearest) ? other : nearest;
     }
     return nearest;
 }
 
-static double depth_in_cone(const double *cone, vec3 point) {
+static double depth_in_cone(const double *cone, const snl_placed_ray *ray) {
     const cone_frame frame = frame_cone(cone);
-    const profile_point at = in_profile(&frame, point);
+    const profile_point at = in_profile(&frame, vec3_from_doubles(ray->origin));
     const double radius =
         frame.base_radius + (frame.apex_radius - frame.base_radius) * (at.height / frame.length);
     return lesser(radius - at.radius, lesser(at.height, frame.length - at.height));
@@ -250,9 +271,11 @@ const snl_shape_type snl_cone = {.name = "cone",
                                  .record_numbers = 8,
                                  .positions = 1 << BASE | 1 << APEX,
                                  .bounding_volume = SNL_BOUNDING_CAPSULE,
+                                 .is_inexact = true,
                                  .is_good = cone_is_good,
                                  .bound = bound_cone,
                                  .intersect = intersect_cone,
                                  .surface = surface_of_cone,
+                                 .inset = inset_in_cone,
                                  .to_nearest = to_cone,
                                  .depth = depth_in_cone};

@@ -15,9 +15,9 @@ typedef struct snl_ray {
     double origin[3], direction[3];
     double tmin, tmax; /* finite */
     bool rounds;       /* t is rounded to a float before it is compared with those */
-    /* NULL: edges and tangents are hit. For crossings, the origin moves by an infinitesimal along
-     * the first of these three vectors, by its square along the second, and so on. */
-    const double (*shift)[3];
+    /* Without it, edges and tangents are hit. For crossings, the origin moves by an infinitesimal
+     * along x, by its square along y, and by its cube along z. */
+    bool shift;
 } snl_ray;
 
 typedef struct snl_intersection {
@@ -76,6 +76,11 @@ SNL_INLINE bool is_within_interval(const snl_ray *ray, double t) {
 /* To the nearest float, with zero as +0. */
 SNL_INLINE float round_distance(double t) {
     return (float)t + 0.0F;
+}
+
+/* To the ray's own type. */
+SNL_INLINE double reported_distance(const snl_ray *ray, double t) {
+    return ray->rounds ? round_distance(t) : t + 0.0;
 }
 
 #endif

@@ -11,51 +11,44 @@ bool snl_shape_is_good(const snl_shape *shape) {
     return in_range && snl_shape_types[shape->kind]->is_good(shape->numbers);
 }
 
-SNL_INLINE double reported_distance(const snl_ray *ray, double t) {
-    return ray->rounds ? round_distance(t) : t + 0.0;
-}
-
-int snl_intersect_shape(const snl_shape *shape, const snl_ray *ray, snl_intersection hits[2]) {
+int snl_intersect_shape(const snl_shape *shape, const snl_placed_ray *ray,
+                        snl_intersection hits[2]) {
     snl_chord chord;
     if (!snl_shape_types[shape->kind]->intersect(shape->numbers, ray, &chord) ||
-        (chord.grazes && ray->shift)) {
+        (chord.grazes && ray->outer->shift)) {
         return 0;
     }
     int count = 0;
     for (int end = 0; end < 2; end++) {
-        const double t = reported_distance(ray, chord.t[end]);
-        if (chord.face[end] != SNL_NO_FACE && is_within_interval(ray, t)) {
+        const double t = reported_distance(ray->outer, chord.t[end]);
+        if (chord.face[end] != SNL_NO_FACE && is_within_interval(ray->outer, t)) {
             hits[count++] = (snl_intersection){t, 0, 0, end ? SNELL_BACK : SNELL_FRONT, end};
         }
     }
     return count;
 }
 
-/* The point that t names is off by t's rounding, and from afar or at a grazing angle by more than
- * the triangle's size. So t is found again in doubles, and the point kept to the triangle's box. */
-static snl_surface_point surface_of_triangle(const snl_shape *shape, const snl_ray *ray, double t) {
-    t = ray->rounds ? snl_distance_to_plane(shape->numbers, ray, t) : t;
-    double lower[3];
-    double upper[3];
-    double from_corner[3];
-    snl_bound_shape(shape, shape->numbers, lower, upper);
-    for (int axis = 0; axis < 3; axis++) {
-        double reached = (ray->origin[axis] - shape->numbers[axis]) + ray->direction[axis] * t;
-        from_corner[axis] = lesser(greater(reached, lower[axis]), upper[axis]);
-    }
-    const vec3 normal = unit_vector(snl_triangle_normal(shape->numbers));
-    vec3 offset = vec3_from_doubles(from_corner);
-    offset = vec3_along(offset, normal, -vec3_dot(offset, normal));
-    return (snl_surface_point){vec3_add(vec3_from_doubles(shape->numbers), offset), normal};
-}
-
-snl_surface_point snl_surface_of_hit(const snl_shape *shape, const snl_ray *ray, double t) {
-    if (shape->kind == SNL_TRIANGLE) {
-        return surface_of_triangle(shape, ray, t);
-    }
+/* A GPU's t is not exact, so the nearer end of the chord is taken. If only the GPU's ray touches
+ * the shape, the point of it that is nearest to that hit is. */
+snl_surface_point snl_surface_of_hit(const snl_shape *shape, const snl_placed_ray *ray, double t) {
     const snl_shape_type *type = snl_shape_types[shape->kind];
     snl_chord chord;
-    (void)type->intersect(shape->numbers, ray, &chord);
-    const int end = chord.face[0] == SNL_NO_FACE || t > reported_distance(ray, chord.t[0]);
-    return type->surface(shape->numbers, ray, &chord, end);
+    if (type->intersect(shape->numbers, ray, &chord)) {
+        const double off[2] = {fabs(reported_distance(ray->outer, chord.t[0]) - t),
+                               fabs(reported_distance(ray->outer, chord.t[1]) - t)};
+        const int end = off[1] < off[0] || (off[1] == off[0] && chord.face[0] == SNL_NO_FACE);
+        if (chord.face[end] != SNL_NO_FACE) {
+            return type->surface(shape->numbers, ray, &chord, end);
+        }
+    }
+    const vec3 direction = vec3_from_doubles(ray->direction);
+    const vec3 point = vec3_along(vec3_from_doubles(ray->origin), direction, t);
+    const vec3 step = type->to_nearest(shape->numbers, point);
+    const snl_ray from_point = {{point.x, point.y, point.z}, .direction = {1, 0, 0}};
+    const snl_placed_ray unmoved = place_ray(&from_point, NULL, NULL);
+    const vec3 inward = vec3_max_norm(step) == 0
+                            ? direction
+                            : vec3_scale(step, type->depth(shape->numbers, &unmoved) > 0 ? -1 : 1);
+    return (snl_surface_point){vec3_add(point, step), unit_vector(vec3_scale(inward, -1)),
+                               .face = SNL_NO_FACE};
 }

@@ -3,6 +3,7 @@
 #ifndef SNELL_GEOMETRY_SHAPE_H
 #define SNELL_GEOMETRY_SHAPE_H
 
+#include "geometry/placed_ray.h"
 #include "geometry/triangle.h"
 
 /* Each kind, with the snl_shape_type that its file defines. Leaves are stored in this order, so
@@ -40,6 +41,8 @@ enum { SNL_NO_FACE = -1 };
 
 typedef struct snl_surface_point {
     vec3 position, normal; /* the normal is a unit vector, toward the front */
+    double error;          /* how far the position may lie off the surface */
+    int face;              /* as in a chord */
 } snl_surface_point;
 
 /* A volume that the first of a shape's numbers describe, and that holds the shape. The kernels test
@@ -60,6 +63,8 @@ typedef struct snl_shape_type {
      * leaves store these relative to the scene's anchor. The operations get the caller's own. */
     unsigned positions;
     snl_bounding_volume bounding_volume;
+    bool is_inexact; /* its hits come from one formula in doubles, with the ray moved into its part
+                      */
 
     /* For numbers that are in range: false if a scene drops the shape. */
     bool (*is_good)(const double *numbers);
@@ -68,18 +73,24 @@ typedef struct snl_shape_type {
     void (*bound)(const double *numbers, const double anchor[3], double lower[3], double upper[3]);
 
     /* Triangles and instances have none of the rest: the traversals test triangles inline, and go
-     * on into an instance's own structure. Each is one formula in doubles, which every query uses,
-     * so its bits are the same everywhere. math/scaling.h keeps their squares in range. */
+     * on into an instance's own structure. Every query uses these, so their bits are the same
+     * everywhere. math/scaling.h keeps their squares in range. A kind may also have a test for
+     * vectors, in shape_doubles_tmpl.h. */
 
-    /* False if the ray's whole line misses. The direction may have any length but zero. */
-    bool (*intersect)(const double *numbers, const snl_ray *ray, snl_chord *chord);
+    /* False if the ray's whole line misses. An exact shape gives each t as settle_distance does,
+     * and an inexact one without rounding it. */
+    bool (*intersect)(const double *numbers, const snl_placed_ray *ray, snl_chord *chord);
     /* The surface at one end of a chord that `intersect` gave for this ray. */
-    snl_surface_point (*surface)(const double *numbers, const snl_ray *ray, const snl_chord *chord,
-                                 int end);
+    snl_surface_point (*surface)(const double *numbers, const snl_placed_ray *ray,
+                                 const snl_chord *chord, int end);
+    /* The nearest point of the same face that is `margins` from its edges, along each axis, or else
+     * the face's middle. NULL if the shape has no edges. */
+    vec3 (*inset)(const double *numbers, snl_surface_point spot, const double margins[3]);
     /* The step from a point to the nearest point of the surface. */
     vec3 (*to_nearest)(const double *numbers, vec3 point);
-    /* Above zero inside, and zero on the surface. NULL if the shape has no inside. */
-    double (*depth)(const double *numbers, vec3 point);
+    /* Above zero if the ray starts inside, and zero if on the surface. That is as exact as
+     * `intersect`. NULL if the shape has no inside. */
+    double (*depth)(const double *numbers, const snl_placed_ray *ray);
 } snl_shape_type;
 
 #define SNL_DECLARE_SHAPE(kind, type) extern const snl_shape_type type;
@@ -111,9 +122,10 @@ SNL_INLINE void snl_bound_shape(const snl_shape *shape, const double anchor[3], 
 
 /* For a shape that has `intersect`: a good ray's hits within its interval, in order. Returns how
  * many there are. */
-int snl_intersect_shape(const snl_shape *shape, const snl_ray *ray, snl_intersection hits[2]);
+int snl_intersect_shape(const snl_shape *shape, const snl_placed_ray *ray,
+                        snl_intersection hits[2]);
 
-/* The surface where the ray was reported to hit at t. */
-snl_surface_point snl_surface_of_hit(const snl_shape *shape, const snl_ray *ray, double t);
+/* For such a shape too: the surface, in the part, where the ray was reported to hit at t. */
+snl_surface_point snl_surface_of_hit(const snl_shape *shape, const snl_placed_ray *ray, double t);
 
 #endif

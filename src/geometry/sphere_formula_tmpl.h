@@ -1,34 +1,60 @@
-/* The one double-precision formula for a ray and a sphere. */
+/* A ray and a sphere in doubles, with bounds on the errors, for one pair or a vector of them.
+ * docs/exactness.md derives the bounds. */
 #ifndef SNELL_GEOMETRY_SPHERE_FORMULA_TMPL_H
 #define SNELL_GEOMETRY_SPHERE_FORMULA_TMPL_H
 
 #include "math/real3_tmpl.h"
 
-/* Near a tangent the offset is as long as the radius, and off by a few roundings of the origin's
- * distance. A discriminant within this times radius * (that distance + radius) counts as zero. */
-#define SPHERE_TANGENT_ERROR 0x1p-49
+/* The formula's roundings act as if they moved the line by less than this times `size`. */
+#define SPHERE_LINE_ERROR 0x1p-47
+
+/* A point that is found from its normal lies off the sphere by less than this times the radius and
+ * the centre's largest coordinate. */
+#define SPHERE_POINT_ERROR 0x1p-49
 
 /* The line as seen from its point nearest the centre. The textbook discriminant cancels when the
  * sphere is small and far; this one does not (Haines et al., Ray Tracing Gems, chapter 7). */
 typedef struct sphere_terms {
     real middle;    /* in t */
     real offset[3]; /* from the centre to the middle */
-    real discriminant, half_length_squared;
+    real discriminant, per_length_squared;
+    real size; /* the radius and the origin's distance from the centre */
 } sphere_terms;
 
 SNL_INLINE sphere_terms solve_sphere(const real center[3], real radius, const real origin[3],
                                      const real direction[3]) {
     const real from_center[3] = {origin[0] - center[0], origin[1] - center[1],
                                  origin[2] - center[2]};
-    real per_length_squared = 1 / real_dot(direction, direction);
     sphere_terms terms;
-    terms.middle = -real_dot(from_center, direction) * per_length_squared;
+    terms.size = real_max_norm(from_center) + radius;
+    terms.per_length_squared = 1 / real_dot(direction, direction);
+    terms.middle = -real_dot(from_center, direction) * terms.per_length_squared;
     for (int axis = 0; axis < 3; axis++) {
         terms.offset[axis] = from_center[axis] + direction[axis] * terms.middle;
     }
     terms.discriminant = radius * radius - real_dot(terms.offset, terms.offset);
-    terms.half_length_squared = terms.discriminant * per_length_squared;
     return terms;
+}
+
+/* In t. It is zero for a line that seems to miss. */
+SNL_INLINE real half_chord_length(const sphere_terms *terms) {
+    return real_sqrt(real_max(terms->discriminant * terms->per_length_squared, (real){0}));
+}
+
+/* If the discriminant is below -discriminant_error, the line misses. If it is above sure_hit, each
+ * end of the chord is within t_error of the middle and half_length. */
+typedef struct sphere_chord {
+    real discriminant_error, sure_hit, half_length, t_error;
+} sphere_chord;
+
+/* The line is off by less than `line_error`, so its ends lie between those for a radius that is
+ * smaller and one that is larger by that much. */
+SNL_INLINE sphere_chord bound_sphere_chord(const sphere_terms *terms, real radius,
+                                           real line_error) {
+    const real error = line_error * (radius + radius + line_error);
+    const real half_length = half_chord_length(terms);
+    return (sphere_chord){error, 16 * error, half_length,
+                          error * terms->per_length_squared / half_length};
 }
 
 #endif

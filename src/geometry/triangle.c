@@ -6,43 +6,12 @@
 #include "math/exact.h"
 
 static const double ZERO[3];
-
-SNL_OUT_OF_LINE void exact_moved_step(const double from[3], const double to[3],
-                                      const double *transform, bool moves_both, snl_exact step[3]) {
-    snl_exact unmoved[3];
-    for (int axis = 0; axis < 3; axis++) {
-        snl_exact_difference(to[axis], moves_both ? from[axis] : 0, &unmoved[axis]);
-    }
-    for (int axis = 0; axis < 3; axis++) {
-        snl_exact row[3];
-        snl_exact terms[2];
-        snl_exact_vector((double[3]){transform[axis], transform[3 + axis], transform[6 + axis]},
-                         row);
-        snl_exact_dot(row, unmoved, moves_both ? &step[axis] : &terms[0]);
-        if (!moves_both) {
-            snl_exact_difference(transform[9 + axis], from[axis], &terms[1]);
-            snl_exact_add(&terms[0], 1, &terms[1], &step[axis]);
-        }
-    }
-}
-
-/* The vector from one point to another as a transform moves them, without error. `from` is moved
- * only if `moves_both`. */
-static void exact_step(const double from[3], const double to[3], const double *transform,
-                       bool moves_both, snl_exact step[3]) {
-    if (transform) {
-        exact_moved_step(from, to, transform, moves_both, step);
-        return;
-    }
-    for (int axis = 0; axis < 3; axis++) {
-        snl_exact_difference(to[axis], from[axis], &step[axis]);
-    }
-}
+static const double AXES[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
 static void exact_normal(const double corners[9], const double *transform, snl_exact normal[3]) {
     snl_exact edges[2][3];
-    exact_step(corners, corners + 3, transform, true, edges[0]);
-    exact_step(corners, corners + 6, transform, true, edges[1]);
+    snl_exact_step(corners, corners + 3, transform, true, edges[0]);
+    snl_exact_step(corners, corners + 6, transform, true, edges[1]);
     snl_exact_cross(edges[0], edges[1], normal);
 }
 
@@ -52,7 +21,7 @@ static void exact_terms(const double corners[9], const double *transform, const 
     snl_exact normal[3];
     snl_exact vector[3];
     exact_normal(corners, transform, normal);
-    exact_step(ray->origin, corners, transform, false, vector);
+    snl_exact_step(ray->origin, corners, transform, false, vector);
     snl_exact_dot(vector, normal, t);
     snl_exact_vector(ray->direction, vector);
     snl_exact_dot(vector, normal, determinant);
@@ -66,15 +35,13 @@ static void exact_weight(const double corners[9], const double *transform, size_
     snl_exact edge[3];
     snl_exact vector[3];
     snl_exact moment[3];
-    exact_step(start, corners + (corner + 1) % 3 * 3, transform, true, edge);
+    snl_exact_step(start, corners + (corner + 1) % 3 * 3, transform, true, edge);
     snl_exact_vector(ray->direction, vector);
     snl_exact_cross(vector, edge, moment);
-    exact_step(ray->origin, start, transform, false, vector);
+    snl_exact_step(ray->origin, start, transform, false, vector);
     snl_exact_dot(vector, moment, weight);
     for (int i = 0; ray->shift && weight->sign == 0 && i < 3; i++) {
-        snl_exact_vector(ray->shift[i], vector);
-        snl_exact_dot(vector, moment, weight);
-        weight->sign = -weight->sign;
+        weight->sign = -moment[i].sign;
     }
 }
 
@@ -86,7 +53,7 @@ static bool find_weight_sign(const double corners[9], size_t corner, const snl_r
         {ray->origin, start}, {ZERO, ray->direction}, {start, corners + (corner + 1) % 3 * 3}};
     bool is_found = find_triple_sign(steps, sign);
     for (int i = 0; is_found && ray->shift && *sign == 0 && i < 3; i++) {
-        steps[0] = (snl_step){ray->shift[i], ZERO};
+        steps[0] = (snl_step){AXES[i], ZERO};
         is_found = find_triple_sign(steps, sign);
     }
     return is_found;
@@ -128,7 +95,7 @@ SNL_OUT_OF_LINE void exact_barycentrics(const double corners[9], const double *t
                                         snl_ray ray, snl_intersection *hit) {
     snl_exact weights[2];
     snl_exact determinant;
-    ray.shift = NULL;
+    ray.shift = false;
     exact_terms(corners, transform, &ray, &weights[0], &determinant);
     exact_weight(corners, transform, 1, &ray, &weights[0]);
     exact_weight(corners, transform, 2, &ray, &weights[1]);
@@ -211,32 +178,25 @@ bool snl_intersect_triangle(const double corners[9], const double *transform, co
     return is_within_interval(ray, hit->t);
 }
 
-double snl_distance_to_plane(const double corners[9], const snl_ray *ray, double fallback) {
-    const triangle_vectors triangle = vectors_of_triangle(corners, NULL, ray->origin);
-    const triangle_terms terms = moller_trumbore(&triangle, ray->direction);
-    const double inverse = 1 / terms.determinant;
-    const double t = terms.t * inverse;
-    /* The bound is at least a hundred times the usual error. */
-    if (distance_error(&terms, t, inverse) < 0x1p-33 * fabs(t)) {
-        return t;
-    }
-    snl_exact exact[2];
-    exact_terms(corners, NULL, ray, &exact[0], &exact[1]);
-    const double quotient = exact[1].sign ? snl_estimate_quotient(&exact[0], &exact[1]) : INFINITY;
-    return isfinite(quotient) ? quotient : fallback;
-}
-
-vec3 snl_triangle_normal(const double corners[9]) {
-    const triangle_vectors triangle = vectors_of_triangle(corners, NULL, corners);
+SNL_INLINE vec3 normal_of(const double corners[9], const double *transform) {
+    const triangle_vectors triangle = vectors_of_triangle(corners, transform, corners);
     double normal[3];
     real_cross(triangle.edge2, triangle.edge1, normal);
     if (!(real_max_norm(normal) >
           TRIANGLE_LEAST_NORMAL * triangle.edge_size * triangle.edge_size + 0x1p-400)) {
         snl_exact exact[3];
-        exact_normal(corners, NULL, exact);
+        exact_normal(corners, transform, exact);
         snl_exact_direction(exact, normal);
     }
     return vec3_from_doubles(normal);
+}
+
+vec3 snl_triangle_normal(const double corners[9]) {
+    return normal_of(corners, NULL);
+}
+
+vec3 snl_moved_triangle_normal(const double corners[9], const double *transform) {
+    return normal_of(corners, transform);
 }
 
 static double side_of_moved_triangle(const double corners[9], const double *transform,
@@ -269,7 +229,7 @@ bool snl_is_parallel_to_triangle(const double corners[9], const double *transfor
         snl_exact normal[3];
         snl_exact step[3];
         exact_normal(corners, transform, normal);
-        exact_step(from, to, NULL, false, step);
+        snl_exact_step(from, to, NULL, false, step);
         snl_exact_dot(step, normal, &product);
     }
     return product.sign == 0;

@@ -12,12 +12,10 @@
 bool snl_intersect_triangle(const double corners[9], const double *transform, const snl_ray *ray,
                             snl_intersection *hit);
 
-/* The t at which the ray's line meets the triangle's plane, to about 1e-12, or else `fallback`. */
-double snl_distance_to_plane(const double corners[9], const snl_ray *ray, double fallback);
-
 /* Along (v1 - v0) x (v2 - v0), to within 2^-36, and long enough to square. Zero only if the area
  * is. */
 vec3 snl_triangle_normal(const double corners[9]);
+vec3 snl_moved_triangle_normal(const double corners[9], const double *transform);
 
 /* The exact side of its plane on which a point lies: above zero in front, zero within it. */
 double snl_side_of_triangle(const double corners[9], const double point[3]);

@@ -1,7 +1,5 @@
 #include "gpu/surfaces.h"
 
-#include "geometry/clearance_tmpl.h"
-
 /* Vulkan bounds no error of a hit. This allows for eight roundings of each term. */
 #define ROUNDINGS 0x1p-21
 
@@ -34,7 +32,7 @@ static double shape_extent(const snl_shape *shape) {
 
 /* Along each axis of the part, the test errs in proportion to the shape's extent, its numbers to
  * their distance from the anchor, and the moved origin to the terms of the inverse matrix. Each
- * counts as far as that axis leans along the normal. */
+ * counts as far as that axis leans along the normal. So does the new origin's own size. */
 float snl_gpu_doubt(const snell_scene *scene, uint32_t instance, const snl_shape *shape,
                     const snell_surface *surface) {
     const vec3 normal = vec3_from_floats(surface->normal);
@@ -56,55 +54,12 @@ float snl_gpu_doubt(const snell_scene *scene, uint32_t instance, const snl_shape
                       vec3_dot(vec3_from_doubles(placed->matrix[1]), normal),
                       vec3_dot(vec3_from_doubles(placed->matrix[2]), normal)};
     }
-    return (float)(ROUNDINGS * vec3_dot(vec3_abs(lean), terms));
+    const double own = vec3_dot(vec3_abs(normal), vec3_abs(vec3_from_doubles(surface->position)));
+    return (float)(ROUNDINGS * (vec3_dot(vec3_abs(lean), terms) + own / 2));
 }
 
-/* The end of the chord that lies nearer to t; or, if only the GPU's ray touches the solid, the
- * point of it that is nearest to that hit. */
-static snl_surface_point land_near(const snl_shape *shape, const snl_ray *inner, double t) {
-    const snl_shape_type *solid = snl_shape_types[shape->kind];
-    snl_chord chord;
-    if (solid->intersect(shape->numbers, inner, &chord)) {
-        const int end = fabs(chord.t[1] - t) < fabs(chord.t[0] - t);
-        if (chord.face[end] != SNL_NO_FACE) {
-            return solid->surface(shape->numbers, inner, &chord, end);
-        }
-    }
-    const vec3 direction = vec3_from_doubles(inner->direction);
-    const vec3 point = vec3_along(vec3_from_doubles(inner->origin), direction, t);
-    const vec3 step = solid->to_nearest(shape->numbers, point);
-    const vec3 inward = vec3_max_norm(step) == 0
-                            ? direction
-                            : vec3_scale(step, solid->depth(shape->numbers, point) > 0 ? -1 : 1);
-    return (snl_surface_point){vec3_add(point, step), unit_vector(vec3_scale(inward, -1))};
-}
-
-static snell_surface land_on_solid(const snell_scene *scene, const snl_shape *shape,
-                                   const snell_ray *ray, const snell_hit *hit) {
-    const snl_instance *placed =
-        hit->instance == SNELL_NONE ? NULL : &scene->instances[hit->instance];
-    snl_ray inner = ray_from_floats(ray);
-    if (placed) {
-        move_ray_into_part(placed, &inner);
-    }
-    snl_surface_point spot = land_near(shape, &inner, hit->t);
-    snell_surface surface;
-    vec3_to_doubles(spot.position, surface.position);
-    if (placed) {
-        move_out_of_part(placed, (double[3]){spot.position.x, spot.position.y, spot.position.z},
-                         surface.position);
-        spot.normal = unit_vector(normal_out_of_part(placed, spot.normal));
-    }
-    vec3_to_floats(spot.normal, surface.normal);
-    double sizes[2][3];
-    vec3_to_doubles(vec3_abs(vec3_from_doubles(surface.position)), sizes[0]);
-    vec3_to_doubles(vec3_abs(spot.normal), sizes[1]);
-    surface.clearance = (float)clearance_for(sizes[0], sizes[1], 0);
-    return surface;
-}
-
-void snl_correct_gpu_surfaces(const snell_scene *scene, const snell_ray *rays,
-                              const snell_hit *hits, snell_surface *surfaces, size_t count) {
+void snl_correct_gpu_surfaces(const snell_scene *scene, const snell_hit *hits,
+                              snell_surface *surfaces, size_t count) {
     snl_shape shape = {0};
     for (size_t i = 0; i < count; i++) {
         const snell_hit *hit = &hits[i];
@@ -115,9 +70,6 @@ void snl_correct_gpu_surfaces(const snell_scene *scene, const snell_ray *rays,
         if (i == 0 || hit->primitive != hit[-1].primitive || hit->geometry != hit[-1].geometry ||
             hit->instance != hit[-1].instance) {
             (void)find_shape(owner, owner->ids.first[hit->geometry] + hit->primitive, &shape);
-        }
-        if (shape.kind != SNL_TRIANGLE) {
-            surfaces[i] = land_on_solid(scene, &shape, &rays[i], hit);
         }
         surfaces[i].clearance += snl_gpu_doubt(scene, hit->instance, &shape, &surfaces[i]);
     }

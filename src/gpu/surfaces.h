@@ -1,5 +1,5 @@
-/* From a GPU's hit to the next ray. The exact formulas trust a hit's t, and leave a clearance that
- * only exact arithmetic respects. */
+/* From a GPU's hit to the next ray. The processor leaves a clearance that only exact arithmetic
+ * respects. */
 #ifndef SNELL_GPU_SURFACES_H
 #define SNELL_GPU_SURFACES_H
 
@@ -10,8 +10,8 @@
 float snl_gpu_doubt(const snell_scene *scene, uint32_t instance, const snl_shape *shape,
                     const snell_surface *surface);
 
-/* Corrects the surfaces that those formulas found for these hits, whose ids are the scene's. */
-void snl_correct_gpu_surfaces(const snell_scene *scene, const snell_ray *rays,
-                              const snell_hit *hits, snell_surface *surfaces, size_t count);
+/* Adds that to the clearances at these hits, whose ids are the scene's. */
+void snl_correct_gpu_surfaces(const snell_scene *scene, const snell_hit *hits,
+                              snell_surface *surfaces, size_t count);
 
 #endif

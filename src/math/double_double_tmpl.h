@@ -1,29 +1,39 @@
-/* Double-doubles (Dekker 1971), a vector at a time: each number is a double and a much smaller
- * correction. Sums are not renormalised, so errors are bounded relative to the sizes of the terms,
- * as those of plain doubles are, but with 2^-100 in place of 2^-53. */
+/* Double-doubles (Dekker 1971), one or a vector at a time: each number is a double and a much
+ * smaller correction. Sums are not renormalised, so errors are bounded relative to the sizes of the
+ * terms, as those of plain doubles are, but with 2^-100 in place of 2^-53. */
 #ifndef SNELL_MATH_DOUBLE_DOUBLE_TMPL_H
 #define SNELL_MATH_DOUBLE_DOUBLE_TMPL_H
 
-#include "simd/doubles.h"
+#include "math/real3_tmpl.h"
 
 typedef struct double_double {
-    vdouble high, low;
+    real high, low;
 } double_double;
 
-SNL_INLINE double_double exact_sum(vdouble a, vdouble b) {
-    const vdouble sum = a + b;
-    const vdouble b_part = sum - a;
+SNL_INLINE double_double exact_sum(real a, real b) {
+    const real sum = a + b;
+    const real b_part = sum - a;
     return (double_double){sum, (a - (sum - b_part)) + (b - b_part)};
 }
 
-SNL_INLINE double_double exact_difference(vdouble a, vdouble b) {
-    const vdouble difference = a - b;
-    const vdouble b_part = a - difference;
+SNL_INLINE double_double exact_difference(real a, real b) {
+    const real difference = a - b;
+    const real b_part = a - difference;
     return (double_double){difference, (a - (difference + b_part)) + (b_part - b)};
 }
 
-SNL_INLINE double_double exact_product(vdouble a, vdouble b) {
-    return (double_double){a * b, product_error(a, b, a * b)};
+/* Exact unless it underflows. Without a fused operation, Veltkamp's split gives halves whose
+ * products are exact. */
+SNL_INLINE double_double exact_product(real a, real b) {
+#if defined(SNELL_SIMD_AVX512_H) || defined(SNELL_SIMD_X86_EIGHT_H)
+    return (double_double){a * b, real_multiply_add(a, b, -(a * b))};
+#else
+    const real scaled[2] = {a * (0x1p27 + 1), b * (0x1p27 + 1)};
+    const real high[2] = {scaled[0] - (scaled[0] - a), scaled[1] - (scaled[1] - b)};
+    const real low[2] = {a - high[0], b - high[1]};
+    const real rest = (high[0] * high[1] - a * b) + high[0] * low[1] + low[0] * high[1];
+    return (double_double){a * b, rest + low[0] * low[1]};
+#endif
 }
 
 SNL_INLINE double_double dd_add(double_double a, double_double b) {
@@ -36,14 +46,14 @@ SNL_INLINE double_double dd_subtract(double_double a, double_double b) {
     return (double_double){difference.high, difference.low + (a.low - b.low)};
 }
 
-SNL_INLINE double_double dd_scale(double_double a, vdouble factor) {
+SNL_INLINE double_double dd_scale(double_double a, real factor) {
     const double_double product = exact_product(a.high, factor);
-    return (double_double){product.high, multiply_add_double(a.low, factor, product.low)};
+    return (double_double){product.high, real_multiply_add(a.low, factor, product.low)};
 }
 
 SNL_INLINE double_double dd_multiply(double_double a, double_double b) {
     const double_double product = dd_scale(a, b.high);
-    return (double_double){product.high, multiply_add_double(a.high, b.low, product.low)};
+    return (double_double){product.high, real_multiply_add(a.high, b.low, product.low)};
 }
 
 #endif

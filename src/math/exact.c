@@ -128,6 +128,36 @@ void snl_exact_cross(const snl_exact a[3], const snl_exact b[3], snl_exact resul
     }
 }
 
+SNL_OUT_OF_LINE void exact_moved_step(const double from[3], const double to[3],
+                                      const double *transform, bool moves_both, snl_exact step[3]) {
+    snl_exact unmoved[3];
+    for (int axis = 0; axis < 3; axis++) {
+        snl_exact_difference(to[axis], moves_both ? from[axis] : 0, &unmoved[axis]);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        snl_exact row[3];
+        snl_exact terms[2];
+        snl_exact_vector((double[3]){transform[axis], transform[3 + axis], transform[6 + axis]},
+                         row);
+        snl_exact_dot(row, unmoved, moves_both ? &step[axis] : &terms[0]);
+        if (!moves_both) {
+            snl_exact_difference(transform[9 + axis], from[axis], &terms[1]);
+            snl_exact_add(&terms[0], 1, &terms[1], &step[axis]);
+        }
+    }
+}
+
+void snl_exact_step(const double from[3], const double to[3], const double *transform,
+                    bool moves_both, snl_exact step[3]) {
+    if (transform) {
+        exact_moved_step(from, to, transform, moves_both, step);
+        return;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        snl_exact_difference(to[axis], from[axis], &step[axis]);
+    }
+}
+
 /* The number over 2^(32 (exponent + count)), from its top three limbs. */
 static double leading_fraction(const snl_exact *number) {
     double fraction = 0;
@@ -161,6 +191,22 @@ double snl_estimate_quotient(const snl_exact *dividend, const snl_exact *divisor
                               divisor->count);
 }
 
+int snl_compare_quotients(const snl_exact *a, const snl_exact *b, const snl_exact *c,
+                          const snl_exact *d) {
+    snl_exact terms[3];
+    snl_exact_multiply(a, d, &terms[0]);
+    snl_exact_multiply(c, b, &terms[1]);
+    snl_exact_add(&terms[0], -1, &terms[1], &terms[2]);
+    return terms[2].sign * b->sign * d->sign;
+}
+
+void snl_estimate_root(const snl_exact *square, snl_exact *root) {
+    const int limbs = square->exponent + square->count;
+    const int odd = limbs & 1;
+    snl_exact_from_double(sqrt(ldexp(leading_fraction(square), 32 * odd)), root);
+    root->exponent += (limbs - odd) / 2;
+}
+
 /* Floats and doubles that are not negative have the order of their bits, infinity included. */
 static double number_with_bits(uint64_t bits, bool is_float) {
     double number;
@@ -168,43 +214,63 @@ static double number_with_bits(uint64_t bits, bool is_float) {
     return is_float ? float_of_bits((uint32_t)bits) : number;
 }
 
-/* Whether the size of the quotient rounds to more than the finite number with these bits. */
-static bool rounds_above(const snl_exact *dividend, const snl_exact *divisor, uint64_t bits,
-                         bool is_float) {
+/* Half way from the finite number with these bits to the next. */
+SNL_OUT_OF_LINE void midpoint_above(uint64_t bits, bool is_float, snl_exact *midpoint) {
     const double low = number_with_bits(bits, is_float);
     const double high = number_with_bits(bits + 1, is_float);
     /* Infinity rounds as if it were one more step up. */
     const double step = isinf(high) ? low - number_with_bits(bits - 1, is_float) : high - low;
     snl_exact terms[3];
-    snl_exact midpoint;
     snl_exact_from_double(step, &terms[0]);
     snl_exact_from_double(0.5, &terms[1]);
     snl_exact_multiply(&terms[0], &terms[1], &terms[2]);
     snl_exact_from_double(low, &terms[0]);
-    snl_exact_add(&terms[0], 1, &terms[2], &midpoint);
-    snl_exact_multiply(&midpoint, divisor, &terms[0]);
-    snl_exact_add(dividend, -dividend->sign * divisor->sign, &terms[0], &terms[1]);
-    const int excess = terms[1].sign * dividend->sign;
+    snl_exact_add(&terms[0], 1, &terms[2], midpoint);
+}
+
+/* Whether the value's size rounds to more than the finite number with these bits. */
+static bool rounds_above(snl_comparison *compare, const void *value, int sign, uint64_t bits,
+                         bool is_float) {
+    snl_exact midpoint;
+    midpoint_above(bits, is_float, &midpoint);
+    midpoint.sign = sign;
+    const int excess = compare(value, &midpoint) * sign;
     return excess > 0 || (excess == 0 && bits % 2 == 1);
 }
 
-double snl_round_quotient(const snl_exact *dividend, const snl_exact *divisor, bool to_float) {
-    if (dividend->sign == 0) {
+double snl_round_value(snl_comparison *compare, const void *value, double estimate, bool to_float) {
+    if (estimate == 0) {
         return 0;
     }
-    const double estimate = fabs(snl_estimate_quotient(dividend, divisor));
-    const float least = (float)(estimate * (1 - 0x1p-48));
+    const int sign = estimate < 0 ? -1 : 1;
+    const double size = fabs(estimate);
+    const float least = (float)(size * (1 - 0x1p-47));
     uint64_t bits = bits_of_float(&least);
     if (!to_float) {
-        memcpy(&bits, &estimate, sizeof bits);
-        while (bits > 0 && !rounds_above(dividend, divisor, bits - 1, false)) {
+        memcpy(&bits, &size, sizeof bits);
+        while (bits > 0 && !rounds_above(compare, value, sign, bits - 1, false)) {
             bits--;
         }
     }
-    const bool is_settled = to_float && least == (float)(estimate * (1 + 0x1p-48));
+    const bool is_settled = to_float && least == (float)(size * (1 + 0x1p-47));
     while (!is_settled && !isinf(number_with_bits(bits, to_float)) &&
-           rounds_above(dividend, divisor, bits, to_float)) {
+           rounds_above(compare, value, sign, bits, to_float)) {
         bits++;
     }
-    return dividend->sign * divisor->sign * number_with_bits(bits, to_float) + 0.0;
+    return sign * number_with_bits(bits, to_float) + 0.0;
+}
+
+static int compare_quotient(const void *value, const snl_exact *number) {
+    const snl_exact *const *terms = (const snl_exact *const *)value;
+    snl_exact product;
+    snl_exact excess;
+    snl_exact_multiply(number, terms[1], &product);
+    snl_exact_add(terms[0], -1, &product, &excess);
+    return excess.sign * terms[1]->sign;
+}
+
+double snl_round_quotient(const snl_exact *dividend, const snl_exact *divisor, bool to_float) {
+    const snl_exact *const terms[2] = {dividend, divisor};
+    return snl_round_value(compare_quotient, (const void *)terms,
+                           snl_estimate_quotient(dividend, divisor), to_float);
 }

@@ -6,9 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The widest number in use is a triple product of transformed vertices, less a multiple of another.
- * Its bits lie between 2^-6500 and 2^1400. */
-enum { SNL_EXACT_LIMBS = 272 };
+/* The widest number in use is the quadratic of a sphere in an instance, whose terms are products of
+ * eight doubles. Its bits lie between 2^-8600 and 2^4400. */
+enum { SNL_EXACT_LIMBS = 416 };
 
 /* sign * limbs * 2^(32 exponent), with the lowest limb first. Neither end limb is zero, so zero has
  * none. Only `count` limbs are set, and most numbers have a few. */
@@ -28,14 +28,30 @@ void snl_exact_vector(const double vector[3], snl_exact result[3]);
 void snl_exact_dot(const snl_exact a[3], const snl_exact b[3], snl_exact *result);
 void snl_exact_cross(const snl_exact a[3], const snl_exact b[3], snl_exact result[3]);
 
+/* The vector from one point to another. `transform` is NULL, or a matrix by columns and then a
+ * translation. It moves `to`, and `from` as well if `moves_both`. */
+void snl_exact_step(const double from[3], const double to[3], const double *transform,
+                    bool moves_both, snl_exact step[3]);
+
 /* The vector times a power of two that brings its largest component near 1. */
 void snl_exact_direction(const snl_exact vector[3], double result[3]);
 
 /* Within 2^-50 of the quotient, relatively, and zero only if the dividend is. */
 double snl_estimate_quotient(const snl_exact *dividend, const snl_exact *divisor);
 
-/* The quotient rounded to the nearest float or double, ties to even, with zero as +0. It may be
- * infinite. */
+/* The sign of a / b - c / d. */
+int snl_compare_quotients(const snl_exact *a, const snl_exact *b, const snl_exact *c,
+                          const snl_exact *d);
+
+/* Within 2^-51 of the square root of a number that is not negative, relatively. */
+void snl_estimate_root(const snl_exact *square, snl_exact *root);
+
+/* The sign of a value less a number. */
+typedef int snl_comparison(const void *value, const snl_exact *number);
+
+/* Both round to the nearest float or double, ties to even, with zero as +0. The result may be
+ * infinite. The estimate is within 2^-48 of the value, relatively, and zero only if that is. */
+double snl_round_value(snl_comparison *compare, const void *value, double estimate, bool to_float);
 double snl_round_quotient(const snl_exact *dividend, const snl_exact *divisor, bool to_float);
 
 #endif

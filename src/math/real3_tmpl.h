@@ -1,5 +1,6 @@
 /* Three-component vectors of `real`, which is a vector of doubles if an instruction set's header
- * came first, and else one double. No operation is fused, so both give the same bits. */
+ * came first, and else one double. Only real_multiply_add may be fused, so all else gives the same
+ * bits either way. */
 #ifndef SNELL_MATH_REAL3_TMPL_H
 #define SNELL_MATH_REAL3_TMPL_H
 
@@ -14,6 +15,9 @@ typedef vdouble real;
 typedef half_mask real_mask;
 #define real_less less_double
 #define real_choose choose_double
+#define real_min lesser_double
+#define real_sqrt sqrt_double
+#define real_multiply_add multiply_add_double
 #else
 typedef double real;
 #define real_abs fabs
@@ -21,6 +25,9 @@ typedef double real;
 typedef bool real_mask;
 #define real_less(a, b) ((a) < (b))
 #define real_choose(mask, yes, no) ((mask) ? (yes) : (no))
+#define real_min lesser
+#define real_sqrt sqrt
+#define real_multiply_add(a, b, c) ((a) * (b) + (c))
 #endif
 
 SNL_INLINE real real_dot(const real a[3], const real b[3]) {

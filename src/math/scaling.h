@@ -5,10 +5,16 @@
 #include "base/bits.h"
 #include "base/vec3.h"
 
-/* 1, unless squares of numbers of this size could leave a double's range; then a power of two that
- * brings them back. */
+#include <stdbool.h>
+
+/* Whether a few squares of numbers of this size can be multiplied within a double's range. */
+SNL_INLINE bool has_safe_square(double size) {
+    return size > 0x1p-150 && size < 0x1p150;
+}
+
+/* 1 for such a size, and else a power of two that makes it one. */
 SNL_INLINE double safe_scale(double size) {
-    return SNL_RARELY(!(size > 0x1p-150 && size < 0x1p150)) && size > 0
+    return SNL_RARELY(!has_safe_square(size)) && size > 0
                ? ldexp(1, size < 0x1p-1000 ? 1000 : -ilogb(size))
                : 1;
 }

@@ -46,6 +46,7 @@ static bool copy_lists(snell_scene *scene, const snell_builder *builder) {
         scene->geometries[i] = (struct snl_geometry_facts){geometry->mask, geometry->kind};
         scene->contents.solids |= !is_empty && geometry->kind != SNL_TRIANGLE;
         const snl_shape_type *type = snl_shape_types[geometry->kind];
+        scene->contents.inexact |= !is_empty && type->is_inexact;
         if (!is_empty && geometry->kind != SNL_TRIANGLE &&
             (!type->depth || (has_caps_number(geometry->kind) && !geometry->capped))) {
             scene->contents.open_shape = type->name;
@@ -115,7 +116,7 @@ static void count_contents(snell_scene *scene) {
     snl_contents *contents = &scene->contents;
     contents->primitives = scene->primitive_count;
     contents->doubles = scene->doubles != NULL;
-    scene->far_ray_error = contents->solids ? 0x1p-44 : 0x1p-50;
+    scene->far_ray_error = contents->inexact ? 0x1p-44 : 0x1p-50;
     const uint32_t instances = scene->instances ? scene->instance_count : 0;
     for (uint32_t i = 0; i < instances; i++) {
         contents->primitives -= scene->instances[i].part->primitive_count > 0;
@@ -130,8 +131,8 @@ static void count_contents(snell_scene *scene) {
         contents->doubles |= part->doubles;
         contents->uneven_solids |= part->solids && !placed->is_even;
         contents->repeats |= part->repeats;
-        scene->far_ray_error = greater(scene->far_ray_error, part->solids ? 4 * placed->error : 0);
-        if (part->solids && placed->error > 0x1p-40) {
+        scene->far_ray_error = greater(scene->far_ray_error, part->inexact ? 4 * placed->error : 0);
+        if (part->inexact && placed->error > 0x1p-40) {
             scene->extra_ray_error = (float)greater(scene->extra_ray_error, 4 * placed->error);
         }
         if (part->primitives > 0) {

@@ -29,14 +29,17 @@ static int intersect_solid(const snell_ray *ray, snl_shape_kind kind, const void
     snl_shape shape;
     widen_shape(kind, numbers, 1, &shape);
     const snell_ray64 wide = widen_ray(ray);
-    const snl_ray exact = ray_from_caller(&wide, true);
+    snl_ray line = ray_from_caller(&wide, true);
+    const snl_ray given = line;
+    line.tmin = -INFINITY; /* so that both ends are rounded */
+    line.tmax = INFINITY;
+    const snl_placed_ray placed = place_ray(&line, NULL, NULL);
     snl_chord chord;
     const bool meets = ray_is_good(&wide) && snl_shape_is_good(&shape) &&
-                       snl_shape_types[kind]->intersect(shape.numbers, &exact, &chord) &&
-                       (!in_interval || (round_distance(chord.t[0]) <= exact.tmax &&
-                                         round_distance(chord.t[1]) >= exact.tmin));
+                       snl_shape_types[kind]->intersect(shape.numbers, &placed, &chord) &&
+                       (!in_interval || (chord.t[0] <= given.tmax && chord.t[1] >= given.tmin));
     for (int end = 0; meets && end < 2; end++) {
-        ends[end] = round_distance(chord.t[end]);
+        ends[end] = (float)chord.t[end];
     }
     snl_leave_standard_floats(mode);
     return !meets ? 0 : chord.grazes ? 1 : 2;

@@ -1,7 +1,7 @@
 /* Points just off a triangle, for rays that start at a sensor or a texel. */
 #include "gpu/surfaces.h"
 #include "query/checks.h"
-#include "scene/surface.h"
+#include "query/leaving.h"
 
 enum { SITES_PER_TASK = 4096 };
 
@@ -17,43 +17,44 @@ static snell_id name_of(const snell_site *site) {
     return (snell_id){site->primitive, site->geometry, site->instance};
 }
 
-static void write_vector(const origin_job *job, void *vectors, size_t index, vec3 value) {
-    if (vectors && job->rounds) {
-        vec3_to_floats(value, (float *)vectors + 3 * index);
-    } else if (vectors) {
-        vec3_to_doubles(value, (double *)vectors + 3 * index);
+static void find_origin(const origin_job *job, const snell_site *site, vec3 *origin, vec3 *normal) {
+    snl_shape shape;
+    if (!snl_find_named_shape(job->scene, name_of(site), &shape)) {
+        *origin = *normal = (vec3){NAN, NAN, NAN};
+        return;
     }
+    snl_face face = snl_place_face(&shape, placement_of(job->scene, name_of(site)));
+    /* Each origin serves many rays. From this far, doubles prove that they miss the triangle. */
+    face.error += 0x1p-42 * (vec3_max_norm(face.edges[0]) + vec3_max_norm(face.edges[1]));
+    float u;
+    float v;
+    clamp_weights(site->u, site->v, &u, &v);
+    const vec3 offset = vec3_along(vec3_scale(face.edges[0], u), face.edges[1], v);
+    snell_surface surface = snl_surface_on_face(job->scene, name_of(site), &face,
+                                                vec3_add(face.corner, offset), job->rounds);
+    if (job->scene->gpu && job->rounds) {
+        surface.clearance += snl_gpu_doubt(job->scene, site->instance, &shape, &surface);
+    }
+    *normal = site->side == SNELL_BACK ? vec3_sub((vec3){0, 0, 0}, face.normal) : face.normal;
+    *origin = vec3_along(vec3_from_doubles(surface.position), *normal, surface.clearance);
 }
 
 static void find_some_origins(void *context, size_t task, unsigned worker) {
     (void)worker;
     const origin_job *job = context;
     for (size_t i = task * SITES_PER_TASK; i < (task + 1) * SITES_PER_TASK && i < job->count; i++) {
-        const snell_site *site = &job->sites[i];
-        snl_shape shape = {0};
-        (void)snl_find_named_shape(job->scene, name_of(site), &shape);
-        double position[3];
-        weigh_corners(shape.numbers, site->u, site->v, position);
-        const snl_surface_point spot = {vec3_from_doubles(position),
-                                        unit_vector(snl_triangle_normal(shape.numbers))};
+        vec3 origin;
         vec3 normal;
-        snell_surface surface = snl_surface_with_normal(
-            &shape, placement_of(job->scene, name_of(site)), spot, job->rounds, &normal);
-        if (job->scene->gpu && job->rounds) {
-            surface.clearance += snl_gpu_doubt(job->scene, site->instance, &shape, &surface);
-        }
-        normal = site->side == SNELL_BACK ? vec3_sub((vec3){0, 0, 0}, normal) : normal;
-        write_vector(job, job->origins, i,
-                     vec3_along(vec3_from_doubles(surface.position), normal, surface.clearance));
-        write_vector(job, job->normals, i, normal);
+        find_origin(job, &job->sites[i], &origin, &normal);
+        write_vector(job->origins, job->rounds, i, origin);
+        write_vector(job->normals, job->rounds, i, normal);
     }
 }
 
 /* Weights that were rounded to floats may sum to a little more than 1. */
 static snell_status check_site(const snell_scene *scene, const snell_site *site, size_t index) {
-    if (!snl_find_named_shape(scene, name_of(site), NULL)) {
-        return SNL_FAIL(SNELL_BAD_ARGUMENT,
-                        "site %zu names no primitive of the scene, or one that was dropped", index);
+    if (!snl_is_named(scene, name_of(site))) {
+        return SNL_FAIL(SNELL_BAD_ARGUMENT, "site %zu names no primitive of the scene", index);
     }
     if (owner_of(scene, site->instance)->geometries[site->geometry].kind != SNL_TRIANGLE) {
         return SNL_FAIL(SNELL_UNSUPPORTED,

@@ -1,8 +1,8 @@
-/* From a hit to its surface, and from there to the next ray. */
-#include "scene/surface.h"
+/* From a hit to its point or its surface, and from there to the next ray. */
 #include "base/float_mode.h"
 #include "gpu/surfaces.h"
 #include "query/checks.h"
+#include "query/leaving.h"
 #include "scene/kernels.h"
 
 enum { HITS_PER_TASK = 8192 };
@@ -14,8 +14,10 @@ typedef struct surface_job {
         const snell_ray64 *doubles;
     } rays;
     const void *hits; /* of the rays' kind */
-    snell_surface *surfaces;
     size_t count;
+    snell_surface *surfaces; /* or NULL, and the rest is wanted */
+    double *points;
+    void *normals; /* of the rays' type; may be NULL */
 } surface_job;
 
 SNL_INLINE size_t block_length(size_t first, size_t end) {
@@ -37,43 +39,81 @@ static snell_id id_of_hit(const surface_job *job, size_t index) {
     return (snell_id){hit->primitive, hit->geometry, hit->instance};
 }
 
-static snell_surface find_surface(const surface_job *job, size_t index) {
+static void write_point(const surface_job *job, size_t index, vec3 point, vec3 normal) {
+    const bool is_miss = vec3_max_norm(normal) == 0;
+    vec3_to_doubles(is_miss ? (vec3){NAN, NAN, NAN} : point, job->points + 3 * index);
+    write_vector(job->normals, job->rays.floats != NULL, index, normal);
+}
+
+static void answer_hit(const surface_job *job, size_t index) {
     const snell_id name = id_of_hit(job, index);
     snl_shape shape;
-    if (!snl_find_named_shape(job->scene, name, &shape)) {
-        return (snell_surface){{0}, {0}, 0};
+    snl_surface_point spot = {.face = SNL_NO_FACE};
+    snell_surface surface = {{0}, {0}, 0};
+    if (snl_find_named_shape(job->scene, name, &shape)) {
+        const bool rounds = job->rays.floats != NULL;
+        const snell_ray64 given =
+            rounds ? widen_ray(&job->rays.floats[index]) : job->rays.doubles[index];
+        const double t = rounds ? ((const snell_hit *)job->hits)[index].t
+                                : ((const snell_hit64 *)job->hits)[index].t;
+        snl_ray ray = ray_from_caller(&given, rounds);
+        ray.tmin = ray.tmax = t; /* so that the other end of a chord need not be rounded */
+        const snl_instance *placed = placement_of(job->scene, name);
+        if (shape.kind == SNL_TRIANGLE) {
+            const snl_face face = snl_place_face(&shape, placed);
+            spot.position = snl_point_of_hit(&face, &ray, t);
+            spot.normal = face.normal;
+            if (job->surfaces) {
+                surface = snl_surface_on_face(job->scene, name, &face, spot.position, rounds);
+            }
+        } else if (ray_is_good(&given)) {
+            const snl_placed_ray inner = place_ray_in(placed, &ray);
+            spot = snl_surface_of_hit(&shape, &inner, t);
+            if (job->surfaces) {
+                surface = snl_surface_on_solid(&shape, placed, spot, rounds);
+            }
+            spot = job->surfaces ? spot : snl_place_spot(spot, placed);
+        }
     }
-    const bool rounds = job->rays.floats != NULL;
-    const snell_ray64 ray = rounds ? widen_ray(&job->rays.floats[index]) : job->rays.doubles[index];
-    const double t = rounds ? ((const snell_hit *)job->hits)[index].t
-                            : ((const snell_hit64 *)job->hits)[index].t;
-    snl_ray inner = ray_from_caller(&ray, rounds);
-    const snl_instance *placed = placement_of(job->scene, name);
-    if (placed) {
-        move_ray_into_part(placed, &inner);
+    if (job->surfaces) {
+        job->surfaces[index] = surface;
+    } else {
+        write_point(job, index, spot.position, spot.normal);
     }
-    return snl_surface_at(&shape, placed, snl_surface_of_hit(&shape, &inner, t), rounds);
+}
+
+static void answer_block(const surface_job *job, const snl_kernels *kernels, size_t first,
+                         size_t count) {
+    snell_surface own[SNL_SURFACE_BATCH];
+    uint16_t left[SNL_SURFACE_BATCH];
+    const size_t left_count = kernels->find_surfaces(
+        job->scene, job->rays.floats + first, (const snell_hit *)job->hits + first,
+        job->surfaces ? job->surfaces + first : own, count, job->surfaces != NULL, left);
+    for (size_t i = 0; !job->surfaces && i < count; i++) {
+        write_point(job, first + i, vec3_from_doubles(own[i].position),
+                    vec3_from_floats(own[i].normal));
+    }
+    for (size_t i = 0; i < left_count; i++) {
+        answer_hit(job, first + left[i]);
+    }
 }
 
 static void find_some_surfaces(void *context, size_t task, unsigned worker) {
     (void)worker;
     const surface_job job = *(const surface_job *)context;
-    size_t end =
-        job.count - task * HITS_PER_TASK < HITS_PER_TASK ? job.count : (task + 1) * HITS_PER_TASK;
+    const size_t first = task * HITS_PER_TASK;
+    const size_t end = job.count - first < HITS_PER_TASK ? job.count : first + HITS_PER_TASK;
     const snl_kernels *kernels = vector_kernels(&job);
-    for (size_t i = task * HITS_PER_TASK; i < end; i += kernels ? SNL_SURFACE_BATCH : 1) {
+    for (size_t i = first; i < end; i += kernels ? SNL_SURFACE_BATCH : 1) {
         if (kernels) {
-            kernels->find_surfaces(job.scene, job.rays.floats + i, (const snell_hit *)job.hits + i,
-                                   job.surfaces + i, block_length(i, end));
+            answer_block(&job, kernels, i, block_length(i, end));
         } else {
-            job.surfaces[i] = find_surface(&job, i);
+            answer_hit(&job, i);
         }
     }
-    if (job.scene->gpu && job.rays.floats) {
-        const size_t first = task * HITS_PER_TASK;
-        snl_correct_gpu_surfaces(job.scene, job.rays.floats + first,
-                                 (const snell_hit *)job.hits + first, job.surfaces + first,
-                                 end - first);
+    if (job.scene->gpu && job.rays.floats && job.surfaces) {
+        snl_correct_gpu_surfaces(job.scene, (const snell_hit *)job.hits + first,
+                                 job.surfaces + first, end - first);
     }
 }
 
@@ -120,16 +160,36 @@ snell_status snell_find_surfaces(const snell_scene *scene, const snell_ray *rays
                                  const snell_hit *hits, snell_surface *surfaces, size_t count,
                                  const snell_query *query) {
     const snell_status status = CHECK_ANY_QUERY(scene, rays, surfaces, count, query);
-    return status ? status
-                  : find_surfaces((surface_job){scene, {rays, NULL}, hits, surfaces, count}, query);
+    return status
+               ? status
+               : find_surfaces(
+                     (surface_job){scene, {rays, NULL}, hits, count, .surfaces = surfaces}, query);
 }
 
 snell_status snell_find_surfaces64(const snell_scene *scene, const snell_ray64 *rays,
                                    const snell_hit64 *hits, snell_surface *surfaces, size_t count,
                                    const snell_query *query) {
     const snell_status status = CHECK_ANY_QUERY(scene, rays, surfaces, count, query);
-    return status ? status
-                  : find_surfaces((surface_job){scene, {NULL, rays}, hits, surfaces, count}, query);
+    return status
+               ? status
+               : find_surfaces(
+                     (surface_job){scene, {NULL, rays}, hits, count, .surfaces = surfaces}, query);
+}
+
+snell_status snell_find_hit_points(const snell_scene *scene, const snell_ray *rays,
+                                   const snell_hit *hits, double *points, float *normals,
+                                   size_t count, const snell_query *query) {
+    const snell_status status = CHECK_ANY_QUERY(scene, rays, points, count, query);
+    const surface_job job = {scene, {rays, NULL}, hits, count, NULL, points, normals};
+    return status ? status : find_surfaces(job, query);
+}
+
+snell_status snell_find_hit_points64(const snell_scene *scene, const snell_ray64 *rays,
+                                     const snell_hit64 *hits, double *points, double *normals,
+                                     size_t count, const snell_query *query) {
+    const snell_status status = CHECK_ANY_QUERY(scene, rays, points, count, query);
+    const surface_job job = {scene, {NULL, rays}, hits, count, NULL, points, normals};
+    return status ? status : find_surfaces(job, query);
 }
 
 SNL_INLINE vec3 step_off(const snell_surface *surface, vec3 along) {

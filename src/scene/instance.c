@@ -41,13 +41,13 @@ static void sum_rows(const double columns[3][3], const double weights[3], double
     }
 }
 
-/* How much a ray's errors in the part can grow on the way back. Triangles are exact, so each axis
- * there has only its own; the formula of a solid mixes the largest into all. */
+/* How much a ray's errors in the part can grow on the way back. For exact shapes each axis
+ * there has only its own; the formula of an inexact one mixes the largest into all. */
 static double condition_of(const snl_instance *instance) {
     double errors[3];
     double grown[3];
     sum_rows(instance->inverse, (const double[3]){1, 1, 1}, errors);
-    if (instance->part->contents.solids) {
+    if (instance->part->contents.inexact) {
         errors[0] = errors[1] = errors[2] = vec3_max_norm(vec3_from_doubles(errors));
     }
     sum_rows(instance->matrix, errors, grown);
@@ -93,7 +93,7 @@ bool snl_place_instance(const snell_scene *part, const double matrix[12], snl_in
     if (!invert(instance)) {
         return false;
     }
-    instance->error = (part->contents.solids ? 0x1p-44 : 0x1p-48) * condition_of(instance);
+    instance->error = (part->contents.inexact ? 0x1p-44 : 0x1p-48) * condition_of(instance);
     double inverse_norms[3];
     sum_rows((const double(*)[3])instance->inverse, (const double[3]){1, 1, 1}, inverse_norms);
     instance->ray_error = 0x1p-45 * vec3_max_norm(vec3_from_doubles(inverse_norms));

@@ -66,7 +66,6 @@ SNL_INLINE void move_ray_into_part(const snl_instance *instance, snl_ray *ray) {
     const snl_ray outer = *ray;
     move_into_part(instance, outer.origin, ray->origin);
     apply_columns(instance->inverse, outer.direction, ray->direction);
-    ray->shift = outer.shift ? instance->inverse : NULL;
 }
 
 /* Four times the most by which a ray from this origin, once moved into the part, is off the true
@@ -80,6 +79,12 @@ SNL_INLINE double moved_ray_error(const snl_instance *instance, const double ori
 /* NULL outside any instance, and where it would change nothing. */
 SNL_INLINE const double *transform_of(const snl_instance *instance) {
     return instance && !instance->is_identity ? instance->transform : NULL;
+}
+
+/* `instance` may be NULL. */
+SNL_INLINE snl_placed_ray place_ray_in(const snl_instance *instance, const snl_ray *ray) {
+    return place_ray(ray, transform_of(instance),
+                     instance ? (const double *)instance->inverse : NULL);
 }
 
 /* Mirroring keeps the outside out, so the front of a moved triangle may be the back in its part.

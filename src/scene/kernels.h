@@ -33,10 +33,12 @@ typedef struct snl_kernels {
 
     /* These two take 1 to SNL_SURFACE_BATCH hits on a scene of floats without instances. The first
      * gives the place of the first that is neither a miss nor the scene's own, or else `count`. The
-     * second needs there to be no such hit. */
+     * second needs there to be no such hit. It lists the places of those that it leaves to scalar
+     * code, and returns their number. With `keeps_margin`, those near an edge are among them. */
     size_t (*find_invalid_hit)(const snell_scene *scene, const snell_hit *hits, size_t count);
-    void (*find_surfaces)(const snell_scene *scene, const snell_ray *rays, const snell_hit *hits,
-                          snell_surface *surfaces, size_t count);
+    size_t (*find_surfaces)(const snell_scene *scene, const snell_ray *rays, const snell_hit *hits,
+                            snell_surface *surfaces, size_t count, bool keeps_margin,
+                            uint16_t *left);
 } snl_kernels;
 
 extern const snl_kernels snl_kernels_portable, snl_kernels_avx2, snl_kernels_avx512,

@@ -52,6 +52,7 @@ typedef struct snl_contents {
     size_t primitives, dropped;
     bool solids;            /* there are shapes other than triangles */
     bool uneven_solids;     /* some are in an instance that scales unevenly */
+    bool inexact;           /* some of its own, not of its parts, have inexact hits */
     const char *open_shape; /* NULL, or the name of one of them that has no inside */
     bool doubles;           /* some primitives are kept in doubles */
     bool repeats;           /* some primitive may be in several leaves */

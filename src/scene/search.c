@@ -1,7 +1,5 @@
 #include "scene/search.h"
 
-static const double axes[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
-
 void snl_count_crossing(const snl_batch *batch, size_t ray, uint32_t instance, uint32_t id,
                         const snl_intersection *hit, int32_t value, int32_t *count) {
     snl_crossing_set *set = batch->crossings;
@@ -20,17 +18,16 @@ void snl_count_crossing(const snl_batch *batch, size_t ray, uint32_t instance, u
 /* For the modes that ask what is around the origin. Returns whether the shape's crossings still
  * count. */
 static bool test_origin(const snl_batch *batch, size_t index, uint32_t instance, uint32_t id,
-                        const snl_shape *shape, const double *transform, const double origin[3],
+                        const snl_shape *shape, const double *transform, const snl_placed_ray *ray,
                         const snl_hit_state *state) {
     const snl_intersection exit = {.side = SNELL_BACK};
     const bool is_triangle = shape->kind == SNL_TRIANGLE;
     if (batch->rules && !accept_hit(batch, index, public_id(batch->scene, instance, id), &exit)) {
         return is_triangle;
     }
-    const double depth =
-        is_triangle
-            ? snl_triangle_holds(shape->numbers, transform, origin) - 1
-            : snl_shape_types[shape->kind]->depth(shape->numbers, vec3_from_doubles(origin));
+    const double depth = is_triangle
+                             ? snl_triangle_holds(shape->numbers, transform, ray->outer->origin) - 1
+                             : snl_shape_types[shape->kind]->depth(shape->numbers, ray);
     if (depth == 0) {
         *state->t = -INFINITY;
         *state->found = SNL_ON_SURFACE;
@@ -40,8 +37,6 @@ static bool test_origin(const snl_batch *batch, size_t index, uint32_t instance,
     return is_triangle && depth != 0;
 }
 
-/* A triangle in an instance is moved out to the caller's ray, which keeps it exact. For any other
- * shape the ray is moved in. */
 void snl_intersect_leaf(const snl_batch *batch, size_t index, uint32_t instance,
                         snl_reference reference, unsigned lanes, const snl_hit_state *state) {
     const snell_scene *owner = owner_of(batch->scene, instance);
@@ -49,11 +44,9 @@ void snl_intersect_leaf(const snl_batch *batch, size_t index, uint32_t instance,
     const snl_leaf leaf = open_leaf(&owner->leaves, reference);
     const snell_ray64 given = callers_ray(batch, index);
     snl_ray ray = ray_from_caller(&given, !batch->is_double);
-    ray.shift = batch->mode >= SNL_COUNT_CROSSINGS ? axes : NULL;
-    if (placed && leaf.kind != SNL_TRIANGLE) {
-        move_ray_into_part(placed, &ray);
-        lanes = vec3_max_norm(vec3_from_doubles(ray.direction)) > 0 ? lanes : 0;
-    }
+    ray.shift = batch->mode >= SNL_COUNT_CROSSINGS;
+    /* A triangle's test takes the outer ray, and moves the corners. */
+    const snl_placed_ray inner = place_ray_in(leaf.kind == SNL_TRIANGLE ? NULL : placed, &ray);
     const double *transform = transform_of(placed);
     while (lanes && *state->t != -INFINITY) {
         const unsigned lane = take_bit(&lanes);
@@ -61,7 +54,7 @@ void snl_intersect_leaf(const snl_batch *batch, size_t index, uint32_t instance,
         snl_shape shape;
         read_shape(owner, leaf, lane, &shape);
         if (batch->mode >= SNL_COUNT_AROUND &&
-            !test_origin(batch, index, instance, id, &shape, transform, ray.origin, state)) {
+            !test_origin(batch, index, instance, id, &shape, transform, &inner, state)) {
             continue;
         }
         /* A hit that cannot win then needs no exact arithmetic. */
@@ -71,7 +64,7 @@ void snl_intersect_leaf(const snl_batch *batch, size_t index, uint32_t instance,
         snl_intersection hits[2];
         const int count = leaf.kind == SNL_TRIANGLE
                               ? snl_intersect_triangle(shape.numbers, transform, &ray, hits)
-                              : snl_intersect_shape(&shape, &ray, hits);
+                              : snl_intersect_shape(&shape, &inner, hits);
         for (int i = 0; i < count; i++) {
             if (leaf.kind == SNL_TRIANGLE) {
                 hits[i].side = side_in_part(placed, hits[i].side == SNELL_FRONT);

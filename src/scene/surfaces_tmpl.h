@@ -1,11 +1,10 @@
 /* The surfaces at a block of hits. Each run has its shape copied out of its leaf, and then the hits
- * go a vector at a time. */
+ * go a vector at a time. Only triangles and spheres do, and what is rare among them is left too. */
 #ifndef SNELL_SCENE_SURFACES_TMPL_H
 #define SNELL_SCENE_SURFACES_TMPL_H
 
-#include "geometry/surface_tmpl.h"
+#include "geometry/wide_surface_tmpl.h"
 #include "scene/hit_runs_tmpl.h"
-#include "scene/surface.h"
 #include "simd/transpose.h"
 
 /* Three quads. The kinds are floats so that they can pass through the same shuffles. */
@@ -21,7 +20,7 @@ _Static_assert(offsetof(hit_shape_row, kind) == KIND_COLUMN * sizeof(float), "a 
 /* The shapes of one vector of hits. */
 typedef struct shape_group {
     vfloat columns[12];
-    wide_plane planes[2];
+    wide_triangle halves[2];
     unsigned triangles, spheres, others; /* lanes */
 } shape_group;
 
@@ -47,7 +46,7 @@ SNL_INLINE void copy_shape(const snell_scene *scene, const snell_hit *hit, hit_s
     } else if (leaf.kind == SNL_SPHERE) {
         copy_numbers((snl_leaf){leaf.rows, leaf.count, SNL_SPHERE}, id, row);
     } else {
-        copy_numbers(leaf, id, row);
+        row->kind = (float)leaf.kind;
     }
 }
 
@@ -57,30 +56,11 @@ SNL_INLINE void widen_all(const vfloat *columns, int count, int half, vdouble *w
     }
 }
 
-SNL_OUT_OF_LINE void recompute_slivers(const float *const rows[LANES], unsigned lanes,
-                                       wide_plane planes[2]) {
-    const float *mended = NULL;
-    vec3 normal = {0, 0, 0};
-    while (lanes) {
-        unsigned lane = take_bit(&lanes);
-        if (rows[lane] != mended) {
-            mended = rows[lane];
-            snl_shape shape;
-            widen_shape(SNL_TRIANGLE, mended, 1, &shape);
-            normal = snl_triangle_normal(shape.numbers);
-        }
-        vdouble *target = planes[lane / HALF].normal;
-        target[0][lane % HALF] = normal.x;
-        target[1][lane % HALF] = normal.y;
-        target[2][lane % HALF] = normal.z;
-    }
-}
-
 SNL_INLINE unsigned lanes_of_kind(const shape_group *group, snl_shape_kind kind) {
     return mask_bits(equal(group->columns[KIND_COLUMN], splat((float)kind)));
 }
 
-SNL_INLINE void load_shapes(const float *const rows[LANES], shape_group *group) {
+SNL_OUT_OF_LINE void load_shapes(const float *const rows[LANES], shape_group *group) {
     for (int i = 0; i < 12; i += 4) {
         load_columns(rows, i, group->columns + i);
     }
@@ -91,20 +71,14 @@ SNL_INLINE void load_shapes(const float *const rows[LANES], shape_group *group) 
     if (!group->triangles) {
         return;
     }
-    vdouble margins[2];
 #pragma GCC unroll 2
     for (int half = 0; half < 2; half++) {
         vdouble corners[9];
         widen_all(group->columns, 9, half, corners);
-        margins[half] = start_plane(corners, &group->planes[half]);
+        prepare_wide_triangle(corners, &group->halves[half]);
     }
-    /* A margin that underflows only sends its triangle the slow way, to the same normal. */
-    unsigned slivers = mask_bits(at_most(narrow(margins[0], margins[1]), splat(0)));
-    if (SNL_RARELY(slivers & group->triangles)) {
-        recompute_slivers(rows, slivers & group->triangles, group->planes);
-    }
-    normalize_wide(group->planes[0].normal);
-    normalize_wide(group->planes[1].normal);
+    group->others |= group->triangles & ~mask_bits(narrow_mask(group->halves[0].is_accurate,
+                                                               group->halves[1].is_accurate));
 }
 
 SNL_INLINE void store_surfaces(const wide_surface halves[2], unsigned lanes,
@@ -125,8 +99,10 @@ SNL_INLINE void store_surfaces(const wide_surface halves[2], unsigned lanes,
     }
 }
 
-SNL_INLINE void land_group(const shape_group *group, snl_shape_kind kind, unsigned lanes,
-                           const snell_ray *rays, const snell_hit *hits, snell_surface *surfaces) {
+/* Returns the lanes that are too near an edge. */
+SNL_INLINE unsigned land_group(const shape_group *group, snl_shape_kind kind, unsigned lanes,
+                               const snell_ray *rays, const snell_hit *hits,
+                               snell_surface *surfaces) {
     vfloat columns[8];
     load_rows_of_eight((const float *)rays, columns);
     vfloat t = {0};
@@ -141,7 +117,7 @@ SNL_INLINE void land_group(const shape_group *group, snl_shape_kind kind, unsign
         widen_all(columns + 4, 3, half, hit.direction);
         widen_all(&t, 1, half, &hit.t);
         if (kind == SNL_TRIANGLE) {
-            surface_of_plane(&group->planes[half], &hit, &halves[half]);
+            surface_of_triangles(&group->halves[half], &hit, &halves[half]);
         } else {
             vdouble sphere[4];
             widen_all(group->columns, 4, half, sphere);
@@ -153,35 +129,34 @@ SNL_INLINE void land_group(const shape_group *group, snl_shape_kind kind, unsign
     } else {
         store_surfaces(halves, lanes, surfaces);
     }
+    return kind == SNL_TRIANGLE
+               ? lanes & ~mask_bits(narrow_mask(halves[0].keeps_margin, halves[1].keeps_margin))
+               : 0;
 }
 
-/* All LANES rays and hits can be read, but only the first `count` surfaces written. */
-SNL_INLINE void find_group(const shape_group *group, const float *const rows[LANES],
-                           const snell_ray *rays, const snell_hit *hits, snell_surface *surfaces,
-                           size_t count) {
+/* All LANES rays and hits can be read, but only the first `count` surfaces written. Returns the
+ * lanes that are left. */
+SNL_INLINE unsigned find_group(const shape_group *group, const snell_ray *rays,
+                               const snell_hit *hits, snell_surface *surfaces, size_t count,
+                               bool keeps_margin) {
     const unsigned live = lanes_below(count);
+    unsigned near_edges = 0;
     if ((group->triangles | group->spheres) != ALL_LANES) {
         memset(surfaces, 0, count * sizeof *surfaces);
     }
     if (group->triangles) {
-        land_group(group, SNL_TRIANGLE, group->triangles & live, rays, hits, surfaces);
+        near_edges = land_group(group, SNL_TRIANGLE, group->triangles & live, rays, hits, surfaces);
     }
     if (group->spheres) {
         land_group(group, SNL_SPHERE, group->spheres & live, rays, hits, surfaces);
     }
-    for (unsigned lanes = group->others & live; lanes;) {
-        unsigned lane = take_bit(&lanes);
-        const hit_shape_row *row = (const hit_shape_row *)rows[lane];
-        snl_shape shape;
-        widen_shape((snl_shape_kind)row->kind, row->numbers, 1, &shape);
-        const snl_ray ray = ray_from_floats(&rays[lane]);
-        surfaces[lane] =
-            snl_surface_at(&shape, NULL, snl_surface_of_hit(&shape, &ray, hits[lane].t), true);
-    }
+    return (group->others & live) | (keeps_margin ? near_edges : 0);
 }
 
-static void find_surfaces(const snell_scene *scene, const snell_ray *rays, const snell_hit *hits,
-                          snell_surface *surfaces, size_t count) {
+static size_t find_surfaces(const snell_scene *scene, const snell_ray *rays, const snell_hit *hits,
+                            snell_surface *surfaces, size_t count, bool keeps_margin,
+                            uint16_t *left) {
+    size_t left_count = 0;
     hit_runs runs;
     find_runs(hits, count, &runs);
     hit_shape_row shapes[SNL_SURFACE_BATCH];
@@ -189,7 +164,7 @@ static void find_surfaces(const snell_scene *scene, const snell_ray *rays, const
         copy_shape(scene, &hits[runs.starts[i]], &shapes[i]);
     }
     shape_group group;
-    const float *rows[LANES];
+    const float *rows[LANES] = {0};
     snell_ray last_rays[LANES];
     snell_hit last_hits[LANES];
     for (size_t first = 0, started = 0; first < count; first += LANES) {
@@ -207,9 +182,14 @@ static void find_surfaces(const snell_scene *scene, const snell_ray *rays, const
             last_rays[lane] = rays[first + (lane < live ? lane : 0)];
             last_hits[lane] = hits[first + (lane < live ? lane : 0)];
         }
-        find_group(&group, rows, live < LANES ? last_rays : rays + first,
-                   live < LANES ? last_hits : hits + first, surfaces + first, live);
+        unsigned lanes = find_group(&group, live < LANES ? last_rays : rays + first,
+                                    live < LANES ? last_hits : hits + first, surfaces + first, live,
+                                    keeps_margin);
+        while (lanes) {
+            left[left_count++] = (uint16_t)(first + take_bit(&lanes));
+        }
     }
+    return left_count;
 }
 
 #endif

@@ -23,23 +23,10 @@ SNL_INLINE vdouble multiply_add_double(vdouble a, vdouble b, vdouble c) {
 #endif
 }
 
-/* What rounding took from a * b to give `product`. It is exact unless it underflows. */
-SNL_INLINE vdouble product_error(vdouble a, vdouble b, vdouble product) {
-    return multiply_add_double(a, b, -product);
-}
-
 #else
 
 SNL_INLINE vdouble multiply_add_double(vdouble a, vdouble b, vdouble c) {
     return a * b + c;
-}
-
-/* Veltkamp's split gives halves whose products are exact. */
-SNL_INLINE vdouble product_error(vdouble a, vdouble b, vdouble product) {
-    const vdouble scaled[2] = {a * (0x1p27 + 1), b * (0x1p27 + 1)};
-    const vdouble high[2] = {scaled[0] - (scaled[0] - a), scaled[1] - (scaled[1] - b)};
-    const vdouble low[2] = {a - high[0], b - high[1]};
-    return ((high[0] * high[1] - product) + high[0] * low[1] + low[0] * high[1]) + low[0] * low[1];
 }
 
 #endif

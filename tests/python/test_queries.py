@@ -172,6 +172,27 @@ def test_new_rays_leave_their_surface(dtype: type) -> None:
     assert_array_equal(normals[0], -normals[1])
 
 
+@pytest.mark.parametrize(("dtype", "error"), [(np.float32, 1e-7), (np.float64, 1e-15)])
+def test_points_stay_on_edges_that_new_rays_keep_from(dtype: type, error: float) -> None:
+    corners = np.array([[0, 0, 0], [3, 0, 0], [0, 2, 0], [0, 0, 1]], dtype)
+    scene = snell.Scene(corners, [[1, 2, 3], [0, 2, 1], [0, 1, 3], [0, 3, 2]])
+    share = np.arange(65, dtype=dtype)[:, None] / 64
+    targets = corners[1] + share * (corners[2] - corners[1])
+    start = np.full(3, 0.25, dtype)
+    hits = scene.trace(start, targets - start)
+    assert_allclose(hits.points, targets, rtol=0, atol=1e-14)
+    assert hits.normals.dtype == dtype
+    assert_allclose(hits.normals - np.array([2, 3, 6]) / 7, 0, atol=error)
+    assert scene.contains(hits.spawn(start - targets)).all()
+
+
+def test_a_dropped_triangle_has_no_safe_origin() -> None:
+    scene = snell.Scene(CUBE_VERTICES, [[0, 0, 1], *CUBE_FACES])
+    origins, normals = scene.safe_origins(np.arange(13))
+    assert np.isnan(origins[0]).all() and np.isnan(normals[0]).all()
+    assert not scene.occluded(origins[1:], normals[1:]).any() and np.isfinite(origins[1:]).all()
+
+
 def test_steps_are_what_costs_counts() -> None:
     scene = snell.Scene(soup(200))
     origins, directions = (array.astype(np.float32) for array in rays(30))

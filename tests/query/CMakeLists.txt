@@ -2,13 +2,13 @@ pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmp)
 
 include(digest.cmake)
 
-add_library(snell_query_checks STATIC oracle.c paths.c rational.c survey.c)
+add_library(snell_query_checks STATIC oracle.c paths.c rational.c rooms.c survey.c)
 snell_compile_settings(snell_query_checks)
 target_link_libraries(snell_query_checks PUBLIC snell_hard_cases snell_test_support PkgConfig::GMP)
 
-foreach(name awkward cases cones contract crossings doubles exact exposure float_modes host_control
-    hosting inside instances nearest points refit resources rules shapes steps structures surfaces
-    trees)
+foreach(name awkward cases chords cones contract crossings doubles exact exposure float_modes
+    host_control hosting inside instances leaving nearest points refit resources rules shapes steps
+    structures surfaces trees)
   snell_add_test(query_${name} SOURCES ${name}.c LIBRARIES snell_query_checks)
 endforeach()
 

@@ -251,15 +251,39 @@ static bool admits(const snell_ray *ray, float t) {
     return isfinite(t) && ray->tmin <= t && t <= ray->tmax;
 }
 
+static snell_ray64 in_doubles(const snell_ray *ray) {
+    return (snell_ray64){{ray->origin[0], ray->origin[1], ray->origin[2]},
+                         .direction = {ray->direction[0], ray->direction[1], ray->direction[2]}};
+}
+
+rational_chord cut_sphere(const snell_sphere *sphere, const snell_ray *ray) {
+    const float *center = sphere->center;
+    const snell_ray64 line = in_doubles(ray);
+    return cut_sphere_rationally((double[4]){center[0], center[1], center[2], sphere->radius}, NULL,
+                                 &line);
+}
+
+rational_chord cut_box(const snell_box *box, const snell_ray *ray) {
+    double corners[6];
+    vec3_to_doubles(vec3_from_floats(box->lower), corners);
+    vec3_to_doubles(vec3_from_floats(box->upper), corners + 3);
+    const snell_ray64 line = in_doubles(ray);
+    return cut_box_rationally(corners, NULL, &line);
+}
+
 static verdict meet(oracle *judge, part_kind kind, size_t index, const snell_ray *ray) {
     verdict met = {.hit = MISS};
     if (kind == PART_MESH) {
         return judge->triangles[index].dropped ? met : meet_triangle(judge, index, ray);
     }
-    float ends[2];
-    if (kind == PART_SPHERES ? snell_intersect_sphere(ray, &judge->shapes->spheres[index], ends) > 0
-                             : snell_intersect_box(ray, &judge->shapes->boxes[index], ends)) {
-        met.hit.t = admits(ray, ends[0]) ? ends[0] : ends[1];
+    const snell_sphere *sphere = kind == PART_SPHERES ? &judge->shapes->spheres[index] : NULL;
+    const snell_box *box = sphere ? NULL : &judge->shapes->boxes[index];
+    if (sphere ? !(sphere->radius > 0) : box_is_dropped(box)) {
+        return met;
+    }
+    const rational_chord chord = sphere ? cut_sphere(sphere, ray) : cut_box(box, ray);
+    if (chord.hit) {
+        met.hit.t = chord.rounded_t[!admits(ray, chord.rounded_t[0])];
     }
     return met;
 }

@@ -1,8 +1,9 @@
-/* The library's promise, worked out in GMP's whole numbers. For triangles it shares no code and no
- * formula with the library. */
+/* The library's promise, worked out in GMP's whole numbers. It shares no code and no formula
+ * with the library. */
 #ifndef SNELL_TESTS_QUERY_ORACLE_H
 #define SNELL_TESTS_QUERY_ORACLE_H
 
+#include "rational.h"
 #include "soup.h"
 
 typedef struct oracle oracle;
@@ -20,9 +21,11 @@ typedef struct verdict {
 oracle *oracle_create(const soup *shapes);
 void oracle_destroy(oracle *judge);
 
-/* Spheres and boxes have no exact answer, so their t comes from the library's test of one shape.
- * Which root counts, and which shape wins, is still decided here. */
 verdict oracle_trace(oracle *judge, const snell_ray *ray);
+
+/* The functions of rational.h, for floats. */
+rational_chord cut_sphere(const snell_sphere *sphere, const snell_ray *ray);
+rational_chord cut_box(const snell_box *box, const snell_ray *ray);
 
 size_t oracle_dropped(const oracle *judge);
 

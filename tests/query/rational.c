@@ -135,3 +135,167 @@ rational_meeting meet_rationally(const double corners[9], const double *matrix,
     each_number(&own, mpq_clear);
     return met;
 }
+
+/* A line in a part, and room to work on it. */
+typedef struct part_line {
+    linear_system system;
+    mpq_t origin[3], direction[3], ends[2], a, b, c, term;
+} part_line;
+
+static void each_in_line(part_line *line, void (*action)(mpq_ptr)) {
+    each_number(&line->system, action);
+    for (int axis = 0; axis < 3; axis++) {
+        action(line->origin[axis]);
+        action(line->direction[axis]);
+    }
+    mpq_ptr rest[] = {line->ends[0], line->ends[1], line->a, line->b, line->c, line->term};
+    for (int i = 0; i < 6; i++) {
+        action(rest[i]);
+    }
+}
+
+/* Replaces a vector by the one that the matrix takes to it. */
+static void undo_matrix(linear_system *own, const double *matrix, mpq_t vector[3]) {
+    for (int row = 0; row < 3; row++) {
+        for (int column = 0; column < 3; column++) {
+            mpq_set_d(own->columns[column][row], matrix[4 * row + column]);
+        }
+        mpq_set(own->columns[FROM_CORNER][row], vector[row]);
+    }
+    determinant(own, -1, own->divisor);
+    for (int axis = 0; axis < 3; axis++) {
+        determinant(own, axis, vector[axis]);
+        mpq_div(vector[axis], vector[axis], own->divisor);
+    }
+}
+
+static void set_line(part_line *line, const double *matrix, const snell_ray64 *ray, bool shifts) {
+    for (int axis = 0; axis < 3; axis++) {
+        mpq_set_d(line->direction[axis], ray->direction[axis]);
+        mpq_set_d(line->origin[axis], ray->origin[axis]);
+        mpq_set_d(line->term, matrix ? matrix[4 * axis + 3] : 0);
+        mpq_sub(line->origin[axis], line->origin[axis], line->term);
+        if (shifts) {
+            mpq_set_ui(line->term, 1, 1);
+            mpq_div_2exp(line->term, line->term, (mp_bitcnt_t)SHIFT_BITS * (axis + 1U));
+            mpq_add(line->origin[axis], line->origin[axis], line->term);
+        }
+    }
+    if (matrix) {
+        undo_matrix(&line->system, matrix, line->origin);
+        undo_matrix(&line->system, matrix, line->direction);
+    }
+}
+
+static void round_end(part_line *line, int end, rational_chord *chord) {
+    chord->t[end] = round_to_double(&line->system, line->ends[end]);
+    chord->rounded_t[end] = round_to_float(&line->system, line->ends[end]);
+}
+
+static void add_product(part_line *line, mpq_t sum, const mpq_t first, const mpq_t second) {
+    mpq_mul(line->term, first, second);
+    mpq_add(sum, sum, line->term);
+}
+
+/* Rounds b -+ sqrt(c), with the root cut off after so many more bits than c's denominator has, and
+ * then with `extra` more in its last place. Returns whether nothing was cut off. */
+static bool round_roots(part_line *line, mp_bitcnt_t bits, unsigned extra, rational_chord *chord) {
+    mpz_ptr root = mpq_numref(line->term);
+    mpz_mul(root, mpq_numref(line->c), mpq_denref(line->c));
+    const bool is_exact = mpz_perfect_square_p(root);
+    mpz_mul_2exp(root, root, 2 * bits);
+    mpz_sqrt(root, root);
+    mpz_add_ui(root, root, extra);
+    mpz_mul_2exp(mpq_denref(line->term), mpq_denref(line->c), bits);
+    mpq_canonicalize(line->term);
+    mpq_sub(line->ends[0], line->b, line->term);
+    mpq_add(line->ends[1], line->b, line->term);
+    round_end(line, 0, chord);
+    round_end(line, 1, chord);
+    return is_exact;
+}
+
+/* The textbook's quadratic. An irrational root is enclosed ever more closely, until both bounds
+ * round alike. */
+rational_chord cut_sphere_rationally(const double sphere[4], const double *matrix,
+                                     const snell_ray64 *ray) {
+    part_line line;
+    each_in_line(&line, mpq_init);
+    set_line(&line, matrix, ray, false);
+    mpq_set_d(line.c, sphere[3]);
+    mpq_mul(line.c, line.c, line.c);
+    mpq_neg(line.c, line.c);
+    for (int axis = 0; axis < 3; axis++) {
+        mpq_set_d(line.term, sphere[axis]);
+        mpq_sub(line.origin[axis], line.term, line.origin[axis]);
+        add_product(&line, line.a, line.direction[axis], line.direction[axis]);
+        add_product(&line, line.b, line.direction[axis], line.origin[axis]);
+        add_product(&line, line.c, line.origin[axis], line.origin[axis]);
+    }
+    const bool holds_origin = mpq_sgn(line.c) <= 0;
+    mpq_mul(line.c, line.c, line.a);
+    mpq_neg(line.c, line.c);
+    add_product(&line, line.c, line.b, line.b);
+    rational_chord chord = {mpq_sgn(line.c) >= 0, mpq_sgn(line.c) > 0, !mpq_sgn(line.c),
+                            .holds_origin = holds_origin};
+    if (chord.hit) {
+        mpq_div(line.b, line.b, line.a);
+        mpq_div(line.c, line.c, line.a);
+        mpq_div(line.c, line.c, line.a);
+    }
+    for (mp_bitcnt_t bits = 64; chord.hit && !round_roots(&line, bits, 0, &chord); bits *= 4) {
+        rational_chord other;
+        round_roots(&line, bits, 1, &other);
+        if (other.t[0] == chord.t[0] && other.rounded_t[0] == chord.rounded_t[0] &&
+            other.t[1] == chord.t[1] && other.rounded_t[1] == chord.rounded_t[1]) {
+            break;
+        }
+    }
+    each_in_line(&line, mpq_clear);
+    return chord;
+}
+
+/* The slab test. Returns -1 for a miss, 1 for a chord of some length away from the faces, and else
+ * 0. */
+static int clip_to_box(part_line *line, const double box[6]) {
+    int least = 1;
+    bool is_first = true;
+    for (int axis = 0; axis < 3; axis++) {
+        const int sign = mpq_sgn(line->direction[axis]);
+        for (int end = 0; end < 2; end++) {
+            mpq_set_d(line->term, box[axis + ((sign < 0) != end ? 3 : 0)]);
+            mpq_sub(line->term, line->term, line->origin[axis]);
+            if (sign == 0) {
+                const int within = end ? mpq_sgn(line->term) : -mpq_sgn(line->term);
+                least = within < least ? within : least;
+                continue;
+            }
+            mpq_div(line->term, line->term, line->direction[axis]);
+            if (is_first || (mpq_cmp(line->term, line->ends[end]) < 0) == end) {
+                mpq_set(line->ends[end], line->term);
+            }
+        }
+        is_first &= sign == 0;
+    }
+    const int order = mpq_cmp(line->ends[1], line->ends[0]);
+    return order < 0 ? -1 : order == 0 && least > 0 ? 0 : least;
+}
+
+rational_chord cut_box_rationally(const double box[6], const double *matrix,
+                                  const snell_ray64 *ray) {
+    part_line line;
+    each_in_line(&line, mpq_init);
+    set_line(&line, matrix, ray, false);
+    const int within = clip_to_box(&line, box);
+    rational_chord chord = {within >= 0, within > 0, .touches = within == 0};
+    for (int end = 0; chord.hit && end < 2; end++) {
+        round_end(&line, end, &chord);
+    }
+    chord.holds_origin = chord.hit && mpq_sgn(line.ends[0]) <= 0 && mpq_sgn(line.ends[1]) >= 0;
+    if (chord.touches) {
+        set_line(&line, matrix, ray, true);
+        chord.crosses = clip_to_box(&line, box) >= 0;
+    }
+    each_in_line(&line, mpq_clear);
+    return chord;
+}

@@ -2,9 +2,6 @@
  * hit of the other programs. */
 #include "paths.h"
 
-#include <float.h>
-#include <gmp.h>
-
 static const vec3 ZERO = {0, 0, 0};
 static const vec3 ALONG_X = {1, 0, 0};
 static const float UNTOUCHED = 77;
@@ -80,77 +77,26 @@ static void sphere_values(void **state) {
     }
 }
 
-/* The textbook quadratic, in enough bits to hold its discriminant exactly. Gives the middle of the
- * chord and the square of half its length, both in units of t. */
-static void solve_sphere(const snell_ray *ray, const snell_sphere *sphere, double *middle,
-                         double *half_chord_squared) {
-    mpf_set_default_prec(1024);
-    mpf_t a;
-    mpf_t b;
-    mpf_t c;
-    mpf_t offset;
-    mpf_t speed;
-    mpf_t term;
-    mpf_inits(a, b, c, offset, speed, term, NULL);
-    mpf_set_d(c, -(double)sphere->radius * sphere->radius);
-    for (int axis = 0; axis < 3; axis++) {
-        mpf_set_d(offset, sphere->center[axis]);
-        mpf_set_d(term, ray->origin[axis]);
-        mpf_sub(offset, offset, term);
-        mpf_set_d(speed, ray->direction[axis]);
-        mpf_mul(term, speed, speed);
-        mpf_add(a, a, term);
-        mpf_mul(term, speed, offset);
-        mpf_add(b, b, term);
-        mpf_mul(term, offset, offset);
-        mpf_add(c, c, term);
-    }
-    mpf_div(b, b, a);
-    mpf_div(c, c, a);
-    mpf_mul(term, b, b);
-    mpf_sub(term, term, c);
-    *middle = mpf_get_d(b);
-    *half_chord_squared = mpf_get_d(term);
-    mpf_clears(a, b, c, offset, speed, term, NULL);
-}
-
-/* Returns whether the line surely cuts the sphere. */
-static bool check_sphere(const snell_ray *ray, const snell_sphere *sphere) {
-    double middle = 0;
-    double square = 0;
-    solve_sphere(ray, sphere, &middle, &square);
-    double speed = vec3_length(vec3_from_floats(ray->direction));
-    vec3 offset = vec3_sub(vec3_from_floats(sphere->center), vec3_from_floats(ray->origin));
-    double radius = sphere->radius / speed;
-    double reach = vec3_length(offset) / speed + radius;
-    /* A stable formula misplaces the line by a few of a double's roundings of `reach`. */
-    double slip = 0x1p-46 * reach;
-    double doubt = slip * (radius + slip);
-    if (reach > FLT_MAX / 2 || fabs(square) <= doubt) {
-        return false;
-    }
-    float roots[2];
-    assert_int_equal(snell_intersect_sphere(ray, sphere, roots) > 0, square > 0);
-    for (int i = 0; i < 2 && square > 0; i++) {
-        double exact = middle + (2 * i - 1) * sqrt(square);
-        assert_near(roots[i], exact,
-                    0x1p-24 * fabs(exact) + FLT_TRUE_MIN + slip + doubt / sqrt(square));
-    }
-    return square > 0;
-}
-
-static void sphere_roots_are_accurate_at_any_scale(void **state) {
+static void sphere_roots_are_exact_at_any_scale(void **state) {
     (void)state;
     size_t cuts = 0;
+    size_t tangents = 0;
     for (uint64_t seed = 0; seed < 45 * seed_count(); seed++) {
         trial test = start_hard_trial(seed, FORM_SPHERES, (soup_place)(seed % PLACE_COUNT), 1,
                                       (size_t)4 * RUN_LENGTH);
-        for (size_t i = 0; i < test.count && test.shapes.spheres->radius > 0; i++) {
-            cuts += is_sound(&test.rays[i]) && check_sphere(&test.rays[i], test.shapes.spheres);
+        const snell_sphere *sphere = test.shapes.spheres;
+        for (size_t i = 0; i < test.count && sphere->radius > 0; i++) {
+            if (is_sound(&test.rays[i])) {
+                const rational_chord chord = cut_sphere(sphere, &test.rays[i]);
+                check_roots(test.rays[i], *sphere, chord.hit + chord.crosses, chord.rounded_t[0],
+                            chord.rounded_t[1]);
+                cuts += chord.crosses;
+                tangents += chord.touches;
+            }
         }
         end_trial(&test);
     }
-    assert_true(cuts > 2000);
+    assert_true(cuts > 2000 && tangents > 20);
 }
 
 static void check_interval(snell_ray ray, snell_box box, bool hit, float enter, float leave) {
@@ -184,8 +130,7 @@ static void box_values(void **state) {
     }
 }
 
-/* On whole numbers, the slab test's one division is as good as exact arithmetic, so it must agree
- * with the oracle on the same box made of triangles, at corners and edges and within faces. */
+/* At corners and edges, and within faces. */
 static void box_agrees_with_its_triangles(void **state) {
     (void)state;
     soup cube = {0};
@@ -227,7 +172,7 @@ int main(void) {
         cmocka_unit_test(triangle_values),
         cmocka_unit_test(triangle_misses_when_the_oracle_does),
         cmocka_unit_test(sphere_values),
-        cmocka_unit_test(sphere_roots_are_accurate_at_any_scale),
+        cmocka_unit_test(sphere_roots_are_exact_at_any_scale),
         cmocka_unit_test(box_values),
         cmocka_unit_test(box_agrees_with_its_triangles),
         cmocka_unit_test(bad_rays_miss_every_shape),

@@ -53,13 +53,36 @@ static void known_surfaces(void **state) {
     assert_memory_equal(&nothing, &(snell_surface){0}, sizeof nothing);
 }
 
+static void a_miss_has_no_point(void **state) {
+    (void)state;
+    snell_scene *scene = must_build(&(soup){0}, NULL);
+    const snell_ray ray = make_ray(UP, UP);
+    const snell_ray64 wide = {.direction = {0, 0, 1}};
+    const snell_hit64 wide_miss = {INFINITY, 0, 0, SNELL_NONE, SNELL_NONE, SNELL_NONE};
+    double points[2][3];
+    float normal[3];
+    double wide_normal[3];
+    assert_done(snell_find_hit_points(scene, &ray, &MISS, points[0], normal, 1, NULL));
+    assert_done(snell_find_hit_points64(scene, &wide, &wide_miss, points[1], wide_normal, 1, NULL));
+    for (int axis = 0; axis < 3; axis++) {
+        assert_true(isnan(points[0][axis]) && isnan(points[1][axis]));
+        assert_true(normal[axis] == 0 && wide_normal[axis] == 0);
+    }
+    assert_fails(snell_find_hit_points(scene, &ray, &MISS, NULL, normal, 1, NULL),
+                 SNELL_BAD_ARGUMENT, "points");
+    assert_fails(snell_find_hit_points(scene, &ray, &(snell_hit){0}, points[0], NULL, 1, NULL),
+                 SNELL_BAD_ARGUMENT, "hit 0");
+    snell_scene_destroy(scene);
+}
+
 static void sensor_on_a_diagonal(void **state) {
     (void)state;
     soup shapes = {0};
     add_cube(&shapes, (vec3){0, 0, 0}, 2);
     snell_scene *scene = must_build(&shapes, NULL);
     snell_surface top = surface_hit_by(scene, make_ray((vec3){1, 1, 5}, (vec3){0, 0, -1}));
-    check_surface(top, (vec3){1, 1, 2}, UP);
+    assert_near(distance(vec3_from_doubles(top.position), (vec3){1, 1, 2}), 0, 2 * 0x1p-15);
+    assert_same_bits(top.position[2], 2);
     const snell_ray rays[2] = {snell_spawn_ray(&top, (float[]){0, 0, 1}),
                                snell_spawn_ray(&top, (float[]){0, 0, -1})};
     assert_same_bits(rays[0].tmin, 0);
@@ -79,6 +102,7 @@ typedef struct landing {
     part run;
     size_t index; /* in the soup's list of that kind */
     snell_surface surface;
+    vec3 point;
 } landing;
 
 static void require(bool holds, const landing *at, const char *what) {
@@ -167,9 +191,7 @@ static void check_landing(rng *random, const landing *at) {
     vec3 direction = vec3_from_floats(ray->direction);
     double slack = (0x1p-22 * fabs(t) + FLT_TRUE_MIN) * vec3_length(direction);
     vec3 reached = vec3_along(vec3_from_floats(ray->origin), direction, t);
-    require(distance(vec3_from_doubles(at->surface.position), reached) <=
-                slack + 0x1p-20 * size_of_shape(at),
-            at, "the position");
+    require(distance(at->point, reached) <= slack + 0x1p-20 * size_of_shape(at), at, "the point");
     require(at->surface.clearance <= 0x1p-20 * size_of_shape(at) + 2 * FLT_MIN, at,
             "the clearance is needlessly wide");
     for (int i = 0; i < 4; i++) {
@@ -196,8 +218,10 @@ static void check_trial(rng *random, trial *test) {
         const snell_hit *hit = &test->expected[i];
         if (hit->primitive != SNELL_NONE) {
             part run = parts[hit->geometry];
-            check_landing(random,
-                          &(landing){test, i, judge, run, run.first + hit->primitive, surfaces[i]});
+            double point[3];
+            assert_done(snell_find_hit_points(scene, &test->rays[i], hit, point, NULL, 1, NULL));
+            check_landing(random, &(landing){test, i, judge, run, run.first + hit->primitive,
+                                             surfaces[i], vec3_from_doubles(point)});
         }
     }
     oracle_destroy(judge);
@@ -306,6 +330,7 @@ static void there_is_no_fixed_epsilon(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(known_surfaces),
+        cmocka_unit_test(a_miss_has_no_point),
         cmocka_unit_test(sensor_on_a_diagonal),
         cmocka_unit_test(new_rays_leave_cleanly_at_any_scale),
         cmocka_unit_test(surfaces_are_the_same_on_every_build),

@@ -6,7 +6,7 @@
 #include "bvh/traverse/candidate_list_tmpl.h"
 #include "bvh/traverse/packet/hits_tmpl.h"
 #include "bvh/traverse/packet/setup_tmpl.h"
-#include "bvh/traverse/sphere_queue_tmpl.h"
+#include "bvh/traverse/shape_queue_tmpl.h"
 
 /* The box of one child, in the scene's coordinates. */
 typedef struct child_box {
@@ -358,13 +358,13 @@ SNL_OUT_OF_LINE void visit_packet_shapes(packet *own, child_box box, unsigned gr
         listed[kept] = (uint32_t)ray;
         kept += lanes[kept] != 0;
     }
-    sphere_queue queue;
-    open_sphere_queue(&queue);
+    shape_queue queue;
+    open_shape_queue(&queue);
     for (size_t i = 0; i < kept; i++) {
         intersect_or_queue(state, listed[i], rays->instance, reference_of(box), leaf, lanes[i],
                            &queue);
     }
-    flush_sphere_queue(state, &queue);
+    flush_shape_queue(state, &queue);
     shorten_frusta(own, groups);
 }
 

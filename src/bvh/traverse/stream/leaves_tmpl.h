@@ -3,7 +3,7 @@
 #define SNELL_BVH_TRAVERSE_STREAM_LEAVES_TMPL_H
 
 #include "bvh/traverse/candidate_list_tmpl.h"
-#include "bvh/traverse/sphere_queue_tmpl.h"
+#include "bvh/traverse/shape_queue_tmpl.h"
 #include "bvh/traverse/stream/state_tmpl.h"
 
 /* Fills a vector of the stream's own columns from the rays' origins and directions. */
@@ -246,15 +246,15 @@ SNL_INLINE void visit_other_leaves(batch_state *state, ray_stream *stream, bool 
         hitting_count += lanes[i] != 0;
         advance_ray(stream, i, cursor, nested);
     }
-    sphere_queue queue;
-    open_sphere_queue(&queue);
+    shape_queue queue;
+    open_shape_queue(&queue);
     for (const uint8_t *i = hitting; i < hitting + hitting_count; i++) {
         const struct ray_space space = space_of(state, stream, ray_of(list->cursors[*i]), nested);
         intersect_or_queue(state, space.own_ray, space.instance, list->references[*i],
                            open_leaf(&space.scene->leaves, list->references[*i]), lanes[*i],
                            &queue);
     }
-    flush_sphere_queue(state, &queue);
+    flush_shape_queue(state, &queue);
     for (const uint8_t *i = hitting; i < hitting + hitting_count; i++) {
         advance_after_hit(state, stream, *i, list->cursors[*i], state->policy, nested);
     }

@@ -1,0 +1,59 @@
+/* A ray as the spheres, boxes and cones of a part see it, in three steps of precision: doubles,
+ * double-doubles and exact arithmetic. Its t is the outer ray's. docs/exactness.md derives the
+ * bounds. */
+#ifndef SNELL_GEOMETRY_PLACED_RAY_H
+#define SNELL_GEOMETRY_PLACED_RAY_H
+
+#include "geometry/ray.h"
+#include "math/exact.h"
+
+typedef struct snl_placed_ray {
+    const snl_ray *outer;
+    /* The part's matrix by columns and then its translation, and the matrix's inverse by columns.
+     * Both are NULL if the part is not moved. */
+    const double *transform, *inverse;
+    /* In the part. Each component of the direction has its exact sign. */
+    double origin[3], direction[3];
+    double origin_error[3], direction_error[3];
+} snl_placed_ray;
+
+void snl_move_placed_ray(snl_placed_ray *ray);
+
+/* The ray is good, and must outlast the result. */
+SNL_INLINE snl_placed_ray place_ray(const snl_ray *ray, const double *transform,
+                                    const double *inverse) {
+    snl_placed_ray placed = {
+        ray,
+        transform,
+        transform ? inverse : NULL,
+        {ray->origin[0], ray->origin[1], ray->origin[2]},
+        .direction = {ray->direction[0], ray->direction[1], ray->direction[2]}};
+    if (transform) {
+        snl_move_placed_ray(&placed);
+    }
+    return placed;
+}
+
+/* The step from the ray's point at t to a point of the part, as the sum of `high` and a much
+ * smaller `low`. Returns a bound on each component's error, or a NaN. */
+double snl_step_from_ray(const snl_placed_ray *ray, double t, const double point[3], double high[3],
+                         double low[3]);
+
+/* One row of the matrix's inverse, as `row` over `scale`, which is above zero. */
+void snl_exact_inverse_row(const snl_placed_ray *ray, int axis, snl_exact row[3], snl_exact *scale);
+
+/* For an exact value within `error` of t + step: false if that does not settle its rounding.
+ * Otherwise *rounded is that rounding or, for a value that lies outside the ray's interval, any
+ * number on the same side of the interval. */
+SNL_INLINE bool settle_distance(const snl_ray *ray, double t, double step, double error,
+                                double *rounded) {
+    /* The ends are rounded to doubles first, which must not carry them across a float's midpoint.
+     */
+    error += ray->rounds ? 0x1p-51 * fabs(t + step) : 0;
+    const double low = reported_distance(ray, t + (step - error));
+    const double high = reported_distance(ray, t + (step + error));
+    *rounded = low;
+    return low == high || high < ray->tmin || low > ray->tmax;
+}
+
+#endif

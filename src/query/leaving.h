@@ -1,0 +1,42 @@
+/* From a point on a primitive to the surface that new rays leave from, in the outer scene.
+ * docs/exactness.md says why those rays cannot slip through a closed mesh. */
+#ifndef SNELL_QUERY_LEAVING_H
+#define SNELL_QUERY_LEAVING_H
+
+#include "geometry/face.h"
+#include "scene/instance.h"
+
+/* Whether the scene was given such a primitive. It may have dropped it. */
+bool snl_is_named(const snell_scene *scene, snell_id name);
+
+/* False if the scene has no such primitive, or dropped it. `shape` may be NULL. */
+bool snl_find_named_shape(const snell_scene *scene, snell_id name, snl_shape *shape);
+
+/* NULL outside any instance. */
+static inline const snl_instance *placement_of(const snell_scene *scene, snell_id name) {
+    return name.instance == SNELL_NONE ? NULL : &scene->instances[name.instance];
+}
+
+/* Into packed floats if `rounds`, or else doubles. `vectors` may be NULL. */
+static inline void write_vector(void *vectors, bool rounds, size_t index, vec3 value) {
+    if (vectors && rounds) {
+        vec3_to_floats(value, (float *)vectors + 3 * index);
+    } else if (vectors) {
+        vec3_to_doubles(value, (double *)vectors + 3 * index);
+    }
+}
+
+/* Here and below `placed` may be NULL, and a clearance is for floats if `rounds`. The face's normal
+ * points to the front, even where a mirror has reversed its winding. */
+snl_face snl_place_face(const snl_shape *triangle, const snl_instance *placed);
+
+/* For a point of the face of the triangle `name`. The position is moved away from the edges. */
+snell_surface snl_surface_on_face(const snell_scene *scene, snell_id name, const snl_face *face,
+                                  vec3 point, bool rounds);
+
+/* These two take a spot of another shape, in its part. The second moves it away from the edges. */
+snl_surface_point snl_place_spot(snl_surface_point spot, const snl_instance *placed);
+snell_surface snl_surface_on_solid(const snl_shape *shape, const snl_instance *placed,
+                                   snl_surface_point spot, bool rounds);
+
+#endif
