@@ -147,6 +147,9 @@ int main(int count, char **words) {
     if (suites[SUITE_SOAK] && run.embree && !run_soak(&run.chosen, run.embree)) {
         status = EXIT_FAILURE;
     }
+    if (suites[SUITE_BOUNCES] && !run_bounces(&run.chosen)) {
+        status = EXIT_FAILURE;
+    }
     if (run.embree) {
         peer_stop(&embree);
     }

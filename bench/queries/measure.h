@@ -19,7 +19,8 @@ void measure_grid_in_dust(const settings *chosen, scene_figures *figures);
 void measure_cliffs(const settings *chosen);
 void measure_growth(const settings *chosen);
 
-/* Prints its own table, and returns whether Snell was right on every ray. */
+/* Each prints its own table, and returns whether Snell was right on every ray. */
+bool run_bounces(const settings *chosen);
 bool run_soak(const settings *chosen, const peer *embree);
 
 #endif

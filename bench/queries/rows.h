@@ -14,6 +14,7 @@ typedef enum suite {
     SUITE_STRUCTURES,
     SUITE_SOAK,
     SUITE_CLIFFS,
+    SUITE_BOUNCES,
     SUITE_COUNT
 } suite;
 

@@ -738,9 +738,10 @@ SNELL_API snell_status snell_find_surfaces(const snell_scene *scene, const snell
                                            size_t count, const snell_query *query);
 
 /* A ray along `direction` that starts just off the surface, on the side that it leaves by, so it
- * cannot hit the place that it left. Nor can it slip through a closed mesh at an edge or a corner
- * of one degree or more, wherever the solid is 32 units in the last place thick. Between faces that
- * lie along the axes, 4 are enough. tmin is 0 and tmax infinite. */
+ * cannot hit the place that it left. Nor can it slip through a closed mesh, at any edge or corner
+ * of one degree or more, wherever the solid is 16 units in the last place of the face's largest
+ * coordinate thick; for doubles, 128. Between faces that lie along the axes, 4 are enough. tmin is
+ * 0 and tmax infinite. */
 SNELL_API snell_ray snell_spawn_ray(const snell_surface *surface, const float direction[3]);
 
 /* The same in doubles, with a clearance that allows only for their rounding. */
