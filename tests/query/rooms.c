@@ -224,19 +224,22 @@ vec3 origin_beside(const room *own, const snell_surface *surface, snell_side sid
     return vec3_from_floats(snell_spawn_ray(surface, direction).origin);
 }
 
-/* A quarter of the rays aim at a corner and a quarter at an edge. The others go anywhere, which
- * shows an origin that lies outside. */
-static vec3 choose_direction(const room *own, rng *random, vec3 origin) {
+/* One ray in eight aims at a corner or an edge, exactly or up to a thousand roundings beside it.
+ * The others go anywhere inward, which shows an origin that lies outside. */
+static vec3 choose_direction(const room *own, rng *random, vec3 origin, vec3 outward) {
     const uint64_t bits = random_bits(random);
-    if (bits & 1) {
-        return random_in_cube(random, 1);
+    const vec3 any = random_in_cube(random, 1);
+    if (bits % 8) {
+        return vec3_dot(any, outward) > 0 ? vec3_scale(any, -1) : any;
     }
-    const uint32_t *corners = own->triangles[(bits >> 32) * own->triangle_count >> 32];
-    const size_t first = (bits >> 16 & 0xffff) * 3 >> 16;
+    const uint32_t *corners = own->triangles[random_below(random, own->triangle_count)];
+    const size_t first = random_below(random, 3);
     const vec3 start = own->corners[corners[first]];
-    const vec3 edge = vec3_sub(own->corners[corners[first == 2 ? 0 : first + 1]], start);
-    return vec3_sub(vec3_along(start, edge, bits & 2 ? 0 : (double)(bits >> 8 & 0xff) / 256),
-                    origin);
+    const vec3 edge = vec3_sub(own->corners[corners[(first + 1) % 3]], start);
+    const vec3 target = vec3_along(start, edge, bits & 8 ? 0 : (double)(bits >> 56) / 256);
+    const int exponent = random_integer(random, 0, 10) - (own->is_double ? 53 : 24);
+    const double beside = bits & 16 ? 0 : ldexp(vec3_max_norm(target), exponent);
+    return vec3_sub(vec3_along(target, any, beside), origin);
 }
 
 /* A failed call leaves surfaces of zeros, which count as misses. */
@@ -270,7 +273,8 @@ size_t bounce_in_room(const room *own, rng *random, room_paths *paths) {
             surface->clearance > 0 ? origin_beside(own, surface, SNELL_BACK) : own->inside;
         paths->rays[i] = (snell_ray64){.tmax = INFINITY};
         vec3_to_doubles(origin, paths->rays[i].origin);
-        vec3_to_doubles(choose_direction(own, random, origin), paths->rays[i].direction);
+        vec3_to_doubles(choose_direction(own, random, origin, vec3_from_floats(surface->normal)),
+                        paths->rays[i].direction);
     }
     trace_paths(own, paths);
     size_t escapes = 0;
