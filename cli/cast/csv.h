@@ -15,11 +15,11 @@ typedef struct fields {
 } fields;
 
 typedef struct csv {
-    char separator;
-    char decimal_mark; /* the first one seen, or 0 */
-    uint64_t decimal_mark_line;
-    bool mark_is_sure; /* some number has it where it cannot separate thousands */
     uint64_t lines_read;
+    uint64_t decimal_mark_line;
+    char decimal_mark; /* the first one seen, or 0 */
+    bool mark_is_sure; /* some number has it where it cannot separate thousands */
+    char separator;
     bool has_names;
     bool line_waits; /* the first row of numbers, read while looking for a header */
     bool ended;

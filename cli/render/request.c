@@ -225,6 +225,7 @@ static int check_together(const flag *flags, render_request *request) {
     return check_integrator(request);
 }
 
+/* NOLINTNEXTLINE(readability-function-size): it is one table */
 int read_render_request(int count, char **words, render_request *request) {
     *request = (render_request){.files = calloc((size_t)count, sizeof(char *)),
                                 .camera = snell_world_camera(NULL)};

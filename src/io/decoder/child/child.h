@@ -25,9 +25,9 @@ void snl_watch_allocations(void *library);
 snell_status snl_check_jpeg_markers(const char *file, size_t size);
 
 static inline snell_status reply_with_shape(snl_image_shape shape, snl_buffer *reply) {
-    *reply = (snl_buffer){malloc(sizeof shape), sizeof shape};
-    return reply->bytes ? (memcpy(reply->bytes, &shape, sizeof shape), SNELL_OK)
-                        : SNL_REFUSE_MEMORY();
+    snl_image_shape *copy = malloc(sizeof *copy);
+    *reply = (snl_buffer){(char *)copy, sizeof *copy};
+    return copy ? (*copy = shape, SNELL_OK) : SNL_REFUSE_MEMORY();
 }
 
 #endif

@@ -156,12 +156,11 @@ static snell_status scan_file(const snl_file *file, scan *work, snl_roundings *t
         }
         /* One that lacks numbers stays, for Assimp to refuse if it matters. */
         double numbers[16] = {0};
-        if (kind < KINDS && content[-2] != '/' &&
-            take_numbers(find_text(content), transforms[kind].numbers, numbers) &&
-            skip_content(content)) {
+        const char *end = kind < KINDS && content[-2] != '/' ? skip_content(content) : NULL;
+        if (end && take_numbers(find_text(content), transforms[kind].numbers, numbers)) {
             SNL_REQUIRE(mark_transform(work, tag));
             add_transform(&work->matrices.items[work->matrices.count - 1], kind, numbers);
-            next = work->copied_to = skip_content(content);
+            next = work->copied_to = end;
         }
     }
     const size_t rest = (size_t)(file->bytes + file->size - work->copied_to);
