@@ -117,7 +117,7 @@ def write_snell(scene: Scene, path: Path) -> None:
             "up": scene.up.tolist(),
             "fov": scene.fov,
         },
-        "sky": SKY,
+        "sky": {"radiance": SKY, "ambient": SKY},
         "lights": [lamp],
         "materials": {"matte": {"color": COLOR}, "mirror": {"type": "metal", "color": MIRROR}},
         "objects": [{"file": path.with_suffix(".ply").name, "material": "matte"}, *spheres],

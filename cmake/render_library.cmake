@@ -5,13 +5,13 @@ pkg_check_modules(SNELL_FORMATS REQUIRED jansson>=2.14 zlib)
 file(GLOB render_sources CONFIGURE_DEPENDS
   ${snell_SOURCE_DIR}/src/world/*.c
   ${snell_SOURCE_DIR}/src/io/*.c ${snell_SOURCE_DIR}/src/io/*/*.c ${snell_SOURCE_DIR}/src/io/*/*/*.c
-  ${snell_SOURCE_DIR}/src/render/*.c ${snell_SOURCE_DIR}/src/render/autoview/*.c
-  ${snell_SOURCE_DIR}/src/render/path/*.c ${snell_SOURCE_DIR}/src/job/*.c)
-list(FILTER render_sources EXCLUDE REGEX "/src/io/(decoder/child|mesh/3mf)/")
+  ${snell_SOURCE_DIR}/src/render/*.c ${snell_SOURCE_DIR}/src/render/*/*.c
+  ${snell_SOURCE_DIR}/src/job/*.c)
+list(FILTER render_sources EXCLUDE REGEX "/src/(io/decoder/child|io/mesh/3mf|render/kernels)/")
 add_library(snell_render_objects OBJECT ${render_sources})
 snell_compile_settings(snell_render_objects)
 target_compile_options(snell_render_objects PRIVATE -Wno-psabi)
-snell_add_vector_sources(snell_render_objects "${snell_isas}" render/wide render/path/wide)
+snell_add_vector_sources(snell_render_objects "${snell_isas}" render/kernels)
 target_include_directories(snell_render_objects SYSTEM PRIVATE ${SNELL_FORMATS_INCLUDE_DIRS})
 
 # Each of these is used if it is found. Without it, the files that need it get a message.

@@ -58,7 +58,19 @@ int create_film(const long_render *work, snell_film **film) {
                : report_failure(work->job->file);
 }
 
+/* An earlier version's samples of what is now another picture stay as they are. If more are wanted,
+ * asking for them gives the reason. */
+static int leave_outdated(const long_render *work) {
+    return snell_film_add_samples(work->film, NULL, NULL) == SNELL_OK
+               ? EXIT_DONE
+               : complain(EXIT_FAILED, "%s: %s. It is left as it is; name another to start again",
+                          work->job->request->checkpoint, snell_render_last_error());
+}
+
 static int save_checkpoint(long_render *work) {
+    if (snell_film_describe(work->film).outdated) {
+        return leave_outdated(work);
+    }
     const char *path = work->job->request->checkpoint;
     const bool failed = path && snell_film_save(work->film, path) != SNELL_OK;
     work->saved_at = seconds_now();
@@ -83,7 +95,8 @@ static int resume(long_render *work) {
         say("resuming from %s, with %.4g samples a pixel", path,
             snell_film_describe(work->film).mean_samples);
     }
-    return EXIT_DONE;
+    const bool outdated = snell_film_describe(work->film).outdated;
+    return outdated && shares_pictures(work->job) ? leave_outdated(work) : EXIT_DONE;
 }
 
 static bool watch(void *context, double done) {
@@ -102,7 +115,7 @@ static bool watch(void *context, double done) {
 static int fill_film(long_render *work) {
     for (;;) {
         const snell_film_info info = snell_film_describe(work->film);
-        if (info.least_samples == info.samples || was_interrupted() ||
+        if (info.least_samples == info.samples || info.outdated || was_interrupted() ||
             (info.least_samples && is_out_of_time(work))) {
             return EXIT_DONE;
         }
@@ -138,8 +151,9 @@ static int finish(long_render *work, int status) {
     }
     /* A time limit finishes a picture, unless a checkpoint lets the next run go on to a stated
      * number of samples. */
-    work->is_unfinished = info.least_samples < info.samples &&
-                          (was_interrupted() || (request->checkpoint && work->options.samples));
+    work->is_unfinished =
+        info.least_samples < info.samples &&
+        (was_interrupted() || info.outdated || (request->checkpoint && work->options.samples));
     work->job->totals->samples = info.mean_samples;
     work->job->totals->late_status = saved;
     if (was_interrupted()) {

@@ -588,7 +588,8 @@ typedef struct snell_film_info {
     size_t tiles;
     size_t tile_bytes; /* SNELL_EXPERIMENTAL: for snell_film_get_tiles */
     size_t threads;    /* the most that it uses: the options', or else the number of cores */
-    uint64_t reserved[15];
+    uint64_t outdated; /* 1 if it resumed samples that no longer mean the same picture */
+    uint64_t reserved[14];
 } snell_film_info;
 
 /* All zero for NULL. A goal's progress callback may call it. */
@@ -617,7 +618,11 @@ SNELL_API snell_status snell_film_develop(snell_film *film, const snell_picture 
 SNELL_API snell_status snell_film_save(snell_film *film, const char *path);
 
 /* Replaces all the tiles. SNELL_BAD_FILE says whether the file is damaged, or from a later version,
- * another scene, camera or settings, or has more samples than the options ask for. */
+ * another scene, camera or settings, or has more samples than the options ask for.
+ *
+ * An earlier version's checkpoint opens. If this version would shade or light its picture
+ * differently, the film is `outdated`: it can be developed, but adding samples and saving give
+ * SNELL_UNSUPPORTED, with the reason. */
 SNELL_API snell_status snell_film_resume(snell_film *film, const char *path);
 
 /* A hash of all that decides the samples. Films may exchange tiles if theirs are the same. */

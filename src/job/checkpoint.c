@@ -3,10 +3,11 @@
 
 #include "io/file.h"
 #include "io/output.h"
+#include "render/wavefront/random.h"
 
-/* Raise it when the layout or a hash changes, and go on reading each earlier one. Other samples
- * need no new version, since the sums stay valid. */
-enum { CHECKPOINT_VERSION = 1 };
+/* Raise it when the layout, a hash or the definition of a picture changes, and go on reading each
+ * earlier one. Other samples of the same picture need no new version, since the sums stay valid. */
+enum { CHECKPOINT_VERSION = 2 };
 
 typedef struct header {
     char magic[16];
@@ -97,7 +98,7 @@ static uint64_t hash_world(const snell_world *world) {
     return hash;
 }
 
-static uint64_t hash_camera(const snl_pinhole *own) {
+static uint64_t hash_camera(const snl_camera *own) {
     const vec3 frame[] = {own->eye, own->forward, own->right, own->up};
     return HASH_NUMBERS(HASH(0, frame), own->middle_right, own->middle_up, own->pixel_width,
                         own->pixel_height, own->near_distance, own->lens_radius,
@@ -105,21 +106,55 @@ static uint64_t hash_camera(const snl_pinhole *own) {
 }
 
 static header header_for(snell_film *film) {
-    const snl_setup *base = &film->setup.base;
-
-    const snell_render_options *options = &film->options;
-    film->scene_hash = film->scene_hash ? film->scene_hash : hash_world(base->stage->world);
-    const uint64_t settings[] = {film->width,
-                                 film->height,
+    const snl_renderer *renderer = &film->renderer;
+    const snell_render_options *options = &renderer->options;
+    film->scene_hash = film->scene_hash ? film->scene_hash : hash_world(renderer->stage->world);
+    const uint64_t settings[] = {renderer->film.width,
+                                 renderer->film.height,
                                  options->integrator,
                                  options->seed,
-                                 base->depth,
+                                 options->depth,
                                  options->flags & ~SNELL_RENDER_DENOISE,
                                  bits_of_float(&options->clamp),
-                                 base->transparent,
-                                 traces_paths(film) ? film->setup.aims_at_centers : film->samples};
+                                 renderer->transparent,
+                                 traces_paths(renderer) ? options->samples == 1 : options->samples};
     return (header){"Snell checkpoint", CHECKPOINT_VERSION, film->scene_hash,
-                    hash_camera(&base->pinhole), .settings = HASH(0, settings)};
+                    hash_camera(&renderer->camera), .settings = HASH(0, settings)};
+}
+
+/* Why version 1 meant another picture than this renderer's; NULL if it meant the same. */
+static const char *change_since_version_1(const snl_renderer *renderer) {
+    const snell_stage *stage = renderer->stage;
+    if (!traces_paths(renderer)) {
+        return "Whitted's method now shades the sky, highlights and rough metal differently";
+    }
+    if (renderer->lights.automatic) {
+        return "automatic lights are now placed differently";
+    }
+    for (size_t i = 0; i < stage->materials.count; i++) {
+        const snl_material *material = &stage->materials.items[i];
+        const snell_material *source = material->source;
+        if (material->hidden_sides && rgb_peak(rgb_from_floats(source->emission)) > 0) {
+            return "emission now follows a material's sides";
+        }
+        const bool stopped_shadows = holds_medium(material) || source->roughness > 0;
+        if (material->parameters.transmission > 0 && stopped_shadows &&
+            stage->world->lights.count) {
+            return "suns and lamps now shine through glass";
+        }
+    }
+    return NULL;
+}
+
+/* Version 1 kept Whitted's means, and not its sums. */
+static void multiply_by_samples(snell_film *film) {
+    const snl_film *layout = &film->renderer.film;
+    for (size_t i = 0; i < layout->tile_count; i++) {
+        snl_tile *tile = film_tile(film, i);
+        for (size_t j = 0; j < (size_t)4 << 2 * layout->side_bits; j++) {
+            tile->sums[j / 4][j % 4] *= (double)tile->samples;
+        }
+    }
 }
 
 uint64_t snell_film_fingerprint(snell_film *film) {
@@ -134,7 +169,8 @@ snell_status snell_film_save(snell_film *film, const char *path) {
     if (!film || !path) {
         return SNL_REFUSE_NULL();
     }
-    const size_t size = film->tile_count * film->tile_bytes;
+    SNL_REQUIRE(snl_check_current(film));
+    const size_t size = film->renderer.film.tile_count * film->renderer.film.tile_bytes;
     header own = header_for(film);
     own.checksum = hash_bytes(0, film->tiles, size);
     return snl_write_pieces(path, (snl_piece[]){{&own, sizeof own}, {film->tiles, size}}, 2);
@@ -143,7 +179,7 @@ snell_status snell_film_save(snell_film *film, const char *path) {
 /* NULL if there is none. */
 static const char *find_fault(snell_film *film, const snl_file *file) {
     const header own = header_for(film);
-    const size_t size = film->tile_count * film->tile_bytes;
+    const size_t size = film->renderer.film.tile_count * film->renderer.film.tile_bytes;
     header found = {0};
     memcpy(&found, file->bytes, file->size < sizeof found ? file->size : sizeof found);
     if (memcmp(found.magic, own.magic, sizeof own.magic) != 0) {
@@ -177,9 +213,17 @@ snell_status snell_film_resume(snell_film *film, const char *path) {
     snl_file file;
     SNL_REQUIRE(snl_read_file(path, &file));
     const char *fault = find_fault(film, &file);
-    const snell_status status =
-        fault ? SNL_REFUSE(SNELL_BAD_FILE, "%s", fault)
-              : snell_film_set_tiles(film, 0, film->tile_count, file.bytes + sizeof(header));
+    const snell_status status = fault ? SNL_REFUSE(SNELL_BAD_FILE, "%s", fault)
+                                      : snl_replace_tiles(film, 0, film->renderer.film.tile_count,
+                                                          file.bytes + sizeof(header));
+    if (status == SNELL_OK) {
+        header found;
+        memcpy(&found, file.bytes, sizeof found);
+        film->outdated = found.version == 1 ? change_since_version_1(&film->renderer) : NULL;
+        if (found.version == 1 && !traces_paths(&film->renderer)) {
+            multiply_by_samples(film);
+        }
+    }
     snl_close_file(&file);
     SNL_REQUIRE_AT(status == SNELL_OK ? status : SNELL_BAD_FILE, "%s", path);
     return SNELL_OK;

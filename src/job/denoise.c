@@ -47,24 +47,17 @@ snell_status snl_check_denoiser(void) {
 }
 
 static float *normals_of(const snell_film *film) {
-    return film->guides + (size_t)3 * film->width * film->height;
-}
-
-static snell_status guide_tile(void *context, snl_wavefront *wave, size_t index) {
-    const snell_film *film = context;
-    snl_tracer *tracer = snl_tracer_of(&film->setup, wave);
-    if (tracer) {
-        snl_guide_square(tracer, film_square(film, index), film->guides, normals_of(film));
-    }
-    return tracer ? SNELL_OK : SNELL_OUT_OF_MEMORY;
+    return film->guides + (size_t)3 * film->renderer.film.width * film->renderer.film.height;
 }
 
 static snell_status make_guides(snell_film *film) {
-    film->guides = calloc((size_t)film->width * film->height, 2 * sizeof(float[3]));
+    film->guides = calloc((size_t)film->renderer.film.width * film->renderer.film.height,
+                          2 * sizeof(float[3]));
     snell_render_stats unwanted = {0};
     const snell_status status = film->guides
-                                    ? snl_run_tiles(&film->setup.base, &film->options,
-                                                    film->tile_count, guide_tile, film, &unwanted)
+                                    ? snl_run_tasks(&film->renderer, &film->renderer.options,
+                                                    film->renderer.film.tile_count, snl_guide_tiles,
+                                                    film->guides, &unwanted)
                                     : SNL_REFUSE_MEMORY();
     if (status != SNELL_OK) {
         free(film->guides);
@@ -84,8 +77,9 @@ static void run_filter(void *oidn, OIDNFilter filter, const snell_film *film, qu
                   {"output", means, sizeof *means}};
     for (size_t i = 0; i < sizeof images / sizeof *images; i++) {
         SNL_FROM(oidn, oidnSetSharedFilterImage)
-        (filter, images[i].name, images[i].pixels, OIDN_FORMAT_FLOAT3, film->width, film->height, 0,
-         images[i].pixel_size, images[i].pixel_size * film->width);
+        (filter, images[i].name, images[i].pixels, OIDN_FORMAT_FLOAT3, film->renderer.film.width,
+         film->renderer.film.height, 0, images[i].pixel_size,
+         images[i].pixel_size * film->renderer.film.width);
     }
     SNL_FROM(oidn, oidnSetFilterBool)(filter, "hdr", true);
     SNL_FROM(oidn, oidnCommitFilter)(filter);
@@ -98,7 +92,7 @@ snell_status snl_denoise(snell_film *film, quad *means) {
     SNL_REQUIRE(film->guides ? SNELL_OK : make_guides(film));
     SNL_REQUIRE(open_denoiser(&oidn, &device));
     SNL_FROM(oidn, oidnSetDeviceInt)
-    (device, "numThreads", (int)lesser(film->options.threads, 1024));
+    (device, "numThreads", (int)lesser(film->renderer.options.threads, 1024));
     SNL_FROM(oidn, oidnSetDeviceBool)(device, "setAffinity", false);
     SNL_FROM(oidn, oidnCommitDevice)(device);
     OIDNFilter filter = SNL_FROM(oidn, oidnNewFilter)(device, "RT");

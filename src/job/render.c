@@ -1,30 +1,46 @@
 /* One picture. */
 #include "base/float_mode.h"
 #include "base/platform.h"
-#include "render/job.h"
-#include "render/tile.h"
-#include "world/picture.h"
+#include "render/renderer.h"
 
-#include <stdlib.h>
+typedef struct developer {
+    const snell_picture *picture;
+    snl_srgb_encoder srgb;
+} developer;
 
-static snell_status render_tile(void *film, snl_wavefront *wave, size_t index) {
-    return snl_render_tile(film, wave, index);
+static snell_status render_tiles(void *context, snl_wavefront *wave, size_t first, size_t count) {
+    const developer *into = context;
+    const snl_film *film = &wave->renderer->film;
+    memset(wave->tiles, 0, count * film->tile_bytes);
+    SNL_REQUIRE(snl_expose_tiles(wave, first, count, wave->tiles, wave->renderer->options.samples));
+    for (size_t i = 0; i < count; i++) {
+        wave->renderer->kernels->develop_tile(film, first + i, tile_in(film, wave->tiles, i),
+                                              &into->srgb, into->picture);
+    }
+    return SNELL_OK;
 }
 
-static snell_status render(snl_setup *setup, const snell_render_options *options,
-                           const snell_picture *picture, snell_render_stats *total) {
-    SNL_REQUIRE(snl_prepare_light(setup));
-    setup->transparent = picture_channels(picture) == 4;
-    snl_film film;
-    SNL_REQUIRE(snl_prepare_film(&film, picture, setup->samples, options->seed));
-    snell_status status = snl_run_tiles(setup, options, film.tile_count, render_tile, &film, total);
-    free(film.offsets);
+/* Each tile gets all its samples and is developed at once, so the film takes no memory. */
+static snell_status render_tile_by_tile(const snell_stage *stage,
+                                        const snell_render_options *options,
+                                        const snell_picture *picture, snell_render_stats *stats) {
+    developer into = {.picture = picture};
+    snl_prepare_srgb_encoder(&into.srgb, picture->exposure, picture->tone);
+    snl_renderer renderer;
+    snell_status status =
+        snl_prepare_view(stage, options, picture->width, picture->height, &renderer);
+    renderer.transparent = picture_channels(picture) == 4;
+    status = status == SNELL_OK ? snl_prepare_light(&renderer) : status;
+    if (status == SNELL_OK) {
+        status =
+            snl_run_tasks(&renderer, options, renderer.film.tile_count, render_tiles, &into, stats);
+    }
+    snl_free_renderer(&renderer);
     return status;
 }
 
 static snell_status render_on_film(const snell_stage *stage, const snell_render_options *options,
                                    const snell_picture *picture, snell_render_stats *stats) {
-    const double start = snl_seconds();
     snell_film *film = NULL;
     SNL_REQUIRE(snell_film_create(stage, options, picture->width, picture->height,
                                   picture_channels(picture) == 4 ? SNELL_FILM_TRANSPARENT : 0,
@@ -32,14 +48,9 @@ static snell_status render_on_film(const snell_stage *stage, const snell_render_
     const snell_film_goal goal = {.seconds = options->seconds,
                                   .progress = options->progress,
                                   .progress_context = options->progress_context};
-    snell_render_stats total = {0};
-    snell_status status = snell_film_add_samples(film, &goal, &total);
+    snell_status status = snell_film_add_samples(film, &goal, stats);
     status = status == SNELL_OK ? snell_film_develop(film, picture) : status;
     snell_film_destroy(film);
-    total.seconds = snl_seconds() - start;
-    if (stats && status == SNELL_OK) {
-        *stats = total;
-    }
     return status;
 }
 
@@ -50,16 +61,12 @@ snell_status snell_render(const snell_stage *stage, const snell_render_options *
     }
     SNL_REQUIRE(snl_check_render_options(&options));
     SNL_REQUIRE(snl_check_picture(picture));
-    if (options->integrator == SNELL_PATH) {
-        return render_on_film(stage, options, picture, stats);
-    }
     snl_float_mode mode = snl_enter_standard_floats();
-    double start = snl_seconds();
-    snl_setup setup;
+    const double start = snl_seconds();
     snell_render_stats total = {0};
-    snell_status status = snl_prepare_view(stage, options, picture->width, picture->height, &setup);
-    status = status == SNELL_OK ? render(&setup, options, picture, &total) : status;
-    snl_free_lighting(&setup.lighting);
+    const snell_status status = options->seconds > 0 || options->flags & SNELL_RENDER_DENOISE
+                                    ? render_on_film(stage, options, picture, &total)
+                                    : render_tile_by_tile(stage, options, picture, &total);
     total.seconds = snl_seconds() - start;
     if (stats && status == SNELL_OK) {
         *stats = total;

@@ -31,6 +31,10 @@ static inline float rgb_peak(rgb a) {
     return peak > a[BLUE] ? peak : a[BLUE];
 }
 
+static inline float rgb_mean(rgb a) {
+    return a[RED] / 3 + a[GREEN] / 3 + a[BLUE] / 3;
+}
+
 static inline vec3 rgb_widen(rgb color) {
     return (vec3){color[RED], color[GREEN], color[BLUE]};
 }

@@ -83,6 +83,10 @@ static inline uint32_t mesh_material(const snl_mesh *mesh, size_t triangle) {
     return mesh->materials.count ? mesh->materials.items[triangle] : mesh->material;
 }
 
+static inline bool mesh_has_colors(const snl_mesh *mesh) {
+    return mesh->vertex_colors.count || mesh->triangle_colors.count;
+}
+
 /* False if a corner is not finite. */
 static inline bool mesh_corners(const snl_mesh *mesh, size_t triangle, vec3 corners[3]) {
     bool finite = true;

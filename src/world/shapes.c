@@ -69,6 +69,7 @@ static bool read_instanced(const snl_shape_walk *walk, const snl_instance *insta
     for (int i = 0; i < 3; i++) {
         shape->corners[i] = matrix_move(&instance->matrix, shape->corners[i]);
     }
+    shape->mirrored = matrix_determinant(&instance->matrix) < 0;
     return finite;
 }
 

@@ -11,6 +11,7 @@ typedef struct snl_shape {
     const snl_solid *solid; /* or else the mesh, with the triangle's place in it */
     const snl_mesh *mesh;
     size_t index;
+    bool mirrored;     /* by an instance, so that its corners run clockwise from its front */
     size_t stands_for; /* this many shapes, of which the walk skips the others */
 } snl_shape;
 
@@ -44,11 +45,5 @@ static inline double sphere_radius(const snl_shape *sphere) {
 }
 
 double snl_shape_area(const snl_shape *shape);
-
-/* Adds solids of one kind, whose numbers are of this type and stride. */
-snell_status snl_add_solids(snell_builder *builder, snl_shape_kind kind, const void *numbers,
-                            size_t count, size_t stride, snell_scalar type);
-
-extern const snell_identity snl_nobody;
 
 #endif

@@ -128,9 +128,9 @@ static void a_foreign_checkpoint_is_refused(void **state) {
     } harms[] = {{0, size, "not a checkpoint"}, {16, size, "version"}, {size / 2, size, "damaged"},
                  {size, size - 1, "damaged"},   {size, 20, "damaged"}, {size, 0, "saved"}};
     for (size_t i = 0; i < COUNT(harms); i++) {
-        bytes[harms[i].flipped] ^= 2;
+        bytes[harms[i].flipped] ^= 4;
         save_bytes("saved", bytes, harms[i].size);
-        bytes[harms[i].flipped] ^= 2;
+        bytes[harms[i].flipped] ^= 4;
         assert_not_resumed(stage, paths, harms[i].cause);
     }
     free(bytes);

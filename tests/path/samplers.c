@@ -1,8 +1,8 @@
 /* Each way of drawing a direction against its own density, by Pearson's chi-squared test. */
 #include "simd/portable.h"
 
-#include "render/job.h"
-#include "render/path/wide/glimpse.h"
+#include "render/light/sampler_tmpl.h"
+#include "render/material/bsdf_tmpl.h"
 #include "render/studio.h"
 
 enum { BANDS = 12, SECTORS = 16, BINS = BANDS * SECTORS, FINE = 48, DRAWS = 1 << 15 };
@@ -12,8 +12,7 @@ typedef triples sampler(const void *subject, pairs random, vfloat extra);
 typedef vfloat density(const void *subject, triples direction);
 
 static pairs drawn(uint32_t stream, uint32_t first, uint32_t number) {
-    const vbits indices = (vbits)lane_numbers() + first;
-    return draw_pair((dice){(vbits)splat_int(stream), reverse_bits(indices)},
+    return draw_pair(identify_sample(splat_int(stream), lane_numbers() + (int32_t)first),
                      (vbits)splat_int(number));
 }
 
@@ -70,12 +69,11 @@ static double chi_squared(const void *subject, sampler *draw, density *of) {
 
 static triples draw_matte(const void *subject, pairs random, vfloat extra) {
     (void)subject, (void)extra;
-    return cosine_direction(random);
+    return diffuse_sample(triples_all(splat(1)), random).direction;
 }
 
 static vfloat of_matte(const void *skewed, triples direction) {
-    const vfloat value =
-        respond_matte(triples_all(splat(1)), splat(1), direction.z, splat(INFINITY)).x;
+    const vfloat value = diffuse_pdf(direction.z);
     return skewed ? value * (0.7F + 0.45F * direction.z) : value;
 }
 
@@ -84,73 +82,70 @@ static void matte_directions(void **state) {
     assert_true(chi_squared(&state, draw_matte, of_matte) > 3); /* a density that is a little off */
 }
 
-typedef struct glossy {
-    stuffs stuff;
-    triples viewer;
-} glossy;
-
-/* Keeps each glossy direction with the chance that is its weight. */
-static triples draw_glossy(const void *subject, pairs random, vfloat extra) {
-    const glossy *own = subject;
-    lobes all;
-    find_lobes(&own->stuff, own->viewer, random, &all);
-    return triples_choose(less(extra, all.peaks[MIRRORED]), all.directions[MIRRORED],
-                          triples_choose(less(extra, all.peaks[MIRRORED] + all.peaks[REFRACTED]),
-                                         all.directions[REFRACTED], triples_all(splat(0))));
+/* Keeps each direction from the BSDF's two specular lobes with the chance that is its weight. */
+static triples draw_specular(const void *subject, pairs random, vfloat extra) {
+    bsdf f = *(const bsdf *)subject;
+    draw_facet(&f, random);
+    const vfloat reflected = f.weights[REFLECTION].x;
+    return triples_choose(
+        less(extra, reflected), f.reflected,
+        triples_where(less(extra, reflected + f.weights[TRANSMISSION].x), f.transmitted));
 }
 
-static vfloat of_glossy(const void *subject, triples direction) {
-    const glossy *own = subject;
-    return respond_blend(&own->stuff, own->viewer, &(lobes){.total = splat(1)}, direction,
-                         splat(INFINITY))
-        .x;
+static vfloat of_specular(const void *subject, triples direction) {
+    const bsdf *f = subject;
+    return positive_part(reflection_evaluate(&f->material, f->outgoing, direction).x) +
+           positive_part(transmission_evaluate(&f->material, f->outgoing, direction).x);
 }
 
 static void microfacet_directions(void **state) {
     (void)state;
-    /* alpha, metallic, ratio, thin, the viewer's cosine */
+    /* alpha, metallic, eta, thin, the viewer's cosine */
     static const float cases[][5] = {{0.15F, 1, 0.67F, 0, 0.8F}, {1, 1, 0.67F, 0, 0.1F},
                                      {0.4F, 0, 0.67F, 0, 0.9F},  {0.4F, 0, 0.5F, 0, 0.2F},
                                      {0.4F, 0, 1.5F, 0, 0.7F},   {0.3F, 0, 0.67F, 1, 0.5F}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         const float *each = cases[i];
-        const glossy own = {{triples_all(splat(1)), triples_all(splat(1)), splat(each[0]),
-                             splat(each[1]), splat(1), splat(1), splat(each[2]),
-                             .thin = is_positive(splat(each[3])), splat(-1)},
-                            {splat(sqrtf(1 - each[4] * each[4])), splat(0), splat(each[4])}};
-        assert_true(chi_squared(&own, draw_glossy, of_glossy) < 3);
+        const bsdf f = {ALL_LANES, ALL_LANES, ALL_LANES,
+                        .outgoing = {splat(sqrtf(1 - each[4] * each[4])), splat(0), splat(each[4])},
+                        .material = {triples_all(splat(1)), triples_all(splat(1)), splat(each[0]),
+                                     splat(each[1]), splat(1), splat(1), splat(each[2]),
+                                     .thin = is_positive(splat(each[3]))}};
+        assert_true(chi_squared(&f, draw_specular, of_specular) < 3);
     }
 }
 
-static receiver at_origin(const snl_lights *lights) {
-    return (receiver){.point = triples_splat(
-                          vec3_narrow(vec3_scale(lights->stage->origin, -lights->inverse_unit)))};
+static light_receiver at_origin(const snl_light_sampler *lights) {
+    const snell_stage *stage = lights->lights->stage;
+    return (light_receiver){
+        .point = triples_splat(vec3_narrow(vec3_scale(stage->origin, -stage->inverse_unit)))};
 }
 
 static triples draw_near(const void *lights, pairs random, vfloat extra) {
-    const receiver at = at_origin(lights);
-    return glimpse_near(lights, &at, ALL_LANES, random, extra).direction;
+    const light_receiver at = at_origin(lights);
+    const light_sample sample = sample_near_lights(lights, ALL_LANES, &at, random, extra).sample;
+    return triples_where(is_positive(sample.radiance.x), sample.direction);
 }
 
-/* The sum over all the emitters that the ray meets. */
+/* The sum over all the lights that the ray meets on a side that shines. */
 static vfloat of_near(const void *subject, triples direction) {
-    const snl_lights *lights = subject;
-    const receiver at = at_origin(lights);
-    snell_ray rays[LANES];
-    store_rays(rays, ALL_LANES, triples_scale(at.point, splat(lights->unit)), splat(0), direction,
-               splat(INFINITY));
+    const snl_light_sampler *lights = subject;
+    const snell_stage *stage = lights->lights->stage;
+    const light_receiver at = at_origin(lights);
     vfloat sum = splat(0);
-    for (int lane = 0; lane < LANES; lane++) {
-        for (snell_hit hit = {0}; is_hit(&hit); rays[lane] = ray_beyond(rays[lane], &hit)) {
+    for (unsigned lane = 0; lane < LANES; lane++) {
+        snell_ray ray =
+            make_ray(vec3_scale(stage->origin, -1), rgb_widen(get_lane(direction, lane)), INFINITY);
+        for (snell_hit hit = {0}; is_hit(&hit); ray = ray_beyond(ray, &hit)) {
             snell_surface surface;
-            assert_ok(snell_trace(lights->stage->scene, &rays[lane], &hit, 1, NULL));
-            assert_ok(
-                snell_find_surfaces(lights->stage->scene, &rays[lane], &hit, &surface, 1, NULL));
-            const snl_emitter *met = is_hit(&hit) ? snl_emitter_at(lights, &hit, &surface) : NULL;
-            if (met && (emitter_kind(met) != SNL_EMIT_SPHERE ||
-                        comes_from_outside(&rays[lane], &surface))) {
-                sum[lane] += near_density(lights, &at, splat_int(met->trail), direction,
-                                          splat(hit.t * lights->inverse_unit))[lane];
+            assert_ok(snell_trace(stage->scene, &ray, &hit, 1, NULL));
+            assert_ok(snell_find_surfaces(stage->scene, &ray, &hit, &surface, 1, NULL));
+            const snl_light *met = is_hit(&hit) ? snl_area_light_at(lights, &hit, &surface) : NULL;
+            const bool front = hits_front(&ray, &surface);
+            if (met && !hides_side(material_at(stage, &hit), front) &&
+                (met->kind != SNL_SPHERE_LIGHT || front)) {
+                sum[lane] += near_lights_pdf(lights, &at, splat_int(met->trail), direction,
+                                             splat(hit.t * stage->inverse_unit))[lane];
             }
         }
     }
@@ -158,29 +153,24 @@ static vfloat of_near(const void *subject, triples direction) {
 }
 
 static triples draw_sky(const void *lights, pairs random, vfloat extra) {
-    return glimpse_far(lights, triples_all(splat(0)), ALL_LANES, random, extra).direction;
+    const light_receiver at = at_origin(lights);
+    return sample_far_lights(lights, ALL_LANES, &at, random, extra).sample.direction;
 }
 
 static vfloat of_sky(const void *lights, triples direction) {
-    float values[LANES];
-    for (int i = 0; i < LANES; i++) {
-        (void)snl_find_sky(lights, (float[]){direction.x[i], direction.y[i], direction.z[i]},
-                           &values[i]);
-    }
-    return load(values);
+    return sky_pdf(lights, ALL_LANES, at_origin(lights).point, direction);
 }
 
-static void check_lights(snell_world *world, sampler *draw, density *of) {
+static void check_lights(snell_world *world, size_t portals, sampler *draw, density *of) {
     snell_stage *stage = NULL;
-    snl_setup setup;
-    snl_lights lights;
+    snl_renderer renderer;
+    const snell_render_options options = {.integrator = SNELL_PATH};
     assert_ok(snell_stage_build(world, NULL, &stage));
-    assert_ok(snl_prepare_view(stage, &(snell_render_options){0}, 1, 1, &setup));
-    assert_ok(snl_prepare_light(&setup));
-    assert_ok(snl_gather_lights(stage, &setup.lighting, &lights));
-    assert_true(chi_squared(&lights, draw, of) < 3);
-    snl_free_lights(&lights);
-    snl_free_lighting(&setup.lighting);
+    assert_ok(snl_prepare_view(stage, &options, 1, 1, &renderer));
+    assert_ok(snl_prepare_light(&renderer));
+    assert_int_equal(renderer.lights.portal_count, portals);
+    assert_true(chi_squared(&renderer.sampler, draw, of) < 3);
+    snl_free_renderer(&renderer);
     snell_stage_destroy(stage);
     snell_world_destroy(world);
 }
@@ -188,12 +178,13 @@ static void check_lights(snell_world *world, sampler *draw, density *of) {
 static void directions_toward_glowing_shapes(void **state) {
     (void)state;
     check_lights(
-        scene("{'materials': {'a': {'emission': 1}, 'b': {'emission': 3}}, 'objects': ["
+        scene("{'materials': {'a': {'emission': 1, 'sides': 'front'}, 'b': {'emission': 3}}, "
+              "'objects': ["
               "{'type': 'sphere', 'center': [0, 2, 0.5], 'material': 'b'},"
               "{'type': 'box', 'lower': [1, -1, -1], 'upper': [2, 1, 0.7], 'material': 'a'},"
               "{'type': 'mesh', 'vertices': [[-1, -2, -1], [-2, 1, -1], [-1, 0, 2]],"
               "'triangles': [[0, 1, 2]], 'material': 'b'}]}"),
-        draw_near, of_near);
+        0, draw_near, of_near);
 }
 
 static void directions_toward_a_sky(void **state) {
@@ -206,7 +197,16 @@ static void directions_toward_a_sky(void **state) {
     enter_scratch_folder();
     save_png("sky.png", 16, 8, pixels);
     check_lights(scene("{'sky': {'file': 'sky.png', 'turn': 40}, 'objects': [{'type': 'sphere'}]}"),
-                 draw_sky, of_sky);
+                 0, draw_sky, of_sky);
+    /* A room whose east wall and ceiling stop short, each leaving a slot. */
+    check_lights(scene("{'sky': {'file': 'sky.png'}, 'camera': {'eye': [0, 0, 0], 'at': [0, 0, 1]},"
+                       "'objects': [{'lower': [-1, -1, -1], 'upper': [-1, 1, 1]},"
+                       "{'lower': [1, -0.6, -1], 'upper': [1, 1, 1]},"
+                       "{'lower': [-1, -1, -1], 'upper': [1, -1, 1]},"
+                       "{'lower': [-1, 1, -1], 'upper': [1, 1, 0.6]},"
+                       "{'lower': [-1, -1, -1], 'upper': [1, 1, -1]},"
+                       "{'lower': [-1, -1, 1], 'upper': [1, 1, 1]}]}"),
+                 2, draw_sky, of_sky);
 }
 
 static void each_box_of_the_square_gets_one_sample(void **state) {

@@ -20,7 +20,7 @@ static void its_corners_are_the_simple_materials(void **state) {
          "'type': 'metal', 'color': [0.9, 0.5, 0.1], 'roughness': 0.3"},
         {"'type': 'pbr', 'specular': 0", "'type': 'matte'"},
         {"'type': 'pbr', 'color': 1, 'roughness': 0, 'transmission': 1, 'absorption': [1, 0, 0]",
-         "'type': 'glass', 'roughness': 0.08, 'absorption': [1, 0, 0]"}};
+         "'type': 'glass', 'absorption': [1, 0, 0]"}};
     for (size_t i = 0; i < COUNT(pairs); i++) {
         const char *light =
             "'sky': [0.2, 0.3, 0.4], 'lights': [{'position': [2, 4, 3], 'intensity': 30}]";
@@ -43,7 +43,8 @@ static void a_white_one_vanishes_under_a_white_sky(void **state) {
     for (size_t i = 0; i < COUNT(mixes); i++) {
         char material[200];
         (void)snprintf(material, sizeof material, "'type': 'pbr', 'color': 1, %s", mixes[i]);
-        shot taken = ball_of(material, "'sky': 1");
+        /* A ball that lets rays in would shade its own inside from a sky. */
+        shot taken = ball_of(material, i < 2 ? "'sky': 1" : "'sky': {'radiance': 1, 'ambient': 1}");
         for (int pixel = 0; pixel < PIXELS; pixel++) {
             assert_color(taken.pixels[pixel], 1, 1, 1, 2e-3);
         }

@@ -1,8 +1,8 @@
 /* The renderer's own arithmetic, against the C library and published values. */
 #include "simd/portable.h"
 
+#include "render/material/fresnel_tmpl.h"
 #include "render/studio.h"
-#include "render/wide/fresnel.h"
 #include "support/random.h"
 #include "world/elementary.h"
 
@@ -40,7 +40,7 @@ static void srgb_codes_are_the_nearest(void **state) {
 }
 
 static double reflectance(double degrees, double from, double to) {
-    return cross_interface(splat((float)cos(degrees * M_PI / 180)), splat((float)(from / to)))
+    return dielectric_fresnel(splat((float)cos(degrees * M_PI / 180)), splat((float)(from / to)))
         .reflectance[0];
 }
 
@@ -53,7 +53,7 @@ static void fresnel_is_exact(void **state) {
     assert_near(reflectance(0, 1.5, 1.33), 0.0036085, 5e-8);
     assert_true(reflectance(41.8102, 1.5, 1) < 1);
     assert_same_bits(reflectance(41.8104, 1.5, 1), 1);
-    assert_same_bits(cross_interface(splat(0), splat(1)).reflectance[0], 0);
+    assert_same_bits(dielectric_fresnel(splat(0), splat(1)).reflectance[0], 0);
 }
 
 static void refraction_follows_snells_law(void **state) {
@@ -61,7 +61,7 @@ static void refraction_follows_snells_law(void **state) {
     const float part = sqrtf(0.5F);
     const vfloat ratio = splat(1 / 1.5F);
     triples all = refract(triples_splat((quad){part, -part}), triples_splat((quad){0, 1}), ratio,
-                          cross_interface(splat(part), ratio).refracted_cosine);
+                          dielectric_fresnel(splat(part), ratio).refracted_cosine);
     vec3 bent = {all.x[0], all.y[0], all.z[0]};
     assert_near(atan2(bent.x, -bent.y) * 180 / M_PI, 28.1255, 5e-5);
     assert_near(vec3_length(bent), 1, 2e-7);

@@ -152,7 +152,8 @@ static void a_shadow_ray_is_dropped_once_it_is_faint(void **state) {
 
 static void glass_that_stands_on_a_floor_shows_it(void **state) {
     (void)state;
-    snell_world *world = seen_at(0, "'sky': 1,", SLAB(glass, 0, 1) "," SLAB(white, -1, 0));
+    snell_world *world = seen_at(0, "'sky': {'radiance': 1, 'ambient': 1},",
+                                 SLAB(glass, 0, 1) "," SLAB(white, -1, 0));
     assert_near(look(world, 0).red, 1, 1e-6);
 }
 

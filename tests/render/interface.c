@@ -1,6 +1,6 @@
 /* The contracts of render.h. */
+#include "render/renderer.h"
 #include "render/studio.h"
-#include "render/wavefront.h"
 
 #include <pthread.h>
 
@@ -137,35 +137,31 @@ static void bad_renders_are_refused(void **state) {
     destroy(made);
 }
 
-/* The most rays that wait at once, for a batch that starts in a closed, perfect mirror. */
+/* The room for waiting rays, after a tile that looks into a closed, perfect mirror. */
 static size_t most_waiting(uint32_t depth) {
     fixture made =
-        build(scene("{'sky': 0, 'materials': {'m': {'type': 'metal'}, 'g': {'type': 'glass', "
+        build(scene("{'camera': {'eye': [0.3, 0.2, 1], 'at': [9, 5, -2], 'fov': 90}, 'sky': 0,"
+                    "'materials': {'m': {'type': 'metal'}, 'g': {'type': 'glass', "
                     "'thin': true, 'ior': 1.001}}, 'objects': [{'material': 'm', 'radius': 2},"
                     "{'material': 'g', 'vertices': [[-9, -9, 0], [9, -9, 0], [0, 9, 1]]}]}"));
-    atomic_int status = SNELL_OK;
-    snl_setup setup = {.stage = made.stage,
-                       .loops = &snl_loops_portable,
-                       .samples = 1,
-                       .depth = depth,
-                       .status = &status};
-    snl_wavefront *wave = snl_create_wavefront(&setup);
-    assert_non_null(wave);
-    for (int i = 0; i < SNL_BATCH; i++) {
-        wave->rays[i] =
-            make_ray((vec3){0.3, 0.2, 1}, vec3_normalize((vec3){i, 500, -300}), INFINITY);
-    }
-    assert_ok(snl_trace_whitted(wave, SNL_BATCH));
-    assert_true(wave->stats.reflection_rays > (uint64_t)SNL_BATCH * depth / 4);
-    size_t capacity = wave->waiting_rays.capacity;
-    snl_destroy_wavefront(wave);
+    snl_renderer renderer;
+    snl_wavefront wave;
+    const snell_render_options options = {.samples = 1, .depth = depth};
+    assert_ok(snl_prepare_view(made.stage, &options, 32, 32, &renderer));
+    assert_ok(snl_prepare_light(&renderer));
+    assert_ok(snl_prepare_wavefront(&renderer, &wave));
+    assert_ok(snl_expose_tiles(&wave, 0, 1, wave.tiles, 1));
+    assert_true(wave.stats.reflection_rays > (uint64_t)SNL_CPU_QUEUE * depth / 4);
+    const size_t capacity = wave.waiting.capacity;
+    snl_free_wavefront(&wave);
+    snl_free_renderer(&renderer);
     destroy(made);
     return capacity;
 }
 
 static void memory_does_not_grow_with_depth(void **state) {
     (void)state;
-    assert_in_range(most_waiting(200), 0, 32 * SNL_BATCH);
+    assert_in_range(most_waiting(200), 0, 33 * SNL_CPU_QUEUE);
 }
 
 int main(void) {

@@ -29,11 +29,12 @@ static void lights_have_their_units(void **state) {
                  0);
 }
 
-static void a_shadow_leaves_only_the_sky(void **state) {
+static void a_shadow_leaves_only_the_ambient_light(void **state) {
     (void)state;
     const char *ball = ", {'center': [0, 2, 0], 'radius': 0.5}";
-    assert_near(floor_with("'sky': 0.25, 'lights': [{'position': [0, 4, 0]}],", ball).red, 0.25,
-                1e-7);
+    assert_near(
+        floor_with("'sky': {'ambient': 0.25}, 'lights': [{'position': [0, 4, 0]}],", ball).red,
+        0.25, 1e-7);
     assert_near(floor_with("'lights': [{'position': [0, 4, 0], 'shadow': false}],", ball).red,
                 1 / (16 * M_PI), 1e-7);
     assert_near(floor_with("'lights': [{'position': [0, 1, 0]}],", ball).red, 1 / M_PI, 1e-6);
@@ -47,7 +48,7 @@ static void white_and_clear_things_vanish_under_a_white_sky(void **state) {
                                "'type': 'metal'",
                                "'type': 'metal', 'roughness': 0.2",
                                "'type': 'glass'",
-                               "'color': 1, 'transparency': 0.5"};
+                               "'type': 'metal', 'roughness': 0.7"};
     for (size_t i = 0; i < COUNT(materials); i++) {
         snell_world *world = scene(
             "{'sky': 1, 'materials': {'it': {%s}}, 'objects': [{'material': 'it'}]}", materials[i]);
@@ -156,7 +157,7 @@ static void automatic_lights_come_only_when_there_is_nothing_else(void **state) 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lights_have_their_units),
-        cmocka_unit_test(a_shadow_leaves_only_the_sky),
+        cmocka_unit_test(a_shadow_leaves_only_the_ambient_light),
         cmocka_unit_test(white_and_clear_things_vanish_under_a_white_sky),
         cmocka_unit_test(a_lamp_on_a_sloping_ceiling_is_not_shadowed_by_it),
         cmocka_unit_test(glowing_surfaces_light_the_floor),

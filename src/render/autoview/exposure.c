@@ -1,7 +1,7 @@
 /* An exposure, as a camera's meter would choose it. */
 #include "base/float_mode.h"
 #include "base/order.h"
-#include "render/job.h"
+#include "render/renderer.h"
 #include "world/picture.h"
 
 #include <stdlib.h>

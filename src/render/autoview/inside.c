@@ -137,8 +137,8 @@ static snl_view view_of(const survey *room, candidate pose) {
 static candidate judge(const survey *room, candidate pose, size_t rays) {
     snl_probe *probe = room->search->probe;
     snl_view view = view_of(room, pose);
-    snl_pinhole pinhole = snl_view_pinhole(room->search, view);
-    snl_probe_view(probe, &pinhole, rays);
+    snl_camera camera = snl_view_camera(room->search, view);
+    snl_probe_view(probe, &camera, rays);
     double clear = 0;
     double depth = 0;
     for (size_t i = 0; i < probe->count; i++) {
@@ -151,7 +151,7 @@ static candidate judge(const survey *room, candidate pose, size_t rays) {
     pose.score = snl_probe_detail(probe) * clear * clear * clear * depth;
     if (room->at) {
         double distance = vec3_length(vec3_sub(view.at, view.eye));
-        pose.score *= lesser(snl_free_distance(probe, view.eye, pinhole.forward) / distance, 1);
+        pose.score *= lesser(snl_free_distance(probe, view.eye, camera.forward) / distance, 1);
     }
     return pose;
 }
@@ -201,8 +201,8 @@ snl_view snl_look_around(const snl_search *search, vec3 eye) {
 }
 
 static double detail_of(const snl_search *search, snl_view view) {
-    snl_pinhole pinhole = snl_view_pinhole(search, view);
-    snl_probe_view(search->probe, &pinhole, STUDY_RAYS);
+    snl_camera camera = snl_view_camera(search, view);
+    snl_probe_view(search->probe, &camera, STUDY_RAYS);
     return snl_probe_detail(search->probe);
 }
 

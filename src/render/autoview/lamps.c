@@ -1,29 +1,28 @@
-/* Lights for a world that has none, placed as a photographer would: a warm key light above and to
- * one side, a weaker and cooler one from elsewhere, and fill that casts no shadow. Their strength
- * follows from the view, so the exposure is right at any scale. */
+/* The lights are placed as a photographer would: a warm key light above and to one side, a weaker
+ * and cooler one from elsewhere, and fill that casts no shadow. Their strength follows from the
+ * reference view, so the exposure is right at any scale. */
+#include "render/autoview/lamps.h"
+
 #include "base/order.h"
 #include "render/autoview/probe.h"
-#include "render/lighting.h"
 
 #include <stdlib.h>
 
-enum { TRIAL_RAYS = 400 };
+enum { TRIAL_RAYS = 400, REFERENCE_WIDTH = 4, REFERENCE_HEIGHT = 3 };
 
 static const vec3 warm = {1, 0.88, 0.72};
 static const vec3 cool = {0.62, 0.8, 1};
 
-/* The strength is the radiance of a white surface that faces the lamp. */
-static snl_lamp make_lamp(snl_lamp_kind kind, vec3 position, vec3 tint, double strength,
-                          bool casts_shadow) {
-    return (snl_lamp){.kind = kind,
-                      .shift = SNL_EVERY_SHIFT,
-                      .casts_shadow = casts_shadow,
-                      .position = kind == SNL_SUN ? vec3_normalize(position) : position,
-                      .intensity = vec3_scale(tint, SNL_PI * strength)};
+/* The strength is the radiance of a white surface that faces the sun. */
+static snl_light make_sun(const snl_probe *probe, vec3 toward, vec3 tint, double strength,
+                          uint32_t flags) {
+    return snl_make_light(probe->stage, SNL_SUN_LIGHT, toward, 0,
+                          vec3_scale(tint, SNL_PI * strength), flags);
 }
 
-/* How well a lamp lights what the probe saw, from 0 to 1. Slanting light counts for much. */
-static double coverage_by(const snl_probe *probe, snl_lamp lamp) {
+/* How well a lamp lights what the probe saw, from 0 to 1. Slanting light counts for much. For
+ * a sun, `place` is the direction toward it. */
+static double coverage_by(const snl_probe *probe, vec3 place, bool sun) {
     snell_ray rays[TRIAL_RAYS];
     double cosines[TRIAL_RAYS];
     bool occluded[TRIAL_RAYS];
@@ -34,10 +33,10 @@ static double coverage_by(const snl_probe *probe, snl_lamp lamp) {
         bool behind = vec3_dot(normal, vec3_from_floats(probe->rays[i].direction)) > 0;
         normal = vec3_scale(normal, behind ? -1 : 1);
         vec3 origin = vec3_along(vec3_from_doubles(surface->position), normal, surface->clearance);
-        vec3 toward = lamp.kind == SNL_SUN ? lamp.position : vec3_sub(lamp.position, origin);
+        vec3 toward = sun ? place : vec3_sub(place, origin);
         if (is_hit(&probe->hits[i])) {
             cosines[count] = sqrt(greater(vec3_dot(normal, vec3_normalize(toward)), 0));
-            rays[count++] = make_ray(origin, toward, lamp.kind == SNL_SUN ? INFINITY : 1);
+            rays[count++] = make_ray(origin, toward, sun ? INFINITY : 1);
         }
     }
     if (!count) {
@@ -53,26 +52,25 @@ static double coverage_by(const snl_probe *probe, snl_lamp lamp) {
 
 /* The best place for a lamp on one side of the view (1: right, -1: left). It is reached from the
  * eye by straight, free steps, so it is in the same room. */
-static snl_lamp place_indoors(const snl_probe *probe, const snl_pinhole *view, double side,
-                              double *coverage) {
+static vec3 place_indoors(const snl_probe *probe, const snl_camera *view, double side,
+                          double *coverage) {
     static const double advances[] = {0.2, 0.4, 0.65};
     static const double sideways[] = {0.4, 0.9, 1.8};
     double distance = snl_probe_distance(probe, 0.5);
     double ahead = lesser(snl_free_distance(probe, view->eye, view->forward), distance);
-    snl_lamp best = make_lamp(SNL_STEADY_POINT, view->eye, warm, 1, true);
+    vec3 best = view->eye;
     double best_score = 0;
     for (int i = 0; i < 9; i++) {
         vec3 start = vec3_along(view->eye, view->forward, advances[i / 3] * ahead);
-        vec3 direction = vec3_normalize(pinhole_vector(view, side * sideways[i % 3], 1, 0));
+        vec3 direction = vec3_normalize(camera_vector(view, side * sideways[i % 3], 1, 0));
         double reach = 0.7 * lesser(snl_free_distance(probe, start, direction), distance);
-        snl_lamp lamp =
-            make_lamp(SNL_STEADY_POINT, vec3_along(start, direction, reach), warm, 1, true);
+        vec3 place = vec3_along(start, direction, reach);
         /* Light from beside the eye covers everything, and shows nothing. */
-        double covered = coverage_by(probe, lamp);
-        double score = covered * sqrt(vec3_length(vec3_sub(lamp.position, view->eye)));
+        double covered = coverage_by(probe, place, false);
+        double score = covered * sqrt(vec3_length(vec3_sub(place, view->eye)));
         if (score > best_score) {
             best_score = score;
-            best = lamp;
+            best = place;
             *coverage = covered;
         }
     }
@@ -81,67 +79,124 @@ static snl_lamp place_indoors(const snl_probe *probe, const snl_pinhole *view, d
 
 /* It has its strength at the mean distance of what it lights. The room darkens with depth, but even
  * beside the lamp it is only half as bright again. */
-static snl_lamp make_fading_lamp(const snl_probe *probe, vec3 position, double strength) {
+static snl_light make_fading_lamp(const snl_probe *probe, vec3 position, double strength) {
     double distance = 0;
     for (size_t i = 0; i < probe->count; i++) {
         vec3 offset = vec3_sub(vec3_from_doubles(probe->surfaces[i].position), position);
         distance += is_hit(&probe->hits[i]) ? vec3_length(offset) : 0;
     }
     distance /= snl_probe_coverage(probe) * (double)probe->count;
-    snl_lamp lamp = make_lamp(SNL_POINT, position, warm, strength * 3 * distance * distance, true);
-    lamp.radius = sqrt(2) * distance;
-    return lamp;
+    return snl_make_light(probe->stage, SNL_POINT_LIGHT, position, sqrt(2) * distance,
+                          vec3_scale(warm, SNL_PI * strength * 3 * distance * distance), 0);
 }
 
-static void light_indoors(const snl_probe *probe, const snl_pinhole *view, snl_lamp *lamps) {
+static void light_indoors(const snl_probe *probe, const snl_camera *view, snl_light *lamps) {
     double left_coverage = 0;
     double right_coverage = 0;
-    vec3 left = place_indoors(probe, view, -1, &left_coverage).position;
-    vec3 right = place_indoors(probe, view, 1, &right_coverage).position;
+    vec3 left = place_indoors(probe, view, -1, &left_coverage);
+    vec3 right = place_indoors(probe, view, 1, &right_coverage);
     bool left_leads = left_coverage > 0.9 * right_coverage;
     lamps[0] = make_fading_lamp(probe, left_leads ? left : right, 0.74);
-    lamps[1] = make_lamp(SNL_STEADY_POINT, left_leads ? right : left, cool, 0.15, true);
-    lamps[2] = make_lamp(SNL_SUN, pinhole_vector(view, 0.3, 0, -1), cool, 0.05, false);
-    lamps[3] = make_lamp(SNL_SUN, view->up, cool, 0.1, false);
+    lamps[1] = snl_make_light(probe->stage, SNL_POINT_LIGHT, left_leads ? right : left, 0,
+                              vec3_scale(cool, SNL_PI * 0.15), SNL_NO_FALLOFF);
+    lamps[2] = make_sun(probe, camera_vector(view, 0.3, 0, -1), cool, 0.05, SNL_NO_SHADOW);
+    lamps[3] = make_sun(probe, view->up, cool, 0.1, SNL_NO_SHADOW);
+    lamps[4] = make_sun(probe, camera_vector(view, -0.3, 0, 1), cool, 0.1, SNL_NO_SHADOW);
 }
 
-static void light_outdoors(const snl_pinhole *view, snl_lamp key, snl_lamp *lamps) {
-    lamps[0] = key;
-    lamps[1] = make_lamp(SNL_SUN, pinhole_vector(view, 1, 0.6, 0.55), cool, 0.38, true);
-    lamps[2] = make_lamp(SNL_SUN, pinhole_vector(view, 0.35, -0.15, -1), cool, 0.17, false);
-    lamps[3] = make_lamp(SNL_SUN, view->up, cool, 0.04, false);
+/* The last one is for the views from behind. */
+static void light_outdoors(const snl_probe *probe, const snl_camera *view, snl_light *lamps) {
+    lamps[1] = make_sun(probe, camera_vector(view, 1, 0.6, 0.55), cool, 0.38, 0);
+    lamps[2] = make_sun(probe, camera_vector(view, 0.35, -0.15, -1), cool, 0.17, SNL_NO_SHADOW);
+    lamps[3] = make_sun(probe, view->up, cool, 0.04, SNL_NO_SHADOW);
+    lamps[4] = make_sun(probe, camera_vector(view, -0.45, 0.1, 1), warm, 0.4, SNL_NO_SHADOW);
 }
 
-snell_status snl_choose_lamps(const snell_stage *stage, const snl_pinhole *view,
-                              snl_lamp lamps[SNL_AUTOMATIC_LAMPS]) {
+static void place_lamps(snl_probe *probe, const snl_camera *view, snl_light *lamps) {
+    snl_probe_view(probe, view, TRIAL_RAYS);
+    /* A lamp at the eye reaches all that is seen. A sun must do half as well; if it cannot from the
+     * side, it may from nearer the camera, as into a box. */
+    const double enough = coverage_by(probe, view->eye, false) / 2;
+    const vec3 keys[] = {camera_vector(view, -0.8, 0.75, -0.65),
+                         camera_vector(view, -0.25, 0.2, -1)};
+    for (int i = 0; i < 2; i++) {
+        if (coverage_by(probe, keys[i], true) >= enough) {
+            lamps[0] = make_sun(probe, keys[i], warm, i ? 0.75 : 0.9, 0);
+            light_outdoors(probe, view, lamps);
+            return;
+        }
+    }
+    light_indoors(probe, view, lamps);
+}
+
+snell_status snl_choose_lamps(const snell_stage *stage, const snl_camera *view,
+                              snl_light lamps[SNL_AUTOMATIC_LAMPS]) {
     snl_probe *probe = snl_create_probe(stage);
     if (!probe) {
         return SNL_REFUSE_MEMORY();
     }
-    snl_probe_view(probe, view, TRIAL_RAYS);
-    /* A lamp at the eye reaches all that is seen. A sun must do half as well; if it cannot from the
-     * side, it may from nearer the camera, as into a box. */
-    double enough = coverage_by(probe, make_lamp(SNL_STEADY_POINT, view->eye, warm, 1, true)) / 2;
-    snl_lamp sun = make_lamp(SNL_SUN, pinhole_vector(view, -0.8, 0.75, -0.65), warm, 0.9, true);
-    if (coverage_by(probe, sun) < enough) {
-        sun = make_lamp(SNL_SUN, pinhole_vector(view, -0.25, 0.2, -1), warm, 0.75, true);
-    }
-    if (coverage_by(probe, sun) >= enough) {
-        light_outdoors(view, sun, lamps);
-    } else {
-        light_indoors(probe, view, lamps);
-    }
+    place_lamps(probe, view, lamps);
     free(probe);
     return SNELL_OK;
 }
 
-static double irradiance_from(const snl_beam *beam, vec3 point) {
-    const vec3 offset = vec3_scale(vec3_sub(rgb_widen(beam->position), point), beam->inverse_unit);
-    return rgb_luminance(beam->intensity) / (beam->steady ? 1 : vec3_dot(offset, offset) + 1e-12);
+/* Whether the second view is from inside a space that the first view's two main lights miss. */
+static bool is_left_dark(snl_probe *probe, const snl_camera *first, const snl_camera *second) {
+    snl_probe_around(probe, second->eye);
+    if (snl_probe_coverage(probe) < 0.75) {
+        return false;
+    }
+    snl_light lamps[SNL_AUTOMATIC_LAMPS];
+    place_lamps(probe, first, lamps);
+    snl_probe_view(probe, second, TRIAL_RAYS);
+    double coverage = 0;
+    for (int i = 0; i < 2; i++) {
+        const vec3 place = vec3_scale(vec3_from_floats(lamps[i].position), probe->stage->unit);
+        coverage = greater(coverage, coverage_by(probe, place, lamps[i].kind == SNL_SUN_LIGHT));
+    }
+    return coverage < coverage_by(probe, second->eye, false) / 2;
 }
 
-snell_status snl_meter_beams(const snell_stage *stage, const snl_pinhole *view,
-                             const snl_lighting *lighting, float *level) {
+static snell_status search_reference_view(const snell_stage *stage, bool z_is_up,
+                                          snell_camera *camera) {
+    *camera = (snell_camera){.up = {0, 0, z_is_up},
+                             .flags = SNELL_CAMERA_CHOOSE_EYE | SNELL_CAMERA_CHOOSE_AT};
+    SNL_REQUIRE(snell_choose_camera(stage, (double)REFERENCE_WIDTH / REFERENCE_HEIGHT, camera));
+    if (stage->world->camera.flags & SNELL_CAMERA_CHOOSE_EYE) {
+        return SNELL_OK;
+    }
+    snl_camera views[2];
+    SNL_REQUIRE(snl_prepare_camera(stage, camera, REFERENCE_WIDTH, REFERENCE_HEIGHT, &views[0]));
+    SNL_REQUIRE(snl_prepare_camera(stage, NULL, REFERENCE_WIDTH, REFERENCE_HEIGHT, &views[1]));
+    snl_probe *probe = snl_create_probe(stage);
+    if (!probe) {
+        return SNL_REFUSE_MEMORY();
+    }
+    *camera = is_left_dark(probe, &views[0], &views[1]) ? stage->world->camera : *camera;
+    free(probe);
+    return SNELL_OK;
+}
+
+snell_status snl_find_reference_view(const snell_stage *stage, bool z_is_up, snl_camera *view) {
+    snl_reference_views *kept = stage->reference_views;
+    snell_camera *camera = &kept->cameras[z_is_up];
+    (void)pthread_mutex_lock(&kept->lock);
+    const snell_status status =
+        kept->found[z_is_up] ? SNELL_OK : search_reference_view(stage, z_is_up, camera);
+    kept->found[z_is_up] = status == SNELL_OK;
+    (void)pthread_mutex_unlock(&kept->lock);
+    SNL_REQUIRE(status);
+    return snl_prepare_camera(stage, camera, REFERENCE_WIDTH, REFERENCE_HEIGHT, view);
+}
+
+static double irradiance_from(const snell_stage *stage, const snl_light *light, vec3 point) {
+    const vec3 offset = vec3_along(vec3_from_floats(light->position), point, -stage->inverse_unit);
+    return rgb_luminance(rgb_from_floats(light->radiance)) /
+           (light->flags & SNL_NO_FALLOFF ? 1 : vec3_dot(offset, offset) + 1e-12);
+}
+
+snell_status snl_meter_lights(const snell_stage *stage, const snl_camera *view,
+                              const snl_light_list *lights, float *level) {
     snl_probe *probe = snl_create_probe(stage);
     if (!probe) {
         return SNL_REFUSE_MEMORY();
@@ -151,8 +206,8 @@ snell_status snl_meter_beams(const snell_stage *stage, const snl_pinhole *view,
     size_t count = 0;
     for (size_t i = 0; i < probe->count; i++) {
         sums[count] = 0;
-        for (size_t j = 0; is_hit(&probe->hits[i]) && j < lighting->beams.count; j++) {
-            sums[count] += irradiance_from(&lighting->beams.items[j],
+        for (size_t j = 0; is_hit(&probe->hits[i]) && j < lights->count; j++) {
+            sums[count] += irradiance_from(stage, &lights->items[j],
                                            vec3_from_doubles(probe->surfaces[i].position));
         }
         count += sums[count] > 0;

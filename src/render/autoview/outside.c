@@ -10,7 +10,7 @@ enum { SIDES = 4, TRIAL_SHAPES = 2000, TRIAL_RAYS = 1000, GRID = 16 };
 
 /* A frustum of a given direction and shape, whose sides are pushed out to hold some points. */
 typedef struct frame {
-    snl_pinhole view;
+    snl_camera view;
     vec3 outward[SIDES]; /* right, left, top, bottom */
     double reach[SIDES];
     double nearest, farthest; /* along the view */
@@ -18,15 +18,15 @@ typedef struct frame {
 
 static frame empty_frame(const snl_search *search, vec3 direction, double fill) {
     frame made = {
-        .view = snl_view_pinhole(search, (snl_view){.at = direction, .fov = search->object_fov}),
+        .view = snl_view_camera(search, (snl_view){.at = direction, .fov = search->object_fov}),
         .reach = {-INFINITY, -INFINITY, -INFINITY, -INFINITY},
         .nearest = INFINITY,
         .farthest = -INFINITY};
     made.view.half_width *= fill;
     made.view.half_height *= fill;
     for (int i = 0; i < 2; i++) {
-        made.outward[i] = pinhole_vector(&made.view, 1 - 2 * i, 0, -made.view.half_width);
-        made.outward[2 + i] = pinhole_vector(&made.view, 0, 1 - 2 * i, -made.view.half_height);
+        made.outward[i] = camera_vector(&made.view, 1 - 2 * i, 0, -made.view.half_width);
+        made.outward[2 + i] = camera_vector(&made.view, 0, 1 - 2 * i, -made.view.half_height);
     }
     return made;
 }
@@ -58,7 +58,7 @@ static void hold_shape(frame *around, const snl_shape *shape, vec3 origin) {
 
 /* The nearest eye that has everything inside all four sides, with equal margins. */
 static snl_view close_in(const snl_search *search, const frame *around, const vec3 *at) {
-    const snl_pinhole *view = &around->view;
+    const snl_camera *view = &around->view;
     const double *reach = around->reach;
     double x = at ? vec3_dot(*at, view->right) : (reach[0] - reach[1]) / 2;
     double y = at ? vec3_dot(*at, view->up) : (reach[2] - reach[3]) / 2;
@@ -66,7 +66,7 @@ static snl_view close_in(const snl_search *search, const frame *around, const ve
     double back = greater(greater(reach[0] - x, reach[1] + x) / view->half_width,
                           greater(reach[2] - y, reach[3] + y) / view->half_height);
     double depth = lesser(-back, middle - (around->farthest - around->nearest) * 0.55);
-    return (snl_view){pinhole_vector(view, x, y, depth), pinhole_vector(view, x, y, middle),
+    return (snl_view){camera_vector(view, x, y, depth), camera_vector(view, x, y, middle),
                       search->object_fov};
 }
 
@@ -133,8 +133,8 @@ snl_view snl_view_object(const snl_search *search, const vec3 *at) {
         vec3 direction = vec3_scale(snl_bearing(search, quarters[i].azimuth, elevation), -1);
         snl_view trial =
             frame_shapes(search, snl_walk_some_shapes(world, TRIAL_SHAPES), direction, at);
-        snl_pinhole pinhole = snl_view_pinhole(search, trial);
-        snl_probe_view(search->probe, &pinhole, TRIAL_RAYS);
+        snl_camera camera = snl_view_camera(search, trial);
+        snl_probe_view(search->probe, &camera, TRIAL_RAYS);
         double detail = 0.1 + snl_probe_detail(search->probe);
         double score = quarters[i].preference * sqrt(detail * snl_probe_coverage(search->probe));
         score *= world->up_is_stated && i >= 2 ? 0.7 : 1; /* such a format states the front too */

@@ -1,7 +1,6 @@
 #include "render/autoview/probe.h"
 
 #include "base/order.h"
-#include "render/survey.h"
 
 #include <stdlib.h>
 
@@ -45,15 +44,15 @@ void snl_trace_probe(snl_probe *probe, size_t count) {
                               &snl_on_this_thread);
 }
 
-void snl_probe_view(snl_probe *probe, const snl_pinhole *view, size_t count) {
+void snl_probe_view(snl_probe *probe, const snl_camera *view, size_t count) {
     double aspect = lesser(greater(view->half_width / view->half_height, 0.25), 4);
     size_t columns = probe->columns = (size_t)sqrt((double)count * aspect);
     size_t rows = probe->rows = count / columns;
     for (size_t row = 0; row < rows; row++) {
         for (size_t column = 0; column < columns; column++) {
             probe->rays[row * columns + column] =
-                pinhole_ray(view, (double)(2 * column + 1) / (double)columns - 1,
-                            (double)(2 * row + 1) / (double)rows - 1);
+                camera_ray(view, (double)(2 * column + 1) / (double)columns - 1,
+                           (double)(2 * row + 1) / (double)rows - 1);
         }
     }
     snl_trace_probe(probe, columns * rows);

@@ -1,8 +1,8 @@
 /* Feeling out a stage with a few rays, to choose a view or lights. */
-#ifndef SNELL_RENDER_AUTOMATIC_PROBE_H
-#define SNELL_RENDER_AUTOMATIC_PROBE_H
+#ifndef SNELL_RENDER_AUTOVIEW_PROBE_H
+#define SNELL_RENDER_AUTOVIEW_PROBE_H
 
-#include "render/pinhole.h"
+#include "render/camera/camera.h"
 
 enum { SNL_PROBE_RAYS = 1600, SNL_PROBE_DIRECTIONS = 48 };
 
@@ -30,7 +30,7 @@ snl_probe *snl_create_probe(const snell_stage *stage);
 void snl_trace_probe(snl_probe *probe, size_t count);
 
 /* Traces a picture of about `count` pixels, row by row. */
-void snl_probe_view(snl_probe *probe, const snl_pinhole *view, size_t count);
+void snl_probe_view(snl_probe *probe, const snl_camera *view, size_t count);
 
 /* Traces all the directions from a point. */
 void snl_probe_around(snl_probe *probe, vec3 point);

@@ -17,10 +17,10 @@ static vec3 usable_up(const snl_search *search, vec3 view) {
     return snl_directions_differ(view, search->up) ? search->up : vec3_scale(search->front, -1);
 }
 
-snl_pinhole snl_view_pinhole(const snl_search *search, snl_view view) {
+snl_camera snl_view_camera(const snl_search *search, snl_view view) {
     vec3 direction = vec3_sub(view.at, view.eye);
-    return aim_pinhole(view.eye, direction, usable_up(search, direction),
-                       snl_tan_degrees(view.fov / 2), search->aspect);
+    return aim_camera(view.eye, direction, usable_up(search, direction),
+                      snl_tan_degrees(view.fov / 2), search->aspect);
 }
 
 /* The front is +z where x or y is up, and -y where z is. */

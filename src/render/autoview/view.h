@@ -1,6 +1,6 @@
 /* The search for a view. Everything here is in the stage's coordinates. */
-#ifndef SNELL_RENDER_AUTOMATIC_VIEW_H
-#define SNELL_RENDER_AUTOMATIC_VIEW_H
+#ifndef SNELL_RENDER_AUTOVIEW_VIEW_H
+#define SNELL_RENDER_AUTOVIEW_VIEW_H
 
 #include "render/autoview/probe.h"
 
@@ -27,7 +27,7 @@ static inline double extent_along(const snl_search *search, vec3 direction) {
 /* A unit vector. Azimuth 0 is `front` and 90 `right`; elevation 90 is `up`. */
 vec3 snl_bearing(const snl_search *search, double azimuth, double elevation);
 
-snl_pinhole snl_view_pinhole(const snl_search *search, snl_view view);
+snl_camera snl_view_camera(const snl_search *search, snl_view view);
 
 /* From three quarters, with the model filling the frame. `at` is the point to keep in the middle,
  * or NULL. */

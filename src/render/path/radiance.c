@@ -1,36 +1,22 @@
 /* The light along the caller's own rays. */
 #include "base/float_mode.h"
 #include "base/platform.h"
-#include "render/path/tracer.h"
-
-enum { MOST_RAYS = 256 };
+#include "render/renderer.h"
+#include "render/wavefront/random.h"
 
 typedef struct request {
-    snl_path_setup setup;
+    snl_renderer renderer;
     const snell_ray *rays;
     float *radiance;
-    size_t count, rays_a_task;
-    uint32_t samples;
+    size_t count, rays_an_item;
 } request;
 
-/* Some of those rays, and some samples of each. */
-typedef struct bundle {
-    snell_ray rays[MOST_RAYS];
-    snl_media inside[MOST_RAYS];
-    size_t places[MOST_RAYS];
-    uint32_t first_sample, samples;
-} bundle;
-
-static void repeat_rays(const void *context, snl_tracer *tracer, size_t slot, size_t count) {
-    const bundle *own = context;
-    for (size_t i = 0; i < count; i++) {
-        const size_t ray = (slot + i) / own->samples;
-        tracer->pool.rays[tracer->pool.count + i] = own->rays[ray];
-        tracer->inside[slot + i] = own->inside[ray];
-        begin_path(tracer, i, stream_of(tracer->setup->seed, own->places[ray]),
-                   own->first_sample + (uint32_t)((slot + i) % own->samples));
-    }
-}
+/* The slots of a wavefront run through each ray's samples in turn, from this one on. */
+typedef struct sample_run {
+    const request *asked;
+    size_t first_ray;
+    uint64_t first_sample; /* counted through all the rays from `first_ray` on */
+} sample_run;
 
 /* Gives it a unit direction. False for a bad ray. */
 static bool straighten(const snell_ray *given, snell_ray *ray) {
@@ -48,53 +34,85 @@ static bool straighten(const snell_ray *given, snell_ray *ray) {
     return true;
 }
 
-static snell_status trace_bundle(void *context, snl_wavefront *wave, size_t index) {
+static void start_own_rays(snl_wavefront *wave, size_t first, size_t count) {
+    const sample_run *run = wave->source_context;
+    const snl_renderer *renderer = wave->renderer;
+    const uint32_t samples = renderer->options.samples;
+    snl_ray_queue *batch = &wave->batch;
+    snell_ray ray = {0};
+    snl_media media = {0};
+    bool is_good = false;
+    for (size_t slot = first; slot < first + count; slot++) {
+        const size_t place = run->first_ray + (run->first_sample + slot) / samples;
+        const uint32_t sample = (uint32_t)((run->first_sample + slot) % samples);
+        if (slot == first || !sample) {
+            is_good = straighten(&run->asked->rays[place], &ray);
+            const vec3 start =
+                vec3_along(vec3_from_floats(ray.origin), vec3_from_floats(ray.direction), ray.tmin);
+            media = is_good ? snl_find_media_at(renderer->stage, start) : media;
+        }
+        if (!is_good) {
+            continue;
+        }
+        const float one = 1;
+        const uint32_t whole = bits_of_float(&one);
+        const uint32_t columns[SNL_PATH_COLUMNS] = {
+            whole,
+            whole,
+            whole,
+            [SNL_SLOT] = (uint32_t)slot,
+            [SNL_DEPTH] = 1,
+            [SNL_STREAM] = (uint32_t)(mix_bits(mix_bits(renderer->options.seed + 1) + place) >> 32),
+            [SNL_SAMPLE] = sample};
+        for (size_t i = 0; i < SNL_PATH_COLUMNS; i++) {
+            memcpy(queue_floats(batch, i) + batch->count, &columns[i], sizeof *columns);
+        }
+        if (batch->media) {
+            batch->media[batch->count] = media;
+        }
+        batch->rays[batch->count++] = ray;
+    }
+}
+
+static snell_status trace_items(void *context, snl_wavefront *wave, size_t first, size_t count) {
     const request *asked = context;
-    snl_tracer *tracer = snl_tracer_of(&asked->setup, wave);
-    if (!tracer) {
-        return SNELL_OUT_OF_MEMORY;
-    }
-    bundle own;
-    size_t count = 0;
-    const size_t first = index * asked->rays_a_task;
-    for (size_t i = first; i < first + asked->rays_a_task && i < asked->count; i++) {
-        snell_ray *ray = &own.rays[count];
-        memset(asked->radiance + 3 * i, 0, 3 * sizeof(float));
-        if (straighten(&asked->rays[i], ray)) {
-            own.inside[count] = snl_find_media_at(
-                wave->setup->stage, vec3_along(vec3_from_floats(ray->origin),
-                                               vec3_from_floats(ray->direction), ray->tmin));
-            own.places[count++] = i;
+    const snell_render_options *options = &asked->renderer.options;
+    sample_run run = {asked, .first_ray = first * asked->rays_an_item};
+    const size_t left = asked->count - run.first_ray;
+    const size_t rays = count * asked->rays_an_item < left ? count * asked->rays_an_item : left;
+    const uint64_t total = (uint64_t)rays * options->samples;
+    const size_t room = asked->renderer.queue_size * SNL_SLOTS_A_RAY;
+    double sums[4] = {0};
+    for (; run.first_sample < total; run.first_sample += room) {
+        const size_t slots = total - run.first_sample < room ? total - run.first_sample : room;
+        snl_set_source(wave, start_own_rays, &run, slots);
+        SNL_REQUIRE(asked->renderer.kernels->trace_paths(wave));
+        for (size_t slot = 0; slot < slots; slot++) {
+            asked->renderer.kernels->add_samples(wave->radiance + slot, 1, options->clamp,
+                                                 &(uint16_t){0}, 1, &sums);
+            if ((run.first_sample + slot + 1) % options->samples == 0) {
+                const size_t place = run.first_ray + (run.first_sample + slot) / options->samples;
+                for (int channel = RED; channel <= BLUE; channel++) {
+                    asked->radiance[3 * place + channel] =
+                        (float)(sums[channel] / options->samples);
+                    sums[channel] = 0;
+                }
+            }
         }
-    }
-    double sums[MOST_RAYS][4] = {0};
-    for (own.first_sample = 0; count && own.first_sample < asked->samples;
-         own.first_sample += own.samples) {
-        const size_t room = SNL_SLOTS / count;
-        own.samples = (uint32_t)lesser(asked->samples - own.first_sample, (double)room);
-        SNL_REQUIRE(snl_follow_paths(tracer, count * own.samples, repeat_rays, &own));
-        for (size_t i = 0; i < count; i++) {
-            snl_sum_samples(tracer, i * own.samples, own.samples, sums[i]);
-        }
-    }
-    for (size_t i = 0; i < 3 * count; i++) {
-        asked->radiance[3 * own.places[i / 3] + i % 3] =
-            (float)(sums[i / 3][i % 3] / asked->samples);
     }
     return SNELL_OK;
 }
 
 static snell_status trace_all(const snell_stage *stage, const snell_render_options *options,
                               request *asked, snell_render_stats *total) {
-    snl_setup *base = &asked->setup.base;
-    SNL_REQUIRE(snl_prepare_view(stage, options, 1, 1, base));
-    base->first_width = base->spread = 0;
-    SNL_REQUIRE(snl_prepare_light(base));
-    SNL_REQUIRE(snl_prepare_paths(&asked->setup, options));
-    asked->samples = options->samples ? options->samples : SNELL_DEFAULT_PATH_SAMPLES;
-    asked->rays_a_task = (size_t)lesser(SNL_SLOTS / (double)asked->samples + 1, MOST_RAYS);
-    const size_t tasks = (asked->count + asked->rays_a_task - 1) / asked->rays_a_task;
-    return tasks ? snl_run_tiles(base, options, tasks, trace_bundle, asked, total) : SNELL_OK;
+    snl_renderer *renderer = &asked->renderer;
+    SNL_REQUIRE(snl_prepare_view(stage, options, 1, 1, renderer));
+    renderer->first_width = renderer->spread = 0;
+    SNL_REQUIRE(snl_prepare_light(renderer));
+    asked->rays_an_item =
+        (size_t)greater((double)SNL_CPU_QUEUE * SNL_SLOTS_A_RAY / renderer->options.samples, 1);
+    const size_t items = (asked->count + asked->rays_an_item - 1) / asked->rays_an_item;
+    return items ? snl_run_tasks(renderer, options, items, trace_items, asked, total) : SNELL_OK;
 }
 
 snell_status snell_trace_radiance(const snell_stage *stage, const snell_render_options *options,
@@ -116,7 +134,7 @@ snell_status snell_trace_radiance(const snell_stage *stage, const snell_render_o
     asked.radiance = radiance;
     snell_render_stats total = {0};
     const snell_status status = trace_all(stage, options, &asked, &total);
-    snl_free_paths(&asked.setup);
+    snl_free_renderer(&asked.renderer);
     total.seconds = snl_seconds() - start;
     if (stats && status == SNELL_OK) {
         *stats = total;

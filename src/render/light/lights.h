@@ -1,0 +1,36 @@
+/* All that lights one picture. */
+#ifndef SNELL_RENDER_LIGHT_LIGHTS_H
+#define SNELL_RENDER_LIGHT_LIGHTS_H
+
+#include "render/camera/camera.h"
+
+enum { SNL_MOST_PORTALS = 6 };
+
+typedef struct snl_lights {
+    const snell_stage *stage;
+    snl_light_list list; /* those that come from one direction, virtual ones included */
+    bool automatic;      /* some of them were made up, for a world that has none */
+
+    rgb background;         /* what a ray that hits nothing sees */
+    rgb ambient;            /* the radiance that rough surfaces receive from afar */
+    bool own_ambient;       /* `ambient` holds even under a sky's image */
+    bool sky_casts_shadows; /* the ambient light is the world's sky, and not a made-up term */
+    /* With either of the next two, what comes from afar depends on the direction. */
+    const snl_sky_image *image;
+    float studio;     /* the brightness of made-up surroundings, which only reflections show */
+    quad sky_axes[3]; /* of the image or the studio, in the stage */
+
+    /* The openings through which the sky lights a room. Each one's power is its share. */
+    snl_light portals[SNL_MOST_PORTALS];
+    size_t portal_count;
+} snl_lights;
+
+/* Of the camera, only which way is up matters. The list must be freed even after a failure. */
+snell_status snl_prepare_lights(const snell_stage *stage, const snl_camera *camera,
+                                snl_lights *lights);
+
+/* Finds the portals of the room that the camera looks at, if there is one. With `through_glass`,
+ * the sky's light is taken to cross solid glass unbent. */
+snell_status snl_find_portals(snl_lights *lights, const snl_camera *camera, bool through_glass);
+
+#endif

@@ -1,0 +1,179 @@
+/* One light sample from all the near lights, one from all the far lights, and their pdfs. */
+#ifndef SNELL_RENDER_LIGHT_SAMPLER_TMPL_H
+#define SNELL_RENDER_LIGHT_SAMPLER_TMPL_H
+
+#include "render/light/sky_tmpl.h"
+
+#define BELOW_ONE 0x1.fffffep-1F
+
+/* Choosing among more lights than this uses up too many of a random number's bits. */
+enum { FEW_LIGHTS = 64 };
+
+/* About what a node's lights give. It is zero only if all lie behind the receiver. */
+SNL_INLINE vfloat importance(const float *const nodes[LANES], size_t offset,
+                             const light_receiver *at, quads *rest) {
+    const quads ball = load_quads(nodes, offset + offsetof(snl_light_node, ball));
+    const quads facing = load_quads(nodes, offset + offsetof(snl_light_node, facing));
+    *rest = load_quads(nodes, offset + offsetof(snl_light_node, power));
+    const triples toward = triples_sub(ball.xyz, at->point);
+    const vfloat square = larger(triples_dot(toward, toward), ball.fourth * ball.fourth) + 1e-30F;
+    const vfloat inverse = 1 / square_roots(square);
+    const vfloat received =
+        choose(is_positive(triples_dot(at->normal, at->normal)),
+               unit_part((triples_dot(at->normal, toward) + ball.fourth) * inverse), splat(1));
+    const vfloat sent = at_most_one(
+        (vabs(triples_dot(facing.xyz, toward)) + ball.fourth) * inverse + facing.fourth);
+    return rest->xyz.x * received * sent * (inverse * inverse);
+}
+
+/* Where it turns to the second child. The first has this share of the chance. */
+SNL_INLINE vmask choose_child(vfloat share, const vint *trails, int depth, vfloat *random,
+                              vmask going, vfloat *chance) {
+    const vmask turns = trails ? has_any(*trails, 1U << depth) : at_most(share, *random);
+    const vfloat taken = choose(turns, 1 - share, share);
+    if (!trails) {
+        const vfloat rest = (*random - choose(turns, share, splat(0))) / taken;
+        *random = choose(going, choose(less(rest, splat(1)), rest, splat(BELOW_ONE)), *random);
+    }
+    *chance = choose(going, *chance * taken, *chance);
+    return turns;
+}
+
+/* Goes down the tree along the trails or, without them, as `random` says, which is then stretched
+ * to be uniform again. Returns the chance of the lights that it comes to. */
+SNL_INLINE vfloat traverse_light_tree(const snl_light_sampler *sampler, const light_receiver *at,
+                                      const vint *trails, vfloat *random, vint *lights) {
+    const snl_light_node *root = sampler->tree.items;
+    vint children = splat_int(root->children);
+    vfloat chance = splat(1);
+    *lights = splat_int(root->light);
+    if (sampler->first_share > 0) {
+        const vmask turns = choose_child(splat(sampler->first_share), trails, 0, random,
+                                         mask_of(ALL_LANES), &chance);
+        *lights = choose_ints(turns, splat_int(root[2].light), splat_int(root[1].light));
+        return chance;
+    }
+    for (int depth = 0; mask_bits(less_ints(splat_int(0), children)); depth++) {
+        const vmask going = less_ints(splat_int(0), children);
+        const float *nodes[LANES];
+        point_into(root, sizeof *root, children, nodes);
+        quads left;
+        quads right;
+        const vfloat of_left = importance(nodes, 0, at, &left);
+        const vfloat ratio = of_left / (of_left + importance(nodes, sizeof *root, at, &right));
+        const vfloat share = choose(at_most(ratio, splat(1)), ratio, splat(0.5F));
+        const vmask turns = choose_child(share, trails, depth, random, going, &chance);
+        const triples next = triples_choose(turns, right.xyz, left.xyz);
+        children = choose_ints(going, (vint)next.y, children);
+        *lights = choose_ints(going, (vint)next.z, *lights);
+    }
+    return chance;
+}
+
+/* A sample from one of several lights. */
+typedef struct chosen_light {
+    light_sample sample;
+    vint flags;
+} chosen_light;
+
+SNL_INLINE chosen_light by_chance(light_sample sample, const light_lanes *light, vfloat chance) {
+    sample.radiance = triples_scale(sample.radiance, 1 / chance);
+    sample.pdf *= chance;
+    return (chosen_light){sample, light->flags};
+}
+
+SNL_INLINE chosen_light sample_near_lights(const snl_light_sampler *sampler, unsigned lanes,
+                                           const light_receiver *at, pairs random, vfloat spare) {
+    vint picked;
+    const vfloat chance = traverse_light_tree(sampler, at, NULL, &random.u, &picked);
+    random.u = sampler->near.count > FEW_LIGHTS ? spare : random.u;
+    const light_lanes light = load_lights(&sampler->near, picked);
+    light_sample sample = sample_light(&light, sampler->near_kinds, at, &random);
+    lanes &= mask_bits(has_any(light.flags, SNL_TEXTURED));
+    for (lanes = lanes ? lanes & mask_bits(is_positive(sample.pdf)) : 0; lanes;) {
+        const unsigned lane = take_bit(&lanes);
+        const quad direction = get_lane(sample.direction, lane);
+        const quad point = get_lane(at->point, lane) + direction * sample.distance[lane];
+        const rgb radiance =
+            snl_textured_radiance(sampler, &sampler->near.items[picked[lane]], point, direction,
+                                  random.u[lane], random.v[lane]);
+        set_lane(&sample.radiance, lane, radiance / sample.pdf[lane]);
+    }
+    return by_chance(sample, &light, chance);
+}
+
+/* For rays that hit the area lights of these trails, after this distance. */
+SNL_INLINE vfloat near_lights_pdf(const snl_light_sampler *sampler, const light_receiver *at,
+                                  vint trails, triples direction, vfloat distance) {
+    vint picked;
+    const vfloat chance = traverse_light_tree(sampler, at, &trails, NULL, &picked);
+    const light_lanes light = load_lights(&sampler->near, picked);
+    return chance * light_pdf(&light, at->point, direction, distance);
+}
+
+/* The pdf of a direction toward the sky, whether by its image or through a portal. */
+SNL_INLINE vfloat sky_pdf(const snl_light_sampler *sampler, unsigned lanes, triples point,
+                          triples direction) {
+    vfloat pdf = splat(0);
+    if (sampler->image_chance > 0) {
+        const sky_places at = find_sky_places(sampler->lights, direction);
+        while (lanes) {
+            const unsigned lane = take_bit(&lanes);
+            pdf[lane] = snl_sky_pdf(&sampler->sky, at.u[lane], at.v[lane]);
+        }
+        pdf *= sampler->image_chance / ((float)(2 * SNL_PI * SNL_PI) * at.sine + 1e-10F);
+    }
+    return pdf + sampler->portal_chance * portals_pdf(sampler->lights, point, direction);
+}
+
+/* The named lanes take it by its image, and the others through a portal. */
+SNL_INLINE triples sample_sky_direction(const snl_light_sampler *sampler, unsigned by_image,
+                                        triples point, pairs random) {
+    const triples through_portal = sample_portals(sampler->lights, point, random);
+    if (!by_image) {
+        return through_portal;
+    }
+    for (unsigned lanes = by_image; lanes;) {
+        const unsigned lane = take_bit(&lanes);
+        float u = random.u[lane];
+        float v = random.v[lane];
+        snl_sample_sky(&sampler->sky, &u, &v);
+        random.u[lane] = u;
+        random.v[lane] = v;
+    }
+    const pairs from_top = on_circle(splat(1), (1 + random.v) / 2);
+    const pairs around = on_circle(from_top.v, random.u);
+    const shading_frame axes = sky_frame(sampler->lights);
+    return triples_choose(mask_of(by_image),
+                          out_of_frame(&axes, (triples){around.u, from_top.u, around.v}),
+                          through_portal);
+}
+
+SNL_INLINE chosen_light sample_far_lights(const snl_light_sampler *sampler, unsigned lanes,
+                                          const light_receiver *at, pairs random, vfloat choice) {
+    const float *cdf = sampler->far_cdf;
+    vint picked = {0};
+    vfloat chance = splat(1);
+    for (int lane = 0; sampler->far.count > 1 && lane < LANES; lane++) {
+        const size_t index = find_interval(cdf, sampler->far.count, choice[lane]);
+        picked[lane] = (int32_t)index;
+        chance[lane] = cdf[index + 1] - cdf[index];
+    }
+    const light_lanes light = load_lights(&sampler->far, picked);
+    const unsigned kinds = 1U << SNL_SUN_LIGHT | (sampler->far_kinds & POINT_LIGHTS);
+    chosen_light chosen = by_chance(sample_light(&light, kinds, at, &random), &light, chance);
+    const vmask sky = is_kind(&light, 1U << SNL_SKY_LIGHT | 1U << SNL_PORTAL_LIGHT);
+    lanes &= mask_bits(sky);
+    if (lanes) {
+        const unsigned by_image = lanes & mask_bits(is_kind(&light, 1U << SNL_SKY_LIGHT));
+        light_sample own = {sample_sky_direction(sampler, by_image, at->point, random),
+                            .distance = splat(INFINITY)};
+        own.pdf = sky_pdf(sampler, lanes, at->point, own.direction);
+        own.radiance = triples_scale(sky_radiance(sampler->lights, lanes, own.direction, 0, sky),
+                                     choose(is_positive(own.pdf), 1 / own.pdf, splat(0)));
+        chosen.sample = choose_sample(sky, own, chosen.sample);
+    }
+    return chosen;
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* Lambert's lobe, on either side of the surface. As for every lobe, its value includes the cosine.
+ * Here that is measured from the normal on the lobe's own side. */
+#ifndef SNELL_RENDER_MATERIAL_DIFFUSE_TMPL_H
+#define SNELL_RENDER_MATERIAL_DIFFUSE_TMPL_H
+
+#include "render/material/microfacet_tmpl.h"
+
+SNL_INLINE vfloat diffuse_pdf(vfloat cosine) {
+    return positive_part(cosine) * (float)(1 / SNL_PI);
+}
+
+SNL_INLINE triples diffuse_evaluate(triples albedo, vfloat cosine) {
+    return triples_scale(albedo, diffuse_pdf(cosine));
+}
+
+SNL_INLINE lobe_sample diffuse_sample(triples albedo, pairs random) {
+    return (lobe_sample){cosine_direction(random), albedo};
+}
+
+#endif

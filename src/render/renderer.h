@@ -1,0 +1,45 @@
+/* What all the threads of one render share. */
+#ifndef SNELL_RENDER_RENDERER_H
+#define SNELL_RENDER_RENDERER_H
+
+#include "render/film/film.h"
+#include "render/kernels/kernels.h"
+#include "render/light/sampler.h"
+#include "render/whitted/cache.h"
+
+/* It points into itself, so it must stay where it is. */
+struct snl_renderer {
+    const snell_stage *stage;
+    const snl_render_kernels *kernels;
+    snell_render_options options; /* with the samples and the depth filled in */
+    size_t queue_size;            /* the most rays in a batch */
+    snl_camera camera;
+    snl_film film;
+    /* A camera ray's cone is first_width + spread * its length wide. */
+    float first_width, spread;
+    bool transparent; /* what the camera's rays miss goes to alpha, and not to the colour */
+
+    snl_media media_at_eye;
+    snl_lights lights;
+    snl_light_sampler sampler; /* for the path tracer */
+    snl_ambient_cache cache;   /* for Whitted's method */
+};
+
+static inline bool traces_paths(const snl_renderer *renderer) {
+    return renderer->options.integrator == SNELL_PATH;
+}
+
+/* Checks the options, and replaces NULL by the defaults. */
+snell_status snl_check_render_options(const snell_render_options **options);
+
+/* Fills in all but the light, from options that have been checked. */
+snell_status snl_prepare_view(const snell_stage *stage, const snell_render_options *options,
+                              uint32_t width, uint32_t height, snl_renderer *renderer);
+
+/* Fills in the light. */
+snell_status snl_prepare_light(snl_renderer *renderer);
+
+/* Call it after either of those, even if that failed. */
+void snl_free_renderer(snl_renderer *renderer);
+
+#endif

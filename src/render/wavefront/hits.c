@@ -1,0 +1,201 @@
+/* From a queue of rays to what the vector code reads of their hits. What differs from one hit to
+ * the next, such as textures and media, is settled here one hit at a time. */
+#include "base/platform.h"
+#include "render/renderer.h"
+
+static const snl_parameters miss = {.flags = SNL_MISS, .eta = 1, .opacity = 1};
+static const snl_parameters black = {.eta = 1, .opacity = 1};
+static const snl_vertex_normals flat;
+
+/* Unlike the renderer's other queries, these go to the stage's GPU if it has one. */
+static const snell_query on_device = {.threads = 1};
+
+snell_status snl_find_hits(snl_wavefront *wave, const snl_ray_queue *queue) {
+    const double start = snl_seconds();
+    const snell_status status = snell_trace(wave->renderer->stage->scene, queue->rays, wave->hits,
+                                            queue->count, &on_device);
+    wave->stats.trace_seconds += snl_seconds() - start;
+    return snl_adopt(status);
+}
+
+static const snl_medium *medium_of(const snell_stage *stage, const snl_ray_queue *queue, size_t i) {
+    return &stage->media.items[queue->media ? medium_in_force(&queue->media[i]) : SNL_AIR];
+}
+
+snell_status snl_find_occluded(snl_wavefront *wave, const snl_ray_queue *queue) {
+    const snell_stage *stage = wave->renderer->stage;
+    const double start = snl_seconds();
+    const snell_status status =
+        snell_occluded(stage->scene, queue->rays, wave->occluded, queue->count, &on_device);
+    wave->stats.trace_seconds += snl_seconds() - start;
+    for (size_t i = 0; stage->has_absorbing && i < queue->count; i++) {
+        wave->occluded[i] |= medium_of(stage, queue, i)->absorbs;
+    }
+    return snl_adopt(status);
+}
+
+static void absorb(const snl_wavefront *wave, const snl_ray_queue *queue) {
+    for (size_t i = 0; i < queue->count; i++) {
+        const snl_medium *medium = medium_of(wave->renderer->stage, queue, i);
+        if (medium->absorbs) {
+            const snell_ray *ray = &queue->rays[i];
+            const rgb share = snl_transmittance(
+                medium, greater(lesser(wave->hits[i].t, ray->tmax) - ray->tmin, 0));
+            for (size_t channel = RED; channel <= BLUE; channel++) {
+                queue_floats(queue, SNL_THROUGHPUT + channel)[i] *= share[channel];
+            }
+        }
+    }
+}
+
+/* Each run of rays that need not agree with shadow rays goes on past hidden sides. */
+static void pass_hidden_sides(snl_wavefront *wave, const snl_ray_queue *queue) {
+    const uint32_t *flags = queue_ints(queue, SNL_FLAGS);
+    for (size_t start = 0, end = 0; start < queue->count; start = ++end) {
+        while (end < queue->count && !(flags[end] & SNL_SHARES_LIGHT)) {
+            end++;
+        }
+        snl_pass_hidden_sides(wave->renderer->stage, queue->rays + start, wave->hits + start,
+                              wave->surfaces + start, end - start);
+    }
+}
+
+/* Returns `found`, or the flat ones. */
+static const snl_vertex_normals *find_normals(const snell_stage *stage, const snl_shape_set *set,
+                                              const snell_hit *hit, snl_vertex_normals *found) {
+    const snl_mesh *mesh = set->mesh;
+    const uint32_t triangle = set_member(set, hit->primitive);
+    const uint32_t *vertices = mesh->triangles.items[triangle].at;
+    const uint32_t *indices =
+        mesh->normal_triangles.count ? mesh->normal_triangles.items[triangle].at : vertices;
+    if (indices[0] == SNELL_NONE || indices[1] == SNELL_NONE || indices[2] == SNELL_NONE) {
+        return &flat;
+    }
+    quad edges[3]; /* to each corner from the next */
+    for (int i = 0; i < 3; i++) {
+        const vec3 edge = vec3_sub(mesh->positions.items[vertices[i]],
+                                   mesh->positions.items[vertices[(i + 1) % 3]]);
+        edges[i] = vec3_narrow(placed_vector(stage, hit, edge));
+    }
+    quad rises = {0};
+    for (int i = 0; i < 3; i++) {
+        quad normal = quad_load_xyz(mesh->normals.items[indices[i]].xyz);
+        if (hit->instance != SNELL_NONE) {
+            const snl_matrix *turn = &stage->placements.items[hit->instance].for_normals;
+            normal = vec3_narrow(unit_or_zero(matrix_turn(turn, rgb_widen(normal))));
+        }
+        rises[i] = -quad_dot(edges[(i + 2) % 3], normal);
+        normal[3] = quad_dot(edges[i], normal);
+        found->normals[i] = normal;
+    }
+    found->rises = rises;
+    return found;
+}
+
+/* Sets eta, and the media beyond. A surface inside a medium that outranks it is not there. */
+static void cross_interface(const snl_texture_query *query, snl_media *beyond,
+                            snl_parameters *found) {
+    const snl_medium *media = query->stage->media.items;
+    const snl_material *material = query->material;
+    if (material->medium != SNL_AIR) {
+        const snl_crossing crossing = snl_cross_surface(beyond, media, material->medium,
+                                                        hits_front(query->ray, query->surface));
+        found->eta = media[crossing.from].ior / media[crossing.to].ior;
+        found->opacity *= (float)(crossing.from != crossing.to || found->flags & SNL_PHONG);
+    } else if (material->parameters.transmission > 0) {
+        found->eta = media[medium_in_force(beyond)].ior / material->source->ior;
+    }
+}
+
+static const snl_parameters *find_own_parameters(snl_wavefront *wave, const snl_ray_queue *queue,
+                                                 size_t i, const snl_vertex_normals *normals,
+                                                 unsigned maps) {
+    const snl_renderer *renderer = wave->renderer;
+    const snell_hit *hit = &wave->hits[i];
+    snl_texture_query query = {renderer->stage,
+                               set_at(renderer->stage, hit),
+                               material_at(renderer->stage, hit),
+                               &queue->rays[i],
+                               hit,
+                               &wave->surfaces[i],
+                               .normals = normals};
+    const float length = queue_floats(queue, SNL_LENGTH)[i];
+    if (queue != &wave->batch) { /* a shadow ray, for which only what may let it through matters */
+        const bool cut_out = query.material->source->cutoff > 0;
+        if (!query.material->see_through ||
+            (renderer->options.flags & SNELL_RENDER_OPAQUE_SHADOWS && !cut_out)) {
+            return &black;
+        }
+        maps &= query.material->parameters.transmission > 0 ? maps : 1U << SNELL_MAP_OPACITY;
+    } else if (length >= 0) {
+        query.width = renderer->first_width + renderer->spread * (length + hit->t);
+    }
+    snl_parameters *found = &wave->own_parameters[i];
+    snl_evaluate_material(&query, maps, found);
+    if (queue->media) {
+        wave->beyond[i] = queue->media[i];
+        cross_interface(&query, &wave->beyond[i], found);
+    }
+    snl_classify(found);
+    return found;
+}
+
+/* Neighbouring rays mostly hit the same triangle or the same plain geometry, so each run of them is
+ * looked up once. */
+static void find_each_material(snl_wavefront *wave, const snl_ray_queue *queue, unsigned maps) {
+    const snell_stage *stage = wave->renderer->stage;
+    const snell_hit *hits = wave->hits;
+    const float **all_parameters = wave->parameters;
+    const float **all_normals = wave->normals;
+    snl_vertex_normals *spare = wave->own_normals;
+    for (size_t i = 0, count = queue->count; i < count;) {
+        const snell_hit hit = hits[i];
+        const snl_vertex_normals *normals = &flat;
+        const snl_parameters *shared = &miss;
+        uint32_t telling = 0; /* the bits of a primitive's number that may change the outcome */
+        bool varies = false;
+        if (is_hit(&hit)) {
+            const snl_shape_set *set = set_at(stage, &hit);
+            const bool smooth = set->mesh && set->mesh->normals.count;
+            normals = smooth ? find_normals(stage, set, &hit, spare) : &flat;
+            spare += normals == spare;
+            shared = &material_at(stage, &hit)->parameters;
+            varies = shared->flags & SNL_VARIES || (set->mesh && mesh_has_colors(set->mesh));
+            telling = smooth || set->material == SNELL_NONE ? UINT32_MAX : 0;
+        }
+        const size_t first = i;
+        do {
+            all_parameters[i] = (const float *)shared;
+            all_normals[i] = (const float *)normals;
+        } while (++i < count &&
+                 !(((hits[i].primitive ^ hit.primitive) & telling) |
+                   (hits[i].geometry ^ hit.geometry) | (hits[i].instance ^ hit.instance)));
+        for (size_t j = first; varies && j < i; j++) {
+            all_parameters[j] = (const float *)find_own_parameters(wave, queue, j, normals, maps);
+        }
+        wave->hit_count += is_hit(&hit) ? i - first : 0;
+    }
+    wave->any_smooth = spare != wave->own_normals;
+}
+
+void snl_find_materials(snl_wavefront *wave, const snl_ray_queue *queue, unsigned maps) {
+    const snell_stage *stage = wave->renderer->stage;
+    size_t first = 0;
+    while (first < queue->count && !is_hit(&wave->hits[first])) {
+        first++;
+    }
+    (void)snell_find_surfaces(stage->scene, queue->rays + first, wave->hits + first,
+                              wave->surfaces + first, queue->count - first, &snl_on_this_thread);
+    if (stage->hides_sides) {
+        pass_hidden_sides(wave, queue);
+    }
+    if (stage->has_absorbing) {
+        absorb(wave, queue);
+    }
+    wave->hit_count = 0;
+    find_each_material(wave, queue, maps);
+    for (size_t i = queue->count; i % SNL_MOST_LANES; i++) {
+        wave->parameters[i] = (const float *)&black;
+        wave->normals[i] = (const float *)&flat;
+    }
+}

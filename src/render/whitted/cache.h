@@ -1,0 +1,65 @@
+/* The ambient cache: how much of the sky a point sees, and what a rough metal reflects there.
+ *
+ * Both need many rays, and both change slowly along a surface, so they are sampled sparsely and
+ * interpolated, as in irradiance caching (Ward et al. 1988). One camera ray for each small cell of
+ * the picture leaves a record at each rough surface that it reaches, in mirrors and through glass
+ * too. Each record traces a fixed sixteenth of one set of directions, and the 4 x 4 cells around it
+ * trace the rest (interleaved sampling; Keller and Heidrich 2001). A filter that respects edges
+ * then gives every record the whole set. So there is no noise, and no pixel depends on the tiles'
+ * order.
+ */
+#ifndef SNELL_RENDER_WHITTED_CACHE_H
+#define SNELL_RENDER_WHITTED_CACHE_H
+
+#include "render/wavefront/wavefront.h"
+
+/* The filter runs twice, and the second run removes the faint mottling that the first leaves. */
+typedef enum snl_cache_step {
+    SNL_SAMPLED,
+    SNL_FILTERED,
+    SNL_SMOOTHED,
+    SNL_CACHE_STEPS
+} snl_cache_step;
+
+/* What a record holds, as places in its values. */
+enum {
+    SNL_VISIBILITY = 0, /* the share of the sky's red, green and blue light that arrives */
+    SNL_IS_GLOSSY = 3,  /* the share of the reflection lobe's rays that were traced */
+    SNL_OBJECTS = 4,    /* the radiance that they bring from objects, as a mean over all */
+    SNL_ESCAPED = 7,    /* the share that hit nothing */
+    SNL_RECORD_VALUES
+};
+
+typedef struct snl_record {
+    float position[3], width; /* of its cell, as far away as it is */
+    float normal[3], branch;  /* of the camera ray's tree, as branch_of gives it */
+    uint16_t cell[2];         /* the column and the row */
+    float values[SNL_CACHE_STEPS][SNL_RECORD_VALUES];
+    const struct snl_record *next; /* in the same cell */
+} snl_record;
+
+/* The records of a run of tiles. Whichever thread first needs a step takes it. */
+typedef struct snl_cache_block {
+    size_t first_tile, tile_count;
+    pthread_mutex_t locks[SNL_CACHE_STEPS];
+    atomic_bool done[SNL_CACHE_STEPS];
+    SNL_LIST(snl_record) records;
+} snl_cache_block;
+
+typedef struct snl_ambient_cache {
+    snl_cache_block *blocks; /* NULL if the picture needs no cache */
+    size_t block_count, tiles_a_block;
+    unsigned cell_bits; /* a cell is 2^cell_bits pixels a side */
+    int columns, rows;
+    bool has_glossy;          /* or else records hold only their visibility */
+    const snl_record **cells; /* each one's first record, row by row */
+} snl_ambient_cache;
+
+/* It starts empty, and must be freed even after a failure. */
+snell_status snl_prepare_cache(const snl_renderer *renderer, snl_ambient_cache *cache);
+void snl_free_cache(snl_ambient_cache *cache);
+
+/* Makes all that a tile's pixels will read. It uses the wavefront's queues and radiance. */
+snell_status snl_fill_cache(snl_wavefront *wave, size_t tile);
+
+#endif

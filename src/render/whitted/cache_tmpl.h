@@ -1,0 +1,283 @@
+/* Filling the ambient cache, which cache.h describes. */
+#ifndef SNELL_RENDER_WHITTED_CACHE_TMPL_H
+#define SNELL_RENDER_WHITTED_CACHE_TMPL_H
+
+#include "render/camera/camera_tmpl.h"
+#include "render/whitted/whitted_tmpl.h"
+
+#include <stdlib.h>
+
+/* A ray that weighs less than this leaves no record. */
+#define LEAST_RECORDED_THROUGHPUT (1.0F / 32)
+
+/* The rays that a record traces toward the sky, and for a rough reflection. */
+enum { SKY_RAYS = 8, GLOSSY_RAYS = 16 };
+
+/* What a record's rays need to know of its hit, in rows of four to transpose. */
+typedef struct record_site {
+    float origin[3], alpha;
+    float normal[3], length;
+    float geometric[3];
+    int32_t depth;
+    float direction[3];
+    int32_t run;
+    size_t record;
+    snl_media media;
+} record_site;
+
+typedef SNL_LIST(record_site) record_sites;
+
+/* The hits from which to sample the sky, and those from which to sample a rough reflection. */
+typedef struct block_sites {
+    record_sites sky, glossy;
+} block_sites;
+
+/* Which run of the fixed directions a record takes. Any 2 x 2 cells have an even quarter of the
+ * set, and any 4 x 4 the whole. */
+SNL_INLINE int32_t run_of(const snl_record *record) {
+    const int32_t x = record->cell[0];
+    const int32_t y = record->cell[1];
+    return ((x & 1) | (y & 1) << 1 | (x & 2) << 1 | (y & 2) << 2);
+}
+
+static snell_status add_records(const snl_wavefront *wave, size_t first, const whitted_vertex *here,
+                                snl_cache_block *block, block_sites *sites) {
+    const unsigned glossy = glossy_lanes(here);
+    unsigned lanes = glossy;
+    if (wave->renderer->lights.sky_casts_shadows) {
+        lanes |= here->f.scattering & lanes_weighing(here->f.weights[DIFFUSE], FLT_MIN);
+        lanes |= here->f.specular & mask_bits(less(here->sharpness, splat(1)));
+    }
+    const vfloat width = cell_width(wave->renderer, here);
+    while (lanes) {
+        const unsigned lane = take_bit(&lanes);
+        const int32_t slot = here->ray.slot[lane];
+        snl_record record = {
+            .width = width[lane],
+            .branch = branch_of(&here->ray)[lane],
+            .cell = {(uint16_t)wave->pixel[0][slot], (uint16_t)wave->pixel[1][slot]}};
+        rgb_to_floats(get_lane(here->at.origin, lane), record.position);
+        rgb_to_floats(get_lane(here->at.smooth, lane), record.normal);
+        record_site site = {.alpha = here->f.material.alpha[lane],
+                            .length = here->ray.length[lane],
+                            .depth = here->ray.depth[lane],
+                            .run = run_of(&record),
+                            .record = block->records.count};
+        memcpy(site.origin, record.position, sizeof site.origin);
+        memcpy(site.normal, record.normal, sizeof site.normal);
+        rgb_to_floats(get_lane(here->at.geometric, lane), site.geometric);
+        rgb_to_floats(get_lane(here->at.direction, lane), site.direction);
+        site.media = wave->batch.media ? wave->batch.media[first + lane] : site.media;
+        SNL_REQUIRE(SNL_APPEND(block->records, record));
+        if (wave->renderer->lights.sky_casts_shadows) {
+            SNL_REQUIRE(SNL_APPEND(sites->sky, site));
+        }
+        if (glossy >> lane & 1 && (uint32_t)site.depth < wave->renderer->options.depth) {
+            SNL_REQUIRE(SNL_APPEND(sites->glossy, site));
+        }
+    }
+    return SNELL_OK;
+}
+
+/* Follows one camera ray for each cell through mirrors and glass, and shades nothing. */
+static snell_status place_records(snl_wavefront *wave, snl_cache_block *block, block_sites *sites) {
+    const snl_renderer *renderer = wave->renderer;
+    const snl_camera_pass pass = {block->first_tile, .cell_bits = renderer->cache.cell_bits};
+    snl_set_source(wave, start_camera_rays, &pass,
+                   block->tile_count << 2 * (renderer->film.side_bits - pass.cell_bits));
+    SNL_REQUIRE(snl_next_batch(wave));
+    while (wave->batch.count) {
+        SNL_REQUIRE(snl_reserve_rays(wave, 3 * wave->batch.count));
+        for (size_t first = 0; first < wave->batch.count; first += LANES) {
+            whitted_vertex *here = (whitted_vertex *)wave->vertices + first / LANES;
+            here->ray = load_state(&wave->batch, first);
+            meet_surfaces(wave, first, load_colors(wave, first), LEAST_RECORDED_THROUGHPUT, here);
+            SNL_REQUIRE(add_records(wave, first, here, block, sites));
+        }
+        queue_children(wave, LEAST_RECORDED_THROUGHPUT);
+        SNL_REQUIRE(snl_next_batch(wave));
+    }
+    return SNELL_OK;
+}
+
+/* A vector of sites, of which the lanes past `count` repeat the first. */
+typedef struct site_lanes {
+    unsigned lanes;
+    interaction at;
+    vfloat alpha, length;
+    vint depth, run;
+} site_lanes;
+
+SNL_INLINE site_lanes load_sites(const record_site *sites, size_t count) {
+    const unsigned lanes = lanes_below(count);
+    const float *sources[LANES];
+    point_into(sites, sizeof *sites, choose_ints(mask_of(lanes), lane_numbers(), splat_int(0)),
+               sources);
+    const quads origin = load_quads(sources, offsetof(record_site, origin));
+    const quads normal = load_quads(sources, offsetof(record_site, normal));
+    const quads geometric = load_quads(sources, offsetof(record_site, geometric));
+    const quads direction = load_quads(sources, offsetof(record_site, direction));
+    return (site_lanes){
+        lanes,
+        {direction.xyz, geometric.xyz, normal.xyz, normal.xyz, .origin = origin.xyz},
+        origin.fourth,
+        normal.fourth,
+        (vint)geometric.fourth,
+        (vint)direction.fourth};
+}
+
+SNL_INLINE void append_site_media(const snl_ray_queue *queue, unsigned lanes,
+                                  const record_site *sites) {
+    for (size_t end = queue->count; queue->media && lanes; end++) {
+        queue->media[end] = sites[take_bit(&lanes)].media;
+    }
+}
+
+SNL_INLINE rgb sum_of_rays(const rgb *radiance, size_t count) {
+    rgb sum = radiance[0];
+    for (size_t i = 1; i < count; i++) {
+        sum += radiance[i];
+    }
+    return sum;
+}
+
+/* The visibility is the light that the rays bring over what they would bring unblocked. That ratio
+ * has no noise in the open, and leaves normal maps and the sky's image to each pixel. */
+static snell_status sample_visibility(snl_wavefront *wave, snl_record *records,
+                                      const record_site *sites, size_t count) {
+    snl_set_source(wave, NULL, NULL, 2 * count);
+    for (int ray = 0; ray < SKY_RAYS; ray++) {
+        for (size_t first = 0; first < count; first += LANES) {
+            const site_lanes own = load_sites(sites + first, count - first);
+            const vint slots = lane_numbers() + (int32_t)first;
+            triples radiance;
+            const ray_lanes aimed = aim_at_sky(&wave->renderer->lights, own.lanes, &own.at,
+                                               own.run * SKY_RAYS + ray, &radiance);
+            const unsigned lanes = own.lanes & lanes_weighing(radiance, FLT_MIN);
+            add_radiance(wave, lanes, slots + (int32_t)count, radiance, splat(0));
+            append_site_media(&wave->shadows[0], lanes, sites + first);
+            push_shadows(wave, lanes, &aimed, slots, radiance);
+        }
+    }
+    SNL_REQUIRE(trace_shadows(wave, &wave->shadows[0]));
+    for (size_t i = 0; i < count; i++) {
+        const rgb whole = wave->radiance[count + i];
+        rgb_to_floats(quad_select(whole > 0, wave->radiance[i] / whole, quad_splat(0)),
+                      records[sites[i].record].values[SNL_SAMPLED] + SNL_VISIBILITY);
+    }
+    return SNELL_OK;
+}
+
+/* Traces the reflection lobe's rays by Whitted's method. Those that would go under the surface are
+ * left out of the mean. */
+static snell_status sample_reflections(snl_wavefront *wave, snl_record *records,
+                                       const record_site *sites, size_t count) {
+    snl_set_source(wave, NULL, NULL, count * GLOSSY_RAYS);
+    SNL_REQUIRE(snl_reserve_rays(wave, wave->slot_count));
+    for (int ray = 0; ray < GLOSSY_RAYS; ray++) {
+        for (size_t first = 0; first < count; first += LANES) {
+            const site_lanes own = load_sites(sites + first, count - first);
+            const ray_state state = {
+                triples_all(splat(1)), (lane_numbers() + (int32_t)first) * GLOSSY_RAYS + ray,
+                splat_int(SNL_GATHERS | SNL_COUNTS_MISSES), own.length, own.depth + 1};
+            const shading_frame axes = frame_about(own.at.smooth);
+            triples outgoing = into_frame(&axes, triples_scale(own.at.direction, splat(-1)));
+            outgoing.z = larger(outgoing.z, splat(0.01F));
+            const triples facet =
+                sample_visible_normal(outgoing, own.alpha, fixed_pair(own.run * GLOSSY_RAYS + ray));
+            const triples local = triples_unit(reflect(triples_scale(outgoing, splat(-1)), facet));
+            const ray_lanes rays = ray_from(own.at.origin, out_of_frame(&axes, local));
+            const unsigned lanes =
+                own.lanes & mask_bits(is_positive(triples_dot(rays.direction, own.at.geometric)));
+            for (unsigned rest = lanes; rest;) {
+                snl_record *record = &records[sites[first + take_bit(&rest)].record];
+                record->values[SNL_SAMPLED][SNL_IS_GLOSSY] += 1.0F / GLOSSY_RAYS;
+            }
+            wave->stats.reflection_rays += count_bits(lanes);
+            append_site_media(&wave->waiting, lanes, sites + first);
+            push_rays(&wave->waiting, lanes, &rays, &state);
+        }
+    }
+    SNL_REQUIRE(trace_whitted(wave));
+    for (size_t i = 0; i < count; i++) {
+        const rgb sum = sum_of_rays(wave->radiance + i * GLOSSY_RAYS, GLOSSY_RAYS);
+        quad_store(records[sites[i].record].values[SNL_SAMPLED] + SNL_OBJECTS,
+                   quad_select(sum < 1e30F, sum, quad_splat(1e30F)) / (float)GLOSSY_RAYS);
+    }
+    return SNELL_OK;
+}
+
+static snell_status sample_sites(snl_wavefront *wave, snl_cache_block *block, block_sites *sites) {
+    /* The rays that place the records are not the picture's, so they are not counted. */
+    const snell_render_stats counts = wave->stats;
+    SNL_REQUIRE(place_records(wave, block, sites));
+    const double seconds = wave->stats.trace_seconds;
+    wave->stats = counts;
+    wave->stats.trace_seconds = seconds;
+    const size_t most = wave->renderer->queue_size / GLOSSY_RAYS;
+    for (size_t i = 0; i < sites->sky.count; i += most) {
+        const size_t left = sites->sky.count - i;
+        SNL_REQUIRE(sample_visibility(wave, block->records.items, sites->sky.items + i,
+                                      left < most ? left : most));
+    }
+    wave->turn = SNL_TURNS;
+    for (size_t i = 0; i < sites->glossy.count; i += most) {
+        const size_t left = sites->glossy.count - i;
+        SNL_REQUIRE(sample_reflections(wave, block->records.items, sites->glossy.items + i,
+                                       left < most ? left : most));
+    }
+    return SNELL_OK;
+}
+
+static snell_status sample_block(snl_wavefront *wave, snl_cache_block *block) {
+    block_sites sites = {0};
+    const snell_status status = sample_sites(wave, block, &sites);
+    free(sites.sky.items);
+    free(sites.glossy.items);
+    return status;
+}
+
+/* A second filtering would widen contact shadows. So what is much darker than its surroundings
+ * keeps its value, since noise does not reach so far. */
+SNL_INLINE vfloat keep_shadows(vfloat own, vfloat smoothed) {
+    const vfloat dip = unit_part((smoothed - own) / (smoothed * 0.1F + 0.03F));
+    return smoothed + (own - smoothed) * (dip * dip);
+}
+
+static void filter_block(const snl_ambient_cache *cache, snl_cache_block *block,
+                         snl_cache_step step) {
+    const size_t count = block->records.count;
+    for (size_t first = 0; first < count; first += LANES) {
+        snl_record *records = block->records.items + first;
+        const unsigned lanes = lanes_below(count - first);
+        const vint places = choose_ints(mask_of(lanes), lane_numbers(), splat_int(0));
+        const float *sources[LANES];
+        point_into(records, sizeof *records, places, sources);
+        const quads position = load_quads(sources, offsetof(snl_record, position));
+        const quads normal = load_quads(sources, offsetof(snl_record, normal));
+        cache_points at = {.position = position.xyz, normal.xyz, position.fourth, normal.fourth};
+        for (int lane = 0; lane < LANES; lane++) {
+            at.place.u[lane] = records[places[lane]].cell[0];
+            at.place.v[lane] = records[places[lane]].cell[1];
+        }
+        cache_sums sums = sum_records(cache, step - 1, lanes, &at, true);
+        vfloat *means = sums.values;
+        for (int i = 0; i < SNL_RECORD_VALUES; i++) {
+            means[i] /= sums.weight;
+        }
+        if (step == SNL_SMOOTHED) {
+            const triples own = load_quads(sources, offsetof(snl_record, values[SNL_FILTERED])).xyz;
+            means[SNL_VISIBILITY + RED] = keep_shadows(own.x, means[SNL_VISIBILITY + RED]);
+            means[SNL_VISIBILITY + GREEN] = keep_shadows(own.y, means[SNL_VISIBILITY + GREEN]);
+            means[SNL_VISIBILITY + BLUE] = keep_shadows(own.z, means[SNL_VISIBILITY + BLUE]);
+        }
+        for (size_t i = 0; i < SNL_RECORD_VALUES; i += 4) {
+            const square rows = transpose(means[i], means[i + 1], means[i + 2], means[i + 3]);
+            for (unsigned lane = 0; lane < count_bits(lanes); lane++) {
+                quad_store(records[lane].values[step] + i, lane_quad(&rows, lane));
+            }
+        }
+    }
+}
+
+#endif
