@@ -23,8 +23,8 @@ endif()
 
 set(snell_gpu_libraries ${CMAKE_DL_LIBS})
 target_sources(snell_objects PRIVATE
-  src/gpu/ask.c src/gpu/buffer.c src/gpu/channel.c src/gpu/chunk.c src/gpu/device.c src/gpu/piece.c
-  src/gpu/pipeline.c src/gpu/primitives.c src/gpu/scene.c src/gpu/vulkan.c)
+  src/gpu/accel.c src/gpu/buffer.c src/gpu/channel.c src/gpu/chunk.c src/gpu/device.c
+  src/gpu/pipeline.c src/gpu/primitives.c src/gpu/scene.c src/gpu/trace.c src/gpu/vulkan.c)
 target_include_directories(snell_objects SYSTEM PRIVATE
   ${SNELL_VULKAN_HEADERS} ${snell_BINARY_DIR}/shaders)
 

@@ -22,9 +22,9 @@ size_t snl_gpu_bytes(const snl_gpu_scene *copy) {
     return 0;
 }
 
-snell_status snl_ask_gpu(const snell_scene *scene, const snl_gpu_question *question,
-                         const snell_query *query) {
-    (void)scene, (void)question, (void)query;
+snell_status snl_trace_on_gpu(const snell_scene *scene, const snl_gpu_rays *given,
+                              const snell_query *query) {
+    (void)scene, (void)given, (void)query;
     return refuse();
 }
 

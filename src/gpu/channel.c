@@ -3,19 +3,19 @@
 #include <stdlib.h>
 
 static VkResult fill_channel(const snl_gpu *gpu, snl_channel *channel) {
-    for (int duty = 0; duty < SNL_DUTIES; duty++) {
+    for (int phase = 0; phase < SNL_PHASES; phase++) {
         const VkCommandPoolCreateInfo pool = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                               .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
-                                              gpu->families[duty]};
-        SNL_CREATE(gpu, CreateCommandPool, &pool, channel->pools[duty]);
+                                              gpu->families[phase]};
+        SNL_CREATE(gpu, CreateCommandPool, &pool, channel->pools[phase]);
         const VkCommandBufferAllocateInfo one = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-                                                 .commandPool = channel->pools[duty],
+                                                 .commandPool = channel->pools[phase],
                                                  VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
-        SNL_TRY(gpu->AllocateCommandBuffers(gpu->device, &one, &channel->commands[duty]));
+        SNL_TRY(gpu->AllocateCommandBuffers(gpu->device, &one, &channel->commands[phase]));
     }
     const VkSemaphoreCreateInfo semaphore = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO};
-    for (int duty = 0; duty < SNL_DOWNLOAD; duty++) {
-        SNL_CREATE(gpu, CreateSemaphore, &semaphore, channel->finished[duty]);
+    for (int phase = 0; phase < SNL_DOWNLOAD; phase++) {
+        SNL_CREATE(gpu, CreateSemaphore, &semaphore, channel->finished[phase]);
     }
     const VkQueryPoolCreateInfo clock = {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                          .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 2};
@@ -26,16 +26,16 @@ static VkResult fill_channel(const snl_gpu *gpu, snl_channel *channel) {
 }
 
 static void destroy_channel(const snl_gpu *gpu, snl_channel *channel) {
-    for (int duty = 0; duty < SNL_DUTIES; duty++) {
-        gpu->DestroyCommandPool(gpu->device, channel->pools[duty], NULL);
+    for (int phase = 0; phase < SNL_PHASES; phase++) {
+        gpu->DestroyCommandPool(gpu->device, channel->pools[phase], NULL);
     }
-    for (int duty = 0; duty < SNL_DOWNLOAD; duty++) {
-        gpu->DestroySemaphore(gpu->device, channel->finished[duty], NULL);
+    for (int phase = 0; phase < SNL_DOWNLOAD; phase++) {
+        gpu->DestroySemaphore(gpu->device, channel->finished[phase], NULL);
     }
     gpu->DestroyQueryPool(gpu->device, channel->clock, NULL);
     gpu->DestroyFence(gpu->device, channel->fence, NULL);
-    snl_destroy_buffer(gpu, &channel->host_questions);
-    snl_destroy_buffer(gpu, &channel->own_questions);
+    snl_destroy_buffer(gpu, &channel->host_inputs);
+    snl_destroy_buffer(gpu, &channel->own_inputs);
     snl_destroy_buffer(gpu, &channel->own_answers);
     snl_destroy_buffer(gpu, &channel->host_answers);
     free(channel);
@@ -76,11 +76,11 @@ void snl_destroy_idle_channels(snl_gpu *gpu) {
     }
 }
 
-VkResult snl_begin_duty(const snl_gpu *gpu, const snl_channel *channel, snl_gpu_duty duty) {
+VkResult snl_begin_phase(const snl_gpu *gpu, const snl_channel *channel, snl_gpu_phase phase) {
     const VkCommandBufferBeginInfo once = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                            .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-    SNL_TRY(gpu->ResetCommandPool(gpu->device, channel->pools[duty], 0));
-    return gpu->BeginCommandBuffer(channel->commands[duty], &once);
+    SNL_TRY(gpu->ResetCommandPool(gpu->device, channel->pools[phase], 0));
+    return gpu->BeginCommandBuffer(channel->commands[phase], &once);
 }
 
 static void show_writes(const snl_gpu *gpu, VkCommandBuffer commands, VkPipelineStageFlags to,
@@ -91,26 +91,26 @@ static void show_writes(const snl_gpu *gpu, VkCommandBuffer commands, VkPipeline
                             NULL, 0, NULL);
 }
 
-VkResult snl_submit_duties(snl_gpu *gpu, const snl_channel *channel, snl_gpu_duty first,
-                           snl_gpu_duty last) {
+VkResult snl_submit_phases(snl_gpu *gpu, const snl_channel *channel, snl_gpu_phase first,
+                           snl_gpu_phase last) {
     show_writes(gpu, channel->commands[last], VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
-    for (snl_gpu_duty duty = first; duty <= last; duty++) {
-        SNL_TRY(gpu->EndCommandBuffer(channel->commands[duty]));
+    for (snl_gpu_phase phase = first; phase <= last; phase++) {
+        SNL_TRY(gpu->EndCommandBuffer(channel->commands[phase]));
     }
     const VkPipelineStageFlags everything = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
     VkResult result = VK_SUCCESS;
     pthread_mutex_lock(&gpu->lock);
-    for (snl_gpu_duty duty = first; duty <= last && result == VK_SUCCESS; duty++) {
+    for (snl_gpu_phase phase = first; phase <= last && result == VK_SUCCESS; phase++) {
         const VkSubmitInfo work = {VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                                   .waitSemaphoreCount = duty > first,
-                                   duty > first ? &channel->finished[duty - 1] : NULL,
+                                   .waitSemaphoreCount = phase > first,
+                                   phase > first ? &channel->finished[phase - 1] : NULL,
                                    &everything,
                                    .commandBufferCount = 1,
-                                   &channel->commands[duty],
-                                   .signalSemaphoreCount = duty < last,
-                                   duty < last ? &channel->finished[duty] : NULL};
-        result = gpu->QueueSubmit(gpu->queues[duty], 1, &work,
-                                  duty == last ? channel->fence : VK_NULL_HANDLE);
+                                   &channel->commands[phase],
+                                   .signalSemaphoreCount = phase < last,
+                                   phase < last ? &channel->finished[phase] : NULL};
+        result = gpu->QueueSubmit(gpu->queues[phase], 1, &work,
+                                  phase == last ? channel->fence : VK_NULL_HANDLE);
     }
     pthread_mutex_unlock(&gpu->lock);
     return result;
@@ -125,6 +125,6 @@ VkResult snl_await_channel(const snl_gpu *gpu, const snl_channel *channel) {
 VkResult snl_finish_setup(snl_gpu *gpu, const snl_channel *channel) {
     show_writes(gpu, channel->commands[SNL_TRACE], VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                 VK_ACCESS_MEMORY_READ_BIT);
-    SNL_TRY(snl_submit_duties(gpu, channel, SNL_TRACE, SNL_TRACE));
+    SNL_TRY(snl_submit_phases(gpu, channel, SNL_TRACE, SNL_TRACE));
     return snl_await_channel(gpu, channel);
 }

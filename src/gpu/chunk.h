@@ -1,4 +1,4 @@
-/* As many of a question's rays as go to the GPU at once. */
+/* As many of a call's rays as go to the GPU at once. */
 #ifndef SNELL_GPU_CHUNK_H
 #define SNELL_GPU_CHUNK_H
 
@@ -6,13 +6,13 @@
 #include "gpu/gpu.h"
 
 /* What all the chunks of one call share. */
-typedef struct snl_inquiry {
+typedef struct snl_gpu_call {
     const snell_scene *scene;
     snl_gpu *gpu;
-    const snl_gpu_question *question;
+    const snl_gpu_rays *given;
     const snell_query *query; /* not NULL */
     bool is_timed;
-} snl_inquiry;
+} snl_gpu_call;
 
 /* A rectangle of pixels whose hits lie together; an array of rays is one long row. */
 typedef struct snl_chunk {
@@ -21,10 +21,10 @@ typedef struct snl_chunk {
 } snl_chunk;
 
 /* Copies the rays out, and starts their upload, tracing and download. */
-VkResult snl_send_chunk(const snl_inquiry *inquiry, snl_chunk chunk, snl_channel *channel);
+VkResult snl_send_chunk(const snl_gpu_call *call, snl_chunk chunk, snl_channel *channel);
 
 /* Awaits those, and copies the answers in. A timed chunk adds to *ticks. */
-VkResult snl_receive_chunk(const snl_inquiry *inquiry, snl_chunk chunk, const snl_channel *channel,
+VkResult snl_receive_chunk(const snl_gpu_call *call, snl_chunk chunk, const snl_channel *channel,
                            uint64_t *ticks);
 
 #endif

@@ -75,9 +75,9 @@ static VkResult start_device(snl_gpu *gpu, VkPhysicalDevice physical) {
 #define FIND(name) gpu->name = (PFN_vk##name)gpu->vulkan.GetDeviceProcAddr(device, "vk" #name);
     SNL_DEVICE_FUNCTIONS(FIND)
 #undef FIND
-    for (int duty = 0; duty < SNL_DUTIES; duty++) {
-        gpu->GetDeviceQueue(device, gpu->families[duty], duty == SNL_DOWNLOAD && copiers == 2,
-                            &gpu->queues[duty]);
+    for (int phase = 0; phase < SNL_PHASES; phase++) {
+        gpu->GetDeviceQueue(device, gpu->families[phase], phase == SNL_DOWNLOAD && copiers == 2,
+                            &gpu->queues[phase]);
     }
     return snl_create_pipeline(gpu);
 }

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 /* Each has a queue of its own where the GPU has enough, and then they run at once. */
-typedef enum snl_gpu_duty { SNL_UPLOAD, SNL_TRACE, SNL_DOWNLOAD, SNL_DUTIES } snl_gpu_duty;
+typedef enum snl_gpu_phase { SNL_UPLOAD, SNL_TRACE, SNL_DOWNLOAD, SNL_PHASES } snl_gpu_phase;
 
 typedef struct snl_gpu_buffer {
     VkBuffer handle;
@@ -31,8 +31,8 @@ typedef struct snl_gpu {
     double seconds_per_tick;
     uint32_t tick_bits; /* 0: it has no clock */
 
-    uint32_t families[SNL_DUTIES];
-    VkQueue queues[SNL_DUTIES];
+    uint32_t families[SNL_PHASES];
+    VkQueue queues[SNL_PHASES];
 
     VkPipelineLayout layout;
     VkPipeline pipeline;

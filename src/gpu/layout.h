@@ -5,7 +5,7 @@
 #include "geometry/shape.h"
 #include "gpu/shaders/constants.h"
 
-/* One for each primitive of a piece. */
+/* One for each primitive of an accel. */
 typedef struct snl_gpu_name {
     uint32_t primitive, geometry, mask;
     float extent; /* the longest side of its box */
@@ -16,7 +16,7 @@ typedef struct snl_gpu_solid {
     uint32_t kind;
 } snl_gpu_solid;
 
-/* One for each of Vulkan's instances: a piece, in one of ours or in none. */
+/* One for each of Vulkan's instances: an accel, in one of ours or in none. */
 typedef struct snl_gpu_placement {
     uint64_t names, solids; /* addresses */
     uint32_t instance, mask;
@@ -24,7 +24,7 @@ typedef struct snl_gpu_placement {
 
 /* The push constants of one chunk. */
 typedef struct snl_gpu_launch {
-    uint64_t structure, placements, questions, skips, masks, answers; /* addresses */
+    uint64_t structure, placements, inputs, skips, masks, answers; /* addresses */
     float anchor[3], anchor_rest[3]; /* their sum is the scene's anchor */
     uint32_t mask, flags;
     uint32_t first_column, first_row;

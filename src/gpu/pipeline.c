@@ -83,7 +83,7 @@ static VkResult send_table(snl_gpu *gpu, snl_gpu_buffer *staging, snl_channel **
     gpu->hit_shaders = (VkStridedDeviceAddressRegionKHR){start + FIRST_HIT_GROUP * stride, stride,
                                                          (GROUPS - FIRST_HIT_GROUP) * stride};
     SNL_TRY(snl_take_channel(gpu, channel));
-    SNL_TRY(snl_begin_duty(gpu, *channel, SNL_TRACE));
+    SNL_TRY(snl_begin_phase(gpu, *channel, SNL_TRACE));
     gpu->CmdCopyBuffer((*channel)->commands[SNL_TRACE], staging->handle, table->handle, 1,
                        &(VkBufferCopy){0, start - table->address, GROUPS * stride});
     return snl_finish_setup(gpu, *channel);

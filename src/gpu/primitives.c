@@ -1,7 +1,7 @@
-/* The pieces at the bottom. They take the floats of the owner's leaves, which are relative to its
+/* The bottom-level accels. They take the floats of the owner's leaves, which are relative to its
  * anchor, so that the GPU drops and keeps just what the processor does. */
+#include "gpu/accel.h"
 #include "gpu/layout.h"
-#include "gpu/piece.h"
 
 static VkGeometryTypeKHR type_of(const snell_scene *owner, uint32_t geometry) {
     return owner->geometries[geometry].kind == SNL_TRIANGLE ? VK_GEOMETRY_TYPE_TRIANGLES_KHR
@@ -22,22 +22,22 @@ static bool seek(const snell_scene *owner, VkGeometryTypeKHR type, uint32_t *geo
 }
 
 static bool list_type(snell_scene *scene, const snell_scene *owner, VkGeometryTypeKHR type) {
-    snl_piece *piece = NULL;
-    const uint32_t room = snl_piece_room(scene->gpu->gpu, type);
+    snl_accel *accel = NULL;
+    const uint32_t room = snl_accel_room(scene->gpu->gpu, type);
     for (uint32_t geometry = 0, id = SNL_FIRST_ID; seek(owner, type, &geometry, &id); id++) {
-        if (!piece || piece->count == room) {
-            piece = snl_extend(&scene->memory, &scene->gpu->pieces, 1, sizeof *piece);
-            if (!piece) {
+        if (!accel || accel->count == room) {
+            accel = snl_extend(&scene->memory, &scene->gpu->accels, 1, sizeof *accel);
+            if (!accel) {
                 return false;
             }
-            *piece = (snl_piece){owner, type, .first_id = id};
+            *accel = (snl_accel){owner, type, .first_id = id};
         }
-        piece->count++;
+        accel->count++;
     }
     return true;
 }
 
-bool snl_list_pieces(snell_scene *scene, const snell_scene *owner) {
+bool snl_list_accels(snell_scene *scene, const snell_scene *owner) {
     return owner->primitive_count == 0 ||
            (list_type(scene, owner, VK_GEOMETRY_TYPE_TRIANGLES_KHR) &&
             list_type(scene, owner, VK_GEOMETRY_TYPE_AABBS_KHR));
@@ -82,12 +82,12 @@ static snl_gpu_solid read_floats(const snell_scene *owner, uint32_t id) {
     return shape;
 }
 
-void snl_write_primitives(const snl_piece *piece, void *input, void *table) {
-    const snell_scene *owner = piece->owner;
+void snl_write_primitives(const snl_accel *accel, void *input, void *table) {
+    const snell_scene *owner = accel->owner;
     snl_gpu_name *names = table;
-    uint32_t id = piece->first_id;
+    uint32_t id = accel->first_id;
     uint32_t geometry = geometry_of(&owner->ids, id);
-    for (size_t i = 0; i < piece->count && seek(owner, piece->type, &geometry, &id); i++, id++) {
+    for (size_t i = 0; i < accel->count && seek(owner, accel->type, &geometry, &id); i++, id++) {
         const snl_gpu_solid shape = read_floats(owner, id);
         snl_bounds box;
         if (shape.kind == SNL_TRIANGLE) {
@@ -97,7 +97,7 @@ void snl_write_primitives(const snl_piece *piece, void *input, void *table) {
             box = bound_solid(&shape);
             ((VkAabbPositionsKHR *)input)[i] = (VkAabbPositionsKHR){
                 box.lower[0], box.lower[1], box.lower[2], box.upper[0], box.upper[1], box.upper[2]};
-            ((snl_gpu_solid *)(names + piece->count))[i] = shape;
+            ((snl_gpu_solid *)(names + accel->count))[i] = shape;
         }
         const quad sides = extent_of(box);
         names[i] = (snl_gpu_name){id - owner->ids.first[geometry], geometry,

@@ -2,9 +2,9 @@
 #include "base/error.h"
 #include "base/float_mode.h"
 #include "base/order.h"
+#include "gpu/accel.h"
 #include "gpu/gpu.h"
 #include "gpu/layout.h"
-#include "gpu/piece.h"
 
 #include <stdlib.h>
 
@@ -13,7 +13,7 @@
 /* Past this, rounding to floats can make a matrix singular, which Vulkan forbids. */
 #define LARGEST_CONDITION 1e6
 
-static bool list_all_pieces(snell_scene *scene) {
+static bool list_all_accels(snell_scene *scene) {
     const size_t count = scene->instance_count + (size_t)1;
     const snell_scene **owners = snl_allocate(&scene->memory, count, sizeof(void *));
     bool listed = owners != NULL;
@@ -24,25 +24,25 @@ static bool list_all_pieces(snell_scene *scene) {
         qsort((void *)owners, count, sizeof(void *), snl_compare_addresses);
     }
     for (size_t i = 0; listed && i < count; i++) {
-        listed = (i > 0 && owners[i] == owners[i - 1]) || snl_list_pieces(scene, owners[i]);
+        listed = (i > 0 && owners[i] == owners[i - 1]) || snl_list_accels(scene, owners[i]);
     }
     snl_release((void *)owners);
     return listed;
 }
 
 /* Returns the place of the first, and sets *end past the last. */
-static size_t find_pieces(const snl_gpu_scene *copy, const snell_scene *owner, size_t *end) {
-    const snl_piece *pieces = copy->pieces.elements;
+static size_t find_accels(const snl_gpu_scene *copy, const snell_scene *owner, size_t *end) {
+    const snl_accel *accels = copy->accels.elements;
     size_t first = 0;
-    for (size_t past = copy->pieces.count; first < past;) {
+    for (size_t past = copy->accels.count; first < past;) {
         const size_t middle = first + (past - first) / 2;
-        if ((uintptr_t)pieces[middle].owner < (uintptr_t)owner) {
+        if ((uintptr_t)accels[middle].owner < (uintptr_t)owner) {
             first = middle + 1;
         } else {
             past = middle;
         }
     }
-    for (*end = first; *end < copy->pieces.count && pieces[*end].owner == owner;) {
+    for (*end = first; *end < copy->accels.count && accels[*end].owner == owner;) {
         ++*end;
     }
     return first;
@@ -66,23 +66,23 @@ static VkTransformMatrixKHR vulkan_transform(const snell_scene *scene, uint32_t 
 }
 
 /* Returns the number of placements, and writes them unless the arrays are NULL. */
-static size_t place_pieces(const snell_scene *scene, VkAccelerationStructureInstanceKHR *inputs,
+static size_t place_accels(const snell_scene *scene, VkAccelerationStructureInstanceKHR *inputs,
                            snl_gpu_placement *placements) {
     size_t count = 0;
     for (uint32_t i = 0; i <= scene->instance_count; i++) {
         const uint32_t instance = i < scene->instance_count ? i : SNELL_NONE;
         size_t end;
-        for (size_t j = find_pieces(scene->gpu, owner_of(scene, instance), &end); j < end; j++) {
-            const snl_piece *piece = (const snl_piece *)scene->gpu->pieces.elements + j;
-            const bool has_solids = piece->type == VK_GEOMETRY_TYPE_AABBS_KHR;
+        for (size_t j = find_accels(scene->gpu, owner_of(scene, instance), &end); j < end; j++) {
+            const snl_accel *accel = (const snl_accel *)scene->gpu->accels.elements + j;
+            const bool has_solids = accel->type == VK_GEOMETRY_TYPE_AABBS_KHR;
             if (inputs) {
                 inputs[count] = (VkAccelerationStructureInstanceKHR){
                     vulkan_transform(scene, instance), .mask = 0xff,
                     .instanceShaderBindingTableRecordOffset =
                         has_solids ? SNL_SOLID_SHADERS : SNL_TRIANGLE_SHADERS,
-                    .accelerationStructureReference = piece->structure};
+                    .accelerationStructureReference = accel->structure};
                 placements[count] = (snl_gpu_placement){
-                    piece->table, piece->table + piece->count * sizeof(snl_gpu_name), instance,
+                    accel->table, accel->table + accel->count * sizeof(snl_gpu_name), instance,
                     instance == SNELL_NONE ? UINT32_MAX : scene->instances[i].mask};
             }
             count++;
@@ -91,8 +91,8 @@ static size_t place_pieces(const snell_scene *scene, VkAccelerationStructureInst
     return count;
 }
 
-static void write_top(const snl_piece *top, void *input, void *table) {
-    (void)place_pieces(top->owner, input, table);
+static void write_top(const snl_accel *top, void *input, void *table) {
+    (void)place_accels(top->owner, input, table);
 }
 
 /* The condition is taken entry by entry, so that scaling along the axes does not count. */
@@ -125,19 +125,19 @@ static snell_status fill_copy(snell_scene *scene) {
     static const char task[] = "build the scene";
     snl_gpu_scene *copy = scene->gpu;
     snl_gpu *gpu = copy->gpu;
-    if (!list_all_pieces(scene)) {
+    if (!list_all_accels(scene)) {
         return snl_gpu_outcome(gpu, VK_ERROR_OUT_OF_HOST_MEMORY, task);
     }
-    const size_t placements = place_pieces(scene, NULL, NULL);
+    const size_t placements = place_accels(scene, NULL, NULL);
     if (placements > gpu->structure_limits.maxInstanceCount) {
         return SNL_FAIL(SNELL_OVER_LIMIT, "the scene needs %zu instances on %s, which allows %llu",
                         placements, gpu->info->name,
                         (unsigned long long)gpu->structure_limits.maxInstanceCount);
     }
-    copy->top = (snl_piece){scene, VK_GEOMETRY_TYPE_INSTANCES_KHR, .count = (uint32_t)placements};
+    copy->top = (snl_accel){scene, VK_GEOMETRY_TYPE_INSTANCES_KHR, .count = (uint32_t)placements};
     VkResult result =
-        snl_build_pieces(scene, copy->pieces.elements, copy->pieces.count, snl_write_primitives);
-    result = result == VK_SUCCESS ? snl_build_pieces(scene, &copy->top, 1, write_top) : result;
+        snl_build_accels(scene, copy->accels.elements, copy->accels.count, snl_write_primitives);
+    result = result == VK_SUCCESS ? snl_build_accels(scene, &copy->top, 1, write_top) : result;
     return snl_gpu_outcome(gpu, result, task);
 }
 
@@ -172,12 +172,12 @@ snell_status snl_copy_to_gpu(snell_scene *scene) {
 void snl_free_gpu_scene(snl_gpu_scene *copy) {
     if (copy && copy->gpu) {
         const snl_float_mode mode = snl_enter_standard_floats();
-        snl_destroy_piece(copy->gpu, &copy->top);
+        snl_destroy_accel(copy->gpu, &copy->top);
         /* Backward, so that a run's storage outlives its structures. */
-        for (size_t i = copy->pieces.count; i-- > 0;) {
-            snl_destroy_piece(copy->gpu, (snl_piece *)copy->pieces.elements + i);
+        for (size_t i = copy->accels.count; i-- > 0;) {
+            snl_destroy_accel(copy->gpu, (snl_accel *)copy->accels.elements + i);
         }
-        snl_release(copy->pieces.elements);
+        snl_release(copy->accels.elements);
         snl_close_gpu(copy->gpu);
         snl_leave_standard_floats(mode);
     }

@@ -92,6 +92,17 @@ SNL_INLINE snell_ray64 callers_ray(const snl_batch *batch, size_t ray) {
                             : widen_ray((const snell_ray *)batch->rays + ray);
 }
 
+/* Copies a ray to a place in another array of the same type. Each size is a constant, so this needs
+ * no call. */
+SNL_INLINE void copy_ray(const snl_batch *batch, size_t ray, void *rays, size_t place) {
+    if (batch->is_double) {
+        memcpy((snell_ray64 *)rays + place, (const snell_ray64 *)batch->rays + ray,
+               sizeof(snell_ray64));
+    } else {
+        memcpy((snell_ray *)rays + place, (const snell_ray *)batch->rays + ray, sizeof(snell_ray));
+    }
+}
+
 typedef enum snl_traversal {
     SNL_BEST_TRAVERSAL,
     SNL_SINGLE_RAYS,

@@ -9,6 +9,12 @@ SNL_INLINE bool has_mask(const snell_query *rules) {
     return rules && (rules->masks || rules->mask);
 }
 
+/* Whether a rule other than a filter can tell two rays on one triangle apart. */
+SNL_INLINE bool has_rule_by_ray(const snell_query *rules) {
+    return (uintptr_t)rules->skip | (uintptr_t)rules->masks | (uintptr_t)rules->after |
+           (rules->flags & ~SNELL_ON_CPU);
+}
+
 SNL_INLINE uint32_t mask_at(const snell_query *rules, size_t place) {
     return rules->masks ? rules->masks[place] : rules->mask;
 }

@@ -136,15 +136,17 @@ SNL_INLINE bool accept_hit(const snl_batch *batch, size_t ray, snell_id name,
 void snl_count_crossing(const snl_batch *batch, size_t ray, uint32_t instance, uint32_t id,
                         const snl_intersection *hit, int32_t value, int32_t *count);
 
-/* Takes a hit that lies within the caller's interval. Among equal t the lowest ids win. */
+/* Among equal t the lowest ids win. */
+SNL_INLINE bool is_nearer(double t, uint32_t instance, uint32_t id, const snl_hit *best) {
+    return t != best->t ? t < best->t : tie_rank(instance, id) < tie_rank(best->instance, best->id);
+}
+
+/* Takes a hit that lies within the caller's interval. */
 SNL_INLINE void take_hit(const snl_batch *batch, size_t ray, uint32_t instance, uint32_t id,
                          const snl_intersection *hit, snl_hit_state state) {
-    const snl_hit *best = state.best;
     const float t = float_bound(hit->t);
-    const bool loses =
-        batch->mode == SNL_CLOSEST_HIT && *state.found &&
-        (hit->t != best->t ? hit->t > best->t
-                           : tie_rank(instance, id) >= tie_rank(best->instance, best->id));
+    const bool loses = batch->mode == SNL_CLOSEST_HIT && *state.found &&
+                       !is_nearer(hit->t, instance, id, state.best);
     if (t > *state.t || loses ||
         (batch->rules && batch->mode != SNL_LIST_AROUND &&
          !accept_hit(batch, ray, public_id(batch->scene, instance, id), hit))) {

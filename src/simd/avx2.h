@@ -28,6 +28,10 @@ SNL_INLINE unsigned mask_bits(vmask mask) {
     return (unsigned)_mm256_movemask_ps((__m256)mask);
 }
 
+SNL_INLINE vmask mask_of_bits(unsigned bits) {
+    return less_ints(splat_int(0), splat_int(bits) & splat_int(1) << lane_numbers());
+}
+
 SNL_INLINE vmask sign_is_set(vfloat a) {
     return (vmask)a;
 }

@@ -36,6 +36,10 @@ SNL_INLINE unsigned mask_bits(vmask mask) {
     return mask;
 }
 
+SNL_INLINE vmask mask_of_bits(unsigned bits) {
+    return (vmask)bits;
+}
+
 SNL_INLINE vmask sign_is_set(vfloat a) {
     return _mm512_movepi32_mask((__m512i)a);
 }

@@ -31,6 +31,10 @@ SNL_INLINE unsigned mask_bits(vmask mask) {
     return mask;
 }
 
+SNL_INLINE vmask mask_of_bits(unsigned bits) {
+    return (vmask)bits;
+}
+
 SNL_INLINE vmask sign_is_set(vfloat a) {
     return _mm256_movepi32_mask((__m256i)a);
 }

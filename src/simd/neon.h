@@ -55,6 +55,10 @@ SNL_INLINE unsigned mask_bits(vmask mask) {
     return vaddvq_u32((uint32x4_t)half_of(weighed, 0) | (uint32x4_t)half_of(weighed, 1));
 }
 
+SNL_INLINE vmask mask_of_bits(unsigned bits) {
+    return -(splat_int(bits) >> lane_numbers() & 1);
+}
+
 SNL_INLINE vmask sign_is_set(vfloat a) {
     return (vint)a >> 31;
 }

@@ -51,6 +51,11 @@ SNL_INLINE unsigned mask_bits(vmask mask) {
     return (unsigned)(both[0] | both[1] | both[2] | both[3]);
 }
 
+/* The lanes whose bits are set. Higher bits do not matter. */
+SNL_INLINE vmask mask_of_bits(unsigned bits) {
+    return -(splat_int(bits) >> lane_numbers() & 1);
+}
+
 SNL_INLINE vmask sign_is_set(vfloat a) {
     return (vint)a >> 31;
 }

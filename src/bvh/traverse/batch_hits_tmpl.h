@@ -18,6 +18,10 @@ typedef struct vector_hits {
     vint primitive, geometry; /* the public ids */
 } vector_hits;
 
+SNL_INLINE vmask in_same_instance(const uint32_t *slots, uint32_t slot) {
+    return less_ints((load_ints(slots) ^ (int32_t)slot) >> 3 & INT32_MAX, splat_int(1));
+}
+
 /* Each triangle is read and blended into all its lanes. If `are_shared`, those are then passed
  * over, which makes each step wait for the last. The lanes without a triangle get one without area,
  * which nothing surely hits. */
@@ -40,8 +44,7 @@ SNL_INLINE void blend_triangles(const batch_state *state, triangle_lanes wanted,
          * cast of splat_int here. */
         vmask same = equal((vfloat)ids, splat(float_of_bits(wanted.id[lane])));
         if (!is_plain) {
-            same &=
-                less_ints((load_ints(wanted.slot) ^ (int32_t)slot) >> 3 & INT32_MAX, splat_int(1));
+            same &= in_same_instance(wanted.slot, slot);
         }
         wanted.lanes &= are_shared ? ~mask_bits(same) : wanted.lanes - 1;
         const snl_leaf leaf = open_leaf_of_kind(&owner->leaves, wanted.leaf[lane], SNL_TRIANGLE);
@@ -93,8 +96,7 @@ SNL_INLINE void gather_exact_corners(const batch_state *state, triangle_lanes wa
     }
     vdouble gathered[9];
     gather_doubles(sources, 9, gathered);
-    const half_mask is_exact =
-        widen_mask(less_ints(splat_int(0), splat_int(exact) >> lane_numbers() & 1), first != 0);
+    const half_mask is_exact = widen_mask(mask_of_bits(exact), first != 0);
     for (size_t row = 0; row < 9; row++) {
         corners[row] = choose_double(is_exact, gathered[row], corners[row]);
     }
@@ -104,6 +106,15 @@ SNL_INLINE void gather_exact_corners(const batch_state *state, triangle_lanes wa
 SNL_INLINE void gather_transforms(const batch_state *state, triangle_lanes wanted, size_t first,
                                   vdouble transform[12]) {
     static const double identity[12] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
+    const uint32_t leading = wanted.slot[first_bit(wanted.lanes)];
+    if (instance_of_slot(leading) != SNELL_NONE &&
+        !(wanted.lanes & ~mask_bits(in_same_instance(wanted.slot, leading)))) {
+        for (size_t i = 0; i < 12; i++) {
+            transform[i] = splat_double(
+                state->batch->scene->instances[instance_of_slot(leading)].transform[i]);
+        }
+        return;
+    }
     const double *sources[HALF];
     for (size_t lane = first; lane < first + HALF; lane++) {
         const uint32_t instance = instance_of_slot(wanted.slot[lane]);
@@ -151,17 +162,9 @@ SNL_OUT_OF_LINE void intersect_any_vector(const batch_state *state, const void *
 }
 
 /* `first` is the vector's first ray. In a plain batch the columns hold the caller's own rays. */
-SNL_INLINE void intersect_vector(const batch_state *state, size_t first, triangle_lanes wanted,
-                                 vector_hits *found) {
-    if (!state->is_plain) {
-        vector_hits in_memory;
-        intersect_any_vector(state, callers_rays(state, first), &wanted, &in_memory);
-        *found = in_memory;
-        return;
-    }
-    vfloat floats[9];
+SNL_INLINE void intersect_plain_vector(const batch_state *state, size_t first,
+                                       const vfloat floats[9], vector_hits *found) {
     plane_hits planes[2];
-    gather_triangles(state, wanted, true, floats, found);
 #pragma GCC unroll 2
     for (int half = 0; half < 2; half++) {
         vdouble corners[9];
@@ -177,6 +180,19 @@ SNL_INLINE void intersect_vector(const batch_state *state, size_t first, triangl
         planes[half] = intersect_planes(corners, NULL, ray[0], ray[1], true);
     }
     decide_vector(planes, load(state->tmin + first), true, found);
+}
+
+SNL_INLINE void intersect_vector(const batch_state *state, size_t first, triangle_lanes wanted,
+                                 vector_hits *found) {
+    if (state->is_plain) {
+        vfloat corners[9];
+        gather_triangles(state, wanted, true, corners, found);
+        intersect_plain_vector(state, first, corners, found);
+    } else {
+        vector_hits in_memory;
+        intersect_any_vector(state, callers_rays(state, first), &wanted, &in_memory);
+        *found = in_memory;
+    }
 }
 
 SNL_INLINE snl_intersection hit_in_lane(const snl_batch *batch, const vector_hits *found,
@@ -213,9 +229,24 @@ SNL_INLINE void store_double_hits(snell_hit64 *hits, const vdouble t[2], const v
     }
 }
 
+/* For rays that have an intersected hit beside the deferred one, which `found` has proved. */
+SNL_OUT_OF_LINE void keep_nearer_hits(batch_state *state, size_t first, unsigned lanes,
+                                      const vector_hits *found) {
+    while (lanes) {
+        const unsigned lane = take_bit(&lanes);
+        const size_t ray = first + lane;
+        const uint32_t instance = instance_of_slot(state->slot[ray]);
+        const snl_intersection hit = hit_in_lane(state->batch, found, lane, instance);
+        if (is_nearer(hit.t, instance, state->id[ray], &state->best[ray])) {
+            state->best[ray] = (snl_hit){hit.t, hit.u, hit.v, state->id[ray], instance};
+        }
+        state->low[ray] = INFINITY;
+    }
+}
+
 /* Resolves and writes a full vector of closest hits. Returns the lanes for which that was not
  * enough, since they have another hit as well or the vector test left them undecided. */
-SNL_INLINE unsigned write_deferred_hits(const batch_state *state, size_t first) {
+SNL_INLINE unsigned write_deferred_hits(batch_state *state, size_t first) {
     const snl_batch *batch = state->batch;
     const vmask deferred = less(load(state->low + first), splat(INFINITY));
     const vfloat none = (vfloat)splat_int(SNELL_NONE);
@@ -242,8 +273,13 @@ SNL_INLINE unsigned write_deferred_hits(const batch_state *state, size_t first) 
     } else {
         store_rows_of_six((float *)(void *)((snell_hit *)batch->answers + first), columns);
     }
-    return mask_bits((deferred & ~found.hits.hit) |
-                     less_ints(splat_int(0), load_ints((const uint32_t *)state->found + first)));
+    const vmask has_best =
+        less_ints(splat_int(0), load_ints((const uint32_t *)state->found + first));
+    if (SNL_RARELY(mask_bits(has_best & deferred & found.hits.hit))) {
+        const vector_hits in_memory = found;
+        keep_nearer_hits(state, first, mask_bits(has_best & deferred & found.hits.hit), &in_memory);
+    }
+    return mask_bits((deferred & ~found.hits.hit) | has_best);
 }
 
 SNL_OUT_OF_LINE void finish_rays(batch_state *state, size_t first, unsigned lanes) {

@@ -59,39 +59,71 @@ SNL_INLINE half_mask are_good(const vdouble ray[8]) {
     return good & less_double(splat_double(0), real_max_norm(ray + 4));
 }
 
-/* Moves half a vector of rays into a part. Returns what that adds to their origin_error. */
-SNL_INLINE vdouble move_rays(const snl_instance *placed, vdouble ray[8]) {
-    vdouble inverse[9];
-    for (int i = 0; i < 9; i++) {
-        inverse[i] = splat_double(placed->inverse[i / 3][i % 3]);
+/* Takes half a vector of rays into a part, if `placed` is not NULL, and makes them relative to the
+ * scene's anchor. Returns what that adds to their origin_error. */
+SNL_INLINE vdouble move_rays(const snell_scene *scene, const snl_instance *placed, vdouble ray[8]) {
+    if (!transform_of(placed)) {
+        for (int axis = 0; axis < 3; axis++) {
+            ray[axis] -= scene->anchor[axis];
+        }
+        return splat_double(0);
     }
-    for (int axis = 0; axis < 3; axis++) {
-        ray[axis] -= placed->translation[axis];
+    const vdouble offset[3] = {ray[0] - placed->translation[0], ray[1] - placed->translation[1],
+                               ray[2] - placed->translation[2]};
+    const vdouble direction[3] = {ray[4], ray[5], ray[6]};
+    for (int row = 0; row < 3; row++) {
+        ray[row] = offset[0] * placed->inverse[0][row];
+        ray[4 + row] = direction[0] * placed->inverse[0][row];
+        for (int column = 1; column < 3; column++) {
+            const vdouble entry = splat_double(placed->inverse[column][row]);
+            ray[row] = multiply_add_double(offset[column], entry, ray[row]);
+            ray[4 + row] = multiply_add_double(direction[column], entry, ray[4 + row]);
+        }
+        ray[row] -= scene->anchor[row];
     }
-    const vdouble error = placed->ray_error * (2 * real_max_norm(ray) + placed->size);
-    real_transform(inverse, ray, ray);
-    real_transform(inverse, ray + 4, ray + 4);
-    return error;
+    return multiply_add_double(real_max_norm(offset), splat_double(2 * placed->ray_error),
+                               splat_double(placed->ray_error * placed->size));
 }
 
-SNL_INLINE void load_rounded(const batch_state *state, size_t first, const snell_scene *scene,
-                             const snl_instance *placed, loaded_rays *loaded) {
-    vdouble halves[2][8];
-    vdouble errors[2];
-    load_double_rays(callers_rays(state, first), state->batch->is_double, halves);
-    loaded->good = narrow_mask(are_good(halves[0]), are_good(halves[1]));
-    for (int half = 0; half < 2; half++) {
-        errors[half] = transform_of(placed) ? move_rays(placed, halves[half]) : splat_double(0);
-        for (int axis = 0; axis < 3; axis++) {
-            halves[half][axis] -= scene->anchor[axis];
-        }
-    }
-    for (int i = 0; i < 8; i++) {
-        loaded->columns[i] = narrow(halves[0][i], halves[1][i]);
+SNL_INLINE void round_rays(vdouble halves[2][8], const snell_scene *scene,
+                           const snl_instance *placed, loaded_rays *loaded) {
+    const vfloat moving_error =
+        narrow(move_rays(scene, placed, halves[0]), move_rays(scene, placed, halves[1]));
+    for (int axis = 0; axis < 3; axis++) {
+        loaded->columns[axis] = narrow(halves[0][axis], halves[1][axis]);
+        loaded->columns[4 + axis] = narrow(halves[0][4 + axis], halves[1][4 + axis]);
     }
     loaded->origin_error =
         multiply_add(max_norm(loaded->columns), splat(0x1p-21F + scene->extra_ray_error),
-                     narrow(errors[0], errors[1]) + FLT_MIN);
+                     moving_error + FLT_MIN);
+}
+
+SNL_INLINE void load_rounded(const batch_state *state, size_t first, loaded_rays *loaded) {
+    const uint32_t instance = state->rays.instance;
+    vdouble halves[2][8];
+    load_double_rays(callers_rays(state, first), state->batch->is_double, halves);
+    loaded->good = narrow_mask(are_good(halves[0]), are_good(halves[1]));
+    loaded->columns[3] = narrow(halves[0][3], halves[1][3]);
+    loaded->columns[7] = narrow(halves[0][7], halves[1][7]);
+    round_rays(halves, state->rays.scene,
+               instance == SNELL_NONE ? NULL : &state->batch->scene->instances[instance], loaded);
+}
+
+/* The origins and directions of a vector of rays that have been started, in an instance's part. */
+SNL_INLINE void load_moved(const batch_state *state, size_t first, const snl_instance *placed,
+                           loaded_rays *loaded) {
+    vdouble halves[2][8];
+    if (takes_rays_as_given(state->batch, state->rays.scene)) {
+        for (size_t i = 0; i < 6; i++) {
+            halves[i / 3][i % 3] =
+                widen(load_half(state->rays.origin[i % 3] + first + i / 3 * HALF));
+            halves[i / 3][4 + i % 3] =
+                widen(load_half(state->rays.direction[i % 3] + first + i / 3 * HALF));
+        }
+    } else {
+        load_double_rays(callers_rays(state, first), state->batch->is_double, halves);
+    }
+    round_rays(halves, placed->part, placed, loaded);
 }
 
 /* Empty columns for the space of an instance's part, or of the scene for SNELL_NONE. Returns
@@ -101,7 +133,6 @@ SNL_INLINE bool open_columns(const batch_state *state, uint32_t instance, ray_co
     rays->scene = owner_of(batch->scene, instance);
     rays->instance = instance;
     rays->groups_with_slabs = 0;
-    rays->largest_origin_error = 0;
     const bool as_given = takes_rays_as_given(batch, rays->scene) &&
                           (instance == SNELL_NONE || batch->scene->instances[instance].is_identity);
     rays->relative_error =
@@ -122,26 +153,20 @@ SNL_INLINE vmask lanes_fit_floats(const loaded_rays *loaded, const snell_scene *
                           at_most(direction_size, splat(LARGEST_FLOAT_RAY));
 }
 
-/* Fills a vector of the columns. Returns the lanes that floats can stand for. */
-SNL_INLINE vmask load_rays(const batch_state *state, size_t first, bool as_given, ray_columns *rays,
-                           loaded_rays *loaded) {
-    if (as_given) {
-        load_as_given(state, first, loaded);
-    } else {
-        const snell_scene *outer = state->batch->scene;
-        load_rounded(state, first, rays->scene,
-                     rays->instance == SNELL_NONE ? NULL : &outer->instances[rays->instance],
-                     loaded);
-        rays->largest_origin_error =
-            largest_lane(vmax(choose(loaded->good, loaded->origin_error, splat(0)),
-                              splat(rays->largest_origin_error)));
-    }
+SNL_INLINE void store_rays(ray_columns *rays, size_t first, const loaded_rays *loaded) {
     for (int axis = 0; axis < 3; axis++) {
         store(rays->origin[axis] + first, loaded->columns[axis]);
         store(rays->direction[axis] + first, loaded->columns[4 + axis]);
     }
     store(rays->origin_error + first, loaded->origin_error);
-    return lanes_fit_floats(loaded, rays->scene, as_given);
+}
+
+SNL_INLINE void make_loaded_slabs(const loaded_rays *loaded, slab slabs[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        slabs[axis] =
+            make_slab(loaded->columns[axis], loaded->columns[4 + axis], max_norm(loaded->columns),
+                      max_norm(loaded->columns + 4), loaded->origin_error);
+    }
 }
 
 #endif

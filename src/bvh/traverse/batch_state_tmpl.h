@@ -29,7 +29,6 @@ typedef struct ray_columns {
     const snell_scene *scene;
     uint32_t instance;    /* of which `scene` is the part, or SNELL_NONE */
     float relative_error; /* as in sheared_ray */
-    float largest_origin_error;
     unsigned groups_with_slabs;
 } ray_columns;
 

@@ -15,7 +15,13 @@ SNL_OUT_OF_LINE void search_unfit_rays(batch_state *state, size_t first, unsigne
 /* Starts a vector of rays. Returns those that the traversals must take. */
 SNL_INLINE unsigned start_rays(batch_state *state, size_t first, bool as_given) {
     loaded_rays loaded;
-    const vmask fit = load_rays(state, first, as_given, &state->rays, &loaded);
+    if (as_given) {
+        load_as_given(state, first, &loaded);
+    } else {
+        load_rounded(state, first, &loaded);
+    }
+    store_rays(&state->rays, first, &loaded);
+    const vmask fit = lanes_fit_floats(&loaded, state->rays.scene, as_given);
     const vfloat ends[2] = {loaded.columns[3], loaded.columns[7]};
     store(state->tmin + first, vmin(vmax(ends[0], splat(-FLT_MAX)), splat(FLT_MAX)) + 0.0F);
     store(state->t + first, vmin(vmax(ends[1], splat(-FLT_MAX)), splat(FLT_MAX)) + 0.0F);
@@ -55,12 +61,7 @@ SNL_INLINE void start_batch(batch_state *state, const snl_batch *batch) {
     const size_t last_rays = batch->count % GROUP_RAYS;
     for (size_t i = 0; last_rays > 0 && i < GROUP_RAYS; i++) {
         const size_t ray = batch->count - (i < last_rays ? last_rays - i : 1);
-        if (batch->is_double) {
-            state->last_group[i] = ((const snell_ray64 *)batch->rays)[ray];
-        } else {
-            memcpy((char *)state->last_group + i * sizeof(snell_ray),
-                   (const snell_ray *)batch->rays + ray, sizeof(snell_ray));
-        }
+        copy_ray(batch, ray, state->last_group, i);
     }
     const bool starts_in_part = scene->is_one_instance && !has_mask(batch->rules);
     if (open_columns(state, starts_in_part ? 0 : SNELL_NONE, &state->rays)) {

@@ -65,13 +65,7 @@ SNL_INLINE unsigned intersect_queue_together(batch_state *state, triangle_queue 
     const snl_batch *batch = state->batch;
     snell_ray64 given[LANES];
     for (size_t lane = 0; lane < LANES; lane++) {
-        const size_t ray = queue->ray[lane < queue->count ? lane : 0];
-        if (batch->is_double) {
-            given[lane] = ((const snell_ray64 *)batch->rays)[ray];
-        } else {
-            memcpy((char *)given + lane * sizeof(snell_ray), (const snell_ray *)batch->rays + ray,
-                   sizeof(snell_ray));
-        }
+        copy_ray(batch, queue->ray[lane < queue->count ? lane : 0], given, lane);
     }
     for (size_t lane = queue->count; lane < LANES; lane++) {
         queue->id[lane] = queue->slot[lane] = SNELL_NONE;

@@ -175,6 +175,23 @@ SNL_INLINE int32_t sum_crossings(snl_mode mode, snl_candidates found) {
            crossing_value(mode, SNELL_FRONT) * (int32_t)count_bits(found.sure & found.front);
 }
 
+/* Those of a leaf's lanes that a mask for the whole query hides. */
+SNL_INLINE unsigned hidden_lanes(const snl_batch *batch, const snell_scene *scene,
+                                 uint32_t instance, snl_reference reference, unsigned lanes) {
+    const snl_leaf leaf = open_leaf_of_kind(&scene->leaves, reference, SNL_TRIANGLE);
+    const uint32_t mask =
+        batch->rules->mask &
+        (instance == SNELL_NONE ? UINT32_MAX : batch->scene->instances[instance].mask);
+    unsigned hidden = 0;
+    while (lanes) {
+        const unsigned lane = take_bit(&lanes);
+        hidden |=
+            (unsigned)!(mask & scene->geometries[find_geometry(scene, leaf_id(leaf, lane))].mask)
+            << lane;
+    }
+    return hidden;
+}
+
 /* Acts on what the filter found of one ray and a leaf of `scene`'s triangles, and returns the lanes
  * that need doubles. `low` and `high` hold each lane's interval of t, for the closest hit only. */
 SNL_INLINE unsigned take_candidates(const snl_batch *batch, snl_policy policy, size_t ray,
@@ -185,7 +202,13 @@ SNL_INLINE unsigned take_candidates(const snl_batch *batch, snl_policy policy, s
         if (batch->needs_every_hit) {
             return found.possible;
         }
-        found = snl_screen_candidates(batch, ray, instance, reference, found, state.found);
+        if (policy != SNL_COUNT_HIT && !has_rule_by_ray(batch->rules) && batch->rules->mask) {
+            const unsigned hidden = hidden_lanes(batch, scene, instance, reference, found.possible);
+            found.possible &= (uint8_t)~hidden;
+            found.sure &= (uint8_t)~hidden;
+        } else {
+            found = snl_screen_candidates(batch, ray, instance, reference, found, state.found);
+        }
     }
     if (policy == SNL_SHORTEN_RAY) {
         return defer_nearest(reference, open_leaf_of_kind(&scene->leaves, reference, SNL_TRIANGLE),
@@ -201,27 +224,47 @@ SNL_INLINE unsigned take_candidates(const snl_batch *batch, snl_policy policy, s
     return found.possible & ~found.sure;
 }
 
+/* The rules have accepted the deferred hit, and may read answers that are now being written. */
+SNL_OUT_OF_LINE void resolve_deferred_hit(snl_batch batch, size_t ray, const snl_hit_state *state) {
+    batch.rules = NULL;
+    *state->t = FLT_MAX; /* since the ray may have been ended */
+    intersect_triangles(&batch, ray, instance_of_slot(*state->slot), *state->leaf,
+                        1U << *state->slot % SNL_LEAF_SIZE, state);
+}
+
+/* Writes the answer of a ray whose only hit is a deferred one. False if the vector test cannot
+ * prove it. */
+SNL_INLINE bool write_only_hit(const snl_batch *batch, size_t ray, uint32_t instance,
+                               snl_reference reference, unsigned lane, bool is_plain) {
+    const snl_leaf leaf =
+        open_leaf_of_kind(&owner_of(batch->scene, instance)->leaves, reference, SNL_TRIANGLE);
+    snl_intersection hit;
+    bool missed;
+    if (!intersect_one(batch, ray, instance, leaf, lane, is_plain, &hit, &missed)) {
+        return false;
+    }
+    write_answer(batch, SNL_SHORTEN_RAY, ray, 1,
+                 &(snl_hit){hit.t, hit.u, hit.v, leaf_id(leaf, lane), instance});
+    return true;
+}
+
+SNL_OUT_OF_LINE bool write_any_only_hit(const snl_batch *batch, size_t ray, snl_reference reference,
+                                        uint32_t slot) {
+    return write_only_hit(batch, ray, instance_of_slot(slot), reference, slot % SNL_LEAF_SIZE,
+                          false);
+}
+
 /* Intersects the ray's deferred hit, if it has one, and writes its closest hit. */
 SNL_INLINE void finish_closest_hit(const snl_batch *batch, size_t ray, snl_hit_state state) {
     if (*state.low < INFINITY) {
-        const uint32_t instance = instance_of_slot(*state.slot);
-        const unsigned lane = *state.slot % SNL_LEAF_SIZE;
-        snl_intersection hit;
-        bool missed;
-        if (!*state.found && is_plain_pair(batch, instance) &&
-            intersect_one(batch, ray, SNELL_NONE,
-                          open_leaf_of_kind(&batch->scene->leaves, *state.leaf, SNL_TRIANGLE), lane,
-                          true, &hit, &missed)) {
-            const snl_hit only = {hit.t, hit.u, hit.v, *state.id, SNELL_NONE};
-            write_answer(batch, SNL_SHORTEN_RAY, ray, 1, &only);
+        if (!*state.found && (is_plain_pair(batch, instance_of_slot(*state.slot))
+                                  ? write_only_hit(batch, ray, SNELL_NONE, *state.leaf,
+                                                   *state.slot % SNL_LEAF_SIZE, true)
+                                  : write_any_only_hit(batch, ray, *state.leaf, *state.slot))) {
             return;
         }
-        /* The rules have accepted this hit, and may read answers that are now being written. */
-        snl_batch accepted = *batch;
-        accepted.rules = NULL;
-        *state.t = FLT_MAX; /* since the ray may have been ended */
         const snl_hit_state in_memory = state;
-        intersect_triangles(&accepted, ray, instance, *state.leaf, 1U << lane, &in_memory);
+        resolve_deferred_hit(*batch, ray, &in_memory);
     }
     write_answer(batch, SNL_SHORTEN_RAY, ray, *state.found, state.best);
 }

@@ -54,14 +54,14 @@ SNL_INLINE box_intervals intersect_boxes(const slab slabs[3], const vfloat near[
         sooner(sooner(exits[0], exits[1], ahead), sooner(exits[2], tmax, ahead), ahead)};
 }
 
-/* A vector of rays against the box of one child. */
-SNL_INLINE box_intervals intersect_child(const snl_node *node, size_t child, const slab slabs[3],
-                                         vfloat tmin, vfloat tmax, bool ahead) {
+/* A vector of rays against one box. */
+SNL_INLINE box_intervals intersect_box(snl_bounds box, const slab slabs[3], vfloat tmin,
+                                       vfloat tmax, bool ahead) {
     vfloat near[3];
     vfloat far[3];
     for (int axis = 0; axis < 3; axis++) {
-        const vfloat lower = splat(node->planes[axis][0][child]);
-        const vfloat upper = splat(node->planes[axis][1][child]);
+        const vfloat lower = splat(box.lower[axis]);
+        const vfloat upper = splat(box.upper[axis]);
         near[axis] = choose(sign_is_set(slabs[axis].inverse), upper, lower);
         far[axis] = choose(sign_is_set(slabs[axis].inverse), lower, upper);
     }

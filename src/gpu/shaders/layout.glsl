@@ -31,7 +31,7 @@ layout(buffer_reference, std430, buffer_reference_align = 8) readonly buffer Pla
 };
 
 layout(push_constant, std430) uniform Launch {
-    uvec2 structure, placements, questions, skips, masks, answers;
+    uvec2 structure, placements, inputs, skips, masks, answers;
     float anchor[3], anchor_rest[3];
     uint mask, flags;
     uint first_column, first_row;

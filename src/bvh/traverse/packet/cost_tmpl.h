@@ -62,8 +62,9 @@ SNL_INLINE void start_costs(packet_costs *costs, const packet *own, unsigned loo
 
 SNL_INLINE void charge_tight_groups(packet_costs *costs, unsigned groups, int32_t charge) {
     for (unsigned vector = 0; vector < GROUP_VECTORS; vector++) {
-        vint charged = splat_int(groups >> vector * LANES) >> lane_numbers() & 1;
-        costs->budgets[vector] -= -charged & charge;
+        costs->budgets[vector] =
+            choose_ints(mask_of_bits(groups >> vector * LANES), costs->budgets[vector] - charge,
+                        costs->budgets[vector]);
         unsigned spent = mask_bits(less_ints(costs->budgets[vector], splat_int(0)));
         costs->loose |= spent << vector * LANES;
     }

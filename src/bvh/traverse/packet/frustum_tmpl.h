@@ -48,14 +48,18 @@ typedef struct packet_box {
 /* The depth at which each frustum enters the box, or infinity. A side that spreads reaches its
  * plane from some depth on; one that closes in reaches it only up to some depth. */
 SNL_INLINE vfloat enter_box(const frusta *own, const packet_box *box) {
-    vfloat entry = vmax(own->near, box->near);
-    vfloat exit = vmin(own->far, box->far);
+    vfloat entries[SIDES];
+    vfloat exits[SIDES];
     for (int side = 0; side < SIDES; side++) {
-        vfloat depth = multiply_add(box->planes[side], own->inverse[side], own->offset[side]);
-        vmask closes_in = sign_is_set(own->inverse[side]);
-        entry = choose(closes_in, entry, vmax(entry, depth));
-        exit = choose(closes_in, vmin(exit, depth), exit);
+        const vfloat depth = multiply_add(box->planes[side], own->inverse[side], own->offset[side]);
+        const vmask closes_in = sign_is_set(own->inverse[side]);
+        entries[side] = choose(closes_in, own->near, depth);
+        exits[side] = choose(closes_in, depth, own->far);
     }
+    const vfloat entry = vmax(vmax(vmax(entries[0], entries[1]), vmax(own->near, box->near)),
+                              vmax(entries[2], entries[3]));
+    const vfloat exit =
+        vmin(vmin(vmin(exits[0], exits[1]), vmin(own->far, box->far)), vmin(exits[2], exits[3]));
     return choose(at_most(entry, exit), entry, splat(INFINITY));
 }
 

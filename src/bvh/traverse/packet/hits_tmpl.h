@@ -26,7 +26,7 @@ SNL_INLINE void count_vector(batch_state *state, size_t first, uint32_t instance
         choose_ints(front, splat_int((uint32_t)crossing_value(batch->mode, SNELL_FRONT)),
                     splat_int((uint32_t)crossing_value(batch->mode, SNELL_BACK)));
     uint32_t *counts = (uint32_t *)state->found + first;
-    store_ints(counts, load_ints(counts) + (values & -(splat_int(sure) >> lane_numbers() & 1)));
+    store_ints(counts, load_ints(counts) + choose_ints(mask_of_bits(sure), values, splat_int(0)));
 }
 
 /* take_candidates for a vector of rays and one triangle, where every sure hit counts. Returns the
@@ -46,8 +46,7 @@ SNL_INLINE vmask take_vector(batch_state *state, const ray_columns *rays, size_t
         const vint slot = splat_int(pack_slot(instance, lane));
         vmask is_deferred = equal(load((float *)state->id + first), (vfloat)splat_int(id));
         if (!state->is_plain) {
-            is_deferred &=
-                less_ints((load_ints(state->slot + first) ^ slot) >> 3 & INT32_MAX, splat_int(1));
+            is_deferred &= in_same_instance(state->slot + first, pack_slot(instance, lane));
         }
         const vmask nearest = found->sure & less(found->t.high, load(state->low + first));
         store_where(state->t + first, nearest, found->t.high);
@@ -60,62 +59,130 @@ SNL_INLINE vmask take_vector(batch_state *state, const ray_columns *rays, size_t
     return found->possible & ~found->sure;
 }
 
-/* Intersects some of a vector of rays with one triangle of `rays->scene`, and takes the hits.
- * Returns the lanes that the vector test leaves undecided. */
-SNL_INLINE unsigned intersect_together(batch_state *state, const ray_columns *rays, size_t first,
-                                       unsigned lanes, snl_reference leaf, unsigned triangle) {
+/* The vector test for a vector of rays and one triangle of `rays->scene`. */
+SNL_INLINE void intersect_one_triangle(const batch_state *state, const ray_columns *rays,
+                                       size_t first, unsigned lanes, snl_reference reference,
+                                       unsigned triangle, vector_hits *found) {
+    const snl_leaf leaf = open_leaf_of_kind(&rays->scene->leaves, reference, SNL_TRIANGLE);
+    if (state->is_plain) {
+        vfloat corners[9];
+        for (size_t row = 0; row < 9; row++) {
+            corners[row] = splat(leaf_row(leaf, row)[triangle]);
+        }
+        intersect_plain_vector(state, first, corners, found);
+        return;
+    }
+    _Alignas(64) uint32_t names[3][LANES];
+    store_ints(names[0], splat_int(reference));
+    store_ints(names[1], splat_int(pack_slot(rays->instance, triangle)));
+    store_ints(names[2], splat_int(leaf_id(leaf, triangle)));
+    intersect_any_vector(state, callers_rays(state, first),
+                         &(triangle_lanes){names[0], names[1], names[2], lanes}, found);
+}
+
+/* Those of the lanes whose hits on one triangle the rules accept. */
+SNL_INLINE unsigned accept_vector(const snl_batch *batch, size_t first, unsigned lanes,
+                                  uint32_t instance, uint32_t id, const vector_hits *found) {
+    const snell_query *rules = batch->rules;
+    const snell_id name = public_id(batch->scene, instance, id);
+    unsigned accepted = 0;
+    if (has_rule_by_ray(rules) || !rules->filter || batch->is_double || instance != SNELL_NONE) {
+        while (lanes) {
+            const unsigned lane = take_bit(&lanes);
+            const snl_intersection hit = hit_in_lane(batch, found, lane, instance);
+            accepted |= (unsigned)accept_hit(batch, first + lane, name, &hit) << lane;
+        }
+        return accepted;
+    }
+    /* A filter alone is common, and is called so often that the other checks would show. */
+    const unsigned front = mask_bits(found->front);
+    snell_crossing crossing = {.primitive = name.primitive, name.geometry, name.instance};
+    while (lanes) {
+        const unsigned lane = take_bit(&lanes);
+        crossing.t = found->hits.t[lane];
+        crossing.u = found->hits.u[lane];
+        crossing.v = found->hits.v[lane];
+        crossing.side = front >> lane & 1 ? SNELL_FRONT : SNELL_BACK;
+        accepted |= (unsigned)rules->filter(rules->filter_context,
+                                            place_of_ray(batch, first + lane), &crossing)
+                    << lane;
+    }
+    return accepted;
+}
+
+/* Takes what the vector test has found of some rays and one triangle, and intersects the rest one
+ * by one. */
+SNL_INLINE void take_intersected(batch_state *state, const ray_columns *rays, size_t first,
+                                 unsigned lanes, snl_reference leaf, unsigned triangle,
+                                 const vector_hits *found) {
     const snl_batch *batch = state->batch;
     const uint32_t instance = rays->instance;
     const uint32_t id =
         leaf_id(open_leaf_of_kind(&rays->scene->leaves, leaf, SNL_TRIANGLE), triangle);
-    _Alignas(64) uint32_t names[3][LANES];
-    store_ints(names[0], splat_int(leaf));
-    store_ints(names[1], splat_int(pack_slot(instance, triangle)));
-    store_ints(names[2], splat_int(id));
-    vector_hits found;
-    intersect_vector(state, first, (triangle_lanes){names[0], names[1], names[2], lanes}, &found);
-    const triangle_hits hits = found.hits;
+    const triangle_hits *hits = &found->hits;
+    const vfloat t = load(state->t + first);
+    const unsigned proved = mask_bits(hits->hit & at_most(hits->t, t)) & lanes;
 
     /* A hit that surely wins needs only the rules' consent, and is then taken as a sure one. */
-    const vfloat t = load(state->t + first);
     const vfloat limit = state->policy == SNL_SHORTEN_RAY ? vmin(t, load(state->low + first)) : t;
     const unsigned winning =
         state->policy == SNL_COUNT_HIT
             ? 0
-            : mask_bits(less(load(state->tmin + first), hits.t) & less(hits.t, limit));
-    const snell_id name = public_id(batch->scene, instance, id);
-    unsigned accepted = 0;
-    for (unsigned proved = mask_bits(hits.hit & at_most(hits.t, t)) & lanes; proved;) {
-        const unsigned lane = take_bit(&proved);
-        const snl_intersection hit = hit_in_lane(batch, &found, lane, instance);
-        if (winning >> lane & 1) {
-            accepted |= (unsigned)(!batch->rules || accept_hit(batch, first + lane, name, &hit))
-                        << lane;
-        } else {
-            take_line_hit(batch, first + lane, instance, id, &hit,
-                          state_of_ray(state, first + lane));
-        }
-    }
+            : mask_bits(less(load(state->tmin + first), hits->t) & less(hits->t, limit)) & proved;
+    const unsigned accepted =
+        batch->rules ? accept_vector(batch, first, winning, instance, id, found) : winning;
     if (accepted) {
-        const vmask sure = less_ints(splat_int(0), splat_int(accepted) >> lane_numbers() & 1);
+        const vmask sure = mask_of_bits(accepted);
         take_vector(state, rays, first, leaf, triangle,
-                    &(filtered_triangles){{hits.t, hits.t}, sure, sure}, found.front,
+                    &(filtered_triangles){{hits->t, hits->t}, sure, sure}, found->front,
                     state->policy == SNL_END_RAY ? SNL_END_RAY : SNL_SHORTEN_RAY);
     }
-    return lanes & ~mask_bits(hits.hit | hits.miss);
-}
-
-/* For the rays that the filter left undecided, or whose hits the rules must see. */
-SNL_OUT_OF_LINE void intersect_rays(batch_state *state, const ray_columns *rays, size_t first,
-                                    unsigned lanes, snl_reference leaf, unsigned triangle) {
-    state->undecided += count_bits(lanes);
-    if ((lanes & (lanes - 1)) && state->batch->mode < SNL_COUNT_AROUND) {
-        lanes = intersect_together(state, rays, first, lanes, leaf, triangle);
+    for (unsigned others = proved ^ winning; SNL_RARELY(others);) {
+        const unsigned lane = take_bit(&others);
+        const snl_intersection hit = hit_in_lane(batch, found, lane, instance);
+        take_line_hit(batch, first + lane, instance, id, &hit, state_of_ray(state, first + lane));
     }
-    while (lanes) {
+    for (lanes &= ~mask_bits(hits->hit | hits->miss); SNL_RARELY(lanes);) {
         const size_t ray = first + take_bit(&lanes);
         const snl_hit_state one = state_of_ray(state, ray);
-        intersect_triangles(state->batch, ray, rays->instance, leaf, 1U << triangle, &one);
+        intersect_triangles(batch, ray, instance, leaf, 1U << triangle, &one);
+    }
+}
+
+/* A *pair* is a vector of rays and a triangle, packed: the first ray, the triangle's lane in its
+ * leaf, and the lanes of the rays that are still undecided. */
+enum { PAIR_TRIANGLE_SHIFT = 8, PAIR_LANES_SHIFT = 16 };
+
+SNL_INLINE size_t first_ray_of(uint32_t pair) {
+    return (uint8_t)pair;
+}
+
+SNL_INLINE unsigned triangle_of(uint32_t pair) {
+    return (uint8_t)(pair >> PAIR_TRIANGLE_SHIFT);
+}
+
+/* For the rays that the filter left undecided, or whose hits the rules must see. A few pairs are
+ * intersected before any is taken, so that their slow results overlap. */
+SNL_OUT_OF_LINE void intersect_pairs(batch_state *state, const ray_columns *rays,
+                                     snl_reference leaf, const uint32_t *pairs, size_t count) {
+    enum { TOGETHER = 8 };
+    for (const uint32_t *end = pairs + count; pairs < end; pairs += count) {
+        vector_hits found[TOGETHER];
+        count = end - pairs < TOGETHER ? (size_t)(end - pairs) : TOGETHER;
+        for (size_t i = 0; i < count; i++) {
+            state->undecided += count_bits(pairs[i] >> PAIR_LANES_SHIFT);
+            intersect_one_triangle(state, rays, first_ray_of(pairs[i]),
+                                   pairs[i] >> PAIR_LANES_SHIFT, leaf, triangle_of(pairs[i]),
+                                   &found[i]);
+            /* Only the scalar code detects a ray that starts on the triangle. */
+            if (state->batch->mode >= SNL_COUNT_AROUND) {
+                found[i].hits.hit = found[i].hits.miss = mask_of_bits(0);
+            }
+        }
+        for (size_t i = 0; i < count; i++) {
+            take_intersected(state, rays, first_ray_of(pairs[i]), pairs[i] >> PAIR_LANES_SHIFT,
+                             leaf, triangle_of(pairs[i]), &found[i]);
+        }
     }
 }
 

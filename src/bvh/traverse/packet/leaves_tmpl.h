@@ -11,12 +11,9 @@
 /* The box of one child, in the scene's coordinates. */
 typedef struct child_box {
     const snl_node *parent;
-    size_t child;
+    uint32_t child;
+    snl_reference reference;
 } child_box;
-
-SNL_INLINE snl_reference reference_of(child_box box) {
-    return box.parent->children[box.child];
-}
 
 /* The groups that enter a box, and about how many of their rays do. */
 typedef struct entering_groups {
@@ -29,8 +26,8 @@ SNL_INLINE unsigned rays_entering(const packet *own, size_t first, child_box box
     slab slabs[3];
     load_slabs(rays, first, slabs);
     const box_intervals boxes =
-        intersect_child(box.parent, box.child, slabs, load(own->state->tmin + first),
-                        load(own->state->t + first), true);
+        intersect_box(child_bounds(box.parent, box.child), slabs, load(own->state->tmin + first),
+                      load(own->state->t + first), true);
     return mask_bits(at_most(boxes.entry, boxes.exit));
 }
 
@@ -161,18 +158,6 @@ SNL_INLINE packet_triangles splat_triangle(const packet_triangles *triangles, si
     return one;
 }
 
-/* A *pair* is a vector of rays and a triangle, packed: the first ray, the triangle's lane in its
- * leaf, and the lanes of the rays that are still undecided. */
-enum { PAIR_TRIANGLE_SHIFT = 8, PAIR_LANES_SHIFT = 16 };
-
-SNL_INLINE size_t first_ray_of(uint32_t pair) {
-    return (uint8_t)pair;
-}
-
-SNL_INLINE unsigned triangle_of(uint32_t pair) {
-    return (uint8_t)(pair >> PAIR_TRIANGLE_SHIFT);
-}
-
 /* Pairs each triangle with the first vector of each group whose frustum may touch it. */
 SNL_INLINE size_t list_pairs(const packet *own, const packet_triangles *triangles, unsigned lanes,
                              unsigned groups, uint32_t *pairs) {
@@ -204,8 +189,7 @@ SNL_INLINE size_t list_pairs(const packet *own, const packet_triangles *triangle
 SNL_INLINE bool accepts_ray_by_ray(const snl_batch *batch) {
     const snell_query *rules = batch->rules;
     return batch->needs_every_hit ||
-           (rules && batch->mode != SNL_LIST_AROUND &&
-            (rules->skip || rules->masks || rules->flags & ~SNELL_ON_CPU));
+           (rules && batch->mode != SNL_LIST_AROUND && has_rule_by_ray(rules));
 }
 
 /* Each triangle meets the vectors of rays that may touch it. Each step is a loop of its own, so
@@ -253,52 +237,44 @@ SNL_INLINE unsigned test_triangle_by_triangle(packet *own, snl_reference referen
         undecided[undecided_count] = pair;
         undecided_count += pair >> PAIR_LANES_SHIFT != 0;
     }
-    for (const uint32_t *pair = undecided; pair < undecided + undecided_count; pair++) {
-        intersect_rays(state, own->rays, first_ray_of(*pair), *pair >> PAIR_LANES_SHIFT, reference,
-                       triangle_of(*pair));
+    if (undecided_count > 0) {
+        intersect_pairs(state, own->rays, reference, undecided, undecided_count);
     }
     return hitting;
 }
 
 /* Those of a leaf's triangles that a mask for the whole query lets be seen. */
-SNL_OUT_OF_LINE unsigned visible_lanes(const packet *own, snl_leaf leaf, unsigned lanes) {
+SNL_OUT_OF_LINE unsigned visible_lanes(const packet *own, snl_reference leaf, unsigned lanes) {
     const snl_batch *batch = own->state->batch;
-    const snell_scene *scene = own->rays->scene;
-    const uint32_t instance = own->rays->instance;
     if (batch->rules->masks || !batch->rules->mask || batch->mode == SNL_LIST_AROUND) {
         return lanes;
     }
-    const uint32_t mask =
-        batch->rules->mask &
-        (instance == SNELL_NONE ? UINT32_MAX : batch->scene->instances[instance].mask);
-    for (unsigned left = lanes; left;) {
-        const unsigned lane = take_bit(&left);
-        lanes ^=
-            (unsigned)!(mask & scene->geometries[find_geometry(scene, leaf_id(leaf, lane))].mask)
-            << lane;
-    }
-    return lanes;
+    return lanes ^ hidden_lanes(batch, own->rays->scene, own->rays->instance, leaf, lanes);
 }
 
 /* Rays are taken one by one if they are few beside the groups and the triangles. The frusta of
  * shadow rays are looser, so there it pays sooner. */
-SNL_INLINE bool are_sparse(entering_groups entering, unsigned lanes, snl_policy policy) {
+SNL_INLINE bool are_sparse(const packet *own, entering_groups entering, unsigned lanes,
+                           snl_policy policy) {
+    if (own->one_group) {
+        return entering.rays < 2 * count_bits(lanes) - 2;
+    }
     return entering.rays < 4 * count_bits(entering.groups) +
                                (policy == SNL_SHORTEN_RAY ? 4 : 7) * count_bits(lanes);
 }
 
 SNL_INLINE void test_packet_triangles(packet *own, child_box box, entering_groups entering,
                                       snl_policy policy) {
-    const snl_reference reference = reference_of(box);
+    const snl_reference reference = box.reference;
     const snl_leaf leaf = open_leaf_of_kind(&own->rays->scene->leaves, reference, SNL_TRIANGLE);
     packet_triangles triangles;
     unsigned lanes = load_packet_triangles(own, leaf, &triangles);
-    lanes = own->state->batch->rules ? visible_lanes(own, leaf, lanes) : lanes;
+    lanes = own->state->batch->rules ? visible_lanes(own, reference, lanes) : lanes;
     if (!lanes) {
         return;
     }
     unsigned hitting = 0;
-    if (are_sparse(entering, lanes, policy)) {
+    if (are_sparse(own, entering, lanes, policy)) {
         uint32_t rays[SNL_BATCH_RAYS + LANES];
         const size_t count = list_entering_rays(own, box, entering.groups, rays);
         rays[count] = (uint32_t)first_of_group(first_bit(entering.groups));
@@ -334,7 +310,7 @@ SNL_OUT_OF_LINE void visit_packet_triangles(packet *own, child_box box, entering
 SNL_OUT_OF_LINE void visit_packet_shapes(packet *own, child_box box, unsigned groups) {
     batch_state *state = own->state;
     const ray_columns *rays = own->rays;
-    const snl_leaf leaf = open_leaf(&rays->scene->leaves, reference_of(box));
+    const snl_leaf leaf = open_leaf(&rays->scene->leaves, box.reference);
     uint32_t listed[SNL_BATCH_RAYS + LANES];
     const size_t count = list_entering_rays(own, box, groups, listed);
     const snl_bounding_volume volume = volume_of(leaf);
@@ -361,8 +337,7 @@ SNL_OUT_OF_LINE void visit_packet_shapes(packet *own, child_box box, unsigned gr
     shape_queue queue;
     open_shape_queue(&queue);
     for (size_t i = 0; i < kept; i++) {
-        intersect_or_queue(state, listed[i], rays->instance, reference_of(box), leaf, lanes[i],
-                           &queue);
+        intersect_or_queue(state, listed[i], rays->instance, box.reference, leaf, lanes[i], &queue);
     }
     flush_shape_queue(state, &queue);
     shorten_frusta(own, groups);

@@ -48,7 +48,7 @@ SNL_INLINE packet_entry *push_packet_children(const packet *own, const snl_node 
         const size_t child = (size_t)order[rank];
         prefetch_child(&addresses, node->children[child]);
         top->groups = groups;
-        top->box = (child_box){node, child};
+        top->box = (child_box){node, (uint32_t)child, node->children[child]};
         if (own->one_group) {
             for (int vector = 0; vector < GROUP_VECTORS; vector++) {
                 top->depths[vector] = (vfloat)permute((vint)depths, splat_int(rank));
@@ -70,6 +70,33 @@ SNL_INLINE packet_entry *push_packet_children(const packet *own, const snl_node 
 
 static void traverse_packet(packet *own, packet_costs *costs);
 
+/* Fills the groups' columns, and returns those in which some ray enters the part's own box, which
+ * is much smaller than the instance's if that is turned. Adds to *unfit those that floats cannot
+ * stand for. */
+SNL_INLINE unsigned move_groups(const batch_state *state, const snl_instance *placed,
+                                unsigned groups, ray_columns *moved, unsigned *unfit) {
+    const snl_bounds box = pad_bounds(placed->part->bounds);
+    unsigned entering = 0;
+    while (groups) {
+        const unsigned group = take_bit(&groups);
+        for (size_t first = first_of_group(group); first < first_of_group(group + 1);
+             first += LANES) {
+            loaded_rays loaded;
+            slab slabs[3];
+            load_moved(state, first, placed, &loaded);
+            store_rays(moved, first, &loaded);
+            make_loaded_slabs(&loaded, slabs);
+            const box_intervals within =
+                intersect_box(box, slabs, load(state->tmin + first), load(state->t + first), true);
+            entering |= (unsigned)(mask_bits(at_most(within.entry, within.exit)) != 0) << group;
+            *unfit |=
+                (unsigned)(mask_bits(lanes_fit_floats(&loaded, placed->part, false)) != ALL_LANES)
+                << group;
+        }
+    }
+    return entering;
+}
+
 /* The groups' rays are moved into the part, and go on there as a packet of their own. */
 SNL_OUT_OF_LINE void enter_instance_as_packet(packet *outer, packet_costs *costs, uint32_t instance,
                                               unsigned groups) {
@@ -80,24 +107,18 @@ SNL_OUT_OF_LINE void enter_instance_as_packet(packet *outer, packet_costs *costs
         return;
     }
     ray_columns moved;
-    const bool as_given = open_columns(state, instance, &moved);
-    unsigned members = placed->part->layout == SNL_BVH8 ? groups : 0;
-    for (unsigned left = members; left;) {
-        const unsigned group = take_bit(&left);
-        for (size_t i = 0; i < GROUP_RAYS; i += LANES) {
-            loaded_rays loaded;
-            const vmask fit =
-                load_rays(state, first_of_group(group) + i, as_given, &moved, &loaded);
-            members &= ~((unsigned)(mask_bits(fit) != ALL_LANES) << group);
-        }
-    }
+    open_columns(state, instance, &moved);
+    unsigned unfit = placed->part->layout == SNL_BVH8 ? 0 : groups;
+    const unsigned entering = move_groups(state, placed, groups ^ unfit, &moved, &unfit);
     packet inner;
-    members = members && form_packet(&inner, state, &moved, members) ? inner.members : 0;
+    const unsigned members =
+        entering & ~unfit && form_packet(&inner, state, &moved, entering & ~unfit) ? inner.members
+                                                                                   : 0;
     if (members) {
         traverse_packet(&inner, costs);
         shorten_frusta(outer, members);
     }
-    hand_back(outer, costs, groups & (~members | costs->handed_back));
+    hand_back(outer, costs, unfit | (entering & (~members | costs->handed_back)));
 }
 
 static void traverse_packet(packet *own, packet_costs *costs) {
@@ -113,7 +134,7 @@ static void traverse_packet(packet *own, packet_costs *costs) {
             continue;
         }
         const child_box box = top->box;
-        const snl_reference reference = reference_of(box);
+        const snl_reference reference = box.reference;
         const bool is_leaf = reference & SNL_IS_LEAF;
         const entering_groups entering =
             admit_groups(own, costs, box, groups, is_leaf ? LEAF_PRICES : NODE_PRICES);

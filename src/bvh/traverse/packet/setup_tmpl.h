@@ -30,6 +30,7 @@ typedef struct packet {
     size_t depth_axis, signs; /* the second is the octant of the first ray */
     float anchor[3];          /* in renamed axes */
     float forward;            /* 1 or -1: the way that the rays run along the depth axis */
+    float origin_error;       /* the largest of the members' */
     bool one_origin;          /* then that is the anchor, and every position and start is 0 */
     packet_scale scale;
     /* At depth d no ray is farther from the middle line, in x and y together, than
@@ -41,15 +42,13 @@ typedef struct packet {
 SNL_INLINE vfloat farthest_depth(const packet *own, size_t first) {
     vfloat depth = multiply_add(load(own->state->t + first), load(own->direction_z + first),
                                 load(own->start + first));
-    return multiply_add(depth, splat(1 + 0x1p-20F),
-                        splat(0x1p-80F + own->rays->largest_origin_error));
+    return multiply_add(depth, splat(1 + 0x1p-20F), splat(0x1p-80F + own->origin_error));
 }
 
 SNL_INLINE vfloat nearest_depth(const packet *own, size_t first) {
     vfloat depth = multiply_add(load(own->state->tmin + first), load(own->direction_z + first),
                                 load(own->start + first));
-    return multiply_add(depth, splat(1 - 0x1p-20F),
-                        splat(-0x1p-80F - own->rays->largest_origin_error));
+    return multiply_add(depth, splat(1 - 0x1p-20F), splat(-0x1p-80F - own->origin_error));
 }
 
 /* Takes the depth axis from the first member's first ray, and puts depth 0 at the rearmost origin.
@@ -64,12 +63,14 @@ SNL_INLINE void choose_frame(packet *own) {
     }
     own->forward = rays->direction[own->depth_axis][first_ray] < 0 ? -1 : 1;
     vfloat rearmost = splat(-INFINITY);
+    vfloat origin_error = splat(0);
     for (unsigned left = own->members; left;) {
         unsigned group = take_bit(&left);
         unsigned too_steep = 0;
         for (size_t i = 0; i < GROUP_RAYS; i += LANES) {
             const size_t first = first_of_group(group) + i;
             rearmost = vmax(rearmost, load(rays->origin[own->depth_axis] + first) * -own->forward);
+            origin_error = vmax(origin_error, load(rays->origin_error + first));
             vfloat direction[3];
             load_point(rays->direction, first, direction);
             vfloat direction_z = load(rays->direction[own->depth_axis] + first) * own->forward;
@@ -77,6 +78,7 @@ SNL_INLINE void choose_frame(packet *own) {
         }
         own->members &= ~((unsigned)(too_steep != 0) << group);
     }
+    own->origin_error = largest_lane(origin_error);
     own->anchor[0] = rays->origin[renamed_axes[own->depth_axis][0]][first_ray];
     own->anchor[1] = rays->origin[renamed_axes[own->depth_axis][1]][first_ray];
     own->anchor[2] = largest_lane(rearmost) * -own->forward;
@@ -119,7 +121,7 @@ SNL_INLINE bool shear_rays(packet *own) {
     float far_side = own->forward > 0 ? scene.upper[renamed[2]] : scene.lower[renamed[2]];
     float scene_depth = (far_side - own->anchor[2]) * own->forward * (1 + 0x1p-20F);
     own->scale = (packet_scale){largest_lane(offsets), largest_lane(slopes), largest_lane(length)};
-    own->scale.offsets += (1 + own->scale.slopes) * rays->largest_origin_error * 0x1p20F;
+    own->scale.offsets += (1 + own->scale.slopes) * own->origin_error * 0x1p20F;
     own->scale.length = (float)greater(lesser(own->scale.length, scene_depth), own->scale.offsets);
     return -largest_lane(-least_z) > 0x1p-100F && own->scale.slopes <= STEEPEST_PACKET_SLOPE &&
            own->scale.offsets <= LARGEST_PACKET_COORDINATE &&
@@ -183,15 +185,11 @@ SNL_INLINE void find_group_extremes(const packet *own, unsigned first_group, boo
     }
 }
 
-SNL_INLINE vmask is_lane(unsigned lane) {
-    return less_ints(lane_numbers() ^ splat_int(lane), splat_int(1));
-}
-
 /* The group enters no more boxes. The whole vector is written, since reading one soon after a write
  * to a lane would stall. */
 SNL_INLINE void retire_group(packet *own, unsigned group) {
     vfloat *far = &own->groups[group / LANES].far;
-    *far = choose(is_lane(group % LANES), splat(-FLT_MAX), *far);
+    *far = choose(mask_of_bits(1U << group % LANES), splat(-FLT_MAX), *far);
 }
 
 /* Shapes each group's frustum, and gives the extremes of them all. */
@@ -227,10 +225,9 @@ SNL_INLINE void make_frusta(packet *own) {
     }
     shape_frusta(&own->whole, whole, &own->scale);
     for (unsigned vector = 0; vector < GROUP_VECTORS; vector++) {
-        const vint is_member = splat_int(own->members >> vector * LANES) >> lane_numbers() & 1;
         vfloat *far = &own->groups[vector].far;
-        *far = choose(less_ints(splat_int(0), is_member), own->one_group ? own->whole.far : *far,
-                      splat(-FLT_MAX));
+        *far = choose(mask_of_bits(own->members >> vector * LANES),
+                      own->one_group ? own->whole.far : *far, splat(-FLT_MAX));
     }
     own->centered_whole = center_frusta(&own->whole);
     const centered_frusta *centered = &own->centered_whole;
@@ -267,7 +264,7 @@ SNL_INLINE void shorten_frusta(packet *own, unsigned groups) {
         vfloat ends = splat(INFINITY);
         for (unsigned lanes = groups >> vector * LANES & ALL_LANES; lanes;) {
             const unsigned lane = take_bit(&lanes);
-            ends = choose(is_lane(lane),
+            ends = choose(mask_of_bits(1U << lane),
                           splat(largest_lane(farthest_in_group(own, vector * LANES + lane))), ends);
         }
         own->groups[vector].far = vmin(own->groups[vector].far, vmax(ends, splat(-FLT_MAX)));

@@ -27,7 +27,7 @@ SNL_INLINE void open_node(const ray_vector *rays, const snl_node *node, unsigned
     opened->entered = opened->around = 0;
     for (unsigned child = 0; child < SNL_BRANCHES; child++) {
         const box_intervals box =
-            intersect_child(node, child, rays->slabs, rays->tmin, rays->tmax, false);
+            intersect_box(child_bounds(node, child), rays->slabs, rays->tmin, rays->tmax, false);
         const unsigned entering = mask_bits(at_most(box.entry, box.exit)) & lanes;
         const unsigned within = mask_bits(at_most(box.entry, rays->tmin)) & entering;
         opened->entries[child] = box.entry;
@@ -73,14 +73,10 @@ SNL_OUT_OF_LINE unsigned may_hit_instance(const entry_search *search, const snl_
         return lanes;
     }
     loaded_rays moved;
-    load_rounded(search->state, search->first, part, placed, &moved);
+    load_moved(search->state, search->first, placed, &moved);
     const unsigned fit = mask_bits(lanes_fit_floats(&moved, part, false));
     ray_vector inner = {.tmin = search->rays.tmin, .tmax = search->rays.tmax};
-    for (int axis = 0; axis < 3; axis++) {
-        inner.slabs[axis] =
-            make_slab(moved.columns[axis], moved.columns[4 + axis], max_norm(moved.columns),
-                      max_norm(moved.columns + 4), moved.origin_error);
-    }
+    make_loaded_slabs(&moved, inner.slabs);
     return (lanes & ~fit) | may_reach_leaves(&inner, part->nodes, SNL_ROOT, lanes & fit);
 }
 

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/float_mode.h"
 #include "base/parallel.h"
+#include "gpu/accel.h"
 #include "gpu/chunk.h"
-#include "gpu/piece.h"
 
 /* A chunk fills a large GPU, yet is over long before a desktop's watchdog would reset it. Its
  * buffers, and its width and height, lie far below the least limits that Vulkan allows. */
@@ -13,26 +13,26 @@ enum { CHUNK_RAYS = 1 << 18 };
 /* One core cannot copy as fast as the bus, and more than this many gain nothing. */
 enum { MOST_WORKERS = 8, CHUNKS_UNDER_WAY = 2 };
 
-typedef struct asking {
-    snl_inquiry inquiry;
+typedef struct gpu_job {
+    snl_gpu_call call;
     size_t columns, rows;
     snl_chunk full; /* the size of those that no edge cuts */
     size_t chunks_across, chunk_count;
     atomic_size_t next_chunk, first_backward_ray;
     _Atomic VkResult result;
     _Atomic uint64_t ticks;
-} asking;
+} gpu_job;
 
 static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-static void plan_chunks(asking *work) {
-    const snl_gpu_question *question = work->inquiry.question;
+static void plan_chunks(gpu_job *work) {
+    const snl_gpu_rays *given = work->call.given;
     const size_t most =
-        smaller(CHUNK_RAYS, work->inquiry.gpu->pipeline_limits.maxRayDispatchInvocationCount);
-    work->columns = question->pixels ? question->pixels->columns : question->count;
-    work->rows = question->count / work->columns;
+        smaller(CHUNK_RAYS, work->call.gpu->pipeline_limits.maxRayDispatchInvocationCount);
+    work->columns = given->pixels ? given->pixels->columns : given->count;
+    work->rows = given->count / work->columns;
     work->full.width = (uint32_t)smaller(work->columns, most);
     work->full.height = (uint32_t)(most / work->full.width);
     work->chunks_across = (work->columns + work->full.width - 1) / work->full.width;
@@ -40,7 +40,7 @@ static void plan_chunks(asking *work) {
         work->chunks_across * ((work->rows + work->full.height - 1) / work->full.height);
 }
 
-static snl_chunk chunk_at(const asking *work, size_t index) {
+static snl_chunk chunk_at(const gpu_job *work, size_t index) {
     const size_t column = index % work->chunks_across * work->full.width;
     const size_t row = index / work->chunks_across * work->full.height;
     return (snl_chunk){row * work->columns + column,
@@ -50,8 +50,8 @@ static snl_chunk chunk_at(const asking *work, size_t index) {
 
 static void find_backward_ray(void *context, size_t index, unsigned worker) {
     (void)worker;
-    asking *work = context;
-    const snell_ray *rays = work->inquiry.question->rays;
+    gpu_job *work = context;
+    const snell_ray *rays = work->call.given->rays;
     const snl_chunk chunk = chunk_at(work, index);
     for (size_t i = chunk.first; i < chunk.first + chunk.width; i++) {
         const snell_ray64 ray = widen_ray(&rays[i]);
@@ -66,10 +66,10 @@ static void find_backward_ray(void *context, size_t index, unsigned worker) {
 }
 
 /* Before any answer is written, since a refused call changes nothing. */
-static snell_status check_spans(asking *work, const snl_workers *workers) {
-    const snl_gpu_question *question = work->inquiry.question;
-    work->first_backward_ray = question->pixels && question->pixels->first.tmin < 0 ? 0 : SIZE_MAX;
-    if (question->rays) {
+static snell_status check_spans(gpu_job *work, const snl_workers *workers) {
+    const snl_gpu_rays *given = work->call.given;
+    work->first_backward_ray = given->pixels && given->pixels->first.tmin < 0 ? 0 : SIZE_MAX;
+    if (given->rays) {
         snl_parallel_for(workers, work->chunk_count, find_backward_ray, work);
     }
     const size_t first = work->first_backward_ray;
@@ -80,13 +80,13 @@ static snell_status check_spans(asking *work, const snl_workers *workers) {
                                         first);
 }
 
-static VkResult work_through_chunks(asking *work, snl_channel *channels[CHUNKS_UNDER_WAY]) {
+static VkResult work_through_chunks(gpu_job *work, snl_channel *channels[CHUNKS_UNDER_WAY]) {
     snl_chunk sent[CHUNKS_UNDER_WAY] = {0};
     uint64_t ticks = 0;
     for (int turn = 0, idle_turns = 0; idle_turns < CHUNKS_UNDER_WAY;
          turn = (turn + 1) % CHUNKS_UNDER_WAY) {
         if (sent[turn].width > 0) {
-            SNL_TRY(snl_receive_chunk(&work->inquiry, sent[turn], channels[turn], &ticks));
+            SNL_TRY(snl_receive_chunk(&work->call, sent[turn], channels[turn], &ticks));
             sent[turn].width = 0;
         }
         const size_t index = work->result == VK_SUCCESS ? work->next_chunk++ : SIZE_MAX;
@@ -95,10 +95,10 @@ static VkResult work_through_chunks(asking *work, snl_channel *channels[CHUNKS_U
             continue;
         }
         if (!channels[turn]) {
-            SNL_TRY(snl_take_channel(work->inquiry.gpu, &channels[turn]));
+            SNL_TRY(snl_take_channel(work->call.gpu, &channels[turn]));
         }
         sent[turn] = chunk_at(work, index);
-        SNL_TRY(snl_send_chunk(&work->inquiry, sent[turn], channels[turn]));
+        SNL_TRY(snl_send_chunk(&work->call, sent[turn], channels[turn]));
     }
     work->ticks += ticks;
     return VK_SUCCESS;
@@ -106,20 +106,20 @@ static VkResult work_through_chunks(asking *work, snl_channel *channels[CHUNKS_U
 
 static void run_worker(void *context, size_t index, unsigned worker) {
     (void)index, (void)worker;
-    asking *work = context;
+    gpu_job *work = context;
     snl_channel *channels[CHUNKS_UNDER_WAY] = {0};
     const VkResult result = work_through_chunks(work, channels);
     if (result != VK_SUCCESS) {
         work->result = result;
     }
     for (int i = 0; i < CHUNKS_UNDER_WAY; i++) {
-        snl_return_channel(work->inquiry.gpu, channels[i], result);
+        snl_return_channel(work->call.gpu, channels[i], result);
     }
 }
 
-SNL_OUT_OF_LINE snell_status ask(asking *work) {
-    const snell_query *query = work->inquiry.query;
-    snl_gpu *gpu = work->inquiry.gpu;
+SNL_OUT_OF_LINE snell_status trace_chunks(gpu_job *work) {
+    const snell_query *query = work->call.query;
+    snl_gpu *gpu = work->call.gpu;
     plan_chunks(work);
     const snl_workers workers = snl_choose_workers(
         query->threads, smaller(work->chunk_count / CHUNKS_UNDER_WAY, MOST_WORKERS),
@@ -133,12 +133,12 @@ SNL_OUT_OF_LINE snell_status ask(asking *work) {
     return snl_gpu_outcome(gpu, work->result, "trace the rays");
 }
 
-snell_status snl_time_gpu(const snell_scene *scene, const snl_gpu_question *question,
+snell_status snl_time_gpu(const snell_scene *scene, const snl_gpu_rays *given,
                           const snell_query *query, double *seconds) {
     static const snell_query defaults = {0};
     snl_gpu *gpu = scene->gpu->gpu;
-    asking work = {.inquiry = {scene, gpu, question, query ? query : &defaults,
-                               seconds && gpu->tick_bits > 0}};
+    gpu_job work = {
+        .call = {scene, gpu, given, query ? query : &defaults, seconds && gpu->tick_bits > 0}};
     if (query && (query->filter || query->costs)) {
         return SNL_FAIL(SNELL_UNSUPPORTED, "a GPU can neither call a filter nor count costs; "
                                            "trace on past the hits that you do not want");
@@ -148,7 +148,7 @@ snell_status snl_time_gpu(const snell_scene *scene, const snl_gpu_question *ques
                         "`after` needs exact hits, which a GPU does not give; set SNELL_ON_CPU");
     }
     const snl_float_mode mode = snl_enter_standard_floats();
-    const snell_status status = question->count > 0 ? ask(&work) : SNELL_OK;
+    const snell_status status = given->count > 0 ? trace_chunks(&work) : SNELL_OK;
     snl_leave_standard_floats(mode);
     if (seconds) {
         *seconds = (double)work.ticks * gpu->seconds_per_tick;
@@ -156,7 +156,7 @@ snell_status snl_time_gpu(const snell_scene *scene, const snl_gpu_question *ques
     return status;
 }
 
-snell_status snl_ask_gpu(const snell_scene *scene, const snl_gpu_question *question,
-                         const snell_query *query) {
-    return snl_time_gpu(scene, question, query, NULL);
+snell_status snl_trace_on_gpu(const snell_scene *scene, const snl_gpu_rays *given,
+                              const snell_query *query) {
+    return snl_time_gpu(scene, given, query, NULL);
 }
