@@ -83,13 +83,15 @@ bool snl_may_reach_site(const snell_scene *site, const snell_ray64 *ray) {
            make_nearby(site, ray->origin, ray->direction, 0, &nearby);
 }
 
-/* `ray` is in the space of the search's scene, and off by up to `moving_error`. */
+/* `ray` is in the space of the search's scene, and off by up to `moving_error`. Its origin is
+ * where the caller's ray is at t = `start`. */
 static void search_site(snl_search *whole, const snell_scene *site, const snl_ray *ray,
-                        double moving_error) {
+                        double moving_error, double start) {
     snl_nearby_ray nearby = {.whole = whole};
     if (!make_nearby(site, ray->origin, ray->direction, moving_error, &nearby)) {
         return;
     }
+    nearby.offset += start * nearby.scale;
     nearby.ray.tmin = own_distance(&nearby, ray->tmin, -1, ray->rounds);
     nearby.ray.tmax = own_distance(&nearby, ray->tmax, 1, ray->rounds);
 
@@ -108,14 +110,35 @@ static void search_site(snl_search *whole, const snell_scene *site, const snl_ra
     site->kernels->search_nearby(&search);
 }
 
+/* The error of moving a ray into a part grows with its origin's distance, so the origin first
+ * slides to where the ray passes the instance. Returns its t there, and adds the slide's error to
+ * *error. */
+static double slide_to_instance(const snl_instance *placed, snl_ray *ray, double *error) {
+    const vec3 direction = vec3_from_doubles(ray->direction);
+    const double size = vec3_max_norm(direction);
+    const vec3 along = vec3_scale(direction, 1 / size);
+    const vec3 far =
+        vec3_sub(vec3_from_doubles(ray->origin), vec3_from_doubles(placed->translation));
+    const double start = -vec3_dot(far, along) / vec3_dot(along, along) / size;
+    vec3_to_doubles(vec3_along(vec3_from_doubles(ray->origin), direction, start), ray->origin);
+    /* An instance's ray_error is 2^-45 of its inverse's norm. */
+    *error += 0x1p-5 * placed->ray_error * fabs(start) * size;
+    return start;
+}
+
 bool snl_search_from_nearby(snl_search *search) {
     const snell_scene *scene = search->scene;
     const snell_ray64 given = callers_ray(search->batch, search->ray);
     snl_ray ray = ray_from_caller(&given, !search->batch->is_double);
     double moving_error = 0;
+    double start = 0;
     if (search->instance != SNELL_NONE) {
         const snl_instance *placed = &search->batch->scene->instances[search->instance];
-        moving_error = moved_ray_error(placed, ray.origin);
+        /* A cone is defined by the ray as it is moved from the caller's origin. */
+        if (!scene->contents.inexact && can_be_made_nearby(ray.origin, ray.direction, 0)) {
+            start = slide_to_instance(placed, &ray, &moving_error);
+        }
+        moving_error += moved_ray_error(placed, ray.origin);
         move_ray_into_part(placed, &ray);
     }
     if (scene->layout == SNL_NO_STRUCTURE ||
@@ -124,7 +147,7 @@ bool snl_search_from_nearby(snl_search *search) {
     }
     const snell_scene *sites = scene->sites ? scene->sites : scene;
     for (size_t i = 0; i < (scene->sites ? scene->site_count : 1) && !has_ended(search); i++) {
-        search_site(search, &sites[i], &ray, moving_error);
+        search_site(search, &sites[i], &ray, moving_error, start);
     }
     return true;
 }
