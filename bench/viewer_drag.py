@@ -38,7 +38,7 @@ def main() -> None:
             with sync_playwright() as playwright:
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
                 page = browser.new_page(viewport={"width": 1360, "height": 820})
-                page.goto(server.stdout.readline())
+                page.goto(f"{server.stdout.readline().strip()}#picture")
                 drag(page)
         finally:
             server.terminate()

@@ -75,11 +75,10 @@ int run_view(int count, char **words) {
     request asked = {.port = USUAL_PORT};
     flag flags[] = {HELP_TEXT("Usage: snell view [FILE] [flags]\n"
                               "\n"
-                              "Serves a page on this computer on which to turn the model around, "
-                              "follow one ray through it,\n"
-                              "and watch each structure at work. Without FILE it shows the example "
-                              "scene. The first line\n"
-                              "of output holds the address, and Ctrl-C ends it.\n"),
+                              "Serves a page on which to turn the model around, follow one ray\n"
+                              "through it, and find the objects that cost most. Without FILE it\n"
+                              "has the example scene, and opens with a tour of how a BVH works.\n"
+                              "The first line of output holds the address, and Ctrl-C ends it.\n"),
                     {"port", "N",
                      "0 takes a free one (default: 7635, or a free one if that is in use)",
                      parse_uint32, &asked.port, .most = UINT16_MAX, .seen = &asked.has_port},

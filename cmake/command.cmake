@@ -20,17 +20,19 @@ if(SNELL_USE_MPI AND SNELL_MPI_FOUND)
   target_include_directories(snell_cli SYSTEM PRIVATE ${SNELL_MPI_INCLUDE_DIRS})
 endif()
 
-# Puts the files into the command, as the list NAME of viewer/embedded.h.
-function(snell_embed name)
+# Puts files of a folder into the command, as the list NAME of viewer/embedded.h.
+function(snell_embed name folder)
   set(script ${snell_SOURCE_DIR}/viewer/embed.cmake)
   set(output ${snell_BINARY_DIR}/embedded/${name}.c)
   add_custom_command(OUTPUT ${output}
-    COMMAND ${CMAKE_COMMAND} -DLIST=${name} "-DFILES=${ARGN}" -DOUTPUT=${output} -P ${script}
+    COMMAND ${CMAKE_COMMAND} -DLIST=${name} -DFOLDER=${folder} "-DFILES=${ARGN}"
+      -DOUTPUT=${output} -P ${script}
     DEPENDS ${ARGN} ${script} VERBATIM)
   target_sources(snell_cli PRIVATE ${output})
 endfunction()
 
-snell_embed(example_files ${snell_SOURCE_DIR}/examples/still_life/scene.json)
+snell_embed(example_files ${snell_SOURCE_DIR}/examples/still_life
+  ${snell_SOURCE_DIR}/examples/still_life/scene.json)
 
 if(SNELL_BUILD_VIEWER)
   find_path(SNELL_CIVETWEB_HEADERS civetweb.h)
@@ -46,8 +48,8 @@ endif()
 if(SNELL_HAS_VIEWER)
   pkg_check_modules(SNELL_JANSSON REQUIRED IMPORTED_TARGET jansson)
   file(GLOB viewer_sources CONFIGURE_DEPENDS ${snell_SOURCE_DIR}/viewer/*.c)
-  file(GLOB page_files CONFIGURE_DEPENDS ${snell_SOURCE_DIR}/viewer/page/*)
-  snell_embed(page_files ${page_files})
+  file(GLOB_RECURSE page_files CONFIGURE_DEPENDS ${snell_SOURCE_DIR}/viewer/page/*)
+  snell_embed(page_files ${snell_SOURCE_DIR}/viewer/page ${page_files})
   target_sources(snell_cli PRIVATE ${viewer_sources})
   target_compile_definitions(snell_cli PRIVATE SNELL_HAS_VIEWER)
   target_include_directories(snell_cli SYSTEM PRIVATE ${SNELL_CIVETWEB_HEADERS})

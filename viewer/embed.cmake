@@ -1,8 +1,9 @@
-# cmake -DLIST=NAME -DFILES=a;b -DOUTPUT=file.c -P embed.cmake writes a list for embedded.h.
+# Writes a list for embedded.h:
+# cmake -DLIST=NAME -DFOLDER=path -DFILES=path/a;path/b -DOUTPUT=file.c -P embed.cmake
 set(arrays "")
 set(entries "")
 foreach(path IN LISTS FILES)
-  get_filename_component(name ${path} NAME)
+  file(RELATIVE_PATH name ${FOLDER} ${path})
   string(MAKE_C_IDENTIFIER ${name} array)
   file(READ ${path} digits HEX)
   string(REGEX REPLACE "(..)" "0x\\1," bytes "${digits}")

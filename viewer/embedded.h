@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 typedef struct embedded_file {
-    const char *name; /* without its folder; NULL ends a list */
+    const char *name; /* within the folder that was embedded; NULL ends a list */
     const unsigned char *bytes;
     size_t size;
 } embedded_file;

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_VALUE = 256 };
+enum { MAX_VALUE = 8192 };
 
 static const char safety_headers[] =
     "Cache-Control: no-store\r\n"
@@ -78,21 +78,40 @@ bool has_parameter(const exchange *call, const char *name) {
     return get_text(call, name, text) != -1;
 }
 
+/* Returns how many there are, or -1 unless the text is at most that many with commas between. */
+static int parse_numbers(const char *text, int most, double *numbers) {
+    for (int count = 0; count < most; count++) {
+        char *end = NULL;
+        numbers[count] = strtod(text, &end);
+        if (end == text || isnan(numbers[count]) || (*end && *end != ',')) {
+            return -1;
+        }
+        if (!*end) {
+            return count + 1;
+        }
+        text = end + 1;
+    }
+    return -1;
+}
+
 void get_numbers(exchange *call, const char *name, int count, double *numbers) {
     char text[MAX_VALUE];
     (void)get_text(call, name, text);
-    const char *at = text;
-    for (int i = 0; i < count; i++) {
-        char *end = NULL;
-        numbers[i] = strtod(at, &end);
-        if (end == at || isnan(numbers[i]) || *end != (i + 1 < count ? ',' : 0)) {
-            refuse(call, HTTP_BAD_REQUEST, "%s must hold %d number%s", name, count,
-                   count > 1 ? "s" : "");
-            memset(numbers, 0, (size_t)count * sizeof *numbers);
-            return;
-        }
-        at = end + 1;
+    if (parse_numbers(text, count, numbers) != count) {
+        refuse(call, HTTP_BAD_REQUEST, "%s must hold %d number%s", name, count,
+               count > 1 ? "s" : "");
+        memset(numbers, 0, (size_t)count * sizeof *numbers);
     }
+}
+
+int get_list(exchange *call, const char *name, int most, double *numbers) {
+    char text[MAX_VALUE];
+    const int length = get_text(call, name, text);
+    const int count = length == 0 || length == -1 ? 0 : parse_numbers(text, most, numbers);
+    if (count < 0) {
+        refuse(call, HTTP_BAD_REQUEST, "%s must hold at most %d numbers", name, most);
+    }
+    return count < 0 ? 0 : count;
 }
 
 double get_real(exchange *call, const char *name, double least, double most) {

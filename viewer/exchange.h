@@ -39,6 +39,8 @@ void reply_json(exchange *call, json_t *value);
 /* Each of these refuses a bad parameter, and then gives a value that is in range. */
 bool has_parameter(const exchange *call, const char *name);
 void get_numbers(exchange *call, const char *name, int count, double *numbers); /* any but NaN */
+/* A list of up to `most` such numbers, which may be absent. Returns how many there are. */
+int get_list(exchange *call, const char *name, int most, double *numbers);
 double get_real(exchange *call, const char *name, double least, double most);
 uint32_t get_whole(exchange *call, const char *name, uint32_t least, uint32_t most);
 int get_choice(exchange *call, const char *name, const char *const *choices);
@@ -60,10 +62,6 @@ bool succeeded(exchange *call, snell_status status);
 json_t *json_triple(double x, double y, double z);
 #define JSON_TRIPLE(xyz) json_triple((xyz)[0], (xyz)[1], (xyz)[2])
 
-/* The work of one ray, and its list of steps with `origin` added to each box. */
-json_t *json_cost(const snell_scene *scene, const snell_ray *ray);
-json_t *json_steps(const snell_scene *scene, const snell_ray *ray, const double origin[3]);
-
 /* The handlers. */
 void answer_model(exchange *call);
 void answer_camera(exchange *call);
@@ -72,7 +70,11 @@ void answer_frame(exchange *call);
 void answer_ramp(exchange *call);
 void answer_rays(exchange *call);
 void answer_steps(exchange *call);
-void answer_circles(exchange *call);
-void answer_flat_ray(exchange *call);
+void answer_level(exchange *call);
+void answer_object_costs(exchange *call);
+void answer_plane(exchange *call);
+void answer_plane_ray(exchange *call);
+void answer_plane_splits(exchange *call);
+void answer_edge(exchange *call);
 
 #endif

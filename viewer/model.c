@@ -21,7 +21,7 @@ static json_t *json_text(const char *text) {
 
 void answer_model(exchange *call) {
     const viewer_options *options = &call->app->options;
-    snell_world_info info = snell_world_describe(options->world);
+    const snell_world_info info = call->app->world_info;
     json_t *warnings = json_array();
     for (size_t i = 0; snell_world_warning(options->world, i); i++) {
         (void)json_array_append_new(warnings, json_text(snell_world_warning(options->world, i)));

@@ -1,61 +1,16 @@
 /* One pixel's tree of rays, and the steps of any one ray. */
-#include "exchange.h"
+#include "steps.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_RAYS = 1000, MOST_STEPS = 30000 };
-
-json_t *json_cost(const snell_scene *scene, const snell_ray *ray) {
-    snell_cost cost = {0};
-    snell_hit hit = {0};
-    if (snell_trace(scene, ray, &hit, 1, &(snell_query){.costs = &cost}) != SNELL_OK) {
-        return NULL;
-    }
-    return json_pack(
-        "{sI sI sI so}", "boxesTested", (json_int_t)cost.boxes_tested, "boxesEntered",
-        (json_int_t)cost.boxes_entered, "primitivesTested", (json_int_t)cost.primitives_tested,
-        "hit",
-        hit.primitive == SNELL_NONE
-            ? json_null()
-            : json_pack("{sI sf}", "primitive", (json_int_t)hit.primitive, "t", hit.t));
-}
-
-static json_t *json_corner(const double corner[3], const double origin[3]) {
-    return json_triple(corner[0] + origin[0], corner[1] + origin[1], corner[2] + origin[2]);
-}
-
-/* A box within an instance is in its part's space, and so is left out. */
-static json_t *json_step(const snell_step *step, const double origin[3]) {
-    static const char *const kinds[] = {"test", "enter", "primitive", "hit", "defer", "prune"};
-    bool placed = step->instance == SNELL_NONE;
-    return json_pack("{ss si sb sI so* so* so*}", "kind", kinds[step->kind], "depth",
-                     (int)step->depth, "leaf", (int)step->is_leaf, "primitive",
-                     (json_int_t)step->primitive, "t", json_real(step->t), "lower",
-                     placed ? json_corner(step->lower, origin) : NULL, "upper",
-                     placed ? json_corner(step->upper, origin) : NULL);
-}
-
-json_t *json_steps(const snell_scene *scene, const snell_ray *ray, const double origin[3]) {
-    snell_step *steps = malloc(MOST_STEPS * sizeof *steps);
-    size_t count = 0;
-    if (!steps || snell_list_steps(scene, ray, steps, MOST_STEPS, &count, NULL) != SNELL_OK) {
-        free(steps);
-        return NULL;
-    }
-    json_t *list = json_array();
-    for (size_t i = 0; i < count && i < MOST_STEPS; i++) {
-        (void)json_array_append_new(list, json_step(&steps[i], origin));
-    }
-    free(steps);
-    return json_pack("{so sI so}", "steps", list, "count", (json_int_t)count, "cost",
-                     json_cost(scene, ray));
-}
+enum { MOST_RAYS = 1000 };
 
 void answer_steps(exchange *call) {
     double numbers[8];
     get_numbers(call, "ray", 8, numbers);
+    const uint32_t flags = get_switches(call);
     const built_stage *built = get_stage(call);
     if (!built) {
         return;
@@ -67,9 +22,9 @@ void answer_steps(exchange *call) {
     }
     snell_ray ray = {
         {narrow[0], narrow[1], narrow[2]}, narrow[3], {narrow[4], narrow[5], narrow[6]}, narrow[7]};
-    double origin[3];
-    const snell_scene *scene = snell_stage_scene(built->stage, origin);
-    reply_json(call, json_steps(scene, &ray, origin));
+    const step_source source = {snell_stage_scene(built->stage, NULL), built->stage,
+                                call->app->options.world};
+    reply_json(call, json_traversal(&source, &ray, flags));
 }
 
 static json_t *json_named(const char *name, uint32_t id) {
@@ -78,9 +33,9 @@ static json_t *json_named(const char *name, uint32_t id) {
 
 static json_t *json_ray(const snell_world *world, const snell_explained_ray *ray) {
     static const char *const kinds[] = {"camera", "shadow", "reflected", "refracted", "onward"};
-    static const char *const lamps[] = {"light", "automatic light", "glowing surface", "sky light"};
+    static const char *const lights[] = {"light", "automatic light", "area light", "sky light"};
     const snell_ray *traced = &ray->ray;
-    const snell_identity *met = &ray->identity;
+    const snell_identity *hit = &ray->identity;
     return json_pack(
         "{ss sI so so so sb so so so sf sf so so so so}", "kind", kinds[ray->kind], "parent",
         ray->parent == SNELL_NONE ? (json_int_t)-1 : (json_int_t)ray->parent, "traced",
@@ -88,12 +43,12 @@ static json_t *json_ray(const snell_world *world, const snell_explained_ray *ray
                      traced->origin[1], traced->origin[2], traced->tmin, traced->direction[0],
                      traced->direction[1], traced->direction[2], traced->tmax),
         "start", JSON_TRIPLE(ray->start), "end", JSON_TRIPLE(ray->end), "escapes", ray->escapes,
-        "object", json_named(snell_world_object_name(world, met->object), met->object), "material",
-        json_named(snell_world_material_name(world, met->material), met->material), "medium",
+        "object", json_named(snell_world_object_name(world, hit->object), hit->object), "material",
+        json_named(snell_world_material_name(world, hit->material), hit->material), "medium",
         json_named(snell_world_material_name(world, ray->medium), ray->medium), "ior", ray->ior,
         "fresnel", ray->fresnel, "weight", JSON_TRIPLE(ray->weight), "radiance",
-        JSON_TRIPLE(ray->radiance), "throughput", JSON_TRIPLE(ray->throughput), "lamp",
-        json_sprintf("%s %u", lamps[ray->lamp_kind], ray->lamp + 1));
+        JSON_TRIPLE(ray->radiance), "throughput", JSON_TRIPLE(ray->throughput), "light",
+        json_sprintf("%s %u", lights[ray->lamp_kind], ray->lamp + 1));
 }
 
 void answer_rays(exchange *call) {

@@ -18,8 +18,12 @@ static const struct route {
               {"/api/ramp", answer_ramp},
               {"/api/rays", answer_rays},
               {"/api/steps", answer_steps},
-              {"/api/flatland/circles", answer_circles},
-              {"/api/flatland/ray", answer_flat_ray},
+              {"/api/level", answer_level},
+              {"/api/object-costs", answer_object_costs},
+              {"/api/plane", answer_plane},
+              {"/api/plane/ray", answer_plane_ray},
+              {"/api/plane/splits", answer_plane_splits},
+              {"/api/edge", answer_edge},
               {0}};
 
 /* Any other name may be one that a foreign site has pointed at this address. The port is free, as
@@ -58,25 +62,25 @@ static const embedded_file *find_file(const char *path) {
     return file->name ? file : NULL;
 }
 
-typedef struct errand {
+typedef struct handler_call {
     const struct route *handler;
     exchange *call;
-} errand;
+} handler_call;
 
-static void *run_errand(void *context) {
-    errand *work = context;
+static void *run_handler(void *context) {
+    handler_call *work = context;
     work->handler->answer(work->call);
     return NULL;
 }
 
 /* civetweb's threads have 100 kB of stack, and a query may need 256. */
 static void answer_on_large_stack(const struct route *handler, exchange *call) {
-    errand work = {handler, call};
+    handler_call work = {handler, call};
     pthread_attr_t attributes;
     pthread_t thread;
     (void)pthread_attr_init(&attributes);
     (void)pthread_attr_setstacksize(&attributes, (size_t)8 << 20);
-    if (pthread_create(&thread, &attributes, run_errand, &work) == 0) {
+    if (pthread_create(&thread, &attributes, run_handler, &work) == 0) {
         (void)pthread_join(thread, NULL);
     } else {
         refuse(call, HTTP_FAILED, "no thread could be started");

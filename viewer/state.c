@@ -29,12 +29,13 @@ const built_stage *find_stage(viewer *app, snell_structure structure, bool binar
     return ready ? built : NULL;
 }
 
-void forget_plane(flatland *plane) {
+void forget_plane(circle_plane *plane) {
     for (int structure = 0; structure < STRUCTURES; structure++) {
         snell_scene_destroy(plane->scenes[structure]);
         plane->scenes[structure] = NULL;
     }
-    plane->recipe = (flat_recipe){0};
+    free(plane->circles);
+    plane->circles = NULL;
 }
 
 viewer *viewer_create(const viewer_options *options) {
@@ -43,6 +44,7 @@ viewer *viewer_create(const viewer_options *options) {
         return NULL;
     }
     app->options = *options;
+    app->world_info = snell_world_describe(options->world);
     pthread_mutex_init(&app->plane.lock, NULL);
     for (int i = 0; i < 2 * STRUCTURES; i++) {
         pthread_mutex_init(&app->stages[i / 2][i % 2].lock, NULL);
@@ -63,6 +65,7 @@ void viewer_destroy(viewer *app) {
         pthread_mutex_destroy(&app->stages[i / 2][i % 2].lock);
     }
     forget_plane(&app->plane);
+    free(app->plane.preset_circles);
     forget_film(app->last_film);
     pthread_mutex_destroy(&app->plane.lock);
     free(app);

@@ -653,7 +653,9 @@ typedef struct snell_step {
      * near the best hit is. Both are infinite if it misses. */
     double entry, exit;
     double slabs[3][2]; /* where the ray's line enters and leaves the box's slab on each axis */
-    uint64_t box;       /* tells it from the other boxes of its scene or part; 0 for a primitive */
+    /* Tells it from the other boxes of its scene or part. It is 0 for the root and for a primitive,
+     * and at most 8 times that scene's `nodes`. */
+    uint64_t box;
 } snell_step;
 
 /* Flags of a snell_query that only snell_list_steps takes. They change the work, and never the hit.

@@ -1,10 +1,11 @@
 // Turns the mouse, fingers and keys into moves of the camera.
-import { onKeys } from "./widgets.js";
+import { onKeys } from "../common/widgets.js";
 
 const CLICK_SLACK = 4;
 
-// `move` takes a function that changes the camera. `click` gets a place in the viewport, as shares.
-export function steer(viewport, { move, click, doubleClick, reset }) {
+// `move` takes a function that changes the camera. `click` and `hover` get a place in the
+// viewport, as shares of its sides.
+export function steer(viewport, { move, click, hover, doubleClick, reset }) {
   const pointers = new Map();
   let travelled = 0;
   const shares = (event) => {
@@ -19,7 +20,7 @@ export function steer(viewport, { move, click, doubleClick, reset }) {
   };
   viewport.onpointermove = (event) => {
     const before = pointers.get(event.pointerId);
-    if (!before) return;
+    if (!before) return hover(shares(event));
     const now = [event.clientX, event.clientY];
     const [across, down] = now.map((part, axis) => (part - before[axis]) / viewport.clientHeight);
     travelled = Math.max(travelled, Math.hypot(across, down) * viewport.clientHeight);
@@ -42,6 +43,7 @@ export function steer(viewport, { move, click, doubleClick, reset }) {
     const clicked = pointers.delete(event.pointerId) && travelled < CLICK_SLACK;
     if (clicked && event.type === "pointerup" && event.button === 0) click(...shares(event));
   };
+  viewport.onpointerleave = () => hover(null);
   viewport.ondblclick = (event) => doubleClick(...shares(event));
   viewport.oncontextmenu = (event) => event.preventDefault();
   viewport.addEventListener(

@@ -1,7 +1,7 @@
 // Keeps a canvas showing the current view: small pictures while it changes, and ever better ones
 // while it rests.
-import { ask, readImage } from "./server.js";
-import { clamp, notify } from "./widgets.js";
+import { ask, readImage } from "../common/server.js";
+import { clamp, notify } from "../common/widgets.js";
 
 const MOVING_MILLISECONDS = 37; // what a frame may take during a drag
 const LEAST_MILLISECONDS = 12; // of that for tracing, however slow the browser is
@@ -33,9 +33,9 @@ async function fetchFrame(parameters) {
   return { image, samples: parameters.samples, ...JSON.parse(response.headers.get("Snell-Frame")) };
 }
 
-export class Film {
+export class Frames {
   #version = 0;
-  #sketcher = null; // stands for the loop that draws moving frames, while there is one
+  #previewLoop = null; // stands for the loop that draws moving frames, while there is one
   #restTimer = 0;
   #budgets = new Map(); // the pixels that a moving frame can afford, for each way of drawing
   #best = null; // the last frame of the current view at full size
@@ -49,7 +49,7 @@ export class Film {
   // Draws nothing more until the next refresh.
   hold() {
     this.#outdate();
-    this.#sketcher = null;
+    this.#previewLoop = null;
   }
 
   #outdate() {
@@ -60,7 +60,7 @@ export class Film {
 
   refresh() {
     this.#outdate();
-    if (!this.#sketcher) this.#sketch().catch(notify);
+    if (!this.#previewLoop) this.#preview().catch(notify);
   }
 
   // A picture to keep is the one on the screen, but never one of the first, rough pass.
@@ -95,24 +95,24 @@ export class Film {
   }
 
   // One frame at a time, each of the latest view, until the view stays as it is.
-  async #sketch() {
-    const self = (this.#sketcher = Symbol());
+  async #preview() {
+    const self = (this.#previewLoop = Symbol());
     try {
       let version;
       let frame;
       do {
         version = this.#version;
-        frame = await this.#fetchSketch(this.view());
-        if (this.#sketcher !== self) return;
+        frame = await this.#fetchPreview(this.view());
+        if (this.#previewLoop !== self) return;
         if (frame) this.#show(frame, "moving");
       } while (version !== this.#version || !frame);
       this.#restTimer = setTimeout(() => this.#refine(frame).catch(notify), REST_MILLISECONDS);
     } finally {
-      if (this.#sketcher === self) this.#sketcher = null;
+      if (this.#previewLoop === self) this.#previewLoop = null;
     }
   }
 
-  async #fetchSketch(view) {
+  async #fetchPreview(view) {
     const way = [view.structure, view.binary, view.mode].join();
     const isSlow = view.structure === "brute";
     const fewest = isSlow ? 12 : 300;
@@ -128,14 +128,14 @@ export class Film {
     return Object.assign(frame, { way, mode: view.mode });
   }
 
-  async #refine(sketch) {
+  async #refine(preview) {
     const version = this.#version;
     const view = this.view();
     const full = view.width * view.height;
     const passes = MODES[view.mode].samples.map((samples) => [full, samples]);
     const work = (frame) => frame.image.width * frame.image.height * frame.samples;
     const accumulates = Boolean(MODES[view.mode].integrator);
-    let frame = sketch;
+    let frame = preview;
     while (passes.length) {
       const secondsEach = frame.seconds / work(frame);
       const growing = work(frame) * 6 < full && secondsEach * full > 0.4;
@@ -146,7 +146,7 @@ export class Film {
       if (version !== this.#version) return;
       if (!frame) return this.refresh();
       if (!growing) this.#best = frame;
-      this.#heldEnds = { way: sketch.way, ends: { low: frame.ends[0], high: frame.ends[1] } };
+      this.#heldEnds = { way: preview.way, ends: { low: frame.ends[0], high: frame.ends[1] } };
       this.#show(Object.assign(frame, { mode: view.mode }), passes.length ? "refining" : "done");
     }
   }

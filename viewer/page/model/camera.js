@@ -1,5 +1,5 @@
 // A pinhole that orbits the point it looks at.
-import { clamp } from "./widgets.js";
+import { clamp } from "../common/widgets.js";
 
 export const add = (a, b, times = 1) => a.map((part, axis) => part + times * b[axis]);
 export const subtract = (a, b) => add(a, b, -1);
@@ -25,8 +25,16 @@ export class Camera {
     this.firstDistance = this.distance;
   }
 
-  copy() {
-    return Object.assign(Object.create(Camera.prototype), this);
+  // From the ten numbers that a link holds. Null if they make no view.
+  static fromNumbers(numbers) {
+    const [eye, at, up] = [0, 3, 6].map((first) => numbers.slice(first, first + 3));
+    const fov = numbers[9];
+    const isGood = fov > 0 && fov < 180 && length(cross(subtract(at, eye), up)) > 0;
+    return isGood ? new Camera({ eye, at, up, fov }) : null;
+  }
+
+  get numbers() {
+    return Object.values(this.words).join().split(",").map(Number);
   }
 
   // `free` is where the eye would be without walls, so it springs back when they recede.
@@ -106,19 +114,23 @@ export class Camera {
     };
   }
 
-  // Returns a function from a segment in the world to the part of it in front, on the screen.
+  // `local` takes a point of the world into the camera's frame. `onScreen` takes such a point to the
+  // screen if it is in front, and `segment` gives the part of a segment that is.
   projector(width, height) {
     const { eye, axes } = this;
     const nearest = 1e-3 * length(subtract(this.at, eye));
     const pixels = height / 2 / this.halfHeight;
-    const local = (point) =>
-      [axes.right, axes.above, axes.forward].map((axis) => dot(subtract(point, eye), axis));
     const clip = (a, b) =>
       a[2] >= nearest ? a : add(a, subtract(b, a), (nearest - a[2]) / (b[2] - a[2]));
-    const onScreen = ([x, y, z]) => [width / 2 + (pixels * x) / z, height / 2 - (pixels * y) / z];
-    return (start, end) => {
-      const [a, b] = [local(start), local(end)];
-      return a[2] < nearest && b[2] < nearest ? null : [onScreen(clip(a, b)), onScreen(clip(b, a))];
+    const project = ([x, y, z]) => [width / 2 + (pixels * x) / z, height / 2 - (pixels * y) / z];
+    return {
+      local(point) {
+        const offset = subtract(point, eye);
+        return [dot(offset, axes.right), dot(offset, axes.above), dot(offset, axes.forward)];
+      },
+      onScreen: (point) => (point[2] >= nearest ? project(point) : null),
+      segment: (a, b) =>
+        a[2] < nearest && b[2] < nearest ? null : [project(clip(a, b)), project(clip(b, a))],
     };
   }
 }
