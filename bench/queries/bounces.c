@@ -7,14 +7,15 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 
 /* A trial is one room, newly turned, with its paths. A round has a trial of each kind. */
-enum { KINDS = 2 * ROOM_SOLIDS * ROOM_PLACES, RUNS = 8, RAYS_PER_PIXEL = 1000 };
-enum { TRIAL_RAYS = RUNS * ROOM_PATHS * (ROOM_BOUNCES + 1) };
+enum { KINDS = 2 * ROOM_SOLIDS * ROOM_PLACES, RAYS_PER_PIXEL = 1000 };
+enum { RUN_RAYS = ROOM_PATHS * (ROOM_BOUNCES + 1) };
 
 typedef struct trials {
     size_t count;
-    atomic_size_t next, escapes[KINDS];
+    atomic_size_t next, rays[KINDS], escapes[KINDS];
 } trials;
 
 static room_solid solid_of(size_t kind) {
@@ -25,6 +26,11 @@ static room_place place_of(size_t kind) {
     return (room_place)(kind / 2 % ROOM_PLACES);
 }
 
+/* Doubles and nearly singular matrices often need exact arithmetic, so they get fewer paths. */
+static size_t runs_of(size_t kind) {
+    return (size_t)(kind % 2 ? 4 : 28) / (place_of(kind) == ROOM_NEARLY_SINGULAR ? 4 : 1);
+}
+
 static void *run_trials(void *context) {
     trials *all = context;
     for (size_t trial = all->next++; trial < all->count; trial = all->next++) {
@@ -32,10 +38,11 @@ static void *run_trials(void *context) {
         rng random = {trial};
         room own;
         require_ok(open_room(&random, solid_of(kind), place_of(kind), kind % 2, &own));
-        for (int run = 0; run < RUNS; run++) {
+        for (size_t run = 0; run < runs_of(kind); run++) {
             room_paths paths = {0};
             for (int bounce = 0; bounce <= ROOM_BOUNCES; bounce++) {
                 all->escapes[kind] += bounce_in_room(&own, &random, &paths);
+                all->rays[kind] += ROOM_PATHS;
             }
         }
         snell_scene_destroy(own.scene);
@@ -58,23 +65,28 @@ static void run_on_every_core(trials *all) {
 }
 
 bool run_bounces(const settings *chosen) {
+    size_t round_rays = 0;
+    for (size_t kind = 0; kind < KINDS; kind++) {
+        round_rays += runs_of(kind) * RUN_RAYS;
+    }
     const size_t wanted = (size_t)chosen->side * chosen->side * RAYS_PER_PIXEL;
-    const size_t rounds = wanted / KINDS / TRIAL_RAYS + 1;
-    trials all = {.count = rounds * KINDS};
+    trials all = {.count = (wanted / round_rays + 1) * KINDS};
     run_on_every_core(&all);
 
-    puts("\n## Bounces\n\n| room | rays of each type | escapes in floats | in doubles |\n"
-         "| --- | ---: | ---: | ---: |");
-    size_t escapes[ROOM_SOLIDS + 1][2] = {{0}};
-    for (size_t kind = 0; kind < KINDS; kind++) {
-        escapes[solid_of(kind)][kind % 2] += all.escapes[kind];
-        escapes[ROOM_SOLIDS][kind % 2] += all.escapes[kind];
-    }
+    puts("\n## Bounces\n\n| room | rays of floats | escapes | rays of doubles | escapes |\n"
+         "| --- | ---: | ---: | ---: | ---: |");
+    size_t sums[2][2];
     for (size_t solid = 0; solid <= ROOM_SOLIDS; solid++) {
-        const bool is_sum = solid == ROOM_SOLIDS;
-        printf("| %s | %zu | %zu | %zu |\n", is_sum ? "all" : room_solid_names[solid],
-               rounds * TRIAL_RAYS * (is_sum ? KINDS / 2 : ROOM_PLACES), escapes[solid][0],
-               escapes[solid][1]);
+        memset(sums, 0, sizeof sums);
+        for (size_t kind = 0; kind < KINDS; kind++) {
+            if (solid == ROOM_SOLIDS || solid == solid_of(kind)) {
+                sums[kind % 2][0] += all.rays[kind];
+                sums[kind % 2][1] += all.escapes[kind];
+            }
+        }
+        printf("| %s | %zu | %zu | %zu | %zu |\n",
+               solid < ROOM_SOLIDS ? room_solid_names[solid] : "all", sums[0][0], sums[0][1],
+               sums[1][0], sums[1][1]);
     }
     for (size_t kind = 0; kind < KINDS; kind++) {
         if (all.escapes[kind] > 0) {
@@ -83,5 +95,5 @@ bool run_bounces(const settings *chosen) {
                    room_place_names[place_of(kind)]);
         }
     }
-    return escapes[ROOM_SOLIDS][0] + escapes[ROOM_SOLIDS][1] == 0;
+    return sums[0][1] + sums[1][1] == 0;
 }

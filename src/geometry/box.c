@@ -67,83 +67,103 @@ static double depth_in_slab(const double *box, const snl_placed_ray *ray, int ax
                   side_of_face(box, ray, axis, true, shifts));
 }
 
-/* Whether the line enters the slab of one axis no later than it leaves that of another. */
-SNL_OUT_OF_LINE bool enters_in_time(const double *box, const snl_placed_ray *ray, int entered,
-                                    int left) {
-    exact_plane entry;
-    exact_plane exit;
-    solve_plane(box, ray, entered, is_upper_face(ray, entered, 0), &entry);
-    solve_plane(box, ray, left, is_upper_face(ray, left, 1), &exit);
-    int lead = snl_compare_quotients(&exit.to, &exit.along, &entry.to, &entry.along);
-    for (int i = 0; ray->outer->shift && lead == 0 && i < 3; i++) {
-        lead = snl_compare_quotients(&entry.row[i], &entry.along, &exit.row[i], &exit.along);
-    }
-    return lead >= 0;
-}
-
-/* Where the line enters and leaves the slab of one axis, in doubles. */
-typedef struct slab {
+/* Where the line enters (end 0) or leaves (end 1) the slab of an axis: within `error` of t + step.
+ * Every test of these takes an overflow or a NaN to prove nothing. */
+typedef struct slab_end {
+    double t, step, error;
     int axis;
-    double t[2], error[2];
-} slab;
+    bool is_upper, is_corrected;
+} slab_end;
 
-static slab solve_slab(const double *box, const snl_placed_ray *ray, int axis) {
-    slab made = {.axis = axis};
-    const double inverse = 1 / ray->direction[axis];
-    for (int end = 0; end < 2; end++) {
-        const double face = box[is_upper_face(ray, axis, end) ? UPPER + axis : axis];
-        made.t[end] = (face - ray->origin[axis]) * inverse;
-        const double moved =
-            ray->origin_error[axis] + fabs(made.t[end]) * ray->direction_error[axis];
-        made.error[end] = 2 * moved * fabs(inverse) + 0x1p-50 * fabs(made.t[end]) + DBL_MIN;
-    }
-    return made;
-}
-
-SNL_OUT_OF_LINE double exact_slab_end(const double *box, const snl_placed_ray *ray, int axis,
-                                      bool is_upper) {
-    exact_plane plane;
-    solve_plane(box, ray, axis, is_upper, &plane);
-    return snl_round_quotient(&plane.to, &plane.along, ray->outer->rounds);
-}
-
-static double round_slab_end(const double *box, const snl_placed_ray *ray, const slab *own,
-                             int end) {
-    double rounded;
-    if (settle_distance(ray->outer, own->t[end], 0, own->error[end], &rounded)) {
-        return rounded;
-    }
-    const int axis = own->axis;
+SNL_INLINE slab_end solve_slab(const double *box, const snl_placed_ray *ray, int axis, int end) {
     const bool is_upper = is_upper_face(ray, axis, end);
+    const double inverse = 1 / ray->direction[axis];
+    const double t = (box[UPPER * is_upper + axis] - ray->origin[axis]) * inverse;
+    const double moved = ray->origin_error[axis] + fabs(t) * ray->direction_error[axis];
+    return (slab_end){t,    0,        2 * moved * fabs(inverse) + 0x1p-50 * fabs(t) + DBL_MIN,
+                      axis, is_upper, false};
+}
+
+/* Finds the step that is left from t to the plane, in double-doubles. */
+static void correct_slab(const double *box, const snl_placed_ray *ray, slab_end *own) {
+    if (own->is_corrected) {
+        return;
+    }
     double high[3];
     double low[3];
     const double error =
-        snl_step_from_ray(ray, own->t[end], box + (is_upper ? UPPER : 0), high, low);
-    const double step = high[axis] / ray->direction[axis];
-    const double step_error =
-        2 * (error + fabs(step) * ray->direction_error[axis]) / fabs(ray->direction[axis]) +
-        0x1p-50 * fabs(step) + DBL_MIN;
-    return settle_distance(ray->outer, own->t[end], step, step_error, &rounded)
-               ? rounded
-               : exact_slab_end(box, ray, axis, is_upper);
+        snl_step_from_ray(ray, own->t, box + (own->is_upper ? UPPER : 0), high, low);
+    const double speed = ray->direction[own->axis];
+    own->step = high[own->axis] / speed;
+    own->error = 2 * (error + fabs(own->step) * ray->direction_error[own->axis]) / fabs(speed) +
+                 0x1p-50 * fabs(own->step) + DBL_MIN;
+    own->is_corrected = true;
 }
 
-/* Finds the last entry or the first exit. Rounding keeps order, so it is that of the rounded ones.
- * Like the other tests here, these take an overflow or a NaN to prove nothing. */
-static void find_chord_end(const double *box, const snl_placed_ray *ray, const slab *slabs,
-                           int count, int end, snl_chord *chord) {
+/* The sign of the exit's t less the entry's, or 0 if their errors hide it. */
+SNL_INLINE int sure_order(const slab_end *entry, const slab_end *exit) {
+    const double length = (exit->t - entry->t) + (exit->step - entry->step);
+    const double error = exit->error + entry->error;
+    return (length > error) - (length < -error);
+}
+
+/* Whether the entry is no later than the exit, where doubles cannot tell. */
+SNL_OUT_OF_LINE bool enters_in_time(const double *box, const snl_placed_ray *ray, slab_end *entry,
+                                    slab_end *exit) {
+    correct_slab(box, ray, entry);
+    correct_slab(box, ray, exit);
+    int sign = sure_order(entry, exit);
+    if (sign != 0) {
+        return sign > 0;
+    }
+    exact_plane in;
+    exact_plane out;
+    solve_plane(box, ray, entry->axis, entry->is_upper, &in);
+    solve_plane(box, ray, exit->axis, exit->is_upper, &out);
+    sign = snl_compare_quotients(&out.to, &out.along, &in.to, &in.along);
+    for (int i = 0; ray->outer->shift && sign == 0 && i < 3; i++) {
+        sign = snl_compare_quotients(&in.row[i], &in.along, &out.row[i], &out.along);
+    }
+    return sign >= 0;
+}
+
+/* For a t that doubles have not settled. */
+SNL_OUT_OF_LINE double round_slab(const double *box, const snl_placed_ray *ray, slab_end *own) {
+    correct_slab(box, ray, own);
+    double rounded;
+    if (settle_distance(ray->outer, own->t, own->step, own->error, &rounded)) {
+        return rounded;
+    }
+    exact_plane plane;
+    solve_plane(box, ray, own->axis, own->is_upper, &plane);
+    return snl_round_quotient(&plane.to, &plane.along, ray->outer->rounds);
+}
+
+/* The ends that may be the last entry or the first exit, as bits. */
+SNL_INLINE unsigned innermost_ends(const slab_end *ends, int count, int end) {
     const double inward = end ? -1 : 1;
     double least = -INFINITY;
-    for (const slab *own = slabs; own < slabs + count; own++) {
-        least = greater(inward * own->t[end] - own->error[end], least);
+    for (int i = 0; i < count; i++) {
+        least = greater(inward * ends[i].t - ends[i].error, least);
     }
+    unsigned found = 0;
+    for (int i = 0; i < count; i++) {
+        found |= (unsigned)!(inward * ends[i].t + ends[i].error < least) << i;
+    }
+    return found;
+}
+
+/* Rounding keeps order, so the chord's end is the innermost of the rounded ones. */
+SNL_INLINE void round_chord_end(const double *box, const snl_placed_ray *ray, slab_end *ends,
+                                unsigned inner, int end, snl_chord *chord) {
     chord->face[end] = SNL_NO_FACE;
-    for (const slab *own = slabs; own < slabs + count; own++) {
-        if (inward * own->t[end] + own->error[end] < least) {
-            continue;
+    while (inner) {
+        slab_end *own = &ends[take_bit(&inner)];
+        double t;
+        if (!settle_distance(ray->outer, own->t, own->step, own->error, &t)) {
+            t = round_slab(box, ray, own);
         }
-        const double t = round_slab_end(box, ray, own, end);
-        if (chord->face[end] == SNL_NO_FACE || inward * t > inward * chord->t[end]) {
+        if (chord->face[end] == SNL_NO_FACE || (end ? t < chord->t[1] : t > chord->t[0])) {
             chord->t[end] = t;
             chord->face[end] = own->axis;
         }
@@ -152,28 +172,32 @@ static void find_chord_end(const double *box, const snl_placed_ray *ray, const s
 
 /* The line meets the box if it enters each slab no later than it leaves every other. */
 static bool intersect_box(const double *box, const snl_placed_ray *ray, snl_chord *chord) {
-    slab slabs[3];
+    slab_end ends[2][3];
     int count = 0;
     for (int axis = 0; axis < 3; axis++) {
         if (ray->direction[axis] != 0) {
-            slabs[count++] = solve_slab(box, ray, axis);
+            ends[0][count] = solve_slab(box, ray, axis, 0);
+            ends[1][count++] = solve_slab(box, ray, axis, 1);
         } else if (depth_in_slab(box, ray, axis, ray->outer->shift) < 0) {
             return false;
         }
     }
-    for (const slab *entered = slabs; entered < slabs + count; entered++) {
-        for (const slab *left = slabs; left < slabs + count; left++) {
-            const double lead = left->t[1] - entered->t[0];
-            const double error = left->error[1] + entered->error[0];
-            if (left != entered && !(lead > error) &&
-                (lead < -error || !enters_in_time(box, ray, entered->axis, left->axis))) {
+    const unsigned inner[2] = {innermost_ends(ends[0], count, 0),
+                               innermost_ends(ends[1], count, 1)};
+    for (unsigned entries = inner[0]; entries;) {
+        const unsigned i = take_bit(&entries);
+        for (unsigned exits = inner[1] & ~(1U << i); exits;) {
+            slab_end *entry = &ends[0][i];
+            slab_end *exit = &ends[1][take_bit(&exits)];
+            const int sign = sure_order(entry, exit);
+            if (sign < 0 || (sign == 0 && !enters_in_time(box, ray, entry, exit))) {
                 return false;
             }
         }
     }
     chord->grazes = false;
-    find_chord_end(box, ray, slabs, count, 0, chord);
-    find_chord_end(box, ray, slabs, count, 1, chord);
+    round_chord_end(box, ray, ends[0], inner[0], 0, chord);
+    round_chord_end(box, ray, ends[1], inner[1], 1, chord);
     return true;
 }
 

@@ -57,7 +57,7 @@ vec3 snl_point_of_hit(const snl_face *face, const snl_ray *ray, double t) {
 /* This works in the triangle's plane, where x runs along the first edge and z is zero. The points
  * that keep the margin are the triangle, shrunk toward its incentre. The result is made from
  * weights, so it lies in the plane however they round. */
-vec3 snl_inset_point(const snl_face *face, vec3 point, double margin) {
+vec3 snl_step_inside(const snl_face *face, vec3 point, double margin, double *inradius) {
     const vec3 *edges = face->edges;
     const vec3 along = vec3_max_norm(edges[0]) > 0 ? unit_vector(edges[0]) : edges[0];
     const vec3 across = vec3_cross(face->normal, along);
@@ -71,6 +71,7 @@ vec3 snl_inset_point(const snl_face *face, vec3 point, double margin) {
     const double lengths[3] = {base, vec3_length(vec3_sub(apex, corners[1])), vec3_length(apex)};
     const double per_perimeter = 1 / (lengths[0] + lengths[1] + lengths[2]);
     const vec3 incenter = vec3_scale((vec3){lengths[2] + apex.x, apex.y, 0}, base * per_perimeter);
+    *inradius = incenter.y;
     const double shrink = margin / greater(incenter.y, margin);
     vec3 nearest = given;
     double least = INFINITY;
@@ -92,5 +93,5 @@ vec3 snl_inset_point(const snl_face *face, vec3 point, double margin) {
     }
     const double v = lesser(greater(nearest.y / apex.y, 0), 1);
     const double u = lesser(greater((nearest.x - v * apex.x) / base, 0), 1);
-    return vec3_add(face->corner, vec3_along(vec3_scale(edges[0], u), edges[1], v));
+    return vec3_along(vec3_scale(edges[0], u), edges[1], v);
 }

@@ -7,7 +7,7 @@
 typedef struct snl_face {
     vec3 corner, edges[2]; /* v0, v1 - v0 and v2 - v0 */
     vec3 normal;           /* a unit vector; either of the two will do */
-    double error;          /* how far a result of snl_inset_point may lie off the true plane */
+    double error;          /* how far the corner plus a step inside may lie off the true plane */
     double size;           /* bounds the coordinates and, if a transform moved them, their terms */
 } snl_face;
 
@@ -18,8 +18,8 @@ snl_face snl_make_face(const double corners[9], const double *transform);
 /* The point where the ray was reported to hit at t. */
 vec3 snl_point_of_hit(const snl_face *face, const snl_ray *ray, double t);
 
-/* The nearest point of the triangle that is `margin` from all its edges. If there is none, it is
- * the incentre, which is farthest from them. */
-vec3 snl_inset_point(const snl_face *face, vec3 point, double margin);
+/* The step from the corner to the nearest point of the triangle that is `margin` from all its
+ * edges. If there is none, it leads to the incentre, which is *inradius from them. */
+vec3 snl_step_inside(const snl_face *face, vec3 point, double margin, double *inradius);
 
 #endif

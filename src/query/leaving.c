@@ -2,8 +2,10 @@
 
 #include "geometry/clearance_tmpl.h"
 
-/* In margins. A longer move comes only from a sharp corner of a triangle. */
+/* A move of more margins comes only from a sharp corner of a triangle. */
 enum { SHORT_MOVE = 4 };
+/* A triangle whose inradius is fewer reaches may have another face too near all of its points. */
+enum { NARROW = 4 };
 
 bool snl_is_named(const snell_scene *scene, snell_id name) {
     if (name.instance != SNELL_NONE && name.instance >= scene->instance_count) {
@@ -47,19 +49,20 @@ snl_face snl_place_face(const snl_shape *triangle, const snl_instance *placed) {
     return face;
 }
 
-/* Whether nothing but the triangle itself lies between the position and the origins of floats on
- * its two sides. */
-SNL_OUT_OF_LINE bool has_free_origins(const snell_scene *scene, snell_id name,
-                                      const snell_surface *surface) {
-    const vec3 position = vec3_from_doubles(surface->position);
+/* Whether nothing but the triangle itself lies between the surface's two origins and the point that
+ * is `inside` from its corner. Each is then on its own side of any closed mesh that has the
+ * triangle. */
+static bool has_free_origins(const snell_scene *scene, snell_id name, vec3 corner, vec3 inside,
+                             const snell_surface *surface, bool rounds) {
     snell_ray64 steps[2] = {{.tmax = 1}, {.tmax = 1}};
     for (int side = 0; side < 2; side++) {
-        float direction[3];
-        vec3_to_floats(vec3_scale(vec3_from_floats(surface->normal), side ? -1 : 1), direction);
-        const snell_ray spawned = snell_spawn_ray(surface, direction);
-        vec3_to_doubles(position, steps[side].origin);
-        vec3_to_doubles(vec3_sub(vec3_from_floats(spawned.origin), position),
-                        steps[side].direction);
+        vec3 origin = step_off(surface, side ? -surface->clearance : surface->clearance);
+        if (rounds) {
+            origin =
+                (vec3){nearest_float(origin.x), nearest_float(origin.y), nearest_float(origin.z)};
+        }
+        vec3_to_doubles(origin, steps[side].origin);
+        vec3_to_doubles(vec3_add(vec3_sub(corner, origin), inside), steps[side].direction);
     }
     const snell_query query = {
         .threads = 1, .flags = SNELL_ON_CPU, .skip = (snell_id[2]){name, name}};
@@ -68,22 +71,45 @@ SNL_OUT_OF_LINE bool has_free_origins(const snell_scene *scene, snell_id name,
            !blocked[1];
 }
 
-/* In floats a long move could show in a picture, and few sharp corners need it. So there the margin
- * starts small, and grows only until the origins are free. */
+/* Tries a point of the triangle, and then eight around it in its plane, for one whose origins are
+ * free. */
+SNL_OUT_OF_LINE bool search_around(const snell_scene *scene, snell_id name, const snl_face *face,
+                                   vec3 inside, bool rounds, snell_surface *surface) {
+    const vec3 point = vec3_add(face->corner, inside);
+    static const double STEPS[3] = {0, 2, -2};
+    snl_surface_point spot = {point, face->normal, face->error, 0};
+    const double reach = clearances_of(spot, face->size, rounds).reach;
+    const vec3 first = vec3_scale(perpendicular_to(face->normal), reach);
+    const vec3 second = vec3_cross(face->normal, first);
+    for (int i = 0; i < 9; i++) {
+        spot.position =
+            vec3_add(point, vec3_along(vec3_scale(first, STEPS[i % 3]), second, STEPS[i / 3]));
+        *surface = surface_at(spot, face->size, rounds);
+        if (has_free_origins(scene, name, face->corner, inside, surface, rounds)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The margin needs no knowledge of other faces, and serves most hits. But a long move could show in
+ * a picture, and a narrow triangle has no room for it. There the scene is asked. */
 snell_surface snl_surface_on_face(const snell_scene *scene, snell_id name, const snl_face *face,
                                   vec3 point, bool rounds) {
     snl_surface_point spot = {point, face->normal, face->error, 0};
-    const double margin = clearances_of(spot, face->size, rounds).margin;
-    const vec3 inset = snl_inset_point(face, point, margin);
-    const bool is_long = rounds && vec3_max_norm(vec3_sub(inset, point)) > SHORT_MOVE * margin;
-    for (int divisor = 256; is_long && divisor > 1; divisor /= 4) {
-        spot.position = snl_inset_point(face, point, margin / divisor);
-        const snell_surface surface = surface_at(spot, face->size, true);
-        if (has_free_origins(scene, name, &surface)) {
-            return surface;
+    const clearances needed = clearances_of(spot, face->size, rounds);
+    double inradius;
+    const vec3 inset = snl_step_inside(face, point, needed.margin, &inradius);
+    spot.position = vec3_add(face->corner, inset);
+    if (SNL_RARELY(inradius < NARROW * needed.reach ||
+                   vec3_max_norm(vec3_sub(spot.position, point)) > SHORT_MOVE * needed.margin)) {
+        const vec3 within = snl_step_inside(face, point, 0x1p-46 * face->size, &inradius);
+        snell_surface found;
+        if (search_around(scene, name, face, within, rounds, &found) ||
+            search_around(scene, name, face, inset, rounds, &found)) {
+            return found;
         }
     }
-    spot.position = inset;
     return surface_at(spot, face->size, rounds);
 }
 
@@ -109,15 +135,18 @@ snell_surface snl_surface_on_solid(const snl_shape *shape, const snl_instance *p
     const double size = transform_of(placed)
                             ? placed->size
                             : greater(real_max_norm(bounds[0]), real_max_norm(bounds[1]));
-    if (type->inset && spot.face != SNL_NO_FACE) {
-        const double reach = clearances_of(snl_place_spot(spot, placed), size, rounds).reach;
-        double margins[3];
-        for (int axis = 0; axis < 3; axis++) {
-            const vec3 across = {axis == 0, axis == 1, axis == 2};
-            margins[axis] =
-                4 * reach * (placed ? safe_length(normal_out_of_part(placed, across)) : 1);
-        }
-        spot.position = type->inset(shape->numbers, spot, margins);
+    const snl_surface_point outer = snl_place_spot(spot, placed);
+    if (!type->inset || spot.face == SNL_NO_FACE) {
+        return surface_at(outer, size, rounds);
     }
-    return surface_at(snl_place_spot(spot, placed), size, rounds);
+    const double margin = 4 * clearances_of(outer, size, rounds).reach;
+    double margins[3] = {margin, margin, margin};
+    for (int axis = 0; placed && axis < 3; axis++) {
+        margins[axis] *= fabs(placed->inverse[0][axis]) + fabs(placed->inverse[1][axis]) +
+                         fabs(placed->inverse[2][axis]);
+    }
+    const vec3 given = spot.position;
+    spot.position = type->inset(shape->numbers, spot, margins);
+    const bool has_moved = vec3_max_norm(vec3_sub(spot.position, given)) > 0;
+    return surface_at(has_moved ? snl_place_spot(spot, placed) : outer, size, rounds);
 }

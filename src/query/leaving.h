@@ -17,6 +17,12 @@ static inline const snl_instance *placement_of(const snell_scene *scene, snell_i
     return name.instance == SNELL_NONE ? NULL : &scene->instances[name.instance];
 }
 
+/* The point so far along the normal from the position, before it is rounded to a ray's type. */
+static inline vec3 step_off(const snell_surface *surface, double step) {
+    return vec3_along(vec3_from_doubles(surface->position), vec3_from_floats(surface->normal),
+                      step);
+}
+
 /* Into packed floats if `rounds`, or else doubles. `vectors` may be NULL. */
 static inline void write_vector(void *vectors, bool rounds, size_t index, vec3 value) {
     if (vectors && rounds) {

@@ -36,7 +36,7 @@ static void find_origin(const origin_job *job, const snell_site *site, vec3 *ori
         surface.clearance += snl_gpu_doubt(job->scene, site->instance, &shape, &surface);
     }
     *normal = site->side == SNELL_BACK ? vec3_sub((vec3){0, 0, 0}, face.normal) : face.normal;
-    *origin = vec3_along(vec3_from_doubles(surface.position), *normal, surface.clearance);
+    *origin = step_off(&surface, site->side == SNELL_BACK ? -surface.clearance : surface.clearance);
 }
 
 static void find_some_origins(void *context, size_t task, unsigned worker) {

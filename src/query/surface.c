@@ -192,20 +192,18 @@ snell_status snell_find_hit_points64(const snell_scene *scene, const snell_ray64
     return status ? status : find_surfaces(job, query);
 }
 
-SNL_INLINE vec3 step_off(const snell_surface *surface, vec3 along) {
-    vec3 normal = vec3_from_floats(surface->normal);
+SNL_INLINE vec3 origin_for(const snell_surface *surface, vec3 along) {
     /* The surface must lie far enough behind that its t does not round to zero. */
-    double step = greater(surface->clearance, 0x1p-146 * vec3_max_norm(along));
-    step = vec3_dot(normal, along) < 0 ? -step : step;
-    return vec3_along(vec3_from_doubles(surface->position), normal, step);
+    const double step = greater(surface->clearance, 0x1p-146 * vec3_max_norm(along));
+    return step_off(surface, vec3_dot(vec3_from_floats(surface->normal), along) < 0 ? -step : step);
 }
 
 SNL_OUT_OF_LINE void start_ray(const snell_surface *surface, snell_ray *ray) {
-    vec3_to_floats(step_off(surface, vec3_from_floats(ray->direction)), ray->origin);
+    vec3_to_floats(origin_for(surface, vec3_from_floats(ray->direction)), ray->origin);
 }
 
 SNL_OUT_OF_LINE void start_ray64(const snell_surface *surface, snell_ray64 *ray) {
-    vec3_to_doubles(step_off(surface, vec3_from_doubles(ray->direction)), ray->origin);
+    vec3_to_doubles(origin_for(surface, vec3_from_doubles(ray->direction)), ray->origin);
 }
 
 snell_ray snell_spawn_ray(const snell_surface *surface, const float direction[3]) {

@@ -7,7 +7,7 @@ const char *const room_solid_names[ROOM_SOLIDS] = {"a cube",
                                                    "a wedge of one degree",
                                                    "a needle of one degree",
                                                    "a round spike of one degree",
-                                                   "a cube with a fine bevel",
+                                                   "a cube with a fine bevel and slivers",
                                                    "an L-shaped room",
                                                    "a box",
                                                    "a sphere"};
@@ -52,11 +52,30 @@ static void raise_solid(room *own, const vec3 *outline, uint32_t count, const ve
     own->inside = vec3_scale(vec3_add(middle, own->corners[count]), 0.25);
 }
 
+/* Cuts each triangle that is not a sliver yet in three, at a point `width` from its first edge. */
+static void add_slivers(room *own, double width) {
+    for (uint32_t i = own->triangle_count; i-- > 0;) {
+        uint32_t *corners = own->triangles[i];
+        const vec3 start = own->corners[corners[0]];
+        const vec3 edge = vec3_sub(own->corners[corners[1]], start);
+        const vec3 other = vec3_sub(own->corners[corners[2]], start);
+        const double area = vec3_length(vec3_cross(edge, other));
+        if (area > 0.1) {
+            const uint32_t added = own->corner_count++;
+            own->corners[added] =
+                vec3_along(vec3_along(start, edge, 0.4), other, width * vec3_length(edge) / area);
+            add_face(own, corners[1], corners[2], added);
+            add_face(own, corners[2], corners[0], added);
+            corners[2] = added;
+        }
+    }
+}
+
 /* `unit` is a unit in the last place where the room will stand. */
 static void shape_room(room *own, room_solid solid, double unit) {
     enum { SIDES = 24 };
     const vec3 up = {0, 0, 1};
-    const double cut = 1 - 32 * unit;
+    const double cut = 1 - 4 * unit;
     vec3 round[SIDES];
     switch (solid) {
     case ROOM_TETRAHEDRON:
@@ -79,6 +98,7 @@ static void shape_room(room *own, room_solid solid, double unit) {
     case ROOM_BEVEL:
         raise_solid(own, (vec3[]){{0, 0, 0}, {1, 0, 0}, {1, cut, 0}, {cut, 1, 0}, {0, 1, 0}}, 5,
                     NULL);
+        add_slivers(own, 4 * unit);
         break;
     case ROOM_ELL:
         raise_solid(own,
