@@ -50,10 +50,8 @@ static ray_set primary_rays(row kind, const view *camera, size_t side) {
 }
 
 static void add_secondary_ray(ray_set *set, row kind, vec3 light, const snell_ray *ray,
-                              const snell_hit *hit, const snell_surface *surface, rng *random) {
+                              const snell_hit *hit, vec3 point, vec3 normal, rng *random) {
     vec3 incoming = vec3_from_floats(ray->direction);
-    vec3 point = vec3_from_doubles(surface->position);
-    vec3 normal = vec3_from_floats(surface->normal);
     if (vec3_dot(normal, incoming) > 0) {
         normal = vec3_scale(normal, -1);
     }
@@ -73,19 +71,24 @@ static void add_secondary_ray(ray_set *set, row kind, vec3 light, const snell_ra
 /* Frees the parents. */
 static ray_set secondary_rays(row kind, ray_set parents, vec3 light, const snell_scene *scene) {
     snell_hit *hits = allocate(parents.count, sizeof *hits);
-    snell_surface *surfaces = allocate(parents.count, sizeof *surfaces);
+    double *points = allocate(parents.count, sizeof(double[3]));
+    float *normals = allocate(parents.count, sizeof(float[3]));
     const snell_query query = {.threads = 1};
     require_ok(snell_trace(scene, parents.rays, hits, parents.count, &query));
-    require_ok(snell_find_surfaces(scene, parents.rays, hits, surfaces, parents.count, &query));
+    require_ok(
+        snell_find_hit_points(scene, parents.rays, hits, points, normals, parents.count, &query));
     ray_set set = empty_set(parents.count);
     set.occlusion = kind == ROW_SHADOW || kind == ROW_BOUNCE_SHADOW;
     rng random = {2};
     for (size_t i = 0; i < parents.count; i++) {
         if (hits[i].primitive != SNELL_NONE) {
-            add_secondary_ray(&set, kind, light, &parents.rays[i], &hits[i], &surfaces[i], &random);
+            add_secondary_ray(&set, kind, light, &parents.rays[i], &hits[i],
+                              vec3_from_doubles(points + 3 * i), vec3_from_floats(normals + 3 * i),
+                              &random);
         }
     }
-    release(surfaces);
+    release(normals);
+    release(points);
     release(hits);
     release(parents.rays);
     return set;

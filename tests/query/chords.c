@@ -1,6 +1,6 @@
 /* Spheres and boxes of doubles, alone and in instances, against rational arithmetic. */
 #include "rational.h"
-#include "survey.h"
+#include "solids.h"
 
 #include <stdlib.h>
 
@@ -215,6 +215,25 @@ static void hits_and_crossings_are_exact(void **state) {
     assert_true(seen.hits > 1000 && seen.tangents > 100 && seen.touches > 100 && seen.ties > 20);
 }
 
+/* At its edges and corners, and within its faces too. */
+static void a_box_is_crossed_as_its_triangles_are(void **state) {
+    (void)state;
+    soup shapes[2] = {make_cube()};
+    add_box(&shapes[1], (vec3){0, 0, 0}, (vec3){2, 2, 2});
+    snell_scene *scenes[2] = {scene_of(shapes[0], NULL), scene_of(shapes[1], NULL)};
+    rng random = {1};
+    for (int i = 0; i < 20000; i++) {
+        const vec3 origin = random_lattice_point(&random, 3);
+        const snell_ray ray = make_ray(origin, random_lattice_point(&random, 2));
+        uint32_t counts[2];
+        assert_done(snell_count_crossings(scenes[0], &ray, &counts[0], 1, NULL));
+        assert_done(snell_count_crossings(scenes[1], &ray, &counts[1], 1, NULL));
+        assert_int_equal(counts[0], counts[1]);
+    }
+    snell_scene_destroy(scenes[0]);
+    snell_scene_destroy(scenes[1]);
+}
+
 static snell_scene *sphere_scene(double x, double radius) {
     snell_builder *builder = new_builder();
     const double sphere[4] = {x, 0, 0, radius};
@@ -271,6 +290,7 @@ static void a_vast_matrix_on_tiny_shapes_is_exact(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hits_and_crossings_are_exact),
+        cmocka_unit_test(a_box_is_crossed_as_its_triangles_are),
         cmocka_unit_test(a_spheres_outline_is_exact),
         cmocka_unit_test(a_root_between_two_doubles_rounds_to_even),
         cmocka_unit_test(a_vast_matrix_on_tiny_shapes_is_exact),

@@ -173,6 +173,19 @@ static void every_path_gives_the_same_bits(void **state) {
     }
 }
 
+static void a_hit_at_tmax_is_kept(void **state) {
+    (void)state;
+    snell_builder *builder = new_builder();
+    add_triangles(builder, (double[9]){-8.1, -8.5, 0, 9.8, -8.5, 0, .5, 9.8, 0}, SNELL_DOUBLE, 1);
+    snell_scene *scene = build_scene(builder, NULL);
+    snell_ray64 ray = ray_between((vec3){0, 0, 3}, (vec3){0, 0, -1});
+    assert_same_bits(trace_one(scene, ray, NULL).t, 3);
+    ray.tmax = 3;
+    assert_same_bits(trace_one(scene, ray, NULL).t, 3);
+    snell_scene_destroy(scene);
+    snell_builder_destroy(builder);
+}
+
 static void a_wall_at_survey_coordinates(void **state) {
     (void)state;
     const double wall[9] = {-1, 5400000.1, -1, 3, 5400000.1, -1, -1, 5400000.1, 3};
@@ -247,6 +260,7 @@ int main(void) {
         cmocka_unit_test(hits_and_crossings_are_exact),
         cmocka_unit_test(instances_are_exact_on_the_moved_vertices),
         cmocka_unit_test(every_path_gives_the_same_bits),
+        cmocka_unit_test(a_hit_at_tmax_is_kept),
         cmocka_unit_test(a_wall_at_survey_coordinates),
         cmocka_unit_test(a_terrain_of_ten_kilometres_resolves_a_millimetre),
         cmocka_unit_test(doubles_are_dropped_by_their_own_area),

@@ -60,6 +60,63 @@ static void a_seam_does_not_leak(void **state) {
     snell_scene_destroy(scene);
 }
 
+/* Moved into either tile and rounded, this ray passes beside it. */
+static void a_seam_in_a_row_of_tiles_does_not_leak(void **state) {
+    (void)state;
+    soup square = {0};
+    add_parallelogram(&square, (vec3){0, 0, 0}, (vec3){1, 0, 0}, (vec3){0, 1, 0});
+    double matrices[8][12];
+    for (int i = 0; i < 8; i++) {
+        memcpy(matrices[i], (double[12]){1, 0, 0, i - 4, 0, 1, 0, 0, 0, 0, 1, 0}, sizeof *matrices);
+    }
+    snell_scene *scene = place(scene_of(square, NULL), (const double(*)[12])matrices, 8);
+    assert_same_bits(trace_one(scene, ray_between((vec3){-.9, .5, 1}, (vec3){-.1, 0, -1}), NULL).t,
+                     1);
+    snell_scene_destroy(scene);
+}
+
+/* A scale of 3 has no exact inverse. The rays aim at the cubes' edges, half of them as floats. */
+static void a_block_of_cubes_equals_the_flat_block(void **state) {
+    (void)state;
+    enum { CUBES = 27, RAYS = 2000 };
+    soup cube = {0};
+    soup block = {0};
+    add_cube(&cube, (vec3){0, 0, 0}, 1);
+    double matrices[CUBES][12];
+    for (int i = 0; i < CUBES; i++) {
+        const int at[3] = {i % 3 * 3, i / 3 % 3 * 3, i / 9 * 3};
+        memcpy(matrices[i], (double[12]){3, 0, 0, at[0], 0, 3, 0, at[1], 0, 0, 3, at[2]},
+               sizeof *matrices);
+        add_cube(&block, (vec3){at[0], at[1], at[2]}, 3);
+    }
+    snell_scene *scenes[2] = {place(scene_of(cube, NULL), (const double(*)[12])matrices, CUBES),
+                              scene_of(block, NULL)};
+    rng random = {1};
+    for (int i = 0; i < RAYS; i++) {
+        double target[3];
+        for (int axis = 0; axis < 3; axis++) {
+            target[axis] =
+                axis == i % 3 ? random_between(&random, 0, 9) : 3 * random_integer(&random, 0, 3);
+        }
+        const vec3 origin = vec3_scale(random_lattice_point(&random, 120), i % 4 < 2 ? 0.1 : 0.125);
+        const snell_ray64 ray = ray_between(origin, vec3_sub(vec3_from_doubles(target), origin));
+        const snell_ray narrow = make_ray(origin, vec3_from_doubles(ray.direction));
+        double t[2];
+        uint32_t counts[2];
+        for (int k = 0; k < 2; k++) {
+            snell_hit hit;
+            assert_done(snell_trace(scenes[k], &narrow, &hit, 1, NULL));
+            t[k] = i % 2 ? hit.t : trace_one(scenes[k], ray, NULL).t;
+            assert_done(i % 2 ? snell_count_crossings(scenes[k], &narrow, &counts[k], 1, NULL)
+                              : snell_count_crossings64(scenes[k], &ray, &counts[k], 1, NULL));
+        }
+        assert_same_bits(t[0], t[1]);
+        assert_int_equal(counts[0], counts[1]);
+    }
+    snell_scene_destroy(scenes[0]);
+    snell_scene_destroy(scenes[1]);
+}
+
 static void distances_are_the_outer_scenes(void **state) {
     (void)state;
     const double stretch[1][12] = {{10, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0}};
@@ -299,6 +356,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_mirror_keeps_the_outside_out),
         cmocka_unit_test(a_seam_does_not_leak),
+        cmocka_unit_test(a_seam_in_a_row_of_tiles_does_not_leak),
+        cmocka_unit_test(a_block_of_cubes_equals_the_flat_block),
         cmocka_unit_test(distances_are_the_outer_scenes),
         cmocka_unit_test(exact_placements_equal_the_flat_scene),
         cmocka_unit_test(every_path_gives_the_same_bits),
