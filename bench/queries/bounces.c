@@ -10,7 +10,8 @@
 #include <string.h>
 
 /* A trial is one room, newly turned, with its paths. A round has a trial of each kind. */
-enum { KINDS = 2 * ROOM_SOLIDS * ROOM_PLACES, RAYS_PER_PIXEL = 1000 };
+enum { KINDS = 2 * ROOM_SOLIDS * ROOM_PLACES };
+enum { RAYS_PER_PIXEL = 954 }; /* a billion at the default size */
 enum { RUN_RAYS = ROOM_PATHS * (ROOM_BOUNCES + 1) };
 
 typedef struct trials {
@@ -26,9 +27,11 @@ static room_place place_of(size_t kind) {
     return (room_place)(kind / 2 % ROOM_PLACES);
 }
 
-/* Doubles and nearly singular matrices often need exact arithmetic, so they get fewer paths. */
+/* The kinds that are slower, since they more often need exact arithmetic, get fewer paths. */
 static size_t runs_of(size_t kind) {
-    return (size_t)(kind % 2 ? 4 : 28) / (place_of(kind) == ROOM_NEARLY_SINGULAR ? 4 : 1);
+    static const size_t RUNS[2][3] = {{56, 14, 2}, {4, 2, 1}};
+    const room_place place = place_of(kind);
+    return RUNS[kind % 2][(place >= ROOM_TURNED_INSTANCE) + (place == ROOM_NEARLY_SINGULAR)];
 }
 
 static void *run_trials(void *context) {
@@ -38,6 +41,7 @@ static void *run_trials(void *context) {
         rng random = {trial};
         room own;
         require_ok(open_room(&random, solid_of(kind), place_of(kind), kind % 2, &own));
+        own.aim_odds = 16; /* since aimed rays are by far the slowest */
         for (size_t run = 0; run < runs_of(kind); run++) {
             room_paths paths = {0};
             for (int bounce = 0; bounce <= ROOM_BOUNCES; bounce++) {

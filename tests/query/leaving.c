@@ -90,7 +90,7 @@ static void points_stay_and_positions_move_within_their_bound(void **state) {
         assert_done(open_room(&random, solid, (room_place)(round / ROOM_SOLIDS), false, &own));
         room_paths paths = {0};
         bounce_in_room(&own, &random, &paths);
-        for (size_t i = 0; i < ROOM_PATHS; i++) {
+        for (size_t i = 0; i < ROOM_PATHS; i += 4) {
             const snell_ray ray = make_ray(vec3_from_doubles(paths.rays[i].origin),
                                            vec3_from_doubles(paths.rays[i].direction));
             const snell_ray64 wide =

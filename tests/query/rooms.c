@@ -211,7 +211,8 @@ static snell_status build_instances(room *own, room_solid solid, const vec3 *cor
 snell_status open_room(rng *random, room_solid solid, room_place place, bool is_double,
                        room *made) {
     /* Rounding dents a spike that is far away, and a bevel is all but a dent. */
-    *made = (room){.is_double = is_double,
+    *made = (room){.aim_odds = 2,
+                   .is_double = is_double,
                    .is_convex = solid != ROOM_ELL && solid != ROOM_SPIKE && solid != ROOM_BEVEL};
     placement at = choose_placement(random, place, is_double);
     const double size = (2 + vec3_max_norm(at.shift)) / (is_double ? at.squeeze : 1);
@@ -244,12 +245,12 @@ vec3 origin_beside(const room *own, const snell_surface *surface, snell_side sid
     return vec3_from_floats(snell_spawn_ray(surface, direction).origin);
 }
 
-/* One ray in eight aims at a corner or an edge, exactly or up to a thousand roundings beside it.
- * The others go anywhere inward, which shows an origin that lies outside. */
+/* An aimed ray goes exactly to its corner or edge, or up to a thousand roundings beside it. The
+ * others go anywhere inward, which shows an origin that lies outside. */
 static vec3 choose_direction(const room *own, rng *random, vec3 origin, vec3 outward) {
     const uint64_t bits = random_bits(random);
     const vec3 any = random_in_cube(random, 1);
-    if (bits % 8) {
+    if (((uint32_t)bits >> 8 & (own->aim_odds - 1)) != 0) {
         return vec3_dot(any, outward) > 0 ? vec3_scale(any, -1) : any;
     }
     const uint32_t *corners = own->triangles[random_below(random, own->triangle_count)];

@@ -41,6 +41,8 @@ typedef struct room {
     snell_scene *scene; /* its fronts face out */
     bool is_double;     /* as its rays are */
     bool is_convex;
+    uint32_t
+        aim_odds; /* one ray in so many aims at a corner or an edge; a power of two, at first 2 */
     vec3 inside;
     vec3 corners[ROOM_CORNERS];
     uint32_t triangles[ROOM_TRIANGLES][3];
