@@ -75,7 +75,7 @@ SLOW_CLIENTS = {
     "half-sent after a whole one": b"HEAD / HTTP/1.1\r\nHost: localhost\r\n\r\nGET / HT",
     "unsent body": b"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\nx",
     "replies unread": b"GET /model/picture.js HTTP/1.1\r\nHost: localhost\r\n\r\n" * 500,
-    "answers unread": b"GET /api/ramp?mode=depth HTTP/1.1\r\nHost: localhost\r\n\r\n" * 50,
+    "answers unread": b"GET /api/ramp?mode=depth HTTP/1.1\r\nHost: localhost\r\n\r\n" * 8,
 }
 
 

@@ -53,7 +53,10 @@ function drawOverview({ corners, middle, spacing, side }) {
   const half = Math.max(2, 200 * spacing * side);
   const triangle = (index) =>
     svg("polygon", {
-      points: corners.slice(3 * index, 3 * index + 3).map(place).join(" "),
+      points: corners
+        .slice(3 * index, 3 * index + 3)
+        .map(place)
+        .join(" "),
       class: FILLS[1 + index],
     });
   $("edge-overview").replaceChildren(
@@ -69,7 +72,11 @@ export class ExactnessView {
       (asked) => askJson("edge", asked),
       () => state.view === "exactness" && this.#show(),
     );
-    this.showZoom = slider("zoom", (zoom) => `${whole(2 ** zoom)}×`, (zoom) => change({ zoom }));
+    this.showZoom = slider(
+      "zoom",
+      (zoom) => `${whole(2 ** zoom)}×`,
+      (zoom) => change({ zoom }),
+    );
     this.showAlong = slider("along", percent, (along) => change({ along }));
   }
 

@@ -51,7 +51,12 @@ async function start() {
   addTabs();
   copyOnClick($("copy-link"), link);
 
-  const [stepper, treeView, editor, tour] = [new Stepper(), new TreeView(), new Editor(), new Tour()];
+  const [stepper, treeView, editor, tour] = [
+    new Stepper(),
+    new TreeView(),
+    new Editor(),
+    new Tour(),
+  ];
   const inspector = new Inspector(stepper, treeView);
   const picture = new Picture(model);
   const views = {

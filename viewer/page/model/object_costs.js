@@ -17,7 +17,10 @@ export class ObjectCosts {
 
   constructor(picture) {
     this.picture = picture;
-    this.latest = new Latest((asked) => askJson("object-costs", asked), () => this.#list());
+    this.latest = new Latest(
+      (asked) => askJson("object-costs", asked),
+      () => this.#list(),
+    );
     $("objects").onpointerleave = () => this.#hover(-1);
     $("follow").onclick = () => this.#followWorstRay();
   }
@@ -29,7 +32,11 @@ export class ObjectCosts {
     if (state.mode !== "cost") return;
     if (!isMoving && !isBrute && frame?.mode === "cost") {
       // The mean is rounded to a power of two, so that a finer frame does not ask again.
-      const rays = clamp(MOST_TESTS / 2 ** Math.ceil(Math.log2(frame.meanCost + 1)), 100, MOST_RAYS);
+      const rays = clamp(
+        MOST_TESTS / 2 ** Math.ceil(Math.log2(frame.meanCost + 1)),
+        100,
+        MOST_RAYS,
+      );
       const shrink = Math.sqrt(rays / (size.width * size.height));
       const [width, height] = [size.width, size.height].map((side) => Math.ceil(side * shrink));
       this.#isCurrent = this.latest.want({ ...camera.words, width, height, ...built });
@@ -47,13 +54,17 @@ export class ObjectCosts {
         : this.#describeAll();
     const shown = this.#hovered >= 0 ? this.#hovered : state.object;
     if (this.#isCurrent && shown >= 0)
-      overlay.spotlight(this.latest.asked, this.latest.answer.costliest.map((id) => id === shown));
+      overlay.spotlight(
+        this.latest.asked,
+        this.latest.answer.costliest.map((id) => id === shown),
+      );
   }
 
   chooseAt(x, y) {
     if (!this.#isCurrent) return;
     const { width, height } = this.latest.asked;
-    const object = this.latest.answer.costliest[Math.floor(y * height) * width + Math.floor(x * width)];
+    const object =
+      this.latest.answer.costliest[Math.floor(y * height) * width + Math.floor(x * width)];
     const isListed = this.latest.answer.objects.some(({ id }) => id === object);
     change({ object: isListed && object !== state.object ? object : -1 });
   }
@@ -107,7 +118,9 @@ export class ObjectCosts {
     const { worstRay } = this.#chosen;
     const half = Math.max(0, Math.floor((this.picture.size.width / width - 1) / 2));
     const sizes = [width, height].map((side) => side * (2 * half + 1));
-    const place = [worstRay % width, Math.floor(worstRay / width)].map((at) => at * (2 * half + 1) + half);
+    const place = [worstRay % width, Math.floor(worstRay / width)].map(
+      (at) => at * (2 * half + 1) + half,
+    );
     const pixel = [eye, at, up, fov, sizes, place].join().split(",").map(Number);
     this.#hovered = -1;
     change({ view: "ray", pixel, ray: 0, side: 0, rayStep: "end", rayBox: "" });

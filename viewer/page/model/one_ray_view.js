@@ -1,9 +1,19 @@
 // The One ray view: a pixel's tree of rays, and the traversal that any of them made.
 import { Latest, askJson } from "../common/server.js";
 import { change, state } from "../common/state.js";
-import { $, OUTLINES, capital, clamp, counted, element, figure, onKeys, whole } from "../common/widgets.js";
+import {
+  $,
+  OUTLINES,
+  capital,
+  clamp,
+  counted,
+  element,
+  figure,
+  onKeys,
+  whole,
+} from "../common/widgets.js";
 import { Traversal } from "../steps/traversal.js";
-import { Tree } from "../steps/tree.js";
+import { Tree, ancestry } from "../steps/tree.js";
 import { Camera, add, length, scale, subtract } from "./camera.js";
 import { objectName } from "./object_costs.js";
 import { Overlay, cornersOf } from "./overlay.js";
@@ -83,17 +93,26 @@ function drawTraversal(overlay, run, now) {
     things
       .filter((thing) => thing?.lower)
       .slice(-MOST_BOXES)
-      .map((thing) => Object.assign(thing, { corners: thing.corners ?? cornersOf(thing, run.matrices) }));
+      .map((thing) =>
+        Object.assign(thing, { corners: thing.corners ?? cornersOf(thing, run.matrices) }),
+      );
   const { step, pointed } = now;
   const own = (kind) =>
     placed(
       [...now.ownStates.keys()].filter(
-        (node) => now.stateOf(node) === kind && (kind !== "missed" || node.parent === step?.node?.parent),
+        (node) =>
+          now.stateOf(node) === kind && (kind !== "missed" || node.parent === step?.node?.parent),
       ),
     );
   const groups = ["missed", "visited", "pruned", "waiting"].map((kind) => [kind, own(kind)]);
   overlay.fill(own("pruned"), "hatch", 0.22);
-  for (const [kind, boxes] of groups) overlay.boxes(boxes, { ...OUTLINES[kind], alpha: 0.85 });
+  for (const [kind, boxes] of groups)
+    overlay.boxes(boxes, { ...OUTLINES[kind], alpha: kind === "visited" ? 0.3 : 0.9 });
+  // The way down to the current box, or in the end to the hit, stands out from the other visits.
+  const path = ancestry((step ?? now.best)?.place).filter(
+    (node) => now.stateOf(node) === "visited",
+  );
+  overlay.boxes(placed(path), { ...OUTLINES.visited, alpha: 0.8 });
   overlay.fill(placed(now.tested), "visited", 0.12);
   overlay.boxes(placed([now.best]), { line: "best", width: 1.5 });
   overlay.boxes(placed([step?.node ?? step]), { line: "text", width: 2.5 });
@@ -107,7 +126,10 @@ export class OneRayView {
 
   constructor(picture, inspector) {
     Object.assign(this, { picture, inspector });
-    this.pixels = new Latest((asked) => askJson("rays", asked), () => this.#listRays());
+    this.pixels = new Latest(
+      (asked) => askJson("rays", asked),
+      () => this.#listRays(),
+    );
     this.traversals = new Latest(loadTraversal, () => change());
     $("column").onchange = $("row").onchange = () => {
       const [width, height] = state.pixel.slice(10);
@@ -133,12 +155,17 @@ export class OneRayView {
     if (!state.pixel.length) return change({ pixel: this.#pixelAt(0.5, 0.5) });
     const [eye, at, up] = [0, 3, 6].map((first) => state.pixel.slice(first, first + 3).join());
     const [fov, width, height, column, row] = state.pixel.slice(9);
-    for (const [id, value, max] of [["column", column, width - 1], ["row", row, height - 1]])
+    for (const [id, value, max] of [
+      ["column", column, width - 1],
+      ["row", row, height - 1],
+    ])
       if (document.activeElement !== $(id)) Object.assign($(id), { max, value });
     $("side").textContent = state.side ? "Front view" : "Side view";
+    $("overlay").hidden = false;
     const overlay = new Overlay($("overlay"), picture.camera);
     overlay.dim(0.4);
-    if (!this.pixels.want({ eye, at, up, fov, width, height, column, row, ...picture.built })) return;
+    if (!this.pixels.want({ eye, at, up, fov, width, height, column, row, ...picture.built }))
+      return;
 
     const chosen = this.#rays[state.ray] ?? this.#rays[0];
     this.#showRay(chosen);

@@ -1,7 +1,17 @@
 // The rendered model and its camera, which the Picture and One ray views share.
 import { Latest, ask, askJson, readImage } from "../common/server.js";
 import { change, state } from "../common/state.js";
-import { $, STRUCTURES, choices, clamp, counted, element, figure, isHierarchy, notify } from "../common/widgets.js";
+import {
+  $,
+  STRUCTURES,
+  choices,
+  clamp,
+  counted,
+  element,
+  figure,
+  isHierarchy,
+  notify,
+} from "../common/widgets.js";
 import { Camera } from "./camera.js";
 import { Frames, MODES } from "./frames.js";
 import { steer } from "./gestures.js";
@@ -19,7 +29,11 @@ export class Picture {
 
   constructor(model) {
     this.model = model;
-    this.frames = new Frames($("picture"), () => this.view, (frame, phase) => this.#report(frame, phase));
+    this.frames = new Frames(
+      $("picture"),
+      () => this.view,
+      (frame, phase) => this.#report(frame, phase),
+    );
     this.builds = new Latest(
       (built) => askJson("structure", built),
       () => this.#showBuild(),
@@ -51,7 +65,9 @@ export class Picture {
 
   // The screen's pixels, as far as the server allows.
   get size() {
-    const sides = [$("stage").clientWidth, $("stage").clientHeight].map((side) => Math.max(1, side));
+    const sides = [$("stage").clientWidth, $("stage").clientHeight].map((side) =>
+      Math.max(1, side),
+    );
     const { side, pixels } = this.model.limits;
     const density = Math.min(
       devicePixelRatio,
@@ -139,10 +155,15 @@ export class Picture {
     const { seconds, bytes, primitives, dropped } = this.builds.answer;
     const shapes = primitives + dropped;
     $("progress").textContent = "Tracing…";
-    $("build-time").textContent = seconds < 1 ? `${figure(seconds * 1e3)} ms` : `${figure(seconds)} s`;
-    $("build-memory").textContent = bytes < 1e6 ? `${figure(bytes / 1e3)} kB` : `${figure(bytes / 1e6)} MB`;
+    $("build-time").textContent =
+      seconds < 1 ? `${figure(seconds * 1e3)} ms` : `${figure(seconds)} s`;
+    $("build-memory").textContent =
+      bytes < 1e6 ? `${figure(bytes / 1e3)} kB` : `${figure(bytes / 1e6)} MB`;
     $("ray-speed").textContent = "";
-    $("model-size").textContent = counted(shapes, shapes === this.model.triangles ? "triangle" : "primitive");
+    $("model-size").textContent = counted(
+      shapes,
+      shapes === this.model.triangles ? "triangle" : "primitive",
+    );
     change();
   }
 

@@ -1,7 +1,18 @@
 // The Picture view: the controls beside the model, and the tree's levels over it.
 import { Latest, askJson } from "../common/server.js";
 import { change, state } from "../common/state.js";
-import { $, allow, choices, copyOnClick, counted, element, onPress, slider, whileLabelled, whole } from "../common/widgets.js";
+import {
+  $,
+  allow,
+  choices,
+  copyOnClick,
+  counted,
+  element,
+  onPress,
+  slider,
+  whileLabelled,
+  whole,
+} from "../common/widgets.js";
 import { commandPhrases } from "./command.js";
 import { MODES } from "./frames.js";
 import { ObjectCosts } from "./object_costs.js";
@@ -22,7 +33,9 @@ function describeLevel({ boxes, count, hasMore, hasDeeper }) {
     boxes.some((box) => box.leaf) && "Leaves are green and bolder.",
     inInstances && "Dashed boxes lie inside instances.",
     !hasDeeper && "No level here is deeper.",
-  ].filter(Boolean).join(" ");
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 export class PictureView {
@@ -66,6 +79,8 @@ export class PictureView {
     this.showAngle(camera.fov);
     this.showUp(Object.keys(AXES).find((axis) => AXES[axis] === view.up));
     this.#showCommand(commandPhrases(picture.model, view, picture.frames.keptSamples));
+    // Clearing and blending an empty overlay would slow every frame of a drag.
+    $("overlay").hidden = !state.level && state.mode !== "cost";
     const overlay = new Overlay($("overlay"), camera);
     this.objectCosts.update(overlay);
     this.#showLevel(overlay);
@@ -91,7 +106,9 @@ export class PictureView {
     const alpha = Math.min(1, 0.3 + 12 / Math.sqrt(answer.boxes.length + 1) / 2);
     for (const leaf of [false, true]) {
       for (const isInside of [false, true]) {
-        const boxes = answer.boxes.filter((box) => box.leaf === leaf && box.instance >= 0 === isInside);
+        const boxes = answer.boxes.filter(
+          (box) => box.leaf === leaf && box.instance >= 0 === isInside,
+        );
         const style = { line: leaf ? "best" : "visited", width: leaf ? 1.5 : 1, alpha };
         overlay.boxes(boxes, { ...style, dashes: isInside ? [4, 3] : [] });
       }

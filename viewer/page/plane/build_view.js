@@ -1,7 +1,17 @@
 // The Build view: a BVH grows one split at a time, each chosen from the builder's own candidates.
 import { Latest, askJson } from "../common/server.js";
 import { change, state } from "../common/state.js";
-import { $, OUTLINES, choices, counted, element, figure, percent, slider, whole } from "../common/widgets.js";
+import {
+  $,
+  OUTLINES,
+  choices,
+  counted,
+  element,
+  figure,
+  percent,
+  slider,
+  whole,
+} from "../common/widgets.js";
 import { ancestry } from "../steps/tree.js";
 import { drawCostChart } from "./cost_chart.js";
 import { NEW_TREE } from "./editor.js";
@@ -9,7 +19,10 @@ import { NEW_TREE } from "./editor.js";
 const MOST_WHOLE = 130; // nodes of a tree that is drawn to its leaves
 const TOP_LEVELS = 3; // of a larger one
 const SIDES = ["slab-x", "slab-y"]; // the two sides' colours
-const SIDE_NAMES = [["left", "right"], ["below", "above"]];
+const SIDE_NAMES = [
+  ["left", "right"],
+  ["below", "above"],
+];
 
 const sumOf = (split) =>
   `${split.sides.map((side) => `${percent(side.share)} × ${whole(side.count)}`).join(" + ")} = ${figure(split.cost)}`;
@@ -24,7 +37,8 @@ function describeSplit(node, splits, rule) {
   );
   const head = `Split box ${node.name}'s ${counted(node.held.size, "circle")} at ${placeOf(taken)}: ${parts.join(", ")}.`;
   const [own, other] = [figure(taken.cost), figure((rule === "sah" ? median : cheapest).cost)];
-  if (splits.length === 1) return `${head} Their centres are all the same, so they are only halved.`;
+  if (splits.length === 1)
+    return `${head} Their centres are all the same, so they are only halved.`;
   return rule === "sah"
     ? `${head} That is the cheapest of ${counted(splits.length - 1, "candidate")}, at a cost of ${own}; the median's is ${own === other ? "the same" : other}.`
     : `${head} The median halves the count along the longer spread, at a cost of ${own}; the SAH's choice costs ${own === other ? "the same" : other}.`;
@@ -33,7 +47,10 @@ function describeSplit(node, splits, rule) {
 function paint(pen, { circles, preset }, { node, shown, made, pointed }) {
   const discs = (indices) => indices.map((index) => pen.circle(circles[index]));
   const isPile = preset === "overlap";
-  pen.draw([...made].map((one) => pen.box(one)), { ...OUTLINES.visited, width: 1, alpha: node ? 0.4 : 0.8 });
+  pen.draw(
+    [...made].map((one) => pen.box(one)),
+    { ...OUTLINES.visited, width: 1, alpha: node ? 0.4 : 0.8 },
+  );
   const others = [...circles.keys()].filter((index) => circles[index] && !node?.held.has(index));
   pen.draw(discs(others), { fill: isPile ? null : "raised", line: node ? "unreached" : "soft" });
   if (node) {
@@ -44,7 +61,10 @@ function paint(pen, { circles, preset }, { node, shown, made, pointed }) {
       pen.draw([pen.box(side)], { fill: tint, alpha: 0.12 });
       pen.draw([pen.box(side)], { line: tint, width: 1.6 });
       const own = index ? inOrder.slice(sides[0].count) : inOrder.slice(0, side.count);
-      pen.draw(discs(own), index || isPile ? { line: tint, width: isPile ? 0.5 : 2 } : { fill: tint });
+      pen.draw(
+        discs(own),
+        index || isPile ? { line: tint, width: isPile ? 0.5 : 2 } : { fill: tint },
+      );
     }
     pen.draw([pen.box(node, 4)], { line: "text", width: 2 });
     const ends = [node.lower, node.upper].map((corner) => corner.slice(0, 2).with(axis, plane));
@@ -67,7 +87,10 @@ export class BuildView {
 
   constructor(editor, stepper, treeView) {
     Object.assign(this, { editor, stepper, treeView });
-    this.latest = new Latest((asked) => this.#load(asked), () => state.view === "build" && this.#show());
+    this.latest = new Latest(
+      (asked) => this.#load(asked),
+      () => state.view === "build" && this.#show(),
+    );
     const rules = { sah: "Lowest cost (SAH)", median: "Median" };
     this.showRule = choices("rule", rules, (rule) => change({ ...NEW_TREE, rule, split: 0 }));
     this.showCandidate = slider(
@@ -81,7 +104,8 @@ export class BuildView {
     this.showRule(state.rule);
     $("leaf").disabled = false;
     this.editor.showControls();
-    if (this.latest.want({ recipe: this.editor.recipe(state.rule), split: state.split })) this.#show();
+    if (this.latest.want({ recipe: this.editor.recipe(state.rule), split: state.split }))
+      this.#show();
   }
 
   // The builder goes depth first, which is the order of the tree's nodes.
@@ -107,7 +131,9 @@ export class BuildView {
     this.stepper.show({
       position,
       end: inner.length,
-      counter: node ? `Split ${whole(position + 1)} of ${whole(inner.length)}` : counted(inner.length, "split"),
+      counter: node
+        ? `Split ${whole(position + 1)} of ${whole(inner.length)}`
+        : counted(inner.length, "split"),
       outcome: node ? "entered" : "end",
       label: node ? "Split" : "Done",
       sentence: node
@@ -123,7 +149,11 @@ export class BuildView {
     };
     const onSelect = (one) => one && go(Math.max(0, inner.indexOf(one.leaf ? one.parent : one)));
     const stateOf = (one) =>
-      made.has(one) ? "visited" : one.parent === node ? `side-${node.children.indexOf(one)}` : "unreached";
+      made.has(one)
+        ? "visited"
+        : one.parent === node
+          ? `side-${node.children.indexOf(one)}`
+          : "unreached";
     this.treeView.show({
       root: scene.tree.root,
       drawn,
@@ -131,7 +161,8 @@ export class BuildView {
       hovered: pointed,
       stateOf,
       primitiveState: () => "unreached",
-      labelOf: (one, kind) => `Box ${one.name}, ${kind === "unreached" ? "still to come" : "built"}`,
+      labelOf: (one, kind) =>
+        `Box ${one.name}, ${kind === "unreached" ? "still to come" : "built"}`,
       onHover,
       onSelect,
     });
@@ -145,7 +176,11 @@ export class BuildView {
     const shown = splits[state.candidate] ?? taken;
     this.#showCosts(node, splits, shown);
     const picture = { node, shown, made, pointed };
-    this.editor.show(scene, { paint: (pen) => paint(pen, scene, picture), onHover, onSelect: () => {} });
+    this.editor.show(scene, {
+      paint: (pen) => paint(pen, scene, picture),
+      onHover,
+      onSelect: () => {},
+    });
   }
 
   #showCosts(node, splits, shown) {

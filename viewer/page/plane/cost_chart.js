@@ -29,10 +29,13 @@ export function drawCostChart(frame, axis, node, splits, shown, onPoint) {
   for (const split of own) {
     const [cx, cy] = [x(split.plane), y(split.cost)];
     const middle = Math.min(Math.max(cx, x(low) + 44), width - 44);
-    if (split === shown) parts.unshift(svg("path", { d: `M${cx} ${y(count)}V${y(0)}`, class: "mark" }));
+    if (split === shown)
+      parts.unshift(svg("path", { d: `M${cx} ${y(count)}V${y(0)}`, class: "mark" }));
     if (split.cheapest) {
       parts.push(svg("circle", { cx, cy, r: 6.5, class: "cheapest" }));
-      parts.push(text(middle, Math.min(cy + 17, y(0) - 7), `SAH ${figure(split.cost)}`, "tick best"));
+      parts.push(
+        text(middle, Math.min(cy + 17, y(0) - 7), `SAH ${figure(split.cost)}`, "tick best"),
+      );
     }
     if (split === splits[0]) {
       parts.push(svg("path", { d: `M${cx} ${cy - 6}l6 6l-6 6l-6 -6z`, class: "median" }));

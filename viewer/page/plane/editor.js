@@ -1,7 +1,17 @@
 // The plane's circles and its ray, as the pointer, the keys and the sliders change them.
 import { askJson } from "../common/server.js";
 import { START, change, state } from "../common/state.js";
-import { $, allow, choices, clamp, notify, onKeys, onPress, slider, whole } from "../common/widgets.js";
+import {
+  $,
+  allow,
+  choices,
+  clamp,
+  notify,
+  onKeys,
+  onPress,
+  slider,
+  whole,
+} from "../common/widgets.js";
 import { Tree } from "../steps/tree.js";
 import { PLANE, drawPlane, placeOf } from "./pen.js";
 
@@ -104,10 +114,15 @@ export class Editor {
   #edit(index, [x, y, radius]) {
     const edits = this.#edits;
     const place = [clamp(x, 0, PLANE.width), clamp(y, 0, PLANE.height), radius];
-    edits.set(index, place.map((part) => rounded(part, 3)));
+    edits.set(
+      index,
+      place.map((part) => rounded(part, 3)),
+    );
     if (!radius && index >= state.count) edits.delete(index);
     if (edits.size > MOST_EDITS)
-      return notify(new Error(`At most ${MOST_EDITS} circles can be changed. Shuffle to start anew.`));
+      return notify(
+        new Error(`At most ${MOST_EDITS} circles can be changed. Shuffle to start anew.`),
+      );
     change({ ...NEW_TREE, edits: [...edits].flat(2), circle: radius ? index : -1 });
   }
 
@@ -169,7 +184,8 @@ export class Editor {
   #addCircleControls() {
     $("add").onclick = () => this.scene && this.#add(...this.#emptiestPlace());
     onPress($("remove"), () => this.#remove());
-    $("circle").oninput = () => change({ circle: Math.max(-1, ($("circle").valueAsNumber | 0) - 1) });
+    $("circle").oninput = () =>
+      change({ circle: Math.max(-1, ($("circle").valueAsNumber | 0) - 1) });
     this.circleSliders = ["circle-x", "circle-y", "circle-radius"].map((id, part) =>
       slider(
         id,

@@ -33,10 +33,12 @@ export function placeOf(canvas, lensPlace, left, top) {
 }
 
 class Pen {
-  #labels = []; // the rectangles that are taken
+  #labels;
 
-  constructor(context, view) {
+  // `taken` lists the rectangles of the screen that no label may cover.
+  constructor(context, view, taken) {
     Object.assign(this, { context, view });
+    this.#labels = taken;
   }
 
   toScreen(x, y) {
@@ -130,17 +132,25 @@ class Pen {
 
   // At the first of some points of the plane where no other label is.
   label(words, points, tint) {
-    this.#plate(words, points.map((point) => this.toScreen(...point)), tint)?.();
+    this.#plate(
+      words,
+      points.map((point) => this.toScreen(...point)),
+      tint,
+    )?.();
   }
 
   // Marks a point, and leads a line from it to words that cover none of the circles, if that can be.
   callout(words, point, tint, circles) {
     const [left, top] = this.toScreen(...point);
     const spots = [20, 36, 54, 74].flatMap((reach) =>
-      [[-1, 0.6], [1, -0.6], [-1, -0.6], [1, 0.6], [0, 1], [0, -1]].map(([across, down]) => [
-        left + across * (reach + 3.5 * words.length),
-        top + down * reach,
-      ]),
+      [
+        [-1, 0.6],
+        [1, -0.6],
+        [-1, -0.6],
+        [1, 0.6],
+        [0, 1],
+        [0, -1],
+      ].map(([across, down]) => [left + across * (reach + 3.5 * words.length), top + down * reach]),
     );
     const obstacles = circles.map(([x, y, radius]) => {
       const size = 1.8 * radius * this.view.zoom;
@@ -166,10 +176,11 @@ class Pen {
 export function drawPlane(canvas, lensPlace, paint) {
   const context = freshContext(canvas);
   const { main, lens } = viewsOf(canvas, lensPlace);
-  const pen = new Pen(context, main);
+  const square = (side) => [{ spot: [lens.left, lens.top], width: side, height: side }];
+  const pen = new Pen(context, main, lens ? square(2 * lens.reach) : []);
   paint(pen);
   if (!lens) return;
-  const magnified = new Pen(context, lens);
+  const magnified = new Pen(context, lens, square(Infinity));
   const middle = placeOf(canvas, null, lens.left, lens.top);
   pen.draw([pen.line([lens.x + lens.radius, lens.y - lens.radius / 3], [middle.x, middle.y])], {
     line: "soft",

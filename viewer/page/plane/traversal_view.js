@@ -30,10 +30,25 @@ function paintSlabs(pen, { lower, upper }) {
     "slab-x": { lower: [lower[0], -FAR], upper: [upper[0], FAR] },
     "slab-y": { lower: [-FAR, lower[1]], upper: [FAR, upper[1]] },
   };
-  for (const [fill, strip] of Object.entries(strips)) pen.draw([pen.box(strip)], { fill, alpha: 0.16 });
+  for (const [fill, strip] of Object.entries(strips))
+    pen.draw([pen.box(strip)], { fill, alpha: 0.16 });
   const [x, y] = [0, 1].map((axis) => (lower[axis] + upper[axis]) / 2);
-  pen.label("x slab", [[x, 2], [x, 98]], "slab-x");
-  pen.label("y slab", [[152, y], [8, y]], "slab-y");
+  pen.label(
+    "x slab",
+    [
+      [x, 2],
+      [x, 98],
+    ],
+    "slab-x",
+  );
+  pen.label(
+    "y slab",
+    [
+      [152, y],
+      [8, y],
+    ],
+    "slab-y",
+  );
 }
 
 function paintBoxes(pen, { tree, setting }, now) {
@@ -58,13 +73,20 @@ function paintCircles(pen, { circles, preset }, states) {
   const draw = (kind, style) =>
     pen.draw(discs(kind), isPile ? { line: style.line, dashes: style.dashes, alpha: 0.35 } : style);
   draw("missed", { ...OUTLINES.missed, fill: "ground", width: 1.3 });
-  if (!isPile) pen.draw(of("missed").map((circle) => pen.cross(circle)), { line: "missed", width: 1.4 });
+  if (!isPile)
+    pen.draw(
+      of("missed").map((circle) => pen.cross(circle)),
+      { line: "missed", width: 1.4 },
+    );
   draw("unreached", { fill: "raised", line: "soft" });
   draw("pruned", { fill: "ground", line: "pruned" });
   draw("pruned", { fill: "hatch", line: "pruned" });
   draw("visited", { fill: "visited", line: "visited" });
   if (!isPile) pen.draw(discs("best"), { fill: "best" });
-  pen.draw(of("best").map((circle) => pen.circle(circle, 3)), { line: "best", width: 1.8 });
+  pen.draw(
+    of("best").map((circle) => pen.circle(circle, 3)),
+    { line: "best", width: 1.8 },
+  );
   const tints = { unreached: "text", visited: "ground", best: "ground" };
   for (const [index, circle] of isPile ? [] : circles.entries())
     if (circle && tints[states[index]]) pen.number(circle, `${index + 1}`, tints[states[index]]);
@@ -84,7 +106,9 @@ function paintRay(pen, ray, now) {
   pen.draw([pen.line(along(0), along(end))], { line: "ground", width: 4.5, alpha: 0.6 });
   pen.draw([pen.line(along(0), along(end))], { line: "text", width: 2 });
   const arm = 6 / pen.view.zoom;
-  const barbs = [arm, -arm].map((aside) => pen.line(along(HANDLE_DISTANCE - arm, aside), along(HANDLE_DISTANCE + arm / 2)));
+  const barbs = [arm, -arm].map((aside) =>
+    pen.line(along(HANDLE_DISTANCE - arm, aside), along(HANDLE_DISTANCE + arm / 2)),
+  );
   pen.draw(barbs, { line: "text", width: 2.5 });
   pen.draw([pen.circle([x, y, 0], 11)], { fill: "text", alpha: 0.18 });
   pen.draw([pen.circle([x, y, 0], 4)], { fill: "text" });
@@ -119,8 +143,11 @@ function paint(pen, scene, run, now) {
     pen.labelBox(pointed.name, pointed, "accent");
   }
   paintRay(pen, run.setting, now);
+  const isSmall = run.tree.nodes.size <= MOST_LABELLED && run.setting.structure !== "grid";
   const named = [...now.ownStates.keys()].filter(
-    (node) => node !== pointed && (node === step?.place || node.leaf || now.stateOf(node) !== "visited"),
+    (node) =>
+      node !== pointed &&
+      (node === step?.place || (node.leaf && isSmall) || now.stateOf(node) !== "visited"),
   );
   for (const node of named.slice(-MOST_LABELLED).reverse())
     pen.labelBox(node.name, node, now.stateOf(node));
@@ -130,7 +157,10 @@ function paint(pen, scene, run, now) {
 export class TraversalView {
   constructor(editor, inspector) {
     Object.assign(this, { editor, inspector });
-    this.latest = new Latest((asked) => this.#load(asked), () => state.view === "traversal" && this.#show());
+    this.latest = new Latest(
+      (asked) => this.#load(asked),
+      () => state.view === "traversal" && this.#show(),
+    );
     this.#addStructures();
     $("show-slabs").onchange = () => change({ slabs: Number($("show-slabs").checked) });
   }
@@ -138,7 +168,8 @@ export class TraversalView {
   update() {
     const { structure, x, y, angle, nearFirst, prune } = state;
     const recipe = this.editor.recipe(structure);
-    for (const input of $("structures").querySelectorAll("input")) input.checked = input.value === structure;
+    for (const input of $("structures").querySelectorAll("input"))
+      input.checked = input.value === structure;
     $("show-slabs").checked = state.slabs;
     $("leaf").disabled = ["grid", "brute"].includes(structure);
     this.editor.showControls();
@@ -148,7 +179,11 @@ export class TraversalView {
   async #load({ recipe, ray }) {
     const scene = await this.editor.load(recipe);
     const { traversal, costs } = await askJson("plane/ray", { ...recipe, ...ray });
-    return { scene, costs, run: new Traversal(traversal, scene.tree, { ...recipe, ...ray }, WORDS) };
+    return {
+      scene,
+      costs,
+      run: new Traversal(traversal, scene.tree, { ...recipe, ...ray }, WORDS),
+    };
   }
 
   #show() {
@@ -172,9 +207,16 @@ export class TraversalView {
     this.rows = {};
     for (const [structure, name] of Object.entries(STRUCTURES)) {
       const onchange = () => change({ ...NEW_TREE, structure });
-      const input = element("input", { type: "radio", name: "structures", value: structure, onchange });
+      const input = element("input", {
+        type: "radio",
+        name: "structures",
+        value: structure,
+        onchange,
+      });
       const row = (this.rows[structure] = { bar: element("div"), total: element("span") });
-      $("structures").append(element("div", {}, element("label", {}, input, name), row.bar, row.total));
+      $("structures").append(
+        element("div", {}, element("label", {}, input, name), row.bar, row.total),
+      );
     }
   }
 }

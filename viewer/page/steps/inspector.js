@@ -43,8 +43,7 @@ function showKey() {
       svg("g", { class: `${isRound ? "primitive" : "node"} ${kind}` }, ...glyph(15, "", isRound)),
     );
   const meanings = {
-    waiting: "crossed, but not entered yet",
-    visited: "entered or tested",
+    waiting: "crossed, not yet entered",
     missed: "off the ray",
     pruned: "beyond the best hit",
   };
@@ -69,7 +68,8 @@ export class Inspector {
     Object.assign(this, { stepper, treeView });
     showKey();
     for (const name of ["nearFirst", "prune"]) {
-      $(name).onchange = () => change({ [name]: Number($(name).checked), step: "end", rayStep: "end" });
+      $(name).onchange = () =>
+        change({ [name]: Number($(name).checked), step: "end", rayStep: "end" });
     }
     $("tree-jump").onclick = () => this.#jump();
   }
@@ -161,8 +161,12 @@ export class Inspector {
         element("dd", {}, costBar(cost, most), detail),
       );
     $("counters").replaceChildren(
-      row("Tests so far", own, `${counted(own.boxes, ...boxes)} + ${counted(own.primitives, run.noun)}`),
-      row("Brute force, in all", brute, `every ${run.noun}`),
+      row(
+        "Tests so far",
+        own,
+        `${counted(own.boxes, ...boxes)} + ${counted(own.primitives, run.noun)}`,
+      ),
+      row("Brute force", brute, `every ${run.noun}, for any ray`),
     );
   }
 

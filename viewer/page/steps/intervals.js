@@ -1,5 +1,5 @@
 // Two charts of distances along the ray: its interval above the stack, and one box's slab test.
-import { $, clamp, distance, distances, svg, whole } from "../common/widgets.js";
+import { $, clamp, distances, svg, whole } from "../common/widgets.js";
 
 const ROW = 21;
 const LABELS = 56; // pixels to the left of the bars
@@ -40,7 +40,10 @@ class Chart {
   }
 
   finish(description) {
-    const axis = svg("path", { d: `M${LABELS} ${this.bottom}H${this.width - VALUES}`, class: "axis" });
+    const axis = svg("path", {
+      d: `M${LABELS} ${this.bottom}H${this.width - VALUES}`,
+      class: "axis",
+    });
     this.text(0, this.rows, "distance", "faint");
     this.frame.ariaLabel = description;
     this.frame.replaceChildren(
@@ -64,16 +67,16 @@ function rangeOf(run) {
 export function drawStack(run, now) {
   const chart = new Chart("stack", ...(run.range ??= rangeOf(run)));
   const end = now.best?.entry ?? run.tmax;
-  chart.bar(0, "ray", 0, end, "ray");
-  const interval = `0 to ${distance(end)}`;
-  if (now.best) chart.mark(end, `best hit ${distance(end)}`, "best");
-
   const taken = now.step?.isPopped || now.step?.kind === "prune" ? [now.step] : [];
   const rows = [...taken, ...now.stack.toReversed()];
+  const [endWords] = distances(end, rows[0]?.entry ?? end);
+  const interval = `0 to ${endWords}`;
+  chart.bar(0, "ray", 0, end, "ray", interval);
+  if (now.best) chart.mark(end, `best hit ${endWords}`, "best");
   const fitting = rows.length < chart.rows ? rows : rows.slice(0, chart.rows - 2);
   for (const [index, step] of fitting.entries()) {
     const state = now.stateOf(step.node);
-    const words = `starts at ${distance(step.entry)}`;
+    const words = `starts at ${distances(step.entry, end)[0]}`;
     chart.bar(index + 1, `${run.boxNoun} ${step.node.name}`, step.entry, step.exit, state, words);
   }
   const rest = rows.length - fitting.length;
@@ -93,8 +96,10 @@ function explainSlabs(step, slabs, name) {
   }
   const outside = slabs.find((slab) => Math.abs(slab.from) === Infinity && slab.from === slab.to);
   if (outside) return `The ray runs beside the ${outside.axis} slab, so it misses ${name}.`;
-  if (firstOut.to < 0) return `The ${firstOut.axis} slab lies behind the ray, so it misses ${name}.`;
-  if (firstOut.to >= lastIn.from) return `The slabs overlap only past the ray's end, so it misses ${name}.`;
+  if (firstOut.to < 0)
+    return `The ${firstOut.axis} slab lies behind the ray, so it misses ${name}.`;
+  if (firstOut.to >= lastIn.from)
+    return `The slabs overlap only past the ray's end, so it misses ${name}.`;
   const [out, into] = distances(firstOut.to, lastIn.from);
   return `The ray leaves the ${firstOut.axis} slab at ${out} before it enters the ${lastIn.axis} slab at ${into}, so it misses ${name}.`;
 }
@@ -146,5 +151,7 @@ export function drawSlabs(run, step, axes) {
     for (const value of [step.entry, step.exit]) chart.mark(value, "", "gap");
   }
   $("slabs-note").textContent = explainSlabs(step, slabs, name);
-  chart.finish(slabs.map((s) => `${s.axis} slab from ${distances(s.from, s.to).join(" to ")}`).join(", "));
+  chart.finish(
+    slabs.map((s) => `${s.axis} slab from ${distances(s.from, s.to).join(" to ")}`).join(", "),
+  );
 }

@@ -20,7 +20,7 @@ const nameOf = (run, node) => `${run.boxNoun} ${node.name}`;
 // In a kd-tree or a grid, a primitive may also lie in another cell, so nothing is said of it.
 function skipped(run, node) {
   if (run.boxNoun === "cell") return "It is skipped.";
-  if (!node.held) return "Nothing inside it is tested.";
+  if (!node.held) return "Its contents are never tested.";
   const { size } = node.held;
   return `Its ${size === 1 ? `${run.noun} is` : `${whole(size)} ${run.noun}s are`} never tested.`;
 }
@@ -145,7 +145,9 @@ const FATES = {
 
 // What has become of a box so far.
 export function describeNode(run, node, now) {
-  const holds = node.held ? `holds ${counted(node.held.size, run.noun)}` : `is on level ${node.depth}`;
+  const holds = node.held
+    ? `holds ${counted(node.held.size, run.noun)}`
+    : `is on level ${node.depth}`;
   const where = node.instance >= 0 ? ", in an instance" : "";
   const head = `${capital(nameOf(run, node))} ${holds}${where}.`;
   const steps = run.stepsOf.get(node)?.filter((step) => step.position <= now.position) ?? [];

@@ -15,9 +15,18 @@ export class Stepper {
       this.pause();
       this.#go(to(this.#now.position));
     };
-    onPress($("step-first"), jump(() => 0));
-    onPress($("step-back"), jump((position) => position - 1));
-    onPress($("step-next"), jump((position) => position + 1));
+    onPress(
+      $("step-first"),
+      jump(() => 0),
+    );
+    onPress(
+      $("step-back"),
+      jump((position) => position - 1),
+    );
+    onPress(
+      $("step-next"),
+      jump((position) => position + 1),
+    );
     onPress($("step-play"), () => (this.#timer ? this.pause() : this.#play()));
     $("step-range").oninput = jump(() => $("step-range").valueAsNumber);
   }

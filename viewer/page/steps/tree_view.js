@@ -31,7 +31,11 @@ export function glyph(size, name, isRound = false) {
   const arm = name ? 3 : half * 0.6;
   return [
     svg("rect", { x: -half, y: -half, width: size, height: size, rx: isRound ? half : size / 6 }),
-    svg("text", { "font-size": size * (name.length > 2 ? 0.42 : name.length > 1 ? 0.54 : 0.6) }, name),
+    svg(
+      "text",
+      { "font-size": size * (name.length > 2 ? 0.42 : name.length > 1 ? 0.54 : 0.6) },
+      name,
+    ),
     svg("path", {
       class: "cross",
       d: `M${corner - arm} ${-corner - arm}l${2 * arm} ${2 * arm}m0 ${-2 * arm}l${-2 * arm} ${2 * arm}`,
@@ -113,10 +117,10 @@ export class TreeView {
     const items = [...this.#items.values()];
     const levels = Math.max(1, ...items.map((item) => item.level));
     const room = [$("tree").offsetWidth - 2 * MARGIN, $("tree").offsetHeight - 2 * MARGIN];
-    const pitch = clamp(room[0] / (last - first + 1), 9, 44);
+    const pitch = clamp(room[0] / (last - first + 1), 7, 44);
     const listed = Math.max(0, ...items.map((item) => (item.hangs ? item.node.held.size : 0)));
     const hanging = listed > MOST_LISTED ? 2 : listed;
-    const size = clamp(Math.min(pitch * 0.82, room[1] / (1.3 * levels + 1 + hanging)), 7, 26);
+    const size = clamp(Math.min(pitch * 0.82, room[1] / (1.3 * levels + 1 + hanging)), 6, 26);
     const rise = clamp((room[1] - size * (1 + hanging)) / levels, size * 1.3, 64);
     const width = Math.max(room[0], pitch * (last - first + 1)) + 2 * MARGIN;
     const height = rise * levels + size * (1 + hanging) + 2 * MARGIN;
@@ -143,11 +147,22 @@ export class TreeView {
     item.group = svg(
       "g",
       { id: `node-${index}`, role: "treeitem", "aria-level": item.level + 1 },
-      svg("rect", { class: "ring", x: -reach, y: -reach, width: 2 * reach, height: 2 * reach, rx: 6 }),
+      svg("rect", {
+        class: "ring",
+        x: -reach,
+        y: -reach,
+        width: 2 * reach,
+        height: 2 * reach,
+        rx: 6,
+      }),
       ...glyph(size, isNamed ? node.name : ""),
       svg("text", { class: "tag", y: reach + 8 }, isNamed ? "" : node.name),
     );
-    const whole = svg("g", { transform: `translate(${item.x} ${item.y})`, role: "none" }, item.group);
+    const whole = svg(
+      "g",
+      { transform: `translate(${item.x} ${item.y})`, role: "none" },
+      item.group,
+    );
     if (item.hangs && node.leaf && node.held.size <= MOST_LISTED) {
       item.marks = node.primitives.map((primitive, place) => [
         primitive,
