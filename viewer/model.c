@@ -31,7 +31,8 @@ void answer_model(exchange *call) {
         (void)json_array_append_new(folders, json_text(options->loading.folders[i]));
     }
     reply_json(call,
-               json_pack("{so so ss ss sb ss sI so so so s{si si}}", "folders", folders, "path",
+               json_pack("{sb so so ss ss sb ss sI so so so s{si si}}", "hasMoreMaterials",
+                         info.materials > info.objects + 1, "folders", folders, "path",
                          options->path ? json_text(options->path) : json_null(), "version",
                          snell_version(), "structure",
                          options->structure_names[options->build.structure], "binary",

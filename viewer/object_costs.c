@@ -1,5 +1,6 @@
 /* Which objects a view's camera rays spend their tests on. A primitive's test is charged to its
- * object, whether it is hit or not. So is the test of a box whose parent holds no other object. */
+ * object, whether it is hit or not. So is the test of a box whose parent holds no other object.
+ * Where it is asked for, each material counts as one object. */
 #include "steps.h"
 
 #include <stdlib.h>
@@ -20,6 +21,8 @@ typedef struct object_cost {
 
 typedef struct cost_job {
     const snell_stage *stage;
+    bool by_material;
+    size_t object_count;
     object_cost *objects;
     uint32_t *box_owners;      /* by box, outside the instances */
     uint32_t *instance_owners; /* of each instance's objects, the one that was tested last */
@@ -33,12 +36,13 @@ typedef struct cost_job {
 static uint32_t note_object(cost_job *job, const snell_step *step) {
     const snell_identity identity = snell_stage_identify(
         job->stage, (snell_id){step->primitive, step->geometry, step->instance});
-    job->objects[identity.object].object = identity.object;
-    job->objects[identity.object].material = identity.material;
+    const uint32_t object = job->by_material ? identity.material : identity.object;
+    job->objects[object].object = object;
+    job->objects[object].material = identity.material;
     if (step->instance != SNELL_NONE) {
-        job->instance_owners[step->instance] = identity.object;
+        job->instance_owners[step->instance] = object;
     }
-    return identity.object;
+    return object;
 }
 
 /* Instances may repeat a large tree many times, so each counts as its first primitive's object. */
@@ -121,7 +125,7 @@ static int by_falling_cost(const void *first, const void *second) {
 }
 
 static json_t *json_ranking(const viewer *app, cost_job *job, size_t ray_count) {
-    const size_t objects = app->world_info.objects;
+    const size_t objects = job->object_count;
     qsort(job->objects, objects, sizeof *job->objects, by_falling_cost);
     json_t *list = json_array();
     for (size_t i = 0; i < objects && i < MOST_LISTED && job->objects[i].rays > 0; i++) {
@@ -130,9 +134,10 @@ static json_t *json_ranking(const viewer *app, cost_job *job, size_t ray_count) 
             list,
             json_pack("{sI ss ss sI sI sI sI sI sI}", "id", (json_int_t)own->object, "material",
                       snell_world_material_name(app->options.world, own->material), "name",
-                      snell_world_object_name(app->options.world, own->object), "boxes",
-                      (json_int_t)own->boxes, "primitives", (json_int_t)own->primitives, "rays",
-                      (json_int_t)own->rays, "hits", (json_int_t)own->hits, "worstRay",
+                      job->by_material ? ""
+                                       : snell_world_object_name(app->options.world, own->object),
+                      "boxes", (json_int_t)own->boxes, "primitives", (json_int_t)own->primitives,
+                      "rays", (json_int_t)own->rays, "hits", (json_int_t)own->hits, "worstRay",
                       (json_int_t)own->worst_ray, "worstTests", (json_int_t)own->in_worst_ray));
     }
     json_t *costliest = json_array();
@@ -173,12 +178,18 @@ void answer_object_costs(exchange *call) {
     if (count > MOST_SAMPLES) {
         refuse(call, HTTP_BAD_REQUEST, "objects are ranked by at most %d rays", MOST_SAMPLES);
     }
+    const bool by_material = get_whole(call, "byMaterial", 0, 1);
     const built_stage *built = get_stage(call);
     if (!built) {
         return;
     }
     const snell_scene_info info = snell_describe(snell_stage_scene(built->stage, NULL));
-    cost_job job = {built->stage, calloc(call->app->world_info.objects + 1, sizeof *job.objects),
+    const size_t objects =
+        by_material ? call->app->world_info.materials : call->app->world_info.objects;
+    cost_job job = {built->stage,
+                    by_material,
+                    objects,
+                    calloc(objects + 1, sizeof *job.objects),
                     allocate_owners(8 * info.nodes + 1),
                     allocate_owners(info.instances + (size_t)1),
                     .costliest = allocate_owners(count)};

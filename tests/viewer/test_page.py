@@ -391,6 +391,9 @@ def test_each_structure_has_its_own_heat_map(page: Page, address: str) -> None:
         choose(page, structure)
         maps.add(canvas(page, "#picture"))
     assert len(maps) == 5
+    choose(page, "By material")
+    expect(page.locator("#objects button")).to_have_count(2)
+    expect(page.locator("#objects")).to_contain_text(MARKUP)
     expect(page.locator("#scale")).to_contain_text("Tests a ray")
 
 

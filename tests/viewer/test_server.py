@@ -17,6 +17,7 @@ from shell import STRUCTURES, snell
 VIEW = {"eye": "0,0,6", "at": "0,0,0", "up": "0,1,0", "fov": 40, "width": 33, "height": 25}
 VIEW |= {"structure": "sah", "binary": 0, "mode": "shaded", "samples": 1, "exposure": 0, "page": 0}
 VIEW |= {"nearFirst": 1, "prune": 1, "preset": "even", "count": 24, "seed": 1, "leaf": 2}
+VIEW |= {"byMaterial": 0}
 
 
 def get(address: str, path: str, method: str = "GET", **headers: str) -> tuple[int, bytes]:

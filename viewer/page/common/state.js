@@ -65,6 +65,7 @@ const FIELDS = {
   mode: word("shaded", "path", "normal", "depth", "cost"),
   exposure: real(0, -6, 6),
   level: integer(0, 0, 200),
+  rank: word("", "object", "material"),
   object: integer(-1, -1),
   pixel: numbers((length) => length === 14),
   side: integer(0, 0, 1),

@@ -1,15 +1,18 @@
 // The list beside the heat map: the objects that this view's rays spend the most tests on.
 import { Latest, askJson } from "../common/server.js";
 import { change, state } from "../common/state.js";
-import { $, clamp, counted, element, figure, percent } from "../common/widgets.js";
+import { $, choices, clamp, counted, element, figure, percent } from "../common/widgets.js";
 import { costBar, totalOf } from "../steps/inspector.js";
 
 const MOST_RAYS = 20000;
 const MOST_TESTS = 2e6; // for all the rays together
 
 export const objectName = (name, id) => name || `object ${id}`;
-const longName = ({ name, id, material }) =>
-  `${objectName(name, id)}${!name && material ? `, of ${material}` : ""}`;
+
+function nameInList({ name, id, material }, byMaterial) {
+  if (byMaterial) return material || `material ${id}`;
+  return `${objectName(name, id)}${!name && material ? `, of ${material}` : ""}`;
+}
 
 export class ObjectCosts {
   #hovered = -1;
@@ -22,6 +25,9 @@ export class ObjectCosts {
       () => this.#list(),
     );
     $("objects").onpointerleave = () => this.#hover(-1);
+    this.showRank = choices("rank", { object: "By object", material: "By material" }, (rank) =>
+      change({ rank, object: -1 }),
+    );
     $("follow").onclick = () => this.#followWorstRay();
   }
 
@@ -30,6 +36,9 @@ export class ObjectCosts {
     const isBrute = built.structure === "brute";
     this.#isCurrent = false;
     if (state.mode !== "cost") return;
+    const rank = state.rank || (this.picture.model.hasMoreMaterials ? "material" : "object");
+    const byMaterial = Number(rank === "material");
+    this.showRank(rank);
     if (!isMoving && !isBrute && frame?.mode === "cost") {
       // The mean is rounded to a power of two, so that a finer frame does not ask again.
       const rays = clamp(
@@ -39,7 +48,7 @@ export class ObjectCosts {
       );
       const shrink = Math.sqrt(rays / (size.width * size.height));
       const [width, height] = [size.width, size.height].map((side) => Math.ceil(side * shrink));
-      this.#isCurrent = this.latest.want({ ...camera.words, width, height, ...built });
+      this.#isCurrent = this.latest.want({ ...camera.words, width, height, ...built, byMaterial });
     }
     $("objects").hidden = isBrute;
     $("objects").classList.toggle("outdated", !this.#isCurrent);
@@ -81,16 +90,17 @@ export class ObjectCosts {
   #describeAll() {
     const { shared, total } = this.latest.answer ?? {};
     if (!total) return this.latest.answer ? "No ray of this view tests anything." : "";
-    return `Each object's share of all the tests, whether a ray hits it or only passes near. Another ${percent(shared / total)} are in boxes that hold several objects. Choose one, here or in the picture.`;
+    return `Each one's share of all the tests, whether a ray hits it or only passes near. Another ${percent(shared / total)} are in boxes that hold several. Choose one, here or in the picture.`;
   }
 
-  #describe({ name, id, boxes, primitives, rays, hits }) {
+  #describe(object) {
+    const { boxes, primitives, rays, hits } = object;
     const all = this.latest.answer.costliest.length;
     const advice =
       primitives / rays > 24
         ? " So many primitives a ray means that their boxes overlap, as those of long, thin or repeated triangles do."
         : "";
-    return `${percent(hits / all)} of the rays end on ${objectName(name, id)}, and ${percent(rays / all)} come near enough to test it. Those test on average ${figure(boxes / rays)} of its boxes and ${figure(primitives / rays)} of its primitives.${advice}`;
+    return `${percent(hits / all)} of the rays end on ${nameInList(object, this.latest.asked.byMaterial)}, and ${percent(rays / all)} come near enough to test it. Those test on average ${figure(boxes / rays)} of its boxes and ${figure(primitives / rays)} of its primitives.${advice}`;
   }
 
   #list() {
@@ -104,7 +114,7 @@ export class ObjectCosts {
           onclick: () => change({ object: object.id === state.object ? -1 : object.id }),
           onpointerenter: () => this.#hover(object.id),
         },
-        element("span", {}, longName(object)),
+        element("span", {}, nameInList(object, this.latest.asked.byMaterial)),
         costBar(object, totalOf(objects[0])),
         element("span", {}, percent(totalOf(object) / total)),
       );

@@ -193,6 +193,9 @@ export class Picture {
     $("viewport").dataset.frames = Number($("viewport").dataset.frames ?? 0) + 1;
     this.#showScale(frame).catch(notify);
     if (phase === "moving") return;
+    const samples = frame.image.width * frame.image.height * frame.samples;
+    $("pixel-rays").textContent = figure(frame.rays / samples);
+    $("pixel-rays").parentElement.hidden = frame.mode !== "shaded";
     const speed = frame.rays / frame.seconds;
     $("ray-speed").textContent = speed < 1e6 ? figure(speed) : `${figure(speed / 1e6)} M`;
     change();

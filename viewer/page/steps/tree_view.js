@@ -156,7 +156,11 @@ export class TreeView {
         rx: 6,
       }),
       ...glyph(size, isNamed ? node.name : ""),
-      svg("text", { class: "tag", y: reach + 8 }, isNamed ? "" : node.name),
+      svg(
+        "text",
+        { class: "tag", y: item.level ? -reach - 7 : reach + 8 },
+        isNamed ? "" : node.name,
+      ),
     );
     const whole = svg(
       "g",
