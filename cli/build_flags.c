@@ -17,16 +17,17 @@ int parse_cells(flag given) {
     for (int axis = 0; axis < 3; axis++) {
         char *end = NULL;
         long long count = strtoll(at, &end, 10);
-        if (count < 1 || (is_one || axis == 2 ? *end != 0 : !*end || !strchr("xX,", *end))) {
+        if (count < 1 || count > UINT32_MAX ||
+            (is_one || axis == 2 ? *end != 0 : !*end || !strchr("xX,", *end))) {
             return refuse_value(given, "a number of cells such as 64, or three such as 64x8x64");
         }
         at = is_one ? at : end + 1;
         cells[axis] = (uint32_t)count;
         total *= (double)count;
     }
-    return total > SNELL_MAX_GRID_CELLS
-               ? complain(EXIT_WRONG_CALL, "--%s %s is over the limit of %d cells in all",
-                          given.name, given.value, SNELL_MAX_GRID_CELLS)
+    return given.most > 0 && total > given.most
+               ? complain(EXIT_WRONG_CALL, "--%s %s is over the limit of %.0f cells in all",
+                          given.name, given.value, given.most)
                : EXIT_DONE;
 }
 

@@ -24,7 +24,13 @@
     {"max-depth", "N", "likewise",                                                                 \
      parse_tree_shape, (build), .least = 1, .most = SNELL_MAX_TREE_DEPTH},                         \
     {"grid-cells", "N|XxYxZ", "of a grid, along each axis",                                        \
-     parse_cells, .target = (build)->grid_cells}
+     parse_cells, (build)->grid_cells, .most = SNELL_MAX_GRID_CELLS}
+
+/* This one takes the address of a snell_query, and then any further fields of the entry. */
+#define INSIDE_FLAG(query, ...)                                                                    \
+    {"inside", "RULE", "auto, non-zero, winding-number or even-odd (default: auto)",               \
+     parse_choice, &(query)->inside,                                                               \
+     .choices = CHOICES("auto", "non-zero", "winding-number", "even-odd"), __VA_ARGS__}
 /* clang-format on */
 
 /* In the order of the library's enums, and each ended by NULL. */

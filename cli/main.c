@@ -12,6 +12,7 @@ static const char help[] =
     "  snell view [FILE]     turn it around in a browser, and follow its rays\n"
     "  snell info FILE       say what the file holds\n"
     "  snell cast FILE RAYS  answer rays or points from CSV or NPY\n"
+    "  snell grid FILE       write its signed distance or its inside as a 3D array\n"
     "  snell compare FILE    measure every acceleration structure on it\n"
     "  snell example FOLDER  write the example scene's files\n"
     "  snell devices         list the processor and the GPUs\n"
@@ -27,9 +28,9 @@ static const char help[] =
 static const struct subcommand {
     const char *name;
     int (*run)(int count, char **words);
-} subcommands[] = {{"render", run_render},  {"view", run_view},       {"info", run_info},
-                   {"cast", run_cast},      {"compare", run_compare}, {"example", run_example},
-                   {"devices", run_devices}};
+} subcommands[] = {{"render", run_render},   {"view", run_view},      {"info", run_info},
+                   {"cast", run_cast},       {"grid", run_grid},      {"compare", run_compare},
+                   {"example", run_example}, {"devices", run_devices}};
 
 int main(int count, char **words) {
     /* A closed pipe or a limit on file size is then an ordinary error, and is cleaned up after. */

@@ -431,7 +431,8 @@ typedef enum snell_inside_rule {
     /* Where the entries and exits of a ray to infinity do not cancel. Exact, and unites parts that
      * overlap, if each is closed and winds one way. */
     SNELL_NON_ZERO,
-    /* Where snell_winding_numbers is at least 1/2 in size. */
+    /* Where the exact winding number is at least 1/2 in size. Here and above, a number within 1e-9
+     * of 1/2 counts as that. */
     SNELL_WINDING_NUMBER,
     /* Where a ray to infinity has an odd number of crossings. Exact on closed meshes, whichever way
      * their triangles wind. */
@@ -598,6 +599,53 @@ SNELL_API snell_status snell_signed_distance(const snell_scene *scene, const dou
                                              double *distances, size_t count,
                                              const snell_query *query);
 
+/* The same, with the unit vector along which the distance grows, packed x, y, z. It points away
+ * from the nearest point outside, and toward it inside. On the surface it is the outward normal,
+ * which at an edge or a corner is the mean of the faces' normals, weighted by their angles there.
+ * Beyond max_distance it is zero. `distances` may be NULL. */
+SNELL_API snell_status snell_signed_distance_gradients(const snell_scene *scene,
+                                                       const double *points, double *distances,
+                                                       double *gradients, size_t count,
+                                                       const snell_query *query);
+
+/* As in a hit, `geometry` is the part's own where there is an instance; it is SNELL_NONE if only
+ * several of the part's geometries together hold the point. This struct never grows. */
+typedef struct snell_volume {
+    uint32_t geometry, instance;
+} snell_volume;
+
+/* The geometry or instance that holds each point, or SNELL_NONE for both. Each is judged alone, by
+ * SNELL_AUTOMATIC. Of several, the one whose shell around the point is smallest wins, so the
+ * innermost does. A point on a surface belongs to that. The first call on a scene of several
+ * geometries copies each, and the scene keeps the copies. It takes no `skip`. */
+SNELL_API snell_status snell_find_volumes(const snell_scene *scene, const double *points,
+                                          snell_volume *volumes, size_t count,
+                                          const snell_query *query);
+
+/* ---- Grids of points ------------------------------------------------------------------------- */
+
+/* Along each axis, `counts` points from `lower` to `upper`. Point i is at i * step + lower, with
+ * step = (upper - lower) / (count - 1), and the last at `upper`, as NumPy's linspace has them. A
+ * lone one is at `lower`. The answer for [x, y, z] is at (x * counts[1] + y) * counts[2] + z. */
+typedef struct snell_point_grid {
+    size_t counts[3];
+    double lower[3], upper[3];
+    uint64_t reserved[8];
+} snell_point_grid;
+
+/* Sets the bounds of a grid that has its counts, so that they leave one cell around the scene. An
+ * axis with one point has it in the middle. */
+SNELL_API snell_status snell_fit_grid(const snell_scene *scene, snell_point_grid *grid);
+
+/* These give the bits of snell_contains and snell_signed_distance at the grid's points, many times
+ * faster, and need one bit of memory for each. Distances of the type SNELL_FLOAT are those rounded.
+ * They take a `mask`, but no `masks` or `skip`. */
+SNELL_API snell_status snell_contains_grid(const snell_scene *scene, const snell_point_grid *grid,
+                                           bool *inside, const snell_query *query);
+SNELL_API snell_status snell_signed_distance_grid(const snell_scene *scene,
+                                                  const snell_point_grid *grid, void *distances,
+                                                  snell_scalar type, const snell_query *query);
+
 /* ---- Exposure -------------------------------------------------------------------------------- */
 
 /* Directions are in each point's own frame, whose z axis is its normal. */
@@ -614,10 +662,13 @@ typedef struct snell_exposure {
     const double *normals;
     size_t point_count;
     const double *directions; /* packed x, y, z, away from the points, of any length but zero */
-    const double *weights;    /* one for each direction; NULL: all 1 */
+    const double *weights;    /* a row for each direction; NULL: all 1 */
     size_t direction_count;
     uint64_t flags;
-    uint64_t reserved[16];
+    /* The length of those rows, such as twelve for months; 0: 1. Each sum below is then a row of
+     * that length, and the rays are traced only once. */
+    uint64_t weight_columns;
+    uint64_t reserved[15];
 } snell_exposure;
 
 /* `unblocked` gets, for each point, the sum of the weights whose rays hit nothing within the
@@ -702,6 +753,29 @@ typedef struct snell_split {
 SNELL_EXPERIMENTAL snell_status snell_list_splits(const snell_scene *scene, uint64_t box,
                                                   snell_split splits[SNELL_MAX_SPLITS],
                                                   size_t *count);
+
+/* ---- From a hit to data ---------------------------------------------------------------------- */
+
+/* An attribute has a row for each triangle, and not for each vertex. */
+#define SNELL_PER_FACE 1U
+
+/* Data on one mesh, such as its colours or its temperatures. */
+typedef struct snell_attribute {
+    const void *values; /* packed rows of `width` numbers */
+    size_t row_count, width;
+    snell_scalar type;
+    uint32_t geometry;       /* the mesh's id */
+    const uint32_t *indices; /* as in its snell_mesh */
+    size_t triangle_count;
+    uint64_t flags;
+    uint64_t reserved[8];
+} snell_attribute;
+
+/* Writes a row of `results` for each place on that geometry, and leaves the other rows as they are.
+ * `places` is the address of the first `u` in an array of hits, crossings, nearest points or sites,
+ * and `stride` is the size of one of those. Their instances are not looked at. */
+SNELL_API snell_status snell_interpolate(const snell_attribute *attribute, const void *places,
+                                         size_t stride, double *results, size_t count);
 
 /* ---- From a hit to the next ray -------------------------------------------------------------- */
 

@@ -23,8 +23,8 @@
 #undef Py_RETURN_RICHCOMPARE
 
 /* Each file's functions, ended by an empty entry. */
-extern PyMethodDef scene_functions[], ray_functions[], point_functions[], world_functions[],
-    picture_functions[];
+extern PyMethodDef scene_functions[], ray_functions[], point_functions[], field_functions[],
+    world_functions[], picture_functions[];
 
 /* Sets the usual exception for the status, unless one is already set, and returns NULL. */
 PyObject *raise_status(snell_status status, const char *message);
@@ -42,6 +42,7 @@ typedef enum record {
     RECORD_CROSSING,
     RECORD_SURFACE,
     RECORD_NEAREST,
+    RECORD_VOLUME,
     RECORD_COST,
     RECORD_STEP,
     RECORD_KINDS

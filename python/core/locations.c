@@ -2,6 +2,8 @@
  * an open one, so a filter notes each hit and turns it down, and the search goes on. */
 #include "rays.h"
 
+#include "base/order.h"
+
 #include <stdlib.h>
 
 /* Two triangles that meet a ray at one point give values of t that are each within 1e-12 of it. */
@@ -45,22 +47,6 @@ static int by_distance(const void *first, const void *second) {
                         : (a->primitive > b->primitive) - (a->primitive < b->primitive);
 }
 
-/* Most rays have a few hits, which the search met nearly in order. */
-static void sort_notes(note *notes, size_t count) {
-    if (count > 32) {
-        qsort(notes, count, sizeof *notes, by_distance);
-        return;
-    }
-    for (size_t i = 1; i < count; i++) {
-        const note moved = notes[i];
-        size_t place = i;
-        for (; place > 0 && by_distance(&moved, &notes[place - 1]) < 0; place--) {
-            notes[place] = notes[place - 1];
-        }
-        notes[place] = moved;
-    }
-}
-
 /* Leaves each ray's first `most` distinct points, by ray and then by t. */
 static bool tidy(notebook *book, size_t rays, size_t most) {
     size_t *ends = calloc(rays + 1, sizeof *ends);
@@ -77,7 +63,7 @@ static bool tidy(notebook *book, size_t rays, size_t most) {
         }
         size_t kept = 0;
         for (size_t ray = 0, next = 0; ray < rays; next = ends[ray++]) {
-            sort_notes(sorted + next, ends[ray] - next);
+            snl_sort_short(sorted + next, ends[ray] - next, sizeof *sorted, by_distance);
             for (const size_t first = kept; next < ends[ray] && kept - first < most; next++) {
                 if (kept == first || sorted[next].t > sorted[kept - 1].t * SAME_POINT) {
                     sorted[kept++] = sorted[next];

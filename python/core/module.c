@@ -24,6 +24,7 @@ static const struct {
                         sizeof(snell_surface)},
     [RECORD_NEAREST] = {"[('point', 'f8', 3), ('distance', 'f8'), " PLACE "]",
                         sizeof(snell_nearest)},
+    [RECORD_VOLUME] = {"[('geometry', 'i4'), ('instance', 'i4')]", sizeof(snell_volume)},
     [RECORD_COST] = {"[('boxes_tested', 'i8'), ('boxes_entered', 'i8'),"
                      " ('primitives_tested', 'i8')]",
                      sizeof(snell_cost)},
@@ -173,6 +174,7 @@ PyMODINIT_FUNC PyInit__core(void) { /* NOLINT(cert-dcl37-c): Python chooses the 
                                    scene_functions,
                                    ray_functions,
                                    point_functions,
+                                   field_functions,
 #ifdef SNELL_HAS_RENDERER
                                    world_functions,
                                    picture_functions,

@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* What a point takes, in rays. */
-enum { INSIDE_EFFORT = 1, DISTANCE_EFFORT = 8, WINDING_EFFORT = 16 };
+enum { POINT_EFFORT = 16 };
 
 typedef double point[3];
 
@@ -14,8 +14,8 @@ typedef struct point_job {
     const column *columns[4];
     void *answers[2];
     snell_exposure exposure;
-    size_t landings; /* for each point */
-    bool wide;
+    size_t sums; /* of exposure, for each point */
+    bool landed, wide;
 } point_job;
 
 static bool open_points(point_job *job, PyObject *const *arguments, part_answerer *answer,
@@ -55,7 +55,7 @@ static const double *pack_points(const point_job *job, int index, part own) {
     return *target;
 }
 
-#define POINT_QUERY(name, function, type, kind, effort)                                            \
+#define POINT_QUERY(name, function, type, kind)                                                    \
     static snell_status name##_part(const batch *base, part own) {                                 \
         const point_job *job = base->context;                                                      \
         return function(base->scene, pack_points(job, 0, own),                                     \
@@ -64,38 +64,45 @@ static const double *pack_points(const point_job *job, int index, part own) {
     static PyObject *python_##name(PyObject *module, PyObject *const *arguments,                   \
                                    Py_ssize_t count) {                                             \
         (void)module;                                                                              \
-        return ask(arguments, count, name##_part, kind, effort);                                   \
+        return ask(arguments, count, name##_part, kind, false);                                    \
     }
 
-/* The automatic rule too sums winding numbers, if the scene has open shells. */
-static size_t effort_under(snell_inside_rule rule, size_t effort) {
-    return rule == SNELL_WINDING_NUMBER                          ? WINDING_EFFORT
-           : rule == SNELL_AUTOMATIC && effort < DISTANCE_EFFORT ? DISTANCE_EFFORT
-                                                                 : effort;
-}
-
-/* Also takes the points and the rules. */
+/* Also takes the points and the rules. With `and_vectors` it gives a vector for each point too. */
 static PyObject *ask(PyObject *const *arguments, Py_ssize_t count, part_answerer *answer,
-                     record kind, size_t effort) {
+                     record kind, bool and_vectors) {
     if (!check_argument_count(count, 4)) {
         return NULL;
     }
     point_job job;
-    PyArrayObject *answers = NULL;
+    PyArrayObject *answers[2] = {0};
     bool done = open_points(&job, arguments, answer, sizeof(point));
     job.base.shares_itself = true;
     done = done && (job.columns[0] = add_numbers(&job.base.items, arguments[2], "points", 3)) &&
-           add_rules(&job.base, arguments[3]) && add_answers(&job, 0, kind, -1, &answers) &&
-           run_points(&job, effort_under(job.base.query.inside, effort));
-    return finish_batch(&job.base, done, answers);
+           add_rules(&job.base, arguments[3]) && add_answers(&job, 0, kind, -1, answers) &&
+           (!and_vectors || add_answers(&job, 1, RECORD_DOUBLE, 3, answers)) &&
+           run_points(&job, POINT_EFFORT);
+    return and_vectors ? finish_pair(&job, done, answers) : finish_batch(&job.base, done, *answers);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): one argument is a type */
-POINT_QUERY(contains, snell_contains, bool, RECORD_BOOL, INSIDE_EFFORT)
-POINT_QUERY(winding_numbers, snell_winding_numbers, double, RECORD_DOUBLE, WINDING_EFFORT)
-POINT_QUERY(nearest, snell_find_nearest, snell_nearest, RECORD_NEAREST, DISTANCE_EFFORT)
-POINT_QUERY(signed_distance, snell_signed_distance, double, RECORD_DOUBLE, DISTANCE_EFFORT)
+POINT_QUERY(contains, snell_contains, bool, RECORD_BOOL)
+POINT_QUERY(winding_numbers, snell_winding_numbers, double, RECORD_DOUBLE)
+POINT_QUERY(nearest, snell_find_nearest, snell_nearest, RECORD_NEAREST)
+POINT_QUERY(signed_distance, snell_signed_distance, double, RECORD_DOUBLE)
+POINT_QUERY(volumes, snell_find_volumes, snell_volume, RECORD_VOLUME)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+static snell_status gradient_part(const batch *base, part own) {
+    const point_job *job = base->context;
+    return snell_signed_distance_gradients(
+        base->scene, pack_points(job, 0, own), (double *)job->answers[0] + own.first,
+        (double *)job->answers[1] + 3 * own.first, own.count, own.query);
+}
+
+static PyObject *python_gradients(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    return ask(arguments, count, gradient_part, RECORD_DOUBLE, true);
+}
 
 static snell_status expose_part(const batch *base, part own) {
     const point_job *job = base->context;
@@ -103,26 +110,29 @@ static snell_status expose_part(const batch *base, part own) {
     exposure.points = pack_points(job, 0, own);
     exposure.normals = job->columns[1] ? pack_points(job, 1, own) : NULL;
     exposure.point_count = own.count;
-    double *answers = job->answers[0];
-    return snell_find_exposure(base->scene, &exposure, job->landings ? NULL : answers + own.first,
-                               job->landings ? answers + own.first * job->landings : NULL,
-                               own.query);
+    double *answers = (double *)job->answers[0] + own.first * job->sums;
+    return snell_find_exposure(base->scene, &exposure, job->landed ? NULL : answers,
+                               job->landed ? answers : NULL, own.query);
 }
 
-/* Gives what is unblocked, or with `landed` what lands on each geometry and instance. */
+/* Gives a row for each point: what is unblocked, or with `landed` what lands on each geometry and
+ * instance, for each column of weights. */
 static PyObject *python_exposure(PyObject *module, PyObject *tuple) {
     (void)module;
     point_job job = {0};
     PyObject *arguments[5] = {0};
     Py_ssize_t directions = 0;
+    Py_ssize_t columns = 0;
     unsigned flags = 0;
     int landed = 0;
-    if (!PyArg_ParseTuple(tuple, "OOOOOO&O&nIp", &arguments[0], &arguments[1], &arguments[2],
+    if (!PyArg_ParseTuple(tuple, "OOOOOO&O&nnIp", &arguments[0], &arguments[1], &arguments[2],
                           &arguments[3], &arguments[4], convert_data, &job.exposure.directions,
-                          convert_data, &job.exposure.weights, &directions, &flags, &landed)) {
+                          convert_data, &job.exposure.weights, &directions, &columns, &flags,
+                          &landed)) {
         return NULL;
     }
     job.exposure.direction_count = (size_t)directions;
+    job.exposure.weight_columns = (uint64_t)columns;
     job.exposure.flags = flags;
     table *items = &job.base.items;
     PyArrayObject *answers = NULL;
@@ -132,12 +142,12 @@ static PyObject *python_exposure(PyObject *module, PyObject *tuple) {
                  (job.columns[1] = add_numbers(items, arguments[3], "normals", 3))) &&
                 add_rules(&job.base, arguments[4]);
     const snell_scene_info info = snell_describe(job.base.scene);
-    job.landings = landed ? (size_t)info.geometries + info.instances : 0;
+    job.landed = landed;
+    job.sums = (landed ? (size_t)info.geometries + info.instances : 1) * (size_t)columns;
     /* Parts are kept long, since the library traces like rays of neighbouring points together. */
     enum { DIRECTIONS_PER_EFFORT = 64 };
-    done = done &&
-           add_answers(&job, 0, RECORD_DOUBLE, landed ? (npy_intp)job.landings : -1, &answers) &&
-           ((landed && !job.landings) || run_points(&job, 1 + directions / DIRECTIONS_PER_EFFORT));
+    done = done && add_answers(&job, 0, RECORD_DOUBLE, (npy_intp)job.sums, &answers) &&
+           (job.sums == 0 || run_points(&job, 1 + directions / DIRECTIONS_PER_EFFORT));
     return finish_batch(&job.base, done, answers);
 }
 
@@ -223,6 +233,8 @@ PyMethodDef point_functions[] = {FAST_FUNCTION(contains),
                                  FAST_FUNCTION(winding_numbers),
                                  FAST_FUNCTION(nearest),
                                  FAST_FUNCTION(signed_distance),
+                                 FAST_FUNCTION(gradients),
+                                 FAST_FUNCTION(volumes),
                                  FAST_FUNCTION(safe_origins),
                                  FAST_FUNCTION(spawn),
                                  {"exposure", python_exposure, METH_VARARGS, NULL},

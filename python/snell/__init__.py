@@ -10,14 +10,14 @@ square.obj holds one quadrilateral, in the group "lid".
 """
 
 from . import _core
-from ._answers import Crossings, Found, Hits, Nearest
+from ._answers import Crossings, Found, Hits, Nearest, Volumes
 from ._arguments import BadIndexError
 from ._camera import Camera, camera_rays
 from ._geometry import Boxes, Cones, Geometry, Instances, Mesh, Spheres
 from ._model import Identity, Model, load
 from ._options import BuildOptions, Gpu, gpus
 from ._render import Renderer, RenderOptions, StageOptions, ViewOptions, render, save
-from ._rules import Candidate, PointRules, RayRules
+from ._rules import Candidate, GridRules, PointRules, RayRules
 from ._scene import MeshReport, Scene, SceneInfo
 
 __version__ = _core.version
@@ -33,6 +33,7 @@ __all__ = [
     "Found",
     "Geometry",
     "Gpu",
+    "GridRules",
     "Hits",
     "Identity",
     "Instances",
@@ -49,6 +50,7 @@ __all__ = [
     "Spheres",
     "StageOptions",
     "ViewOptions",
+    "Volumes",
     "camera_rays",
     "gpus",
     "load",

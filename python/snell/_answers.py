@@ -1,13 +1,14 @@
 """What queries return. Arrays have the rays' or the points' shape; a lone one gives scalars."""
 
 from math import inf
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import Doubles, Floats, Ids
+from ._attributes import interpolate
 
 if TYPE_CHECKING:
     from ._queries import Queries
@@ -29,8 +30,9 @@ def _field(name: str, doc: str) -> Any:
 class Found:
     """The base of Hits, Crossings and Nearest: places on primitives."""
 
-    __slots__ = ("_records",)
+    __slots__ = ("_records", "_scene")
     _records: NDArray[np.void]
+    _scene: "Queries"
 
     u: "_Field[NDArray[np.float32]]" = _field(
         "u", "The weight of a triangle's second vertex; else 0."
@@ -57,6 +59,22 @@ class Found:
     def shape(self) -> tuple[int, ...]:
         return self._records.shape
 
+    def interpolate(
+        self, values: ArrayLike, *, per: Literal["vertex", "face"] | None = None, fill: Any = None
+    ) -> NDArray[Any]:
+        """Data of the mesh at these places. `values` has a row of any shape for each vertex, which
+        are blended by u and v, or for each face. `per` says which, where the length does not.
+
+        With several meshes, the rows run through `geometries` and then through the instances'
+        parts, each part either once or again for every instance. Where no triangle was found the
+        result is `fill`: by default NaN, or for faces -1, 0 or "" as their type allows.
+
+        >>> heights = cube.geometries[0].vertices[:, 2]
+        >>> cube.trace([[-1, 0.5, 0.25], [7, 7, 7]], [1, 0, 0]).interpolate(heights)
+        array([0.25,  nan])
+        """
+        return interpolate(self, self._scene._numbering, values, per, fill)
+
     def __len__(self) -> int:
         return len(self._records)
 
@@ -78,8 +96,7 @@ class Hits(Found):
     [0.5  0.25 1.  ] 1.0
     """
 
-    __slots__ = ("_directions", "_origins", "_points", "_scene", "_surfaces", "_threads")
-    _scene: "Queries"
+    __slots__ = ("_directions", "_origins", "_points", "_surfaces", "_threads")
     _origins: Floats | bytes
     _directions: Floats | bytes
     _threads: int
@@ -203,3 +220,12 @@ class Nearest(Found):
         """Of shape (..., 3); NaN with nothing within max_distance."""
         points: Doubles = self._records["point"]
         return points
+
+
+class Volumes(NamedTuple):
+    """What holds each point, from Scene.which_volume. Both are -1 where nothing does."""
+
+    geometry: Ids
+    """The place in `geometries` of the scene or, within an instance, of its part."""
+    instance: Ids
+    """The instance, counted over all the matrices; -1 outside any."""

@@ -53,9 +53,16 @@ contains: _PointQuery[NDArray[np.bool_]]
 winding_numbers: _PointQuery[Doubles]
 nearest: _PointQuery[_Records]
 signed_distance: _PointQuery[Doubles]
+gradients: _PointQuery[tuple[Doubles, Doubles]]
+volumes: _PointQuery[_Records]
 exposure: Callable[..., Doubles]
 safe_origins: Callable[..., tuple[Floats, Floats]]
 spawn: Callable[..., Floats]
+
+def fit_grid(scene: object, counts: tuple[int, ...], /) -> tuple[_Packed, _Packed]: ...
+
+fill_grid: Callable[..., None]
+interpolate: Callable[..., None]
 
 # The rest is there only if the renderer was built.
 def load(path: bytes | None, with_images: bool, folders: tuple[bytes, ...], /) -> object: ...

@@ -18,6 +18,7 @@ from ._arguments import (
     broadcast,
     frozen,
 )
+from ._foreign import read_foreign
 
 if TYPE_CHECKING:
     from ._scene import Scene
@@ -119,15 +120,18 @@ class Geometry:
 class Mesh(Geometry):
     """Triangles: vertices of shape (n, 3), and faces of shape (m, 3) in any integer type.
 
-    Without faces, the vertices are taken three at a time, and may have the shape (m, 3, 3).
+    Without faces, the vertices are taken three at a time, and may have the shape (m, 3, 3). Or
+    `vertices` is a whole mesh of trimesh, Open3D, PyVista (PolyData) or meshio.
 
     >>> len(snell.Mesh([[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]], [[0, 1, 2], [2, 1, 3]]))
     2
     """
 
     def __init__(
-        self, vertices: ArrayLike, faces: ArrayLike | None = None, *, mask: int = LARGEST_WORD
+        self, vertices: Any, faces: ArrayLike | None = None, *, mask: int = LARGEST_WORD
     ) -> None:
+        if faces is None:
+            vertices, faces = read_foreign(vertices) or (vertices, None)
         super().__init__(0, _corners(vertices, faces is None), mask)
         count = len(self._numbers)
         if faces is None:

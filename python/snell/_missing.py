@@ -39,12 +39,12 @@ def read_array(value: Any) -> NDArray[Any]:
 
 
 def keep_mask(
-    answers: Answers, vectors: tuple[Any, ...], numbers: tuple[Any, ...] = (), rows: bool = False
+    answers: Answers, vectors: tuple[Any, ...], numbers: tuple[Any, ...] = (), axes: int = 0
 ) -> Answers:
     """Masks the answer for each ray or point of which a masked array hides any part.
 
-    `vectors` are the arguments of shape (..., 3), and `numbers` those of shape (...). With `rows`,
-    each answer is a row of numbers.
+    `vectors` are the arguments of shape (..., 3), and `numbers` those of shape (...). Each answer
+    may have `axes` axes of its own.
     """
     if _core.is_plain(vectors + numbers):
         return answers  # the usual case, which matters to a call with one ray
@@ -54,7 +54,7 @@ def keep_mask(
         return answers
     missing = np.zeros(np.shape(answers), bool)
     for mask in masks:
-        missing |= np.expand_dims(mask, -1) if rows else mask
+        missing |= np.reshape(mask, np.shape(mask) + (1,) * axes)
     return cast(Answers, np.ma.MaskedArray(answers, missing)[()])
 
 

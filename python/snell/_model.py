@@ -1,18 +1,20 @@
 """Scenes from files."""
 
+from copy import copy
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._answers import Found
 from ._arguments import LARGEST_WORD, Doubles, Ids, frozen
 from ._geometry import Boxes, Cones, Geometry, Instances, Mesh, Spheres
 from ._options import BuildOptions, options_for_parts
+from ._rules import PointRules
 from ._scene import Scene
 from ._world import FilePath, Folders, as_folders, load_world
 
@@ -131,6 +133,34 @@ class Model(Scene):
             self.identify(found).object
         ]
         return names
+
+    def which_object(
+        self, points: ArrayLike, *, threads: int = 0, **rules: Unpack[PointRules]
+    ) -> Ids:
+        """`which_volume` among the file's objects, such as an OBJ's groups, which may share one
+        geometry. It gives an index into `names`, or -1.
+
+        >>> snell.load("square.obj").which_object([[0.5, 0.5, 0], [0.5, 0.5, 1]])
+        array([ 0, -1], dtype=int32)
+        """
+        scene, objects = self._objects
+        return objects[scene.which_volume(points, threads=threads, **rules).geometry]
+
+    @cached_property
+    def _objects(self) -> tuple[Scene, Ids]:
+        """A scene with a geometry for each object's triangles and each solid, and their objects."""
+        order = np.argsort(self.face_objects, kind="stable")
+        found, starts = np.unique(self.face_objects[order], return_index=True)
+        objects = found.tolist()
+        runs = np.split(order, starts)[1:]
+        geometries: list[Geometry] = [Mesh(self.vertices[self.faces[run]]) for run in runs]
+        for solids, (first_row, _, _) in zip(self.geometries, self._places, strict=False):
+            for row in range(0 if isinstance(solids, Mesh) else len(solids)):
+                geometries.append(copy(solids))
+                geometries[-1]._numbers = solids._numbers[row : row + 1]
+                objects.append(self._rows[first_row + row, 0])
+        scene = Scene(geometries=geometries, **options_for_parts(self._options))
+        return scene, np.array([*objects, -1], np.int32)
 
     def _drawn(self) -> list[tuple[int, Mesh, Doubles | None]]:
         """Each mesh as often as it is drawn, with its place and its matrix."""

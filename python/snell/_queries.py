@@ -1,24 +1,33 @@
 """The questions that a scene answers."""
 
-from math import inf
-from typing import Any, Unpack
+from functools import cached_property
+from math import inf, prod
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._answers import Crossings, Hits, Nearest
+from ._answers import Crossings, Hits, Nearest, Volumes
 from ._arguments import Doubles, Floats, as_array, as_floats, as_rows, as_vector, choice
+from ._attributes import Numbering
 from ._missing import keep_mask
 from ._rules import Inside, PointRules, RayRules, pack_ids, pack_rules
+
+if TYPE_CHECKING:
+    from ._scene import Scene
 
 STEP_KINDS = np.array(["test box", "enter box", "test primitive", "hit", "defer box", "prune box"])
 
 
 class Queries:
-    """The base of Scene."""
+    """A base of Scene."""
 
     _handle: object
+
+    @cached_property
+    def _numbering(self) -> Numbering:
+        return Numbering(cast("Scene", self))
 
     def trace(
         self,
@@ -165,6 +174,7 @@ class Queries:
         near = Nearest()
         near._records = _core.nearest(self._handle, threads, points, packed)
         near.points[~near.hit] = np.nan
+        near._scene = self
         return near
 
     def signed_distance(
@@ -183,6 +193,42 @@ class Queries:
         """
         packed = pack_rules(rules, PointRules, inside, max_distance)
         return keep_mask(_core.signed_distance(self._handle, threads, points, packed), (points,))
+
+    def signed_distance_and_gradient(
+        self,
+        points: ArrayLike,
+        *,
+        inside: Inside = "auto",
+        max_distance: float = inf,
+        threads: int = 0,
+        **rules: Unpack[PointRules],
+    ) -> tuple[Doubles, Doubles]:
+        """`signed_distance`, and the unit vectors of shape (..., 3) along which it grows.
+
+        On the surface that is the outward normal; at an edge or a corner, the mean of the faces'
+        normals by their angles there. Beyond `max_distance` it is zero.
+
+        >>> cube.signed_distance_and_gradient([[0.5, 0.5, 0.75], [4, 5, 1]])[1]
+        array([[0. , 0. , 1. ],
+               [0.6, 0.8, 0. ]])
+        """
+        packed = pack_rules(rules, PointRules, inside, max_distance)
+        distances, gradients = _core.gradients(self._handle, threads, points, packed)
+        return keep_mask(distances[()], (points,)), keep_mask(gradients, (points,), axes=1)
+
+    def which_volume(
+        self, points: ArrayLike, *, threads: int = 0, **rules: Unpack[PointRules]
+    ) -> Volumes:
+        """The geometry or instance that holds each point, and the innermost where they nest.
+
+        Each is judged alone, as `contains` would judge it. It takes no `skip`.
+
+        >>> balls = snell.Scene(geometries=[snell.Spheres([0, 0, 0], r) for r in (3, 1)])
+        >>> balls.which_volume([[0, 0, 0], [2, 0, 0], [4, 0, 0]]).geometry
+        array([ 1,  0, -1], dtype=int32)
+        """
+        found = _core.volumes(self._handle, threads, points, pack_rules(rules, PointRules))
+        return Volumes(*(keep_mask(found[name][()], (points,)) for name in Volumes._fields))
 
     def exposure(
         self,
@@ -204,7 +250,8 @@ class Queries:
         directions is made. With `normals`, directions below a point's plane count for nothing;
         `cosine` then multiplies each weight by its cosine, and `about_normals` takes the directions
         in a frame whose z is the normal. `landed` gives instead, on one more axis, the weight that
-        lands on each geometry and then on each instance.
+        lands on each geometry and then on each instance. Weights of shape (m, k), such as one
+        column for each month, give k sums on a last axis for the same rays.
 
         >>> cube.exposure([[0.5, 0.5, 2], [5, 5, 2]], [[0, 0, 1], [0, 0, -1]], weights=[8, 1])
         array([8., 9.])
@@ -214,16 +261,33 @@ class Queries:
         )
         if weights is not None:
             weights = np.require(as_floats(weights, "weights"), "f8", ["C", "A"])
-            if weights.shape != (len(fan),):
-                raise ValueError(f"weights must have the shape ({len(fan)},), not {weights.shape}")
+            if weights.shape[:1] != (len(fan),) or weights.ndim > 2:
+                raise ValueError(
+                    f"weights must have the shape ({len(fan)},) or ({len(fan)}, k), "
+                    f"not {weights.shape}"
+                )
+        columns = () if weights is None else weights.shape[1:]
         if normals is None and (cosine or about_normals):
             raise ValueError("cosine and about_normals need normals")
         packed = pack_rules(rules, PointRules, max_distance=max_distance)
         flags = bool(about_normals) | bool(cosine) << 1
         sums = _core.exposure(
-            self._handle, threads, points, normals, packed, fan, weights, len(fan), flags, landed
+            self._handle,
+            threads,
+            points,
+            normals,
+            packed,
+            fan,
+            weights,
+            len(fan),
+            prod(columns),
+            flags,
+            landed,
         )
-        return keep_mask(sums, (points, normals), rows=landed)
+        scene = cast("Scene", self)
+        landings = (len(scene.geometries) + sum(map(len, scene.instances)),) if landed else ()
+        sums = sums.reshape(sums.shape[:-1] + landings + columns)[()]
+        return keep_mask(sums, (points, normals), axes=len(landings + columns))
 
     def safe_origins(
         self,

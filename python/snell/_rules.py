@@ -27,7 +27,18 @@ class Candidate(NamedTuple):
     front: bool
 
 
-class PointRules(TypedDict, total=False):
+class _Rules(TypedDict, total=False):
+    on_cpu: bool
+    progress: bool | Callable[[float], object] | None
+
+
+class GridRules(_Rules, total=False):
+    """As in PointRules, but `mask` is one number for the whole grid, and there is no `skip`."""
+
+    mask: int | None
+
+
+class PointRules(_Rules, total=False):
     """`mask`: a number, or one for each ray or point. Only geometry that shares a bit counts.
 
     `skip`: for each, a primitive that does not count: earlier Hits or Nearest, or primitives of
@@ -40,8 +51,6 @@ class PointRules(TypedDict, total=False):
 
     mask: ArrayLike | None
     skip: Found | ArrayLike | None
-    on_cpu: bool
-    progress: bool | Callable[[float], object] | None
 
 
 class RayRules(PointRules, total=False):

@@ -10,11 +10,16 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arguments import Doubles
+from ._foreign import is_trimesh_scene, read_foreign
 from ._geometry import Geometry, Instances, Mesh
-from ._options import ISAS, STRUCTURES, BuildOptions, pack_options
+from ._grids import Grids
+from ._options import ISAS, STRUCTURES, BuildOptions, options_for_parts, pack_options
 from ._queries import Queries
 
 Item = TypeVar("Item")
+
+# What a pickle leaves out.
+_REBUILT = ("_handle", "_numbering", "_objects")
 
 
 class SceneInfo(NamedTuple):
@@ -72,11 +77,42 @@ def _all_of(kind: type[Item], items: Iterable[Item] | Item, name: str) -> tuple[
     return listed
 
 
-class Scene(Queries):
+def _as_geometries(items: Any) -> tuple[Geometry, ...]:
+    def convert(item: Any) -> Any:
+        arrays = None if isinstance(item, Geometry | Scene) else read_foreign(item)
+        return Mesh(*arrays) if arrays else item
+
+    items = convert(items)
+    listed = [convert(item) for item in items] if isinstance(items, Iterable) else items
+    return _all_of(Geometry, listed, "geometries")
+
+
+def _place_nodes(scene: Any, options: BuildOptions) -> list[Instances]:
+    """An instance for each of a trimesh.Scene's nodes. One that has no faces is empty."""
+    parts: dict[str, Scene] = {}
+    instances = []
+    for node in scene.graph.nodes_geometry:
+        matrix, name = scene.graph[node]
+        mesh = scene.geometry[name]
+        if not hasattr(mesh, "faces"):
+            part, matrix = Scene(**options), np.eye(4)
+        elif np.linalg.matrix_rank(matrix[:3, :3]) < 3:  # it flattens the mesh, so has no inverse
+            moved = mesh.vertices @ matrix[:3, :3].T + matrix[:3, 3]
+            part, matrix = Scene(moved, mesh.faces, **options), np.eye(4)
+        else:
+            part = parts[name] = parts.get(name) or Scene(mesh, **options)
+        instances.append(Instances(part, matrix))
+    return instances
+
+
+class Scene(Queries, Grids):
     """Geometry made ready for queries. It never changes, and any threads may query it at once.
 
     `vertices` and `faces` are as in Mesh, and become geometry 0; further `geometries` follow. The
     arrays are copied, and float64 keeps its precision. A pickled scene is built anew when loaded.
+
+    A mesh of trimesh, Open3D, PyVista or meshio may stand for `vertices` or for a geometry. A
+    trimesh.Scene gives an instance for each of its `graph.nodes_geometry`, in that order.
 
     >>> scene = snell.Scene([[0, 0, 0], [1, 0, 0], [0, 1, 0]], [[0, 1, 2]])
     >>> print(scene.trace([0.25, 0.25, 1], [0, 0, -1]).t)
@@ -85,10 +121,10 @@ class Scene(Queries):
 
     def __init__(
         self,
-        vertices: ArrayLike | None = None,
+        vertices: Any = None,
         faces: ArrayLike | None = None,
         *,
-        geometries: Iterable[Geometry] | Geometry = (),
+        geometries: Iterable[Any] | Geometry = (),
         instances: Iterable[Instances] | Instances = (),
         **options: Unpack[BuildOptions],
     ) -> None:
@@ -96,9 +132,11 @@ class Scene(Queries):
             raise TypeError("vertices must be numbers; snell.load(path) reads a file")
         if vertices is None and faces is not None:
             raise TypeError("faces were given without vertices")
-        first = () if vertices is None else (Mesh(vertices, faces),)
-        self._geometries = (*first, *_all_of(Geometry, geometries, "geometries"))
-        self._instances = _all_of(Instances, instances, "instances")
+        is_graph = faces is None and is_trimesh_scene(vertices)
+        first = () if vertices is None or is_graph else (Mesh(vertices, faces),)
+        nodes = _place_nodes(vertices, options_for_parts(options)) if is_graph else []
+        self._geometries = (*first, *_as_geometries(geometries))
+        self._instances = (*nodes, *_all_of(Instances, instances, "instances"))
         self._options = options
         self._build(None)
 
@@ -125,9 +163,7 @@ class Scene(Queries):
         """
         moved = Scene.__new__(Scene)
         moved._options = self._options
-        moved._geometries = _all_of(
-            Geometry, self.geometries if geometries is None else geometries, "geometries"
-        )
+        moved._geometries = _as_geometries(self.geometries if geometries is None else geometries)
         moved._instances = _all_of(
             Instances, self.instances if instances is None else instances, "instances"
         )
@@ -177,7 +213,7 @@ class Scene(Queries):
         return report
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_handle"}
+        return {name: value for name, value in vars(self).items() if name not in _REBUILT}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -1,8 +1,10 @@
-"""trimesh's ray interface on exact queries: `mesh.ray = RayMeshIntersector(mesh)`.
+"""trimesh on exact queries: `install()` for every mesh, or `mesh.ray = RayMeshIntersector(mesh)`.
 
-This module does not import trimesh. docs/python-migration.md lists where the answers differ.
+Only `install` imports trimesh. docs/python-migration.md lists where the answers differ.
 """
 
+from functools import wraps
+from importlib import import_module
 from typing import Any, Literal, Protocol, TypeAlias, overload
 
 import numpy as np
@@ -13,7 +15,7 @@ from ._arguments import Doubles, as_floats_or_nan, as_rows, as_whole, broadcast
 from ._missing import keep_mask
 from ._scene import Scene
 
-__all__ = ["RayMeshIntersector"]
+__all__ = ["RayMeshIntersector", "install", "uninstall"]
 
 Indices: TypeAlias = NDArray[np.int64]
 
@@ -25,6 +27,8 @@ class _Trimesh(Protocol):
     def vertices(self) -> Any: ...
     @property
     def faces(self) -> Any: ...
+    @property
+    def face_normals(self) -> Any: ...
 
 
 def _read_rays(ray_origins: ArrayLike, ray_directions: ArrayLike) -> tuple[Doubles, Doubles]:
@@ -146,3 +150,99 @@ class RayMeshIntersector:
         """Whether each point of shape (n, 3) is inside, or on the surface, as Scene.contains."""
         rows = as_rows(as_floats_or_nan(points, "points"), "points")
         return keep_mask(self.scene.contains(rows, threads=self.threads), (points,))
+
+
+class _InstalledRay:
+    """`Trimesh.ray` after `install`. It stands in for trimesh's own intersectors, which each mesh
+    keeps, and leaves any other as it was set."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+
+    def __get__(self, mesh: Any, owner: type) -> Any:
+        if mesh is None:
+            return self
+        given = vars(mesh).get("ray")
+        if given is not None and not type(given).__module__.startswith("trimesh."):
+            return given
+        return self.intersector(mesh)
+
+    def __set__(self, mesh: Any, intersector: object) -> None:
+        vars(mesh)["ray"] = intersector
+
+    def intersector(self, mesh: Any) -> RayMeshIntersector:
+        own = vars(mesh).get("ray")
+        if isinstance(own, RayMeshIntersector):
+            return own
+        own = vars(mesh).get("_snell_ray")
+        if own is None or own.mesh is not mesh:
+            own = vars(mesh)["_snell_ray"] = RayMeshIntersector(mesh)
+        own.threads = self.threads
+        return own
+
+
+def _read_points(points: ArrayLike) -> Doubles:
+    return as_rows(as_floats_or_nan(points, "points"), "points").astype(np.float64, copy=False)
+
+
+def _closest_point(ray: RayMeshIntersector, given: ArrayLike) -> tuple[Doubles, Doubles, Indices]:
+    points = _read_points(given)
+    near = ray.scene.nearest(points, threads=ray.threads)
+    triangles = near.primitive.astype(np.int64)
+    # Of two faces that share the nearest point, trimesh names the one that looks more at the query.
+    weights = np.minimum(np.minimum(near.u, near.v), 1 - near.u - near.v)
+    shared = np.flatnonzero((weights < 1e-6) & (near.distance > 0) & near.hit)
+    other = ray.scene.nearest(points[shared], skip=triangles[shared], threads=ray.threads)
+    away = points[shared] - near.points[shared]
+    normals = ray.mesh.face_normals if len(shared) else np.empty((0, 3))
+    turn = np.einsum("ij,ij->i", normals[other.primitive] - normals[triangles[shared]], away)
+    is_better = (other.distance <= near.distance[shared] * (1 + 1e-12)) & (turn > 0)
+    triangles[shared[is_better]] = other.primitive[is_better]
+    return near.points.copy(), near.distance.copy(), triangles
+
+
+_replaced: dict[str, Any] = {}
+
+
+def install(*, threads: int = 0) -> None:
+    """Makes every trimesh mesh, old or new, use Snell for `ray`, `contains`, `nearest`, and
+    `closest_point`, `signed_distance` and `thickness` of trimesh.proximity.
+
+    Signs and shapes stay trimesh's, so a signed distance is positive inside. A function that was
+    imported from trimesh.proximity by name before this call stays as it was.
+
+    >>> import snell.trimesh, trimesh
+    >>> snell.trimesh.install()
+    >>> trimesh.proximity.signed_distance(trimesh.creation.box(), [[0, 0, 0.25], [0, 0, 2]])
+    array([ 0.25, -1.5 ])
+    >>> snell.trimesh.uninstall()
+    """
+    installed = _InstalledRay(as_whole(threads, "threads"))
+    uninstall()
+    trimesh = import_module("trimesh")
+    proximity = trimesh.proximity
+    by_normals = proximity.signed_distance
+
+    @wraps(proximity.closest_point)
+    def closest_point(mesh: Any, points: ArrayLike) -> tuple[Doubles, Doubles, Indices]:
+        return _closest_point(installed.intersector(mesh), points)
+
+    @wraps(by_normals)
+    def signed_distance(mesh: Any, points: ArrayLike) -> Any:
+        ray = installed.intersector(mesh)
+        if ray.scene.check_meshes().open_shells:  # trimesh takes what is behind a sheet for inside
+            return by_normals(mesh, points)
+        return 0 - ray.scene.signed_distance(_read_points(points), threads=ray.threads)
+
+    _replaced.update(closest_point=proximity.closest_point, signed_distance=by_normals)
+    vars(proximity).update(closest_point=closest_point, signed_distance=signed_distance)
+    trimesh.Trimesh.ray = installed
+
+
+def uninstall() -> None:
+    """Undoes `install`."""
+    if _replaced:
+        trimesh = import_module("trimesh")
+        vars(trimesh.proximity).update(_replaced)
+        del trimesh.Trimesh.ray
+        _replaced.clear()

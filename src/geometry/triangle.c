@@ -199,8 +199,8 @@ vec3 snl_moved_triangle_normal(const double corners[9], const double *transform)
     return normal_of(corners, transform);
 }
 
-static double side_of_moved_triangle(const double corners[9], const double *transform,
-                                     const double point[3]) {
+double snl_side_of_triangle(const double corners[9], const double *transform,
+                            const double point[3]) {
     const snl_ray any = {{point[0], point[1], point[2]}, .direction = {1, 0, 0}};
     const triangle_vectors triangle = vectors_of_triangle(corners, transform, point);
     const triangle_terms terms = moller_trumbore(&triangle, any.direction);
@@ -210,10 +210,6 @@ static double side_of_moved_triangle(const double corners[9], const double *tran
     snl_exact exact[2];
     exact_terms(corners, transform, &any, &exact[0], &exact[1]);
     return -exact[0].sign;
-}
-
-double snl_side_of_triangle(const double corners[9], const double point[3]) {
-    return side_of_moved_triangle(corners, NULL, point);
 }
 
 bool snl_is_parallel_to_triangle(const double corners[9], const double *transform,
@@ -237,7 +233,7 @@ bool snl_is_parallel_to_triangle(const double corners[9], const double *transfor
 
 /* A point in the plane is in the triangle if a line through it, across the plane, meets that. */
 bool snl_triangle_holds(const double corners[9], const double *transform, const double point[3]) {
-    if (side_of_moved_triangle(corners, transform, point) != 0) {
+    if (snl_side_of_triangle(corners, transform, point) != 0) {
         return false;
     }
     snl_exact normal[3];

@@ -18,7 +18,8 @@ vec3 snl_triangle_normal(const double corners[9]);
 vec3 snl_moved_triangle_normal(const double corners[9], const double *transform);
 
 /* The exact side of its plane on which a point lies: above zero in front, zero within it. */
-double snl_side_of_triangle(const double corners[9], const double point[3]);
+double snl_side_of_triangle(const double corners[9], const double *transform,
+                            const double point[3]);
 
 /* Whether the step from one point to another is exactly parallel to the moved triangle. */
 bool snl_is_parallel_to_triangle(const double corners[9], const double *transform,

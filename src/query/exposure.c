@@ -6,6 +6,7 @@
 #include "query/batches.h"
 #include "query/checks.h"
 #include "query/neighbours.h"
+#include "query/query_progress.h"
 #include "scene/fan.h"
 
 /* With few directions, sorting the points costs more than it saves. */
@@ -16,7 +17,9 @@ typedef struct exposure_job {
     snl_batch batch; /* with no rays */
     double limit;
     double *unblocked, *landed;
-    size_t columns; /* of `landed` */
+    size_t landings; /* geometries and instances */
+    size_t columns;  /* of weights */
+    snl_progress *progress;
     snl_sorted_place *points, *directions;
     size_t task_points;
 } exposure_job;
@@ -29,12 +32,12 @@ typedef struct sample_point {
     double position[3];
     vec3 axes[3]; /* the last is its unit normal */
     size_t place;
-    double sum;
 } sample_point;
 
 typedef struct sample_direction {
     vec3 direction, unit;
-    double weight, per_length, tmax;
+    const double *weights;
+    double per_length, tmax;
 } sample_direction;
 
 /* One task's points, the directions of its current fan, and the batch that it is filling. */
@@ -67,19 +70,28 @@ SNL_INLINE double cosine_at(const exposure_job *job, const sample_point *from,
     return is_about_normals(job) ? toward->unit.z : vec3_dot(toward->unit, from->axes[2]);
 }
 
-SNL_INLINE double weight_at(const exposure_job *job, const sample_point *from,
-                            const sample_direction *toward) {
-    return job->given->flags & SNELL_EXPOSURE_COSINE ? toward->weight * cosine_at(job, from, toward)
-                                                     : toward->weight;
+/* Adds the weights of each of a fan's `directions` to a row of sums. */
+SNL_INLINE void add_weights(const exposure_job *job, const exposure_task *own,
+                            const sample_point *from, uint64_t directions, size_t columns,
+                            double *restrict sums) {
+    for (; directions; directions &= directions - 1) {
+        const sample_direction *toward = &own->directions[__builtin_ctzll(directions)];
+        const double factor =
+            job->given->flags & SNELL_EXPOSURE_COSINE ? cosine_at(job, from, toward) : 1;
+        for (size_t column = 0; column < columns; column++) {
+            sums[column] += toward->weights[column] * factor;
+        }
+    }
 }
 
 static void add_landed(const exposure_job *job, const exposure_task *own, size_t ray) {
     const snell_scene *scene = job->batch.scene;
     const snell_hit64 name = own->hits[ray];
-    const size_t column =
+    const size_t landing =
         name.instance == SNELL_NONE ? name.geometry : (size_t)scene->geometry_count + name.instance;
-    job->landed[own->places[ray] * job->columns + column] += weight_at(
-        job, &own->points[own->ray_points[ray]], &own->directions[own->ray_directions[ray]]);
+    add_weights(job, own, &own->points[own->ray_points[ray]],
+                UINT64_C(1) << own->ray_directions[ray], job->columns,
+                job->landed + (own->places[ray] * job->landings + landing) * job->columns);
 }
 
 static void trace_queued_rays(const exposure_job *job, exposure_task *own) {
@@ -102,10 +114,11 @@ static void load_points(const exposure_job *job, size_t first, exposure_task *ow
     for (size_t i = first; i < first + job->task_points && i < given->point_count; i++) {
         const size_t place = job->points ? job->points[i].place : i;
         if (job->unblocked) {
-            job->unblocked[place] = 0;
+            memset(job->unblocked + place * job->columns, 0, job->columns * sizeof(double));
         }
         if (job->landed) {
-            memset(job->landed + place * job->columns, 0, job->columns * sizeof(double));
+            const size_t row = job->landings * job->columns;
+            memset(job->landed + place * row, 0, row * sizeof(double));
         }
         if (!point_in_range(given->points + 3 * place) ||
             (given->normals && !is_direction(given->normals + 3 * place))) {
@@ -171,15 +184,17 @@ static void trace_fans(const exposure_job *job, exposure_task *own, size_t count
 static void start_directions(const exposure_job *job, exposure_task *own, size_t first,
                              size_t count) {
     const snell_exposure *given = job->given;
+    static const double one = 1;
     bool suits_fans = job->batch.scene->layout == SNL_BVH8 && !job->batch.rules && !job->landed &&
                       count >= FEWEST_FOR_FANS;
     for (size_t i = 0; i < count; i++) {
         const size_t place = job->directions[first + i].place;
         const vec3 direction = vec3_from_doubles(given->directions + 3 * place);
         const double length = safe_length(direction);
-        own->directions[i] = (sample_direction){direction, unit_vector(direction),
-                                                given->weights ? given->weights[place] : 1,
-                                                1 / length, job->limit / length};
+        own->directions[i] =
+            (sample_direction){direction, unit_vector(direction),
+                               given->weights ? given->weights + place * job->columns : &one,
+                               1 / length, job->limit / length};
         suits_fans &= length > 1e-200;
     }
     for (size_t point = 0; point < own->count; point++) {
@@ -240,19 +255,25 @@ static void trace_directions(const exposure_job *job, exposure_task *own, size_t
     if (own->batch.count > 0) {
         trace_queued_rays(job, own);
     }
-    for (size_t point = 0; point < own->count; point++) {
-        sample_point *from = &own->points[point];
-        double sum = from->sum;
-        for (uint64_t open = own->open[point]; open; open &= open - 1) {
-            sum += weight_at(job, from, &own->directions[__builtin_ctzll(open)]);
+    for (size_t point = 0; job->unblocked && point < own->count; point++) {
+        const sample_point *from = &own->points[point];
+        double *sums = job->unblocked + from->place * job->columns;
+        if (job->columns == 1) { /* the sum then stays in a register */
+            double sum = *sums;
+            add_weights(job, own, from, own->open[point], 1, &sum);
+            *sums = sum;
+        } else {
+            add_weights(job, own, from, own->open[point], job->columns, sums);
         }
-        from->sum = sum;
     }
 }
 
 static void run_task(void *context, size_t task, unsigned worker) {
     (void)worker;
     const exposure_job *job = context;
+    if (job->progress->cancelled) {
+        return;
+    }
     const size_t directions = job->given->direction_count;
     exposure_task own;
     own.scheduler = (snl_scheduler){0};
@@ -262,16 +283,15 @@ static void run_task(void *context, size_t task, unsigned worker) {
     own.batch.places = own.places;
     own.batch.answers = own.hits;
     load_points(job, task * job->task_points, &own);
-    for (size_t first = 0; first < directions; first += SNL_FAN_RAYS) {
+    for (size_t first = 0; first < directions && snl_advance(job->progress, own.count);
+         first += SNL_FAN_RAYS) {
         trace_directions(job, &own, first,
                          directions - first < SNL_FAN_RAYS ? directions - first : SNL_FAN_RAYS);
     }
-    for (size_t i = 0; job->unblocked && i < own.count; i++) {
-        job->unblocked[own.points[i].place] = own.points[i].sum;
-    }
 }
 
-static snell_status check_exposure(const snell_exposure *given, const snell_query *query) {
+static snell_status check_exposure(const snell_exposure *given, size_t columns,
+                                   const snell_query *query) {
     const uint64_t known = SNELL_EXPOSURE_ABOUT_NORMALS | SNELL_EXPOSURE_COSINE;
     snell_status status = CHECK_UNUSED_FIELDS(given, given->flags & ~known, "snell_exposure");
     status = status || given->point_count == 0 ? status : check_given(given->points, "points");
@@ -281,13 +301,19 @@ static snell_status check_exposure(const snell_exposure *given, const snell_quer
         return SNL_FAIL(SNELL_BAD_ARGUMENT,
                         "the exposure's flags need normals, but those are NULL");
     }
+    if (status == SNELL_OK && columns > 1 && given->direction_count > 0) {
+        status = check_given(given->weights, "weights");
+    }
     if (status == SNELL_OK && query && (query->costs || query->after)) {
         return SNL_FAIL(SNELL_UNSUPPORTED,
                         "exposure takes no costs or `after`; snell_trace and snell_occluded do");
     }
     for (size_t i = 0; status == SNELL_OK && i < given->direction_count; i++) {
-        if (!is_direction(given->directions + 3 * i) ||
-            (given->weights && !isfinite(given->weights[i]))) {
+        bool is_good = is_direction(given->directions + 3 * i);
+        for (size_t column = 0; given->weights && column < columns; column++) {
+            is_good &= isfinite(given->weights[i * columns + column]) != 0;
+        }
+        if (!is_good) {
             return SNL_FAIL(
                 SNELL_BAD_ARGUMENT,
                 "direction %zu is zero or beyond 1e18, or it or its weight is not finite", i);
@@ -298,7 +324,7 @@ static snell_status check_exposure(const snell_exposure *given, const snell_quer
 
 SNL_OUT_OF_LINE snell_status expose(exposure_job *job, const snell_query *query) {
     const snell_exposure *given = job->given;
-    snell_status status = check_exposure(given, query);
+    snell_status status = check_exposure(given, job->columns, query);
     status = status ? status : read_max_distance(query, &job->limit);
     if (status != SNELL_OK || given->point_count == 0 || (!job->unblocked && !job->landed)) {
         return status;
@@ -325,10 +351,12 @@ SNL_OUT_OF_LINE snell_status expose(exposure_job *job, const snell_query *query)
            job->task_points * (2 * workers.count - 1) > given->point_count) {
         job->task_points /= 2;
     }
+    snl_start_query(job->progress, query,
+                    given->point_count * (given->direction_count / SNL_FAN_RAYS + 1));
     snl_parallel_for(&workers, (given->point_count + job->task_points - 1) / job->task_points,
                      run_task, job);
     snl_release(job->directions);
-    return SNELL_OK;
+    return snl_finish_query(job->progress, true);
 }
 
 /* The workers write the sums. NOLINTBEGIN(readability-non-const-parameter) */
@@ -342,8 +370,11 @@ snell_status snell_find_exposure(const snell_scene *scene, const snell_exposure 
     exposure_job job = {exposure,
                         empty_batch(scene, landed ? SNL_CLOSEST_HIT : SNL_ANY_HIT, true,
                                     has_rules(query) ? query : NULL),
-                        .unblocked = unblocked, .landed = landed,
-                        .columns = (size_t)scene->geometry_count + scene->instance_count};
+                        .unblocked = unblocked,
+                        .landed = landed,
+                        .landings = (size_t)scene->geometry_count + scene->instance_count,
+                        .columns = exposure->weight_columns ? (size_t)exposure->weight_columns : 1,
+                        .progress = &(snl_progress){0}};
     const snl_float_mode mode = snl_enter_standard_floats();
     status = expose(&job, query);
     snl_leave_standard_floats(mode);

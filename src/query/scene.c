@@ -2,6 +2,7 @@
 #include "gpu/gpu.h"
 #include "query/checks.h"
 #include "query/points/interior.h"
+#include "query/points/volumes.h"
 
 static void free_structure(snell_scene *scene) {
     snl_free_leaves(&scene->leaves);
@@ -17,7 +18,9 @@ void snell_scene_destroy(snell_scene *scene) {
         snell_scene_destroy((snell_scene *)scene->instances[i].part);
     }
     snl_free_gpu_scene(scene->gpu);
-    snl_free_winding_tree(scene->winding_tree);
+    snl_free_volumes(scene->volumes);
+    snl_free_winding_tree(scene->wound_tree);
+    snl_free_winding_tree(scene->own_wound_tree);
     snl_free_shells(scene->shells);
     snl_free_interior(scene->interior);
     free_structure(scene);
@@ -62,11 +65,11 @@ snell_status snell_check_meshes(const snell_scene *scene, snell_mesh_report *rep
     if (!scene || !report) {
         return check_given(NULL, scene ? "report" : "scene");
     }
-    const snell_status status = snl_make_interior(scene);
-    if (status == SNELL_OK) {
-        *report = scene->interior->report;
+    if (!snl_make_interior(scene, &(snl_preparation){NULL, &(snl_progress){0}})) {
+        return SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory to find the meshes' shells");
     }
-    return status;
+    *report = scene->interior->report;
+    return SNELL_OK;
 }
 
 #define TEXT(number) #number

@@ -75,6 +75,16 @@ static bool place_far_point(snl_point_search *search) {
     return true;
 }
 
+static bool passes_rules(const snl_point_search *search, uint32_t id) {
+    const snell_query *rules = search->rules;
+    const snell_id name = public_id(search->outer, search->instance, id);
+    return sees_primitive(rules, search->place, search->outer, name) &&
+           (!rules->filter || rules->filter(rules->filter_context, search->place,
+                                            &(snell_crossing){.primitive = name.primitive,
+                                                              .geometry = name.geometry,
+                                                              .instance = name.instance}));
+}
+
 void snl_consider_closest(snl_point_search *search, uint32_t id, double squared_distance, double u,
                           double v) {
     snl_closest *best = search->best;
@@ -82,8 +92,7 @@ void snl_consider_closest(snl_point_search *search, uint32_t id, double squared_
     search->steps->scalar_steps++;
     if ((squared_distance < best->squared_distance ||
          (squared_distance == best->squared_distance && rank < best->rank)) &&
-        (!search->rules || sees_primitive(search->rules, search->place, search->outer,
-                                          public_id(search->outer, search->instance, id)))) {
+        (!search->rules || passes_rules(search, id))) {
         *best = (snl_closest){squared_distance, rank, u, v};
         update_radius(search);
     }
@@ -154,9 +163,10 @@ static vec3 closest_point(const snell_scene *scene, const snl_closest *best,
     return vec3_from_doubles(placed ? outside : within);
 }
 
-static void search_from_point(const snell_scene *scene, const double point[3],
-                              const snell_query *rules, size_t place, snl_closest *best,
-                              snl_closest_steps *steps) {
+/* `scene` is the outer one, or one of its sites. */
+static void search_from_point(const snell_scene *outer, const snell_scene *scene,
+                              const double point[3], const snell_query *rules, size_t place,
+                              snl_closest *best, snl_closest_steps *steps) {
     const float size = reach_of(scene->bounds);
     snl_point_search search;
     search.weights = quad_splat(1);
@@ -166,7 +176,8 @@ static void search_from_point(const snell_scene *scene, const double point[3],
     search.rounding_error =
         rounding_error_at(quad_max_xyz(quad_abs(search.rounded_point))[0], size);
     search.margin = 0x1p-44 * size;
-    search.scene = search.outer = scene;
+    search.scene = scene;
+    search.outer = outer;
     search.placed = NULL;
     search.instance = SNELL_NONE;
     memcpy(search.point, point, sizeof search.point);
@@ -198,11 +209,24 @@ static bool suits_packet(const snell_scene *scene, const double *points, double 
                256 * size;
 }
 
+/* 0 if the scene has no sites. */
+static size_t nearest_site(const snell_scene *scene, const double point[3]) {
+    size_t nearest = 0;
+    double least = INFINITY;
+    for (size_t i = 0; i < scene->site_count; i++) {
+        const double distance = vec3_max_norm(
+            vec3_sub(vec3_from_doubles(point), vec3_from_doubles(scene->sites[i].anchor)));
+        nearest = distance < least ? i : nearest;
+        least = lesser(distance, least);
+    }
+    return nearest;
+}
+
 bool snl_find_closest(snl_point_searches *searches, const double *points, size_t count,
                       snl_closest *found) {
     const snell_scene *scene = searches->scene;
     const bool has_packets = scene->layout == SNL_BVH8 && !searches->rules &&
-                             !scene->contents.solids && scene->instance_count == 0;
+                             !scene->contents.solids && scene->instance_count == 0 && !scene->sites;
     for (size_t i = 0; i < count; i++) {
         found[i] = nothing_within(searches->limit);
     }
@@ -214,7 +238,13 @@ bool snl_find_closest(snl_point_searches *searches, const double *points, size_t
             scene->kernels->closest_in_packet(scene, point, &found[i], &searches->steps);
             i += SNL_PACKET_POINTS - 1;
         } else if (point_in_range(point)) {
-            search_from_point(scene, point, searches->rules, i, &found[i], &searches->steps);
+            const snell_scene *trees = scene->sites ? scene->sites : scene;
+            const size_t nearest = nearest_site(scene, point);
+            for (size_t turn = 0; turn == 0 || turn < scene->site_count; turn++) {
+                const size_t site = turn == 0 ? nearest : turn - (turn <= nearest);
+                search_from_point(scene, &trees[site], point, searches->rules, i, &found[i],
+                                  &searches->steps);
+            }
         }
         /* One point in the middle of a fine sphere tests every triangle. */
         if (searches->steps.leaves - reported > SNL_PROGRESS_STEP) {

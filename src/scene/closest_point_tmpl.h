@@ -79,7 +79,7 @@ SNL_INLINE void measure_triangles(snl_point_search *search, snl_leaf leaf, size_
     search->steps->measurements++;
     const half_mask may_win =
         at_most_double(found.squared_distance, splat_double(search->best->squared_distance));
-    wanted &= mask_bits(narrow_mask(may_win, may_win));
+    wanted &= half_mask_bits(may_win);
     if (!search->rules && wanted & (wanted - 1)) { /* only the least can win */
         const vdouble excess = found.squared_distance - search->base;
         const vfloat squares = narrow(excess, excess);

@@ -60,6 +60,7 @@ bool snl_keep_needles(snell_scene *scene, const snl_source *source) {
                 return false;
             }
             memcpy(needle->corners, corners, sizeof needle->corners);
+            needle->id = id;
             needle->mask = source->geometries[index].mask;
         }
     }

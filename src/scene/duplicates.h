@@ -50,7 +50,7 @@ bool snl_add_face(snl_faces *faces, const double corners[9]);
  * closes a mesh. */
 typedef struct snl_needle {
     double corners[9];
-    uint32_t mask;
+    uint32_t id, mask;
 } snl_needle;
 
 /* Fills a built scene's needles from the caller's geometry. */

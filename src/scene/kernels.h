@@ -6,6 +6,7 @@
 #include "scene/closest_point.h"
 #include "scene/fan.h"
 #include "scene/search.h"
+#include "scene/shells/winding.h"
 #include "simd/processor.h"
 
 enum { SNL_SURFACE_BATCH = 256 };
@@ -25,6 +26,12 @@ typedef struct snl_kernels {
     /* Improves on `found` for SNL_PACKET_POINTS good points, in a BVH8 of triangles alone. */
     void (*closest_in_packet)(const snell_scene *scene, const double *points, snl_closest *found,
                               snl_closest_steps *steps);
+
+    /* False if memory ran out. The trees are not empty. */
+    bool (*sum_winding_trees)(snl_winding_sum *sum);
+    /* What one triangle of the link's scene or part adds to that. */
+    double (*find_solid_angle)(const snl_tree_link *link, const double corners[9],
+                               const double point[3]);
 
     /* On a BVH8. The point is good, `rays` has a bit for each direction that is wanted, and `limit`
      * is a distance. */

@@ -135,9 +135,11 @@ struct snell_scene {
     atomic_size_t holders;
 
     /* For inside tests. Each is made on first use. */
-    _Atomic(struct snl_winding_tree *) winding_tree;
+    _Atomic(struct snl_winding_tree *) own_wound_tree; /* of its own triangles, as they are wound */
+    _Atomic(struct snl_winding_tree *) wound_tree;     /* of that and its instances' */
     _Atomic(struct snl_shells *) shells;
     _Atomic(struct snl_interior *) interior;
+    _Atomic(struct snl_volumes *) volumes;
 };
 
 /* A power of two that keeps products of lengths in the scene within a double's range. */

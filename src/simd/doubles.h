@@ -65,6 +65,16 @@ SNL_INLINE vmask narrow_mask(half_mask low, half_mask high) {
     return sign_is_set((vfloat)joined);
 }
 
+/* Bit i is lane i. */
+SNL_INLINE unsigned half_mask_bits(half_mask mask) {
+#ifdef SNELL_SIMD_X86_EIGHT_H
+    return (unsigned)_mm256_movemask_pd((__m256d)mask);
+#else
+    const vlong bits = mask & (vlong){1, 2, 4, 8};
+    return (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]);
+#endif
+}
+
 SNL_INLINE half_mask widen_mask(vmask mask, int half) {
     return widen(half_of(choose(mask, splat(1), splat(0)), half)) > 0;
 }
@@ -105,6 +115,10 @@ SNL_INLINE vdouble choose_double(half_mask mask, vdouble yes, vdouble no) {
 
 SNL_INLINE vmask narrow_mask(half_mask low, half_mask high) {
     return _mm512_kunpackb(high, low);
+}
+
+SNL_INLINE unsigned half_mask_bits(half_mask mask) {
+    return mask;
 }
 
 SNL_INLINE half_mask widen_mask(vmask mask, int half) {

@@ -121,6 +121,10 @@ SNL_INLINE vdouble greater_double(vdouble a, vdouble b) {
     return choose_if_less(b, a, a, b);
 }
 
+SNL_INLINE vfloat vsqrt(vfloat a) {
+    return join(vsqrtq_f32(half_of(a, 0)), vsqrtq_f32(half_of(a, 1)));
+}
+
 SNL_INLINE vdouble sqrt_double(vdouble a) {
     register_pair pair = {.doubles = a};
     return (register_pair){

@@ -106,6 +106,14 @@ SNL_INLINE vdouble greater_double(vdouble a, vdouble b) {
                      a[2] > b[2] ? a[2] : b[2], a[3] > b[3] ? a[3] : b[3]};
 }
 
+SNL_INLINE vfloat vsqrt(vfloat a) {
+    vfloat roots = {0};
+    for (int lane = 0; lane < LANES; lane++) {
+        roots[lane] = sqrtf(a[lane]);
+    }
+    return roots;
+}
+
 SNL_INLINE vdouble sqrt_double(vdouble a) {
     return (vdouble){sqrt(a[0]), sqrt(a[1]), sqrt(a[2]), sqrt(a[3])};
 }

@@ -41,6 +41,10 @@ SNL_INLINE vdouble greater_double(vdouble a, vdouble b) {
     return _mm256_max_pd(a, b);
 }
 
+SNL_INLINE vfloat vsqrt(vfloat a) {
+    return _mm256_sqrt_ps(a);
+}
+
 SNL_INLINE vdouble sqrt_double(vdouble a) {
     return _mm256_sqrt_pd(a);
 }

@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 import snell
 from numpy.testing import assert_allclose
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = {
@@ -60,3 +61,21 @@ def test_the_lidar_measures_a_wall_as_trigonometry_does() -> None:
     assert_allclose(distance, (4 - 2 * firing / 8999) / cosine)
     assert_allclose(np.cos(np.radians(incidence)), cosine, atol=1e-6)
     assert 9.9 < distance.max() <= 10
+
+
+def test_the_slice_of_a_ball_is_blue_within_and_orange_around() -> None:
+    Path("ball.json").write_text(json.dumps({"objects": [{"type": "sphere"}]}))
+    example = ROOT / "examples/distance_slice.py"
+    subprocess.run([sys.executable, example, "ball.json", "slice.png"], check=True)
+    red, _, blue = np.moveaxis(np.asarray(Image.open("slice.png").convert("RGB"), int), -1, 0)
+    assert blue[400, 400] > red[400, 400]
+    assert blue[5, 5] < red[5, 5]
+    assert_allclose((blue > red).mean(), np.pi / 4 / 1.2**2, atol=0.02)
+
+
+def test_an_open_roof_has_sun_for_half_of_the_year() -> None:
+    Path("roof.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 0 1\nf 1 2 3\n")
+    command = [sys.executable, ROOT / "examples/sun_hours.py", "roof.obj", "sun.png"]
+    done = subprocess.run(command, check=True, capture_output=True, text=True)
+    assert_allclose(float(re.findall(r"\d+", done.stdout)[-1]), 365 * 12, rtol=0.02)
+    assert Image.open("sun.png").size == (800, 600)

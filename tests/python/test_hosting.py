@@ -56,6 +56,7 @@ ENDLESS_CALLS = {
     "rays": lambda scene: scene.count_crossings(ENDLESS, [1, 2, 3], threads=2),
     "points": lambda scene: scene.contains(ENDLESS, threads=1),
     "nearest": lambda scene: scene.nearest(ENDLESS[: 10**7], threads=2),
+    "grid": lambda scene: scene.signed_distance_grid(500, dtype=np.float32),
     "exposure": lambda scene: scene.exposure(ENDLESS[:99_999], rays(99_999)[1]),
     "render": lambda scene: snell.render(scene, size=(2000, 2000), samples=256),
 }
@@ -106,6 +107,9 @@ def test_calls_leak_nothing() -> None:
         lambda: scene.trace(origins, spread, mask=1).spawn(directions),
         lambda: scene.crossings(origins, directions[0], filter=lambda _: True).normals,
         lambda: scene.nearest(origins.tolist()),
+        lambda: scene.signed_distance_and_gradient(origins[:2]),
+        lambda: scene.contains_grid(3, progress=lambda _: None),
+        lambda: scene.trace(origins, spread).interpolate(np.zeros(240)),
         lambda: scene.safe_origins([1, 2]),
         lambda: scene.exposure(origins, directions, landed=True),
         lambda: scene.refit().info,

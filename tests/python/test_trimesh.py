@@ -9,7 +9,7 @@ import pytest
 import trimesh
 from numpy.testing import assert_allclose, assert_array_equal
 from shapes import CUBE_FACES, CUBE_VERTICES, exact_hits, rays
-from snell.trimesh import RayMeshIntersector
+from snell.trimesh import RayMeshIntersector, install, uninstall
 from trimesh.ray import ray_pyembree, ray_triangle
 
 PEERS = [ray_triangle.RayMeshIntersector, ray_pyembree.RayMeshIntersector]
@@ -178,3 +178,41 @@ def test_many_layers_in_many_parts() -> None:
     assert_array_equal(ray, np.tile(np.arange(1, 9000, 2), 40))
     assert_array_equal(locations[:, 2], np.repeat(np.arange(49, 9, -1), 4500))
     assert_array_equal(heights[face], locations[:, 2])
+
+
+@pytest.mark.parametrize("kept", [slice(None), slice(60)])
+def test_install_gives_trimeshs_own_answers(kept: slice) -> None:
+    mesh = ring()
+    mesh.faces = mesh.faces[kept]
+    points = rays(200)[0]
+    centers = mesh.triangles_center[::7]
+
+    def ask() -> list[np.ndarray]:
+        closest, distances, triangles = mesh.nearest.on_surface(points)
+        facing = np.sum(mesh.face_normals[triangles] * (points - closest), axis=1)
+        on_edge = trimesh.triangles.points_to_barycentric(mesh.triangles[triangles], closest)
+        answers = [closest, distances, facing[np.sort(on_edge)[:, 1] > 1e-6]]
+        answers += [
+            trimesh.proximity.thickness(mesh, centers, method=m) for m in ("ray", "max_sphere")
+        ]
+        if mesh.is_watertight:
+            return [*answers, mesh.contains(points), mesh.nearest.signed_distance(points)]
+        return [
+            *answers,
+            trimesh.proximity.signed_distance(mesh, centers - 0.01 * mesh.face_normals[::7]),
+        ]
+
+    theirs = ask()
+    install()
+    try:
+        assert isinstance(mesh.ray, RayMeshIntersector)
+        assert mesh.copy().ray.mesh is not mesh
+        assert trimesh.proximity.closest_point.__wrapped__
+        for own, other in zip(ask(), theirs, strict=True):
+            assert_allclose(own, other, atol=1e-5, strict=True)
+        mesh.apply_translation([0, 0, 100])
+        assert mesh.nearest.on_surface([[0, 0, 0]])[1] > 99
+    finally:
+        uninstall()
+    assert isinstance(mesh.ray, ray_pyembree.RayMeshIntersector)
+    assert not hasattr(trimesh.proximity.closest_point, "__wrapped__")

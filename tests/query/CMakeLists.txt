@@ -6,13 +6,14 @@ add_library(snell_query_checks STATIC oracle.c paths.c rational.c rooms.c survey
 snell_compile_settings(snell_query_checks)
 target_link_libraries(snell_query_checks PUBLIC snell_hard_cases snell_test_support PkgConfig::GMP)
 
-foreach(name awkward cases chords cones contract crossings doubles exact exposure float_modes
-    host_control hosting inside instances leaving nearest points refit resources rules shapes steps
-    structures surfaces trees)
+foreach(name awkward cases chords cones contract crossings doubles exact exposure fields float_modes
+    grids host_control hosting inside instances leaving nearest points refit resources rules shapes
+    steps structures surfaces trees winding)
   snell_add_test(query_${name} SOURCES ${name}.c LIBRARIES snell_query_checks)
 endforeach()
 
 target_sources(test_query_awkward PRIVATE cliffs.c)
+target_sources(test_query_nearest PRIVATE cliffs.c)
 target_link_options(test_query_awkward PRIVATE LINKER:--wrap=snl_intersect_leaf)
 target_compile_definitions(test_query_contract PRIVATE SNELL_PROJECT_VERSION="${snell_VERSION}")
 

@@ -42,6 +42,14 @@ static snell_status ask_everything(const snell_scene *scene, const wide_trial *t
                     : snell_signed_distance(scene, *points, numbers, FEW,
                                             &(snell_query){.inside = SNELL_WINDING_NUMBER});
     status = status ? status : snell_check_meshes(scene, &(snell_mesh_report){0});
+    snell_volume volumes[FEW];
+    status = status ? status : snell_find_volumes(scene, test->corners, volumes, 3, NULL);
+    status = status ? status
+                    : snell_signed_distance_gradients(scene, test->corners, NULL, numbers, 3, NULL);
+    snell_point_grid grid = {.counts = {3, 3, 4}};
+    status = status ? status : snell_fit_grid(scene, &grid);
+    status =
+        status ? status : snell_signed_distance_grid(scene, &grid, numbers, SNELL_DOUBLE, NULL);
     const snell_exposure exposure = {*points, NULL, FEW, *points, .direction_count = 1};
     return status ? status : snell_find_exposure(scene, &exposure, numbers, NULL, NULL);
 }

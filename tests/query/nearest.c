@@ -1,4 +1,5 @@
 /* The work that nearest points take, by counted steps, and that no shortcut changes an answer. */
+#include "cliffs.h"
 #include "scene/closest_point.h"
 #include "solids.h"
 
@@ -41,6 +42,21 @@ static snl_closest_steps count_steps(const snell_scene *scene, double distance, 
     return searches.steps;
 }
 
+/* A query with a rule takes no packets, and one point alone is not sorted. */
+static void check_against_brute_force(const snell_scene *scene, const snell_scene *plain,
+                                      const double *points, size_t count, double limit) {
+    snell_nearest *found = calloc(count + 1, sizeof *found);
+    assert_done(
+        snell_find_nearest(scene, points, found, count, &(snell_query){.max_distance = limit}));
+    for (size_t i = 0; i < count; i++) {
+        snell_nearest expected;
+        assert_done(snell_find_nearest(plain, points + 3 * i, &expected, 1,
+                                       &(snell_query){.mask = 1, .max_distance = limit}));
+        assert_memory_equal(&found[i], &expected, sizeof expected);
+    }
+    free(found);
+}
+
 static void a_far_point_costs_what_a_near_one_does(void **state) {
     (void)state;
     snell_scene *scene = build_ball(BALL_STEPS, NULL);
@@ -54,6 +70,31 @@ static void a_far_point_costs_what_a_near_one_does(void **state) {
         }
     }
     snell_scene_destroy(scene);
+}
+
+/* The points are where the rays start, beside each of two balls that lie far apart. */
+static void a_second_site_costs_little(void **state) {
+    (void)state;
+    uint64_t leaves[2];
+    for (int is_awkward = 0; is_awkward < 2; is_awkward++) {
+        cliff_case made = make_cliff(CLIFF_TWO_SITES, is_awkward, 1, POINTS);
+        snell_builder *builder = new_builder();
+        add_triangles(builder, made.corners, SNELL_DOUBLE, made.triangle_count);
+        snell_scene *scene = build_scene(builder, NULL);
+        snell_scene *plain =
+            build_scene(builder, &(snell_build_options){.structure = SNELL_BRUTE_FORCE});
+        snl_point_searches searches = {scene, NULL, INFINITY, .progress = &(snl_progress){0}};
+        for (size_t i = 0; i < POINTS; i++) {
+            assert_true(snl_find_closest(&searches, made.rays[i].origin, 1, &(snl_closest){0}));
+            check_against_brute_force(scene, plain, made.rays[i].origin, i % 63 == 0, 0);
+        }
+        leaves[is_awkward] = searches.steps.leaves;
+        snell_scene_destroy(plain);
+        snell_scene_destroy(scene);
+        snell_builder_destroy(builder);
+        free_cliff(&made);
+    }
+    assert_in_range(leaves[1], POINTS, 2 * leaves[0]);
 }
 
 /* No bound tells these triangles apart, so nearly all are tested. */
@@ -88,21 +129,6 @@ static void the_middle_of_a_sphere_can_be_cancelled_at_once(void **state) {
     assert_int_equal(calls, 2);
     assert_same_bits(found[0].distance, 0);
     snell_scene_destroy(scene);
-}
-
-/* A query with a rule takes no packets, and one point alone is not sorted. */
-static void check_against_brute_force(const snell_scene *scene, const snell_scene *plain,
-                                      const double *points, size_t count, double limit) {
-    snell_nearest *found = calloc(count, sizeof *found);
-    assert_done(
-        snell_find_nearest(scene, points, found, count, &(snell_query){.max_distance = limit}));
-    for (size_t i = 0; i < count; i++) {
-        snell_nearest expected;
-        assert_done(snell_find_nearest(plain, points + 3 * i, &expected, 1,
-                                       &(snell_query){.mask = 1, .max_distance = limit}));
-        assert_memory_equal(&found[i], &expected, sizeof expected);
-    }
-    free(found);
 }
 
 static void far_points_find_what_brute_force_does(void **state) {
@@ -160,6 +186,7 @@ static void packets_find_what_brute_force_does(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_far_point_costs_what_a_near_one_does),
+        cmocka_unit_test(a_second_site_costs_little),
         cmocka_unit_test(the_middle_of_a_sphere_is_measured_in_vectors),
         cmocka_unit_test(the_middle_of_a_sphere_can_be_cancelled_at_once),
         cmocka_unit_test(far_points_find_what_brute_force_does),

@@ -40,6 +40,7 @@ typedef struct answers {
     uint32_t count, narrow_count;
     uint64_t list_digest;
     snell_nearest nearest;
+    double winding_number, gradient[3];
 } answers;
 
 typedef struct surveyor {
@@ -102,6 +103,11 @@ static void survey_list(const surveyor *own, const snell_ray64 *rays) {
     snell_crossing_list_destroy(list);
 }
 
+static snell_status find_gradients(const snell_scene *scene, const double *points,
+                                   double *gradients, size_t count, const snell_query *query) {
+    return snell_signed_distance_gradients(scene, points, NULL, gradients, count, query);
+}
+
 /* A quarter of the points are hits, and so on the surface or nearly. */
 static void survey_points(surveyor *own, const snell_ray64 *rays) {
     double *points = must_allocate(own->count, sizeof(double[3]));
@@ -118,6 +124,13 @@ static void survey_points(surveyor *own, const snell_ray64 *rays) {
     }
     if (!own->scene->contents.uneven_solids) {
         SURVEY(own, snell_find_nearest, points, nearest);
+    }
+    if (!own->scene->contents.uneven_solids && !own->scene->contents.open_shape) {
+        surveyor few = *own; /* since these repeat the work of the others */
+        few.count = (own->count + 7) / 8;
+        few.query.inside = SNELL_AUTOMATIC;
+        SURVEY(&few, snell_winding_numbers, points, winding_number);
+        SURVEY(&few, find_gradients, points, gradient);
     }
     free(points);
 }

@@ -98,7 +98,7 @@ SNL_INLINE void make_edge_planes(const fan *own, vfloat vertices[3][3], fan_tria
 SNL_OUT_OF_LINE float exact_volume(const fan *own, snl_leaf leaf, size_t lane) {
     snl_shape shape;
     read_shape(own->scene, leaf, lane, &shape);
-    const double side = snl_side_of_triangle(shape.numbers, own->point);
+    const double side = snl_side_of_triangle(shape.numbers, NULL, own->point);
     return (float)((side < 0) - (side > 0));
 }
 

@@ -1,28 +1,67 @@
-/* Whether one point is inside, from the crossings of its ray and from winding numbers. */
-#include "query/points/interior.h"
+#include "query/points/inside.h"
 
-#include <stdlib.h>
+#include "base/arctangent.h"
+#include "query/checks.h"
 
-/* The `far_enough` at which snell_winding_numbers has its stated accuracy. */
-#define FAR_ENOUGH 3.0
+#define FULL_ANGLE (4 * SNL_PI)
 /* The mouth of an open box has exactly one half, and must not be split by rounding. */
-#define LEAST_WINDING_NUMBER (0.5 - 1e-9)
+#define LEAST_ANGLE ((0.5 - 1e-9) * FULL_ANGLE)
+/* These are errors of one cluster, in steradians. The first suits most points of an inside test,
+ * and the second gives winding numbers their stated accuracy. */
+#define FIRST_TOLERANCE 0.5
+#define NUMBER_TOLERANCE 0.01
 
-/* The mask that a point's query has for the geometries of one instance, or of none. */
-static uint64_t mask_within(const snell_scene *scene, uint32_t instance, const snell_query *rules,
-                            size_t place) {
-    if (!has_mask(rules)) {
-        return SNL_UNMASKED;
+snell_status snl_check_point_rules(const snell_query *query) {
+    if (query && (query->flags & ~SNELL_ON_CPU || query->filter || query->costs || query->after)) {
+        return SNL_FAIL(
+            SNELL_UNSUPPORTED,
+            "culling, a filter, costs and `after` are for rays; points take masks and `skip`");
     }
-    return mask_at(rules, place) &
-           (instance == SNELL_NONE ? UINT32_MAX : scene->instances[instance].mask);
+    return SNELL_OK;
 }
 
-static snl_viewpoint view_of(const snell_scene *scene, uint32_t instance, const double point[3],
-                             const snell_query *rules, size_t place, double far_enough) {
-    return snl_make_viewpoint(point, instance == SNELL_NONE ? NULL : &scene->instances[instance],
-                              mask_within(scene, instance, rules, place), far_enough);
+snell_status snl_check_inside_rule(const snell_scene *scene, snell_inside_rule rule) {
+    if ((unsigned)rule > SNELL_EVEN_ODD) {
+        return SNL_FAIL(SNELL_UNSUPPORTED, "%d is no snell_inside_rule", (int)rule);
+    }
+    if (scene->contents.open_shape) {
+        return SNL_FAIL(
+            SNELL_UNSUPPORTED,
+            "an open %s has no inside; only closed shapes do, such as a cone with SNELL_CONE_CAPS",
+            scene->contents.open_shape);
+    }
+    return SNELL_OK;
 }
+
+bool snl_prepare_inside_test(const snell_scene *scene, snell_inside_rule rule,
+                             const snl_preparation *preparation, snl_inside_test *test) {
+    *test = (snl_inside_test){scene, rule,
+                              .mode = rule == SNELL_EVEN_ODD ? SNL_COUNT_AROUND : SNL_SUM_AROUND};
+    if (rule == SNELL_WINDING_NUMBER) {
+        test->mode = SNL_SOLIDS_AROUND;
+        test->tree = snl_make_wound_tree(scene, preparation);
+        return test->tree != NULL;
+    }
+    if (rule != SNELL_AUTOMATIC) {
+        return true;
+    }
+    if (!snl_make_interior(scene, preparation)) {
+        return false;
+    }
+    const snl_interior *interior = scene->interior;
+    const bool is_plain = !has_rules(preparation->query);
+    if (!is_plain || interior->open_tree->nodes) {
+        test->tree = interior->open_tree;
+    }
+    if (is_plain && interior->report.closed_shells == 0 && !scene->contents.solids) {
+        test->mode = SNL_SOLIDS_AROUND; /* the ray need only find the points on the surface */
+    } else if (!is_plain || !interior->follows_non_zero) {
+        test->mode = SNL_LIST_AROUND;
+    }
+    return true;
+}
+
+/* ---- Rays ------------------------------------------------------------------------------------ */
 
 typedef struct skipped_triangle {
     uint32_t instance, id;
@@ -51,185 +90,201 @@ static bool find_skipped(const snell_scene *scene, const snell_query *rules, siz
            find_shape(owner, found->id, &found->shape) && found->shape.kind == SNL_TRIANGLE;
 }
 
-double snl_wound_winding_number(const snell_scene *scene, const double point[3],
-                                const snell_query *rules, size_t place) {
-    skipped_triangle skipped;
-    const bool skips = find_skipped(scene, rules, place, &skipped);
-    double sum = 0;
-    for (uint32_t i = 0; i <= scene->instance_count; i++) {
-        const uint32_t instance = i - 1; /* SNELL_NONE comes first */
-        const snl_winding_tree *tree = owner_of(scene, instance)->winding_tree;
-        const snl_viewpoint view = view_of(scene, instance, point, rules, place, FAR_ENOUGH);
-        sum += snl_winding_number(tree, &view);
-        if (skips && skipped.instance == instance) {
-            sum -= snl_triangle_winding_number(tree, skipped.shape.numbers, &view);
-        }
-    }
-    return sum;
-}
-
-static bool sees_whole_shell(const snl_shell *shell, uint64_t mask) {
-    return shell->tree ? snl_sees_whole_tree(shell->tree, mask)
-                       : (mask & (shell->mask | SNL_UNMASKED)) != 0;
-}
-
-/* Of the open shells, and of what the mask leaves of closed ones. `skipped` may be NULL. */
-static double open_winding_number(const snell_scene *scene, const double point[3],
-                                  const snell_query *rules, size_t place,
-                                  const skipped_triangle *skipped, double far_enough) {
-    const snl_array *instances = &scene->interior->open_instances;
-    double sum = 0;
-    for (size_t i = 0; i < instances->count; i++) {
-        const uint32_t instance = ((const uint32_t *)instances->elements)[i];
-        const snl_shells *shells = shells_of(scene, instance);
-        const snl_viewpoint view = view_of(scene, instance, point, rules, place, far_enough);
-        sum += shells->open ? snl_winding_number(shells->open, &view) : 0;
-        for (size_t j = 0; view.mask != SNL_UNMASKED && j < shells->split.count; j++) {
-            const snl_shell *shell = &shells->closed[((const uint32_t *)shells->split.elements)[j]];
-            sum += sees_whole_shell(shell, view.mask) ? 0 : snl_winding_number(shell->tree, &view);
-        }
-        if (skipped && skipped->instance == instance && shells->open) {
-            sum -= shells->faces[skipped->id - SNL_FIRST_ID].facing *
-                   snl_triangle_winding_number(shells->open, skipped->shape.numbers, &view);
-        }
-    }
-    return sum;
-}
-
-static int by_shell(const void *first, const void *second) {
-    snl_placed_shell a;
-    snl_placed_shell b;
-    memcpy(&a, first, sizeof a);
-    memcpy(&b, second, sizeof b);
-    return (a > b) - (a < b);
-}
-
-/* What one crossing adds, and to which shell. The winding number is zero if it adds nothing. */
-static snl_enclosure read_crossing(const snell_scene *scene, const snl_crossing *crossing) {
-    const uint32_t instance = (uint32_t)(crossing->rank >> 32);
-    const uint32_t id = (uint32_t)crossing->rank;
-    const snell_scene *owner = owner_of(scene, instance);
-    if (owner->contents.solids &&
-        owner->geometries[find_geometry(owner, id)].kind != SNL_TRIANGLE) {
-        return (snl_enclosure){crossing->rank, .winding_number = 1};
-    }
-    const snl_shells *shells = owner->shells;
-    const snl_shell_face face = shells->faces[id - SNL_FIRST_ID];
-    if (face.shell == SNELL_NONE) {
-        return (snl_enclosure){0};
-    }
-    return (snl_enclosure){tie_rank(instance, face.shell),
-                           .winding_number = !shells->closed[face.shell].is_orientable ? 1
-                                             : crossing->side == SNELL_BACK            ? face.weight
-                                                                            : -face.weight};
-}
-
-bool snl_list_enclosures(const snl_batch *batch, size_t ray, size_t *next, snl_array *list) {
-    const snell_scene *scene = batch->scene;
-    const size_t first = *next;
-    const size_t crossing_count = crossings_of_ray(batch->crossings, first, ray);
-    const snl_crossing *crossings = batch->crossings->sorted.elements;
-    *next += crossing_count;
-    list->count = 0;
-    snl_enclosure *all = snl_extend(batch->crossings->memory, list, crossing_count, sizeof *all);
-    if (!all) {
-        return false;
-    }
-    size_t count = 0;
-    bool is_sorted = true;
-    for (size_t i = 0; i < crossing_count; i++) {
-        all[count] = read_crossing(scene, &crossings[first + i]);
-        if (all[count].winding_number != 0) {
-            is_sorted &= count == 0 || all[count - 1].shell <= all[count].shell;
-            count++;
-        }
-    }
-    if (!is_sorted) {
-        qsort(all, count, sizeof *all, by_shell);
-    }
-    list->count = 0;
-    for (size_t i = 0; i < count;) {
-        snl_enclosure sum = all[i];
-        while (++i < count && all[i].shell == sum.shell) {
-            sum.winding_number += all[i].winding_number;
-        }
-        const snl_shell *shell = shell_at(scene, sum.shell);
-        const uint32_t instance = (uint32_t)(sum.shell >> 32);
-        if ((shell && !shell->is_orientable ? sum.winding_number % 2 : sum.winding_number) &&
-            (!shell || sees_whole_shell(shell, mask_within(scene, instance, batch->rules,
-                                                           place_of_ray(batch, ray))))) {
-            all[list->count++] = sum;
-        }
-    }
-    return true;
-}
-
-const snl_placed_shell *snl_find_outer_shell(const snl_interior *interior, snl_placed_shell inner) {
-    const snl_nesting *found = interior->nestings.count == 0
-                                   ? NULL
-                                   : bsearch(&inner, interior->nestings.elements,
-                                             interior->nestings.count, sizeof *found, by_shell);
-    return found ? &found->outer : NULL;
-}
-
-/* The enclosure that this one is wound against, or NULL. */
-static snl_enclosure *outer_enclosure(const snl_interior *interior, const snl_array *list,
-                                      const snl_enclosure *inner) {
-    const snl_placed_shell *outer = snl_find_outer_shell(interior, inner->shell);
-    return outer ? bsearch(outer, list->elements, list->count, sizeof *inner, by_shell) : NULL;
-}
-
-/* Solids and cavities alternate from the outermost shell that the query sees. */
-static bool is_cavity(const snl_interior *interior, const snl_array *list,
-                      const snl_enclosure *shell) {
-    bool cavity = false;
-    while ((shell = outer_enclosure(interior, list, shell))) {
-        cavity = !cavity;
-    }
-    return cavity;
-}
-
-/* A cavity takes a point out of its own solid only, so another solid may still fill it. */
-static bool is_in_closed_shell(const snl_interior *interior, snl_array *list) {
-    snl_enclosure *all = list->elements;
-    for (size_t i = 0; i < list->count; i++) {
-        if (is_cavity(interior, list, &all[i])) {
-            outer_enclosure(interior, list, &all[i])->has_cavity = true;
-        }
-    }
-    for (size_t i = 0; i < list->count; i++) {
-        if (!all[i].has_cavity && !is_cavity(interior, list, &all[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* A closed shell with one triangle gone has the same inside, by its winding number, and that is one
  * half in the hole itself. */
 static bool lies_in_skipped_hole(const snell_scene *scene, const double point[3],
-                                 const skipped_triangle *skipped) {
-    const snl_instance *placed =
-        skipped->instance == SNELL_NONE ? NULL : &scene->instances[skipped->instance];
-    return shells_of(scene, skipped->instance)->faces[skipped->id - SNL_FIRST_ID].weight != 0 &&
-           snl_triangle_holds(skipped->shape.numbers, transform_of(placed), point);
+                                 const snell_query *rules, size_t place) {
+    skipped_triangle skipped;
+    return find_skipped(scene, rules, place, &skipped) &&
+           shells_of(scene, skipped.instance)->faces[skipped.id - SNL_FIRST_ID].weight != 0 &&
+           snl_triangle_holds(skipped.shape.numbers,
+                              skipped.instance == SNELL_NONE
+                                  ? NULL
+                                  : transform_of(&scene->instances[skipped.instance]),
+                              point);
 }
 
-bool snl_is_inside(const snell_scene *scene, const double point[3], const snell_query *rules,
-                   size_t place, snl_array *enclosures) {
-    if (is_in_closed_shell(scene->interior, enclosures)) {
-        return true;
+typedef struct ray_results {
+    const snl_point_batch *points;
+    snl_location *locations;
+    double *volumes; /* may be NULL */
+    double *angles;  /* NULL, or gets what the solids around each point add to its solid angle */
+} ray_results;
+
+static bool read_rays(const snl_ray_query *query, const snl_batch *batch, size_t index) {
+    (void)index;
+    const ray_results *own = query->context;
+    const int32_t *counts = batch->answers;
+    snl_array enclosures = {0};
+    bool listed = true;
+    for (size_t ray = 0, next = 0; listed && ray < batch->count; ray++) {
+        const size_t i = place_of_ray(batch, ray);
+        /* A search that ended on the surface may not have met every solid. */
+        const bool touches = counts[ray] == SNL_ON_SURFACE;
+        const int32_t count = touches ? 0 : counts[ray];
+        bool inside = batch->mode == SNL_COUNT_AROUND ? count % 2 != 0
+                                                      : batch->mode == SNL_SUM_AROUND && count != 0;
+        if (batch->mode == SNL_LIST_AROUND) {
+            listed = snl_list_enclosures(batch, ray, &next, &enclosures);
+            inside = listed && !touches && point_in_range(own->points->points[i]) &&
+                     (snl_is_in_closed_shell(batch->scene, &enclosures,
+                                             own->volumes ? &own->volumes[i] : NULL) ||
+                      lies_in_skipped_hole(batch->scene, own->points->points[i], batch->rules, i));
+        }
+        own->locations[i] = touches ? SNL_TOUCHING : inside ? SNL_INSIDE : SNL_OUTSIDE;
+        if (own->angles) {
+            own->angles[i] = count * FULL_ANGLE;
+        }
     }
-    skipped_triangle found;
-    const skipped_triangle *skipped = find_skipped(scene, rules, place, &found) ? &found : NULL;
-    if (skipped && lies_in_skipped_hole(scene, point, skipped)) {
-        return true;
+    snl_release(enclosures.elements);
+    return listed;
+}
+
+static bool trace_rays(const snell_scene *scene, snl_mode mode, ray_results results) {
+    const snl_point_batch *batch = results.points;
+    const snl_ray_query rays = {mode, .points = *batch->points, .handler = read_rays,
+                                .context = &results};
+    return snl_run_ray_query(scene, &rays, batch->count,
+                             batch->rules ? batch->rules : &(snell_query){.threads = 1}) ==
+           SNELL_OK;
+}
+
+bool snl_locate_by_rays(const snl_inside_test *test, const snl_point_batch *batch,
+                        snl_location *locations) {
+    return trace_rays(test->scene, test->mode, (ray_results){batch, .locations = locations});
+}
+
+/* ---- Winding numbers ------------------------------------------------------------------------- */
+
+/* The sums of one batch. */
+typedef struct winding_job {
+    const snl_inside_test *test;
+    const snl_point_batch *batch;
+    snl_memory memory;
+    snl_array trees; /* of snl_tree_link */
+    snl_winding_sum sum;
+} winding_job;
+
+static bool add_tree(winding_job *job, snl_tree_link link) {
+    snl_tree_link *added = snl_extend(&job->memory, &job->trees, 1, sizeof *added);
+    if (added) {
+        *added = link;
     }
-    /* The sum is made again with smaller clusters while its error could decide the answer. */
-    static const struct { double far_enough, error; } passes[] = {{2, 0.1}, {4, 0.004}, {12, 0}};
-    double number = 0;
-    for (size_t i = 0; i == 0 || fabs(number - 0.5) < passes[i - 1].error; i++) {
-        number = open_winding_number(scene, point, rules, place, skipped, passes[i].far_enough);
+    return added != NULL;
+}
+
+/* Lists the test's tree, and what the point's mask leaves of closed shells. */
+static bool list_trees(winding_job *job, size_t place) {
+    const snell_scene *scene = job->test->scene;
+    const snell_query *rules = job->batch->rules;
+    const snl_winding_tree *tree = job->test->tree;
+    job->trees.count = 0;
+    bool listed =
+        !tree->nodes ||
+        add_tree(job, tree->count == 1 ? *tree->links : snl_link_tree(scene, SNELL_NONE, tree));
+    const bool splits = job->test->rule == SNELL_AUTOMATIC && has_mask(rules);
+    for (size_t i = 0; splits && i < scene->interior->split_instances.count; i++) {
+        const uint32_t instance = ((const uint32_t *)scene->interior->split_instances.elements)[i];
+        const snl_shells *shells = shells_of(scene, instance);
+        for (size_t j = 0; listed && j < shells->split.count; j++) {
+            const snl_shell *shell = &shells->closed[((const uint32_t *)shells->split.elements)[j]];
+            listed = snl_sees_whole_tree(shell->tree, mask_within(scene, instance, rules, place)) ||
+                     add_tree(job, snl_link_tree(scene, instance, shell->tree));
+        }
     }
-    return number >= LEAST_WINDING_NUMBER;
+    job->sum.trees = job->trees.elements;
+    job->sum.tree_count = job->trees.count;
+    job->sum.mask = mask_within(scene, SNELL_NONE, rules, place);
+    return listed;
+}
+
+static double skipped_angle(const winding_job *job, size_t place) {
+    const snell_scene *scene = job->test->scene;
+    skipped_triangle skipped;
+    if (!find_skipped(scene, job->batch->rules, place, &skipped)) {
+        return 0;
+    }
+    const snell_scene *owner = owner_of(scene, skipped.instance);
+    const snl_shell_face face = job->test->rule == SNELL_AUTOMATIC
+                                    ? owner->shells->faces[skipped.id - SNL_FIRST_ID]
+                                    : (snl_shell_face){.facing = 1};
+    const snl_winding_tree tree = {.scale = snl_winding_scale(owner)};
+    const snl_tree_link link = snl_link_tree(scene, skipped.instance, &tree);
+    return (face.has_copies ? 0 : face.facing) * /* a copy stands in for it */
+           scene->kernels->find_solid_angle(&link, skipped.shape.numbers,
+                                            job->batch->points[place]);
+}
+
+/* Either decides the points that are outside so far, or gives every point's number. `solids` may be
+ * NULL. */
+static bool sum_batch(const snl_inside_test *test, const snl_point_batch *batch, double spread,
+                      const double *solids, snl_location *locations, double *numbers) {
+    winding_job job = {test, batch, .memory.allocator = test->scene->memory.allocator};
+    snl_winding_sum *sum = &job.sum;
+    *sum = (snl_winding_sum){.spread = spread,
+                             .limit = numbers ? 0 : LEAST_ANGLE,
+                             .tolerance = numbers ? NUMBER_TOLERANCE : FIRST_TOLERANCE,
+                             .either_sign = test->rule == SNELL_WINDING_NUMBER,
+                             .memory = &job.memory};
+    bool summed = true;
+    for (size_t i = 0; summed && i < batch->count; i++) {
+        if (!point_in_range(batch->points[i]) || (!numbers && locations[i] != SNL_OUTSIDE)) {
+            continue;
+        }
+        memcpy(sum->point, batch->points[i], sizeof sum->point);
+        sum->angle = (solids ? solids[i] : 0) - (batch->rules ? skipped_angle(&job, i) : 0);
+        summed =
+            ((sum->trees && sum->mask == mask_within(test->scene, SNELL_NONE, batch->rules, i)) ||
+             list_trees(&job, i)) &&
+            test->scene->kernels->sum_winding_trees(sum);
+        const double excess = (sum->either_sign ? fabs(sum->angle) : sum->angle) - LEAST_ANGLE;
+        if (numbers) {
+            numbers[i] = sum->angle / FULL_ANGLE;
+        } else if (spread > 0 && !(fabs(excess) > sum->error)) {
+            locations[i] = SNL_TOUCHING;
+        } else {
+            locations[i] = excess >= 0 ? SNL_INSIDE : SNL_OUTSIDE;
+        }
+        if (sum->work > SNL_PROGRESS_STEP) { /* one point at exactly a half sums every triangle */
+            sum->work = 0;
+            summed = summed && snl_advance(batch->progress, 0);
+        }
+    }
+    snl_release(sum->visits.elements);
+    snl_release(job.trees.elements);
+    return summed;
+}
+
+bool snl_locate_by_winding(const snl_inside_test *test, const snl_point_batch *batch, double spread,
+                           snl_location *locations) {
+    return sum_batch(test, batch, spread, NULL, locations, NULL);
+}
+
+bool snl_locate_points(const snl_inside_test *test, const snl_point_batch *batch,
+                       snl_location *locations, double *volumes) {
+    double solids[SNL_BATCH_POINTS];
+    double *angles = test->rule == SNELL_WINDING_NUMBER ? solids : NULL;
+    for (size_t i = 0; volumes && i < batch->count; i++) {
+        volumes[i] = test->scene->interior->open_volume;
+    }
+    if (!trace_rays(test->scene, volumes ? SNL_LIST_AROUND : test->mode,
+                    (ray_results){batch, locations, volumes, angles})) {
+        return false;
+    }
+    for (size_t i = 0; volumes && i < batch->count; i++) {
+        volumes[i] = locations[i] == SNL_TOUCHING ? 0 : volumes[i];
+    }
+    return !test->tree || sum_batch(test, batch, 0, angles, locations, NULL);
+}
+
+bool snl_find_winding_numbers(const snl_inside_test *test, const snl_point_batch *batch,
+                              double *numbers) {
+    double solids[SNL_BATCH_POINTS] = {0};
+    snl_location locations[SNL_BATCH_POINTS];
+    if (test->scene->contents.solids &&
+        !trace_rays(test->scene, test->mode, (ray_results){batch, locations, .angles = solids})) {
+        return false;
+    }
+    memset(numbers, 0, batch->count * sizeof *numbers);
+    return sum_batch(test, batch, 0, solids, NULL, numbers);
 }

@@ -1,6 +1,7 @@
 /* Prepares the automatic inside rule: finds each part's shells, and which of them are cavities. */
 #include "query/points/interior.h"
 
+#include "base/arctangent.h"
 #include "base/float_mode.h"
 #include "query/checks.h"
 
@@ -39,20 +40,10 @@ static bool are_opposed(const snell_scene *scene, snl_placed_shell a, snl_placed
     return winding_of(scene, a) * winding_of(scene, b) <= 0;
 }
 
-/* For a sphere or a cone it is that of its box, which is enough to rank nested shells. */
-static double volume_of(const snell_scene *scene, snl_placed_shell placed) {
-    const uint32_t instance = (uint32_t)(placed >> 32);
-    const snell_scene *owner = owner_of(scene, instance);
-    const snl_shell *shell = shell_at(scene, placed);
-    const double scale = scene_scale(owner);
-    double volume = shell ? shell->volume / scale / scale / scale : 0;
-    snl_shape solid;
-    if (!shell && find_shape(owner, (uint32_t)placed, &solid)) {
-        double lower[3];
-        double upper[3];
-        snl_bound_shape(&solid, owner->anchor, lower, upper);
-        volume = (upper[0] - lower[0]) * (upper[1] - lower[1]) * (upper[2] - lower[2]);
-    }
+/* A volume that was measured in the scale of a scene's or an instance's own triangles. */
+static double place_volume(const snell_scene *scene, uint32_t instance, double volume) {
+    const double scale = scene_scale(owner_of(scene, instance));
+    volume = volume / scale / scale / scale;
     if (instance != SNELL_NONE) {
         const double(*matrix)[3] = (const double(*)[3])scene->instances[instance].matrix;
         volume *=
@@ -60,6 +51,26 @@ static double volume_of(const snell_scene *scene, snl_placed_shell placed) {
                           vec3_cross(vec3_from_doubles(matrix[1]), vec3_from_doubles(matrix[2]))));
     }
     return volume;
+}
+
+double snl_volume_of(const snell_scene *scene, snl_placed_shell placed) {
+    const uint32_t instance = (uint32_t)(placed >> 32);
+    const snl_shell *shell = shell_at(scene, placed);
+    snl_shape solid = {0};
+    if (shell || !find_shape(owner_of(scene, instance), (uint32_t)placed, &solid)) {
+        return place_volume(scene, instance, shell ? shell->volume : 0);
+    }
+    double *at = solid.numbers;
+    for (int i = 0; i < SNL_SHAPE_NUMBERS; i++) {
+        at[i] *= scene_scale(owner_of(scene, instance));
+    }
+    const double volume =
+        solid.kind == SNL_SPHERE ? 4 * SNL_PI / 3 * at[3] * at[3] * at[3]
+        : solid.kind == SNL_BOX
+            ? (at[3] - at[0]) * (at[4] - at[1]) * (at[5] - at[2])
+            : SNL_PI / 3 * (at[3] * at[3] + at[3] * at[7] + at[7] * at[7]) *
+                  vec3_length(vec3_sub(vec3_from_doubles(at + 4), vec3_from_doubles(at)));
+    return place_volume(scene, instance, volume);
 }
 
 /* A point a little way into the shell, from near one corner of a face. */
@@ -184,10 +195,10 @@ static bool sample_shells(nesting_search *search, uint32_t most_faces) {
 static bool record_nesting(const snell_scene *scene, snl_interior *own, const inner_shell *inner) {
     const snl_placed_shell *around = inner->around.elements;
     const snl_placed_shell *smallest = NULL;
-    const double least = volume_of(scene, inner->shell) * (1 + 1e-9);
+    const double least = snl_volume_of(scene, inner->shell) * (1 + 1e-9);
     double most = INFINITY;
     for (size_t i = 0; i < inner->around.count; i++) {
-        const double volume = volume_of(scene, around[i]);
+        const double volume = snl_volume_of(scene, around[i]);
         if (volume > least && volume < most) {
             smallest = &around[i];
             most = volume;
@@ -235,12 +246,7 @@ static bool find_nestings(const snell_scene *scene, snl_interior *own) {
 static void count_cavities(const snell_scene *scene, snl_interior *own) {
     const snl_nesting *nestings = own->nestings.elements;
     for (size_t i = 0; i < own->nestings.count; i++) {
-        bool is_cavity = false;
-        for (const snl_placed_shell *outer = &nestings[i].outer; outer;
-             outer = snl_find_outer_shell(own, *outer)) {
-            is_cavity = !is_cavity;
-        }
-        if (is_cavity) { /* it should face inward */
+        if (snl_is_cavity(own, nestings[i].inner)) { /* it should face inward */
             const snl_shell *shell = shell_at(scene, nestings[i].inner);
             own->report.cavities++;
             own->report.flipped_faces += shell->face_count - 2 * (uint64_t)shell->inward_faces;
@@ -257,25 +263,35 @@ static void add_report(snell_mesh_report *sum, const snell_mesh_report *part) {
     sum->flipped_faces += part->flipped_faces;
 }
 
-SNL_OUT_OF_LINE bool fill_interior(const snell_scene *scene, snl_interior *own) {
+static const snl_winding_tree *open_tree_of(const snell_scene *owner) {
+    return owner->shells->open;
+}
+
+SNL_OUT_OF_LINE bool fill_interior(const snell_scene *scene, snl_interior *own,
+                                   const snl_preparation *preparation) {
     unsigned windings = 0;
     own->follows_non_zero = true;
     for (uint32_t i = 0; i <= scene->instance_count; i++) {
         const uint32_t instance = nth_instance(scene, i);
-        if (!snl_make_shells(owner_of(scene, instance))) {
+        if (!snl_make_shells(owner_of(scene, instance), preparation)) {
             return false;
         }
         const snl_shells *shells = shells_of(scene, instance);
         add_report(&own->report, &shells->report);
         windings |= shells->windings;
         own->follows_non_zero &= shells->is_wound_well;
-        if (shells->open || shells->split.count > 0) {
-            uint32_t *added = snl_extend(&own->memory, &own->open_instances, 1, sizeof *added);
+        own->open_volume += place_volume(scene, instance, shells->open_volume);
+        if (shells->split.count > 0) {
+            uint32_t *added = snl_extend(&own->memory, &own->split_instances, 1, sizeof *added);
             if (!added) {
                 return false;
             }
             *added = instance;
         }
+    }
+    own->open_tree = snl_join_winding_trees(scene, open_tree_of, preparation);
+    if (!own->open_tree) {
+        return false;
     }
     if (windings == 0 || windings == 1U << 0 || windings == 1U << 2) {
         return true;
@@ -288,27 +304,27 @@ SNL_OUT_OF_LINE bool fill_interior(const snell_scene *scene, snl_interior *own) 
     return true;
 }
 
-snell_status snl_make_interior(const snell_scene *scene) {
+bool snl_make_interior(const snell_scene *scene, const snl_preparation *preparation) {
     if (scene->interior) {
-        return SNELL_OK;
+        return true;
     }
     snl_interior *own = snl_allocate_owner(&scene->memory.allocator, 0, sizeof *own);
     const snl_float_mode mode = snl_enter_standard_floats();
-    const bool made = own && fill_interior(scene, own);
+    const bool made = own && fill_interior(scene, own, preparation);
     snl_leave_standard_floats(mode);
     /* Of threads that race, all but the first throw theirs away. */
     if (!made || !atomic_compare_exchange_strong(&((snell_scene *)scene)->interior,
                                                  &(snl_interior *){NULL}, own)) {
         snl_free_interior(own);
     }
-    return made ? SNELL_OK
-                : SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory to find the meshes' shells");
+    return made;
 }
 
 void snl_free_interior(snl_interior *interior) {
     if (interior) {
         snl_release(interior->nestings.elements);
-        snl_release(interior->open_instances.elements);
+        snl_release(interior->split_instances.elements);
+        snl_free_winding_tree(interior->open_tree);
         snl_release(interior);
     }
 }

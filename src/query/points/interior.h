@@ -16,18 +16,24 @@ typedef struct snl_nesting {
 
 typedef struct snl_interior {
     snl_memory memory;
-    bool follows_non_zero; /* that rule gives the same answers, and is quicker */
-    snl_array nestings;    /* in the order of `inner` */
-    /* The instances whose parts have open shells, or shells that a mask can open. SNELL_NONE stands
-     * for the scene's own triangles. */
-    snl_array open_instances;
+    bool follows_non_zero;       /* that rule gives the same answers, and is quicker */
+    snl_array nestings;          /* in the order of `inner` */
+    snl_winding_tree *open_tree; /* of all open shells */
+    double open_volume;          /* of those, with their holes closed */
+    /* The instances whose parts have shells that a mask can open. SNELL_NONE stands for the scene's
+     * own triangles. */
+    snl_array split_instances;
     snell_mesh_report report;
 } snl_interior;
 
 /* Finds the shells of the scene and its parts, and how they nest, if that is not yet known. Any
  * threads may call it at once. */
-snell_status snl_make_interior(const snell_scene *scene);
+bool snl_make_interior(const snell_scene *scene, const snl_preparation *preparation);
 void snl_free_interior(snl_interior *interior);
+
+/* The tree of all the triangles as they are wound, which the scene keeps. NULL on failure. */
+const snl_winding_tree *snl_make_wound_tree(const snell_scene *scene,
+                                            const snl_preparation *preparation);
 
 /* A closed shell that holds a point. */
 typedef struct snl_enclosure {
@@ -41,14 +47,29 @@ typedef struct snl_enclosure {
  */
 bool snl_list_enclosures(const snl_batch *batch, size_t ray, size_t *next, snl_array *list);
 
-/* For a good point that lies on no visible surface, and its enclosures, which this changes. */
-bool snl_is_inside(const snell_scene *scene, const double point[3], const snell_query *rules,
-                   size_t place, snl_array *enclosures);
+/* Whether a point with these enclosures, which this changes, is in a solid. If so, and `volume` is
+ * not NULL, that gets the volume of the smallest. */
+bool snl_is_in_closed_shell(const snell_scene *scene, snl_array *list, double *volume);
 
-/* The winding number of the visible triangles as they are wound, for a good point. The scene has
- * its winding trees. */
-double snl_wound_winding_number(const snell_scene *scene, const double point[3],
-                                const snell_query *rules, size_t place);
+double snl_volume_of(const snell_scene *scene, snl_placed_shell placed);
+
+bool snl_is_cavity(const snl_interior *interior, snl_placed_shell shell);
+
+/* 1 if a triangle's front faces out of its solid, -1 if its back does, and 0 if it bounds none. */
+int snl_facing_of(const snell_scene *scene, uint32_t instance, uint32_t id);
+
+/* For qsort and bsearch, on whatever begins with a placed shell or with what tie_rank gives. */
+int snl_compare_ranks(const void *first, const void *second);
+
+/* The mask that a point's query has for the geometries of one instance, or of none. */
+static inline uint64_t mask_within(const snell_scene *scene, uint32_t instance,
+                                   const snell_query *rules, size_t place) {
+    if (!has_mask(rules)) {
+        return SNL_UNMASKED;
+    }
+    return mask_at(rules, place) &
+           (instance == SNELL_NONE ? UINT32_MAX : scene->instances[instance].mask);
+}
 
 static inline const snl_shells *shells_of(const snell_scene *scene, uint32_t instance) {
     return owner_of(scene, instance)->shells;

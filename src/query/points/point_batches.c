@@ -11,20 +11,6 @@ enum {
     POINTS_PER_WORKER = 512
 };
 
-void snl_start_query(snl_progress *progress, const snell_query *query, size_t units) {
-    snl_start_progress(progress, query ? query->progress : NULL,
-                       query ? query->progress_context : NULL, query && query->run_tasks);
-    (void)snl_begin_stage(progress, 1, units);
-}
-
-snell_status snl_finish_query(snl_progress *progress, bool out_of_memory) {
-    if (out_of_memory) {
-        return SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory to answer the query");
-    }
-    return snl_finish_progress(progress) ? SNELL_OK
-                                         : SNL_FAIL(SNELL_CANCELLED, "the query was cancelled");
-}
-
 bool snl_measure_batch(const snl_point_batch *batch, double limit,
                        snl_closest found[SNL_BATCH_POINTS]) {
     snl_point_searches searches = {batch->scene, batch->rules, limit, .progress = batch->progress};
@@ -40,8 +26,8 @@ typedef struct point_plan {
     void *context;
     size_t first, count;     /* of the round */
     snl_sorted_place *order; /* NULL, or twice a segment's length for each */
-    snl_progress progress;
-    atomic_bool out_of_memory;
+    snl_progress *progress;
+    atomic_bool failed;
 } point_plan;
 
 static void sort_segment(void *context, size_t segment, unsigned worker) {
@@ -56,7 +42,7 @@ static void sort_segment(void *context, size_t segment, unsigned worker) {
 static void answer_batch(void *context, size_t index, unsigned worker) {
     (void)worker;
     point_plan *plan = context;
-    if (plan->out_of_memory || plan->progress.cancelled) {
+    if (plan->failed) {
         return;
     }
     const size_t first = index * SNL_BATCH_POINTS;
@@ -64,7 +50,7 @@ static void answer_batch(void *context, size_t index, unsigned worker) {
     snl_point_batch batch;
     batch.scene = plan->scene;
     batch.rules = NULL;
-    batch.progress = &plan->progress;
+    batch.progress = plan->progress;
     batch.count = plan->count - first < SNL_BATCH_POINTS ? plan->count - first : SNL_BATCH_POINTS;
     for (size_t i = 0; i < batch.count; i++) {
         batch.places[i] =
@@ -86,25 +72,24 @@ static void answer_batch(void *context, size_t index, unsigned worker) {
             skip[i] = rules.skip ? skipped_at(plan->rules, batch.places[i]) : (snell_id){0};
         }
     }
-    if (!plan->handler(plan->context, &batch)) {
-        plan->out_of_memory = true;
+    if (!plan->handler(plan->context, &batch) || !snl_advance(plan->progress, batch.count)) {
+        plan->failed = true;
     }
-    (void)snl_advance(&plan->progress, batch.count);
 }
 
-snell_status snl_for_points(const snell_scene *scene, const double *points, size_t count,
-                            const snell_query *query, snl_point_handler *handler, void *context) {
-    point_plan plan = {scene, points, has_rules(query) ? query : NULL, handler, .context = context};
+bool snl_for_points(const snell_scene *scene, const double *points, size_t count,
+                    const snl_preparation *preparation, snl_point_handler *handler, void *context) {
+    const snell_query *query = preparation->query;
+    point_plan plan = {scene,   points,  has_rules(query) ? query : NULL,
+                       handler, context, .progress = preparation->progress};
     const snl_workers workers = workers_for_query(query, count / POINTS_PER_WORKER);
     const size_t round = (size_t)workers.count * SEGMENT_POINTS;
     snl_memory memory = {.allocator = scene->memory.allocator};
     if (count >= FEWEST_TO_SORT) {
         plan.order = snl_allocate(&memory, count < round ? count : round, 2 * sizeof *plan.order);
-        plan.out_of_memory = !plan.order;
+        plan.failed = !plan.order;
     }
-    snl_start_query(&plan.progress, query, count);
-    for (; plan.first < count && !plan.out_of_memory && !plan.progress.cancelled;
-         plan.first += round) {
+    for (; plan.first < count && !plan.failed; plan.first += round) {
         plan.count = count - plan.first < round ? count - plan.first : round;
         if (plan.order) {
             snl_parallel_for(&workers, (plan.count - 1) / SEGMENT_POINTS + 1, sort_segment, &plan);
@@ -112,5 +97,5 @@ snell_status snl_for_points(const snell_scene *scene, const double *points, size
         snl_parallel_for(&workers, (plan.count - 1) / SNL_BATCH_POINTS + 1, answer_batch, &plan);
     }
     snl_release(plan.order);
-    return snl_finish_query(&plan.progress, plan.out_of_memory);
+    return !plan.failed;
 }

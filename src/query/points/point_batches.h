@@ -2,8 +2,8 @@
 #ifndef SNELL_QUERY_POINTS_POINT_BATCHES_H
 #define SNELL_QUERY_POINTS_POINT_BATCHES_H
 
-#include "base/progress.h"
 #include "query/batches.h"
+#include "query/query_progress.h"
 
 enum { SNL_BATCH_POINTS = SNL_BATCH_RAYS };
 
@@ -16,19 +16,16 @@ typedef struct snl_point_batch {
     size_t places[SNL_BATCH_POINTS]; /* where each point's answer goes */
 } snl_point_batch;
 
-/* False if memory ran out. */
+/* False if memory ran out, or the host cancelled the query. */
 typedef bool snl_point_handler(void *context, snl_point_batch *batch);
 
-/* For checked arguments. The handler runs on any thread, under the standard floating-point mode. */
-snell_status snl_for_points(const snell_scene *scene, const double *points, size_t count,
-                            const snell_query *query, snl_point_handler *handler, void *context);
+/* For checked arguments. The handler runs on any thread, under the standard floating-point mode.
+ * False if it failed, or memory ran out. */
+bool snl_for_points(const snell_scene *scene, const double *points, size_t count,
+                    const snl_preparation *preparation, snl_point_handler *handler, void *context);
 
 /* Finds what is closest to each point. False if the query was cancelled. */
 bool snl_measure_batch(const snl_point_batch *batch, double limit,
                        snl_closest found[SNL_BATCH_POINTS]);
-
-/* Starts a job of so many units for a query, which may be NULL, and ends it. */
-void snl_start_query(snl_progress *progress, const snell_query *query, size_t units);
-snell_status snl_finish_query(snl_progress *progress, bool out_of_memory);
 
 #endif

@@ -6,7 +6,7 @@
 static bool remove_open_faces(snl_topology *mesh) {
     uint32_t *valences = snl_allocate(mesh->memory, mesh->edge_count, sizeof *valences);
     uint32_t *pending = snl_allocate(mesh->memory, mesh->edge_count, sizeof *pending);
-    const bool removed = valences && pending;
+    const bool removed = valences && pending && may_go_on(mesh);
     size_t count = 0;
     uint32_t pair[2];
     for (uint32_t edge = 0; removed && edge < mesh->edge_count; edge++) {

@@ -69,7 +69,7 @@ static bool unite_around_edges(complex *own) {
         list.count = 0;
         const size_t most = mesh->edge_starts[edge + 1] - mesh->edge_starts[edge];
         radial_face *faces = snl_extend(mesh->memory, &list, most, sizeof *faces);
-        united = faces != NULL;
+        united = faces && (edge % SNL_PROGRESS_STEP != 0 || may_go_on(mesh));
         size_t count = 0;
         FOR_HALF_EDGES (half, mesh, edge) {
             if (united && face_of(mesh, *half)->is_active) {

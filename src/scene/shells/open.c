@@ -124,7 +124,7 @@ static int32_t balance_at(const snl_topology *mesh, uint32_t edge, uint32_t ends
 static bool measure_holes(const snl_topology *mesh, uint32_t *shell_of, open_shell *shells) {
     uint32_t *hole_of = make_sets(mesh->memory, mesh->positions.count);
     hole *holes = snl_allocate_zeros(mesh->memory, mesh->positions.count, sizeof *holes);
-    const bool measured = hole_of && holes;
+    const bool measured = hole_of && holes && may_go_on(mesh);
     uint32_t ends[2] = {0, 0};
     for (uint32_t edge = 0; measured && edge < mesh->edge_count; edge++) {
         if (balance_at(mesh, edge, ends) != 0) {
@@ -189,7 +189,7 @@ static bool is_inside_out(const open_shell *shell) {
            shell->all_holes <= 2 * LARGEST_HOLE * shell->area && shell->volume < 0;
 }
 
-bool snl_orient_open_shells(snl_topology *mesh, size_t *count) {
+bool snl_orient_open_shells(snl_topology *mesh, size_t *count, double *volume) {
     if (!orient_patches(mesh)) {
         return false;
     }
@@ -207,6 +207,7 @@ bool snl_orient_open_shells(snl_topology *mesh, size_t *count) {
     }
     for (size_t first = 0; oriented && first < mesh->positions.count; first++) {
         *count += shells[first].area > 0;
+        *volume += fabs(shells[first].volume);
     }
     snl_release(shells);
     snl_release(shell_of);

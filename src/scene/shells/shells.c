@@ -42,13 +42,13 @@ static bool activate_unplaced(snl_topology *mesh) {
  * even where they share a face with it. */
 static bool close_each_mask(const snell_scene *scene, snl_topology *mesh, snl_shells *own) {
     snl_close_topology(mesh);
-    return snl_open_topology(scene, &own->memory, mesh) && snl_connect_faces(mesh, true) &&
-           snl_merge_repeated_polygons(mesh) && snl_find_closed_shells(mesh, &own->closed_count) &&
-           snl_connect_faces(mesh, false);
+    return snl_open_topology(scene, &own->memory, mesh->preparation, mesh) &&
+           snl_connect_faces(mesh, true) && snl_merge_repeated_polygons(mesh) &&
+           snl_find_closed_shells(mesh, &own->closed_count) && snl_connect_faces(mesh, false);
 }
 
 static bool sort_into_shells(const snell_scene *scene, snl_topology *mesh, snl_shells *own) {
-    if (!snl_open_topology(scene, &own->memory, mesh)) {
+    if (!snl_open_topology(scene, &own->memory, mesh->preparation, mesh)) {
         return false;
     }
     const bool by_mask = masks_differ(mesh);
@@ -57,10 +57,10 @@ static bool sort_into_shells(const snell_scene *scene, snl_topology *mesh, snl_s
     }
     count_faults(mesh, &own->report);
     size_t open_count = 0;
-    const bool sorted = (!by_mask || close_each_mask(scene, mesh, own)) &&
-                        snl_merge_repeated_polygons(mesh) &&
-                        snl_find_closed_shells(mesh, &own->closed_count) &&
-                        (!activate_unplaced(mesh) || snl_orient_open_shells(mesh, &open_count));
+    const bool sorted =
+        (!by_mask || close_each_mask(scene, mesh, own)) && snl_merge_repeated_polygons(mesh) &&
+        snl_find_closed_shells(mesh, &own->closed_count) &&
+        (!activate_unplaced(mesh) || snl_orient_open_shells(mesh, &open_count, &own->open_volume));
     own->report.closed_shells = own->closed_count;
     own->report.open_shells = open_count;
     return sorted;
@@ -126,8 +126,8 @@ static void describe_faces(snl_topology *mesh, const shell_sums *sums, snl_shell
             own->report.flipped_faces += face->facing * majority_sign(face) < 0;
             own->is_wound_well &= face->facing == 0 && face->winding == 0;
         }
-        own->faces[face->id - SNL_FIRST_ID] = (snl_shell_face){
-            face->shell, face->weight, (int8_t)(face->copies == 1 ? face->facing : 0)};
+        own->faces[face->id - SNL_FIRST_ID] =
+            (snl_shell_face){face->shell, face->weight, face->facing, face->copies > 1};
     }
 }
 
@@ -147,21 +147,29 @@ static void list_shell_faces(const snl_topology *mesh, snl_shells *own, uint32_t
     }
 }
 
-/* A tree of the faces that `order` numbers, as closed shells or as open ones have them face. */
+/* The faces that `order` numbers, as closed shells or as open ones have them face. */
+typedef struct face_list {
+    const snl_topology *mesh;
+    const uint32_t *order;
+    bool is_closed;
+} face_list;
+
+static uint32_t read_face(const void *context, size_t index, double corners[9]) {
+    const face_list *list = context;
+    const snl_face *face = &list->mesh->faces[list->order[index]];
+    const bool is_flipped = (list->is_closed ? face->weight : face->facing) < 0;
+    for (size_t corner = 0; corner < 3; corner++) {
+        const uint32_t vertex = face->vertices[is_flipped ? 2 - corner : corner];
+        vec3_to_doubles(((const vec3 *)list->mesh->positions.elements)[vertex],
+                        corners + 3 * corner);
+    }
+    return face->mask;
+}
+
 static snl_winding_tree *make_tree(const snell_scene *scene, const snl_topology *mesh,
                                    const uint32_t *order, uint32_t count, bool is_closed) {
-    snl_winding_tree *tree = snl_open_winding_tree(scene, count);
-    for (uint32_t i = 0; tree && i < count; i++) {
-        const snl_face *face = &mesh->faces[order[i]];
-        const bool is_flipped = (is_closed ? face->weight : face->facing) < 0;
-        double corners[9];
-        for (size_t corner = 0; corner < 3; corner++) {
-            const uint32_t vertex = face->vertices[is_flipped ? 2 - corner : corner];
-            vec3_to_doubles(((const vec3 *)mesh->positions.elements)[vertex], corners + 3 * corner);
-        }
-        snl_add_to_winding_tree(tree, corners, face->mask);
-    }
-    return snl_finish_winding_tree(tree);
+    return snl_make_winding_tree(scene, count, read_face, &(face_list){mesh, order, is_closed},
+                                 mesh->preparation);
 }
 
 static bool make_trees(const snell_scene *scene, const snl_topology *mesh, snl_shells *own,
@@ -208,7 +216,7 @@ static bool keep_shells(const snell_scene *scene, snl_topology *mesh, snl_shells
     return kept;
 }
 
-bool snl_make_shells(const snell_scene *scene) {
+bool snl_make_shells(const snell_scene *scene, const snl_preparation *preparation) {
     if (scene->shells) {
         return true;
     }
@@ -217,7 +225,7 @@ bool snl_make_shells(const snell_scene *scene) {
         return false;
     }
     own->windings = scene->contents.solids ? 1U << 2 : 0;
-    snl_topology mesh;
+    snl_topology mesh = {.preparation = preparation};
     const bool made = sort_into_shells(scene, &mesh, own) && keep_shells(scene, &mesh, own);
     snl_close_topology(&mesh);
     /* Of threads that race, all but the first throw theirs away. */

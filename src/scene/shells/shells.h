@@ -23,7 +23,8 @@ typedef struct snl_shell_face {
     uint32_t shell; /* a closed one, or SNELL_NONE */
     /* What leaving by its front adds to that shell's winding number; positive if it faces out. */
     int32_t weight;
-    int8_t facing; /* 1 or -1 if it is in an open shell and has no copy to stand in for it */
+    int8_t facing; /* 1 or -1 if it is in an open shell, unless it is a later copy; else 0 */
+    bool has_copies;
 } snl_shell_face;
 
 typedef struct snl_shells {
@@ -32,9 +33,10 @@ typedef struct snl_shells {
     uint32_t closed_count;
     snl_array split;        /* the numbers of the closed shells that have trees */
     snl_winding_tree *open; /* NULL if no shell is open */
+    double open_volume;     /* of those, with their holes closed, in the scale of `volume` */
     snl_shell_face *faces;  /* by id, less SNL_FIRST_ID */
     uint32_t *shell_faces;  /* ids, shell by shell */
-    /* Every shell is closed and every crossing counts as it is wound, so the non-zero rule can
+    /* Every shell is closed, and every crossing counts as it is wound, so the non-zero rule can
      * stand in for the automatic one unless shells differ in their `winding`. */
     bool is_wound_well;
     unsigned windings;        /* bit 1 + winding is set for each closed shell or other solid */
@@ -42,8 +44,8 @@ typedef struct snl_shells {
 } snl_shells;
 
 /* Gives the scene its shells, if it has none yet; its parts are left alone. Any threads may call it
- * at once. False if memory ran out. */
-bool snl_make_shells(const snell_scene *scene);
+ * at once. */
+bool snl_make_shells(const snell_scene *scene, const snl_preparation *preparation);
 
 void snl_free_shells(snl_shells *shells);
 

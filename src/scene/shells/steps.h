@@ -16,7 +16,7 @@ bool snl_find_closed_shells(snl_topology *mesh, uint32_t *count);
 /* The same for solids that meet along edges, where every edge has at least two active faces. */
 bool snl_find_joined_solids(snl_topology *mesh, uint32_t *count);
 
-/* Gives each face of an open shell its `facing`, and counts those shells. */
-bool snl_orient_open_shells(snl_topology *mesh, size_t *count);
+/* Gives each face of an open shell its `facing`, and adds up those shells and their volumes. */
+bool snl_orient_open_shells(snl_topology *mesh, size_t *count, double *volume);
 
 #endif

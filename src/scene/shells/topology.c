@@ -1,9 +1,8 @@
 #include "scene/shells/topology.h"
 
+#include "base/order.h"
 #include "scene/duplicates.h"
 #include "scene/shells/disjoint_sets.h"
-
-#include <stdlib.h>
 
 /* Finds vertices by their position. A slot holds a vertex's number plus one, or zero. */
 typedef struct vertex_table {
@@ -39,9 +38,10 @@ static bool add_face(snl_topology *mesh, const vertex_table *table, const double
            weld_corner(mesh, table, corners + 6, &face->vertices[2]);
 }
 
-bool snl_open_topology(const snell_scene *scene, snl_memory *memory, snl_topology *mesh) {
+bool snl_open_topology(const snell_scene *scene, snl_memory *memory,
+                       const snl_preparation *preparation, snl_topology *mesh) {
     const size_t most = first_instance_id(scene) - SNL_FIRST_ID;
-    *mesh = (snl_topology){memory, .scale = scene_scale(scene),
+    *mesh = (snl_topology){memory, preparation, .scale = scene_scale(scene),
                            .faces = snl_allocate(memory, most, sizeof(snl_face))};
     vertex_table table = {.mask = table_mask(3 * most)};
     table.slots = snl_allocate_zeros(memory, table.mask + 1, sizeof *table.slots);
@@ -50,7 +50,8 @@ bool snl_open_topology(const snell_scene *scene, snl_memory *memory, snl_topolog
         const uint32_t *first = scene->ids.first + geometry;
         for (uint32_t id = first[0]; read && id < first[1]; id++) {
             snl_shape shape;
-            if (find_shape(scene, id, &shape) && shape.kind == SNL_TRIANGLE) {
+            read = id % SNL_PROGRESS_STEP != 0 || may_go_on(mesh);
+            if (read && find_shape(scene, id, &shape) && shape.kind == SNL_TRIANGLE) {
                 read = add_face(mesh, &table, shape.numbers, id, scene->geometries[geometry].mask);
             }
         }
@@ -94,22 +95,6 @@ static int compare_keys(const void *first, const void *second) {
         return a->third_vertex < b->third_vertex ? -1 : 1;
     }
     return (a->half > b->half) - (a->half < b->half);
-}
-
-/* Most vertices have a handful, for which an insertion sort is several times quicker. */
-static void sort_keys(half_edge_key *keys, size_t count) {
-    if (count > 32) {
-        qsort(keys, count, sizeof *keys, compare_keys);
-        return;
-    }
-    for (size_t i = 1; i < count; i++) {
-        const half_edge_key moving = keys[i];
-        size_t place = i;
-        for (; place > 0 && compare_keys(&moving, &keys[place - 1]) < 0; place--) {
-            keys[place] = keys[place - 1];
-        }
-        keys[place] = moving;
-    }
 }
 
 static uint32_t lower_vertex(const snl_topology *mesh, uint32_t half) {
@@ -171,7 +156,7 @@ bool snl_connect_faces(snl_topology *mesh, bool by_mask) {
          first = ends[vertex++]) {
         sorted.count = 0;
         half_edge_key *keys = snl_extend(mesh->memory, &sorted, ends[vertex] - first, sizeof *keys);
-        connected = keys != NULL;
+        connected = keys && (vertex % SNL_PROGRESS_STEP != 0 || may_go_on(mesh));
         for (size_t i = 0; connected && i < sorted.count; i++) {
             const uint32_t half = mesh->half_edges[first + i];
             const uint64_t higher = vertex_along(mesh, half, direction_of(mesh, half) > 0);
@@ -179,7 +164,7 @@ bool snl_connect_faces(snl_topology *mesh, bool by_mask) {
                                       vertex_along(mesh, half, 2), half};
         }
         if (connected) {
-            sort_keys(keys, sorted.count);
+            snl_sort_short(keys, sorted.count, sizeof *keys, compare_keys);
             add_edges(mesh, keys, sorted.count);
         }
     }
@@ -194,7 +179,7 @@ bool snl_find_patches(const snl_topology *mesh, snl_join_rule *joins, snl_patche
     *patches = (snl_patches){0, snl_allocate(mesh->memory, mesh->face_count, sizeof(uint32_t)),
                              snl_allocate(mesh->memory, mesh->face_count, sizeof(int8_t))};
     uint32_t *sides = make_sets(mesh->memory, 2 * (size_t)mesh->face_count);
-    const bool found = patches->of_face && patches->orientation && sides;
+    const bool found = patches->of_face && patches->orientation && sides && may_go_on(mesh);
     for (uint32_t edge = 0; found && edge < mesh->edge_count; edge++) {
         uint32_t pair[2];
         if (joins(mesh, edge, pair)) {

@@ -1,9 +1,10 @@
 /* How a scene's own triangles join. Corners at one position are one vertex, whatever their
- * geometry. Every function here that returns a bool gives false if memory ran out. */
+ * geometry. Every function here that returns a bool gives false if memory ran out, or if the
+ * host cancelled the work. */
 #ifndef SNELL_SCENE_SHELLS_TOPOLOGY_H
 #define SNELL_SCENE_SHELLS_TOPOLOGY_H
 
-#include "scene/scene.h"
+#include "scene/shells/winding.h"
 
 typedef struct snl_face {
     uint32_t vertices[3];
@@ -25,6 +26,7 @@ typedef struct snl_face {
  * f, and side 2 f + 1 its back. */
 typedef struct snl_topology {
     snl_memory *memory;
+    const snl_preparation *preparation;
     snl_array positions; /* a vec3 for each vertex */
     double scale;        /* a power of two that keeps volumes within a double's range */
     snl_face *faces;
@@ -35,13 +37,18 @@ typedef struct snl_topology {
 } snl_topology;
 
 /* Reads the faces, each as a single copy. Close the topology even after a failure. */
-bool snl_open_topology(const snell_scene *scene, snl_memory *memory, snl_topology *mesh);
+bool snl_open_topology(const snell_scene *scene, snl_memory *memory,
+                       const snl_preparation *preparation, snl_topology *mesh);
 void snl_close_topology(snl_topology *mesh);
 
 /* Merges the faces that are in no closed shell yet and have the same three vertices, lists the
  * edges of those that remain, and makes just those active. If `by_mask`, faces with different masks
  * are kept apart. */
 bool snl_connect_faces(snl_topology *mesh, bool by_mask);
+
+static inline bool may_go_on(const snl_topology *mesh) {
+    return snl_advance(mesh->preparation->progress, 0);
+}
 
 /* Makes `repeat` a later copy of `first`. `sign` is 1 if the two wind the same way, else -1. */
 static inline void merge_face(snl_face *first, snl_face *repeat, int32_t sign) {

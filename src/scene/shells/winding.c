@@ -1,371 +1,382 @@
-#include "scene/shells/winding.h"
+/* Builds winding trees a level at a time: down by splitting the items in two, and then up by
+ * summing those ranges into nodes. The workers share each level, and the tree does not depend on
+ * how many there are. */
+#include "scene/shells/clusters.h"
 
-#include "base/arctangent.h"
-
-#include <stdlib.h>
-
-enum { LEAF_TRIANGLES = 6, HALVING_DEPTH = 64 };
-
-/* Lengths are multiplied by the tree's scale, apart from the centre. */
-typedef struct cluster {
-    vec3 center;
-    double radius;
-    vec3 area;      /* the sum of the triangles' areas, each along its normal */
-    vec3 spread[3]; /* the same, each times one coordinate of its centroid about the centre */
-    vec3 bend[6];   /* the same, times xx, yy, zz, 2xy, 2yz and 2zx, as means over the triangle */
-    uint32_t first, count;        /* of its triangles */
-    uint32_t after;               /* the next cluster that is not within this one */
-    uint32_t all_masks, any_mask; /* the bits that all of its triangles have, and that any has */
-} cluster;
-
-typedef struct triangle_entry {
-    double numbers[9];
-    uint32_t mask, place; /* its place breaks ties when they are sorted by mask */
-} triangle_entry;
-
-struct snl_winding_tree {
-    snl_memory memory;
-    triangle_entry *triangles;
-    uint32_t count;
-    snl_array tree; /* each cluster is followed by its two halves */
-    double scale;   /* a power of two that keeps products within a double's range */
+enum {
+    /* From this depth on ranges are simply halved, which takes fewer than 32 more levels. */
+    HALVING_DEPTH = 96,
+    MOST_LEVELS = HALVING_DEPTH + 32,
+    ITEMS_PER_TASK = 4096
 };
 
-SNL_INLINE vec3 corner_from(const snl_winding_tree *own, const double numbers[9], size_t corner,
-                            vec3 point) {
-    return vec3_scale(vec3_sub(vec3_from_doubles(numbers + 3 * corner), point), own->scale);
+/* A triangle or a link. Its size is a fourth coordinate, so that a large one is split off early,
+ * and does not swell the clusters of small ones. */
+typedef struct tree_item {
+    double at[4];
+    uint32_t index, mask;
+} tree_item;
+
+typedef struct item_range {
+    uint32_t first, count;
+    uint32_t before, halves; /* how many items go to the first half, and its place; 0 in a leaf */
+    uint32_t width;          /* how many children it gives to the node that it is within */
+    uint32_t node;           /* that it becomes, or SNELL_NONE */
+} item_range;
+
+typedef struct tree_build {
+    snl_winding_tree *tree;
+    size_t count, leaf_size;
+    snl_triangle_reader *read;
+    const void *context;
+    const snl_tree_link *links; /* in place of those two */
+    snl_progress *progress;
+
+    tree_item *items;
+    snl_array ranges;
+    snl_cluster *sums; /* of each node */
+    unsigned depth;
+    void (*step)(struct tree_build *build, size_t index);
+    size_t first, end, per_task; /* of that step */
+    bool built;
+} tree_build;
+
+static void run_steps(void *context, size_t task, unsigned worker) {
+    (void)worker;
+    tree_build *build = context;
+    const size_t first = build->first + task * build->per_task;
+    for (size_t i = first; i < first + build->per_task && i < build->end; i++) {
+        build->step(build, i);
+    }
 }
 
-SNL_INLINE double middle_along(const triangle_entry *triangle, size_t axis) {
-    return (triangle->numbers[axis] + triangle->numbers[3 + axis] + triangle->numbers[6 + axis]) /
-           3;
+static bool share_steps(tree_build *build, const snl_workers *workers,
+                        void (*step)(tree_build *, size_t), size_t first, size_t end) {
+    build->step = step;
+    build->first = first;
+    build->end = end;
+    build->per_task = (end - first) / (16 * (size_t)workers->count) + 1;
+    snl_parallel_for(workers, (end - first - 1) / build->per_task + 1, run_steps, build);
+    return snl_advance(build->progress, 0);
 }
 
-/* The middle of the box around the triangles' centroids. Returns that box's longest axis. */
-static size_t find_center(const triangle_entry *triangles, uint32_t count, double center[3]) {
-    double lower[3] = {INFINITY, INFINITY, INFINITY};
-    double upper[3] = {-INFINITY, -INFINITY, -INFINITY};
-    for (uint32_t i = 0; i < count; i++) {
-        for (size_t axis = 0; axis < 3; axis++) {
-            lower[axis] = lesser(lower[axis], middle_along(&triangles[i], axis));
-            upper[axis] = greater(upper[axis], middle_along(&triangles[i], axis));
+static uint32_t read_scaled(const tree_build *build, size_t index, double corners[9]) {
+    const uint32_t mask = build->read(build->context, index, corners);
+    for (int i = 0; i < 9; i++) {
+        corners[i] *= build->tree->scale;
+    }
+    return mask;
+}
+
+static void read_item(tree_build *build, size_t index) {
+    tree_item item = {.index = (uint32_t)index};
+    if (build->links) {
+        const snl_tree_link *link = &build->links[index];
+        const snl_cluster whole = snl_place_cluster(link);
+        vec3_to_doubles(whole.center, item.at);
+        item.at[3] = whole.radius;
+        item.mask = link->mask;
+    } else {
+        double corners[9];
+        item.mask = read_scaled(build, index, corners);
+        for (int axis = 0; axis < 3; axis++) {
+            const double *at = corners + axis;
+            const double lower = lesser(lesser(at[0], at[3]), at[6]);
+            const double upper = greater(greater(at[0], at[3]), at[6]);
+            item.at[axis] = 0.5 * (lower + upper);
+            item.at[3] = greater(item.at[3], upper - lower);
         }
     }
-    size_t longest = 0;
-    for (size_t axis = 0; axis < 3; axis++) {
-        center[axis] = 0.5 * (lower[axis] + upper[axis]);
-        longest = upper[axis] - lower[axis] > upper[longest] - lower[longest] ? axis : longest;
-    }
-    return longest;
+    build->items[index] = item;
 }
 
-/* For triangles that are sorted by mask and have several: where to split them between two. */
-static uint32_t split_by_mask(const triangle_entry *triangles, uint32_t count) {
-    for (uint32_t step = 0;; step++) {
-        const uint32_t at = step % 2 ? count / 2 + (step + 1) / 2 : count / 2 - step / 2;
-        if (at > 0 && at < count && triangles[at - 1].mask != triangles[at].mask) {
-            return at;
-        }
-    }
-}
-
-/* Moves the triangles that lie before a plane to the front, and returns how many do. */
-static uint32_t split_by_plane(triangle_entry *triangles, uint32_t count, size_t axis,
-                               double plane) {
+/* Moves the items that have the bit, or else lie before the plane, to the front. */
+static uint32_t partition_items(tree_item *items, uint32_t count, uint32_t bit, size_t axis,
+                                double plane) {
     uint32_t before = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (middle_along(&triangles[i], axis) < plane) {
-            const triangle_entry moved = triangles[before];
-            triangles[before++] = triangles[i];
-            triangles[i] = moved;
-        }
+        const tree_item moved = items[i];
+        const bool goes_first = bit ? moved.mask & bit : items[i].at[axis] < plane;
+        items[i] = items[before];
+        items[before] = moved;
+        before += goes_first;
     }
     return before;
 }
 
-SNL_INLINE void list_products(vec3 a, double products[6]) {
-    const double all[6] = {a.x * a.x, a.y * a.y, a.z * a.z, a.x * a.y, a.y * a.z, a.z * a.x};
-    memcpy(products, all, sizeof all);
-}
-
-/* A product's mean over a triangle is a twelfth of its sum at the corners and at their sum. */
-static void add_triangle(cluster *sum, const vec3 ends[3]) {
-    const vec3 area =
-        vec3_scale(vec3_cross(vec3_sub(ends[1], ends[0]), vec3_sub(ends[2], ends[0])), 0.5);
-    const vec3 whole = vec3_add(vec3_add(ends[0], ends[1]), ends[2]);
-    const vec3 at = vec3_scale(whole, 1.0 / 3);
-    double products[4][6];
-    for (int i = 0; i < 4; i++) {
-        list_products(i < 3 ? ends[i] : whole, products[i]);
-    }
-    for (int i = 0; i < 6; i++) {
-        const double total = products[0][i] + products[1][i] + products[2][i] + products[3][i];
-        sum->bend[i] = vec3_along(sum->bend[i], area, total / (i < 3 ? 12 : 6));
-    }
-    sum->area = vec3_add(sum->area, area);
-    sum->spread[0] = vec3_along(sum->spread[0], area, at.x);
-    sum->spread[1] = vec3_along(sum->spread[1], area, at.y);
-    sum->spread[2] = vec3_along(sum->spread[2], area, at.z);
-}
-
-static void sum_triangles(const snl_winding_tree *own, cluster *sum) {
-    double farthest = 0;
-    for (const triangle_entry *triangle = own->triangles + sum->first;
-         triangle < own->triangles + sum->first + sum->count; triangle++) {
-        vec3 at[3];
-        for (size_t i = 0; i < 3; i++) {
-            at[i] = corner_from(own, triangle->numbers, i, sum->center);
-            farthest = greater(farthest, vec3_dot(at[i], at[i]));
+/* Masks are told apart first, so that a query sees each leaf whole or not at all. */
+static void split_range(tree_build *build, size_t index) {
+    item_range *range = (item_range *)build->ranges.elements + index;
+    tree_item *items = build->items + range->first;
+    double lower[4] = {INFINITY, INFINITY, INFINITY, INFINITY};
+    double upper[4] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
+    uint32_t differing = 0;
+    for (const tree_item *item = items; item < items + range->count; item++) {
+        for (size_t axis = 0; axis < 4; axis++) {
+            lower[axis] = lesser(lower[axis], item->at[axis]);
+            upper[axis] = greater(upper[axis], item->at[axis]);
         }
-        add_triangle(sum, at);
-        sum->all_masks &= triangle->mask;
-        sum->any_mask |= triangle->mask;
+        differing |= item->mask ^ items->mask;
     }
-    sum->radius = sqrt(farthest);
+    if (!differing && range->count <= build->leaf_size) {
+        return;
+    }
+    size_t longest = 0;
+    for (size_t axis = 1; axis < 4; axis++) {
+        longest = upper[axis] - lower[axis] > upper[longest] - lower[longest] ? axis : longest;
+    }
+    const uint32_t before = build->depth >= HALVING_DEPTH
+                                ? 0
+                                : partition_items(items, range->count, differing & -differing,
+                                                  longest, 0.5 * (lower[longest] + upper[longest]));
+    range->before = before == 0 || before == range->count ? range->count / 2 : before;
 }
 
-static bool add_cluster(snl_winding_tree *own, uint32_t first, uint32_t count, unsigned depth) {
-    const size_t index = own->tree.count;
-    if (!snl_extend(&own->memory, &own->tree, 1, sizeof(cluster))) {
-        return false;
-    }
-    triangle_entry *triangles = own->triangles + first;
-    double center[3];
-    const size_t axis = find_center(triangles, count, center);
-    cluster made = {vec3_from_doubles(center), .first = first, .count = count,
-                    .all_masks = UINT32_MAX};
-    sum_triangles(own, &made);
-    const bool is_mixed = made.all_masks != made.any_mask;
-    if (is_mixed || count > LEAF_TRIANGLES) {
-        uint32_t before = is_mixed ? split_by_mask(triangles, count)
-                          : depth < HALVING_DEPTH
-                              ? split_by_plane(triangles, count, axis, center[axis])
-                              : 0;
-        before = before == 0 || before == count ? count / 2 : before;
-        if (!add_cluster(own, first, before, depth + 1) ||
-            !add_cluster(own, first + before, count - before, depth + 1)) {
+static bool add_halves(tree_build *build, size_t first, size_t end) {
+    for (size_t i = first; i < end; i++) {
+        const item_range range = ((item_range *)build->ranges.elements)[i];
+        if (range.before == 0) {
+            continue;
+        }
+        item_range *added = snl_extend(&build->tree->memory, &build->ranges, 2, sizeof *added);
+        if (!added) {
             return false;
         }
+        added[0] = (item_range){range.first, .count = range.before};
+        added[1] = (item_range){range.first + range.before, .count = range.count - range.before};
+        ((item_range *)build->ranges.elements)[i].halves = (uint32_t)build->ranges.count - 2;
     }
-    made.after = (uint32_t)own->tree.count;
-    ((cluster *)own->tree.elements)[index] = made;
     return true;
 }
 
-snl_winding_tree *snl_open_winding_tree(const snell_scene *scene, size_t count) {
-    snl_winding_tree *tree = snl_allocate_owner(&scene->memory.allocator, 0, sizeof *tree);
-    if (tree) {
-        tree->scale = scene_scale(scene);
-        tree->triangles = snl_allocate(&tree->memory, count, sizeof(triangle_entry));
+/* Makes as few nodes as can be, from the bottom up (Kundu and Misra 1977), and numbers them from
+ * the top down. Returns their count. */
+static size_t choose_nodes(item_range *ranges, size_t count) {
+    for (size_t i = count; i-- > 0;) {
+        item_range *halves = ranges + ranges[i].halves;
+        while (ranges[i].before && halves[0].width + halves[1].width > SNL_WINDING_WIDTH) {
+            item_range *wider = &halves[halves[1].width > halves[0].width];
+            wider->width = 1;
+            wider->node = 0;
+        }
+        ranges[i].width = ranges[i].before ? halves[0].width + halves[1].width : 1;
+        ranges[i].node = i == 0 ? 0 : SNELL_NONE;
     }
-    if (tree && !tree->triangles) {
-        snl_free_winding_tree(tree);
-        return NULL;
+    uint32_t nodes = 0;
+    for (size_t i = 0; i < count; i++) {
+        ranges[i].node = ranges[i].node == SNELL_NONE ? SNELL_NONE : nodes++;
     }
-    return tree;
+    return nodes;
 }
 
-void snl_add_to_winding_tree(snl_winding_tree *tree, const double corners[9], uint32_t mask) {
-    triangle_entry *added = &tree->triangles[tree->count];
-    memcpy(added->numbers, corners, sizeof added->numbers);
-    added->mask = mask;
-    added->place = tree->count++;
-}
-
-static int by_mask(const void *first, const void *second) {
-    const triangle_entry *a = first;
-    const triangle_entry *b = second;
-    return a->mask != b->mask ? (a->mask > b->mask) - (a->mask < b->mask)
-                              : (a->place > b->place) - (a->place < b->place);
-}
-
-/* The triangles of one mask form a subtree, which a query sees whole or not at all. */
-snl_winding_tree *snl_finish_winding_tree(snl_winding_tree *tree) {
-    for (uint32_t i = 1; tree && i < tree->count; i++) {
-        if (tree->triangles[i].mask < tree->triangles[i - 1].mask) {
-            qsort(tree->triangles, tree->count, sizeof(triangle_entry), by_mask);
-            break;
+static snl_cluster write_leaf(const tree_build *build, const item_range *range) {
+    const tree_item *items = build->items + range->first;
+    double corners[SNL_WINDING_WIDTH][9];
+    double *rows = build->tree->triangles + 9 * (size_t)range->first;
+    for (size_t i = 0; i < range->count; i++) {
+        (void)read_scaled(build, items[i].index, corners[i]);
+        for (size_t row = 0; row < 9; row++) {
+            rows[row * range->count + i] = corners[i][row];
         }
     }
-    if (tree && tree->count > 0 && !add_cluster(tree, 0, tree->count, 0)) {
+    snl_cluster sum = snl_sum_triangles((const double(*)[9])corners, range->count);
+    sum.all_masks = sum.any_mask = items->mask;
+    return sum;
+}
+
+static void gather_children(const tree_build *build, const item_range *range, uint32_t own,
+                            snl_cluster *children) {
+    snl_winding_node *node = &build->tree->nodes[own];
+    const item_range *halves = (const item_range *)build->ranges.elements + range->halves;
+    if (range->before && (range->node == own || range->node == SNELL_NONE)) {
+        gather_children(build, &halves[0], own, children);
+        gather_children(build, &halves[1], own, children);
+        return;
+    }
+    const size_t i = node->count++;
+    if (range->before) {
+        node->children[i] = range->node;
+        children[i] = build->sums[range->node];
+        return;
+    }
+    node->leaves |= 1U << i;
+    node->sizes[i] = (uint8_t)range->count;
+    node->children[i] = build->links ? build->items[range->first].index : range->first;
+    children[i] = build->links ? snl_place_cluster(&build->links[node->children[i]])
+                               : write_leaf(build, range);
+}
+
+static void fill_node(tree_build *build, size_t index) {
+    const item_range *range = (const item_range *)build->ranges.elements + index;
+    if (range->node != SNELL_NONE) {
+        snl_cluster children[SNL_WINDING_WIDTH];
+        snl_winding_node *node = memset(&build->tree->nodes[range->node], 0, sizeof *node);
+        gather_children(build, range, range->node, children);
+        build->sums[range->node] = snl_fill_winding_node(node, children);
+    }
+}
+
+static void build_levels(void *context, const snl_workers *workers) {
+    tree_build *build = context;
+    snl_winding_tree *tree = build->tree;
+    size_t starts[MOST_LEVELS + 1] = {0};
+    bool built = share_steps(build, workers, read_item, 0, build->count);
+    for (; built && starts[build->depth] < build->ranges.count; build->depth++) {
+        const size_t first = starts[build->depth];
+        const size_t end = starts[build->depth + 1] = build->ranges.count;
+        built =
+            share_steps(build, workers, split_range, first, end) && add_halves(build, first, end);
+    }
+    if (built) {
+        const size_t count = choose_nodes(build->ranges.elements, build->ranges.count);
+        tree->nodes = snl_allocate(&tree->memory, count, sizeof *tree->nodes);
+        build->sums = snl_allocate(&tree->memory, count, sizeof *build->sums);
+        built = tree->nodes && build->sums;
+    }
+    for (unsigned level = build->depth; built && level-- > 0;) {
+        built = share_steps(build, workers, fill_node, starts[level], starts[level + 1]);
+    }
+    if (built) {
+        tree->whole = build->sums[0];
+    }
+    build->built = built;
+}
+
+/* Returns the tree, or frees it. */
+static snl_winding_tree *build_tree(tree_build build, const snl_preparation *preparation) {
+    snl_winding_tree *tree = build.tree;
+    if (build.count == 0) {
+        return tree;
+    }
+    tree->count = build.count;
+    build.progress = preparation->progress;
+    build.items = snl_allocate(&tree->memory, build.count, sizeof *build.items);
+    item_range *root = snl_extend(&tree->memory, &build.ranges, 1, sizeof *root);
+    if (build.items && root && (tree->triangles || tree->links)) {
+        *root = (item_range){.count = (uint32_t)build.count};
+        const snl_workers workers = preparing_workers(preparation, build.count / ITEMS_PER_TASK);
+        snl_run_with_crew(&workers, build_levels, &build);
+    }
+    snl_release(build.ranges.elements);
+    snl_release(build.items);
+    snl_release(build.sums);
+    if (!build.built) {
         snl_free_winding_tree(tree);
-        return NULL;
+    }
+    return build.built ? tree : NULL;
+}
+
+double snl_winding_scale(const snell_scene *scene) {
+    const double size = greater(vec3_max_norm(vec3_from_doubles(scene->contents.lower)),
+                                vec3_max_norm(vec3_from_doubles(scene->contents.upper)));
+    return scene->primitive_count > 0 ? ldexp(1, -ilogb(greater(size, 0x1p-900))) : 1;
+}
+
+static snl_winding_tree *open_tree(const snell_scene *scene) {
+    snl_winding_tree *tree = snl_allocate_owner(&scene->memory.allocator, 0, sizeof *tree);
+    if (tree) {
+        tree->scale = snl_winding_scale(scene);
     }
     return tree;
+}
+
+snl_winding_tree *snl_make_winding_tree(const snell_scene *scene, size_t count,
+                                        snl_triangle_reader *read, const void *context,
+                                        const snl_preparation *preparation) {
+    snl_winding_tree *tree = open_tree(scene);
+    if (!tree) {
+        return NULL;
+    }
+    /* The last row is read a whole width at a time too. */
+    tree->triangles = snl_allocate(&tree->memory, 9 * count + SNL_WINDING_WIDTH, sizeof(double));
+    if (tree->triangles) {
+        memset(tree->triangles + 9 * count, 0, sizeof(double[SNL_WINDING_WIDTH]));
+    }
+    return build_tree((tree_build){tree, count, SNL_WINDING_WIDTH, read, .context = context},
+                      preparation);
+}
+
+/* At least the most by which a matrix lengthens a vector, by Gershgorin's circles. */
+static double stretch_of(const double columns[3][3]) {
+    double most = 0;
+    for (int i = 0; i < 3; i++) {
+        double sum = 0;
+        for (int j = 0; j < 3; j++) {
+            sum += fabs(vec3_dot(vec3_from_doubles(columns[i]), vec3_from_doubles(columns[j])));
+        }
+        most = greater(most, sum);
+    }
+    return sqrt(most);
+}
+
+snl_tree_link snl_link_tree(const snell_scene *scene, uint32_t instance,
+                            const snl_winding_tree *tree) {
+    snl_tree_link link = {tree, .mask = UINT32_MAX, .scale = snl_winding_scale(scene),
+                          .stretch = 1};
+    const snl_instance *placed = instance == SNELL_NONE ? NULL : &scene->instances[instance];
+    link.mask = placed ? placed->mask : link.mask;
+    if (!placed || (placed->is_identity && link.scale == tree->scale)) {
+        return link;
+    }
+    link.placed = placed;
+    const double stretch = stretch_of(placed->matrix);
+    link.stretch = stretch * (link.scale / tree->scale);
+    for (int i = 0; i < 9; i++) {
+        link.matrix[i / 3][i % 3] = placed->matrix[i / 3][i % 3] / stretch;
+    }
+    double cofactors[3][3];
+    for (int axis = 0; axis < 3; axis++) {
+        vec3_to_doubles(vec3_cross(vec3_from_doubles(link.matrix[(axis + 1) % 3]),
+                                   vec3_from_doubles(link.matrix[(axis + 2) % 3])),
+                        cofactors[axis]);
+    }
+    link.area_ratio = stretch_of((const double(*)[3])cofactors);
+    link.volume_ratio =
+        fabs(vec3_dot(vec3_from_doubles(link.matrix[0]), vec3_from_doubles(cofactors[0])));
+    return link;
+}
+
+snl_winding_tree *snl_join_winding_trees(const snell_scene *scene, snl_tree_getter *tree_of,
+                                         const snl_preparation *preparation) {
+    snl_winding_tree *tree = open_tree(scene);
+    if (!tree) {
+        return NULL;
+    }
+    size_t count = 0;
+    for (int pass = 0; pass < 2; pass++) { /* the first only counts */
+        tree->links = count ? snl_allocate(&tree->memory, count, sizeof *tree->links) : NULL;
+        count = 0;
+        for (uint32_t i = 0; i <= scene->instance_count; i++) {
+            const snl_winding_tree *own = tree_of(owner_of(scene, i - 1)); /* from SNELL_NONE on */
+            if (own && own->nodes && tree->links) {
+                tree->links[count] = snl_link_tree(scene, i - 1, own);
+            }
+            count += own && own->nodes;
+        }
+    }
+    return build_tree((tree_build){tree, count, 1, .links = tree->links}, preparation);
 }
 
 void snl_free_winding_tree(snl_winding_tree *tree) {
     if (tree) {
         snl_release(tree->triangles);
-        snl_release(tree->tree.elements);
+        snl_release(tree->links);
+        snl_release(tree->nodes);
         snl_release(tree);
     }
 }
 
-bool snl_make_winding_trees(const snell_scene *scene) {
-    if (scene->winding_tree) {
-        return true;
+static bool sees_whole_node(const snl_winding_node *nodes, size_t index, uint64_t mask) {
+    const snl_winding_node *node = &nodes[index];
+    bool sees = true;
+    for (size_t i = 0; sees && i < node->count; i++) {
+        sees = mask & node->all_masks[i] ||
+               (mask & node->any_mask[i] && sees_whole_node(nodes, node->children[i], mask));
     }
-    for (uint32_t i = 0; i < scene->instance_count; i++) {
-        if (!snl_make_winding_trees(scene->instances[i].part)) {
-            return false;
-        }
-    }
-    snl_winding_tree *tree = snl_open_winding_tree(scene, scene->primitive_count);
-    for (uint32_t id = SNL_FIRST_ID; tree && id < first_instance_id(scene); id++) {
-        snl_shape shape;
-        if (find_shape(scene, id, &shape) && shape.kind == SNL_TRIANGLE) {
-            snl_add_to_winding_tree(tree, shape.numbers,
-                                    scene->geometries[geometry_of(&scene->ids, id)].mask);
-        }
-    }
-    tree = snl_finish_winding_tree(tree);
-    /* Of threads that race, all but the first throw theirs away. */
-    if (tree && !atomic_compare_exchange_strong(&((snell_scene *)scene)->winding_tree,
-                                                &(snl_winding_tree *){NULL}, tree)) {
-        snl_free_winding_tree(tree);
-        return true;
-    }
-    return tree != NULL;
-}
-
-snl_viewpoint snl_make_viewpoint(const double point[3], const snl_instance *instance, uint64_t mask,
-                                 double far_enough) {
-    snl_viewpoint view = {{point[0], point[1], point[2]}, mask, far_enough, .volume_ratio = 1};
-    if (instance) {
-        move_into_part(instance, point, view.point);
-        view.is_uneven = !instance->is_even;
-    }
-    if (instance && view.is_uneven) {
-        vec3 columns[3];
-        for (int i = 0; i < 3; i++) {
-            columns[i] = vec3_from_doubles(instance->matrix[i]);
-        }
-        const double norm = safe_length(
-            (vec3){safe_length(columns[0]), safe_length(columns[1]), safe_length(columns[2])});
-        for (int i = 0; i < 3; i++) {
-            columns[i] = vec3_scale(columns[i], 1 / norm);
-            vec3_to_doubles(columns[i], view.matrix[i]);
-        }
-        view.volume_ratio = fabs(vec3_dot(columns[0], vec3_cross(columns[1], columns[2])));
-    }
-    return view;
-}
-
-/* What an offset in the triangles' space is in the outer scene, but for a common factor. */
-SNL_INLINE vec3 outer_offset(const snl_viewpoint *view, vec3 offset) {
-    if (!view->is_uneven) {
-        return offset;
-    }
-    double moved[3];
-    apply_columns(view->matrix, (const double[3]){offset.x, offset.y, offset.z}, moved);
-    return vec3_from_doubles(moved);
-}
-
-/* Van Oosterom and Strackee's formula. Close to the plane, the side is found exactly. */
-static double solid_angle(const snl_winding_tree *own, const double numbers[9],
-                          const snl_viewpoint *view) {
-    vec3 to[3];
-    for (size_t i = 0; i < 3; i++) {
-        to[i] = corner_from(own, numbers, i, vec3_from_doubles(view->point));
-    }
-    double volume = vec3_dot(to[0], vec3_cross(to[1], to[2]));
-    const double most = vec3_max_norm(to[0]) * vec3_max_norm(to[1]) * vec3_max_norm(to[2]);
-    if (SNL_RARELY(fabs(volume) <= 0x1p-46 * most)) {
-        const double side = snl_side_of_triangle(numbers, view->point);
-        if (side == 0) {
-            return 0;
-        }
-        volume = copysign(greater(fabs(volume), DBL_MIN), -side);
-    }
-    double lengths[3];
-    for (size_t i = 0; i < 3; i++) {
-        to[i] = outer_offset(view, to[i]);
-        lengths[i] = vec3_length(to[i]);
-    }
-    return 2 *
-           snl_atan2(volume * view->volume_ratio,
-                     lengths[0] * lengths[1] * lengths[2] + vec3_dot(to[0], to[1]) * lengths[2] +
-                         vec3_dot(to[1], to[2]) * lengths[0] + vec3_dot(to[2], to[0]) * lengths[1]);
-}
-
-/* The first three terms of the solid angle's series about the centre. Under a matrix M the
- * integrand is x / |M x|^3, whose derivatives bring in the metric M^T M. `distance` is |M x| at the
- * centre. */
-static double far_solid_angle(const cluster *far, vec3 to_center, double distance,
-                              const snl_viewpoint *view) {
-    const double per_length = 1 / distance;
-    const vec3 toward = vec3_scale(to_center, per_length);
-    const vec3 *bend = far->bend;
-    vec3 gradient = toward; /* of the distance */
-    vec3 curved = vec3_add(vec3_add(bend[0], bend[1]), bend[2]);
-    if (view->is_uneven) {
-        const vec3 axes[3] = {vec3_from_doubles(view->matrix[0]),
-                              vec3_from_doubles(view->matrix[1]),
-                              vec3_from_doubles(view->matrix[2])};
-        const vec3 moved = outer_offset(view, toward);
-        gradient =
-            (vec3){vec3_dot(axes[0], moved), vec3_dot(axes[1], moved), vec3_dot(axes[2], moved)};
-        curved = (vec3){0, 0, 0};
-        for (int i = 0; i < 6; i++) {
-            curved = vec3_along(curved, bend[i], vec3_dot(axes[i % 3], axes[(i + i / 3) % 3]));
-        }
-    }
-    curved = vec3_scale(curved, -1.5);
-    double products[6];
-    list_products(gradient, products);
-    for (int i = 0; i < 6; i++) {
-        curved = vec3_along(curved, bend[i], 7.5 * products[i]);
-    }
-    const vec3 turned = {vec3_dot(far->spread[0], toward), vec3_dot(far->spread[1], toward),
-                         vec3_dot(far->spread[2], toward)};
-    const double trace = far->spread[0].x + far->spread[1].y + far->spread[2].z;
-    const vec3 mixed = {2 * bend[0].x + bend[3].y + bend[5].z,
-                        2 * bend[1].y + bend[3].x + bend[4].z,
-                        2 * bend[2].z + bend[4].y + bend[5].x};
-    const double second = trace - 3 * vec3_dot(turned, gradient);
-    const double third = vec3_dot(curved, toward) - 1.5 * vec3_dot(mixed, gradient);
-    return (vec3_dot(far->area, toward) + (second + third * per_length) * per_length) * per_length *
-           per_length * view->volume_ratio;
-}
-
-double snl_winding_number(const snl_winding_tree *tree, const snl_viewpoint *view) {
-    const cluster *clusters = tree->tree.elements;
-    double angle = 0;
-    for (size_t i = 0; i < tree->tree.count;) {
-        const cluster *here = &clusters[i];
-        const vec3 to_center =
-            vec3_scale(vec3_sub(here->center, vec3_from_doubles(view->point)), tree->scale);
-        const vec3 outside = outer_offset(view, to_center);
-        const double squared = vec3_dot(outside, outside);
-        const double least = view->far_enough * here->radius;
-        if (!(view->mask & (here->any_mask | SNL_UNMASKED))) {
-            i = here->after;
-        } else if (squared > least * least && view->mask & (here->all_masks | SNL_UNMASKED)) {
-            angle += isinf(squared) ? 0 : far_solid_angle(here, to_center, sqrt(squared), view);
-            i = here->after;
-        } else {
-            for (uint32_t j = 0; here->after == i + 1 && j < here->count; j++) {
-                angle += solid_angle(tree, tree->triangles[here->first + j].numbers, view);
-            }
-            i++;
-        }
-    }
-    return angle / (4 * SNL_PI);
-}
-
-double snl_triangle_winding_number(const snl_winding_tree *tree, const double corners[9],
-                                   const snl_viewpoint *view) {
-    return solid_angle(tree, corners, view) / (4 * SNL_PI);
+    return sees;
 }
 
 bool snl_sees_whole_tree(const snl_winding_tree *tree, uint64_t mask) {
-    const cluster *clusters = tree->tree.elements;
-    for (size_t i = 0; i < tree->tree.count;) {
-        if (!(mask & (clusters[i].any_mask | SNL_UNMASKED))) {
-            return false;
-        }
-        i = mask & (clusters[i].all_masks | SNL_UNMASKED) ? clusters[i].after : i + 1;
-    }
-    return true;
+    return !tree->nodes || mask & (tree->whole.all_masks | SNL_UNMASKED) ||
+           sees_whole_node(tree->nodes, 0, mask);
 }

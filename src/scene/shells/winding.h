@@ -1,50 +1,124 @@
-/* Generalised winding numbers, with far triangles summed in clusters (Barill and others 2018). The
- * clusters depend only on the triangles, so the bits do not depend on the scene's structure. */
+/* Generalised winding numbers, with far triangles summed in clusters (Barill and others 2018), each
+ * with a bound on its error. The clusters depend only on the triangles, so the bits do not depend
+ * on the scene's structure. docs/exactness.md derives the bounds. */
 #ifndef SNELL_SCENE_SHELLS_WINDING_H
 #define SNELL_SCENE_SHELLS_WINDING_H
 
+#include "base/parallel.h"
+#include "base/progress.h"
 #include "scene/instance.h"
 
-typedef struct snl_winding_tree snl_winding_tree;
+/* What the preparation of a scene for inside tests may use. Its functions fail when memory runs
+ * out, or when the host cancels it. */
+typedef struct snl_preparation {
+    const snell_query *query; /* for its threads; may be NULL */
+    snl_progress *progress;
+} snl_preparation;
 
-/* Room for so many of a scene's triangles. NULL if memory ran out. */
-snl_winding_tree *snl_open_winding_tree(const snell_scene *scene, size_t count);
-void snl_add_to_winding_tree(snl_winding_tree *tree, const double corners[9], uint32_t mask);
+static inline snl_workers preparing_workers(const snl_preparation *preparation, size_t worthwhile) {
+    const snell_query *query = preparation->query ? preparation->query : &(snell_query){0};
+    return snl_choose_workers(query->threads, worthwhile, query->run_tasks, query->pool);
+}
 
-/* Makes the clusters. If memory runs out, or the tree is NULL, it frees that and returns NULL. */
-snl_winding_tree *snl_finish_winding_tree(snl_winding_tree *tree);
+/* A node has up to so many children, and a leaf so many triangles, on every instruction set. */
+enum { SNL_WINDING_WIDTH = 16 };
+
+/* Integrals over some triangles, with s the offset from their centre. */
+typedef struct snl_cluster {
+    vec3 center;
+    double radius;
+    double area, squared_sum, cubed_sum; /* at least those of 1, |s|^2 and |s|^3 */
+    /* That of the unit normal, and of that times x, y, z, xx, yy, zz, xy, yz and zx of s. */
+    vec3 moments[10];
+    uint32_t all_masks, any_mask; /* the bits that all of the triangles have, and that any has */
+} snl_cluster;
+
+typedef float snl_winding_row[SNL_WINDING_WIDTH];
+
+/* Its children's clusters, in floats. Their lengths are from `origin`, and times `scale`. */
+typedef struct snl_winding_node {
+    _Alignas(64) double origin[3];
+    double scale;
+    uint32_t count, leaves;           /* of its children, and a bit for each that is a leaf */
+    uint8_t sizes[SNL_WINDING_WIDTH]; /* of a leaf, which has triangles or one link; else 0 */
+    _Alignas(64) uint32_t children[SNL_WINDING_WIDTH]; /* a node, or a leaf's first */
+    snl_winding_row center[3], radius, area, cubed_sum;
+    /* With u the direction from a point to the centre and d the distance, the solid angle is about
+     * L / d^2 + Q / d^3 + C / d^4. These are the coefficients of the polynomials L, Q and C in u.
+     */
+    snl_winding_row series[19];
+    snl_winding_row moments[10][3]; /* in place of the series, in an instance */
+    uint32_t all_masks[SNL_WINDING_WIDTH], any_mask[SNL_WINDING_WIDTH];
+} snl_winding_node;
+
+/* Lengths in a tree are the scene's times `scale`, a power of two that keeps them near 1. */
+typedef struct snl_winding_tree {
+    snl_memory memory;
+    double scale;
+    size_t count;            /* of its triangles or links */
+    snl_winding_node *nodes; /* the root comes first; NULL if the tree is empty */
+    snl_cluster whole;
+    /* The leaves hold either triangles or links to the trees of a scene and its instances. A leaf's
+     * triangles are nine rows, each as long as their count. */
+    double *triangles;
+    struct snl_tree_link *links;
+} snl_winding_tree;
+
+/* A tree, as an instance places it. */
+typedef struct snl_tree_link {
+    const snl_winding_tree *tree;
+    const snl_instance *placed; /* NULL if nothing moves it */
+    uint32_t mask;
+    double scale; /* of the outer scene's trees */
+    /* The instance's matrix from that tree's lengths to the outer ones is `stretch` times `matrix`,
+     * which lengthens nothing. The last two bound what that does to areas, and give its volume. */
+    double stretch, matrix[3][3], area_ratio, volume_ratio;
+} snl_tree_link;
+
+/* Gives the corners of one of a tree's triangles, and returns its mask. Any thread may call it. */
+typedef uint32_t snl_triangle_reader(const void *context, size_t index, double corners[9]);
+
+/* A tree of so many of a scene's own triangles. NULL on failure. */
+snl_winding_tree *snl_make_winding_tree(const snell_scene *scene, size_t count,
+                                        snl_triangle_reader *read, const void *context,
+                                        const snl_preparation *preparation);
+
+/* A scene's or a part's own tree, or NULL if it has none. */
+typedef const snl_winding_tree *snl_tree_getter(const snell_scene *owner);
+
+/* A tree over the trees of a scene and of all its instances, which it borrows. NULL on failure. */
+snl_winding_tree *snl_join_winding_trees(const snell_scene *scene, snl_tree_getter *tree_of,
+                                         const snl_preparation *preparation);
+
 void snl_free_winding_tree(snl_winding_tree *tree);
 
-/* Gives the scene and its parts a tree of all their triangles as they are wound, if they have none
- * yet. Any threads may call it at once. False if memory ran out. */
-bool snl_make_winding_trees(const snell_scene *scene);
+double snl_winding_scale(const snell_scene *scene);
+
+/* `instance` may be SNELL_NONE. */
+snl_tree_link snl_link_tree(const snell_scene *scene, uint32_t instance,
+                            const snl_winding_tree *tree);
 
 /* A query without a mask sees even a geometry whose mask is zero. This bit stands for that. */
 #define SNL_UNMASKED (UINT64_C(1) << 32)
 
-/* A good point, from which a scene's own triangles or one instance's are seen. */
-typedef struct snl_viewpoint {
-    double point[3]; /* in the triangles' space */
-    uint64_t mask;
-    /* A cluster stands for its triangles from this many times its radius on. The error falls with
-     * the cube of that, and is about 0.003 at 3. */
-    double far_enough;
-    /* A matrix that scales unevenly changes solid angles. It is kept by columns, scaled so that it
-     * lengthens nothing, with the size of its determinant. */
-    bool is_uneven;
-    double matrix[3][3], volume_ratio;
-} snl_viewpoint;
-
-/* `instance` may be NULL. */
-snl_viewpoint snl_make_viewpoint(const double point[3], const snl_instance *instance, uint64_t mask,
-                                 double far_enough);
-
-double snl_winding_number(const snl_winding_tree *tree, const snl_viewpoint *view);
-
-/* What one triangle adds to that, whatever its mask. */
-double snl_triangle_winding_number(const snl_winding_tree *tree, const double corners[9],
-                                   const snl_viewpoint *view);
-
 bool snl_sees_whole_tree(const snl_winding_tree *tree, uint64_t mask);
+
+/* The solid angle that some trees fill around a good point, in steradians. */
+typedef struct snl_winding_sum {
+    const snl_tree_link *trees;
+    size_t tree_count;
+    uint64_t mask;
+    double point[3];
+    double spread; /* the error holds for every point within this distance, and may be infinite */
+    /* If `limit` is not zero, clusters are opened until the angle, or its size if `either_sign`, is
+     * surely on one side of it. With a spread, or if that cannot be, the error may still reach it.
+     * Otherwise they are opened until none errs by more than `tolerance`. */
+    double limit, tolerance;
+    bool either_sign;
+    double angle, error; /* the trees add to the first, and set the second */
+    snl_memory *memory;
+    snl_array visits; /* scratch, which the caller frees */
+    size_t work;      /* grows by one for each node and leaf that is summed */
+} snl_winding_sum;
 
 #endif

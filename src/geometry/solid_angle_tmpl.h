@@ -1,0 +1,116 @@
+/* The solid angles of triangles, one in each lane, by Van Oosterom and Strackee's formula: half of
+ * each is the angle of the vector (cosine, volume) below. Corners are relative to the point. No
+ * operation is fused, so every instruction set gives the same bits. */
+#ifndef SNELL_GEOMETRY_SOLID_ANGLE_TMPL_H
+#define SNELL_GEOMETRY_SOLID_ANGLE_TMPL_H
+
+#include "base/arctangent.h"
+#include "simd/doubles.h"
+
+#include "math/float3_tmpl.h"
+#include "math/real3_tmpl.h"
+
+typedef struct solid_angle_terms {
+    vdouble volume, cosine, lengths[3];
+} solid_angle_terms;
+
+SNL_INLINE solid_angle_terms find_solid_angle_terms(const vdouble to[9]) {
+    solid_angle_terms terms;
+    for (size_t corner = 0; corner < 3; corner++) {
+        terms.lengths[corner] = sqrt_double(real_dot(to + 3 * corner, to + 3 * corner));
+    }
+    const vdouble *lengths = terms.lengths;
+    vdouble across[3];
+    real_cross(to + 3, to + 6, across);
+    terms.volume = real_dot(to, across);
+    terms.cosine = lengths[0] * lengths[1] * lengths[2] + real_dot(to, to + 3) * lengths[2] +
+                   real_dot(to + 3, to + 6) * lengths[0] + real_dot(to + 6, to) * lengths[1];
+    return terms;
+}
+
+/* snl_atan2 in each lane, but for the sign of a zero. */
+SNL_INLINE vdouble arctangents(vdouble y, vdouble x) {
+    const vdouble zero = splat_double(0);
+    const vdouble small = lesser_double(vabs_double(x), vabs_double(y));
+    const vdouble large = greater_double(vabs_double(x), vabs_double(y));
+    const double root_of_three = 1.7320508075688772;
+    const half_mask turned = less_double(0.2679 * large, small);
+    const vdouble t = choose_double(turned, small * root_of_three - large, small) /
+                      choose_double(turned, small + large * root_of_three, large + DBL_MIN);
+    /* The series in two halves, which do not wait for each other. */
+    const vdouble square = t * t;
+    const vdouble fourth = square * square;
+    const vdouble added =
+        1 + fourth * (1.0 / 5 +
+                      fourth * (1.0 / 9 +
+                                fourth * (1.0 / 13 + fourth * (1.0 / 17 + fourth * (1.0 / 21)))));
+    const vdouble taken =
+        1.0 / 3 +
+        fourth * (1.0 / 7 + fourth * (1.0 / 11 + fourth * (1.0 / 15 + fourth * (1.0 / 19))));
+    vdouble angle =
+        t * (added - square * taken) + choose_double(turned, splat_double(SNL_PI / 6), zero);
+    angle = choose_double(less_double(vabs_double(x), vabs_double(y)), SNL_PI / 2 - angle, angle);
+    angle = choose_double(less_double(x, zero), SNL_PI - angle, angle);
+    return choose_double(less_double(y, zero), -angle, angle);
+}
+
+SNL_INLINE vfloat unfused_dot(const vfloat a[3], const vfloat b[3]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+typedef struct solid_angle_estimate {
+    vfloat volume, cosine;
+    vfloat volume_error, cosine_error; /* bounds */
+} solid_angle_estimate;
+
+/* The terms in floats, from corners that were rounded once. The volume is found from the edges, so
+ * that its error shrinks with the triangle. */
+SNL_INLINE solid_angle_estimate estimate_solid_angle_terms(const vfloat to[9]) {
+    const vfloat *b = to + 3;
+    const vfloat *c = to + 6;
+    const vfloat lengths[3] = {vsqrt(unfused_dot(to, to)), vsqrt(unfused_dot(b, b)),
+                               vsqrt(unfused_dot(c, c))};
+    const vfloat e[3] = {b[0] - to[0], b[1] - to[1], b[2] - to[2]};
+    const vfloat f[3] = {c[0] - to[0], c[1] - to[1], c[2] - to[2]};
+    const vfloat normal[3] = {e[1] * f[2] - e[2] * f[1], e[2] * f[0] - e[0] * f[2],
+                              e[0] * f[1] - e[1] * f[0]};
+    const vfloat edges = sum_of_sizes(e) + sum_of_sizes(f);
+    const vfloat pair = lengths[1] * lengths[2];
+    const vfloat product = lengths[0] * pair;
+    return (solid_angle_estimate){
+        unfused_dot(to, normal),
+        (product + unfused_dot(to, b) * lengths[2]) +
+            (unfused_dot(b, c) * lengths[0] + unfused_dot(c, to) * lengths[1]),
+        0x1p-23F * (edges + 0x1p-22F * lengths[0]) *
+                (pair + lengths[0] * (lengths[1] + lengths[2] + edges)) +
+            0x1p-60F,
+        0x1p-18F * product};
+}
+
+/* `errors` gets bounds, which are infinite or NaN where a point may be on either side of its
+ * triangle. */
+SNL_INLINE vfloat estimate_solid_angles(const solid_angle_estimate *terms, vfloat *errors) {
+    const vfloat volume = terms->volume;
+    const vfloat cosine = terms->cosine;
+    const vmask is_steep = less(vabs(cosine), vabs(volume));
+    const vfloat inverse = 1 / choose(is_steep, vabs(volume), vabs(cosine));
+    const vfloat t = choose(is_steep, vabs(cosine), vabs(volume)) * inverse;
+    /* Abramowitz and Stegun's formula 4.4.49, which is good to 2e-8. */
+    const vfloat square = t * t;
+    const vfloat fourth = square * square;
+    const vfloat added =
+        1 + fourth * (.1999355085F +
+                      fourth * (.1065626393F + fourth * (.0429096138F + fourth * .0028662257F)));
+    const vfloat taken =
+        .3333314528F + fourth * (.1420889944F + fourth * (.0752896400F + fourth * .0161657367F));
+    vfloat angle = t * (added - square * taken);
+    angle = choose(is_steep, (float)(SNL_PI / 2) - angle, angle);
+    angle = choose(less(cosine, splat(0)), (float)SNL_PI - angle, angle);
+    *errors =
+        choose(less(4 * (terms->volume_error + terms->cosine_error), vmax(vabs(volume), cosine)),
+               3 * inverse * (terms->volume_error + terms->cosine_error * angle) + 0x1p-19F * angle,
+               splat(INFINITY));
+    return with_sign_of(2 * angle, volume);
+}
+
+#endif

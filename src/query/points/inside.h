@@ -1,0 +1,53 @@
+/* Whether points are inside. Closed shells and solids are decided by one ray from each point, and
+ * open ones by winding numbers. */
+#ifndef SNELL_QUERY_POINTS_INSIDE_H
+#define SNELL_QUERY_POINTS_INSIDE_H
+
+#include "query/points/interior.h"
+#include "query/points/point_batches.h"
+
+typedef enum __attribute__((packed)) snl_location {
+    SNL_OUTSIDE,
+    SNL_INSIDE,
+    SNL_TOUCHING /* the point lies on the surface */
+} snl_location;
+
+/* A rule, made ready for one scene. */
+typedef struct snl_inside_test {
+    const snell_scene *scene;
+    snell_inside_rule rule;
+    snl_mode mode;                /* of the rays */
+    const snl_winding_tree *tree; /* NULL if no winding number can matter */
+} snl_inside_test;
+
+/* Refuses the fields of a query that only rays have. */
+snell_status snl_check_point_rules(const snell_query *query);
+
+/* Refuses a rule that is unknown, or that does not suit the scene. */
+snell_status snl_check_inside_rule(const snell_scene *scene, snell_inside_rule rule);
+
+/* For a checked rule. False if memory ran out, or the host cancelled it. */
+bool snl_prepare_inside_test(const snell_scene *scene, snell_inside_rule rule,
+                             const snl_preparation *preparation, snl_inside_test *test);
+
+/* The whole test. This and the rest fail as that does. `volumes` may be NULL. Under the automatic
+ * rule it gets, for each point inside, that of the smallest shell which holds it; on the surface
+ * that is zero. */
+bool snl_locate_points(const snl_inside_test *test, const snl_point_batch *batch,
+                       snl_location *locations, double *volumes);
+
+/* The part of the test that rays decide. */
+bool snl_locate_by_rays(const snl_inside_test *test, const snl_point_batch *batch,
+                        snl_location *locations);
+
+/* The rest, for a test with a tree, but not for SNELL_WINDING_NUMBER among solids. It changes only
+ * points that are outside. With a `spread`, it instead tells the location of every point within
+ * that distance, and gives SNL_TOUCHING where it cannot do so quickly. */
+bool snl_locate_by_winding(const snl_inside_test *test, const snl_point_batch *batch, double spread,
+                           snl_location *locations);
+
+/* For a test of SNELL_WINDING_NUMBER. */
+bool snl_find_winding_numbers(const snl_inside_test *test, const snl_point_batch *batch,
+                              double *numbers);
+
+#endif
