@@ -149,6 +149,7 @@ def test_the_tour_says_what_the_page_shows(page: Page, address: str) -> None:
         "A miss rules out": "Test box G: the ray misses it. Its 4 circles are never tested",
         "A hit shortens the ray": "The ray now ends at 51.9 and not at ∞",
         "so it is pruned": "it starts at 65.8, beyond the best hit at 51.9",
+        "Why not stop": re.compile(r"starts at 2\d\.\d, not beyond the best hit at 5\d"),
         "Near-first order is now off": "That took 19 tests, where brute force takes 24",
         "5,000 circles": re.compile(r"That took [3-9]\d tests, where brute force takes 5,000"),
         "surface-area heuristic": "Split box A's 24 circles",

@@ -58,9 +58,18 @@ const STOPS = [
     title: "Pruning",
     text: [
       "The ray does cross this box, but the box starts beyond the best hit. Everything in it is farther still, so it is *pruned*: dropped without a look inside.",
-      "Press Next under the scene, and one more comparison drops over half the circles. A waiting box that starts before the best hit would have to be entered.",
+      "Press Next under the scene, and one more comparison drops over half the circles.",
     ],
     state: { step: "pruned" },
+    points: "stack-panel",
+  },
+  {
+    title: "Why not stop at the first hit?",
+    text: [
+      "Near-first order is only a good guess. In this other scene, box E starts nearer than box D, but held only a distant hit.",
+      "D starts before that hit, so it cannot be pruned. Step on with Next: it holds a nearer circle.",
+    ],
+    state: { seed: 21, y: 35, angle: 12, step: 20 },
     points: "stack-panel",
   },
   {

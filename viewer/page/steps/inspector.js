@@ -143,7 +143,10 @@ export class Inspector {
     const last = run.stepsOf.get(selected)?.at(-1);
     $("tree-jump").hidden = !last || pointed !== selected || last === now.step;
     $("tree-jump").textContent = `Go to step ${last?.position}`;
-    this.#jump = () => go(last.position);
+    this.#jump = () => {
+      go(last.position);
+      $("tree").focus(); // since the button is now hidden
+    };
   }
 
   #showCounters(run, now) {
