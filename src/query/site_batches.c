@@ -18,9 +18,9 @@ static void merge_answer(const snl_batch *batch, size_t ray, const void *found) 
 
 SNL_OUT_OF_LINE void trace_in_site(const snl_batch *batch, const snell_scene *site,
                                    snl_scheduler *scheduler) {
-    char *rays = __builtin_alloca(batch->count * ray_bytes(batch));
-    char *answers = __builtin_alloca(batch->count * answer_bytes(batch));
-    uint8_t taken[SNL_BATCH_RAYS];
+    char *rays = __builtin_alloca(SNL_BATCH_RAYS * ray_bytes(batch));
+    char *answers = __builtin_alloca(SNL_BATCH_RAYS * answer_bytes(batch));
+    uint8_t taken[SNL_BATCH_RAYS] = {0};
     snl_batch share = {site, .rays = rays, answers, .mode = batch->mode, batch->is_double};
     for (size_t ray = 0; ray < batch->count; ray++) {
         const snell_ray64 given = callers_ray(batch, ray);

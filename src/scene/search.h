@@ -43,16 +43,15 @@ typedef struct snl_search {
      * each scene that the ray enters. */
     _Alignas(32) float sheared[8];
     size_t depth_axis;
-    bool fits_floats; /* else the filters cannot be used */
-
     const snl_batch *batch;
     size_t ray;
     const snell_scene *scene;
+    bool fits_floats;    /* else the filters cannot be used */
     uint32_t instance;   /* of which `scene` is the part, or SNELL_NONE */
     uint32_t mailbox[4]; /* instances that were searched, and may be in the next leaves again */
-    struct snl_log *log; /* NULL unless its steps are counted */
-    const struct snl_nearby_ray
-        *nearby; /* NULL, or what is traversed in place of the caller's ray */
+
+    struct snl_log *log;                 /* NULL unless its steps are counted */
+    const struct snl_nearby_ray *nearby; /* NULL, or what stands for the caller's ray */
 
     float tmin, t, low; /* the last two and the rest are as in snl_hit_state */
     uint32_t leaf, slot, id;

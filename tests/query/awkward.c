@@ -183,51 +183,59 @@ static void vary_ray(cliff_kind kind, const cliff_case *made, size_t index, rng 
     }
 }
 
+/* Few enough triangles for the oracle. The grid gets a wall, which a ray in its plane must hit. */
+static cliff_case make_small(cliff_kind kind, const double *matrix, bool is_instance) {
+    static const double wall[9] = {6, 0, -1, 6, 9, -1, 6, 4, 3};
+    static const unsigned details[CLIFF_KINDS] = {4, 4, 4, 5, 3};
+    const cliff_case made =
+        make_moved(kind, true, details[kind], CHECKED_RAYS, matrix, is_instance);
+    for (size_t i = 0; kind == CLIFF_FLAT_GRID && i < 9; i += 3) {
+        memcpy(made.corners + i, wall + i, sizeof(double[3]));
+        move_point(is_instance ? MATRICES[0] : matrix, made.corners + i, 1);
+    }
+    return made;
+}
+
+/* `placing` is NULL, or the matrix of an instance. Returns the number of hits. */
+static size_t check_case(cliff_kind kind, const cliff_case *made, const double *placing,
+                         rng *random) {
+    expectation expected[CHECKED_RAYS];
+    size_t hits = 0;
+    for (size_t i = 0; i < CHECKED_RAYS; i++) {
+        snell_ray64 *ray = &made->rays[i];
+        vary_ray(kind, made, i, random, ray);
+        expected[i] = expect(made, placing, ray);
+        /* A ray that starts or ends exactly at its hit. */
+        if (i % 4 == 3 && isfinite(expected[i].hit.t)) {
+            *(i % 8 == 3 ? &ray->tmax : &ray->tmin) = expected[i].hit.t;
+            expected[i] = expect(made, placing, ray);
+        }
+        hits += isfinite(expected[i].hit.t) != 0;
+    }
+    snell_build_options builds[MAX_BUILDS];
+    for (size_t i = list_builds(false, builds); i-- > 0;) {
+        snell_scene *scene = build_case(made, placing, &builds[i]);
+        check_scene(scene, made->rays, expected, 1);
+        check_scene(scene, made->rays, expected, CHECKED_RAYS);
+        snell_scene_destroy(scene);
+    }
+    return hits;
+}
+
 static void awkward_rays_get_the_exact_answers(void **state) {
     (void)state;
-    snell_build_options builds[MAX_BUILDS];
-    const size_t build_count = list_builds(false, builds);
     size_t hits = 0;
     for (uint64_t round = 0; round < (size_t)CLIFF_KINDS * COUNT(MATRICES) * seed_count();
          round++) {
         const cliff_kind kind = (cliff_kind)(round % CLIFF_KINDS);
-        if (kind == CLIFF_FAR_POINT) {
-            continue;
+        if (kind != CLIFF_FAR_POINT) {
+            rng random = {round};
+            const double *matrix = MATRICES[round / CLIFF_KINDS % COUNT(MATRICES)];
+            const bool is_instance = random_one_in(&random, 3);
+            cliff_case made = make_small(kind, matrix, is_instance);
+            hits += check_case(kind, &made, is_instance ? matrix : NULL, &random);
+            free_cliff(&made);
         }
-        rng random = {round};
-        const double *matrix = MATRICES[round / CLIFF_KINDS % COUNT(MATRICES)];
-        const bool is_instance = random_one_in(&random, 3);
-        cliff_case made = make_moved(kind, true,
-                                     kind == CLIFF_FLAT_GRID ? 5
-                                     : kind == CLIFF_LATTICE ? 3
-                                                             : 4,
-                                     CHECKED_RAYS, matrix, is_instance);
-        /* A wall in the grid's way, which a ray in its plane must still hit. */
-        for (size_t i = 0; kind == CLIFF_FLAT_GRID && i < 3; i++) {
-            const double wall[3][3] = {{6, 0, -1}, {6, 9, -1}, {6, 4, 3}};
-            memcpy(made.corners + 3 * i, wall[i], sizeof *wall);
-            move_point(MATRICES[is_instance ? 0 : round / CLIFF_KINDS % COUNT(MATRICES)],
-                       made.corners + 3 * i, 1);
-        }
-        expectation expected[CHECKED_RAYS];
-        for (size_t i = 0; i < CHECKED_RAYS; i++) {
-            snell_ray64 *ray = &made.rays[i];
-            vary_ray(kind, &made, i, &random, ray);
-            expected[i] = expect(&made, is_instance ? matrix : NULL, ray);
-            /* A ray that starts or ends exactly at its hit. */
-            if (i % 4 == 3 && isfinite(expected[i].hit.t)) {
-                *(i % 8 == 3 ? &ray->tmax : &ray->tmin) = expected[i].hit.t;
-                expected[i] = expect(&made, is_instance ? matrix : NULL, ray);
-            }
-            hits += isfinite(expected[i].hit.t) != 0;
-        }
-        for (size_t i = 0; i < build_count; i++) {
-            snell_scene *scene = build_case(&made, is_instance ? matrix : NULL, &builds[i]);
-            check_scene(scene, made.rays, expected, 1);
-            check_scene(scene, made.rays, expected, CHECKED_RAYS);
-            snell_scene_destroy(scene);
-        }
-        free_cliff(&made);
     }
     assert_true(hits > 250);
 }

@@ -166,9 +166,18 @@ SNL_OUT_OF_LINE void visit_other_leaf(snl_search *search, snl_reference referenc
     }
 }
 
+SNL_INLINE void visit_fit_leaf(snl_search *search, snl_policy policy, const snell_scene *scene,
+                               snl_reference reference) {
+    if (SNL_RARELY(!holds_triangles(&scene->leaves, reference))) {
+        visit_other_leaf(search, reference);
+    } else {
+        visit_triangles(search, policy, scene, reference);
+    }
+}
+
 void KERNEL(snl_visit_leaf)(snl_search *search, snl_reference reference) {
-    if (search->fits_floats && holds_triangles(&search->scene->leaves, reference)) {
-        visit_triangles(search, policy_of(search->batch->mode), search->scene, reference);
+    if (search->fits_floats) {
+        visit_fit_leaf(search, policy_of(search->batch->mode), search->scene, reference);
     } else {
         visit_other_leaf(search, reference);
     }
@@ -202,11 +211,7 @@ SNL_INLINE void traverse_bvh(snl_search *search, const precomputed_ray *ray, snl
             reference = push_children(&addresses, node, entered, distances, in_order, &top);
         }
         if (reference & SNL_IS_LEAF) {
-            if (SNL_RARELY(!holds_triangles(&scene->leaves, reference))) {
-                visit_other_leaf(search, reference);
-            } else {
-                visit_triangles(search, policy, scene, reference);
-            }
+            visit_fit_leaf(search, policy, scene, reference);
             if (!in_order && has_ended(search)) {
                 return;
             }
