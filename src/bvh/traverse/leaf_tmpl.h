@@ -10,15 +10,8 @@
 #include "geometry/triangle_doubles_tmpl.h"
 #include "scene/search.h"
 
-/* The points that start at one row of a leaf, with their axes renamed for a ray. */
-SNL_INLINE void load_renamed(snl_leaf leaf, size_t first_row, size_t depth_axis, vfloat point[3]) {
-    for (int axis = 0; axis < 3; axis++) {
-        point[axis] = load_eight(leaf_row(leaf, first_row + renamed_axes[depth_axis][axis]));
-    }
-}
-
-/* A leaf's triangles, likewise. Hiding each first row keeps the compiler from multiplying for all
- * nine. */
+/* A leaf's triangles, with their axes renamed for a ray. Hiding each first row keeps the compiler
+ * from multiplying for all nine. */
 SNL_INLINE void load_triangles(snl_leaf leaf, size_t depth_axis, vfloat vertices[3][3]) {
     for (int axis = 0; axis < 3; axis++) {
         const float *row = leaf_row(leaf, renamed_axes[depth_axis][axis]);
@@ -29,28 +22,45 @@ SNL_INLINE void load_triangles(snl_leaf leaf, size_t depth_axis, vfloat vertices
     }
 }
 
-SNL_INLINE snl_bounding_volume volume_of(snl_leaf leaf) {
-    return snl_shape_types[leaf.kind]->bounding_volume;
+/* One row of each run's leaf. With `depth_axes`, it is that `axis` of the points that start at the
+ * row, as the run's ray renames it. */
+SNL_INLINE vfloat load_runs(const snl_leaf leaves[RUNS], size_t row, const size_t *depth_axes,
+                            int axis) {
+    const float *rows[RUNS];
+    for (int run = 0; run < RUNS; run++) {
+        rows[run] =
+            leaf_row(leaves[run], depth_axes ? row + renamed_axes[depth_axes[run]][axis] : row);
+    }
+    return load_eights(rows);
 }
 
-/* For a leaf that holds no triangles: the lanes whose bounding volumes the ray may hit. */
-SNL_INLINE unsigned filter_shapes(snl_leaf leaf, snl_bounding_volume volume, const sheared_ray *ray,
-                                  size_t depth_axis, float tmin, float tmax) {
-    vfloat points[2][3];
-    load_renamed(leaf, 0, depth_axis, points[0]);
-    unsigned lanes = leaf_lanes(leaf);
-    if (volume == SNL_BOUNDING_SPHERE) {
-        lanes &= may_hit_spheres(ray, points[0], load_eight(leaf_row(leaf, 3)), splat(tmin),
-                                 splat(tmax));
-    } else if (volume == SNL_BOUNDING_BOX) {
-        load_renamed(leaf, 3, depth_axis, points[1]);
-        lanes &= may_hit_boxes(ray, points, splat(tmin), splat(tmax));
-    } else if (volume == SNL_BOUNDING_CAPSULE) {
-        load_renamed(leaf, 4, depth_axis, points[1]);
-        const vfloat radius = vmax(load_eight(leaf_row(leaf, 3)), load_eight(leaf_row(leaf, 7)));
-        lanes &= may_hit_capsules(ray, points, radius, splat(tmin), splat(tmax));
+/* For a leaf and a ray in each run of eight lanes: those whose bounding volumes the ray may hit.
+ * The leaves are of one kind, and not triangles. */
+SNL_INLINE unsigned filter_shapes(const snl_leaf leaves[RUNS], const sheared_ray *ray,
+                                  const size_t depth_axes[RUNS], vfloat tmin, vfloat tmax) {
+    const snl_bounding_volume volume = snl_shape_types[leaves[0].kind]->bounding_volume;
+    unsigned lanes = 0;
+    for (int run = 0; run < RUNS; run++) {
+        lanes |= leaf_lanes(leaves[run]) << 8 * run;
     }
-    return lanes;
+    vfloat points[2][3];
+    for (int axis = 0; axis < 3; axis++) {
+        points[0][axis] = load_runs(leaves, 0, depth_axes, axis);
+    }
+    if (volume == SNL_BOUNDING_SPHERE) {
+        return lanes & may_hit_spheres(ray, points[0], load_runs(leaves, 3, NULL, 0), tmin, tmax);
+    }
+    if (volume == SNL_NO_BOUNDING_VOLUME) {
+        return lanes;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        points[1][axis] = load_runs(leaves, volume == SNL_BOUNDING_BOX ? 3 : 4, depth_axes, axis);
+    }
+    if (volume == SNL_BOUNDING_BOX) {
+        return lanes & may_hit_boxes(ray, points, tmin, tmax);
+    }
+    const vfloat radius = vmax(load_runs(leaves, 3, NULL, 0), load_runs(leaves, 7, NULL, 0));
+    return lanes & may_hit_capsules(ray, points, radius, tmin, tmax);
 }
 
 /* Takes a hit that a vector test has proved of a ray's line, if it is within the interval. */

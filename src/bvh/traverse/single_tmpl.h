@@ -159,7 +159,7 @@ SNL_OUT_OF_LINE void visit_other_leaf(snl_search *search, snl_reference referenc
     if (search->fits_floats && leaf.kind != SNL_INSTANCE) {
         const sheared_ray ray = sheared_ray_of(search);
         lanes =
-            filter_shapes(leaf, volume_of(leaf), &ray, search->depth_axis, search->tmin, search->t);
+            filter_shapes(&leaf, &ray, &search->depth_axis, splat(search->tmin), splat(search->t));
     }
     if (lanes) {
         intersect_for_search(search, reference, lanes);

@@ -3,10 +3,11 @@
 #ifndef SNELL_BVH_TRAVERSE_PACKET_LEAVES_TMPL_H
 #define SNELL_BVH_TRAVERSE_PACKET_LEAVES_TMPL_H
 
+#include "bvh/traverse/batch_shapes_tmpl.h"
 #include "bvh/traverse/candidate_list_tmpl.h"
 #include "bvh/traverse/packet/hits_tmpl.h"
 #include "bvh/traverse/packet/setup_tmpl.h"
-#include "bvh/traverse/shape_queue_tmpl.h"
+#include "bvh/traverse/sheared_columns_tmpl.h"
 
 /* The box of one child, in the scene's coordinates. */
 typedef struct child_box {
@@ -313,33 +314,34 @@ SNL_OUT_OF_LINE void visit_packet_shapes(packet *own, child_box box, unsigned gr
     const snl_leaf leaf = open_leaf(&rays->scene->leaves, box.reference);
     uint32_t listed[SNL_BATCH_RAYS + LANES];
     const size_t count = list_entering_rays(own, box, groups, listed);
-    const snl_bounding_volume volume = volume_of(leaf);
+    if (count == 0) {
+        return;
+    }
+    sheared_columns sheared;
+    for (unsigned left = groups; left;) {
+        const size_t group_start = first_of_group(take_bit(&left));
+        for (size_t first = group_start; first < group_start + GROUP_RAYS; first += LANES) {
+            shear_columns(rays, first, &sheared);
+        }
+    }
+    listed[count] = listed[0]; /* which fills the last vector */
+    uint8_t lanes[SNL_BATCH_RAYS + RUNS];
+    for (size_t first = 0; first < count; first += RUNS) {
+        const unsigned found =
+            filter_shapes_at(state, rays, &sheared, listed + first, (snl_leaf[2]){leaf, leaf});
+        for (int run = 0; run < RUNS; run++) {
+            lanes[first + run] = (uint8_t)(found >> 8 * run);
+        }
+    }
     size_t kept = 0;
-    uint16_t lanes[SNL_BATCH_RAYS];
     for (size_t i = 0; i < count; i++) {
-        const size_t ray = listed[i];
-        const size_t depth_axis = quad_largest_axis(quad_abs(point_at(rays->direction, ray)));
-        const uint8_t *renamed = renamed_axes[depth_axis];
-        const float inverse_z = 1 / rays->direction[depth_axis][ray];
-        const sheared_ray sheared = {{splat(rays->origin[renamed[0]][ray]),
-                                      splat(rays->origin[renamed[1]][ray]),
-                                      splat(rays->origin[depth_axis][ray])},
-                                     {splat(rays->direction[renamed[0]][ray] * inverse_z),
-                                      splat(rays->direction[renamed[1]][ray] * inverse_z)},
-                                     splat(inverse_z),
-                                     splat(rays->origin_error[ray]),
-                                     splat(rays->relative_error)};
-        lanes[kept] = (uint16_t)filter_shapes(leaf, volume, &sheared, depth_axis, state->tmin[ray],
-                                              state->t[ray]);
-        listed[kept] = (uint32_t)ray;
-        kept += lanes[kept] != 0;
+        listed[kept] = listed[i];
+        lanes[kept] = lanes[i];
+        kept += lanes[i] != 0;
     }
-    shape_queue queue;
-    open_shape_queue(&queue);
     for (size_t i = 0; i < kept; i++) {
-        intersect_or_queue(state, listed[i], rays->instance, box.reference, leaf, lanes[i], &queue);
+        intersect_shapes(state, listed[i], rays->instance, box.reference, leaf, lanes[i]);
     }
-    flush_shape_queue(state, &queue);
     shorten_frusta(own, groups);
 }
 

@@ -27,13 +27,13 @@ SNL_INLINE void prepare_axis_rays(batch_state *state, ray_stream *stream, size_t
     ray_columns *rays = &state->rays;
     const bool has_only_triangles = !rays->scene->contents.solids && !rays->scene->instances;
     store(stream->tie_order + first, splat(0));
-    lanes &= mask_bits(equal(load(stream->slope[0] + first), splat(0)) &
-                       equal(load(stream->slope[1] + first), splat(0)));
+    lanes &= mask_bits(equal(load(stream->sheared.slope[0] + first), splat(0)) &
+                       equal(load(stream->sheared.slope[1] + first), splat(0)));
     while (lanes) {
         const size_t ray = first + take_bit(&lanes);
         stream->tie_order[ray] = find_tie_order(state->batch, ray, rays->instance);
         for (int i = 0; i < 2 && has_only_triangles && stream->tie_order[ray] != 0; i++) {
-            make_half_open_slab(rays, stream, ray, (int)stream->renamed_axis[i][ray]);
+            make_half_open_slab(rays, stream, ray, (int)stream->sheared.renamed_axis[i][ray]);
         }
     }
 }

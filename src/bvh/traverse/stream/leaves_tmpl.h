@@ -2,54 +2,20 @@
 #ifndef SNELL_BVH_TRAVERSE_STREAM_LEAVES_TMPL_H
 #define SNELL_BVH_TRAVERSE_STREAM_LEAVES_TMPL_H
 
+#include "bvh/traverse/batch_shapes_tmpl.h"
 #include "bvh/traverse/candidate_list_tmpl.h"
-#include "bvh/traverse/shape_queue_tmpl.h"
 #include "bvh/traverse/stream/state_tmpl.h"
 
 /* Fills a vector of the stream's own columns from the rays' origins and directions. */
 SNL_INLINE void shear_stream_rays(const ray_columns *rays, ray_stream *stream, size_t first) {
-    vfloat origin[3];
-    vfloat direction[3];
-    load_point(rays->origin, first, origin);
-    load_point(rays->direction, first, direction);
-    const vmask along_x = equal(vabs(direction[0]), max_norm(direction));
-    const vmask along_y = equal(vabs(direction[1]), max_norm(direction));
-    vfloat renamed[3];
+    shear_columns(rays, first, &stream->sheared);
     vint signs = {0};
     for (unsigned axis = 0; axis < 3; axis++) {
-        const unsigned x = renamed_axes[0][axis];
-        const unsigned y = renamed_axes[1][axis];
-        store(stream->sheared_origin[axis] + first,
-              choose(along_x, origin[x], choose(along_y, origin[y], origin[axis])));
-        renamed[axis] =
-            choose(along_x, direction[x], choose(along_y, direction[y], direction[axis]));
-        store_ints(stream->renamed_axis[axis] + first,
-                   choose_ints(along_x, splat_int(x),
-                               choose_ints(along_y, splat_int(y), splat_int(axis))));
-        const vint backward = (vint)direction[axis] >> 31;
+        const vint backward = (vint)load(rays->direction[axis] + first) >> 31;
         store_ints(stream->near_row[axis] + first, backward & ROW_BYTES);
         signs |= backward & 1 << axis;
     }
-    const vfloat inverse_z = 1 / renamed[2];
-    store(stream->slope[0] + first, renamed[0] * inverse_z);
-    store(stream->slope[1] + first, renamed[1] * inverse_z);
-    store(stream->inverse_z + first, inverse_z);
     store_ints(stream->order_shift + first, signs + signs + signs);
-}
-
-SNL_INLINE sheared_ray sheared_rays_at(const batch_state *state, const ray_stream *stream,
-                                       const uint32_t rays[RUNS]) {
-    sheared_ray sheared;
-    for (int axis = 0; axis < 3; axis++) {
-        sheared.origin[axis] = splat_eights(stream->sheared_origin[axis], rays);
-    }
-    for (int axis = 0; axis < 2; axis++) {
-        sheared.slope[axis] = splat_eights(stream->slope[axis], rays);
-    }
-    sheared.inverse_z = splat_eights(stream->inverse_z, rays);
-    sheared.origin_error = splat_eights(state->rays.origin_error, rays);
-    sheared.relative_error = splat(state->rays.relative_error);
-    return sheared;
 }
 
 /* Drops from a ray's stack whatever starts beyond `t`. Returns its new cursor. */
@@ -110,14 +76,15 @@ SNL_INLINE void filter_stream_leaves(const batch_state *state, const ray_stream 
         for (int axis = 0; axis < 3; axis++) {
             const float *rows[RUNS];
             for (int run = 0; run < RUNS; run++) {
-                const float *row = leaf_row(leaves[run], stream->renamed_axis[axis][rays[run]]);
+                const float *row =
+                    leaf_row(leaves[run], stream->sheared.renamed_axis[axis][rays[run]]);
                 SNL_OPAQUE(row);
                 rows[run] = row + 3 * vertex * leaves[run].count;
             }
             vertices[vertex][axis] = load_eights(rows);
         }
     }
-    const sheared_ray sheared = sheared_rays_at(state, stream, rays);
+    const sheared_ray sheared = sheared_rays_at(&state->rays, &stream->sheared, rays);
     const vfloat tmin = splat_eights(state->tmin, rays);
     const vfloat tmax = splat_eights(state->t, rays);
     const vfloat tie_order =
@@ -236,25 +203,19 @@ SNL_INLINE void visit_other_leaves(batch_state *state, ray_stream *stream, bool 
             advance_after_hit(state, stream, i, cursor, state->policy, true);
             continue;
         }
-        const uint32_t rays[2] = {(uint32_t)ray, (uint32_t)ray};
-        const sheared_ray sheared = sheared_rays_at(state, stream, rays);
         const snl_leaf leaf = open_leaf(&space.scene->leaves, list->references[i]);
-        lanes[i] =
-            (uint8_t)filter_shapes(leaf, volume_of(leaf), &sheared, stream->renamed_axis[2][ray],
-                                   state->tmin[ray], state->t[ray]);
+        advance_ray(stream, i, cursor, nested);
+        lanes[i] = (uint8_t)filter_shapes_at(state, &state->rays, &stream->sheared,
+                                             (uint32_t[2]){(uint32_t)ray, (uint32_t)ray},
+                                             (snl_leaf[2]){leaf, leaf});
         hitting[hitting_count] = (uint8_t)i;
         hitting_count += lanes[i] != 0;
-        advance_ray(stream, i, cursor, nested);
     }
-    shape_queue queue;
-    open_shape_queue(&queue);
     for (const uint8_t *i = hitting; i < hitting + hitting_count; i++) {
         const struct ray_space space = space_of(state, stream, ray_of(list->cursors[*i]), nested);
-        intersect_or_queue(state, space.own_ray, space.instance, list->references[*i],
-                           open_leaf(&space.scene->leaves, list->references[*i]), lanes[*i],
-                           &queue);
+        intersect_shapes(state, space.own_ray, space.instance, list->references[*i],
+                         open_leaf(&space.scene->leaves, list->references[*i]), lanes[*i]);
     }
-    flush_shape_queue(state, &queue);
     for (const uint8_t *i = hitting; i < hitting + hitting_count; i++) {
         advance_after_hit(state, stream, *i, list->cursors[*i], state->policy, nested);
     }

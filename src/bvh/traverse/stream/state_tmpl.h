@@ -7,6 +7,7 @@
 #define SNELL_BVH_TRAVERSE_STREAM_STATE_TMPL_H
 
 #include "bvh/traverse/batch_state_tmpl.h"
+#include "bvh/traverse/sheared_columns_tmpl.h"
 
 enum {
     STACK_ROOM = 32,
@@ -41,11 +42,9 @@ SNL_INLINE uint32_t with_empty_stack(uint32_t cursor) {
 }
 
 typedef struct ray_stream {
-    /* The columns of sheared_ray, and of what else a visit needs. */
-    _Alignas(64) float sheared_origin[3][COLUMN];
-    float slope[2][COLUMN], inverse_z[COLUMN];
+    sheared_columns sheared;
     float tie_order[COLUMN]; /* as in filter_along_axis; set only if hits are counted */
-    uint32_t renamed_axis[3][COLUMN], near_row[3][COLUMN], order_shift[COLUMN];
+    uint32_t near_row[3][COLUMN], order_shift[COLUMN];
     uint32_t waiting[COLUMN]; /* rays << RAY_SHIFT */
 
     /* A ray ends when it pops the bottom of its stack, which no hit can prune. The spare room puts
