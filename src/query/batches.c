@@ -118,7 +118,7 @@ SNL_OUT_OF_LINE bool trace_from_points(const batch_plan *plan, snl_batch batch, 
     snell_ray64 rays[SNL_BATCH_RAYS];
     /* Where no crossing counts, only a surface through the origin matters. */
     const double tmax =
-        batch.mode == SNL_SOLIDS_AROUND && !batch.scene->contents.solids ? 0 : INFINITY;
+        batch.mode == SNL_SOLIDS_AROUND && !batch.scene->contents.any_solids ? 0 : INFINITY;
     for (size_t i = 0; i < batch.count; i++) {
         const double *point = plan->query->points + 3 * (batch.first_place + i);
         rays[i] = (snell_ray64){{point[0], point[1], point[2]},

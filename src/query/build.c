@@ -116,6 +116,7 @@ static void count_contents(snell_scene *scene) {
     snl_contents *contents = &scene->contents;
     contents->primitives = scene->primitive_count;
     contents->doubles = scene->doubles != NULL;
+    contents->any_solids = contents->solids;
     scene->far_ray_error = contents->inexact ? 0x1p-44 : 0x1p-50;
     const uint32_t instances = scene->instances ? scene->instance_count : 0;
     for (uint32_t i = 0; i < instances; i++) {
@@ -129,6 +130,7 @@ static void count_contents(snell_scene *scene) {
         contents->dropped += part->dropped;
         contents->open_shape = part->open_shape ? part->open_shape : contents->open_shape;
         contents->doubles |= part->doubles;
+        contents->any_solids |= part->solids;
         contents->uneven_solids |= part->solids && !placed->is_even;
         contents->repeats |= part->repeats;
         scene->far_ray_error = greater(scene->far_ray_error, part->inexact ? 4 * placed->error : 0);

@@ -50,7 +50,8 @@ SNL_INLINE void prefetch_child(const address_map *map, snl_reference child) {
 /* What a scene holds, its instances' parts included. */
 typedef struct snl_contents {
     size_t primitives, dropped;
-    bool solids;            /* there are shapes other than triangles */
+    bool solids;            /* it has shapes of its own other than triangles */
+    bool any_solids;        /* it or a part has some */
     bool uneven_solids;     /* some are in an instance that scales unevenly */
     bool inexact;           /* some of its own, not of its parts, have inexact hits */
     const char *open_shape; /* NULL, or the name of one of them that has no inside */

@@ -305,7 +305,7 @@ static snl_grid_axis fill_axis(double lower, double upper, size_t count, double 
 static bool has_runs(const grid_job *job, const snl_preparation *preparation, bool *prepared) {
     const snell_scene *scene = job->test.scene;
     if (job->test.rule == SNELL_AUTOMATIC || job->test.rule == SNELL_WINDING_NUMBER) {
-        return job->test.rule == SNELL_AUTOMATIC || !scene->contents.solids;
+        return job->test.rule == SNELL_AUTOMATIC || !scene->contents.any_solids;
     }
     *prepared = snl_make_interior(scene, preparation);
     return *prepared && !job->rules.mask && scene->interior->report.open_edges == 0 &&

@@ -53,7 +53,7 @@ bool snl_prepare_inside_test(const snell_scene *scene, snell_inside_rule rule,
     if (!is_plain || interior->open_tree->nodes) {
         test->tree = interior->open_tree;
     }
-    if (is_plain && interior->report.closed_shells == 0 && !scene->contents.solids) {
+    if (is_plain && interior->report.closed_shells == 0 && !scene->contents.any_solids) {
         test->mode = SNL_SOLIDS_AROUND; /* the ray need only find the points on the surface */
     } else if (!is_plain || !interior->follows_non_zero) {
         test->mode = SNL_LIST_AROUND;
@@ -281,7 +281,7 @@ bool snl_find_winding_numbers(const snl_inside_test *test, const snl_point_batch
                               double *numbers) {
     double solids[SNL_BATCH_POINTS] = {0};
     snl_location locations[SNL_BATCH_POINTS];
-    if (test->scene->contents.solids &&
+    if (test->scene->contents.any_solids &&
         !trace_rays(test->scene, test->mode, (ray_results){batch, locations, .angles = solids})) {
         return false;
     }
