@@ -68,9 +68,8 @@ static bool is_parallel_to_ray(const snl_batch *batch, size_t ray, uint32_t inst
                                        given.direction);
 }
 
-bool snl_runs_along_leaf(const snl_batch *batch, size_t ray, uint32_t instance,
-                         snl_reference leaf) {
-    const snell_scene *scene = owner_of(batch->scene, instance);
+bool snl_runs_along_leaf(const snl_batch *batch, size_t ray, const snell_scene *scene,
+                         uint32_t instance, snl_reference leaf) {
     return scene->flat_nodes && !batch->skips_flat_nodes && !batch->lists_steps &&
            open_leaf(&scene->leaves, leaf).count >= FEWEST_TRIANGLES &&
            is_parallel_to_ray(batch, ray, instance, triangle_in(scene, leaf, 0)) &&

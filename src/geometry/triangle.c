@@ -3,10 +3,43 @@
 #include "geometry/shape.h"
 #include "geometry/triangle_formula_tmpl.h"
 #include "geometry/triple_product.h"
+#include "math/double_double_tmpl.h"
 #include "math/exact.h"
 
 static const double ZERO[3];
 static const double AXES[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+
+/* Moves the corners' coordinates on one axis. False if doubles cannot do that without error, as
+ * they can where tiles or voxels are placed on a lattice. */
+static bool move_on_axis(const double corners[9], const double *transform, int axis,
+                         double moved[9]) {
+    bool is_exact = true;
+    for (size_t first = 0; first < 9; first += 3) {
+        double sum = transform[9 + axis];
+        for (size_t i = 0; i < 3; i++) {
+            if (transform[3 * i + axis] != 0 && corners[first + i] != 0) {
+                const double_double product =
+                    exact_product(transform[3 * i + axis], corners[first + i]);
+                const double_double next = exact_sum(sum, product.high);
+                is_exact &= (product.low == 0) & (next.low == 0) & (fabs(product.high) > 0x1p-900);
+                sum = next.high;
+            }
+        }
+        moved[first + axis] = sum;
+    }
+    return is_exact;
+}
+
+/* The corners as they are moved, in `room` if need be. NULL if doubles cannot hold them. */
+static const double *moved_corners(const double corners[9], const double *transform,
+                                   double room[9]) {
+    for (int axis = 0; transform && axis < 3; axis++) {
+        if (!move_on_axis(corners, transform, axis, room)) {
+            return NULL;
+        }
+    }
+    return transform ? room : corners;
+}
 
 static void exact_normal(const double corners[9], const double *transform, snl_exact normal[3]) {
     snl_exact edges[2][3];
@@ -64,13 +97,15 @@ static bool find_weight_sign(const double corners[9], size_t corner, const snl_r
  * `error` of zero are computed again. */
 SNL_OUT_OF_LINE int exact_facing(const double corners[9], const double *transform,
                                  const snl_ray *ray, const double weights[3], double error) {
+    double room[9];
+    const double *moved = moved_corners(corners, transform, room);
     bool positive = false;
     bool negative = false;
     for (size_t i = 0; i < 3 && !(positive && negative); i++) {
         double weight = weights[i];
         if (!(fabs(weight) > error)) {
             snl_exact exact;
-            if (transform || !find_weight_sign(corners, i, ray, &exact.sign)) {
+            if (!moved || !find_weight_sign(moved, i, ray, &exact.sign)) {
                 exact_weight(corners, transform, i, ray, &exact);
             }
             weight = exact.sign;
@@ -214,14 +249,17 @@ double snl_side_of_triangle(const double corners[9], const double *transform,
 
 bool snl_is_parallel_to_triangle(const double corners[9], const double *transform,
                                  const double from[3], const double to[3]) {
-    for (int axis = 0; !transform && axis < 3; axis++) {
-        if (is_level_on(corners, axis)) {
+    double room[9];
+    const double *moved = moved_corners(corners, transform, room);
+    for (int axis = 0; moved && axis < 3; axis++) {
+        if (is_level_on(moved, axis)) {
             return from[axis] == to[axis];
         }
     }
     snl_exact product;
-    const snl_step steps[3] = {{from, to}, {corners, corners + 3}, {corners, corners + 6}};
-    if (transform || !find_triple_sign(steps, &product.sign)) {
+    if (!moved ||
+        !find_triple_sign((snl_step[3]){{from, to}, {moved, moved + 3}, {moved, moved + 6}},
+                          &product.sign)) {
         snl_exact normal[3];
         snl_exact step[3];
         exact_normal(corners, transform, normal);
@@ -229,6 +267,22 @@ bool snl_is_parallel_to_triangle(const double corners[9], const double *transfor
         snl_exact_dot(step, normal, &product);
     }
     return product.sign == 0;
+}
+
+bool snl_shifted_ray_passes_by(const double corners[9], const double *transform,
+                               const double origin[3], const double direction[3]) {
+    double room[9];
+    const double *moved = transform ? room : corners;
+    for (int axis = 0; axis < 3; axis++) {
+        if (direction[axis] == 0 && (!transform || move_on_axis(corners, transform, axis, room))) {
+            const int above = (moved[axis] > origin[axis]) + (moved[3 + axis] > origin[axis]) +
+                              (moved[6 + axis] > origin[axis]);
+            if (above == 0 || above == 3) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 /* A point in the plane is in the triangle if a line through it, across the plane, meets that. */

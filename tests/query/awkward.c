@@ -69,7 +69,7 @@ static cliff_case make_moved(cliff_kind kind, bool is_awkward, unsigned detail, 
 }
 
 /* Boxes and primitives tested by a ray. A test that needs scalar code counts as ten. */
-static double count_steps(cliff_kind kind, bool is_awkward, const double *matrix,
+static double count_steps(cliff_kind kind, bool crosses, bool is_awkward, const double *matrix,
                           bool is_instance) {
     enum { RAYS = 512 };
     static snell_cost costs[RAYS];
@@ -79,7 +79,7 @@ static double count_steps(cliff_kind kind, bool is_awkward, const double *matrix
     scalar_tests = 0;
     for (int counts = 0; counts < 2; counts++) {
         const snell_query query = {.threads = 1, .costs = counts ? costs : NULL};
-        assert_done(kind == CLIFF_LATTICE
+        assert_done(crosses
                         ? snell_count_crossings64(scene, made.rays, (void *)results, RAYS, &query)
                         : snell_trace64(scene, made.rays, results, RAYS, &query));
     }
@@ -100,8 +100,9 @@ static void awkward_rays_take_few_more_steps_than_ordinary_ones(void **state) {
             if (kind == CLIFF_LATTICE && (i / 2 == 3 || (is_instance && i > 1))) {
                 continue; /* its rays are not along an axis of the floats */
             }
-            const double ratio = count_steps(kind, true, MATRICES[i / 2], is_instance) /
-                                 count_steps(kind, false, MATRICES[i / 2], is_instance);
+            const bool crosses = kind == CLIFF_LATTICE || i % 3 == 0;
+            const double ratio = count_steps(kind, crosses, true, MATRICES[i / 2], is_instance) /
+                                 count_steps(kind, crosses, false, MATRICES[i / 2], is_instance);
             if (!(ratio < 4)) {
                 fail_msg("kind %d in form %zu takes %.1f times the steps", (int)kind, i, ratio);
             }

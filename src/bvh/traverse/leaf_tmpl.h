@@ -145,7 +145,9 @@ SNL_OUT_OF_LINE void intersect_triangles(const snl_batch *batch, size_t ray, uin
                 ? intersect_one(batch, ray, SNELL_NONE, leaf, lane, true, &hit, &missed)
                 : intersect_one(batch, ray, instance, leaf, lane, false, &hit, &missed)) {
             take_line_hit(batch, ray, instance, leaf_id(leaf, lane), &hit, *state);
-        } else if (!missed && !undecided && snl_runs_along_leaf(batch, ray, instance, reference)) {
+        } else if (!missed && !undecided &&
+                   snl_runs_along_leaf(batch, ray, owner_of(batch->scene, instance), instance,
+                                       reference)) {
             finish_past_flat_nodes(*batch, ray, state);
         } else {
             undecided |= (unsigned)!missed << lane;
@@ -208,6 +210,13 @@ SNL_INLINE unsigned take_candidates(const snl_batch *batch, snl_policy policy, s
                                     const snell_scene *scene, uint32_t instance,
                                     snl_reference reference, snl_candidates found, const float *low,
                                     const float *high, snl_hit_state state) {
+    /* A ray that runs along the leaf goes on to intersect_triangles, which finishes it. */
+    if (policy == SNL_COUNT_HIT && SNL_RARELY(found.possible & ~found.sure) &&
+        (found.sure || !snl_runs_along_leaf(batch, ray, scene, instance, reference))) {
+        found.possible =
+            (uint8_t)(found.sure | snl_drop_passed_triangles(batch, ray, scene, instance, reference,
+                                                             found.possible & ~found.sure));
+    }
     if (SNL_RARELY(!is_unconditional(batch))) {
         if (batch->needs_every_hit) {
             return found.possible;

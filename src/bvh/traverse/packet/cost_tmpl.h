@@ -84,15 +84,12 @@ SNL_INLINE void hand_back(packet *own, packet_costs *costs, unsigned groups) {
     }
 }
 
-/* Crossings along an axis that the filter keeps leaving undecided run along a lattice, and only the
- * stream has the filter for that. */
+/* Crossings that the filter keeps leaving undecided run along a lattice, and only the stream has
+ * the quick tests for that. */
 SNL_INLINE void leave_lattice_to_stream(packet *own, packet_costs *costs) {
-    enum { MOST_UNDECIDED = 16 };
-    batch_state *state = own->state;
-    if (SNL_RARELY(state->policy == SNL_COUNT_HIT && state->undecided > MOST_UNDECIDED) &&
-        !costs->unlimited && !state->batch->needs_every_hit &&
-        find_tie_order(state->batch, first_of_group(first_bit(own->members)),
-                       own->rays->instance) != 0) {
+    const batch_state *state = own->state;
+    if (SNL_RARELY(state->policy == SNL_COUNT_HIT && state->undecided > state->count / 2) &&
+        !costs->unlimited && !state->batch->needs_every_hit) {
         hand_back(own, costs, own->members);
     }
 }
