@@ -9,6 +9,7 @@ static pixel_color floor_under(const char *lights, const char *objects, uint32_t
               "'lights': [%s], 'materials': {'floor': {'color': 1},"
               "'lamp': {'color': 0, 'emission': 1},"
               "'faint': {'color': 0, 'emission': 1, 'transparency': 0.75},"
+              "'glass': {'type': 'glass'},"
               "'pane': {'type': 'glass', 'thin': true}, 'veil': {'color': 0, 'transparency': 0.3}},"
               "'objects': [{'type': 'box', 'lower': [-9, -1, -9], 'upper': [9, 0, 9],"
               "'material': 'floor'}%s]}",
@@ -51,6 +52,27 @@ static void light_passes_panes_and_veils(void **state) {
     const char *sun = "{'type': 'sun', 'intensity': 1}";
     assert_grey(floor_under(sun, SQUARE("pane"), 4), 0.96 / SNL_PI, 1e-5);
     assert_grey(floor_under(sun, SQUARE("veil"), 4), 0.3 / SNL_PI, 1e-5);
+}
+
+#define SLAB(material)                                                                             \
+    ", {'lower': [-99, 1, -99], 'upper': [99, 1.1, 99], 'material': '" material "'}"
+
+static void suns_and_lamps_shine_through_solid_glass(void **state) {
+    (void)state;
+    const char *sun = "{'type': 'sun', 'intensity': 1}";
+    assert_grey(floor_under(sun, SLAB("glass"), 4), 0.9216 / SNL_PI, 1e-5);
+    assert_grey(floor_under("{'position': [0, 2, 0], 'intensity': 4}", SLAB("glass"), 4),
+                0.9216 / SNL_PI, 1e-4);
+    /* Paths through frosted glass could find the sun again. A dark floor adds next to no bounces.
+     */
+    const pixel_color frosted =
+        mean_of(scene("{'camera': {'eye': [3, 0.3, 0], 'at': [0, 0, 0], 'fov': 0.001},"
+                      "'lights': [%s], 'materials': {'floor': {'color': 0.01},"
+                      "'frosted': {'type': 'glass', 'roughness': 0.3}}, 'objects': [{'material':"
+                      "'floor', 'lower': [-9, -1, -9], 'upper': [9, 0, 9]}" SLAB("frosted") "]}",
+                      sun),
+                256, 0);
+    assert_grey(frosted, 0.01 * 0.9216 / SNL_PI, 0.01 * 0.08 / SNL_PI);
 }
 
 static void thousands_of_lamps_add_up(void **state) {
@@ -153,6 +175,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(lamps_follow_the_units),
                                        cmocka_unit_test(glowing_shapes_give_their_form_factors),
                                        cmocka_unit_test(light_passes_panes_and_veils),
+                                       cmocka_unit_test(suns_and_lamps_shine_through_solid_glass),
                                        cmocka_unit_test(thousands_of_lamps_add_up),
                                        cmocka_unit_test(bounces_make_a_geometric_series),
                                        cmocka_unit_test(slabs_transmit_as_fresnel_says),

@@ -136,16 +136,15 @@ static void a_foreign_checkpoint_is_refused(void **state) {
     free(bytes);
 }
 
-/* A release must open what every earlier one saved, so this file never changes. */
-static void a_checkpoint_of_version_1_resumes(void **state) {
-    (void)state;
+/* A release must open what every earlier one saved, so these files never change. */
+static void assert_resumes(const char *path) {
     snell_world *saved = load_file(SNELL_SOURCE_DIR "/tests/path/version_1.json");
     snell_stage *own = NULL;
     snell_film *film = NULL;
     assert_ok(snell_stage_build(saved, NULL, &own));
     const snell_render_options options = {.samples = 8, .integrator = SNELL_PATH};
     assert_ok(snell_film_create(own, &options, 8, 8, 0, &film));
-    assert_ok(snell_film_resume(film, SNELL_SOURCE_DIR "/tests/path/version_1.film"));
+    assert_ok(snell_film_resume(film, path));
     snell_render_stats stats = {0};
     assert_ok(snell_film_add_samples(film, NULL, &stats));
     assert_int_equal(stats.camera_rays, 8 * 8 * 4);
@@ -155,6 +154,36 @@ static void a_checkpoint_of_version_1_resumes(void **state) {
     snell_film_destroy(film);
     snell_stage_destroy(own);
     snell_world_destroy(saved);
+}
+
+static void checkpoints_of_each_version_resume(void **state) {
+    (void)state;
+    assert_resumes(SNELL_SOURCE_DIR "/tests/path/version_1.film");
+    assert_resumes(SNELL_SOURCE_DIR "/tests/path/version_2.film");
+}
+
+/* The busy world has a sun and solid glass, which version 1 kept apart. Its layout was the same. */
+static void samples_of_another_definition_show_but_take_no_more(void **state) {
+    (void)state;
+    snell_film *film = film_of(stage, paths);
+    pixel_color before[WIDTH * HEIGHT];
+    pixel_color after[WIDTH * HEIGHT];
+    assert_ok(snell_film_add_samples(film, &(snell_film_goal){.samples = 3}, NULL));
+    assert_ok(snell_film_develop(film, &(snell_picture){before, WIDTH, .height = HEIGHT}));
+    assert_ok(snell_film_save(film, "saved"));
+    size_t size = 0;
+    char *bytes = read_bytes("saved", &size);
+    bytes[16] = 1;
+    save_bytes("saved", bytes, size);
+    free(bytes);
+    assert_ok(snell_film_resume(film, "saved"));
+    assert_true(snell_film_describe(film).outdated);
+    assert_ok(snell_film_add_samples(film, &(snell_film_goal){.samples = 3}, NULL));
+    assert_refused(snell_film_add_samples(film, NULL, NULL), SNELL_UNSUPPORTED, "through glass");
+    assert_refused(snell_film_save(film, "saved"), SNELL_UNSUPPORTED, "earlier version");
+    assert_ok(snell_film_develop(film, &(snell_picture){after, WIDTH, .height = HEIGHT}));
+    assert_memory_equal(after, before, sizeof before);
+    snell_film_destroy(film);
 }
 
 static void even_no_time_gives_each_pixel_a_sample(void **state) {
@@ -174,7 +203,8 @@ int main(void) {
         cmocka_unit_test(threads_structures_and_lanes_change_nothing),
         cmocka_unit_test(a_film_resumes_to_the_same_bits),
         cmocka_unit_test(a_foreign_checkpoint_is_refused),
-        cmocka_unit_test(a_checkpoint_of_version_1_resumes),
+        cmocka_unit_test(checkpoints_of_each_version_resume),
+        cmocka_unit_test(samples_of_another_definition_show_but_take_no_more),
         cmocka_unit_test(even_no_time_gives_each_pixel_a_sample)};
     const int status = run_test_array(tests);
     snell_stage_destroy(stage);

@@ -63,6 +63,22 @@ static void white_vanishes_under_a_sky_image(void **state) {
                  256, 0.01);
 }
 
+/* Nearly all its light comes through portals, and bounces many times. */
+static void a_white_room_with_a_window_vanishes(void **state) {
+    (void)state;
+    const pixel_color seen =
+        mean_of(scene("{'camera': {'eye': [0, 0, 0], 'at': [0, 0, 1], 'fov': 90}, 'sky': 1,"
+                      "'materials': {'m': {'color': 1}}, 'objects': ["
+                      "{'material': 'm', 'lower': [-1, -1, -1], 'upper': [-1, 1, 1]},"
+                      "{'material': 'm', 'lower': [1, 0, -1], 'upper': [1.2, 1, 1]},"
+                      "{'material': 'm', 'lower': [-1, -1, -1], 'upper': [1, -1, 1]},"
+                      "{'material': 'm', 'lower': [-1, 1, -1], 'upper': [1, 1, 1]},"
+                      "{'material': 'm', 'lower': [-1, -1, -1], 'upper': [1, 1, -1]},"
+                      "{'material': 'm', 'lower': [-1, -1, 1], 'upper': [1, 1, 1]}]}"),
+                512, 0);
+    assert_grey(seen, 1, 0.015);
+}
+
 static void shading_normals_lose_nothing(void **state) {
     (void)state;
     save_text("spike.obj", "v 1 0 0\nv -1 0 0\nv 0 1 0\nv 0 -1 0\nv 0 0 1\nvn 1 0 0\nvn -1 0 0\n"
@@ -85,6 +101,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(white_vanishes_under_a_sky),
                                        cmocka_unit_test(white_vanishes_in_a_glowing_box),
                                        cmocka_unit_test(white_vanishes_under_a_sky_image),
+                                       cmocka_unit_test(a_white_room_with_a_window_vanishes),
                                        cmocka_unit_test(shading_normals_lose_nothing),
                                        cmocka_unit_test(matte_shows_its_color)};
     return run_test_array(tests);

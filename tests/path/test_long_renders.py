@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -37,6 +38,35 @@ def test_a_killed_render_resumes_to_the_same_bits(tmp_path: Path) -> None:
     before = saved.read_bytes()
     assert "other settings" in snell(*PATHS, *flags, "--seed", 1, status=1).stderr
     assert saved.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [("whitted", []), ("path", ["--integrator", "path", "--samples", 16, "--seed", 3])],
+)
+def test_a_checkpoint_of_version_1_gives_its_picture(
+    tmp_path: Path, name: str, flags: list[object]
+) -> None:
+    stored = Path(__file__).parent / "version_1"
+    saved, picture = tmp_path / "saved", tmp_path / "a.pfm"
+    shutil.copyfile(stored / f"{name}.checkpoint", saved)
+    scene = stored / "cornell_box.json"
+    snell("render", scene, "--size", "24x24", *flags, "--checkpoint", saved, "-o", picture)
+    assert picture.read_bytes() == (stored / f"{name}.pfm").read_bytes()
+
+
+def test_an_outdated_checkpoint_is_shown_and_left_as_it_is(tmp_path: Path) -> None:
+    scene, saved = tmp_path / "ball.json", tmp_path / "saved"
+    scene.write_text('{"objects": [{"type": "sphere"}]}')
+    flags = ["render", scene, "--integrator", "path", "--size", "8x8", "--checkpoint", saved]
+    snell(*flags, "--samples", 2, "-o", tmp_path / "a.pfm")
+    old = saved.read_bytes()[:16] + b"\1" + saved.read_bytes()[17:]
+    saved.write_bytes(old)
+    message = snell(*flags, "--samples", 4, "-o", tmp_path / "b.pfm", status=1).stderr
+    assert "earlier version" in message
+    assert "automatic lights" in message
+    assert saved.read_bytes() == old
+    assert (tmp_path / "a.pfm").read_bytes() == (tmp_path / "b.pfm").read_bytes()
 
 
 def test_a_terminal_sees_the_time_left_and_ctrl_c_keeps_the_picture(tmp_path: Path) -> None:

@@ -5,7 +5,7 @@ add_library(snell_studio STATIC studio.c)
 snell_compile_settings(snell_studio)
 target_link_libraries(snell_studio PUBLIC snell_render_static snell_test_support PkgConfig::TEST_FORMATS)
 
-foreach(name formulas glass light surfaces sameness interface view subjects layers textures sky blends instances
+foreach(name formulas glass light surfaces sameness interface view subjects layers textures sky ambient blends instances
     sealed_room)
   snell_add_test(render_${name} SOURCES ${name}.c LIBRARIES snell_studio)
 endforeach()

@@ -103,6 +103,66 @@ static void glowing_surfaces_light_the_floor(void **state) {
                 0);
 }
 
+/* The light on the floor by each integrator, from a shape that emits only on one side. */
+static void assert_side_gives(const char *side, const char *shape, double expected) {
+    for (snell_integrator integrator = SNELL_WHITTED; integrator <= SNELL_PATH; integrator++) {
+        snell_world *world =
+            scene("{'camera': {'eye': [0, 0.5, 0.5], 'at': [0, 0, 0], 'fov': 0.01}, 'materials':"
+                  "{'floor': {'color': 1}, 'lamp': {'color': 0, 'emission': 1, 'sides': '%s'}},"
+                  "'objects': [" FLOOR ", {'material': 'lamp', %s}]}",
+                  side, shape);
+        const snell_render_options options = {
+            .samples = integrator ? 4096 : 1, integrator ? 1 : 0, .integrator = integrator};
+        const shot taken = shoot(world, 1, 1, options);
+        assert_near(taken.pixels[0].red, expected, 0.04 * expected);
+        free(taken.pixels);
+    }
+}
+
+static void emission_follows_the_materials_sides(void **state) {
+    (void)state;
+    const double square = form_factor(1, 2);
+    const struct {
+        const char *shape;
+        double from_front, from_back;
+    } cases[] = {
+        {"'vertices': [[-1, 2, -1], [1, 2, -1], [1, 2, 1], [-1, 2, 1]],"
+         "'triangles': [[0, 1, 2], [0, 2, 3]]",
+         square, 0},
+        {"'vertices': [[-1, 2, -1], [1, 2, -1], [1, 2, 1], [-1, 2, 1]],"
+         "'triangles': [[0, 2, 1], [0, 3, 2]]",
+         0, square},
+        {"'lower': [-1, 2, -1], 'upper': [1, 2, 1]", square, 0},
+        {"'lower': [-1, 2, -1], 'upper': [1, 2.5, 1]", square, 0},
+        {"'center': [0, 4, 0]", 1.0 / 16, 0},
+        {"'radius': 9", 0, 1},
+        {"'type': 'cone', 'base': [0, 2, 0], 'apex': [0, 2.1, 0], 'apex_radius': 1", 1.0 / 5, 0}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_side_gives("front", cases[i].shape, cases[i].from_front);
+        assert_side_gives("back", cases[i].shape, cases[i].from_back);
+    }
+}
+
+/* A matte point looks the same from everywhere, whichever camera the picture has. */
+static void automatic_lights_do_not_move_with_the_camera(void **state) {
+    (void)state;
+    snell_world *world = scene("{'objects': [{'lower': [-3, -1, -3], 'upper': [3, 0, 3]},"
+                               "{'center': [1.5, 1, 0]}]}");
+    snell_stage *stage = NULL;
+    assert_ok(snell_stage_build(world, NULL, &stage));
+    pixel_color first = {0};
+    for (int view = 0; view < 6; view++) {
+        const snell_camera camera = {.eye = {4 * cos(view), 9, 4 * sin(view)}, .at = {-1, 0, 0.5}};
+        const shot taken = shoot_stage(stage, 1, 1, (snell_render_options){.camera = &camera});
+        first = view ? first : taken.pixels[0];
+        assert_color(taken.pixels[0], first.red, first.green, first.blue, 1e-5);
+        free(taken.pixels);
+    }
+    assert_true(first.red > 0.2);
+    snell_stage_destroy(stage);
+    snell_world_destroy(world);
+}
+
 static void samples_share_out_the_points_of_a_lamp(void **state) {
     (void)state;
     const char *text = "{'camera': {'eye': [0, 1, 1], 'at': [0, 0, 0], 'fov': 0.001}, " MATERIALS
@@ -161,6 +221,8 @@ int main(void) {
         cmocka_unit_test(white_and_clear_things_vanish_under_a_white_sky),
         cmocka_unit_test(a_lamp_on_a_sloping_ceiling_is_not_shadowed_by_it),
         cmocka_unit_test(glowing_surfaces_light_the_floor),
+        cmocka_unit_test(emission_follows_the_materials_sides),
+        cmocka_unit_test(automatic_lights_do_not_move_with_the_camera),
         cmocka_unit_test(samples_share_out_the_points_of_a_lamp),
         cmocka_unit_test(a_lamp_shows_on_the_ceiling_that_it_lies_on),
         cmocka_unit_test(smooth_metal_sees_a_lamp_once),
