@@ -16,11 +16,20 @@ from typing import Any
 import drjit
 import mitsuba
 import numpy as np
-from paths_scenes import Picture, Scene, cornell_box, glass_room, interior, open_air
+from paths_scenes import (
+    Picture,
+    Scene,
+    cornell_box,
+    glass_room,
+    glossy_interior,
+    interior,
+    open_air,
+    window_room,
+)
 from public_scenes import DATA, ROOT, SKIPPED, read_views
 
 INTERIORS = ["classroom", "staircase", "bathroom"]
-BLOCK, TOLERANCE, FLOOR = 16, 0.01, 1.5
+BLOCK, TOLERANCE = 16, 0.01
 mi: Any = mitsuba
 
 Renderer = Callable[[int, int], tuple[Picture, float]]  # samples, seed -> picture, seconds
@@ -85,10 +94,15 @@ def race(bench: Bench, scene: Scene, samples: int, repeats: int) -> Any:
     many = 16 * samples
     truth = bench.cached(scene, f"snell {many}", lambda: bench.run_snell(scene, many, 1000)[0])
 
-    def errors_of(picture: Picture) -> tuple[float, float]:
+    def errors_of(pictures: list[Picture]) -> Any:
         """The mean, and that without the worst thousandth, which luck at a lamp's rim decides."""
-        errors = (picture - truth) ** 2 / (truth**2 + (0.1 * np.median(truth)) ** 2)
-        return float(errors.mean()), float(np.sort(errors, None)[: -errors.size // 1000].mean())
+        own = np.array(pictures, float)
+        squares = (own - truth) ** 2
+        if not scene.alike:  # each side's error is then the spread about its own mean
+            own *= np.median(truth) / np.median(own.mean(0))
+            squares = (own - own.mean(0)) ** 2 * len(own) / (len(own) - 1)
+        errors = (squares / (truth**2 + (0.1 * np.median(truth)) ** 2)).reshape(len(own), -1)
+        return errors.mean(), np.sort(errors)[:, : -errors.shape[1] // 1000].mean()
 
     def warmed(setting: tuple[str, str, int]) -> Renderer:
         render = bench.load_mitsuba(scene, *setting)
@@ -97,8 +111,9 @@ def race(bench: Bench, scene: Scene, samples: int, repeats: int) -> Any:
         return render
 
     def cost_of(setting: tuple[str, str, int]) -> float:
-        picture, seconds = warmed(setting)(samples, 1)
-        return errors_of(picture)[1] * seconds
+        render = warmed(setting)
+        pictures, seconds = zip(*(render(samples, seed) for seed in (0, 1)), strict=True)
+        return float(errors_of(list(pictures))[1] * min(seconds))
 
     settings = list(itertools.product(["llvm_ad_rgb"], ["multijitter", "ldsampler"], [2, 5]))
     settings += [("scalar_rgb", "multijitter", roulette) for roulette in (2, 5)]
@@ -106,11 +121,12 @@ def race(bench: Bench, scene: Scene, samples: int, repeats: int) -> Any:
     best = settings[bench.cached(scene, key, lambda: [cost_of(each) for each in settings]).argmin()]
     sides: list[Renderer] = [partial(bench.run_snell, scene), warmed(best)]
     runs = [[side(samples, 2 + seed) for side in sides] for seed in range(repeats)]
-    errors = np.mean([[errors_of(picture) for picture, _ in run] for run in runs], 0)
+    errors = np.array([errors_of([run[side][0] for run in runs]) for side in (0, 1)])
     seconds = np.min([[seconds for _, seconds in run] for run in runs], 0)
     ratios = errors[1] * seconds[1] / (errors[0] * seconds[0])
     cells = [f"{seconds[i]:.2f} s | {errors[i][0]:.4f} ({errors[i][1]:.4f})" for i in (0, 1)]
-    cells += [f"{ratios[0]:.2f} ({ratios[1]:.2f})", str(best)]
+    brightness = np.mean([run[1][0] for run in runs]) / truth.mean()
+    cells += [f"{ratios[0]:.2f} ({ratios[1]:.2f})", f"{brightness:.2f}", str(best)]
     print(f"| {scene.name} | {' | '.join(cells)} |", flush=True)
     return ratios
 
@@ -124,8 +140,11 @@ def main() -> int:
     parser.add_argument("--samples", type=int, help="(default: 2048 to agree, 64 to race)")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=16)
+    parser.add_argument("--folder", type=Path, help="for scenes and converged pictures")
     asked = parser.parse_intermixed_args()
-    folder = (asked.snell.parent / "bench_paths").resolve()
+    if asked.repeats < 2:
+        parser.error("--repeats must be at least 2")
+    folder = (asked.folder or asked.snell.parent / "bench_paths").resolve()
     folder.mkdir(exist_ok=True)
     mi.set_variant("scalar_rgb")
     mi.set_log_level(mi.LogLevel.Error)
@@ -137,18 +156,28 @@ def main() -> int:
         return [scene for scene in scenes if scene.name in asked.scenes or not asked.scenes]
 
     if asked.task == "agree":
-        scenes = chosen([cornell_box(folder), glass_room(folder), open_air(folder, mi)])
+        scenes = [cornell_box(folder), glass_room(folder), open_air(folder, mi)]
+        scenes = chosen([*scenes, window_room(folder, mi)])
         verdicts = [agree(bench, scene, asked.samples or 2048) for scene in scenes]
         return 0 if verdicts and all(verdicts) else 1
     if not DATA.is_dir():
         print(f"1 skipped: the race with Mitsuba, since {DATA} is missing")
         return SKIPPED
-    print("| scene | Snell | error | Mitsuba | error | times as fast | Mitsuba's best setting |")
     views = read_views()
-    scenes = chosen([cornell_box(folder), *(interior(views[name], folder) for name in INTERIORS)])
-    ratios = [race(bench, scene, asked.samples or 64, asked.repeats) for scene in scenes]
-    mean, trimmed = np.exp(np.mean(np.log(ratios), 0))
-    print(f"geometric mean {mean:.2f} ({trimmed:.2f}); the floor is {FLOOR}")
+    groups = {
+        "matte scenes": [cornell_box(folder), *(interior(views[i], folder) for i in INTERIORS)],
+        "glossy interiors and the window": [
+            glossy_interior(views["classroom"], folder, mi, panels=True),
+            glossy_interior(views["bathroom"], folder, mi, panels=False),
+            window_room(folder, mi),
+        ],
+    }
+    print("| scene | Snell | error | Mitsuba | error | times as fast | its brightness | setting |")
+    for title, group in groups.items():
+        ratios = [race(bench, each, asked.samples or 64, asked.repeats) for each in chosen(group)]
+        if ratios:
+            mean, trimmed = np.exp(np.mean(np.log(ratios), 0))
+            print(f"geometric mean of the {title}: {mean:.2f} ({trimmed:.2f})")
     return 0
 
 
