@@ -11,7 +11,7 @@ static snell_status fill_film(snell_film *film, const snell_stage *stage,
     film->threads = options.threads ? options.threads : snl_core_count();
     SNL_REQUIRE(options.flags & SNELL_RENDER_DENOISE ? snl_check_denoiser() : SNELL_OK);
     SNL_REQUIRE(snl_prepare_view(stage, &options, width, height, &film->renderer));
-    SNL_REQUIRE(snl_prepare_light(&film->renderer));
+    SNL_REQUIRE(snl_prepare_light(&film->renderer, true));
     film->tiles = calloc(film->renderer.film.tile_count, film->renderer.film.tile_bytes);
     return film->tiles ? SNELL_OK : SNL_REFUSE_MEMORY();
 }

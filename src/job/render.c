@@ -30,7 +30,7 @@ static snell_status render_tile_by_tile(const snell_stage *stage,
     snell_status status =
         snl_prepare_view(stage, options, picture->width, picture->height, &renderer);
     renderer.transparent = picture_channels(picture) == 4;
-    status = status == SNELL_OK ? snl_prepare_light(&renderer) : status;
+    status = status == SNELL_OK ? snl_prepare_light(&renderer, true) : status;
     if (status == SNELL_OK) {
         status =
             snl_run_tasks(&renderer, options, renderer.film.tile_count, render_tiles, &into, stats);

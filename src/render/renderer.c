@@ -93,7 +93,7 @@ snell_status snl_prepare_view(const snell_stage *stage, const snell_render_optio
     return SNELL_OK;
 }
 
-snell_status snl_prepare_light(snl_renderer *renderer) {
+snell_status snl_prepare_light(snl_renderer *renderer, bool for_picture) {
     const snl_camera *camera = &renderer->camera;
     snl_lights *lights = &renderer->lights;
     renderer->media_at_eye = snl_find_media_at(
@@ -101,13 +101,17 @@ snell_status snl_prepare_light(snl_renderer *renderer) {
     SNL_REQUIRE(snl_prepare_lights(renderer->stage, camera, lights));
     const uint32_t flags = renderer->options.flags;
     lights->sky_casts_shadows &= !(flags & SNELL_RENDER_SPD);
-    if (lights->sky_casts_shadows) {
+    if (for_picture && lights->sky_casts_shadows) {
         const bool through_glass =
             !traces_paths(renderer) && !(flags & SNELL_RENDER_OPAQUE_SHADOWS);
         SNL_REQUIRE(snl_find_portals(lights, camera, through_glass));
     }
-    return traces_paths(renderer) ? snl_prepare_light_sampler(lights, &renderer->sampler)
-                                  : snl_prepare_cache(renderer, &renderer->cache);
+    if (!traces_paths(renderer)) {
+        return snl_prepare_cache(renderer, &renderer->cache);
+    }
+    SNL_REQUIRE(snl_prepare_light_sampler(lights, &renderer->sampler));
+    const bool has_lights = renderer->sampler.tree.count || renderer->sampler.far.count;
+    return for_picture && has_lights ? snl_train_guide(renderer, &renderer->guide) : SNELL_OK;
 }
 
 void snl_free_renderer(snl_renderer *renderer) {

@@ -5,6 +5,7 @@
 #include "render/film/film.h"
 #include "render/kernels/kernels.h"
 #include "render/light/sampler.h"
+#include "render/path/guide.h"
 #include "render/whitted/cache.h"
 
 /* It points into itself, so it must stay where it is. */
@@ -22,6 +23,7 @@ struct snl_renderer {
     snl_media media_at_eye;
     snl_lights lights;
     snl_light_sampler sampler; /* for the path tracer */
+    snl_path_guide guide;      /* likewise */
     snl_ambient_cache cache;   /* for Whitted's method */
 };
 
@@ -36,8 +38,8 @@ snell_status snl_check_render_options(const snell_render_options **options);
 snell_status snl_prepare_view(const snell_stage *stage, const snell_render_options *options,
                               uint32_t width, uint32_t height, snl_renderer *renderer);
 
-/* Fills in the light. */
-snell_status snl_prepare_light(snl_renderer *renderer);
+/* Fills in the light. For a picture, it also finds where the camera's paths should look for it. */
+snell_status snl_prepare_light(snl_renderer *renderer, bool for_picture);
 
 /* Call it after either of those, even if that failed. */
 void snl_free_renderer(snl_renderer *renderer);

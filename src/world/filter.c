@@ -3,13 +3,19 @@
 
 enum { MOST_PROBES = 8 };
 
-/* floor is a call on the baseline instruction set. Far beyond any texture, and NaN, it gives 0. */
-static inline int64_t whole_below(double value) {
-    const int64_t whole = fabs(value) < 0x1p52 ? (int64_t)value : 0;
-    return whole - ((double)whole > value);
+/* A place along an image is held in pixels, with this many bits after the point. */
+enum { FRACTION_BITS = 22, WHOLE_PIXEL = 1 << FRACTION_BITS };
+
+/* Far beyond any texture, and for a NaN, it gives 0. */
+SNL_INLINE int64_t fixed_place(double share, uint32_t side) {
+    const double place = share * ((double)side * WHOLE_PIXEL);
+    return fabs(place) < 0x1p62 ? (int64_t)place : 0;
 }
 
-static inline size_t wrap(int64_t index, int64_t side, snell_wrap mode) {
+SNL_INLINE size_t wrap(int64_t index, int64_t side, snell_wrap mode) {
+    if (mode == SNELL_WRAP_REPEAT && !(side & (side - 1))) {
+        return (size_t)(index & (side - 1));
+    }
     if (index >= 0 && index < side) {
         return (size_t)index;
     }
@@ -24,28 +30,33 @@ static inline size_t wrap(int64_t index, int64_t side, snell_wrap mode) {
 
 static quad nearest(const snl_pyramid *pyramid, const snell_wrap modes[2], double u, double v) {
     const snl_level *level = pyramid->levels;
-    return pyramid_pixel(pyramid, level,
-                         wrap(whole_below(u * level->width), level->width, modes[0]),
-                         wrap(whole_below(v * level->height), level->height, modes[1]));
+    return pyramid_pixel(
+        pyramid, level, wrap(fixed_place(u, level->width) >> FRACTION_BITS, level->width, modes[0]),
+        wrap(fixed_place(v, level->height) >> FRACTION_BITS, level->height, modes[1]));
 }
 
-static quad bilinear(const snl_pyramid *pyramid, unsigned rank, const snell_wrap modes[2], double u,
-                     double v) {
+SNL_INLINE quad bilinear(const snl_pyramid *pyramid, unsigned rank, const snell_wrap modes[2],
+                         double u, double v) {
     const snl_level *level = &pyramid->levels[rank];
-    const double x = u * level->width - 0.5;
-    const double y = v * level->height - 0.5;
-    const int64_t left = whole_below(x);
-    const int64_t top = whole_below(y);
-    const size_t first = wrap(left, level->width, modes[0]);
-    const size_t second = wrap(left + 1, level->width, modes[0]);
+    const int64_t x = fixed_place(u, level->width) - WHOLE_PIXEL / 2;
+    const int64_t y = fixed_place(v, level->height) - WHOLE_PIXEL / 2;
+    const float across = (float)(x & (WHOLE_PIXEL - 1)) / WHOLE_PIXEL;
+    const float down = (float)(y & (WHOLE_PIXEL - 1)) / WHOLE_PIXEL;
+    const size_t first = wrap(x >> FRACTION_BITS, level->width, modes[0]);
+    const size_t second = wrap((x >> FRACTION_BITS) + 1, level->width, modes[0]);
     quad rows[2];
+#pragma GCC unroll 2
     for (int i = 0; i < 2; i++) {
-        const size_t row = wrap(top + i, level->height, modes[1]);
+        const size_t row = wrap((y >> FRACTION_BITS) + i, level->height, modes[1]);
         const quad start = pyramid_pixel(pyramid, level, first, row);
-        rows[i] = start + (pyramid_pixel(pyramid, level, second, row) - start) *
-                              clamp_to_unit(x - (double)left);
+        rows[i] = start + (pyramid_pixel(pyramid, level, second, row) - start) * across;
     }
-    return rows[0] + (rows[1] - rows[0]) * clamp_to_unit(y - (double)top);
+    return rows[0] + (rows[1] - rows[0]) * down;
+}
+
+quad snl_read_image(const snl_pyramid *pyramid, const snell_texture *texture, double u, double v) {
+    return texture->flags & SNELL_TEXTURE_NEAREST ? nearest(pyramid, texture->wrap, u, v)
+                                                  : bilinear(pyramid, 0, texture->wrap, u, v);
 }
 
 quad snl_filter_image(const snl_pyramid *pyramid, const snell_texture *texture,
@@ -58,9 +69,7 @@ quad snl_filter_image(const snl_pyramid *pyramid, const snell_texture *texture,
     }
     const int longer = lengths[1] > lengths[0];
     if (lengths[longer] <= 1) {
-        return texture->flags & SNELL_TEXTURE_NEAREST
-                   ? nearest(pyramid, texture->wrap, patch->u, patch->v)
-                   : bilinear(pyramid, 0, texture->wrap, patch->u, patch->v);
+        return snl_read_image(pyramid, texture, patch->u, patch->v);
     }
     const int probes =
         (int)lesser(lengths[longer] / greater(lengths[!longer], 1) + 0.8, MOST_PROBES);

@@ -63,8 +63,8 @@ static inline int image_code(const snl_image *image, size_t index) {
 }
 
 /* Linear, with alpha. */
-static inline quad pyramid_pixel(const snl_pyramid *pyramid, const snl_level *level, size_t column,
-                                 size_t row) {
+SNL_INLINE quad pyramid_pixel(const snl_pyramid *pyramid, const snl_level *level, size_t column,
+                              size_t row) {
     const size_t index = 4 * (row * level->width + column);
     if (pyramid->floats || (pyramid->decoded_16 && level != pyramid->levels)) {
         return quad_load((const float *)level->pixels + index);
@@ -76,7 +76,26 @@ static inline quad pyramid_pixel(const snl_pyramid *pyramid, const snl_level *le
     }
     const uint8_t *bytes = (const uint8_t *)level->pixels + index;
     return (quad){pyramid->decoded[bytes[RED]], pyramid->decoded[bytes[GREEN]],
-                  pyramid->decoded[bytes[BLUE]], (float)bytes[ALPHA] / 255};
+                  pyramid->decoded[bytes[BLUE]], (float)bytes[ALPHA] * (1.0F / 255)};
+}
+
+/* Starts to fetch the pixels around a point of an image that repeats. Bounced rays read large
+ * images in no order, and would otherwise wait for memory one after another. Unless it
+ * is inlined at once, GCC drops it as having no effect. */
+SNL_INLINE void prefetch_pixels(const snl_pyramid *pyramid, double u, double v) {
+    const snl_level *level = pyramid->levels;
+    const size_t size = pyramid->floats ? 16 : pyramid->decoded_16 ? 8 : 4;
+    if (fabs(u) < 0x1p30 && fabs(v) < 0x1p30) {
+        const uint64_t column = (uint64_t)(uint16_t)(int64_t)(u * 0x1p16) * level->width >> 16;
+        const uint64_t half_rows = (uint64_t)(uint16_t)(int64_t)(v * 0x1p16) * level->height >> 15;
+        const size_t stride = level->width * size;
+        if (half_rows > 0 && half_rows + 1 < 2 * (uint64_t)level->height) {
+            const char *below =
+                (const char *)level->pixels + (half_rows + 1) / 2 * stride + column * size;
+            __builtin_prefetch(below - stride);
+            __builtin_prefetch(below);
+        }
+    }
 }
 
 /* A patch of an image: its middle, and the two vectors that span it. All zero spans is a point. */
@@ -85,7 +104,10 @@ typedef struct snl_patch {
     float spans[2][2];
 } snl_patch;
 
-/* The mean over the patch. Of the texture, only the wraps and flags count. */
+/* The value at a point. Of the texture, only the wraps and flags count. */
+quad snl_read_image(const snl_pyramid *pyramid, const snell_texture *texture, double u, double v);
+
+/* Likewise, the mean over the patch. */
 quad snl_filter_image(const snl_pyramid *pyramid, const snell_texture *texture,
                       const snl_patch *patch);
 

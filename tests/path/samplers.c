@@ -69,7 +69,7 @@ static double chi_squared(const void *subject, sampler *draw, density *of) {
 
 static triples draw_matte(const void *subject, pairs random, vfloat extra) {
     (void)subject, (void)extra;
-    return diffuse_sample(triples_all(splat(1)), random).direction;
+    return diffuse_sample(random);
 }
 
 static vfloat of_matte(const void *skewed, triples direction) {
@@ -167,7 +167,7 @@ static void check_lights(snell_world *world, size_t portals, sampler *draw, dens
     const snell_render_options options = {.integrator = SNELL_PATH};
     assert_ok(snell_stage_build(world, NULL, &stage));
     assert_ok(snl_prepare_view(stage, &options, 1, 1, &renderer));
-    assert_ok(snl_prepare_light(&renderer));
+    assert_ok(snl_prepare_light(&renderer, true));
     assert_int_equal(renderer.lights.portal_count, portals);
     assert_true(chi_squared(&renderer.sampler, draw, of) < 3);
     snl_free_renderer(&renderer);

@@ -52,7 +52,9 @@ static void a_shadow_does_not_bleed_over_an_edge(void **state) {
         /* Beside a long wall of height h, a distance x away, the sky gives (1 + x / |x, h|) / 2. */
         const double x = across(i % SIDE) - 0.05;
         assert_near(taken.pixels[i].red, x < 0 ? 1 : (1 + x / hypot(x, 0.8)) / 2,
-                    x < 0 ? 0.002 : x < 0.3 ? 0.15 : 0.04);
+                    x < 0     ? 0.002
+                    : x < 0.3 ? 0.15
+                              : 0.04);
     }
     free(taken.pixels);
 }

@@ -148,7 +148,7 @@ static size_t most_waiting(uint32_t depth) {
     snl_wavefront wave;
     const snell_render_options options = {.samples = 1, .depth = depth};
     assert_ok(snl_prepare_view(made.stage, &options, 32, 32, &renderer));
-    assert_ok(snl_prepare_light(&renderer));
+    assert_ok(snl_prepare_light(&renderer, true));
     assert_ok(snl_prepare_wavefront(&renderer, &wave));
     assert_ok(snl_expose_tiles(&wave, 0, 1, wave.tiles, 1));
     assert_true(wave.stats.reflection_rays > (uint64_t)SNL_CPU_QUEUE * depth / 4);

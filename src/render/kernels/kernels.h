@@ -28,7 +28,8 @@ typedef struct snl_render_kernels {
     void (*filter_block)(const snl_ambient_cache *cache, snl_cache_block *block,
                          snl_cache_step step);
 
-    /* The steps of Whitted's method, for explaining a pixel. */
+    /* The integrators' steps, for training the guide and for explaining a pixel. */
+    snell_status (*bounce_batch)(snl_wavefront *wave);
     snell_status (*shade_batch)(snl_wavefront *wave);
     void (*queue_light)(snl_wavefront *wave, const snl_light *light, float strength);
     snell_status (*trace_shadows)(snl_wavefront *wave, snl_ray_queue *shadows);

@@ -90,6 +90,7 @@ static snell_status add_sky_image(snl_lights *lights, bool z_is_up) {
             vec3_along(vec3_along(vec3_scale(middle, own.x), up, own.y), side, own.z);
         const snl_light sun = snl_make_light(stage, SNL_SUN_LIGHT, toward, 0,
                                              stage->sky->suns[i].irradiance, SNL_VIRTUAL);
+        lights->brightest = i ? lights->brightest : vec3_narrow(toward);
         SNL_REQUIRE(add_light(lights, sun, SNELL_LAMP_OF_SKY, i));
     }
     return SNELL_OK;

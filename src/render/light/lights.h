@@ -20,9 +20,11 @@ typedef struct snl_lights {
     float studio;     /* the brightness of made-up surroundings, which only reflections show */
     quad sky_axes[3]; /* of the image or the studio, in the stage */
 
-    /* The openings through which the sky lights a room. Each one's power is its share. */
+    /* The openings through which the sky lights a room. Each one's power is its share, and its side
+     * the outer one. */
     snl_light portals[SNL_MOST_PORTALS];
     size_t portal_count;
+    quad brightest; /* the direction of the image's first sun; zero if it has none */
 } snl_lights;
 
 /* Of the camera, only which way is up matters. The list must be freed even after a failure. */

@@ -122,6 +122,7 @@ static void fit_portals(room_walks *walks, snl_lights *lights) {
         snl_light portal =
             snl_make_flat_light(SNL_PORTAL_LIGHT, vec3_along(middle, size, -0.5),
                                 edges[(side / 2 + 1) % 3], edges[(side / 2 + 2) % 3]);
+        portal.side = side % 2 ? 1 : -1;
         if (portal.size > 0) {
             total += portal.power = (float)counts[side];
             lights->portals[lights->portal_count++] = portal;

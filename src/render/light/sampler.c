@@ -116,16 +116,13 @@ static snell_status add_area_lights(snl_light_sampler *sampler) {
 /* A constant sky is sampled only through portals, since elsewhere bounced rays do as well. */
 static snell_status add_far_lights(snl_light_sampler *sampler) {
     const snl_lights *lights = sampler->lights;
-    snl_light image = {.kind = SNL_SKY_LIGHT};
-    snl_light portals = {.kind = SNL_PORTAL_LIGHT};
+    snl_light sky = {.kind = SNL_SKY_LIGHT};
     if (lights->image && !lights->own_ambient) {
-        SNL_REQUIRE(snl_tabulate_sky(lights->image, &sampler->sky, &image.power));
+        SNL_REQUIRE(snl_tabulate_sky(lights->image, &sampler->sky, &sky.power));
+    } else if (lights->portal_count) {
+        sky.power = (float)SNL_PI * rgb_mean(lights->ambient);
     }
-    if (lights->portal_count) {
-        portals.power = lights->image ? image.power : (float)SNL_PI * rgb_mean(lights->ambient);
-    }
-    SNL_REQUIRE(image.power > 0 ? SNL_APPEND(sampler->far, image) : SNELL_OK);
-    SNL_REQUIRE(portals.power > 0 ? SNL_APPEND(sampler->far, portals) : SNELL_OK);
+    SNL_REQUIRE(sky.power > 0 ? SNL_APPEND(sampler->far, sky) : SNELL_OK);
     const size_t count = sampler->far.count;
     float *cdf = sampler->far_cdf = calloc(count + 1, sizeof(float));
     if (!cdf) {
@@ -135,9 +132,7 @@ static snell_status add_far_lights(snl_light_sampler *sampler) {
         cdf[i + 1] = cdf[i] + sampler->far.items[i].power;
     }
     (void)snl_normalize_cdf(cdf, count);
-    const size_t end = count - (portals.power > 0);
-    sampler->portal_chance = cdf[count] - cdf[end];
-    sampler->image_chance = image.power > 0 ? cdf[end] - cdf[end - 1] : 0;
+    sampler->sky_chance = sky.power > 0 ? 1 - cdf[count - 1] : 0;
     return SNELL_OK;
 }
 

@@ -27,10 +27,10 @@ typedef struct snl_light_sampler {
     float first_share;
     unsigned near_kinds, far_kinds; /* a bit for each snl_light_kind in that list */
 
-    snl_light_list far; /* suns, points that do not fall off, the sky's image, and the portals */
+    snl_light_list far; /* suns, points that do not fall off, and the sky */
     float *far_cdf;
     snl_sky_distribution sky;
-    float image_chance, portal_chance;
+    float sky_chance;
 } snl_light_sampler;
 
 /* It must be freed even after a failure. */

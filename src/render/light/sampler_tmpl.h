@@ -111,35 +111,60 @@ SNL_INLINE vfloat near_lights_pdf(const snl_light_sampler *sampler, const light_
     return chance * light_pdf(&light, at->point, direction, distance);
 }
 
+/* The chance that a point samples the sky by its image, and not through a portal. In a room, the
+ * image is worth it only where its sun shines in. */
+SNL_INLINE vfloat image_chance(const snl_lights *lights, triples point) {
+    if (!lights->portal_count || !lights->image) {
+        return splat(lights->portal_count ? 0 : 1);
+    }
+    vmask open = is_positive(portals_pdf(lights, point, triples_splat(lights->brightest)));
+    for (size_t i = 0; i < lights->portal_count; i++) {
+        const light_lanes portal = splat_light(&lights->portals[i]);
+        open |= is_positive(flat_cosine(&portal, triples_sub(portal.position, point)));
+    }
+    return choose(open, splat(0.875F), splat(0.125F));
+}
+
 /* The pdf of a direction toward the sky, whether by its image or through a portal. */
 SNL_INLINE vfloat sky_pdf(const snl_light_sampler *sampler, unsigned lanes, triples point,
                           triples direction) {
     vfloat pdf = splat(0);
-    if (sampler->image_chance > 0) {
+    if (sampler->sky_chance == 0) {
+        return pdf;
+    }
+    const vfloat by_image = image_chance(sampler->lights, point);
+    if (sampler->lights->image) {
         const sky_places at = find_sky_places(sampler->lights, direction);
         while (lanes) {
             const unsigned lane = take_bit(&lanes);
             pdf[lane] = snl_sky_pdf(&sampler->sky, at.u[lane], at.v[lane]);
         }
-        pdf *= sampler->image_chance / ((float)(2 * SNL_PI * SNL_PI) * at.sine + 1e-10F);
+        pdf *= by_image / ((float)(2 * SNL_PI * SNL_PI) * at.sine + 1e-10F);
     }
-    return pdf + sampler->portal_chance * portals_pdf(sampler->lights, point, direction);
+    return sampler->sky_chance *
+           (pdf + (1 - by_image) * portals_pdf(sampler->lights, point, direction));
 }
 
-/* The named lanes take it by its image, and the others through a portal. */
-SNL_INLINE triples sample_sky_direction(const snl_light_sampler *sampler, unsigned by_image,
+SNL_INLINE triples sample_sky_direction(const snl_light_sampler *sampler, unsigned lanes,
                                         triples point, pairs random) {
+    const vfloat chance = image_chance(sampler->lights, point);
+    const vmask takes_image = less(random.u, chance);
+    const unsigned by_image = lanes & mask_bits(takes_image);
+    random.u = vmin(choose(takes_image, random.u / chance, (random.u - chance) / (1 - chance)),
+                    splat(BELOW_ONE));
     const triples through_portal = sample_portals(sampler->lights, point, random);
     if (!by_image) {
         return through_portal;
     }
-    for (unsigned lanes = by_image; lanes;) {
-        const unsigned lane = take_bit(&lanes);
-        float u = random.u[lane];
-        float v = random.v[lane];
-        snl_sample_sky(&sampler->sky, &u, &v);
-        random.u[lane] = u;
-        random.v[lane] = v;
+    float u[LANES];
+    float v[LANES];
+    store(u, packed(random.u, by_image));
+    store(v, packed(random.v, by_image));
+    snl_sample_sky(&sampler->sky, u, v, count_bits(by_image));
+    for (unsigned rest = by_image, i = 0; rest; i++) {
+        const unsigned lane = take_bit(&rest);
+        random.u[lane] = u[i];
+        random.v[lane] = v[i];
     }
     const pairs from_top = on_circle(splat(1), (1 + random.v) / 2);
     const pairs around = on_circle(from_top.v, random.u);
@@ -162,15 +187,16 @@ SNL_INLINE chosen_light sample_far_lights(const snl_light_sampler *sampler, unsi
     const light_lanes light = load_lights(&sampler->far, picked);
     const unsigned kinds = 1U << SNL_SUN_LIGHT | (sampler->far_kinds & POINT_LIGHTS);
     chosen_light chosen = by_chance(sample_light(&light, kinds, at, &random), &light, chance);
-    const vmask sky = is_kind(&light, 1U << SNL_SKY_LIGHT | 1U << SNL_PORTAL_LIGHT);
+    const vmask sky = is_kind(&light, 1U << SNL_SKY_LIGHT);
     lanes &= mask_bits(sky);
     if (lanes) {
-        const unsigned by_image = lanes & mask_bits(is_kind(&light, 1U << SNL_SKY_LIGHT));
-        light_sample own = {sample_sky_direction(sampler, by_image, at->point, random),
+        light_sample own = {sample_sky_direction(sampler, lanes, at->point, random),
                             .distance = splat(INFINITY)};
+        lanes &= ~mask_bits(less(triples_dot(own.direction, at->normal), splat(0)));
         own.pdf = sky_pdf(sampler, lanes, at->point, own.direction);
-        own.radiance = triples_scale(sky_radiance(sampler->lights, lanes, own.direction, 0, sky),
-                                     choose(is_positive(own.pdf), 1 / own.pdf, splat(0)));
+        own.radiance =
+            triples_scale(sky_radiance(sampler->lights, lanes, own.direction, 0, sky),
+                          choose(mask_of(lanes) & is_positive(own.pdf), 1 / own.pdf, splat(0)));
         chosen.sample = choose_sample(sky, own, chosen.sample);
     }
     return chosen;

@@ -24,8 +24,9 @@ static vec3 sky_direction(double u, double v) {
 rgb snl_read_sky(const snl_sky_image *sky, float u, float v, float spread) {
     const snl_patch patch = {
         u, v, {{spread / (float)(2 * SNL_PI), 0}, {0, spread / (float)SNL_PI}}};
-    return quad_min(snl_filter_image(sky->pyramid, &around, &patch) * sky->radiance,
-                    quad_splat(1e30F));
+    const rgb pixel = spread > 0 ? snl_filter_image(sky->pyramid, &around, &patch)
+                                 : snl_read_image(sky->pyramid, &around, u, v);
+    return quad_min(pixel * sky->radiance, quad_splat(1e30F));
 }
 
 static rgb read_blur(const snl_sky_image *sky, int blur, const snl_patch *patch) {

@@ -41,8 +41,10 @@ typedef struct snl_sky_distribution {
 /* Also gives the integral of the sky's radiance, in `power`. */
 snell_status snl_tabulate_sky(const snl_sky_image *sky, snl_sky_distribution *table, float *power);
 
-/* Turns two uniform numbers into a place in the image. */
-void snl_sample_sky(const snl_sky_distribution *table, float *u, float *v);
+enum { SNL_MOST_SKY_SAMPLES = 16 };
+
+/* Turns each pair of uniform numbers into a place in the image. */
+void snl_sample_sky(const snl_sky_distribution *table, float *u, float *v, size_t count);
 
 /* By the image's area, and not by solid angle. */
 float snl_sky_pdf(const snl_sky_distribution *table, float u, float v);

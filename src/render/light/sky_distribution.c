@@ -54,17 +54,32 @@ snell_status snl_tabulate_sky(const snl_sky_image *sky, snl_sky_distribution *ta
     return SNELL_OK;
 }
 
-/* Moves a uniform number to its place from 0 to 1, and returns the interval that holds it. */
-static size_t invert(const float *cdf, uint32_t count, float *random) {
-    const size_t index = find_interval(cdf, count, *random);
-    *random =
-        ((float)index + (*random - cdf[index]) / (cdf[index + 1] - cdf[index])) / (float)count;
-    return index;
+/* Moves each uniform number to its place from 0 to 1, by its own cdf, and leaves that pointing at
+ * the interval. The searches go side by side, so that their waits for memory overlap. */
+static void invert(const float *cdfs[], size_t length, float *randoms, size_t count) {
+    const float *starts[SNL_MOST_SKY_SAMPLES];
+    memcpy((void *)starts, (const void *)cdfs, count * sizeof *cdfs);
+    for (size_t left = length; left > 1; left -= left / 2) {
+        for (size_t i = 0; i < count; i++) {
+            cdfs[i] += (size_t)(cdfs[i][left / 2] <= randoms[i]) * (left / 2);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        const float within = (randoms[i] - cdfs[i][0]) / (cdfs[i][1] - cdfs[i][0]);
+        randoms[i] = ((float)(cdfs[i] - starts[i]) + within) / (float)length;
+    }
 }
 
-void snl_sample_sky(const snl_sky_distribution *table, float *u, float *v) {
-    const size_t row = invert(table->row_cdf, table->rows, v);
-    (void)invert(table->cell_cdfs + row * (table->columns + 1), table->columns, u);
+void snl_sample_sky(const snl_sky_distribution *table, float *u, float *v, size_t count) {
+    const float *cdfs[SNL_MOST_SKY_SAMPLES];
+    for (size_t i = 0; i < count; i++) {
+        cdfs[i] = table->row_cdf;
+    }
+    invert(cdfs, table->rows, v, count);
+    for (size_t i = 0; i < count; i++) {
+        cdfs[i] = table->cell_cdfs + (cdfs[i] - table->row_cdf) * (table->columns + 1);
+    }
+    invert(cdfs, table->columns, u, count);
 }
 
 float snl_sky_pdf(const snl_sky_distribution *table, float u, float v) {

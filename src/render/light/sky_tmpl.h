@@ -66,7 +66,12 @@ static triples sky_radiance(const snl_lights *lights, unsigned lanes, triples di
                             float spread, vmask reflected) {
     triples radiance = triples_splat(lights->background);
     if (lights->image) {
-        for (const sky_places at = find_sky_places(lights, direction); lanes;) {
+        const sky_places at = find_sky_places(lights, direction);
+        for (unsigned rest = lanes; rest;) {
+            const unsigned lane = take_bit(&rest);
+            prefetch_pixels(lights->image->pyramid, at.u[lane], at.v[lane]);
+        }
+        while (lanes) {
             const unsigned lane = take_bit(&lanes);
             set_lane(&radiance, lane, snl_read_sky(lights->image, at.u[lane], at.v[lane], spread));
         }

@@ -132,22 +132,23 @@ SNL_INLINE triples bsdf_evaluate(const bsdf *f, triples direction, vfloat cosine
 typedef struct scattered_ray {
     triples direction; /* in the shading frame */
     triples weight;
-    vfloat pdf;     /* as bsdf_evaluate has it for MIS; 0 for a mirror or clear glass */
+    vfloat pdf; /* as bsdf_evaluate has it for MIS; 0 for a mirror or clear glass */
+    vmask diffuse;
     vmask crosses;  /* to the far side */
     vmask straight; /* and on unbent, through a smooth thin wall */
 } scattered_ray;
 
-/* Picks a lobe in proportion to its weight, by `choice`. */
-SNL_INLINE scattered_ray bsdf_sample(const bsdf *f, pairs random, vfloat choice) {
-    const lobe_sample diffuse = diffuse_sample(f->weights[DIFFUSE], random);
-    scattered_ray picked = {diffuse.direction, diffuse.weight,
-                            .pdf = diffuse_pdf(diffuse.direction.z)};
+/* Picks a lobe in proportion to its weight, by `choice`. The specular lobes have their directions
+ * from the facet, and the diffuse ones take this one, which is from diffuse_sample or a guide. */
+SNL_INLINE scattered_ray bsdf_sample(const bsdf *f, triples diffuse, vfloat choice) {
+    scattered_ray picked = {diffuse, f->weights[DIFFUSE], diffuse_pdf(diffuse.z),
+                            .diffuse = mask_of(ALL_LANES)};
     if (!f->specular) {
         return picked;
     }
     const vfloat total = total_weight(f);
-    const triples beyond = {diffuse.direction.x, diffuse.direction.y, -diffuse.direction.z};
-    const triples directions[LOBES] = {diffuse.direction, f->reflected, f->transmitted, beyond};
+    const triples beyond = {diffuse.x, diffuse.y, -diffuse.z};
+    const triples directions[LOBES] = {diffuse, f->reflected, f->transmitted, beyond};
     const vfloat pdfs[LOBES] = {
         picked.pdf / total, reflection_pdf(&f->material, f->outgoing, f->reflected),
         f->transmitting ? transmission_pdf(&f->material, f->outgoing, f->transmitted) : splat(0),
@@ -168,6 +169,7 @@ SNL_INLINE scattered_ray bsdf_sample(const bsdf *f, pairs random, vfloat choice)
     }
     picked.direction = triples_choose(specular, triples_unit(picked.direction), picked.direction);
     picked.crosses = less_ints(splat_int(REFLECTION), which);
+    picked.diffuse = ~has_any(splat_int(1) << which, 1U << REFLECTION | 1U << TRANSMISSION);
     picked.straight = picked.crosses & f->material.thin & ~is_positive(f->material.alpha);
     return picked;
 }

@@ -2,25 +2,12 @@
 
 #include "world/elementary.h"
 
-bool snl_corner_uvs(const snl_mesh *mesh, size_t triangle, int which, snl_uv corners[3]) {
-    const snl_triple *triangles =
-        mesh->uv_triangles.count ? mesh->uv_triangles.items : mesh->triangles.items;
-    for (int i = 0; i < 3; i++) {
-        const uint32_t index = triangles[triangle].at[i];
-        if (index >= mesh->uvs[which].count) {
-            return false;
-        }
-        corners[i] = mesh->uvs[which].items[index];
-    }
-    return true;
-}
-
 static snl_coordinates on_triangle(const snl_texture_query *query, int which, bool with_gradients) {
     const snell_hit *hit = query->hit;
     const uint32_t triangle = set_member(query->set, hit->primitive);
     snl_coordinates found = {0};
     snl_uv uvs[3];
-    if (!snl_corner_uvs(query->set->mesh, triangle, which, uvs)) {
+    if (!corner_uvs(query->set->mesh, triangle, which, uvs)) {
         return found;
     }
     const double rises[2][2] = {{(double)uvs[1].u - uvs[0].u, (double)uvs[2].u - uvs[0].u},

@@ -27,6 +27,17 @@ static inline snl_coordinates map_coordinates(const snl_coordinates *own,
 }
 
 /* False if the triangle has none. */
-bool snl_corner_uvs(const snl_mesh *mesh, size_t triangle, int which, snl_uv corners[3]);
+static inline bool corner_uvs(const snl_mesh *mesh, size_t triangle, int which, snl_uv corners[3]) {
+    const snl_triple *triangles =
+        mesh->uv_triangles.count ? mesh->uv_triangles.items : mesh->triangles.items;
+    for (int i = 0; i < 3; i++) {
+        const uint32_t index = triangles[triangle].at[i];
+        if (index >= mesh->uvs[which].count) {
+            return false;
+        }
+        corners[i] = mesh->uvs[which].items[index];
+    }
+    return true;
+}
 
 #endif

@@ -13,8 +13,10 @@ SNL_INLINE triples diffuse_evaluate(triples albedo, vfloat cosine) {
     return triples_scale(albedo, diffuse_pdf(cosine));
 }
 
-SNL_INLINE lobe_sample diffuse_sample(triples albedo, pairs random) {
-    return (lobe_sample){cosine_direction(random), albedo};
+/* Its weight is the albedo. */
+SNL_INLINE triples diffuse_sample(pairs random) {
+    const pairs disc = on_circle(square_roots(random.u), random.v);
+    return (triples){disc.u, disc.v, square_roots(1 - random.u)};
 }
 
 #endif

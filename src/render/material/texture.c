@@ -47,8 +47,11 @@ static void find_footprint(const snl_texture_query *query, vec3 axes[2]) {
 }
 
 static quad look_up(const snl_lookup *lookup, const snl_coordinates *place, const vec3 axes[2]) {
+    if (!axes) {
+        return snl_read_image(lookup->pyramid, lookup->texture, place->uv[0], place->uv[1]);
+    }
     snl_patch patch = {.u = place->uv[0], .v = place->uv[1]};
-    for (int i = 0; axes && i < 2; i++) {
+    for (int i = 0; i < 2; i++) {
         patch.spans[i][0] = (float)vec3_dot(place->gradients[0], axes[i]);
         patch.spans[i][1] = (float)vec3_dot(place->gradients[1], axes[i]);
     }
@@ -153,6 +156,24 @@ static void apply_maps(const snl_texture_query *query, unsigned maps, snl_parame
     }
 }
 
+void snl_prefetch_maps(const snell_stage *stage, const snell_hit *hits, size_t count) {
+    for (const snell_hit *hit = hits; hit < hits + count; hit++) {
+        const snl_shape_set *set = is_hit(hit) ? set_at(stage, hit) : NULL;
+        snl_uv uvs[3];
+        if (!set || !set->mesh || !corner_uvs(set->mesh, set_member(set, hit->primitive), 0, uvs)) {
+            continue;
+        }
+        const float u = uvs[0].u + (uvs[1].u - uvs[0].u) * hit->u + (uvs[2].u - uvs[0].u) * hit->v;
+        const float v = uvs[0].v + (uvs[1].v - uvs[0].v) * hit->u + (uvs[2].v - uvs[0].v) * hit->v;
+        const snl_material *material = material_at(stage, hit);
+        for (size_t i = 0; i < material->lookup_count; i++) {
+            const float *rows = material->lookups[i].texture->matrix;
+            prefetch_pixels(material->lookups[i].pyramid, rows[0] * u + rows[1] * v + rows[2],
+                            rows[3] * u + rows[4] * v + rows[5]);
+        }
+    }
+}
+
 void snl_evaluate_material(const snl_texture_query *query, unsigned maps, snl_parameters *found) {
     const snl_material *material = query->material;
     const snell_material *source = material->source;
@@ -189,8 +210,8 @@ static snl_patch patch_of_shape(const snl_shape *shape, const snell_texture *tex
     if (!shape->mesh) {
         return (snl_patch){0.5, 0.5, {{1, 0}, {0, 1}}};
     }
-    (void)snl_corner_uvs(shape->mesh, shape->index, (texture->flags & SNELL_TEXTURE_SECOND_UV) != 0,
-                         uvs);
+    (void)corner_uvs(shape->mesh, shape->index, (texture->flags & SNELL_TEXTURE_SECOND_UV) != 0,
+                     uvs);
     snl_coordinates corners[3];
     for (int i = 0; i < 3; i++) {
         corners[i] = map_coordinates(&(snl_coordinates){.uv = {uvs[i].u, uvs[i].v}}, texture);

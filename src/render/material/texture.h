@@ -40,6 +40,9 @@ enum { SNL_ALL_MAPS = (1 << SNL_MAP_COUNT) - 1 };
  * width, so that every ray finds the same shape. The emission comes multiplied by the opacity. */
 void snl_evaluate_material(const snl_texture_query *query, unsigned maps, snl_parameters *found);
 
+/* Starts to fetch the pixels that these hits will read if they are not filtered. */
+void snl_prefetch_maps(const snell_stage *stage, const snell_hit *hits, size_t count);
+
 /* The mean radiance that a shape emits. */
 rgb snl_mean_emission(const snl_material *material, const snl_shape *shape);
 

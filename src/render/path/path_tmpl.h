@@ -6,11 +6,12 @@
 
 #include "render/camera/camera_tmpl.h"
 #include "render/light/sampler_tmpl.h"
+#include "render/path/guide_tmpl.h"
 #include "render/wavefront/shadow_tmpl.h"
 
 /* Russian roulette spares a path whose throughput is this much. Past LONG_PATH hits it spares none,
  * so that even light that nothing absorbs ends. */
-#define SAFE_THROUGHPUT (1.0F / 3)
+#define SAFE_THROUGHPUT 0.25F
 #define LONG_PATH_SURVIVAL 0.98F
 enum { LONG_PATH = 256 };
 
@@ -115,7 +116,8 @@ SNL_INLINE void queue_light_sample(snl_wavefront *wave, snl_ray_queue *shadows,
                          triples_scale(here->ray.throughput, here->opacity)),
         here->ray.slot,
         .flags = SNL_SHARES_LIGHT |
-                 choose_ints(punctual, splat_int(SNL_CROSSES_GLASS), splat_int(SNL_CROSSES_PANES))};
+                 choose_ints(punctual, splat_int(SNL_CROSSES_GLASS), splat_int(SNL_CROSSES_PANES)),
+        .depth = here->ray.depth};
     lanes &= mask_bits(is_positive(state.throughput.x + state.throughput.y + state.throughput.z) &
                        ~(punctual & through & has_any(here->ray.flags, SNL_BEHIND_GLASS)));
     const unsigned unshadowed = lanes & mask_bits(has_any(light->flags, SNL_NO_SHADOW));
@@ -155,8 +157,10 @@ SNL_INLINE void continue_paths(snl_wavefront *wave, const path_vertex *here, uns
     const ray_state *ray = &here->ray;
     const pairs fate = draw_at(here, FATE_PAIR);
     const vmask absent = at_most(here->opacity, fate.u);
-    scattered_ray next = bsdf_sample(&here->f, draw_at(here, DIFFUSE_PAIR), fate.u / here->opacity);
     const shading_frame axes = frame_about(here->at.shading);
+    const guided_direction guided = sample_guide(&wave->renderer->guide, here->receiver.point,
+                                                 &axes, draw_at(here, DIFFUSE_PAIR));
+    const scattered_ray next = bsdf_sample(&here->f, guided.direction, fate.u / here->opacity);
     ray_lanes rays = ray_from(triples_choose(next.crosses, here->beyond, here->at.origin),
                               out_of_frame(&axes, next.direction));
     const vmask astray =
@@ -179,8 +183,10 @@ SNL_INLINE void continue_paths(snl_wavefront *wave, const path_vertex *here, uns
     const vfloat survival =
         unit_part(triples_peak(state.throughput) * (1 / SAFE_THROUGHPUT)) *
         choose(less_ints(path.hits, splat_int(LONG_PATH)), splat(1), splat(LONG_PATH_SURVIVAL));
-    state.throughput = triples_scale(state.throughput, 1 / survival);
-    lanes &= mask_bits(less(fate.v, survival));
+    /* A guided ray weighs little because it is likely to find much, so that does not count. */
+    const vfloat steered = choose(next.diffuse & ~absent, guided.weight, splat(1));
+    state.throughput = triples_scale(state.throughput, steered / survival);
+    lanes &= mask_bits(less(fate.v, survival) & is_positive(steered));
 
     wave->stats.refraction_rays += count_bits(lanes & mask_bits(next.crosses & ~straight));
     wave->stats.reflection_rays += count_bits(lanes & ~mask_bits(next.crosses | straight));
@@ -230,14 +236,19 @@ SNL_INLINE void bounce(snl_wavefront *wave, size_t first, path_vertex *here) {
     continue_paths(wave, here, lit);
 }
 
-static snell_status trace_paths(snl_wavefront *wave) {
+static snell_status bounce_batch(snl_wavefront *wave) {
+    SNL_REQUIRE(snl_reserve_rays(wave, wave->batch.count));
     path_vertex here = {0};
+    for (size_t first = 0; first < wave->batch.count; first += LANES) {
+        bounce(wave, first, &here);
+    }
+    return SNELL_OK;
+}
+
+static snell_status trace_paths(snl_wavefront *wave) {
     SNL_REQUIRE(snl_next_batch(wave));
     while (wave->batch.count) {
-        SNL_REQUIRE(snl_reserve_rays(wave, wave->batch.count));
-        for (size_t first = 0; first < wave->batch.count; first += LANES) {
-            bounce(wave, first, &here);
-        }
+        SNL_REQUIRE(bounce_batch(wave));
         SNL_REQUIRE(trace_shadows(wave, &wave->shadows[0]));
         SNL_REQUIRE(trace_shadows(wave, &wave->shadows[1]));
         SNL_REQUIRE(snl_next_batch(wave));

@@ -38,7 +38,6 @@ static void start_own_rays(snl_wavefront *wave, size_t first, size_t count) {
     const sample_run *run = wave->source_context;
     const snl_renderer *renderer = wave->renderer;
     const uint32_t samples = renderer->options.samples;
-    snl_ray_queue *batch = &wave->batch;
     snell_ray ray = {0};
     snl_media media = {0};
     bool is_good = false;
@@ -51,26 +50,10 @@ static void start_own_rays(snl_wavefront *wave, size_t first, size_t count) {
                 vec3_along(vec3_from_floats(ray.origin), vec3_from_floats(ray.direction), ray.tmin);
             media = is_good ? snl_find_media_at(renderer->stage, start) : media;
         }
-        if (!is_good) {
-            continue;
+        if (is_good) {
+            const uint64_t stream = mix_bits(mix_bits(renderer->options.seed + 1) + place);
+            snl_start_path(wave, slot, ray, &media, (uint32_t)(stream >> 32), sample);
         }
-        const float one = 1;
-        const uint32_t whole = bits_of_float(&one);
-        const uint32_t columns[SNL_PATH_COLUMNS] = {
-            whole,
-            whole,
-            whole,
-            [SNL_SLOT] = (uint32_t)slot,
-            [SNL_DEPTH] = 1,
-            [SNL_STREAM] = (uint32_t)(mix_bits(mix_bits(renderer->options.seed + 1) + place) >> 32),
-            [SNL_SAMPLE] = sample};
-        for (size_t i = 0; i < SNL_PATH_COLUMNS; i++) {
-            memcpy(queue_floats(batch, i) + batch->count, &columns[i], sizeof *columns);
-        }
-        if (batch->media) {
-            batch->media[batch->count] = media;
-        }
-        batch->rays[batch->count++] = ray;
     }
 }
 
@@ -108,7 +91,7 @@ static snell_status trace_all(const snell_stage *stage, const snell_render_optio
     snl_renderer *renderer = &asked->renderer;
     SNL_REQUIRE(snl_prepare_view(stage, options, 1, 1, renderer));
     renderer->first_width = renderer->spread = 0;
-    SNL_REQUIRE(snl_prepare_light(renderer));
+    SNL_REQUIRE(snl_prepare_light(renderer, false));
     asked->rays_an_item =
         (size_t)greater((double)SNL_CPU_QUEUE * SNL_SLOTS_A_RAY / renderer->options.samples, 1);
     const size_t items = (asked->count + asked->rays_an_item - 1) / asked->rays_an_item;

@@ -28,6 +28,7 @@ static snell_status prepare_materials(snell_stage *stage) {
         snl_material material = snl_prepare_material(stage->world, source);
         stage->has_pbr |= source->type == SNELL_PBR;
         stage->has_rough_metal |= material.parameters.metallic > 0 && source->roughness > 0;
+        stage->has_maps |= material.maps != 0;
         stage->hides_sides |= material.hidden_sides != 0;
         SNL_REQUIRE(holds_medium(&material) ? add_medium(stage, &material) : SNELL_OK);
         SNL_REQUIRE(SNL_APPEND(stage->materials, material));

@@ -45,7 +45,7 @@ struct snell_stage {
 
     /* Whether any material or shape is of this sort. Work that none calls for is skipped. */
     bool has_emissive, has_see_through, has_absorbing, has_smooth, has_pbr, has_rough_metal;
-    bool hides_sides;
+    bool has_maps, hides_sides;
 
     snl_sky_image *sky;      /* NULL unless the sky has an image */
     snl_light_list clusters; /* the discs and balls that stand for the area lights */

@@ -192,6 +192,9 @@ void snl_find_materials(snl_wavefront *wave, const snl_ray_queue *queue, unsigne
     if (stage->has_absorbing) {
         absorb(wave, queue);
     }
+    if (stage->has_maps && queue->count && queue_floats(queue, SNL_LENGTH)[0] < 0) {
+        snl_prefetch_maps(stage, wave->hits, queue->count);
+    }
     wave->hit_count = 0;
     find_each_material(wave, queue, maps);
     for (size_t i = queue->count; i % SNL_MOST_LANES; i++) {

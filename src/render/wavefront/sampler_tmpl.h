@@ -83,12 +83,6 @@ SNL_INLINE pairs on_circle(vfloat radius, vfloat share) {
     return (pairs){radius * (cosine * cosine - sine * sine), radius * (2 * sine * cosine)};
 }
 
-/* About the z axis, with a pdf of z / pi. */
-SNL_INLINE triples cosine_direction(pairs random) {
-    const pairs disc = on_circle(square_roots(random.u), random.v);
-    return (triples){disc.u, disc.v, square_roots(1 - random.u)};
-}
-
 /* The MIS weight of a sample that was drawn with the pdf `own`, where the other strategy has
  * `other`: Veach's power heuristic. */
 SNL_INLINE vfloat mis_weight(vfloat own, vfloat other) {

@@ -120,6 +120,21 @@ void snl_set_source(snl_wavefront *wave, snl_ray_source *source, const void *con
     memset(wave->radiance, 0, slots * sizeof *wave->radiance);
 }
 
+void snl_start_path(snl_wavefront *wave, size_t slot, snell_ray ray, const snl_media *media,
+                    uint32_t stream, uint32_t sample) {
+    snl_ray_queue *batch = &wave->batch;
+    const uint32_t one = bits_of_float(&(float){1});
+    const uint32_t columns[SNL_PATH_COLUMNS] = {
+        one, one, one, (uint32_t)slot, [SNL_DEPTH] = 1, [SNL_STREAM] = stream, sample};
+    for (size_t i = 0; i < SNL_PATH_COLUMNS; i++) {
+        memcpy(queue_floats(batch, i) + batch->count, &columns[i], sizeof *columns);
+    }
+    if (batch->media) {
+        batch->media[batch->count] = *media;
+    }
+    batch->rays[batch->count++] = ray;
+}
+
 /* New rays make a batch of their own, since rays that are alike are traced faster. */
 snell_status snl_next_batch(snl_wavefront *wave) {
     const size_t size = wave->renderer->queue_size;

@@ -124,6 +124,10 @@ snell_status snl_reserve_rays(snl_wavefront *wave, size_t extra);
  * queues the rays itself. */
 void snl_set_source(snl_wavefront *wave, snl_ray_source *source, const void *context, size_t slots);
 
+/* For a source: appends one path to the batch, as this sample of this stream of random numbers. */
+void snl_start_path(snl_wavefront *wave, size_t slot, snell_ray ray, const snl_media *media,
+                    uint32_t stream, uint32_t sample);
+
 /* Fills the batch with new rays or waiting ones, and leaves it empty when all have ended. It fails
  * once the job has been stopped. */
 snell_status snl_next_batch(snl_wavefront *wave);

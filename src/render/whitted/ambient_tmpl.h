@@ -37,15 +37,13 @@ SNL_INLINE vfloat similarity(const cache_points *at, vfloat inverse_width,
     return positive_part(near * near) * related + 0x1p-24F;
 }
 
-/* The weighted sums of the first `count` values of the records near each point. To `filter` is to
- * take a box of 4 x 4 cells, and otherwise they are interpolated bilinearly. Lanes that lie close
- * together go through the same records, and one that is out of a lane's reach adds zero to it. */
+/* The weighted sums of the first `count` values of the records less than `reach` cells from each
+ * point. A reach of 1 interpolates bilinearly, and one of 2.5 is a box of 4 x 4. The lanes in each
+ * square of `side` cells go through the same records, and one out of a lane's reach adds zero. */
 SNL_INLINE cache_sums sum_values(const snl_ambient_cache *cache, snl_cache_step step, int count,
-                                 unsigned lanes, const cache_points *at, bool filter) {
-    const float reach = filter ? 2.5F : 1;
-    const int side = filter ? 4 : 1;
-    const int before = filter ? 2 : 0;
-    const int after = filter ? 5 : 1;
+                                 unsigned lanes, const cache_points *at, float reach, int side) {
+    const int before = (int)(reach - 0.5F);
+    const int after = side - 1 + (int)reach;
     /* A place is at least -1/2, so with `side` added, truncating it rounds it down. */
     const vint left = (__builtin_convertvector(at->place.u + (float)side, vint) & -side) - side;
     const vint top = (__builtin_convertvector(at->place.v + (float)side, vint) & -side) - side;
@@ -78,9 +76,9 @@ SNL_INLINE cache_sums sum_values(const snl_ambient_cache *cache, snl_cache_step 
 }
 
 SNL_INLINE cache_sums sum_records(const snl_ambient_cache *cache, snl_cache_step step,
-                                  unsigned lanes, const cache_points *at, bool filter) {
-    return cache->has_glossy ? sum_values(cache, step, SNL_RECORD_VALUES, lanes, at, filter)
-                             : sum_values(cache, step, SNL_IS_GLOSSY, lanes, at, filter);
+                                  unsigned lanes, const cache_points *at, float reach, int side) {
+    return cache->has_glossy ? sum_values(cache, step, SNL_RECORD_VALUES, lanes, at, reach, side)
+                             : sum_values(cache, step, SNL_IS_GLOSSY, lanes, at, reach, side);
 }
 
 /* A point of the one fixed sequence. Each run of 2^k from a multiple of 2^k is evenly spread. */
@@ -94,7 +92,7 @@ SNL_INLINE ray_lanes aim_at_sky(const snl_lights *lights, unsigned lanes, const 
                                 vint index, triples *radiance) {
     const pairs random = fixed_pair(lights->portal_count ? index >> 1 : index);
     const shading_frame axes = frame_about(at->smooth);
-    triples direction = out_of_frame(&axes, cosine_direction(random));
+    triples direction = out_of_frame(&axes, diffuse_sample(random));
     vfloat weight = splat(1);
     if (lights->portal_count) {
         const triples point = triples_scale(at->origin, splat(lights->stage->inverse_unit));

@@ -260,7 +260,7 @@ static void filter_block(const snl_ambient_cache *cache, snl_cache_block *block,
             at.place.u[lane] = records[places[lane]].cell[0];
             at.place.v[lane] = records[places[lane]].cell[1];
         }
-        cache_sums sums = sum_records(cache, step - 1, lanes, &at, true);
+        cache_sums sums = sum_records(cache, step - 1, lanes, &at, 2.5F, 4);
         vfloat *means = sums.values;
         for (int i = 0; i < SNL_RECORD_VALUES; i++) {
             means[i] /= sums.weight;

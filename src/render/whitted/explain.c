@@ -182,7 +182,7 @@ static snell_status explain_ray(explanation *work, pending_ray next) {
 static snell_status explain(explanation *work, uint32_t column, uint32_t row) {
     snl_wavefront *wave = &work->wave;
     const snl_film *film = &work->renderer.film;
-    SNL_REQUIRE(snl_prepare_light(&work->renderer));
+    SNL_REQUIRE(snl_prepare_light(&work->renderer, true));
     SNL_REQUIRE(snl_prepare_wavefront(&work->renderer, wave));
     const snell_scene_info scene = snell_describe(work->renderer.stage->scene);
     work->scene_size =

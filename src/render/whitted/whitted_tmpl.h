@@ -23,9 +23,13 @@
 /* The cache's rays are too few to find narrow highlights. */
 #define LEAST_GATHERED_ALPHA 0.2F
 
-/* A hit that finds less weight of records than this traces its own rays, if it matters this much.
+/* A hit whose four nearest records weigh less than this looks farther. */
+#define AMPLE_RECORD_WEIGHT 0.125F
+
+/* A hit that still finds less weight of records than this traces its own rays, if it matters this
+ * much.
  */
-#define LEAST_RECORD_WEIGHT 0x1p-18F
+#define LEAST_RECORD_WEIGHT 0x1p-9F
 #define IMPORTANT_THROUGHPUT 0.125F
 
 /* Fewer shadow rays than this wait for the next light's. */
@@ -210,7 +214,18 @@ SNL_INLINE cache_sums read_cache(const snl_wavefront *wave, const whitted_vertex
     }
     const float scale = 1 / (float)(1U << cache->cell_bits);
     at.place = (pairs){(at.place.u + 0.5F) * scale - 0.5F, (at.place.v + 0.5F) * scale - 0.5F};
-    return sum_records(cache, SNL_SMOOTHED, lanes, &at, false);
+    cache_sums sums = sum_records(cache, SNL_SMOOTHED, lanes, &at, 1, 1);
+    /* A thin ledge or wire may lie between the four nearest records, and have others nearby. */
+    lanes &= mask_bits(less(sums.weight, splat(AMPLE_RECORD_WEIGHT)));
+    if (lanes) {
+        const cache_sums wider = sum_records(cache, SNL_SMOOTHED, lanes, &at, 3, 1);
+        const vfloat share = positive_part(AMPLE_RECORD_WEIGHT - sums.weight);
+        sums.weight += wider.weight * share;
+        for (int i = 0; i < SNL_RECORD_VALUES; i++) {
+            sums.values[i] += wider.values[i] * share;
+        }
+    }
+    return sums;
 }
 
 /* The light from afar, on the diffuse lobe and on the part of the reflection lobe that has no ray.
