@@ -3,6 +3,7 @@
 
 #include "render/light/sampler_tmpl.h"
 #include "render/material/bsdf_tmpl.h"
+#include "render/path/guide_tmpl.h"
 #include "render/studio.h"
 
 enum { BANDS = 12, SECTORS = 16, BINS = BANDS * SECTORS, FINE = 48, DRAWS = 1 << 15 };
@@ -80,6 +81,26 @@ static vfloat of_matte(const void *skewed, triples direction) {
 static void matte_directions(void **state) {
     assert_true(chi_squared(NULL, draw_matte, of_matte) < 3);
     assert_true(chi_squared(&state, draw_matte, of_matte) > 3); /* a density that is a little off */
+}
+
+/* The weights undo the guide: kept with a chance in proportion to them, its directions are the
+ * diffuse lobe's. No weight is above 1 / (1 - MOST_GUIDED). */
+static triples draw_guided(const void *guide, pairs random, vfloat extra) {
+    const shading_frame axes = frame_about(triples_splat((quad){0.6F, 0, 0.8F}));
+    const guided_direction got = sample_guide(guide, triples_all(splat(0)), &axes, random);
+    return triples_where(less(extra, got.weight * (1 - MOST_GUIDED)), got.direction);
+}
+
+static vfloat of_guided(const void *guide, triples direction) {
+    (void)guide;
+    return diffuse_pdf(direction.z) * (1 - MOST_GUIDED);
+}
+
+static void guided_directions(void **state) {
+    (void)state;
+    const snl_path_guide guide = {
+        {{{1, 0, 2}, 0.5F, 3}, {{0.5F, 0.3F, 0.1F}, 1, 1}, {{0, 0, -2}, 0.1F, 9}}, 3};
+    assert_true(chi_squared(&guide, draw_guided, of_guided) < 3);
 }
 
 /* Keeps each direction from the BSDF's two specular lobes with the chance that is its weight. */
@@ -226,6 +247,7 @@ static void each_box_of_the_square_gets_one_sample(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(matte_directions),
+                                       cmocka_unit_test(guided_directions),
                                        cmocka_unit_test(microfacet_directions),
                                        cmocka_unit_test(directions_toward_glowing_shapes),
                                        cmocka_unit_test(directions_toward_a_sky),

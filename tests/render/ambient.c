@@ -20,13 +20,13 @@ static double across(size_t index) {
     return ((double)index + 0.5) * 4 / SIDE - 2;
 }
 
-/* No pixel stands out from the mean of its neighbours by a quarter of an 8-bit step. */
+/* No pixel stands out from the mean of its neighbours by half an 8-bit step. */
 static void assert_smooth(const shot *taken) {
     for (size_t i = SIDE; i < PIXELS - SIDE; i++) {
         const pixel_color *at = taken->pixels + i;
         if ((i + 1) % SIDE > 1) {
             const double mean = (at[-1].red + at[1].red + at[-SIDE].red + at[SIDE].red) / 4;
-            assert_near(at->red, mean, 0.002);
+            assert_near(at->red, mean, 0.004);
         }
     }
 }
@@ -53,7 +53,7 @@ static void a_shadow_does_not_bleed_over_an_edge(void **state) {
         const double x = across(i % SIDE) - 0.05;
         assert_near(taken.pixels[i].red, x < 0 ? 1 : (1 + x / hypot(x, 0.8)) / 2,
                     x < 0     ? 0.002
-                    : x < 0.3 ? 0.15
+                    : x < 0.2 ? 0.1
                               : 0.04);
     }
     free(taken.pixels);

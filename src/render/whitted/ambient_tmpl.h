@@ -37,13 +37,21 @@ SNL_INLINE vfloat similarity(const cache_points *at, vfloat inverse_width,
     return positive_part(near * near) * related + 0x1p-24F;
 }
 
-/* The weighted sums of the first `count` values of the records less than `reach` cells from each
- * point. A reach of 1 interpolates bilinearly, and one of 2.5 is a box of 4 x 4. The lanes in each
- * square of `side` cells go through the same records, and one out of a lane's reach adds zero. */
+/* Which records a point reads, and with what weight by their distance in the picture. */
+typedef struct cache_kernel {
+    float reach; /* in cells, at which the weight is zero */
+    float ramp;  /* the width over which it falls to that */
+    int stride;  /* it reads the cells whose column and row are multiples of this */
+    int side;    /* the lanes in each square of this many cells a side go through them together */
+} cache_kernel;
+
+/* The weighted sums of the first `count` values. A record out of a lane's reach adds zero to it. */
 SNL_INLINE cache_sums sum_values(const snl_ambient_cache *cache, snl_cache_step step, int count,
-                                 unsigned lanes, const cache_points *at, float reach, int side) {
-    const int before = (int)(reach - 0.5F);
-    const int after = side - 1 + (int)reach;
+                                 unsigned lanes, const cache_points *at, cache_kernel kernel) {
+    const int side = kernel.side;
+    const int before = (int)(kernel.reach - 0.5F) & -kernel.stride;
+    const int after = (int)(kernel.reach + 0.5F) + (side > 1 ? side - 2 : 0);
+    const float slope = 1 / kernel.ramp;
     /* A place is at least -1/2, so with `side` added, truncating it rounds it down. */
     const vint left = (__builtin_convertvector(at->place.u + (float)side, vint) & -side) - side;
     const vint top = (__builtin_convertvector(at->place.v + (float)side, vint) & -side) - side;
@@ -54,17 +62,20 @@ SNL_INLINE cache_sums sum_values(const snl_ambient_cache *cache, snl_cache_step 
         const int y = top[__builtin_ctz(lanes)];
         const vmask group = mask_of(lanes) & equal(to_floats((left ^ x) | (top ^ y)), splat(0));
         lanes &= ~mask_bits(group);
-        for (int row = y < before ? 0 : y - before; row <= y + after && row < cache->rows; row++) {
+        for (int row = y < before ? 0 : y - before; row <= y + after && row < cache->rows;
+             row += kernel.stride) {
             const vfloat down =
-                choose(group, unit_part(reach - vabs(at->place.v - (float)row)), splat(0));
+                choose(group, unit_part((kernel.reach - vabs(at->place.v - (float)row)) * slope),
+                       splat(0));
             for (int column = x < before ? 0 : x - before;
-                 column <= x + after && column < cache->columns; column++) {
-                const vfloat kernel = down * unit_part(reach - vabs(at->place.u - (float)column));
+                 column <= x + after && column < cache->columns; column += kernel.stride) {
+                const vfloat near =
+                    down * unit_part((kernel.reach - vabs(at->place.u - (float)column)) * slope);
                 const snl_record *record = cache->cells[(size_t)row * cache->columns + column];
                 for (; record; record = record->next) {
-                    const vfloat weight = kernel * similarity(at, inverse_width, record);
+                    const vfloat weight = near * similarity(at, inverse_width, record);
                     sums.weight += weight;
-#pragma GCC unroll 8
+#pragma GCC unroll 9
                     for (int i = 0; i < count; i++) {
                         sums.values[i] += weight * record->values[step][i];
                     }
@@ -76,21 +87,26 @@ SNL_INLINE cache_sums sum_values(const snl_ambient_cache *cache, snl_cache_step 
 }
 
 SNL_INLINE cache_sums sum_records(const snl_ambient_cache *cache, snl_cache_step step,
-                                  unsigned lanes, const cache_points *at, float reach, int side) {
-    return cache->has_glossy ? sum_values(cache, step, SNL_RECORD_VALUES, lanes, at, reach, side)
-                             : sum_values(cache, step, SNL_IS_GLOSSY, lanes, at, reach, side);
+                                  unsigned lanes, const cache_points *at, cache_kernel kernel) {
+    return cache->has_glossy ? sum_values(cache, step, SNL_RECORD_VALUES, lanes, at, kernel)
+                             : sum_values(cache, step, SNL_OBJECTS, lanes, at, kernel);
 }
 
-/* A point of the one fixed sequence. Each run of 2^k from a multiple of 2^k is evenly spread. */
-SNL_INLINE pairs fixed_pair(vint index) {
-    return draw_pair(identify_sample(splat_int(0), index), (vbits)splat_int(0));
+/* A point of one fixed sequence, in which each run of 2^k from a multiple of 2^k is evenly spread.
+ * `shift` picks a small step for it, which fills the gaps between the points of a run. */
+SNL_INLINE pairs fixed_pair(vint index, vint shift) {
+    const pairs point = draw_pair(identify_sample(splat_int(0), index), (vbits)splat_int(0));
+    const vfloat steps[2] = {to_floats(shift * 49471 & 0xffff), to_floats(shift * 37345 & 0xffff)};
+    const pairs moved = {point.u + steps[0] * 0x1p-19F, point.v + steps[1] * 0x1p-19F};
+    return (pairs){choose(less(moved.u, splat(1)), moved.u, moved.u - 1),
+                   choose(less(moved.v, splat(1)), moved.v, moved.v - 1)};
 }
 
 /* Shadow ray number `index` of the fixed set toward the sky. Its radiance estimates what a white
  * diffuse surface would show. If the room has portals, every other ray is aimed through them. */
 SNL_INLINE ray_lanes aim_at_sky(const snl_lights *lights, unsigned lanes, const interaction *at,
-                                vint index, triples *radiance) {
-    const pairs random = fixed_pair(lights->portal_count ? index >> 1 : index);
+                                vint index, vint shift, triples *radiance) {
+    const pairs random = fixed_pair(lights->portal_count ? index >> 1 : index, shift);
     const shading_frame axes = frame_about(at->smooth);
     triples direction = out_of_frame(&axes, diffuse_sample(random));
     vfloat weight = splat(1);

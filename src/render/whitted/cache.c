@@ -3,9 +3,15 @@
 #include <stdlib.h>
 
 /* The cells shrink as the samples grow, so that the cache keeps to about the same share of the
- * work. */
-static unsigned choose_cell_bits(uint32_t samples) {
-    return samples < 4 ? 3 : samples < 16 ? 2 : 1;
+ * work. In a small picture they would blur its shadows, so it may have a few milliseconds' worth.
+ */
+static unsigned choose_cell_bits(const snl_film *film, uint32_t samples) {
+    const size_t affordable = samples < 4 ? 8192 : 32768;
+    unsigned bits = samples < 4 ? 3 : samples < 16 ? 2 : 1;
+    while (bits && (size_t)film->width * film->height >> 2 * (bits - 1) <= affordable) {
+        bits--;
+    }
+    return bits;
 }
 
 snell_status snl_prepare_cache(const snl_renderer *renderer, snl_ambient_cache *cache) {
@@ -14,7 +20,7 @@ snell_status snl_prepare_cache(const snl_renderer *renderer, snl_ambient_cache *
     if (spd || !(renderer->lights.sky_casts_shadows || renderer->stage->has_rough_metal)) {
         return SNELL_OK;
     }
-    cache->cell_bits = choose_cell_bits(renderer->options.samples);
+    cache->cell_bits = choose_cell_bits(film, renderer->options.samples);
     cache->has_glossy = renderer->stage->has_rough_metal;
     cache->columns = (int)((film->width - 1) >> cache->cell_bits) + 1;
     cache->rows = (int)((film->height - 1) >> cache->cell_bits) + 1;

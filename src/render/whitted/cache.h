@@ -13,7 +13,7 @@
 
 #include "render/wavefront/wavefront.h"
 
-/* The filter runs twice, and the second run removes the faint mottling that the first leaves. */
+/* The first filter is narrow. The second is wide, and removes only what may be noise. */
 typedef enum snl_cache_step {
     SNL_SAMPLED,
     SNL_FILTERED,
@@ -24,9 +24,10 @@ typedef enum snl_cache_step {
 /* What a record holds, as places in its values. */
 enum {
     SNL_VISIBILITY = 0, /* the share of the sky's red, green and blue light that arrives */
-    SNL_IS_GLOSSY = 3,  /* the share of the reflection lobe's rays that were traced */
-    SNL_OBJECTS = 4,    /* the radiance that they bring from objects, as a mean over all */
-    SNL_ESCAPED = 7,    /* the share that hit nothing */
+    SNL_VARIANCE = 3,   /* of that share's mean; when just sampled, its square */
+    SNL_OBJECTS = 4,    /* the mean radiance that the reflection lobe's rays bring from objects */
+    SNL_ESCAPED = 7,    /* the share of them that hit nothing */
+    SNL_TRACED = 8,     /* the share of them that were traced, which is 0 except on rough metal */
     SNL_RECORD_VALUES
 };
 

@@ -10,6 +10,11 @@
 /* A ray that weighs less than this leaves no record. */
 #define LEAST_RECORDED_THROUGHPUT (1.0F / 32)
 
+/* A record keeps a quarter of its difference from its surroundings at this many squared standard
+ * errors. A bright spot needs more, since noise makes more of those, and shadows are dark. */
+#define DARK_MARGIN 3.5F
+#define BRIGHT_MARGIN 24.0F
+
 /* The rays that a record traces toward the sky, and for a rough reflection. */
 enum { SKY_RAYS = 8, GLOSSY_RAYS = 16 };
 
@@ -32,12 +37,13 @@ typedef struct block_sites {
     record_sites sky, glossy;
 } block_sites;
 
-/* Which run of the fixed directions a record takes. Any 2 x 2 cells have an even quarter of the
- * set, and any 4 x 4 the whole. */
+/* Which run of the fixed directions a record takes, and above its four bits, the shift for them.
+ * Any 2 x 2 cells have an even quarter of the set, and any 4 x 4 the whole. */
 SNL_INLINE int32_t run_of(const snl_record *record) {
     const int32_t x = record->cell[0];
     const int32_t y = record->cell[1];
-    return ((x & 1) | (y & 1) << 1 | (x & 2) << 1 | (y & 2) << 2);
+    const int32_t shift = (x >> 2 & 3) | (y >> 2 & 3) << 2;
+    return (x & 1) | (y & 1) << 1 | (x & 2) << 1 | (y & 2) << 2 | shift << 4;
 }
 
 static snell_status add_records(const snl_wavefront *wave, size_t first, const whitted_vertex *here,
@@ -151,8 +157,9 @@ static snell_status sample_visibility(snl_wavefront *wave, snl_record *records,
             const site_lanes own = load_sites(sites + first, count - first);
             const vint slots = lane_numbers() + (int32_t)first;
             triples radiance;
-            const ray_lanes aimed = aim_at_sky(&wave->renderer->lights, own.lanes, &own.at,
-                                               own.run * SKY_RAYS + ray, &radiance);
+            const ray_lanes aimed =
+                aim_at_sky(&wave->renderer->lights, own.lanes, &own.at,
+                           (own.run & 15) * SKY_RAYS + ray, own.run >> 4, &radiance);
             const unsigned lanes = own.lanes & lanes_weighing(radiance, FLT_MIN);
             add_radiance(wave, lanes, slots + (int32_t)count, radiance, splat(0));
             append_site_media(&wave->shadows[0], lanes, sites + first);
@@ -162,8 +169,9 @@ static snell_status sample_visibility(snl_wavefront *wave, snl_record *records,
     SNL_REQUIRE(trace_shadows(wave, &wave->shadows[0]));
     for (size_t i = 0; i < count; i++) {
         const rgb whole = wave->radiance[count + i];
-        rgb_to_floats(quad_select(whole > 0, wave->radiance[i] / whole, quad_splat(0)),
-                      records[sites[i].record].values[SNL_SAMPLED] + SNL_VISIBILITY);
+        rgb share = quad_select(whole > 0, wave->radiance[i] / whole, quad_splat(0));
+        share[SNL_VARIANCE] = rgb_mean(share) * rgb_mean(share);
+        quad_store(records[sites[i].record].values[SNL_SAMPLED] + SNL_VISIBILITY, share);
     }
     return SNELL_OK;
 }
@@ -183,15 +191,15 @@ static snell_status sample_reflections(snl_wavefront *wave, snl_record *records,
             const shading_frame axes = frame_about(own.at.smooth);
             triples outgoing = into_frame(&axes, triples_scale(own.at.direction, splat(-1)));
             outgoing.z = larger(outgoing.z, splat(0.01F));
-            const triples facet =
-                sample_visible_normal(outgoing, own.alpha, fixed_pair(own.run * GLOSSY_RAYS + ray));
+            const triples facet = sample_visible_normal(
+                outgoing, own.alpha, fixed_pair((own.run & 15) * GLOSSY_RAYS + ray, splat_int(0)));
             const triples local = triples_unit(reflect(triples_scale(outgoing, splat(-1)), facet));
             const ray_lanes rays = ray_from(own.at.origin, out_of_frame(&axes, local));
             const unsigned lanes =
                 own.lanes & mask_bits(is_positive(triples_dot(rays.direction, own.at.geometric)));
             for (unsigned rest = lanes; rest;) {
                 snl_record *record = &records[sites[first + take_bit(&rest)].record];
-                record->values[SNL_SAMPLED][SNL_IS_GLOSSY] += 1.0F / GLOSSY_RAYS;
+                record->values[SNL_SAMPLED][SNL_TRACED] += 1.0F / GLOSSY_RAYS;
             }
             wave->stats.reflection_rays += count_bits(lanes);
             append_site_media(&wave->waiting, lanes, sites + first);
@@ -237,11 +245,36 @@ static snell_status sample_block(snl_wavefront *wave, snl_cache_block *block) {
     return status;
 }
 
-/* A second filtering would widen contact shadows. So what is much darker than its surroundings
- * keeps its value, since noise does not reach so far. */
-SNL_INLINE vfloat keep_shadows(vfloat own, vfloat smoothed) {
-    const vfloat dip = unit_part((smoothed - own) / (smoothed * 0.1F + 0.03F));
-    return smoothed + (own - smoothed) * (dip * dip);
+SNL_INLINE cache_sums filter_records(const snl_ambient_cache *cache, snl_cache_step step,
+                                     unsigned lanes, const cache_points *at) {
+    cache_sums sums = sum_records(cache, step, lanes, at, (cache_kernel){2.5F, 1, 1, 4});
+    for (int i = 0; i < SNL_RECORD_VALUES; i++) {
+        sums.values[i] /= sums.weight;
+    }
+    return sums;
+}
+
+/* Takes the visibility from up to a tile away, as far as the difference from a record's `own` may
+ * be noise. So a contact shadow stays, and the mottling of a room that few rays leave goes. */
+SNL_INLINE void smooth_visibility(const snl_ambient_cache *cache, unsigned lanes,
+                                  const cache_points *at, quads own, vfloat *values) {
+    const float reach = cache->cell_bits > 2 ? 4 : 8;
+    const cache_sums wide =
+        sum_values(cache, SNL_FILTERED, SNL_OBJECTS, lanes, at, (cache_kernel){reach, reach, 2, 4});
+    /* The record's own value stands in where the stride has missed all others like it. */
+    const vfloat scale = 1 / (wide.weight + 0.125F);
+    const triples mean =
+        triples_scale(triples_along(triples_of(wide.values), own.xyz, splat(0.125F)), scale);
+    const triples apart = triples_sub(own.xyz, mean);
+    const vfloat square = triples_dot(apart, apart) / 3;
+    const vfloat noise =
+        (wide.values[SNL_VARIANCE] + own.fourth * 0.125F) * scale *
+        choose(is_positive(apart.x + apart.y + apart.z), splat(BRIGHT_MARGIN), splat(DARK_MARGIN));
+    const vfloat kept = positive_part(square / (square + noise));
+    const triples smoothed = triples_along(mean, apart, kept * kept);
+    values[SNL_VISIBILITY + RED] = smoothed.x;
+    values[SNL_VISIBILITY + GREEN] = smoothed.y;
+    values[SNL_VISIBILITY + BLUE] = smoothed.z;
 }
 
 static void filter_block(const snl_ambient_cache *cache, snl_cache_block *block,
@@ -260,21 +293,21 @@ static void filter_block(const snl_ambient_cache *cache, snl_cache_block *block,
             at.place.u[lane] = records[places[lane]].cell[0];
             at.place.v[lane] = records[places[lane]].cell[1];
         }
-        cache_sums sums = sum_records(cache, step - 1, lanes, &at, 2.5F, 4);
-        vfloat *means = sums.values;
-        for (int i = 0; i < SNL_RECORD_VALUES; i++) {
-            means[i] /= sums.weight;
+        cache_sums means = {0};
+        if (step == SNL_FILTERED || cache->has_glossy) {
+            means = filter_records(cache, step - 1, lanes, &at);
         }
-        if (step == SNL_SMOOTHED) {
-            const triples own = load_quads(sources, offsetof(snl_record, values[SNL_FILTERED])).xyz;
-            means[SNL_VISIBILITY + RED] = keep_shadows(own.x, means[SNL_VISIBILITY + RED]);
-            means[SNL_VISIBILITY + GREEN] = keep_shadows(own.y, means[SNL_VISIBILITY + GREEN]);
-            means[SNL_VISIBILITY + BLUE] = keep_shadows(own.z, means[SNL_VISIBILITY + BLUE]);
+        vfloat *values = means.values;
+        if (step == SNL_FILTERED) {
+            const vfloat mean = (values[RED] + values[GREEN] + values[BLUE]) / 3;
+            values[SNL_VARIANCE] = positive_part(values[SNL_VARIANCE] - mean * mean) / means.weight;
+        } else {
+            const quads own = load_quads(sources, offsetof(snl_record, values[SNL_FILTERED]));
+            smooth_visibility(cache, lanes, &at, own, values);
         }
-        for (size_t i = 0; i < SNL_RECORD_VALUES; i += 4) {
-            const square rows = transpose(means[i], means[i + 1], means[i + 2], means[i + 3]);
+        for (int i = 0; i < (cache->has_glossy ? SNL_RECORD_VALUES : SNL_OBJECTS); i++) {
             for (unsigned lane = 0; lane < count_bits(lanes); lane++) {
-                quad_store(records[lane].values[step] + i, lane_quad(&rows, lane));
+                records[lane].values[step][i] = values[i][lane];
             }
         }
     }

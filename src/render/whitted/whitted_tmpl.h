@@ -214,11 +214,12 @@ SNL_INLINE cache_sums read_cache(const snl_wavefront *wave, const whitted_vertex
     }
     const float scale = 1 / (float)(1U << cache->cell_bits);
     at.place = (pairs){(at.place.u + 0.5F) * scale - 0.5F, (at.place.v + 0.5F) * scale - 0.5F};
-    cache_sums sums = sum_records(cache, SNL_SMOOTHED, lanes, &at, 1, 1);
+    cache_sums sums = sum_records(cache, SNL_SMOOTHED, lanes, &at, (cache_kernel){1, 1, 1, 1});
     /* A thin ledge or wire may lie between the four nearest records, and have others nearby. */
     lanes &= mask_bits(less(sums.weight, splat(AMPLE_RECORD_WEIGHT)));
     if (lanes) {
-        const cache_sums wider = sum_records(cache, SNL_SMOOTHED, lanes, &at, 3, 1);
+        const cache_sums wider =
+            sum_records(cache, SNL_SMOOTHED, lanes, &at, (cache_kernel){3, 1, 1, 1});
         const vfloat share = positive_part(AMPLE_RECORD_WEIGHT - sums.weight);
         sums.weight += wider.weight * share;
         for (int i = 0; i < SNL_RECORD_VALUES; i++) {
@@ -272,11 +273,11 @@ SNL_INLINE triples find_ambient_light(const snl_wavefront *wave, size_t first, v
                           triples_scale(triples_of(values + SNL_VISIBILITY), 1 / sums.weight));
     }
     triples seen = triples_multiply(reflected, visibility);
-    const unsigned metal = glossy & ~here->uncached & mask_bits(is_positive(values[SNL_IS_GLOSSY]));
+    const unsigned metal = glossy & ~here->uncached & mask_bits(is_positive(values[SNL_TRACED]));
     if (metal) {
         const triples traced = triples_scale(
             triples_along(triples_of(values + SNL_OBJECTS), reflected, values[SNL_ESCAPED]),
-            1 / values[SNL_IS_GLOSSY]);
+            1 / values[SNL_TRACED]);
         seen = triples_choose(mask_of(metal),
                               triples_along(seen, triples_sub(traced, seen), f->material.metallic),
                               seen);
@@ -321,7 +322,7 @@ static snell_status sample_sky_directly(snl_wavefront *wave) {
                                      : sample_numbers(wave->source_context, here->ray.slot);
             triples radiance = {0};
             const ray_lanes rays = aim_at_sky(&wave->renderer->lights, here->uncached, &here->at,
-                                              run * count + i, &radiance);
+                                              run * count + i, splat_int(0), &radiance);
             radiance = triples_multiply(radiance,
                                         triples_scale(here->sky_weight, splat(1 / (float)count)));
             const unsigned lanes = here->uncached & lanes_weighing(radiance, FLT_MIN);
