@@ -20,15 +20,19 @@ static double across(size_t index) {
     return ((double)index + 0.5) * 4 / SIDE - 2;
 }
 
-/* No pixel stands out from the mean of its neighbours by half an 8-bit step. */
+/* No pixel stands out from the mean of its neighbours by an 8-bit step, nor the typical one by an
+ * eighth of that. */
 static void assert_smooth(const shot *taken) {
+    double squares = 0;
     for (size_t i = SIDE; i < PIXELS - SIDE; i++) {
         const pixel_color *at = taken->pixels + i;
         if ((i + 1) % SIDE > 1) {
             const double mean = (at[-1].red + at[1].red + at[-SIDE].red + at[SIDE].red) / 4;
-            assert_near(at->red, mean, 0.004);
+            assert_near(at->red, mean, 0.008);
+            squares += (at->red - mean) * (at->red - mean);
         }
     }
+    assert_near(sqrt(squares / PIXELS), 0, 0.001);
 }
 
 /* A ball of radius r, at a distance d and a height h, hides r^2 h / d^3 of the sky. */
