@@ -8,14 +8,18 @@
 
 enum { MOST_SAMPLES = 40000, MOST_LISTED = 8, MOST_SECONDS = 20, MOST_DEPTH = 256 };
 
+/* Instances can multiply a model's primitives past what can be counted one by one. */
+enum { MOST_COUNTED = 20000000 };
+
 /* The owner of a box that holds more than one object. That of an empty one is SNELL_NONE. */
 #define SEVERAL (SNELL_NONE - 1)
 
 typedef struct object_cost {
     uint32_t object, material;
-    uint64_t boxes, primitives;
-    uint32_t rays, hits; /* that test it, and that end on it */
-    uint32_t last_ray;   /* counted from 1 */
+    uint32_t size;              /* its primitives; 0 if they were not counted */
+    uint64_t boxes, primitives; /* that were tested */
+    uint32_t rays, hits;        /* that test it, and that end on it */
+    uint32_t last_ray;          /* counted from 1 */
     uint32_t in_last_ray, worst_ray, in_worst_ray;
 } object_cost;
 
@@ -67,6 +71,31 @@ static bool find_owners(void *context, const snell_step *step) {
         *own = *own == SNELL_NONE ? owner : SEVERAL;
     }
     return false;
+}
+
+/* The stage names nothing for an id past the end of its geometry. Returns whether it had any. */
+static bool count_geometry(cost_job *job, snell_id id) {
+    for (;; id.primitive++) {
+        const snell_identity identity = snell_stage_identify(job->stage, id);
+        if (identity.object == SNELL_NONE) {
+            return id.primitive > 0;
+        }
+        job->objects[job->by_material ? identity.material : identity.object].size++;
+    }
+}
+
+static void count_primitives(cost_job *job, const snell_scene_info *info) {
+    if (info->primitives + info->dropped > MOST_COUNTED) {
+        return;
+    }
+    for (uint32_t geometry = 0; geometry < info->geometries; geometry++) {
+        (void)count_geometry(job, (snell_id){0, geometry, SNELL_NONE});
+    }
+    for (uint32_t instance = 0; instance < info->instances; instance++) {
+        for (uint32_t geometry = 0; count_geometry(job, (snell_id){0, geometry, instance});) {
+            geometry++;
+        }
+    }
 }
 
 static void charge(cost_job *job, uint32_t object, uint32_t ray, uint32_t boxes,
@@ -138,7 +167,7 @@ static json_t *json_ranking(const viewer *app, cost_job *job, size_t ray_count) 
                                        : snell_world_object_name(app->options.world, own->object),
                       "boxes", (json_int_t)own->boxes, "primitives", (json_int_t)own->primitives,
                       "rays", (json_int_t)own->rays, "hits", (json_int_t)own->hits, "worstRay",
-                      (json_int_t)own->worst_ray, "worstTests", (json_int_t)own->in_worst_ray));
+                      (json_int_t)own->worst_ray, "size", (json_int_t)own->size));
     }
     json_t *costliest = json_array();
     for (size_t ray = 0; ray < ray_count; ray++) {
@@ -199,6 +228,7 @@ void answer_object_costs(exchange *call) {
         !steps) {
         reply_json(call, NULL);
     } else if (succeeded(call, snell_camera_rays(built->stage, &camera, width, height, rays))) {
+        count_primitives(&job, &info);
         if (charge_rays(&job, rays, count, steps)) {
             reply_json(call, json_ranking(call->app, &job, count));
         } else {

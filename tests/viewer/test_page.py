@@ -145,10 +145,10 @@ def test_the_tour_says_what_the_page_shows(page: Page, address: str) -> None:
     stops = {
         "24 circles and one ray": "That took 24 tests, one for each circle",
         "bounding volume hierarchy": "Nothing has been tested yet",
-        "Near-first traversal": "Put off box B: it starts at 80.6, and box C is nearer, at 41.8",
+        "Near-first traversal": "Enter box C, the nearer child: it starts at 41.8, and B at 80.6",
         "A miss rules out": "Test box G: the ray misses it. Its 4 circles are never tested",
         "A hit shortens the ray": "The ray now ends at 51.9 and not at ∞",
-        "so it is pruned": "it starts at 65.8, beyond the best hit at 51.9",
+        "Both were pruned": "it starts at 80.6, beyond the best hit at 51.9",
         "Why not stop": re.compile(r"starts at 2\d\.\d, not beyond the best hit at 5\d"),
         "Near-first order is now off": "That took 19 tests, where brute force takes 24",
         "5,000 circles": re.compile(r"That took [3-9]\d tests, where brute force takes 5,000"),
@@ -159,7 +159,9 @@ def test_the_tour_says_what_the_page_shows(page: Page, address: str) -> None:
         expect(page.locator("#step-sentence")).to_contain_text(step)
         page.keyboard.press("Enter")
         settle(page)
-    expect(button(page, "Take the tour")).to_be_focused()
+    expect(page.locator("#objects button").first).to_be_visible()
+    press(page, "Finish")
+    expect(page.locator("#tour")).to_be_hidden()
 
 
 def test_each_step_has_its_outcome_stack_and_count(page: Page, address: str) -> None:
@@ -170,7 +172,7 @@ def test_each_step_has_its_outcome_stack_and_count(page: Page, address: str) -> 
     seen = set()
     read = """() => ["step-outcome", "step-sentence", "counters"].map((id) =>
         document.getElementById(id).innerText).concat(stack.ariaLabel)"""
-    button(page, "Next").focus()
+    page.locator("#step-next").focus()
     while "Done" not in seen:
         page.keyboard.press("Enter")
         outcome, words, work, chart = page.evaluate(read)
@@ -311,7 +313,7 @@ def test_the_build_takes_the_lowest_point_of_its_curves(page: Page, address: str
     expect(page.locator("#costs-x")).to_contain_text("median 12.6")
     expect(page.locator("#costs-y")).to_contain_text("SAH 11.8")
     chosen = canvas(page, "#plane")
-    page.get_by_label("Candidate").press("Home")
+    page.get_by_label("Candidate").press("End")
     expect(page.locator("#split-sums")).to_contain_text("Drawn")
     assert canvas(page, "#plane") != chosen
     press(page, "Next")
@@ -456,7 +458,7 @@ def test_one_ray_by_keyboard_shows_names_as_text(page: Page, address: str) -> No
 
 def test_the_heat_map_leads_to_the_costliest_ray(page: Page, costly_address: str) -> None:
     visit(page, costly_address)
-    choose(page, "Heat map")
+    press(page, "Why is it slow?")
     objects = page.locator("#objects button")
     expect(objects.first).to_contain_text(MARKUP)
     unlit = canvas(page, "#overlay")
@@ -503,6 +505,10 @@ def test_the_example_opens_with_the_tour_and_fits_a_phone(page: Page) -> None:
         assert page.title().startswith("Example scene")
         expect(page.locator("#tour-text")).to_contain_text("24 circles and one ray")
         expect(page.locator("#step-sentence")).to_be_in_viewport(ratio=1)
+        press(page, "See the counters ↓")
+        expect(page.locator("#counters")).to_be_in_viewport(ratio=1)
+        press(page, "↑ Tour")
+        expect(button(page, "Continue")).to_be_in_viewport(ratio=1)
         for tab in ("One ray", "Picture", "Exactness", "Build", "Traversal"):
             page.get_by_role("tab", name=tab).press("Enter")
             page.wait_for_selector("main[aria-busy=false]")

@@ -219,7 +219,8 @@ def test_the_objects_costs_add_up_to_the_heat_map(costly_address: str, structure
         assert list(costs.values()) == [2 * 12 * 12 * 33 * 25] * 8
     elif structure == "sah":
         assert sum(costs.values()) + answer["shared"] == answer["total"]
-        assert answer["objects"][0]["name"] == MARKUP
+        sizes = [(one["name"], one["size"]) for one in answer["objects"][:2]]
+        assert sizes == [(MARKUP, 150), ("hills", 2 * 12 * 12)]
         assert answer["objects"][0]["hits"] < answer["objects"][1]["hits"]
 
 

@@ -30,10 +30,10 @@ const STOPS = [
   {
     title: "The nearer child goes first",
     text: [
-      "The ray has entered the root and tested both its children. It crosses both, so the hit may be in either.",
-      "*Near-first traversal* enters the one that the ray reaches sooner, where the first hit most likely is. The other is put off: it waits on a *stack*, with the distance at which it starts.",
+      "The ray crosses both of the root's children, B and C, so the hit may be in either.",
+      "*Near-first traversal* enters C, which the ray reaches sooner, as the first hit is most likely there. B is put off: it waits on a *stack*, with the distance at which it starts.",
     ],
-    state: { step: "deferred" },
+    state: { step: 6 },
     points: "stack-panel",
   },
   {
@@ -57,10 +57,10 @@ const STOPS = [
   {
     title: "Pruning",
     text: [
-      "The ray does cross this box, but the box starts beyond the best hit. Everything in it is farther still, so it is *pruned*: dropped without a look inside.",
-      "Press Next under the scene, and one more comparison drops over half the circles.",
+      "The ray does cross boxes W and B, but each starts beyond the best hit, so everything in it is farther still.",
+      "Both were *pruned*: taken off the stack and dropped without a look inside. For B, one comparison of two distances ruled out 13 circles.",
     ],
-    state: { step: "pruned" },
+    state: { step: 21 },
     points: "stack-panel",
   },
   {
@@ -75,8 +75,8 @@ const STOPS = [
   {
     title: "What each one saves",
     text: [
-      "Near-first order is now off. The ray goes into far boxes first, and finds its best hit too late to prune much.",
-      "Turn it back on, then turn pruning off. Without pruning the order saves nothing: its whole purpose is to find a near hit early. The answer never changes.",
+      "Near-first order is now off. The ray goes into B first, while there is no hit to prune it with, and needs 19 tests where it needed 11.",
+      "Turn it back on, then turn pruning off. Without pruning the order saves nothing: its whole purpose is to find a near hit early.",
     ],
     state: { nearFirst: 0 },
     points: "switches",
@@ -85,7 +85,7 @@ const STOPS = [
     title: "Why it is fast",
     text: [
       "Here are 5,000 circles, and the ray needs only a few dozen tests. Each level of the tree halves what is left, so twice the circles cost about one more level.",
-      "Drag in the scene to aim the ray.",
+      "Each striped region is one pruned box. Drag in the scene to aim the ray.",
     ],
     state: { count: 5000 },
     points: "counters-panel",
@@ -93,13 +93,33 @@ const STOPS = [
   {
     title: "Where the boxes come from",
     text: [
-      "Rays miss small boxes more often. The *surface-area heuristic* (SAH) tries many splits, and takes the one that leaves a ray the fewest circles to expect. Drag a circle, and watch the curves.",
-      "After this, *Exactness* shows what rounding does to a hit, and *Picture* and *One ray* show the same tree at work on a 3D model.",
+      "Rays miss small boxes more often. The *surface-area heuristic* (SAH) tries many splits, and takes the one that leaves a ray the fewest circles to expect.",
+      "The curves show that cost for each split, beside that of simply halving the circles at the *median*. Drag a circle, and watch them change.",
     ],
     state: { view: "build" },
     points: "costs-x-panel",
   },
+  {
+    title: "The same idea in 3D",
+    text: [
+      "A model's BVH holds *primitives*, mostly triangles. Its nodes have eight children, which the processor tests at once. This *heat map* shows the tests of each pixel's ray.",
+      "Choose a costly object below to follow a ray into it. Last, *Exactness* shows what rounding does to a hit.",
+    ],
+    state: { view: "picture", mode: "cost", built: "sah", binary: 0 },
+    points: "objects-section",
+  },
 ];
+
+// What the button that scrolls to a stop's panel calls it, where the panel is not in sight.
+const PANEL_NAMES = {
+  "counters-panel": "the counters",
+  "tree-panel": "the tree",
+  "stack-panel": "the stack",
+  "slabs-panel": "the slab test",
+  switches: "the switches",
+  "costs-x-panel": "the curves",
+  "objects-section": "the objects",
+};
 
 export function goToStop(tour) {
   change({ ...FIRST_SCENE, view: "traversal", ...STOPS[tour - 1]?.state, tour });
@@ -121,25 +141,39 @@ export class Tour {
     };
     onPress($("tour-start"), () => go(1, $("tour-next")));
     onPress($("tour-back"), () => go(state.tour - 1));
-    onPress($("tour-next"), () =>
-      state.tour < STOPS.length ? go(state.tour + 1) : go(0, $("tour-start")),
-    );
-    onPress($("tour-close"), () => {
+    const close = () => {
       change({ tour: 0 });
-      $("tour-start").focus();
+      $(`tab-${state.view}`).focus();
+    };
+    onPress($("tour-next"), () => (state.tour < STOPS.length ? go(state.tour + 1) : close()));
+    onPress($("tour-close"), close);
+    onPress($("tour-see"), () =>
+      $(this.#shown.points).scrollIntoView({
+        block: state.view === "picture" ? "start" : "center",
+      }),
+    );
+    onPress($("tour-return"), () => {
+      scrollTo(0, 0);
+      $("tour-next").focus({ preventScroll: true });
     });
+    const showReturn = ([entry]) =>
+      $("tour-return").classList.toggle("needless", entry.isIntersecting);
+    new IntersectionObserver(showReturn).observe($("tour-buttons"));
   }
 
   update() {
     const stop = STOPS[state.tour - 1];
-    $("tour-stop").hidden = !stop;
+    $("tour").hidden = !stop && !["traversal", "build"].includes(state.view);
+    $("tour-stop").hidden = $("tour-return").hidden = !stop;
     $("tour-offer").hidden = Boolean(stop);
+    $("tour-see").hidden = state.view !== (stop?.state.view ?? "traversal");
     if (stop === this.#shown) return;
     $(this.#shown?.points)?.classList.remove("in-tour");
     this.#shown = stop;
     if (!stop) return;
     $(stop.points).classList.add("in-tour");
-    $("tour-count").textContent = `Tour, ${state.tour} of ${STOPS.length}`;
+    $("tour-see").textContent = `See ${PANEL_NAMES[stop.points]} ↓`;
+    $("tour-count").textContent = `${state.tour} of ${STOPS.length}`;
     $("tour-text").replaceChildren(element("h2", {}, stop.title), ...stop.text.map(paragraph));
     allow($("tour-back"), state.tour > 1);
     $("tour-next").textContent = state.tour < STOPS.length ? "Continue" : "Finish";

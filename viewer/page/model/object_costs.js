@@ -11,7 +11,7 @@ export const objectName = (name, id) => name || `object ${id}`;
 
 function nameInList({ name, id, material }, byMaterial) {
   if (byMaterial) return material || `material ${id}`;
-  return `${objectName(name, id)}${!name && material ? `, of ${material}` : ""}`;
+  return `${objectName(name, id)}${!name && material ? ` (${material} material)` : ""}`;
 }
 
 export class ObjectCosts {
@@ -75,7 +75,12 @@ export class ObjectCosts {
     const object =
       this.latest.answer.costliest[Math.floor(y * height) * width + Math.floor(x * width)];
     const isListed = this.latest.answer.objects.some(({ id }) => id === object);
-    change({ object: isListed && object !== state.object ? object : -1 });
+    this.#choose(isListed ? object : -1);
+  }
+
+  #choose(object) {
+    change({ object: object === state.object ? -1 : object });
+    $("follow").scrollIntoView({ block: "nearest" });
   }
 
   get #chosen() {
@@ -100,7 +105,9 @@ export class ObjectCosts {
       primitives / rays > 24
         ? " So many primitives a ray means that their boxes overlap, as those of long, thin or repeated triangles do."
         : "";
-    return `${percent(hits / all)} of the rays end on ${nameInList(object, this.latest.asked.byMaterial)}, and ${percent(rays / all)} come near enough to test it. Those test on average ${figure(boxes / rays)} of its boxes and ${figure(primitives / rays)} of its primitives.${advice}`;
+    const name = nameInList(object, this.latest.asked.byMaterial);
+    const size = object.size ? `It has ${counted(object.size, "primitive")}. ` : "";
+    return `${percent(hits / all)} of the rays end on ${name}, and ${percent(rays / all)} come near enough to test it. ${size}Each of those rays tests on average ${figure(boxes / rays)} of its boxes and ${figure(primitives / rays)} of its primitives.${advice}`;
   }
 
   #list() {
@@ -111,7 +118,7 @@ export class ObjectCosts {
         {
           value: object.id,
           title: counted(totalOf(object), "test"),
-          onclick: () => change({ object: object.id === state.object ? -1 : object.id }),
+          onclick: () => this.#choose(object.id),
           onpointerenter: () => this.#hover(object.id),
         },
         element("span", {}, nameInList(object, this.latest.asked.byMaterial)),

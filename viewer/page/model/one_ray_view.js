@@ -197,7 +197,7 @@ export class OneRayView {
     $("rays").replaceChildren(...this.#rays.map((ray, place) => this.#listItem(ray, place)));
     const rest = count > rays.length ? `, of which the first ${whole(rays.length)} are listed` : "";
     $("rays-note").textContent =
-      `${counted(count, "ray")}${rest}. Click the picture to choose another pixel, and drag it to see the rays from elsewhere.`;
+      `${counted(count, "ray")}${rest}, drawn in these colours, with shadow rays dotted. Boxes are drawn as in the key. Click the picture to choose another pixel, and drag it to see the rays from elsewhere.`;
     change();
   }
 

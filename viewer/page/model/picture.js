@@ -11,6 +11,7 @@ import {
   figure,
   isHierarchy,
   notify,
+  whole,
 } from "../common/widgets.js";
 import { Camera } from "./camera.js";
 import { Frames, MODES } from "./frames.js";
@@ -160,10 +161,9 @@ export class Picture {
     $("build-memory").textContent =
       bytes < 1e6 ? `${figure(bytes / 1e3)} kB` : `${figure(bytes / 1e6)} MB`;
     $("ray-speed").textContent = "";
-    $("model-size").textContent = counted(
-      shapes,
-      shapes === this.model.triangles ? "triangle" : "primitive",
-    );
+    const noun = shapes === this.model.triangles ? "triangle" : "primitive";
+    const rest = dropped ? `, and ${whole(dropped)} dropped as degenerate` : "";
+    $("model-size").textContent = `${counted(primitives, noun)}${rest}`;
     change();
   }
 

@@ -58,6 +58,10 @@ export class PictureView {
       (fov) => picture.move((camera) => (camera.fov = fov)),
     );
     this.showUp = choices("up", { x: "x up", y: "y up", z: "z up" }, (up) => picture.reset({ up }));
+    $("why-slow").onclick = () => {
+      change({ mode: "cost" });
+      $("mode").querySelector(":checked").focus();
+    };
     $("reset").onclick = () => picture.reset();
     $("stay").onchange = () => change({ stay: Number($("stay").checked) });
     $("save").onclick = () => whileLabelled($("save"), "Rendering…", () => this.#save());
@@ -71,7 +75,8 @@ export class PictureView {
     picture.pointer = { click: (x, y) => this.objectCosts.chooseAt(x, y) };
     this.showMode(state.mode);
     this.showExposure(state.exposure);
-    $("exposure").disabled = Boolean(MODES[state.mode].layer);
+    $("exposure-label").hidden = Boolean(MODES[state.mode].layer);
+    $("why-slow").hidden = state.mode === "cost";
     $("stay").checked = state.stay;
     $("objects-section").hidden = state.mode !== "cost";
     if (!picture.update()) return;

@@ -83,7 +83,7 @@ function paint(pen, { circles, preset }, { node, shown, made, pointed }) {
 
 export class BuildView {
   #hovered = null;
-  #candidates = []; // places in the list of splits, in the order of the slider
+  #candidateCount = 0; // of the heuristic, which follow the median in the list of splits
 
   constructor(editor, stepper, treeView) {
     Object.assign(this, { editor, stepper, treeView });
@@ -95,8 +95,8 @@ export class BuildView {
     this.showRule = choices("rule", rules, (rule) => change({ ...NEW_TREE, rule, split: 0 }));
     this.showCandidate = slider(
       "candidate",
-      (place) => `${place + 1} of ${this.#candidates.length}`,
-      (place) => change({ candidate: this.#candidates[place] }),
+      (place) => (place ? `${place} of ${this.#candidateCount}` : "median"),
+      (place) => change({ candidate: place }),
     );
   }
 
@@ -191,11 +191,8 @@ export class BuildView {
       drawCostChart($(id), axis, node, splits, shown, onPoint);
       $(id).onpointerleave = (event) => event.pointerType === "mouse" && change({ candidate: -1 });
     }
-    this.#candidates = [...splits.keys()].sort(
-      (a, b) => splits[a].axis - splits[b].axis || splits[a].plane - splits[b].plane,
-    );
-    $("candidate").max = splits.length - 1;
-    this.showCandidate(this.#candidates.indexOf(splits.indexOf(shown)));
+    this.#candidateCount = $("candidate").max = splits.length - 1;
+    this.showCandidate(splits.indexOf(shown));
     const rows = { SAH: splits.find((split) => split.cheapest), Median: splits[0] };
     if (!Object.values(rows).includes(shown)) rows.Drawn = shown;
     $("split-sums").replaceChildren(

@@ -29,8 +29,7 @@ export function drawCostChart(frame, axis, node, splits, shown, onPoint) {
   for (const split of own) {
     const [cx, cy] = [x(split.plane), y(split.cost)];
     const middle = Math.min(Math.max(cx, x(low) + 44), width - 44);
-    if (split === shown)
-      parts.unshift(svg("path", { d: `M${cx} ${y(count)}V${y(0)}`, class: "mark" }));
+    if (split === shown) parts.push(svg("circle", { cx, cy, r: 4, class: "shown" }));
     if (split.cheapest) {
       parts.push(svg("circle", { cx, cy, r: 6.5, class: "cheapest" }));
       parts.push(

@@ -8,6 +8,13 @@ import { HANDLE_DISTANCE, NEW_TREE } from "./editor.js";
 import { PLANE } from "./pen.js";
 
 const WORDS = { noun: "circle", primitive: (step) => `circle ${step.primitive + 1}` };
+const STRUCTURE_NOTES = {
+  sah: "Its boxes are chosen by the surface-area heuristic (SAH), which the Build view explains.",
+  median: "Each box is split into two with equally many circles, wherever they lie.",
+  kd: "Space itself is cut in two again and again, so cells never overlap, but a circle may lie in several.",
+  grid: "Equal cells, taken one by one along the ray.",
+  brute: "No structure: every circle is tested.",
+};
 const MOST_LABELLED = 40;
 const FAR = PLANE.width + PLANE.height;
 
@@ -65,28 +72,33 @@ function paintBoxes(pen, { tree, setting }, now) {
   for (const kind of ["missed", "pruned", "waiting"]) pen.draw(boxes(own(kind)), OUTLINES[kind]);
 }
 
-function paintCircles(pen, { circles, preset }, states) {
-  const of = (kind) => circles.filter((circle, index) => circle && states[index] === kind);
-  const discs = (kind) => of(kind).map((circle) => pen.circle(circle));
+// Among thousands, the untested circles are plain dots, and the boxes around them show their state.
+function paintUntested(pen, of, isPile, areDots) {
+  const discs = (...kinds) => kinds.flatMap(of).map((circle) => pen.circle(circle));
+  if (areDots && !isPile)
+    return pen.draw(discs("missed", "unreached", "pruned"), { fill: "unreached", alpha: 0.6 });
   // Circles that all overlap would hide each other, so they are only outlined.
-  const isPile = preset === "overlap";
   const draw = (kind, style) =>
-    pen.draw(discs(kind), isPile ? { line: style.line, dashes: style.dashes, alpha: 0.35 } : style);
+    pen.draw(discs(kind), isPile ? { ...style, fill: null, alpha: 0.35 } : style);
   draw("missed", { ...OUTLINES.missed, fill: "ground", width: 1.3 });
-  if (!isPile)
-    pen.draw(
-      of("missed").map((circle) => pen.cross(circle)),
-      { line: "missed", width: 1.4 },
-    );
+  const crosses = isPile ? [] : of("missed").map((circle) => pen.cross(circle));
+  pen.draw(crosses, { line: "missed", width: 1.4 });
   draw("unreached", { fill: "raised", line: "soft" });
   draw("pruned", { fill: "ground", line: "pruned" });
   draw("pruned", { fill: "hatch", line: "pruned" });
-  draw("visited", { fill: "visited", line: "visited" });
-  if (!isPile) pen.draw(discs("best"), { fill: "best" });
+}
+
+function paintCircles(pen, { circles, preset }, states) {
+  const of = (kind) => circles.filter((circle, index) => circle && states[index] === kind);
+  const discs = (kind, extraPixels) => of(kind).map((circle) => pen.circle(circle, extraPixels));
+  const isPile = preset === "overlap";
+  paintUntested(pen, of, isPile, circles.length > 600);
   pen.draw(
-    of("best").map((circle) => pen.circle(circle, 3)),
-    { line: "best", width: 1.8 },
+    discs("visited"),
+    isPile ? { line: "visited", alpha: 0.35 } : { fill: "visited", line: "visited" },
   );
+  if (!isPile) pen.draw(discs("best"), { fill: "best" });
+  pen.draw(discs("best", 3), { line: "best", width: 1.8 });
   const tints = { unreached: "text", visited: "ground", best: "ground" };
   for (const [index, circle] of isPile ? [] : circles.entries())
     if (circle && tints[states[index]]) pen.number(circle, `${index + 1}`, tints[states[index]]);
@@ -121,7 +133,8 @@ function paintDistances(pen, { circles }, run, now) {
     pen.callout(`${words} ${distance(t)}`, pointOf(run.setting, t), tint, obstacles);
   const { step, best } = now;
   if (best) mark(best.entry, "hit at", "best");
-  const compared = step?.kind === "defer" ? step.node.parent.children : [step?.node];
+  const isChoice = step?.kind === "defer" || run.steps[now.position - 2]?.kind === "defer";
+  const compared = isChoice && step?.node ? step.node.parent.children : [step?.node];
   for (const node of compared.filter(Boolean)) {
     const { entry } = run.stepsOf.get(node)[0];
     if (entry > 1e-30) mark(entry, `${node.name} starts at`, now.stateOf(node));
@@ -143,12 +156,16 @@ function paint(pen, scene, run, now) {
     pen.labelBox(pointed.name, pointed, "accent");
   }
   paintRay(pen, run.setting, now);
-  const isSmall = run.tree.nodes.size <= MOST_LABELLED && run.setting.structure !== "grid";
-  const named = [...now.ownStates.keys()].filter(
-    (node) =>
-      node !== pointed &&
-      (node === step?.place || (node.leaf && isSmall) || now.stateOf(node) !== "visited"),
-  );
+  // A large tree names only its large boxes, and a small screen leaves out the visited leaves.
+  const isSmallTree = run.tree.nodes.size <= MOST_LABELLED && run.setting.structure !== "grid";
+  const isLarge = ({ lower, upper }) =>
+    Math.min(upper[0] - lower[0], upper[1] - lower[1]) * pen.view.zoom > 36;
+  const named = [...now.ownStates.keys()].filter((node) => {
+    const isSkipped = now.stateOf(node) === "visited" && !(node.leaf && pen.view.zoom > 2.6);
+    return (
+      node !== pointed && (node === step?.place || (!isSkipped && (isSmallTree || isLarge(node))))
+    );
+  });
   for (const node of named.slice(-MOST_LABELLED).reverse())
     pen.labelBox(node.name, node, now.stateOf(node));
   paintDistances(pen, scene, run, now);
@@ -196,6 +213,9 @@ export class TraversalView {
       onHover: (node) => this.inspector.hover(node),
       onSelect: (node) => change({ box: node?.key ?? "" }),
     });
+    const gridWins = totalOf(costs.grid) < totalOf(costs.sah) && scene.preset === "even";
+    $("structure-note").textContent =
+      `${STRUCTURE_NOTES[run.setting.structure]}${gridWins ? " A grid wins on evenly spread circles, but try it on the teapot in a stadium." : ""}`;
     const most = Math.max(...Object.values(costs).map(totalOf));
     for (const [structure, row] of Object.entries(this.rows)) {
       row.bar.replaceChildren(costBar(costs[structure], most));

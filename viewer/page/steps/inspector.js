@@ -15,6 +15,7 @@ const STATE_LABELS = {
   visited: "visited",
   missed: "missed",
   pruned: "pruned",
+  best: "best hit",
 };
 
 export const totalOf = (cost) => cost.boxes + cost.primitives;
@@ -48,7 +49,7 @@ function showKey() {
     pruned: "beyond the best hit",
   };
   $("key").append(
-    ...Object.entries({ ...STATE_LABELS, best: "best hit" }).map(([kind, label]) =>
+    ...Object.entries(STATE_LABELS).map(([kind, label]) =>
       element(
         "li",
         {},
@@ -91,7 +92,7 @@ export class Inspector {
     now.primitiveStates = primitiveStates(now);
 
     const [outcome, sentence] = describeStep(run, now);
-    const steps = counted(run.steps.length, "step");
+    const steps = `${now.position ? "All " : ""}${counted(run.steps.length, "step")}`;
     this.stepper.show({
       position: now.position,
       end: run.end,
@@ -107,7 +108,8 @@ export class Inspector {
       current: now.step?.place,
       selected,
       hovered,
-      stateOf: now.stateOf,
+      // A model's tree has no room for primitives, so the leaf stands for its hit.
+      stateOf: (node) => (node === now.best?.place && !node.held ? "best" : now.stateOf(node)),
       primitiveState: (primitive) => now.primitiveStates[primitive],
       labelOf: (node, kind) => `${capital(run.boxNoun)} ${node.name}, ${STATE_LABELS[kind]}`,
       onHover: (node) => this.hover(node),
@@ -169,7 +171,11 @@ export class Inspector {
         own,
         `${counted(own.boxes, ...boxes)} + ${counted(own.primitives, run.noun)}`,
       ),
-      row("Brute force", brute, `every ${run.noun}, for any ray`),
+      row(
+        "Brute force",
+        brute,
+        run.noun === "circle" ? "every circle" : "every triangle or other shape",
+      ),
     );
   }
 
@@ -179,6 +185,10 @@ export class Inspector {
     $("prune").checked = state.prune;
     $("nearFirst").disabled = run.boxNoun === "cell" || structure === "brute";
     $("prune").disabled = structure === "brute";
+    const isWorse = totalOf(run.switchCosts[1][0]) > run.primitives;
+    $("switches-note").textContent = $("nearFirst").disabled
+      ? ""
+      : `In fixed order, the child on the tree's left always goes first.${isWorse ? " Box tests count too, so here a tree without pruning loses to brute force." : ""}`;
     for (const cell of $("switch-costs").querySelectorAll("tbody td")) {
       const [nearFirst, prune] = cell.dataset.switches.split(",").map(Number);
       cell.textContent = whole(totalOf(run.switchCosts[nearFirst][prune]));

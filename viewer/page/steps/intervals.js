@@ -64,11 +64,19 @@ function rangeOf(run) {
   return low > 0.7 * high && margin > 0 ? [low - margin, high + margin] : [0, 1.4 * high || 1];
 }
 
+// Deep in a model's tree the distances to compare lie close together, so the chart closes in on them.
+function closeIn([low, high], values) {
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const spread = most - least;
+  return spread > 0 && spread < 0.03 * (high - low) ? [least - spread, most + spread] : [low, high];
+}
+
 export function drawStack(run, now) {
-  const chart = new Chart("stack", ...(run.range ??= rangeOf(run)));
   const end = now.best?.entry ?? run.tmax;
   const taken = now.step?.isPopped || now.step?.kind === "prune" ? [now.step] : [];
   const rows = [...taken, ...now.stack.toReversed()];
+  const compared = [now.best, ...rows.slice(0, 4)].filter(Boolean).map((step) => step.entry);
+  const chart = new Chart("stack", ...closeIn((run.range ??= rangeOf(run)), compared));
   const [endWords] = distances(end, rows[0]?.entry ?? end);
   const interval = `0 to ${endWords}`;
   chart.bar(0, "ray", 0, end, "ray", interval);

@@ -51,21 +51,23 @@ function enterFromStack(run, step) {
     : `${head}: it starts at ${start}, not beyond the best hit at ${best}, so it may hold a nearer one.`;
 }
 
+function reasonToEnter(run, step) {
+  const { node } = step;
+  const before = run.steps[step.position - 2];
+  if (!node.parent) return "the root";
+  if (node.instance !== node.parent.instance && node.parent.children.length === 1)
+    return "the root of the instance";
+  if (run.setting.structure === "grid") return "the next along the ray";
+  if (before.kind !== "defer") return "the only child worth entering";
+  if (!run.setting.nearFirst && run.boxNoun === "box") return "which comes first in fixed order";
+  const [own, other] = distances(step.entry, before.entry);
+  const nearer = node.parent.children.length > 2 ? "nearest" : "nearer";
+  return `the ${nearer} child: it starts at ${own}, and ${before.node.name} at ${other}`;
+}
+
 function enter(run, step) {
   if (step.isPopped) return enterFromStack(run, step);
-  const before = run.steps[step.position - 2];
-  const why = !step.node.parent
-    ? "the root"
-    : step.node.instance !== step.node.parent.instance && step.node.parent.children.length === 1
-      ? "the root of the instance"
-      : run.setting.structure === "grid"
-        ? "the next along the ray"
-        : before.kind !== "defer"
-          ? "the only child worth entering"
-          : run.setting.nearFirst || run.boxNoun === "cell"
-            ? `the ${step.node.parent.children.length > 2 ? "nearest" : "nearer"} child`
-            : "the first child in memory";
-  return `Enter ${nameOf(run, step.node)}, ${why}. ${contents(run, step)}`;
+  return `Enter ${nameOf(run, step.node)}, ${reasonToEnter(run, step)}. ${contents(run, step)}`;
 }
 
 function defer(run, step) {

@@ -40,6 +40,7 @@ export class Stepper {
     allow($("step-back"), position > 0);
     allow($("step-next"), position < end);
     allow($("step-play"), end > 0);
+    $("step-next").textContent = position === end - 1 ? "Result" : "Next";
     $("step-count").textContent = counter;
     $("step-outcome").className = `outcome ${outcome}`;
     setText($("step-outcome"), label);

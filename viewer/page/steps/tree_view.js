@@ -4,7 +4,7 @@ import { ancestry } from "./tree.js";
 
 const MARGIN = 14;
 const MOST_LISTED = 3; // primitives that are drawn one by one under a leaf
-const SMALLEST_NAMED = 17; // pixels
+const SMALLEST_NAMED = 15; // pixels
 
 // Packs subtrees as closely as their outlines allow, with each parent over the middle of its
 // children (Reingold and Tilford 1981). Returns the subtree's left and right outline, by level.
