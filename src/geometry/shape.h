@@ -102,6 +102,11 @@ SNL_INLINE unsigned shape_numbers(snl_shape_kind kind) {
     return kind == SNL_TRIANGLE ? 9 : snl_shape_types[kind]->numbers;
 }
 
+/* Likewise for a sphere. */
+SNL_INLINE snl_bounding_volume bounding_volume_of(snl_shape_kind kind) {
+    return kind == SNL_SPHERE ? SNL_BOUNDING_SPHERE : snl_shape_types[kind]->bounding_volume;
+}
+
 /* From numbers that lie `stride` apart. */
 SNL_INLINE void widen_shape(snl_shape_kind kind, const float *numbers, size_t stride,
                             snl_shape *shape) {

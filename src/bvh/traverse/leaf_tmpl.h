@@ -38,7 +38,7 @@ SNL_INLINE vfloat load_runs(const snl_leaf leaves[RUNS], size_t row, const size_
  * The leaves are of one kind, and not triangles. */
 SNL_INLINE unsigned filter_shapes(const snl_leaf leaves[RUNS], const sheared_ray *ray,
                                   const size_t depth_axes[RUNS], vfloat tmin, vfloat tmax) {
-    const snl_bounding_volume volume = snl_shape_types[leaves[0].kind]->bounding_volume;
+    const snl_bounding_volume volume = bounding_volume_of(leaves[0].kind);
     unsigned lanes = 0;
     for (int run = 0; run < RUNS; run++) {
         lanes |= leaf_lanes(leaves[run]) << 8 * run;

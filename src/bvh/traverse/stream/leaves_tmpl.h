@@ -179,7 +179,15 @@ SNL_INLINE bool move_into_instance(batch_state *state, ray_stream *stream, uint3
     return true;
 }
 
-SNL_INLINE void visit_other_leaves(batch_state *state, ray_stream *stream, bool nested) {
+SNL_INLINE snl_leaf open_other_leaf(const snell_scene *scene, snl_reference reference,
+                                    snl_shape_kind only) {
+    return only == SNL_SHAPE_KINDS ? open_leaf(&scene->leaves, reference)
+                                   : open_leaf_of_kind(&scene->leaves, reference, only);
+}
+
+/* `only` is the kind of all these leaves, or SNL_SHAPE_KINDS if that is not known. */
+SNL_INLINE void visit_other_leaves(batch_state *state, ray_stream *stream, bool nested,
+                                   snl_shape_kind only) {
     const ray_list *list = &stream->at_other_leaf;
     const snl_batch *batch = state->batch;
     unsigned moved_vectors = 0;
@@ -203,7 +211,7 @@ SNL_INLINE void visit_other_leaves(batch_state *state, ray_stream *stream, bool 
             advance_after_hit(state, stream, i, cursor, state->policy, true);
             continue;
         }
-        const snl_leaf leaf = open_leaf(&space.scene->leaves, list->references[i]);
+        const snl_leaf leaf = open_other_leaf(space.scene, list->references[i], only);
         advance_ray(stream, i, cursor, nested);
         lanes[i] = (uint8_t)filter_shapes_at(state, &state->rays, &stream->sheared,
                                              (uint32_t[2]){(uint32_t)ray, (uint32_t)ray},
@@ -214,7 +222,7 @@ SNL_INLINE void visit_other_leaves(batch_state *state, ray_stream *stream, bool 
     for (const uint8_t *i = hitting; i < hitting + hitting_count; i++) {
         const struct ray_space space = space_of(state, stream, ray_of(list->cursors[*i]), nested);
         intersect_shapes(state, space.own_ray, space.instance, list->references[*i],
-                         open_leaf(&space.scene->leaves, list->references[*i]), lanes[*i]);
+                         open_other_leaf(space.scene, list->references[*i], only), lanes[*i]);
     }
     for (const uint8_t *i = hitting; i < hitting + hitting_count; i++) {
         advance_after_hit(state, stream, *i, list->cursors[*i], state->policy, nested);

@@ -114,9 +114,20 @@ SNL_INLINE size_t take_all(ray_list *list) {
     return count;
 }
 
+/* A kind that has a test for vectors gets a loop of its own, for scenes that have no other. */
 SNL_OUT_OF_LINE void visit_other_leaves_of(batch_state *state, ray_stream *stream) {
-    stream->has_instances ? visit_other_leaves(state, stream, true)
-                          : visit_other_leaves(state, stream, false);
+    const uint32_t *first = state->rays.scene->leaves.first_slot;
+#define VISIT_IF_ONLY(kind, test)                                                                  \
+    if (first[kind] == first[SNL_TRIANGLE + 1] && first[(kind) + 1] == first[SNL_SHAPE_KINDS]) {   \
+        visit_other_leaves(state, stream, false, kind);                                            \
+        return;                                                                                    \
+    }
+    if (stream->has_instances) {
+        visit_other_leaves(state, stream, true, SNL_SHAPE_KINDS);
+        return;
+    }
+    EACH_WIDE_TEST(VISIT_IF_ONLY)
+    visit_other_leaves(state, stream, false, SNL_SHAPE_KINDS);
 }
 
 /* Visits the longest list, which keeps the loops long. Returns how many rays advanced. */
