@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Arrays = tuple[NDArray[Any], NDArray[Any]]
 
-# The faces of meshio's solid cells, which have VTK's order of corners. Each faces outward.
+# The faces of meshio's solid cells, in its order of corners. Each faces outward.
 SOLID_FACES = {
     "tetra": [[0, 2, 1], [0, 1, 3], [1, 2, 3], [2, 0, 3]],
     "pyramid": [[0, 3, 2, 1], [0, 1, 4], [1, 2, 4], [2, 3, 4], [3, 0, 4]],
@@ -96,13 +96,13 @@ def _read(mesh: Any) -> Arrays | None:
         cut = mesh if mesh.is_all_triangles else mesh.triangulate()
         return np.asarray(cut.points), np.asarray(cut.faces).reshape(-1, 4)[:, 1:]
     if _has(mesh, "extract_surface"):
-        raise TypeError(f"a {type(mesh).__name__} is no surface; give its extract_surface()")
+        raise TypeError(f"this {type(mesh).__name__} is no surface; give its extract_surface()")
     if _has(mesh, "points", "cells", "cell_data"):  # meshio
         return _read_meshio(mesh)
     if is_trimesh_scene(mesh):
         raise TypeError("a trimesh.Scene is many meshes; give it to snell.Scene by itself")
-    if _has(mesh, "vertices") or _has(mesh, "points"):
-        raise TypeError(f"a {type(mesh).__name__} has no faces for a ray to hit")
+    if _has(mesh, "vertices") or _has(mesh, "points") or _has(mesh, "point"):
+        raise TypeError(f"this {type(mesh).__name__} has no faces for a ray to hit")
     return None
 
 

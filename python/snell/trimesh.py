@@ -188,17 +188,20 @@ def _read_points(points: ArrayLike) -> Doubles:
 def _closest_point(ray: RayMeshIntersector, given: ArrayLike) -> tuple[Doubles, Doubles, Indices]:
     points = _read_points(given)
     near = ray.scene.nearest(points, threads=ray.threads)
+    closest, distances = near.points.copy(), near.distance.copy()
     triangles = near.primitive.astype(np.int64)
-    # Of two faces that share the nearest point, trimesh names the one that looks more at the query.
+    # At an edge, trimesh takes whichever of two nearly tied faces looks more toward the query.
     weights = np.minimum(np.minimum(near.u, near.v), 1 - near.u - near.v)
-    shared = np.flatnonzero((weights < 1e-6) & (near.distance > 0) & near.hit)
-    other = ray.scene.nearest(points[shared], skip=triangles[shared], threads=ray.threads)
-    away = points[shared] - near.points[shared]
-    normals = ray.mesh.face_normals if len(shared) else np.empty((0, 3))
-    turn = np.einsum("ij,ij->i", normals[other.primitive] - normals[triangles[shared]], away)
-    is_better = (other.distance <= near.distance[shared] * (1 + 1e-12)) & (turn > 0)
-    triangles[shared[is_better]] = other.primitive[is_better]
-    return near.points.copy(), near.distance.copy(), triangles
+    edge = np.flatnonzero((weights < 1e-6) & (distances > 0) & near.hit)
+    if len(edge):
+        other = ray.scene.nearest(points[edge], skip=triangles[edge], threads=ray.threads)
+        normals = ray.mesh.face_normals
+        facing = np.sum(normals[triangles[edge]] * (points[edge] - closest[edge]), axis=1)
+        wins = np.sum(normals[other.primitive] * (points[edge] - other.points), axis=1) > facing
+        wins &= other.distance <= distances[edge] * (1 + 1e-8)
+        closest[edge[wins]], distances[edge[wins]] = other.points[wins], other.distance[wins]
+        triangles[edge[wins]] = other.primitive[wins]
+    return closest, distances, triangles
 
 
 _replaced: dict[str, Any] = {}

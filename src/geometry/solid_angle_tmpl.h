@@ -1,6 +1,6 @@
 /* The solid angles of triangles, one in each lane, by Van Oosterom and Strackee's formula: half of
- * each is the angle of the vector (cosine, volume) below. Corners are relative to the point. No
- * operation is fused, so every instruction set gives the same bits. */
+ * each is the angle of the vector (cosine, volume) below. Corners are relative to the point. In
+ * doubles no operation is fused, so every instruction set gives the same bits. */
 #ifndef SNELL_GEOMETRY_SOLID_ANGLE_TMPL_H
 #define SNELL_GEOMETRY_SOLID_ANGLE_TMPL_H
 
@@ -54,13 +54,9 @@ SNL_INLINE vdouble arctangents(vdouble y, vdouble x) {
     return choose_double(less_double(y, zero), -angle, angle);
 }
 
-SNL_INLINE vfloat unfused_dot(const vfloat a[3], const vfloat b[3]) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 typedef struct solid_angle_estimate {
     vfloat volume, cosine;
-    vfloat volume_error, cosine_error; /* bounds */
+    vfloat volume_error, cosine_error, area; /* bounds */
 } solid_angle_estimate;
 
 /* The terms in floats, from corners that were rounded once. The volume is found from the edges, so
@@ -68,23 +64,27 @@ typedef struct solid_angle_estimate {
 SNL_INLINE solid_angle_estimate estimate_solid_angle_terms(const vfloat to[9]) {
     const vfloat *b = to + 3;
     const vfloat *c = to + 6;
-    const vfloat lengths[3] = {vsqrt(unfused_dot(to, to)), vsqrt(unfused_dot(b, b)),
-                               vsqrt(unfused_dot(c, c))};
+    const vfloat lengths[3] = {vsqrt(dot_product(to, to)), vsqrt(dot_product(b, b)),
+                               vsqrt(dot_product(c, c))};
     const vfloat e[3] = {b[0] - to[0], b[1] - to[1], b[2] - to[2]};
     const vfloat f[3] = {c[0] - to[0], c[1] - to[1], c[2] - to[2]};
-    const vfloat normal[3] = {e[1] * f[2] - e[2] * f[1], e[2] * f[0] - e[0] * f[2],
-                              e[0] * f[1] - e[1] * f[0]};
+    vfloat normal[3];
+    for (int axis = 0; axis < 3; axis++) {
+        normal[axis] = multiply_subtract_from(e[(axis + 2) % 3], f[(axis + 1) % 3],
+                                              e[(axis + 1) % 3] * f[(axis + 2) % 3]);
+    }
     const vfloat edges = sum_of_sizes(e) + sum_of_sizes(f);
     const vfloat pair = lengths[1] * lengths[2];
     const vfloat product = lengths[0] * pair;
+    const vfloat pairs = multiply_add(lengths[0], lengths[1] + lengths[2] + edges, pair);
+    const vfloat steps = multiply_add(splat(0x1p-45F), lengths[0], 0x1p-23F * edges);
     return (solid_angle_estimate){
-        unfused_dot(to, normal),
-        (product + unfused_dot(to, b) * lengths[2]) +
-            (unfused_dot(b, c) * lengths[0] + unfused_dot(c, to) * lengths[1]),
-        0x1p-23F * (edges + 0x1p-22F * lengths[0]) *
-                (pair + lengths[0] * (lengths[1] + lengths[2] + edges)) +
-            0x1p-60F,
-        0x1p-18F * product};
+        dot_product(to, normal),
+        multiply_add(dot_product(to, b), lengths[2],
+                     multiply_add(dot_product(c, to), lengths[1],
+                                  multiply_add(dot_product(b, c), lengths[0], product))),
+        multiply_add(steps, pairs, splat(0x1p-60F)), 0x1p-18F * product,
+        0.5F * vsqrt(dot_product(normal, normal)) + 0x1p-21F * edges * (lengths[0] + edges)};
 }
 
 /* `errors` gets bounds, which are infinite or NaN where a point may be on either side of its
@@ -96,14 +96,13 @@ SNL_INLINE vfloat estimate_solid_angles(const solid_angle_estimate *terms, vfloa
     const vfloat inverse = 1 / choose(is_steep, vabs(volume), vabs(cosine));
     const vfloat t = choose(is_steep, vabs(cosine), vabs(volume)) * inverse;
     /* Abramowitz and Stegun's formula 4.4.49, which is good to 2e-8. */
-    const vfloat square = t * t;
-    const vfloat fourth = square * square;
-    const vfloat added =
-        1 + fourth * (.1999355085F +
-                      fourth * (.1065626393F + fourth * (.0429096138F + fourth * .0028662257F)));
-    const vfloat taken =
-        .3333314528F + fourth * (.1420889944F + fourth * (.0752896400F + fourth * .0161657367F));
-    vfloat angle = t * (added - square * taken);
+    static const float series[8] = {-.0161657367F, .0429096138F, -.0752896400F, .1065626393F,
+                                    -.1420889944F, .1999355085F, -.3333314528F, 1};
+    vfloat sum = splat(.0028662257F);
+    for (int i = 0; i < 8; i++) {
+        sum = multiply_add(sum, t * t, splat(series[i]));
+    }
+    vfloat angle = t * sum;
     angle = choose(is_steep, (float)(SNL_PI / 2) - angle, angle);
     angle = choose(less(cosine, splat(0)), (float)SNL_PI - angle, angle);
     *errors =

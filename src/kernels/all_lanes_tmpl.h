@@ -4,7 +4,7 @@
 #include "bvh/traverse/closest_point_tmpl.h"
 #include "bvh/traverse/fan_tmpl.h"
 #include "scene/kernels.h"
-#include "scene/shells/winding_tmpl.h"
+#include "scene/shells/winding_packet_tmpl.h"
 #include "scene/surfaces_tmpl.h"
 
 const snl_kernels KERNEL(snl_kernels) = {.trace_single = KERNEL(snl_trace_single),
@@ -15,6 +15,7 @@ const snl_kernels KERNEL(snl_kernels) = {.trace_single = KERNEL(snl_trace_single
                                          .closest_in_leaf = closest_in_leaf,
                                          .closest_in_packet = closest_in_packet,
                                          .sum_winding_trees = sum_winding_trees,
+                                         .sum_winding_packet = sum_winding_packet,
                                          .find_solid_angle = find_solid_angle,
                                          .trace_fan = trace_fan,
                                          .find_invalid_hit = find_invalid_hit,

@@ -29,7 +29,9 @@ typedef struct snl_kernels {
 
     /* False if memory ran out. The trees are not empty. */
     bool (*sum_winding_trees)(snl_winding_sum *sum);
-    /* What one triangle of the link's scene or part adds to that. */
+    /* In a tree of triangles that is not empty. */
+    void (*sum_winding_packet)(const snl_winding_tree *tree, snl_winding_packet *sums);
+    /* What one triangle of the link's scene or part adds to a sum. */
     double (*find_solid_angle)(const snl_tree_link *link, const double corners[9],
                                const double point[3]);
 

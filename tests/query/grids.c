@@ -85,7 +85,8 @@ static void open_meshes_under_every_rule(void **state) {
         assert_true(
             check_grid(scene, fitted(scene, 13, 9, 17), (snell_query){.inside = rule}, true));
     }
-    /* Its rows are longer than a tile, and its cubes small enough for one sum each. */
+    /* Its rows are longer than a tile, and its blocks small enough for their corners to decide
+     * them. */
     const snell_point_grid fine = {{9, 10, 300}, {0, 0, -1.2}, .upper = {0.06, 0.07, 1.2}};
     assert_in_range(check_grid(scene, fine, (snell_query){.threads = 3}, false), 15000, 21000);
     assert_true(

@@ -71,13 +71,13 @@ static snell_scene *plant(forest *all, soup part, size_t copies, snell_isa isa) 
 }
 
 static snl_winding_sum sum_at(const snell_scene *scene, const double point[3], double tolerance,
-                              double limit, double spread) {
+                              double limit) {
     snl_memory memory = {0};
     const snl_winding_tree *tree =
         snl_make_wound_tree(scene, &(snl_preparation){NULL, &(snl_progress){0}});
     const snl_tree_link link = snl_link_tree(scene, SNELL_NONE, tree);
-    snl_winding_sum sum = {&link,  1,     SNL_UNMASKED, {point[0], point[1], point[2]},
-                           spread, limit, tolerance,    .memory = &memory};
+    snl_winding_sum sum = {&link, 1,         SNL_UNMASKED,     {point[0], point[1], point[2]},
+                           limit, tolerance, .memory = &memory};
     assert_true(scene->kernels->sum_winding_trees(&sum));
     snl_release(sum.visits.elements);
     return sum;
@@ -91,25 +91,80 @@ static void errors_stay_within_their_bounds(void **state) {
     for (size_t copies = 0; copies <= MOST_COPIES; copies += MOST_COPIES) {
         forest all;
         snell_scene *scene = plant(&all, make_holed_ball(copies ? 4 : 20, 7), copies, 0);
-        size_t spread_sums = 0;
         for (int i = 0; i < 40; i++) {
             double point[3];
             vec3_to_doubles(random_in_cube(&random, copies ? 6 : 1.5), point);
             const double exact = 4 * M_PI * exact_number(&all, point);
             for (int digits = 0; digits <= 7; digits++) {
-                const snl_winding_sum sum = sum_at(scene, point, pow(10, -digits), 1e9, 0);
+                const snl_winding_sum sum = sum_at(scene, point, pow(10, -digits), 1e9);
                 assert_near(sum.angle, exact, sum.error);
                 assert_true(sum.error < 500 * pow(10, -0.6 * digits));
             }
-            point[i % 3] += 0.02;
-            const snl_winding_sum sum = sum_at(scene, point, 0.5, 1e9, 0.02);
-            assert_true(fabs(sum.angle - exact) <= sum.error);
-            spread_sums += isfinite(sum.error) != 0;
         }
-        assert_true(spread_sums > 5);
         snell_scene_destroy(scene);
         free_soup(&all.part);
     }
+}
+
+/* From afar only a cluster or two count, so that no bound can hide behind the others. */
+static void the_bound_of_a_cluster_holds_and_is_tight(void **state) {
+    (void)state;
+    rng random = {5};
+    double closest = 0;
+    for (int turn = 0; turn < 24; turn++) {
+        soup heap = {0};
+        for (int i = 0; i < (turn % 4 ? 1 + turn / 2 : 300); i++) {
+            const vec3 at = random_in_cube(&random, 1);
+            add_triangle(&heap, at, vec3_add(at, random_in_cube(&random, 1)),
+                         vec3_add(at, random_in_cube(&random, 0.5)));
+        }
+        forest all;
+        snell_scene *scene = plant(&all, heap, turn % 3 == 2, 0);
+        for (int i = 0; i < 40; i++) {
+            double point[3];
+            vec3_to_doubles(vec3_scale(vec3_normalize(random_in_cube(&random, 1)), 6 + i), point);
+            const snl_winding_sum sum = sum_at(scene, point, 1, 1e9);
+            closest = greater(closest,
+                              fabs(sum.angle - 4 * M_PI * exact_number(&all, point)) / sum.error);
+        }
+        snell_scene_destroy(scene);
+        free_soup(&heap);
+    }
+    assert_near(closest, 0.65, 0.35);
+}
+
+/* Second differences are held to the bends, in the tree that knows the holes' rims. */
+static void packets_stay_within_their_bounds(void **state) {
+    (void)state;
+    rng random = {4};
+    size_t bounded = 0;
+    for (int steps = 1; steps <= 9; steps *= 3) {
+        forest all;
+        snell_scene *scene = plant(&all, make_holed_ball(steps, 40), 0, 0);
+        assert_done(snell_check_meshes(scene, &(snell_mesh_report){0}));
+        snl_winding_packet packet = {.tolerance = 0.03F, .spread = 0.05};
+        for (int turn = 0; turn < 4; turn++) {
+            for (size_t i = 0; i < SNL_PACKET_POINTS; i++) {
+                vec3_to_doubles(random_in_cube(&random, 1.2), packet.points[i]);
+            }
+            scene->kernels->sum_winding_packet(scene->shells->open, &packet);
+            for (size_t i = 0; i < SNL_PACKET_POINTS; i++) {
+                double angles[3];
+                for (int step = 0; step < 3; step++) {
+                    double *at =
+                        (double[3]){packet.points[i][0], packet.points[i][1], packet.points[i][2]};
+                    at[i % 3] += (step - 1) * packet.spread;
+                    angles[step] = 4 * M_PI * exact_number(&all, at);
+                }
+                assert_near(packet.angles[i], angles[1], packet.errors[i]);
+                assert_true(fabs(angles[0] - 2 * angles[1] + angles[2]) <= packet.bends[i]);
+                bounded += packet.bends[i] < 1;
+            }
+        }
+        snell_scene_destroy(scene);
+        free_soup(&all.part);
+    }
+    assert_true(bounded > 60);
 }
 
 static bool holds(const snell_scene *scene, const double point[3], snell_inside_rule rule) {
@@ -211,7 +266,7 @@ static void work_grows_slowly_with_the_instances(void **state) {
             assert_done(snell_add_instance(builder, part, matrix, NULL));
         }
         snell_scene *scene = build_scene(builder, NULL);
-        work[turn] = sum_at(scene, (double[3]){12.1, 12.2, 0.3}, 0.5, 2 * M_PI, 0).work;
+        work[turn] = sum_at(scene, (double[3]){12.1, 12.2, 0.3}, 0.5, 2 * M_PI).work;
         assert_true(holds(scene, (double[3]){12.1, 12.2, 0.3}, SNELL_AUTOMATIC));
         snell_scene_destroy(scene);
         snell_builder_destroy(builder);
@@ -223,6 +278,8 @@ static void work_grows_slowly_with_the_instances(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(errors_stay_within_their_bounds),
+        cmocka_unit_test(the_bound_of_a_cluster_holds_and_is_tight),
+        cmocka_unit_test(packets_stay_within_their_bounds),
         cmocka_unit_test(inside_agrees_with_the_exact_sum_up_to_one_half),
         cmocka_unit_test(the_mouth_of_an_open_box_is_inside),
         cmocka_unit_test(numbers_have_their_accuracy_and_the_same_bits),

@@ -1,6 +1,6 @@
 /* Inside tests and signed distances on a grid, a tile at a time. They are the point queries' own
- * steps, taken less often: one ray answers for a run of a row, one winding number for a block that
- * is far from any open shell, and neighbours search for the surface together. */
+ * steps, taken less often: one ray answers for a run of a row, the winding numbers at its corners
+ * for a block that no open shell crosses, and neighbours search for the surface together. */
 #include "base/float_mode.h"
 #include "query/points/distances.h"
 #include "query/points/grid_runs.h"
@@ -9,6 +9,8 @@ enum {
     TILE_SIDE = 8,
     TILE_LENGTH = 256, /* along z */
     BLOCK_SIDE = 4,
+    BLOCKS_ACROSS = TILE_SIDE / BLOCK_SIDE,
+    BLOCKS_ALONG = TILE_LENGTH / BLOCK_SIDE,
     /* With more primitives for each point than this, finding the runs costs more than it saves. */
     PRIMITIVES_PER_POINT = 8
 };
@@ -73,24 +75,27 @@ SNL_INLINE void queue_point(grid_tile *tile, size_t x, size_t y, size_t z, size_
     }
 }
 
-/* Queues the points of a cube in Morton order, so that each packet is compact. */
-SNL_INLINE void queue_cube(grid_tile *tile, const size_t corner[3], size_t side,
-                           bool only_outside) {
-    for (size_t i = 0; i < side * side * side; i++) {
-        const size_t x = corner[0] + ((i >> 2 & 1) | (i >> 4 & 2) | (i >> 6 & 4));
-        const size_t y = corner[1] + ((i >> 1 & 1) | (i >> 3 & 2) | (i >> 5 & 4));
-        const size_t z = corner[2] + ((i & 1) | (i >> 2 & 2) | (i >> 4 & 4));
-        if (x < tile->counts[0] && y < tile->counts[1] && z < tile->counts[2] &&
-            (!only_outside || tile->locations[place_in_tile(x, y, z)] == SNL_OUTSIDE)) {
-            queue_point(tile, x, y, z, 1);
-        }
-    }
+/* Point i of a cube of up to eight a side, in Morton order, so that each packet is compact. False
+ * if it is beyond the tile. */
+SNL_INLINE bool step_in_cube(const grid_tile *tile, const size_t corner[3], size_t i,
+                             size_t at[3]) {
+    at[0] = corner[0] + ((i >> 2 & 1) | (i >> 4 & 2) | (i >> 6 & 4));
+    at[1] = corner[1] + ((i >> 1 & 1) | (i >> 3 & 2) | (i >> 5 & 4));
+    at[2] = corner[2] + ((i & 1) | (i >> 2 & 2) | (i >> 4 & 4));
+    return at[0] < tile->counts[0] && at[1] < tile->counts[1] && at[2] < tile->counts[2];
 }
 
-static void answer_every_point(grid_tile *tile, bool (*answer)(grid_tile *)) {
+static void answer_points(grid_tile *tile, bool (*answer)(grid_tile *), bool only_outside) {
     tile->answer = answer;
     for (size_t z = 0; z < tile->counts[2]; z += TILE_SIDE) {
-        queue_cube(tile, (const size_t[3]){0, 0, z}, TILE_SIDE, false);
+        for (size_t i = 0; i < (size_t)TILE_SIDE * TILE_SIDE * TILE_SIDE; i++) {
+            size_t at[3];
+            if (step_in_cube(tile, (const size_t[3]){0, 0, z}, i, at) &&
+                (!only_outside ||
+                 tile->locations[place_in_tile(at[0], at[1], at[2])] == SNL_OUTSIDE)) {
+                queue_point(tile, at[0], at[1], at[2], 1);
+            }
+        }
     }
     flush_batch(tile);
 }
@@ -137,86 +142,123 @@ static void locate_rows(grid_tile *tile) {
 
 static bool wind_points(grid_tile *tile) {
     snl_location found[SNL_BATCH_POINTS] = {SNL_OUTSIDE};
-    const bool located = snl_locate_by_winding(&tile->job->test, &tile->batch, 0, found);
+    const bool located = snl_locate_by_winding(&tile->job->test, &tile->batch, found);
     for (size_t i = 0; i < tile->batch.count; i++) {
         tile->locations[tile->batch.places[i]] = found[i];
     }
     return located;
 }
 
-typedef struct cube_list {
-    size_t count;
-    size_t corners[SNL_BATCH_POINTS][3];
-} cube_list;
+typedef struct block_corner {
+    double angle, error, bend; /* as in snl_winding_packet */
+} block_corner;
 
-SNL_INLINE size_t end_of_cube(const grid_tile *tile, const size_t corner[3], int axis,
-                              size_t side) {
-    return corner[axis] + side < tile->counts[axis] ? corner[axis] + side : tile->counts[axis];
+/* By z, x and y. */
+typedef block_corner corner_layer[BLOCKS_ACROSS + 1][BLOCKS_ACROSS + 1];
+
+/* A block reaches to the first point of the next, or else to the tile's last. */
+SNL_INLINE double corner_coordinate(const grid_tile *tile, int axis, size_t corner) {
+    const size_t index = corner * BLOCK_SIDE;
+    return coordinate(tile, axis, index < tile->counts[axis] ? index : tile->counts[axis] - 1);
 }
 
-static void fill_cube(grid_tile *tile, const size_t corner[3], size_t side) {
-    for (size_t x = corner[0]; x < end_of_cube(tile, corner, 0, side); x++) {
-        for (size_t y = corner[1]; y < end_of_cube(tile, corner, 1, side); y++) {
-            snl_location *row = tile->locations + place_in_tile(x, y, 0);
-            for (size_t z = corner[2]; z < end_of_cube(tile, corner, 2, side); z++) {
-                row[z] = row[z] == SNL_OUTSIDE ? SNL_INSIDE : row[z];
-            }
+/* Every point of a block is within the spread of one of its corners. */
+static void wind_corners(const grid_tile *tile, const snl_winding_tree *tree,
+                         corner_layer *layers) {
+    double sides[3] = {DBL_MIN, 0, 0};
+    for (int axis = 0; axis < 3; axis++) {
+        for (size_t i = 0; i * BLOCK_SIDE < tile->counts[axis]; i++) {
+            sides[axis] = greater(sides[axis], corner_coordinate(tile, axis, i + 1) -
+                                                   corner_coordinate(tile, axis, i));
+        }
+    }
+    snl_winding_packet packet = {.tolerance = 0.03F,
+                                 .spread = greater(0.5 * safe_length(vec3_from_doubles(sides)),
+                                                   0x1p-30 * tree->whole.radius / tree->scale)};
+    const size_t across = BLOCKS_ACROSS + 1;
+    const size_t count = ((tile->counts[2] - 1) / BLOCK_SIDE + 2) * across * across;
+    for (size_t first = 0; first < count; first += SNL_PACKET_POINTS) {
+        for (size_t lane = 0, i = first; lane < SNL_PACKET_POINTS; lane++, i++) {
+            packet.points[lane][0] = corner_coordinate(tile, 0, i / across % across);
+            packet.points[lane][1] = corner_coordinate(tile, 1, i % across);
+            packet.points[lane][2] = corner_coordinate(tile, 2, i / across / across);
+        }
+        tile->batch.scene->kernels->sum_winding_packet(tree, &packet);
+        for (size_t lane = 0, i = first; lane < SNL_PACKET_POINTS && i < count; lane++, i++) {
+            layers[i / across / across][i / across % across][i % across] =
+                (block_corner){packet.angles[lane], lesser(packet.errors[lane], INFINITY),
+                               lesser(packet.bends[lane], INFINITY)};
         }
     }
 }
 
-/* Decides each cube that one winding number can, and keeps the others. */
-static void wind_cubes(grid_tile *tile, cube_list *cubes, size_t side) {
-    double spread = DBL_MIN;
-    for (size_t i = 0; i < cubes->count; i++) {
-        double reach[3];
-        for (int axis = 0; axis < 3; axis++) {
-            const double lower = coordinate(tile, axis, cubes->corners[i][axis]);
-            const double upper =
-                coordinate(tile, axis, end_of_cube(tile, cubes->corners[i], axis, side) - 1);
-            const double middle = tile->batch.points[i][axis] = 0.5 * (lower + upper);
-            reach[axis] = greater(upper - middle, middle - lower);
-        }
-        spread = greater(spread, safe_length(vec3_from_doubles(reach)));
-    }
-    snl_location found[SNL_BATCH_POINTS] = {SNL_OUTSIDE};
-    tile->batch.count = cubes->count;
-    tile->failed =
-        tile->failed || !snl_locate_by_winding(&tile->job->test, &tile->batch, spread, found);
-    cubes->count = 0;
-    for (size_t i = 0; i < tile->batch.count; i++) {
-        if (found[i] == SNL_INSIDE) {
-            fill_cube(tile, cubes->corners[i], side);
-        } else if (found[i] == SNL_TOUCHING) {
-            memmove(cubes->corners[cubes->count++], cubes->corners[i], sizeof *cubes->corners);
+static double interpolate_angle(const grid_tile *tile, const size_t block[3], const size_t at[3],
+                                const double corners[8]) {
+    double angles[8];
+    memcpy(angles, corners, sizeof angles);
+    for (int axis = 2; axis >= 0; axis--) {
+        const double lower = corner_coordinate(tile, axis, block[axis]);
+        const double side = corner_coordinate(tile, axis, block[axis] + 1) - lower;
+        const double share = side > 0 ? (coordinate(tile, axis, at[axis]) - lower) / side : 0;
+        for (int i = 0; i < 1 << axis; i++) {
+            angles[i] += (angles[i + (1 << axis)] - angles[i]) * share;
         }
     }
-    tile->batch.count = 0;
+    return angles[0];
 }
 
-/* Tries large cubes, then their eighths, and then the points that are left. */
+/* Trilinear interpolation errs by at most an eighth of the squared diagonal times the greatest
+ * second derivative. The points that this leaves open are queued. */
+static void wind_block(grid_tile *tile, const corner_layer *layers, const size_t block[3]) {
+    double angles[8];
+    block_corner most = {-INFINITY, 0, 0};
+    double least = INFINITY;
+    for (size_t i = 0; i < 8; i++) {
+        const block_corner own = layers[block[2] + i / 4][block[0] + i % 2][block[1] + i / 2 % 2];
+        angles[i] = own.angle;
+        least = lesser(least, own.angle);
+        most = (block_corner){greater(most.angle, own.angle), greater(most.error, own.error),
+                              greater(most.bend, own.bend)};
+    }
+    const snl_inside_test *test = &tile->job->test;
+    const double error = most.error + 0.5 * most.bend;
+    const snl_location whole =
+        snl_locate_angle(test, 0.5 * (least + most.angle), error + 0.5 * (most.angle - least));
+    for (size_t i = 0; whole != SNL_OUTSIDE && i < (size_t)BLOCK_SIDE * BLOCK_SIDE * BLOCK_SIDE;
+         i++) {
+        const size_t corner[3] = {block[0] * BLOCK_SIDE, block[1] * BLOCK_SIDE,
+                                  block[2] * BLOCK_SIDE};
+        size_t at[3];
+        if (!step_in_cube(tile, corner, i, at) ||
+            tile->locations[place_in_tile(at[0], at[1], at[2])] != SNL_OUTSIDE) {
+            continue;
+        }
+        const snl_location found =
+            whole == SNL_INSIDE || isinf(error)
+                ? whole
+                : snl_locate_angle(test, interpolate_angle(tile, block, at, angles), error);
+        if (found == SNL_TOUCHING) {
+            queue_point(tile, at[0], at[1], at[2], 1);
+        } else {
+            tile->locations[place_in_tile(at[0], at[1], at[2])] = found;
+        }
+    }
+}
+
 SNL_OUT_OF_LINE void wind_tile(grid_tile *tile) {
-    cube_list cubes;
-    cubes.count = 0;
-    for (size_t z = 0; z < tile->counts[2]; z += TILE_SIDE) {
-        memcpy(cubes.corners[cubes.count++], (const size_t[3]){0, 0, z}, sizeof *cubes.corners);
+    const snl_winding_tree *tree = snl_tree_for_packets(&tile->job->test, tile->batch.rules);
+    if (!tree) {
+        answer_points(tile, wind_points, true);
+        return;
     }
-    wind_cubes(tile, &cubes, TILE_SIDE);
-    cube_list blocks;
-    blocks.count = 0;
-    for (size_t i = 0; i < 8 * cubes.count; i++) {
-        bool exists = true;
-        for (int axis = 0; axis < 3; axis++) {
-            const size_t at = cubes.corners[i / 8][axis] + (i >> axis & 1) * BLOCK_SIDE;
-            blocks.corners[blocks.count][axis] = at;
-            exists &= at < tile->counts[axis];
-        }
-        blocks.count += exists;
-    }
-    wind_cubes(tile, &blocks, BLOCK_SIDE);
+    corner_layer layers[BLOCKS_ALONG + 1];
+    wind_corners(tile, tree, layers);
     tile->answer = wind_points;
-    for (size_t i = 0; i < blocks.count; i++) {
-        queue_cube(tile, blocks.corners[i], BLOCK_SIDE, true);
+    for (size_t z = 0; z * BLOCK_SIDE < tile->counts[2]; z++) {
+        for (size_t i = 0; i < (size_t)BLOCKS_ACROSS * BLOCKS_ACROSS; i++) {
+            wind_block(tile, (const corner_layer *)layers,
+                       (const size_t[3]){i / BLOCKS_ACROSS, i % BLOCKS_ACROSS, z});
+        }
     }
     flush_batch(tile);
 }
@@ -272,13 +314,13 @@ static void answer_tile(void *context, size_t index, unsigned worker) {
     if (job->runs.starts) {
         locate_rows(&tile);
     } else {
-        answer_every_point(&tile, locate_runs);
+        answer_points(&tile, locate_runs, false);
     }
     if (job->runs.starts && job->test.tree) {
         wind_tile(&tile);
     }
     if (job->distances) {
-        answer_every_point(&tile, measure_points);
+        answer_points(&tile, measure_points, false);
     } else if (!tile.failed) {
         write_inside(&tile);
     }

@@ -6,10 +6,11 @@
 #define FULL_ANGLE (4 * SNL_PI)
 /* The mouth of an open box has exactly one half, and must not be split by rounding. */
 #define LEAST_ANGLE ((0.5 - 1e-9) * FULL_ANGLE)
-/* These are errors of one cluster, in steradians. The first suits most points of an inside test,
- * and the second gives winding numbers their stated accuracy. */
+/* These are errors of one cluster, in steradians. A packet and a lone point start from the first
+ * two, and the third gives winding numbers their stated accuracy. */
+#define PACKET_TOLERANCE 0.15F
 #define FIRST_TOLERANCE 0.5
-#define NUMBER_TOLERANCE 0.01
+#define NUMBER_TOLERANCE 0.005
 
 snell_status snl_check_point_rules(const snell_query *query) {
     if (query && (query->flags & ~SNELL_ON_CPU || query->filter || query->costs || query->after)) {
@@ -215,35 +216,87 @@ static double skipped_angle(const winding_job *job, size_t place) {
                                             job->batch->points[place]);
 }
 
+snl_location snl_locate_angle(const snl_inside_test *test, double angle, double error) {
+    const double excess = (test->rule == SNELL_WINDING_NUMBER ? fabs(angle) : angle) - LEAST_ANGLE;
+    return excess >= error ? SNL_INSIDE : excess < -error ? SNL_OUTSIDE : SNL_TOUCHING;
+}
+
+const snl_winding_tree *snl_tree_for_packets(const snl_inside_test *test,
+                                             const snell_query *rules) {
+    const snl_winding_tree *tree = test->tree;
+    const bool counts_solids = test->rule == SNELL_WINDING_NUMBER && test->scene->contents.solids;
+    return rules || counts_solids || tree->count != 1 || tree->links->placed ? NULL
+                                                                             : tree->links->tree;
+}
+
+/* Decides what packets can of the points at `places`, and returns how many are left there. */
+static size_t decide_in_packets(const snl_inside_test *test, const snl_point_batch *batch,
+                                float tolerance, uint16_t *places, size_t count,
+                                snl_location *locations) {
+    const snl_winding_tree *tree = snl_tree_for_packets(test, batch->rules);
+    snl_winding_packet packet = {.tolerance = tolerance};
+    size_t left = 0;
+    for (size_t first = 0; first < count; first += SNL_PACKET_POINTS) {
+        const size_t used = count - first < SNL_PACKET_POINTS ? count - first : SNL_PACKET_POINTS;
+        double(*points)[3] = packet.points;
+        double width = 0;
+        for (size_t i = 0; i < SNL_PACKET_POINTS; i++) {
+            memcpy(points[i], batch->points[places[first + (i < used ? i : 0)]], sizeof *points);
+            width = greater(width, vec3_max_norm(vec3_sub(vec3_from_doubles(points[i]),
+                                                          vec3_from_doubles(*points))));
+        }
+        /* Points that are few, or far apart, are quicker one by one. */
+        const bool shares =
+            used >= SNL_PACKET_POINTS / 2 && width * tree->scale < 0.25 * tree->whole.radius;
+        if (shares) {
+            test->scene->kernels->sum_winding_packet(tree, &packet);
+        }
+        for (size_t i = 0; i < used; i++) {
+            const snl_location found =
+                shares ? snl_locate_angle(test, packet.angles[i], packet.errors[i]) : SNL_TOUCHING;
+            if (found == SNL_TOUCHING) {
+                places[left++] = places[first + i];
+            } else {
+                locations[places[first + i]] = found;
+            }
+        }
+    }
+    return left;
+}
+
 /* Either decides the points that are outside so far, or gives every point's number. `solids` may be
  * NULL. */
-static bool sum_batch(const snl_inside_test *test, const snl_point_batch *batch, double spread,
+static bool sum_batch(const snl_inside_test *test, const snl_point_batch *batch,
                       const double *solids, snl_location *locations, double *numbers) {
     winding_job job = {test, batch, .memory.allocator = test->scene->memory.allocator};
     snl_winding_sum *sum = &job.sum;
-    *sum = (snl_winding_sum){.spread = spread,
-                             .limit = numbers ? 0 : LEAST_ANGLE,
+    *sum = (snl_winding_sum){.limit = numbers ? 0 : LEAST_ANGLE,
                              .tolerance = numbers ? NUMBER_TOLERANCE : FIRST_TOLERANCE,
                              .either_sign = test->rule == SNELL_WINDING_NUMBER,
                              .memory = &job.memory};
+    uint16_t places[SNL_BATCH_POINTS];
+    size_t count = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        places[count] = (uint16_t)i;
+        count += point_in_range(batch->points[i]) && (numbers || locations[i] == SNL_OUTSIDE);
+    }
+    if (!numbers && snl_tree_for_packets(test, batch->rules)) {
+        count = decide_in_packets(test, batch, PACKET_TOLERANCE, places, count, locations);
+        count = decide_in_packets(test, batch, PACKET_TOLERANCE / 10, places, count, locations);
+    }
     bool summed = true;
-    for (size_t i = 0; summed && i < batch->count; i++) {
-        if (!point_in_range(batch->points[i]) || (!numbers && locations[i] != SNL_OUTSIDE)) {
-            continue;
-        }
+    for (size_t turn = 0; summed && turn < count; turn++) {
+        const size_t i = places[turn];
         memcpy(sum->point, batch->points[i], sizeof sum->point);
         sum->angle = (solids ? solids[i] : 0) - (batch->rules ? skipped_angle(&job, i) : 0);
         summed =
             ((sum->trees && sum->mask == mask_within(test->scene, SNELL_NONE, batch->rules, i)) ||
              list_trees(&job, i)) &&
             test->scene->kernels->sum_winding_trees(sum);
-        const double excess = (sum->either_sign ? fabs(sum->angle) : sum->angle) - LEAST_ANGLE;
         if (numbers) {
             numbers[i] = sum->angle / FULL_ANGLE;
-        } else if (spread > 0 && !(fabs(excess) > sum->error)) {
-            locations[i] = SNL_TOUCHING;
         } else {
-            locations[i] = excess >= 0 ? SNL_INSIDE : SNL_OUTSIDE;
+            locations[i] = snl_locate_angle(test, sum->angle, 0);
         }
         if (sum->work > SNL_PROGRESS_STEP) { /* one point at exactly a half sums every triangle */
             sum->work = 0;
@@ -255,9 +308,9 @@ static bool sum_batch(const snl_inside_test *test, const snl_point_batch *batch,
     return summed;
 }
 
-bool snl_locate_by_winding(const snl_inside_test *test, const snl_point_batch *batch, double spread,
+bool snl_locate_by_winding(const snl_inside_test *test, const snl_point_batch *batch,
                            snl_location *locations) {
-    return sum_batch(test, batch, spread, NULL, locations, NULL);
+    return sum_batch(test, batch, NULL, locations, NULL);
 }
 
 bool snl_locate_points(const snl_inside_test *test, const snl_point_batch *batch,
@@ -274,7 +327,7 @@ bool snl_locate_points(const snl_inside_test *test, const snl_point_batch *batch
     for (size_t i = 0; volumes && i < batch->count; i++) {
         volumes[i] = locations[i] == SNL_TOUCHING ? 0 : volumes[i];
     }
-    return !test->tree || sum_batch(test, batch, 0, angles, locations, NULL);
+    return !test->tree || sum_batch(test, batch, angles, locations, NULL);
 }
 
 bool snl_find_winding_numbers(const snl_inside_test *test, const snl_point_batch *batch,
@@ -286,5 +339,5 @@ bool snl_find_winding_numbers(const snl_inside_test *test, const snl_point_batch
         return false;
     }
     memset(numbers, 0, batch->count * sizeof *numbers);
-    return sum_batch(test, batch, 0, solids, NULL, numbers);
+    return sum_batch(test, batch, solids, NULL, numbers);
 }

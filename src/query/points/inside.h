@@ -41,10 +41,15 @@ bool snl_locate_by_rays(const snl_inside_test *test, const snl_point_batch *batc
                         snl_location *locations);
 
 /* The rest, for a test with a tree, but not for SNELL_WINDING_NUMBER among solids. It changes only
- * points that are outside. With a `spread`, it instead tells the location of every point within
- * that distance, and gives SNL_TOUCHING where it cannot do so quickly. */
-bool snl_locate_by_winding(const snl_inside_test *test, const snl_point_batch *batch, double spread,
+ * points that are outside. */
+bool snl_locate_by_winding(const snl_inside_test *test, const snl_point_batch *batch,
                            snl_location *locations);
+
+/* For a test with a tree: the tree of triangles that alone gives its solid angles, or else NULL. */
+const snl_winding_tree *snl_tree_for_packets(const snl_inside_test *test, const snell_query *rules);
+
+/* Where a solid angle puts a point; SNL_TOUCHING if its error leaves that open. */
+snl_location snl_locate_angle(const snl_inside_test *test, double angle, double error);
 
 /* For a test of SNELL_WINDING_NUMBER. */
 bool snl_find_winding_numbers(const snl_inside_test *test, const snl_point_batch *batch,

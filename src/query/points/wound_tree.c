@@ -7,11 +7,16 @@ typedef struct id_list {
     uint32_t *ids;
 } id_list;
 
-static uint32_t read_triangle(const void *context, size_t index, double corners[9]) {
+static uint32_t read_triangle(const void *context, size_t index,
+                              double numbers[SNL_WINDING_NUMBERS]) {
     const id_list *list = context;
     snl_shape shape = {0};
     (void)find_shape(list->scene, list->ids[index], &shape);
-    memcpy(corners, shape.numbers, sizeof shape.numbers);
+    memcpy(numbers, shape.numbers, sizeof shape.numbers);
+    numbers[SNL_RIM] = 0; /* nothing is known of the neighbours, so this bounds all three edges */
+    for (size_t i = 0; i < 9; i++) {
+        numbers[SNL_RIM] += fabs(numbers[i] - numbers[(i + 3) % 9]);
+    }
     return list->scene->geometries[find_geometry(list->scene, list->ids[index])].mask;
 }
 

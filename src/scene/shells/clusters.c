@@ -1,12 +1,16 @@
 #include "scene/shells/clusters.h"
 
-/* Where the moments of each degree begin, and the two coordinates of each quadratic one. */
-enum { LINEAR = 1, QUADRATIC = 4 };
+/* Where the moments of each degree begin, and the two coordinates of each quadratic one. Then the
+ * quadratic moment of each two coordinates, and the three coordinates of each cubic one. */
+enum { LINEAR = 1, QUADRATIC = 4, CUBIC = 10, MOMENTS = 20 };
 static const int PAIRS[6][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {1, 2}, {2, 0}};
+static const int PAIR_OF[3][3] = {{0, 3, 5}, {3, 1, 4}, {5, 4, 2}};
+static const int TRIPLES[10][3] = {{0, 0, 0}, {0, 0, 1}, {0, 0, 2}, {0, 1, 1}, {0, 1, 2},
+                                   {0, 2, 2}, {1, 1, 1}, {1, 1, 2}, {1, 2, 2}, {2, 2, 2}};
 
 /* The centre is the centroid, which makes the error bound least. A product's mean over a triangle
  * is a twelfth of its sum at the corners and at their sum. */
-snl_cluster snl_sum_triangles(const double (*triangles)[9], size_t count) {
+snl_cluster snl_sum_triangles(const double (*triangles)[SNL_WINDING_NUMBERS], size_t count) {
     const vec3 origin = vec3_from_doubles(*triangles);
     vec3 normals[SNL_WINDING_WIDTH];
     double areas[SNL_WINDING_WIDTH];
@@ -18,6 +22,7 @@ snl_cluster snl_sum_triangles(const double (*triangles)[9], size_t count) {
         normals[i] = vec3_scale(vec3_cross(edges[0], edges[1]), 0.5);
         areas[i] = vec3_length(normals[i]);
         sum.area += areas[i];
+        sum.rim += triangles[i][SNL_RIM];
         sum.center = vec3_along(
             sum.center, vec3_along(vec3_sub(start, origin), vec3_add(edges[0], edges[1]), 1.0 / 3),
             areas[i]);
@@ -32,7 +37,8 @@ snl_cluster snl_sum_triangles(const double (*triangles)[9], size_t count) {
             vec3_to_doubles(vec3_add(vec3_from_doubles(at[3]), offset), at[3]);
             farthest = greater(farthest, vec3_dot(offset, offset));
         }
-        double means[10] = {1, at[3][0] * (1.0 / 3), at[3][1] * (1.0 / 3), at[3][2] * (1.0 / 3)};
+        double means[MOMENTS] = {1, at[3][0] * (1.0 / 3), at[3][1] * (1.0 / 3),
+                                 at[3][2] * (1.0 / 3)};
         for (int pair = 0; pair < 6; pair++) {
             const int a = PAIRS[pair][0];
             const int b = PAIRS[pair][1];
@@ -40,7 +46,19 @@ snl_cluster snl_sum_triangles(const double (*triangles)[9], size_t count) {
                                        at[2][a] * at[2][b] + at[3][a] * at[3][b]) *
                                       (1.0 / 12);
         }
-        for (int moment = 0; moment < 10; moment++) {
+        for (int triple = 0; triple < 10; triple++) {
+            const int a = TRIPLES[triple][0];
+            const int b = TRIPLES[triple][1];
+            const int c = TRIPLES[triple][2];
+            const double *squares = means + QUADRATIC;
+            means[CUBIC + triple] =
+                0.2 * (at[3][a] * squares[PAIR_OF[b][c]] + at[3][b] * squares[PAIR_OF[a][c]] +
+                       at[3][c] * squares[PAIR_OF[a][b]]) +
+                (at[0][a] * at[0][b] * at[0][c] + at[1][a] * at[1][b] * at[1][c] +
+                 at[2][a] * at[2][b] * at[2][c] - at[3][a] * at[3][b] * at[3][c]) *
+                    (1.0 / 30);
+        }
+        for (int moment = 0; moment < MOMENTS; moment++) {
             sum.moments[moment] = vec3_along(sum.moments[moment], normals[i], means[moment]);
         }
         const double squared_sum =
@@ -56,13 +74,16 @@ snl_cluster snl_sum_triangles(const double (*triangles)[9], size_t count) {
 static snl_cluster scale_cluster(snl_cluster cluster, double scale) {
     const double square = scale * scale;
     cluster.radius *= scale;
+    cluster.rim *= scale;
     cluster.area *= square;
     cluster.squared_sum *= square * square;
     cluster.cubed_sum *= square * square * scale;
-    for (int i = 0; i < 10; i++) {
-        cluster.moments[i] = vec3_scale(cluster.moments[i], square * (i < LINEAR      ? 1
-                                                                      : i < QUADRATIC ? scale
-                                                                                      : square));
+    for (int i = 0; i < MOMENTS; i++) {
+        cluster.moments[i] =
+            vec3_scale(cluster.moments[i], square * (i < LINEAR      ? 1
+                                                     : i < QUADRATIC ? scale
+                                                     : i < CUBIC     ? square
+                                                                     : square * scale));
     }
     return cluster;
 }
@@ -82,6 +103,7 @@ snl_cluster snl_place_cluster(const snl_tree_link *link) {
     if (!link->placed) {
         return to;
     }
+    to.is_moved = true;
     const vec3 *second = from->moments + QUADRATIC;
     const vec3 rows[3][3] = {{second[0], second[3], second[5]},
                              {second[3], second[1], second[4]},
@@ -118,6 +140,8 @@ static snl_cluster sum_clusters(const snl_cluster *parts, size_t count) {
     snl_cluster sum = {.all_masks = UINT32_MAX};
     for (const snl_cluster *part = parts; part < parts + count; part++) {
         sum.area += part->area;
+        sum.rim += part->rim;
+        sum.is_moved |= part->is_moved;
         sum.center = vec3_along(sum.center, vec3_sub(part->center, parts->center), part->area);
         sum.all_masks &= part->all_masks;
         sum.any_mask |= part->any_mask;
@@ -127,7 +151,7 @@ static snl_cluster sum_clusters(const snl_cluster *parts, size_t count) {
         double shift[3];
         vec3_to_doubles(vec3_sub(part->center, sum.center), shift);
         const vec3 *own = part->moments;
-        vec3 shifted[10] = {own[0]};
+        vec3 shifted[MOMENTS] = {own[0]};
         for (int axis = 0; axis < 3; axis++) {
             shifted[LINEAR + axis] = vec3_along(own[LINEAR + axis], own[0], shift[axis]);
         }
@@ -138,7 +162,19 @@ static snl_cluster sum_clusters(const snl_cluster *parts, size_t count) {
                 vec3_along(vec3_along(own[QUADRATIC + pair], own[LINEAR + a], shift[b]),
                            shifted[LINEAR + b], shift[a]);
         }
-        for (int i = 0; i < 10; i++) {
+        for (int triple = 0; triple < 10; triple++) {
+            const int a = TRIPLES[triple][0];
+            const int b = TRIPLES[triple][1];
+            const int c = TRIPLES[triple][2];
+            const vec3 with_c =
+                vec3_along(own[CUBIC + triple], own[QUADRATIC + PAIR_OF[a][b]], shift[c]);
+            const vec3 with_b = vec3_along(
+                with_c, vec3_along(own[QUADRATIC + PAIR_OF[a][c]], own[LINEAR + a], shift[c]),
+                shift[b]);
+            shifted[CUBIC + triple] =
+                vec3_along(with_b, shifted[QUADRATIC + PAIR_OF[b][c]], shift[a]);
+        }
+        for (int i = 0; i < MOMENTS; i++) {
             sum.moments[i] = vec3_add(sum.moments[i], shifted[i]);
         }
         const double apart = vec3_length(vec3_from_doubles(shift));
@@ -167,11 +203,11 @@ static void make_series(const vec3 moments[10], double series[19]) {
                             moments[0].y,
                             moments[0].z,
                             trace - 3 * first[0].x,
-                            trace - 3 * first[1].y,
-                            trace - 3 * first[2].z,
                             -3 * (first[0].y + first[1].x),
-                            -3 * (first[1].z + first[2].y),
                             -3 * (first[2].x + first[0].z),
+                            trace - 3 * first[1].y,
+                            -3 * (first[1].z + first[2].y),
+                            trace - 3 * first[2].z,
                             7.5 * xx.x + lower.x,
                             7.5 * (xx.y + 2 * xy.x) + lower.y,
                             7.5 * (xx.z + 2 * zx.x) + lower.z,
@@ -183,6 +219,44 @@ static void make_series(const vec3 moments[10], double series[19]) {
                             7.5 * (zz.y + 2 * yz.z) + lower.y,
                             7.5 * zz.z + lower.z};
     memcpy(series, all, sizeof all);
+}
+
+/* Bounds the fourth term of that series, at the distance 1, by the norm of the traceless part of
+ * the cubic moments' symmetric tensor. Surfaces that face many ways, or lie evenly about their
+ * centre, leave little of it. Polynomials are indexed by the powers of x and of y. */
+static double bound_fourth_term(const vec3 cubic[10]) {
+    static const double factorials[5] = {1, 1, 2, 6, 24};
+    double quartic[5][5] = {{0}};
+    for (int triple = 0; triple < 10; triple++) {
+        int powers[3] = {0, 0, 0};
+        for (int i = 0; i < 3; i++) {
+            powers[TRIPLES[triple][i]]++;
+        }
+        const vec3 terms =
+            vec3_scale(cubic[triple],
+                       6 / (factorials[powers[0]] * factorials[powers[1]] * factorials[powers[2]]));
+        quartic[powers[0] + 1][powers[1]] += terms.x;
+        quartic[powers[0]][powers[1] + 1] += terms.y;
+        quartic[powers[0]][powers[1]] += terms.z;
+    }
+    double squared_norm = 0;
+    double squared_trace = 0;
+    double trace_of_trace = 0;
+    for (int x = 0; x <= 4; x++) {
+        for (int y = 0, z = 4 - x; z >= 0; y++, z--) {
+            const double weight = factorials[x] * factorials[y];
+            squared_norm += quartic[x][y] * quartic[x][y] * (weight * factorials[z] / 24);
+            if (z >= 2) {
+                const double trace =
+                    ((x + 2) * (x + 1) * quartic[x + 2][y] + (y + 2) * (y + 1) * quartic[x][y + 2] +
+                     z * (z - 1) * quartic[x][y]) *
+                    (1.0 / 12);
+                squared_trace += trace * trace * (weight * factorials[z - 2] / 2);
+                trace_of_trace += x % 2 == 0 && y % 2 == 0 ? trace : 0;
+            }
+        }
+    }
+    return sqrt(70.1 * squared_norm - 60 * squared_trace + 6 * trace_of_trace * trace_of_trace);
 }
 
 /* Denormals are slow. What this drops is far less than what the bounds below gain. */
@@ -202,8 +276,11 @@ snl_cluster snl_fill_winding_node(snl_winding_node *node, const snl_cluster *chi
             node->center[axis][i] = to_coefficient(numbers[axis] * node->scale);
         }
         node->radius[i] = to_coefficient(child.radius);
+        node->rim[i] = (float)(child.rim + 0x1p-70);
         node->area[i] = (float)(child.area + 0x1p-70);
         node->cubed_sum[i] = (float)(child.cubed_sum + 0x1p-90);
+        const double saving = 3.99 * child.cubed_sum - bound_fourth_term(child.moments + CUBIC);
+        node->saving[i] = child.is_moved ? 0 : to_coefficient(greater(saving, 0));
         make_series(child.moments, numbers);
         for (int row = 0; row < 19; row++) {
             node->series[row][i] = to_coefficient(numbers[row]);

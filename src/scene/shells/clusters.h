@@ -5,7 +5,7 @@
 #include "scene/shells/winding.h"
 
 /* Of a leaf's triangles. It has no masks yet. */
-snl_cluster snl_sum_triangles(const double (*triangles)[9], size_t count);
+snl_cluster snl_sum_triangles(const double (*triangles)[SNL_WINDING_NUMBERS], size_t count);
 
 /* Of a whole tree, as the link places it. */
 snl_cluster snl_place_cluster(const snl_tree_link *link);

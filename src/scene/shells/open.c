@@ -109,40 +109,60 @@ typedef struct open_shell {
     bool overhangs;
 } open_shell;
 
-/* What the faces add up to along an edge. Zero unless it is on a boundary. */
+/* What the faces add up to along an edge. Zero unless it is on a boundary; `ends` then gets its
+ * vertices. */
 static int32_t balance_at(const snl_topology *mesh, uint32_t edge, uint32_t ends[2]) {
     int32_t balance = 0;
     FOR_HALF_EDGES (half, mesh, edge) {
-        const int32_t direction = direction_of(mesh, *half);
-        balance += face_of(mesh, *half)->facing * direction;
-        ends[0] = vertex_along(mesh, *half, direction < 0);
-        ends[1] = vertex_along(mesh, *half, direction > 0);
+        balance += face_of(mesh, *half)->facing * direction_of(mesh, *half);
+    }
+    if (balance != 0) {
+        const uint32_t half = mesh->half_edges[mesh->edge_starts[edge]];
+        ends[0] = vertex_along(mesh, half, direction_of(mesh, half) < 0);
+        ends[1] = vertex_along(mesh, half, direction_of(mesh, half) > 0);
     }
     return balance;
+}
+
+/* A face without area is in no winding tree, so it cancels nothing there. */
+static void mark_rim(const snl_topology *mesh, uint32_t edge, bool is_rim) {
+    FOR_HALF_EDGES (half, mesh, edge) {
+        is_rim |= face_of(mesh, *half)->id == SNELL_NONE;
+    }
+    if (is_rim) {
+        FOR_HALF_EDGES (half, mesh, edge) {
+            face_of(mesh, *half)->rim |= 1U << *half % 3;
+        }
+    }
 }
 
 static bool measure_holes(const snl_topology *mesh, uint32_t *shell_of, open_shell *shells) {
     uint32_t *hole_of = make_sets(mesh->memory, mesh->positions.count);
     hole *holes = snl_allocate_zeros(mesh->memory, mesh->positions.count, sizeof *holes);
-    const bool measured = hole_of && holes && may_go_on(mesh);
+    bool measured = hole_of && holes && may_go_on(mesh);
     uint32_t ends[2] = {0, 0};
+    snl_array rim = {0}; /* the edges whose balance is not zero */
     for (uint32_t edge = 0; measured && edge < mesh->edge_count; edge++) {
-        if (balance_at(mesh, edge, ends) != 0) {
+        const bool is_rim = balance_at(mesh, edge, ends) != 0;
+        mark_rim(mesh, edge, is_rim);
+        uint32_t *added = is_rim ? snl_extend(mesh->memory, &rim, 1, sizeof *added) : NULL;
+        measured = added || !is_rim;
+        if (added) {
+            *added = edge;
             unite_sets(hole_of, ends[0], ends[1]);
         }
     }
-    for (uint32_t edge = 0; measured && edge < mesh->edge_count; edge++) {
-        const int32_t balance = balance_at(mesh, edge, ends);
-        if (balance != 0) {
-            const uint32_t first = find_root(hole_of, ends[0]);
-            const vec3 from = vertex_offset(mesh, first, ends[0]);
-            const vec3 to = vertex_offset(mesh, first, ends[1]);
-            hole *own = &holes[first];
-            own->normal = vec3_along(own->normal, vec3_cross(from, to), 0.5 * balance);
-            own->vertex_sum = vec3_add(own->vertex_sum, vec3_add(from, to));
-            own->vertex_count += 2;
-        }
+    for (size_t i = 0; measured && i < rim.count; i++) {
+        const int32_t balance = balance_at(mesh, ((const uint32_t *)rim.elements)[i], ends);
+        const uint32_t first = find_root(hole_of, ends[0]);
+        const vec3 from = vertex_offset(mesh, first, ends[0]);
+        const vec3 to = vertex_offset(mesh, first, ends[1]);
+        hole *own = &holes[first];
+        own->normal = vec3_along(own->normal, vec3_cross(from, to), 0.5 * balance);
+        own->vertex_sum = vec3_add(own->vertex_sum, vec3_add(from, to));
+        own->vertex_count += 2;
     }
+    snl_release(rim.elements);
     for (uint32_t first = 0; measured && first < mesh->positions.count; first++) {
         const hole *own = &holes[first];
         if (own->vertex_count > 0) {

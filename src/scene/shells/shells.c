@@ -154,14 +154,20 @@ typedef struct face_list {
     bool is_closed;
 } face_list;
 
-static uint32_t read_face(const void *context, size_t index, double corners[9]) {
+static uint32_t read_face(const void *context, size_t index, double numbers[SNL_WINDING_NUMBERS]) {
     const face_list *list = context;
     const snl_face *face = &list->mesh->faces[list->order[index]];
+    const vec3 *positions = list->mesh->positions.elements;
     const bool is_flipped = (list->is_closed ? face->weight : face->facing) < 0;
     for (size_t corner = 0; corner < 3; corner++) {
-        const uint32_t vertex = face->vertices[is_flipped ? 2 - corner : corner];
-        vec3_to_doubles(((const vec3 *)list->mesh->positions.elements)[vertex],
-                        corners + 3 * corner);
+        vec3_to_doubles(positions[face->vertices[is_flipped ? 2 - corner : corner]],
+                        numbers + 3 * corner);
+    }
+    numbers[SNL_RIM] = 0;
+    for (unsigned edges = list->is_closed ? 7 : face->rim; edges;) {
+        const unsigned start = take_bit(&edges);
+        numbers[SNL_RIM] += safe_length(
+            vec3_sub(positions[face->vertices[start]], positions[face->vertices[(start + 1) % 3]]));
     }
     return face->mask;
 }

@@ -60,10 +60,11 @@ static bool share_steps(tree_build *build, const snl_workers *workers,
     return snl_advance(build->progress, 0);
 }
 
-static uint32_t read_scaled(const tree_build *build, size_t index, double corners[9]) {
-    const uint32_t mask = build->read(build->context, index, corners);
-    for (int i = 0; i < 9; i++) {
-        corners[i] *= build->tree->scale;
+static uint32_t read_scaled(const tree_build *build, size_t index,
+                            double numbers[SNL_WINDING_NUMBERS]) {
+    const uint32_t mask = build->read(build->context, index, numbers);
+    for (int i = 0; i < SNL_WINDING_NUMBERS; i++) {
+        numbers[i] *= build->tree->scale;
     }
     return mask;
 }
@@ -77,7 +78,7 @@ static void read_item(tree_build *build, size_t index) {
         item.at[3] = whole.radius;
         item.mask = link->mask;
     } else {
-        double corners[9];
+        double corners[SNL_WINDING_NUMBERS];
         item.mask = read_scaled(build, index, corners);
         for (int axis = 0; axis < 3; axis++) {
             const double *at = corners + axis;
@@ -171,15 +172,16 @@ static size_t choose_nodes(item_range *ranges, size_t count) {
 
 static snl_cluster write_leaf(const tree_build *build, const item_range *range) {
     const tree_item *items = build->items + range->first;
-    double corners[SNL_WINDING_WIDTH][9];
-    double *rows = build->tree->triangles + 9 * (size_t)range->first;
+    double corners[SNL_WINDING_WIDTH][SNL_WINDING_NUMBERS];
+    double *rows = build->tree->triangles + SNL_WINDING_NUMBERS * (size_t)range->first;
     for (size_t i = 0; i < range->count; i++) {
         (void)read_scaled(build, items[i].index, corners[i]);
-        for (size_t row = 0; row < 9; row++) {
+        for (size_t row = 0; row < SNL_WINDING_NUMBERS; row++) {
             rows[row * range->count + i] = corners[i][row];
         }
     }
-    snl_cluster sum = snl_sum_triangles((const double(*)[9])corners, range->count);
+    snl_cluster sum =
+        snl_sum_triangles((const double(*)[SNL_WINDING_NUMBERS])corners, range->count);
     sum.all_masks = sum.any_mask = items->mask;
     return sum;
 }
@@ -288,9 +290,10 @@ snl_winding_tree *snl_make_winding_tree(const snell_scene *scene, size_t count,
         return NULL;
     }
     /* The last row is read a whole width at a time too. */
-    tree->triangles = snl_allocate(&tree->memory, 9 * count + SNL_WINDING_WIDTH, sizeof(double));
+    tree->triangles = snl_allocate(&tree->memory, SNL_WINDING_NUMBERS * count + SNL_WINDING_WIDTH,
+                                   sizeof(double));
     if (tree->triangles) {
-        memset(tree->triangles + 9 * count, 0, sizeof(double[SNL_WINDING_WIDTH]));
+        memset(tree->triangles + SNL_WINDING_NUMBERS * count, 0, sizeof(double[SNL_WINDING_WIDTH]));
     }
     return build_tree((tree_build){tree, count, SNL_WINDING_WIDTH, read, .context = context},
                       preparation);

@@ -6,7 +6,7 @@
 
 #include "base/parallel.h"
 #include "base/progress.h"
-#include "scene/instance.h"
+#include "scene/closest_point.h"
 
 /* What the preparation of a scene for inside tests may use. Its functions fail when memory runs
  * out, or when the host cancels it. */
@@ -23,13 +23,19 @@ static inline snl_workers preparing_workers(const snl_preparation *preparation, 
 /* A node has up to so many children, and a leaf so many triangles, on every instruction set. */
 enum { SNL_WINDING_WIDTH = 16 };
 
+/* A triangle has its corners' nine numbers, and then its *rim*: the length of those of its edges
+ * that its neighbours may not cancel. Off the surface, only the rim makes the solid angle vary. */
+enum { SNL_RIM = 9, SNL_WINDING_NUMBERS };
+
 /* Integrals over some triangles, with s the offset from their centre. */
 typedef struct snl_cluster {
     vec3 center;
-    double radius;
+    double radius, rim;
     double area, squared_sum, cubed_sum; /* at least those of 1, |s|^2 and |s|^3 */
-    /* That of the unit normal, and of that times x, y, z, xx, yy, zz, xy, yz and zx of s. */
-    vec3 moments[10];
+    /* That of the unit normal, and of that times x, y, z, xx, yy, zz, xy, yz and zx of s. The ten
+     * cubic ones follow, unless an instance has moved some of the triangles. */
+    vec3 moments[20];
+    bool is_moved;
     uint32_t all_masks, any_mask; /* the bits that all of the triangles have, and that any has */
 } snl_cluster;
 
@@ -42,7 +48,9 @@ typedef struct snl_winding_node {
     uint32_t count, leaves;           /* of its children, and a bit for each that is a leaf */
     uint8_t sizes[SNL_WINDING_WIDTH]; /* of a leaf, which has triangles or one link; else 0 */
     _Alignas(64) uint32_t children[SNL_WINDING_WIDTH]; /* a node, or a leaf's first */
-    snl_winding_row center[3], radius, area, cubed_sum;
+    snl_winding_row center[3], radius, area, cubed_sum, rim;
+    /* How much less than 4 cubed_sum bounds the first term that the series leaves out. */
+    snl_winding_row saving;
     /* With u the direction from a point to the centre and d the distance, the solid angle is about
      * L / d^2 + Q / d^3 + C / d^4. These are the coefficients of the polynomials L, Q and C in u.
      */
@@ -59,7 +67,7 @@ typedef struct snl_winding_tree {
     snl_winding_node *nodes; /* the root comes first; NULL if the tree is empty */
     snl_cluster whole;
     /* The leaves hold either triangles or links to the trees of a scene and its instances. A leaf's
-     * triangles are nine rows, each as long as their count. */
+     * triangles are a row for each of their numbers, each as long as their count. */
     double *triangles;
     struct snl_tree_link *links;
 } snl_winding_tree;
@@ -75,8 +83,9 @@ typedef struct snl_tree_link {
     double stretch, matrix[3][3], area_ratio, volume_ratio;
 } snl_tree_link;
 
-/* Gives the corners of one of a tree's triangles, and returns its mask. Any thread may call it. */
-typedef uint32_t snl_triangle_reader(const void *context, size_t index, double corners[9]);
+/* Gives the numbers of one of a tree's triangles, and returns its mask. Any thread may call it. */
+typedef uint32_t snl_triangle_reader(const void *context, size_t index,
+                                     double numbers[SNL_WINDING_NUMBERS]);
 
 /* A tree of so many of a scene's own triangles. NULL on failure. */
 snl_winding_tree *snl_make_winding_tree(const snell_scene *scene, size_t count,
@@ -109,9 +118,8 @@ typedef struct snl_winding_sum {
     size_t tree_count;
     uint64_t mask;
     double point[3];
-    double spread; /* the error holds for every point within this distance, and may be infinite */
     /* If `limit` is not zero, clusters are opened until the angle, or its size if `either_sign`, is
-     * surely on one side of it. With a spread, or if that cannot be, the error may still reach it.
+     * surely on one side of it. Where that cannot be, the sum is exact.
      * Otherwise they are opened until none errs by more than `tolerance`. */
     double limit, tolerance;
     bool either_sign;
@@ -120,5 +128,15 @@ typedef struct snl_winding_sum {
     snl_array visits; /* scratch, which the caller frees */
     size_t work;      /* grows by one for each node and leaf that is summed */
 } snl_winding_sum;
+
+/* The same for good points, with one tolerance. An error may be infinite or NaN. */
+typedef struct snl_winding_packet {
+    double points[SNL_PACKET_POINTS][3];
+    float tolerance;
+    double
+        spread; /* if not zero, `bends` bound the angle's second derivatives within this distance */
+    double angles[SNL_PACKET_POINTS], errors[SNL_PACKET_POINTS];
+    double bends[SNL_PACKET_POINTS]; /* times the square of the spread */
+} snl_winding_packet;
 
 #endif

@@ -1,7 +1,8 @@
 /* Sums winding trees around one point, with a node's children or a leaf's triangles in the lanes.
  * Each node that is reached keeps its children's angles and errors, so that a further pass opens
- * only those that err most. Sums are kept for each of SNL_WINDING_WIDTH lanes and no operation is
- * fused, so every instruction set gives the same bits. Include such a set's header first. */
+ * only those that err most. Sums are kept for each of SNL_WINDING_WIDTH lanes and no cluster's
+ * operations are fused, so every instruction set gives the same bits. Include such a set's header
+ * first. */
 #ifndef SNELL_SCENE_SHELLS_WINDING_TMPL_H
 #define SNELL_SCENE_SHELLS_WINDING_TMPL_H
 
@@ -12,6 +13,8 @@ enum { WINDING_HALVES = SNL_WINDING_WIDTH / HALF, MOST_WINDING_VISITS = 1 << 16 
 
 /* Below this tolerance the roundings of floats prevail, and only the exact sum can decide. */
 #define LEAST_TOLERANCE 1e-8
+/* In a node's lengths. From any farther, every angle is nothing. */
+#define FARTHEST_IN_NODE 0x1p24F
 
 /* Each step is a long chain of operations that wait for one another. So it is taken for many nodes
  * or leaves in one short loop, in which the chains overlap. */
@@ -21,7 +24,7 @@ enum { WINDING_QUEUE = 16 };
 typedef struct winding_visit {
     _Alignas(64) snl_winding_row errors;
     snl_winding_row values; /* first 1 / distance, and then the angle */
-    float point[3], step;   /* in the node's lengths; the step covers roundings and the spread */
+    float point[3], step;   /* in the node's lengths; the step covers roundings */
     const snl_winding_node *node;
     const snl_tree_link *link;
 } winding_visit;
@@ -135,11 +138,10 @@ SNL_OUT_OF_LINE void add_leaf_in_doubles(winding_leaf leaf, const double point[3
 }
 
 SNL_INLINE solid_angle_estimate estimate_leaf(winding_leaf leaf, size_t first,
-                                              const double point[3]) {
+                                              const double point[3], vfloat to[9]) {
     vdouble halves[2][9];
     load_relative_corners(leaf, first, point, halves[0]);
     load_relative_corners(leaf, first + HALF, point, halves[1]);
-    vfloat to[9];
     for (size_t row = 0; row < 9; row++) {
         to[row] = narrow(halves[0][row], halves[1][row]);
     }
@@ -165,10 +167,8 @@ SNL_OUT_OF_LINE void add_leaves_in_floats(const winding_leaf *leaves, size_t cou
     for (size_t i = 0; i < count; i++) {
         for (size_t part = 0; part < VECTORS && (part == 0 || part * LANES < leaves[i].count);
              part++) {
-            winding_leaf unmoved = leaves[i];
-            unmoved.link = &(const snl_tree_link){0}; /* so that its copy of the code is lean */
-            terms[i][part] = leaves[i].link->placed ? estimate_leaf(leaves[i], part * LANES, scaled)
-                                                    : estimate_leaf(unmoved, part * LANES, scaled);
+            vfloat to[9];
+            terms[i][part] = estimate_leaf(leaves[i], part * LANES, scaled, to);
         }
     }
     lane_sums own = *sums;
@@ -213,23 +213,51 @@ static double find_solid_angle(const snl_tree_link *link, const double corners[9
 
 /* ---- Clusters -------------------------------------------------------------------------------- */
 
-/* `u` is the direction to each centre. */
-SNL_INLINE vfloat add_series(const snl_winding_node *node, size_t first, const vfloat u[3],
+/* Which of a node's children are in the lanes: those from `first` on, or that one in all.
+ * Operations may be fused where a sum only decides whether a point is inside. */
+typedef struct child_lanes {
+    size_t first;
+    bool is_one, may_fuse;
+} child_lanes;
+
+SNL_INLINE vfloat read_row(const snl_winding_row row, child_lanes from) {
+    return from.is_one ? splat(row[from.first]) : load(row + from.first);
+}
+
+SNL_INLINE vfloat add_product(vfloat a, vfloat b, vfloat c, child_lanes from) {
+    return from.may_fuse ? multiply_add(a, b, c) : a * b + c;
+}
+
+SNL_INLINE vfloat unfused_dot(const vfloat a[3], const vfloat b[3]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+/* The sum of `count` rows, each times one of the factors. */
+SNL_INLINE vfloat weigh_rows(const snl_winding_row *rows, const vfloat *factors, int count,
+                             child_lanes from) {
+    vfloat sum = read_row(rows[0], from) * factors[0];
+    for (int i = 1; i < count; i++) {
+        sum = add_product(read_row(rows[i], from), factors[i], sum, from);
+    }
+    return sum;
+}
+
+/* `u` is the direction to each centre. The coefficients are those of x y z, of xx xy xz yy yz zz,
+ * and of xxx xxy xxz xyy xyz xzz yyy yyz yzz zzz. */
+SNL_INLINE vfloat add_series(const snl_winding_node *node, child_lanes from, const vfloat u[3],
                              vfloat per_length) {
-    const vfloat x = u[0];
-    const vfloat y = u[1];
-    const vfloat z = u[2];
-    const snl_winding_row *c = node->series;
-    const vfloat linear = load(c[0] + first) * x + load(c[1] + first) * y + load(c[2] + first) * z;
-    const vfloat quadratic =
-        x * (load(c[3] + first) * x + load(c[6] + first) * y + load(c[8] + first) * z) +
-        y * (load(c[4] + first) * y + load(c[7] + first) * z) + load(c[5] + first) * (z * z);
+    const vfloat squares[6] = {u[0] * u[0], u[0] * u[1], u[0] * u[2],
+                               u[1] * u[1], u[1] * u[2], u[2] * u[2]};
+    const snl_winding_row *rows = node->series;
     const vfloat cubic =
-        (x * x * (load(c[9] + first) * x + load(c[10] + first) * y + load(c[11] + first) * z) +
-         load(c[13] + first) * (x * y * z)) +
-        (y * y * (load(c[12] + first) * x + load(c[15] + first) * y + load(c[16] + first) * z) +
-         z * z * (load(c[14] + first) * x + load(c[17] + first) * y + load(c[18] + first) * z));
-    return (linear + per_length * (quadratic + per_length * cubic)) * (per_length * per_length);
+        add_product(u[0], weigh_rows(rows + 9, squares, 6, from),
+                    add_product(u[1], weigh_rows(rows + 15, squares + 3, 3, from),
+                                read_row(rows[18], from) * u[2] * squares[5], from),
+                    from);
+    const vfloat higher =
+        add_product(per_length, cubic, weigh_rows(rows + 3, squares, 6, from), from);
+    return add_product(per_length, higher, weigh_rows(rows, u, 3, from), from) *
+           (per_length * per_length);
 }
 
 SNL_INLINE void move_offsets(const snl_tree_link *link, const vfloat offsets[3], vfloat moved[3]) {
@@ -290,6 +318,24 @@ SNL_INLINE void find_offsets(const winding_visit *visit, size_t first, vfloat to
 /* At the distance d, the terms that a series leaves out add up to at most cubed_sum (4 d - 3 r) /
  * (d^4 (d - r)^2), and the whole angle has a gradient of at most 2 area / (d - r)^3. Every rounding
  * is covered as a further step of the point. */
+SNL_INLINE vfloat bound_series(const snl_winding_node *node, child_lanes from, const vfloat to[3],
+                               vfloat step, bool is_moved, vfloat *per_length) {
+    const vfloat distance = vsqrt(from.may_fuse ? dot_product(to, to) : unfused_dot(to, to));
+    const vfloat radius = read_row(node->radius, from);
+    const vfloat gap = distance - radius;
+    const vfloat steps = step + 0x1p-20F * distance;
+    const vfloat per_gap = 1 / (gap - steps);
+    *per_length = 1 / distance;
+    const vfloat per_area = *per_length * *per_length;
+    const vfloat errors =
+        ((3 * gap + distance) * read_row(node->cubed_sum, from) * per_area * per_area +
+         2 * steps * read_row(node->area, from) * per_gap) *
+        (per_gap * per_gap);
+    const vfloat saving = is_moved ? splat(0) : read_row(node->saving, from) * per_area * per_area;
+    return choose(less(0.05F * radius + 2 * steps, gap), errors - saving * *per_length,
+                  splat(INFINITY));
+}
+
 SNL_INLINE void bound_errors(winding_visit *visit, uint64_t mask) {
     const snl_winding_node *node = visit->node;
     const snl_tree_link *link = visit->link;
@@ -300,29 +346,19 @@ SNL_INLINE void bound_errors(winding_visit *visit, uint64_t mask) {
         if (link->placed) {
             move_offsets(link, (const vfloat[3]){to[0], to[1], to[2]}, to);
         }
-        const vfloat distance = vsqrt(unfused_dot(to, to));
-        const vfloat radius = load(node->radius + first);
-        const vfloat gap = distance - radius;
-        const vfloat steps = visit->step + 0x1p-20F * distance;
-        const vfloat per_length = 1 / distance;
-        const vfloat per_gap = 1 / (gap - steps);
-        const vfloat per_area = per_length * per_length;
-        vfloat errors =
-            ((3 * gap + distance) * load(node->cubed_sum + first) * per_area * per_area +
-             2 * steps * load(node->area + first) * per_gap) *
-            (per_gap * per_gap);
+        vfloat per_length;
+        vfloat errors = bound_series(node, (child_lanes){.first = first}, to, splat(visit->step),
+                                     link->placed != NULL, &per_length);
         if (link->placed) {
             errors *= (float)link->area_ratio;
         }
         vmask is_seen = lanes_before(first, node->count);
-        vmask is_far = less(0.05F * radius + 2 * steps, gap);
         if (SNL_RARELY(!(mask & SNL_UNMASKED))) {
             is_seen &= shares_bits(node->any_mask + first, mask);
-            is_far &= shares_bits(node->all_masks + first, mask);
+            errors = choose(shares_bits(node->all_masks + first, mask), errors, splat(INFINITY));
         }
-        store(visit->values + first, choose(is_seen & is_far, per_length, splat(0)));
-        store(visit->errors + first,
-              choose(is_seen, choose(is_far, errors, splat(INFINITY)), splat(0)));
+        store(visit->values + first, choose(is_seen, per_length, splat(0)));
+        store(visit->errors + first, choose(is_seen, errors, splat(0)));
     }
 }
 
@@ -333,8 +369,9 @@ SNL_INLINE void find_angles(winding_visit *visit) {
         find_offsets(visit, first, to);
         const vfloat u[3] = {to[0] * per_length, to[1] * per_length, to[2] * per_length};
         store(visit->values + first,
-              visit->link->placed ? add_moved_series(visit->link, visit->node, first, u, per_length)
-                                  : add_series(visit->node, first, u, per_length));
+              visit->link->placed
+                  ? add_moved_series(visit->link, visit->node, first, u, per_length)
+                  : add_series(visit->node, (child_lanes){.first = first}, u, per_length));
     }
 }
 
@@ -346,21 +383,21 @@ SNL_INLINE bool queue_visit(snl_winding_sum *sum, const snl_tree_link *link, siz
     }
     const snl_winding_node *node = visit->node = &link->tree->nodes[index];
     visit->link = link;
+    prefetch_bytes((uintptr_t)node, offsetof(snl_winding_node, series));
     double within[3] = {sum->point[0], sum->point[1], sum->point[2]};
-    double spread = sum->spread * link->scale;
+    double moving_error = 0;
     if (link->placed) {
         move_into_part(link->placed, sum->point, within);
-        spread += 4 * link->placed->error * link->scale *
-                  (vec3_max_norm(vec3_from_doubles(sum->point)) + link->placed->size);
-        spread /= link->stretch;
+        moving_error = 4 * link->placed->error * link->scale *
+                       (vec3_max_norm(vec3_from_doubles(sum->point)) + link->placed->size);
+        moving_error /= link->stretch;
     }
-    quad at = {0, 0, 0, (float)((spread + 0x1p-48) * node->scale)};
+    quad at = {0, 0, 0, (float)((moving_error + 0x1p-48) * node->scale)};
     for (int axis = 0; axis < 3; axis++) {
         at[axis] = (float)((within[axis] * link->tree->scale - node->origin[axis]) * node->scale);
     }
     const float step = at[3];
-    /* From any farther, every angle is nothing. */
-    at = quad_min(quad_max(at, quad_splat(-0x1p24F)), quad_splat(0x1p24F));
+    at = quad_min(quad_max(at, quad_splat(-FARTHEST_IN_NODE)), quad_splat(FARTHEST_IN_NODE));
     quad_store(visit->point, at);
     visit->step = step + 0x1p-21F * (quad_max_xyz(quad_abs(at))[0] + 1);
     return true;
@@ -368,22 +405,24 @@ SNL_INLINE bool queue_visit(snl_winding_sum *sum, const snl_tree_link *link, siz
 
 SNL_INLINE winding_leaf leaf_of_child(const snl_tree_link *link, const snl_winding_node *node,
                                       size_t child) {
-    return (winding_leaf){link, link->tree->triangles + 9 * (size_t)node->children[child],
-                          node->sizes[child]};
+    return (winding_leaf){
+        link, link->tree->triangles + SNL_WINDING_NUMBERS * (size_t)node->children[child],
+        node->sizes[child]};
 }
 
 typedef struct winding_pass {
     size_t bounded, summed; /* so many of the visits have their errors, and their angles */
+    bool takes_floats;      /* for the triangles */
     size_t leaf_count;
     winding_leaf leaves[WINDING_QUEUE];
     lane_sums triangles;
 } winding_pass;
 
 SNL_INLINE void add_queued_leaves(snl_winding_sum *sum, winding_pass *pass) {
-    if (sum->limit != 0 && pass->leaf_count > 0) {
+    if (pass->takes_floats && pass->leaf_count > 0) {
         add_leaves_in_floats(pass->leaves, pass->leaf_count, sum->point, &pass->triangles);
     }
-    for (size_t i = 0; sum->limit == 0 && i < pass->leaf_count; i++) {
+    for (size_t i = 0; !pass->takes_floats && i < pass->leaf_count; i++) {
         add_leaf_in_doubles(pass->leaves[i], sum->point, &pass->triangles);
     }
     sum->work += pass->leaf_count;
@@ -422,10 +461,6 @@ SNL_OUT_OF_LINE bool open_children(snl_winding_sum *sum, float tolerance, windin
                 if (!queue_visit(sum, &link->tree->links[node->children[child]], 0)) {
                     return false;
                 }
-            } else if (sum->spread > 0) { /* a triangle's angle has no cheap bound nearby */
-                pass->triangles.errors[0] = splat_double(INFINITY);
-                sum->visits.count = 0;
-                return true;
             } else {
                 pass->leaves[pass->leaf_count++] = leaf_of_child(link, node, child);
                 if (pass->leaf_count == WINDING_QUEUE) {
@@ -472,37 +507,49 @@ static void add_every_triangle(snl_winding_sum *sum, const snl_tree_link *link, 
     }
 }
 
-static bool sum_winding_trees(snl_winding_sum *sum) {
-    const double start = sum->angle;
+typedef enum winding_outcome { WINDING_DONE, WINDING_TOO_COARSE, WINDING_FAILED } winding_outcome;
+
+static winding_outcome refine_winding_sum(snl_winding_sum *sum, double start, bool takes_floats) {
     sum->visits.count = 0;
     for (size_t i = 0; i < sum->tree_count; i++) {
         if (!queue_visit(sum, &sum->trees[i], 0)) {
-            return false;
+            return WINDING_FAILED;
         }
     }
     winding_pass pass;
     pass.bounded = pass.summed = pass.leaf_count = 0;
+    pass.takes_floats = takes_floats;
     pass.triangles = (lane_sums){0};
     for (double tolerance = sum->tolerance;
          tolerance >= LEAST_TOLERANCE &&
          sum->visits.count <= MOST_WINDING_VISITS + sum->tree_count;) {
         if (!open_children(sum, (float)tolerance, &pass)) {
-            return false;
+            return WINDING_FAILED;
         }
         const lane_sums total = add_up_visits(sum, &pass);
         sum->angle = start + add_up_lanes(total.angles);
         /* The second term is far more than the roundings of the exact sum. */
         sum->error = add_up_lanes(total.errors) * 1.001 + 1e-9;
         const double margin = fabs((sum->either_sign ? fabs(sum->angle) : sum->angle) - sum->limit);
-        if (sum->limit == 0 || margin > sum->error ||
-            (sum->spread > 0 && (tolerance < 0.1 || isinf(sum->error)))) {
-            return true;
+        if (sum->limit == 0 || margin > sum->error) {
+            return WINDING_DONE;
+        }
+        if (sum->error < 2 * add_up_lanes(pass.triangles.errors)) {
+            break;
         }
         /* The whole error falls about as the tolerance to the power 2/3. */
         const double share = margin / sum->error;
         tolerance *= lesser(greater(share * sqrt(share), 0.125), 0.5);
     }
-    if (sum->spread == 0) {
+    return WINDING_TOO_COARSE;
+}
+
+static bool sum_winding_trees(snl_winding_sum *sum) {
+    const double start = sum->angle;
+    winding_outcome outcome =
+        sum->limit != 0 ? refine_winding_sum(sum, start, true) : WINDING_TOO_COARSE;
+    outcome = outcome == WINDING_TOO_COARSE ? refine_winding_sum(sum, start, false) : outcome;
+    if (outcome == WINDING_TOO_COARSE) {
         lane_sums total = {0};
         for (size_t i = 0; i < sum->tree_count; i++) {
             add_every_triangle(sum, &sum->trees[i], 0, &total);
@@ -510,7 +557,7 @@ static bool sum_winding_trees(snl_winding_sum *sum) {
         sum->angle = start + add_up_lanes(total.angles);
         sum->error = 0;
     }
-    return true;
+    return outcome != WINDING_FAILED;
 }
 
 #endif
