@@ -224,7 +224,8 @@ snl_location snl_locate_angle(const snl_inside_test *test, double angle, double 
 const snl_winding_tree *snl_tree_for_packets(const snl_inside_test *test,
                                              const snell_query *rules) {
     const snl_winding_tree *tree = test->tree;
-    const bool counts_solids = test->rule == SNELL_WINDING_NUMBER && test->scene->contents.solids;
+    const bool counts_solids =
+        test->rule == SNELL_WINDING_NUMBER && test->scene->contents.any_solids;
     return rules || counts_solids || tree->count != 1 || tree->links->placed ? NULL
                                                                              : tree->links->tree;
 }

@@ -429,7 +429,42 @@ SNL_INLINE void add_queued_leaves(snl_winding_sum *sum, winding_pass *pass) {
     pass->leaf_count = 0;
 }
 
-/* Opens the children whose errors are above the tolerance. False if memory ran out. */
+/* Returns the children whose errors are above the tolerance, and takes them out of the sums. */
+SNL_INLINE unsigned take_coarse_children(winding_visit *visit, float tolerance) {
+    unsigned taken = 0;
+    for (size_t first = 0; first < SNL_WINDING_WIDTH; first += LANES) {
+        const vmask is_kept = at_most(load(visit->errors + first), splat(tolerance));
+        store(visit->errors + first, choose(is_kept, load(visit->errors + first), splat(0)));
+        store(visit->values + first, choose(is_kept, load(visit->values + first), splat(0)));
+        taken |= (mask_bits(is_kept) ^ ALL_LANES) << first;
+    }
+    return taken;
+}
+
+/* This and the next give false if memory ran out. */
+SNL_INLINE bool open_visit(snl_winding_sum *sum, winding_visit *visit, float tolerance,
+                           winding_pass *pass) {
+    const snl_winding_node *node = visit->node;
+    const snl_tree_link *link = visit->link;
+    const unsigned opened = take_coarse_children(visit, tolerance);
+    bool queued = true;
+    for (unsigned inner = opened & ~node->leaves; queued && inner;) {
+        queued = queue_visit(sum, link, node->children[take_bit(&inner)]);
+    }
+    for (unsigned leaves = opened & node->leaves; queued && leaves;) {
+        const unsigned child = take_bit(&leaves);
+        if (link->tree->links) {
+            queued = queue_visit(sum, &link->tree->links[node->children[child]], 0);
+            continue;
+        }
+        pass->leaves[pass->leaf_count++] = leaf_of_child(link, node, child);
+        if (pass->leaf_count == WINDING_QUEUE) {
+            add_queued_leaves(sum, pass);
+        }
+    }
+    return queued;
+}
+
 SNL_OUT_OF_LINE bool open_children(snl_winding_sum *sum, float tolerance, winding_pass *pass) {
     for (size_t index = 0; index < sum->visits.count; index++) {
         winding_visit *visits = sum->visits.elements;
@@ -439,34 +474,8 @@ SNL_OUT_OF_LINE bool open_children(snl_winding_sum *sum, float tolerance, windin
             }
             pass->bounded = sum->visits.count;
         }
-        const snl_winding_node *node = visits[index].node;
-        const snl_tree_link *link = visits[index].link;
-        unsigned opened = 0;
-        for (size_t first = 0; first < SNL_WINDING_WIDTH; first += LANES) {
-            float *errors = visits[index].errors + first;
-            float *values = visits[index].values + first;
-            const vmask is_kept = at_most(load(errors), splat(tolerance));
-            store(errors, choose(is_kept, load(errors), splat(0)));
-            store(values, choose(is_kept, load(values), splat(0)));
-            opened |= (mask_bits(is_kept) ^ ALL_LANES) << first;
-        }
-        for (unsigned inner = opened & ~node->leaves; inner;) {
-            if (!queue_visit(sum, link, node->children[take_bit(&inner)])) {
-                return false;
-            }
-        }
-        for (unsigned leaves = opened & node->leaves; leaves;) {
-            const unsigned child = take_bit(&leaves);
-            if (link->tree->links) {
-                if (!queue_visit(sum, &link->tree->links[node->children[child]], 0)) {
-                    return false;
-                }
-            } else {
-                pass->leaves[pass->leaf_count++] = leaf_of_child(link, node, child);
-                if (pass->leaf_count == WINDING_QUEUE) {
-                    add_queued_leaves(sum, pass);
-                }
-            }
+        if (!open_visit(sum, &visits[index], tolerance, pass)) {
+            return false;
         }
     }
     add_queued_leaves(sum, pass);
@@ -480,10 +489,10 @@ SNL_OUT_OF_LINE lane_sums add_up_visits(snl_winding_sum *sum, winding_pass *pass
     }
     sum->work += pass->summed = sum->visits.count;
     lane_sums total = pass->triangles;
-    for (const winding_visit *visit = visits; visit < visits + sum->visits.count; visit++) {
+    for (size_t i = 0; i < sum->visits.count; i++) {
         for (size_t first = 0; first < SNL_WINDING_WIDTH; first += LANES) {
-            add_to_lanes(total.angles, first, load(visit->values + first));
-            add_to_lanes(total.errors, first, load(visit->errors + first));
+            add_to_lanes(total.angles, first, load(visits[i].values + first));
+            add_to_lanes(total.errors, first, load(visits[i].errors + first));
         }
     }
     return total;
