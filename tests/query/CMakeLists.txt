@@ -21,3 +21,9 @@ foreach(function
     malloc calloc realloc posix_memalign free sched_getaffinity pthread_create pthread_join)
   target_link_options(test_query_resources PRIVATE LINKER:--wrap=${function})
 endforeach()
+
+# snell.h promises that a call fits in 256 KiB of stack. These two reach deepest.
+if(NOT SNELL_SANITIZE)
+  add_test(NAME query_stack COMMAND sh -c
+    "ulimit -s 256 && $<TARGET_FILE:test_query_awkward> && $<TARGET_FILE:test_query_rules>")
+endif()

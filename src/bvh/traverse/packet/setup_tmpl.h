@@ -192,8 +192,9 @@ SNL_INLINE void retire_group(packet *own, unsigned group) {
     *far = choose(mask_of_bits(1U << group % LANES), splat(-FLT_MAX), *far);
 }
 
-/* Shapes each group's frustum, and gives the extremes of them all. */
-SNL_INLINE void make_group_frusta(packet *own, vfloat whole[EXTREMES]) {
+/* Shapes each group's frustum, and gives the extremes of them all. Out of line, its large arrays
+ * are off the stack while the packet is traversed. */
+SNL_OUT_OF_LINE void make_group_frusta(packet *own, vfloat whole[EXTREMES]) {
     for (int kind = 0; kind < EXTREMES; kind++) {
         whole[kind] = splat(-INFINITY);
     }
