@@ -132,16 +132,16 @@ SNL_INLINE void decide_vector(const plane_hits planes[2], vfloat tmin, bool roun
                                less_double(planes[1].determinant, splat_double(0)));
 }
 
-/* `given` is a vector of rays of the caller's type. */
-SNL_OUT_OF_LINE void intersect_any_vector(const batch_state *state, const void *given,
-                                          const triangle_lanes *wanted, vector_hits *found) {
+SNL_INLINE void intersect_given_vector(const batch_state *state, const void *given,
+                                       const triangle_lanes *wanted, bool rounds,
+                                       vector_hits *found) {
     const snell_scene *scene = state->batch->scene;
-    const bool rounds = !state->batch->is_double;
     vfloat floats[9];
     vdouble rays[2][8];
     plane_hits planes[2];
     gather_triangles(state, *wanted, false, floats, found);
     load_double_rays(given, !rounds, rays);
+#pragma GCC unroll 2
     for (int half = 0; half < 2; half++) {
         vdouble corners[9];
         for (size_t row = 0; row < 9; row++) {
@@ -159,6 +159,16 @@ SNL_OUT_OF_LINE void intersect_any_vector(const batch_state *state, const void *
         }
     }
     decide_vector(planes, narrow(rays[0][3], rays[1][3]), rounds, found);
+}
+
+/* `given` is a vector of rays of the caller's type. */
+SNL_OUT_OF_LINE void intersect_any_vector(const batch_state *state, const void *given,
+                                          const triangle_lanes *wanted, vector_hits *found) {
+    if (state->batch->is_double) {
+        intersect_given_vector(state, given, wanted, false, found);
+    } else {
+        intersect_given_vector(state, given, wanted, true, found);
+    }
 }
 
 /* `first` is the vector's first ray. In a plain batch the columns hold the caller's own rays. */

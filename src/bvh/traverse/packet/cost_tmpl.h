@@ -20,6 +20,7 @@ typedef struct prices {
 
 static const prices NODE_PRICES = {120, 0, 22, 60};
 static const prices LEAF_PRICES = {150, 70, 45, 600};
+static const prices INSTANCE_PRICES = {150, 70, 140, 600};
 
 enum {
     BOX_TEST_PRICE = 15,

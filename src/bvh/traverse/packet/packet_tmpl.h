@@ -137,7 +137,10 @@ static void traverse_packet(packet *own, packet_costs *costs) {
         const snl_reference reference = box.reference;
         const bool is_leaf = reference & SNL_IS_LEAF;
         const entering_groups entering =
-            admit_groups(own, costs, box, groups, is_leaf ? LEAF_PRICES : NODE_PRICES);
+            admit_groups(own, costs, box, groups,
+                         !is_leaf                           ? NODE_PRICES
+                         : holds_instance(scene, reference) ? INSTANCE_PRICES
+                                                            : LEAF_PRICES);
         if (!entering.groups) {
             continue;
         }
