@@ -175,7 +175,7 @@ class _InstalledRay:
         if isinstance(own, RayMeshIntersector):
             return own
         own = vars(mesh).get("_snell_ray")
-        if own is None or own.mesh is not mesh:
+        if not isinstance(own, RayMeshIntersector) or own.mesh is not mesh:
             own = vars(mesh)["_snell_ray"] = RayMeshIntersector(mesh)
         own.threads = self.threads
         return own

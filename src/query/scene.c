@@ -65,7 +65,8 @@ snell_status snell_check_meshes(const snell_scene *scene, snell_mesh_report *rep
     if (!scene || !report) {
         return check_given(NULL, scene ? "report" : "scene");
     }
-    if (!snl_make_interior(scene, &(snl_preparation){NULL, &(snl_progress){0}})) {
+    if (!snl_make_interior(scene,
+                           &(snl_preparation){&(snell_query){.threads = 1}, &(snl_progress){0}})) {
         return SNL_FAIL(SNELL_OUT_OF_MEMORY, "there is no memory to find the meshes' shells");
     }
     *report = scene->interior->report;

@@ -235,7 +235,9 @@ bool snl_find_closest(snl_point_searches *searches, const double *points, size_t
         const double *point = points + 3 * i;
         if (has_packets && i % SNL_PACKET_POINTS == 0 && i + SNL_PACKET_POINTS <= count &&
             suits_packet(scene, point, i ? sqrt(found[i - 1].squared_distance) : 0)) {
-            scene->kernels->closest_in_packet(scene, point, &found[i], &searches->steps);
+            scene->kernels->closest_in_packet(scene, point,
+                                              i ? (uint32_t)found[i - 1].rank : SNELL_NONE,
+                                              &found[i], &searches->steps);
             i += SNL_PACKET_POINTS - 1;
         } else if (point_in_range(point)) {
             const snell_scene *trees = scene->sites ? scene->sites : scene;

@@ -23,9 +23,10 @@ typedef struct snl_kernels {
 
     void (*closest_in_bvh)(snl_point_search *search);
     void (*closest_in_leaf)(snl_point_search *search, snl_reference leaf);
-    /* Improves on `found` for SNL_PACKET_POINTS good points, in a BVH8 of triangles alone. */
-    void (*closest_in_packet)(const snell_scene *scene, const double *points, snl_closest *found,
-                              snl_closest_steps *steps);
+    /* Improves on `found` for SNL_PACKET_POINTS good points, in a BVH8 of triangles alone. It
+     * starts with the triangle `likely_id`, unless that is SNELL_NONE. */
+    void (*closest_in_packet)(const snell_scene *scene, const double *points, uint32_t likely_id,
+                              snl_closest *found, snl_closest_steps *steps);
 
     /* False if memory ran out. The trees are not empty. */
     bool (*sum_winding_trees)(snl_winding_sum *sum);

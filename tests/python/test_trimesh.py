@@ -180,6 +180,19 @@ def test_many_layers_in_many_parts() -> None:
     assert_array_equal(heights[face], locations[:, 2])
 
 
+def test_of_two_nearly_tied_faces_the_one_that_looks_at_the_point_wins() -> None:
+    corner = trimesh.Trimesh([[0, 0, 0], [0, 1, 0], [-1, 0, 0], [0, 0, -1]], [[0, 1, 2], [0, 1, 3]])
+    point = [[-0.5 - 1e-9, 0, -0.5]]
+    theirs = corner.nearest.on_surface(point)
+    install()
+    try:
+        ours = corner.nearest.on_surface(point)
+    finally:
+        uninstall()
+    assert ours[2].tolist() == theirs[2].tolist() == [1]
+    assert_allclose(ours[0], theirs[0], atol=1e-12)
+
+
 @pytest.mark.parametrize("kept", [slice(None), slice(60)])
 def test_install_gives_trimeshs_own_answers(kept: slice) -> None:
     mesh = ring()

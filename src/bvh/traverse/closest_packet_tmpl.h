@@ -143,8 +143,8 @@ static void packet_in_node(point_packet *packet, const snl_node *node) {
     }
 }
 
-static void closest_in_packet(const snell_scene *scene, const double *points, snl_closest *found,
-                              snl_closest_steps *steps) {
+static void closest_in_packet(const snell_scene *scene, const double *points, uint32_t likely_id,
+                              snl_closest *found, snl_closest_steps *steps) {
     for (size_t first = 0; first < SNL_PACKET_POINTS; first += LANES) {
         point_packet packet = {.scene = scene, .steps = *steps};
         for (size_t lane = 0; lane < LANES; lane++) {
@@ -166,6 +166,9 @@ static void closest_in_packet(const snell_scene *scene, const double *points, sn
         packet.rounding_error =
             rounding_error_at(largest_lane(max_norm(packet.rounded)), reach_of(scene->bounds));
         update_reach(&packet);
+        if (likely_id != SNELL_NONE) {
+            packet_in_leaf(&packet, leaf_holding(&scene->leaves, likely_id));
+        }
         packet_in_node(&packet, node_at(scene->nodes, SNL_ROOT));
         for (size_t lane = 0; lane < LANES; lane++) {
             const closest_points *best = &packet.best[lane / HALF];

@@ -6,11 +6,9 @@
 #include "query/points/interior.h"
 #include "query/points/point_batches.h"
 
-typedef enum __attribute__((packed)) snl_location {
-    SNL_OUTSIDE,
-    SNL_INSIDE,
-    SNL_TOUCHING /* the point lies on the surface */
-} snl_location;
+/* Where a point is, in one byte. One that is touching lies on the surface. */
+typedef uint8_t snl_location;
+enum { SNL_OUTSIDE, SNL_INSIDE, SNL_TOUCHING };
 
 /* A rule, made ready for one scene. */
 typedef struct snl_inside_test {
