@@ -209,17 +209,25 @@ static bool suits_packet(const snell_scene *scene, const double *points, double 
                256 * size;
 }
 
-/* 0 if the scene has no sites. */
-static size_t nearest_site(const snell_scene *scene, const double point[3]) {
-    size_t nearest = 0;
+/* The nearest site comes first, since it most likely has the answer. */
+static void search_sites(snl_point_searches *searches, const double point[3], size_t place,
+                         snl_closest *found) {
+    const snell_scene *scene = searches->scene;
+    const snell_scene *first = scene;
     double least = INFINITY;
     for (size_t i = 0; i < scene->site_count; i++) {
         const double distance = vec3_max_norm(
             vec3_sub(vec3_from_doubles(point), vec3_from_doubles(scene->sites[i].anchor)));
-        nearest = distance < least ? i : nearest;
+        first = distance < least ? &scene->sites[i] : first;
         least = lesser(distance, least);
     }
-    return nearest;
+    search_from_point(scene, first, point, searches->rules, place, found, &searches->steps);
+    for (size_t i = 0; i < scene->site_count; i++) {
+        if (&scene->sites[i] != first) {
+            search_from_point(scene, &scene->sites[i], point, searches->rules, place, found,
+                              &searches->steps);
+        }
+    }
 }
 
 bool snl_find_closest(snl_point_searches *searches, const double *points, size_t count,
@@ -240,13 +248,7 @@ bool snl_find_closest(snl_point_searches *searches, const double *points, size_t
                                               &found[i], &searches->steps);
             i += SNL_PACKET_POINTS - 1;
         } else if (point_in_range(point)) {
-            const snell_scene *trees = scene->sites ? scene->sites : scene;
-            const size_t nearest = nearest_site(scene, point);
-            for (size_t turn = 0; turn == 0 || turn < scene->site_count; turn++) {
-                const size_t site = turn == 0 ? nearest : turn - (turn <= nearest);
-                search_from_point(scene, &trees[site], point, searches->rules, i, &found[i],
-                                  &searches->steps);
-            }
+            search_sites(searches, point, i, &found[i]);
         }
         /* One point in the middle of a fine sphere tests every triangle. */
         if (searches->steps.leaves - reported > SNL_PROGRESS_STEP) {

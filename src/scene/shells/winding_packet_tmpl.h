@@ -6,20 +6,18 @@
 
 #include "scene/shells/winding_tmpl.h"
 
+/* Lengths are the tree's. Whatever varies by less than `shared_tolerance` within the radius is
+ * summed only at the middle, into `shared`, with the clusters or triangles in the lanes. */
 typedef struct winding_packet {
-    vdouble points[2][3]; /* in the tree's lengths */
+    vdouble points[2][3];
     vdouble angles[2], errors[2];
-    const snl_winding_tree *tree;
-    float tolerance;
-    /* Whatever varies by less than `shared_tolerance` within the radius is summed only at the
-     * middle, with the clusters or triangles in the lanes. */
-    double middle[3], radius;
-    float shared_tolerance;
     lane_sums shared;
     /* Where the spread is not zero, the second derivatives within it are bounded in two ways, of
      * which the lesser holds. Both sums are times its square. */
-    double spread; /* in the tree's lengths */
     vfloat bend_by_area, bend_by_rim;
+    double middle[3], radius, spread;
+    const snl_winding_tree *tree;
+    float tolerance, shared_tolerance;
 } winding_packet;
 
 /* A sum of up to SNL_WINDING_WIDTH angles in floats, with its roundings among its errors. */
