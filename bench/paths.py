@@ -112,12 +112,13 @@ def race(bench: Bench, scene: Scene, samples: int, repeats: int) -> Any:
 
     def cost_of(setting: tuple[str, str, int]) -> float:
         render = warmed(setting)
-        pictures, seconds = zip(*(render(samples, seed) for seed in (0, 1)), strict=True)
-        return float(errors_of(list(pictures))[1] * min(seconds))
+        start = time.process_time()  # so that a busy machine does not decide
+        pictures = [render(samples, seed)[0] for seed in (0, 1)]
+        return float(errors_of(pictures)[1] * (time.process_time() - start))
 
     settings = list(itertools.product(["llvm_ad_rgb"], ["multijitter", "ldsampler"], [2, 5]))
     settings += [("scalar_rgb", "multijitter", roulette) for roulette in (2, 5)]
-    key = f"best of {settings} {samples} {bench.threads}"
+    key = f"costs of {settings} {samples} {bench.threads}"
     best = settings[bench.cached(scene, key, lambda: [cost_of(each) for each in settings]).argmin()]
     sides: list[Renderer] = [partial(bench.run_snell, scene), warmed(best)]
     runs = [[side(samples, 2 + seed) for side in sides] for seed in range(repeats)]

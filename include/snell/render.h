@@ -214,7 +214,8 @@ typedef enum snell_material_type {
 
 /* What refracts is a wall with nothing behind it: it neither bends a ray nor holds a medium. */
 #define SNELL_MATERIAL_THIN 1U
-/* That side cannot be seen, though it still casts shadows. What holds a medium ignores these. */
+/* That side cannot be seen and emits nothing, though it still casts shadows. What holds a medium
+ * ignores these. */
 #define SNELL_MATERIAL_HIDE_BACK 2U
 #define SNELL_MATERIAL_HIDE_FRONT 4U
 /* The alpha of a mesh's colours multiplies 1 - transparency. */
@@ -224,9 +225,9 @@ typedef struct snell_material {
     snell_material_type type;
     uint32_t flags;
     float color[3];    /* each at most 1 */
-    float emission[3]; /* radiance, from both sides */
+    float emission[3]; /* radiance, from each side that is not hidden */
     /* From 0 to 1. It widens highlights; metal and glass of roughness 0 have none. SNELL_PATH blurs
-     * the mirror image too, where SNELL_WHITTED fades it out by 0.3, but for glass and Phong. */
+     * the mirror image too. SNELL_WHITTED blurs that of metal, and fades that of a coat by 0.3. */
     float roughness;
     float ior; /* the index of refraction of what refracts, or of a coat; 0: 1.5 */
     /* A medium lets exp(-absorption * d) through a length d. It fills the side of its surface that
@@ -382,14 +383,14 @@ typedef struct snell_light {
     uint64_t reserved[16];
 } snell_light;
 
-/* A world with no light, no emission and no sky is lit automatically, to suit each camera. */
+/* A world with no light, no emission and no sky is lit automatically, alike for all cameras. */
 SNELL_API snell_status snell_world_add_light(snell_world *world, const snell_light *light);
 
-/* Rough surfaces are lit by `ambient`, and not by the sky. */
+/* Rough surfaces are lit by `ambient`, and not by the sky. By Whitted's method nothing shadows it.
+ */
 #define SNELL_SKY_OWN_AMBIENT 1U
 
-/* What a ray that hits nothing sees. It also lights rough surfaces. By Whitted's method that light
- * casts no shadow, except from the few brightest spots of an image.
+/* What a ray that hits nothing sees. It also lights rough surfaces, where they can see it.
  *
  * A world without one has a black sky. But a model file cannot state a sky, so a world that
  * snell_world_load made from one has a dim ambient light until this call, and automatic lights
@@ -492,8 +493,8 @@ SNELL_API snell_status snell_choose_camera(const snell_stage *stage, double aspe
 /* Glass and transparent surfaces block shadow rays as any other does, except where cut out. */
 #define SNELL_RENDER_OPAQUE_SHADOWS 1U
 /* The test conditions of the Standard Procedural Databases. Rays go through the corners of a
- * picture that is a pixel smaller each way, and none is dropped for its weight. The defaults are
- * one sample and a depth of 5, which may be at most 16. */
+ * picture that is a pixel smaller each way, and none is dropped for its weight. The sky casts no
+ * shadow. The defaults are one sample and a depth of 5, which may be at most 16. */
 #define SNELL_RENDER_SPD 2U
 /* Open Image Denoise cleans a path-traced picture. Where it is missing: SNELL_UNSUPPORTED. */
 #define SNELL_RENDER_DENOISE 4U
@@ -555,7 +556,7 @@ SNELL_API snell_status snell_camera_rays(const snell_stage *stage, const snell_c
 /* The red, green and blue radiance that comes back along each ray in snell_stage_scene, as the mean
  * of `samples` paths, whatever the options' integrator. A ray that reaches tmax sees the sky. One
  * that is bad, or has a negative tmin, gets zero. Its noise depends on the seed and on its place in
- * the list. The camera matters only to automatic lights, and to which way is up for a sky. */
+ * the list. The camera matters only to which way is up, for a sky and for automatic lights. */
 SNELL_API snell_status snell_trace_radiance(const snell_stage *stage,
                                             const snell_render_options *options,
                                             const snell_ray *rays, float *radiance, size_t count,
@@ -565,7 +566,7 @@ SNELL_API snell_status snell_trace_radiance(const snell_stage *stage,
 
 /* A render in progress: the sums of each pixel's samples, in square tiles. It can be looked at,
  * saved, resumed and shared out, and however that is done it comes to the bits of snell_render. By
- * Whitted's method a tile gets all its samples at once.
+ * Whitted's method a goal gives a tile all its samples.
  *
  * A film borrows its stage, and the options' pool. One thread at a time may use it. */
 typedef struct snell_film snell_film;
@@ -727,7 +728,8 @@ typedef struct snell_explained_ray {
     /* The pixel gets this much of the radiance along it, after every share, tint and absorption
      * before its start. A shadow ray has the weight with which its parent reached the hit. */
     float weight[3];
-    /* What it adds to the pixel, apart from its children. The sum over all rays is the pixel. */
+    /* What it adds to the pixel, apart from its children and with the sky's light. The sum over all
+     * rays is the pixel. */
     float radiance[3];
 
     /* For a shadow ray. */

@@ -174,7 +174,8 @@ static snell_status start_builder(scene_assembly *work, size_t first, size_t end
     work->builder = NULL;
     work->origin = origin;
     SNL_REQUIRE(snl_adopt(snell_builder_create(&work->builder)));
-    for (const snl_shape_set *set = work->plan->sets + first; first < end; first++, set++) {
+    for (size_t i = first; i < end; i++) {
+        const snl_shape_set *set = &work->plan->sets[i];
         SNL_REQUIRE(set->mesh ? add_triangles(work, set) : add_solids(work, set));
     }
     return SNELL_OK;

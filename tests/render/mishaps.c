@@ -35,7 +35,8 @@ static const char *const files[][2] = {
      "}"},
     {"a.nff",
      "l 1 2 3\nf 1 1 1 1 0 1 0 1\nc 0 0 0 1 0 1 0 1\npp 3 0 0 0 0 0 1 1 0 0 0 0 1 0 1 0 0 0 1\n"},
-    {"a.json", "{'lights': [{'position': [1, 2, 9]}], 'materials': {'m': {'type': 'metal'}},"
+    {"a.json", "{'lights': [{'position': [1, 2, 9]}], 'sky': 1,"
+               "'materials': {'m': {'type': 'metal', 'roughness': 0.5}},"
                "'objects': [{'file': 'a.obj'}, {'file': 'a.ply'}, {'file': 'a.stl'},"
                "{'radius': 1e0, 'material': 'm'}, {'upper': [1, 2, 3]},"
                "{'vertices': [[0, 0, 0], [1, 0, 0], [0, 1, 3]], 'triangles': [[0, 1, 2]]}]}"}};
@@ -46,7 +47,7 @@ static void save_files(void) {
     }
 }
 
-static snell_status make_picture(const char *path) {
+static snell_status make_picture(const char *path, snell_integrator integrator) {
     uint8_t pixels[6][8][3];
     snell_picture picture = {pixels, 8, 6, .format = SNELL_RGB_SRGB8};
     snell_world *world = NULL;
@@ -56,7 +57,8 @@ static snell_status make_picture(const char *path) {
         status = snell_stage_build(world, &(snell_build_options){.threads = 1}, &stage);
     }
     if (status == SNELL_OK) {
-        status = snell_render(stage, &(snell_render_options){.threads = 1}, &picture, NULL);
+        const snell_render_options options = {.samples = 1, .threads = 1, .integrator = integrator};
+        status = snell_render(stage, &options, &picture, NULL);
     }
     if (status == SNELL_OK) {
         status = snell_write_picture("a.png", &picture, &(snell_write_options){.threads = 1});
@@ -71,15 +73,17 @@ static void any_allocation_may_fail(void **state) {
     const char *paths[] = {"a.json", "a.nff", "a.gltf",
                            "a.ply"}; /* the last two have automatic lights */
     save_files();
-    for (size_t i = 0; i < COUNT(paths); i++) {
+    for (size_t i = 0; i <= COUNT(paths); i++) { /* the first comes again, to be path-traced */
+        const char *path = paths[i % COUNT(paths)];
+        const snell_integrator integrator = i < COUNT(paths) ? SNELL_WHITTED : SNELL_PATH;
         requests = 0;
-        assert_ok(make_picture(paths[i]));
+        assert_ok(make_picture(path, integrator));
         long needed = requests;
         assert_true(needed > 20);
         for (long failing = 0; failing < needed; failing++) {
             requests = 0;
             failing_request = failing;
-            snell_status status = make_picture(paths[i]);
+            snell_status status = make_picture(path, integrator);
             failing_request = -1;
             assert_refused(status, SNELL_OUT_OF_MEMORY, "memory");
         }
@@ -99,7 +103,7 @@ static void any_byte_may_be_wrong_or_the_last(void **state) {
             memcpy(text, files[file][1], size + 1);
             text[i % size] = replacements[i / size];
             save_scene(name, text);
-            if (make_picture(file ? name : "a.obj") != SNELL_OK) {
+            if (make_picture(file ? name : "a.obj", SNELL_WHITTED) != SNELL_OK) {
                 assert_contains(snell_render_last_error(), name);
                 refusals++;
             }

@@ -62,7 +62,7 @@ static vec3 seen_from_room(const snl_lights *lights, vec3 point, uint64_t bits) 
 static snell_status note_shadows(snl_wavefront *wave, snl_ray_queue *shadows, lit_hits *hits,
                                  size_t *bounced) {
     const size_t count = shadows->count;
-    SNL_REQUIRE(SNL_RESERVE(*hits, count));
+    SNL_REQUIRE(SNL_RESERVE(*hits, count + 1));
     lit_hit *added = hits->items + hits->count;
     rgb *radiance = wave->radiance + TRIAL_PATHS;
     for (size_t i = 0; i < count; i++) {

@@ -183,7 +183,7 @@ SNL_INLINE unsigned glossy_lanes(const whitted_vertex *here) {
     const bsdf *f = &here->f;
     return f->specular
                ? f->specular &
-                     mask_bits(less(splat(1.0F / 64), f->material.metallic * (1 - here->sharpness)))
+                     mask_bits(less(splat(1.0F / 16), f->material.metallic * (1 - here->sharpness)))
                : 0;
 }
 
