@@ -99,7 +99,8 @@ def race(bench: Bench, scene: Scene, samples: int, repeats: int) -> Any:
         own = np.array(pictures, float)
         squares = (own - truth) ** 2
         if not scene.alike:  # each side's error is then the spread about its own mean
-            own *= np.median(truth) / np.median(own.mean(0))
+            surfaces = truth < np.quantile(truth, 0.95)
+            own *= truth[surfaces].mean() / own.mean(0)[surfaces].mean()
             squares = (own - own.mean(0)) ** 2 * len(own) / (len(own) - 1)
         errors = (squares / (truth**2 + (0.1 * np.median(truth)) ** 2)).reshape(len(own), -1)
         return errors.mean(), np.sort(errors)[:, : -errors.shape[1] // 1000].mean()

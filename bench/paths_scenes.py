@@ -205,7 +205,11 @@ def window_room(folder: Path, mi: Any) -> Scene:
         *(box((2, 0.9, z), (2.2, 2.2, end)) for z, end in ((-3, -1.3), (0.3, 3))),
     ]
     legs = [box((x, 0, z), (x + 0.07, 0.7, z + 0.07)) for x in (-0.7, 0.6) for z in (-1.5, -0.6)]
-    wood = [box((-2.2, -0.2, -3.2), (2.2, 0, 3.2)), box((-0.8, 0.7, -1.6), (0.8, 0.76, -0.4)), *legs]
+    wood = [
+        box((-2.2, -0.2, -3.2), (2.2, 0, 3.2)),
+        box((-0.8, 0.7, -1.6), (0.8, 0.76, -0.4)),
+        *legs,
+    ]
     parts = [
         ([side for part in shell for side in part], matte(0.75, 0.73, 0.7)),
         ([side for part in wood for side in part], matte(0.5, 0.33, 0.2)),

@@ -23,7 +23,7 @@ SNL_INLINE size_t wrap(int64_t index, int64_t side, snell_wrap mode) {
         return index < 0 ? 0 : (size_t)side - 1;
     }
     const int64_t period = mode == SNELL_WRAP_MIRROR ? 2 * side : side;
-    index %= period;
+    index %= period; /* NOLINT(clang-analyzer-core.DivideZero): no image is empty */
     index += index < 0 ? period : 0;
     return (size_t)(index < side ? index : period - 1 - index);
 }

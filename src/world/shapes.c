@@ -47,6 +47,7 @@ static snl_bounds solid_bounds(snl_shape_kind kind, const snl_solid *solid) {
 
 static inline bool read_triangle(const snl_mesh *mesh, size_t index, snl_shape *shape) {
     shape->kind = SNL_TRIANGLE;
+    shape->mirrored = false;
     shape->material = mesh_material(mesh, index);
     shape->solid = NULL;
     shape->mesh = mesh;

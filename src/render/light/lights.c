@@ -133,9 +133,11 @@ snell_status snl_prepare_lights(const snell_stage *stage, const snl_camera *came
     const snell_world *world = stage->world;
     const bool own_ambient = world->sky.flags & SNELL_SKY_OWN_AMBIENT;
     const rgb sky = rgb_from_floats(world->sky.radiance);
-    *lights = (snl_lights){stage, .background = sky,
-                           own_ambient ? rgb_from_floats(world->sky.ambient) : sky, own_ambient,
-                           !own_ambient && rgb_peak(sky) > 0};
+    *lights = (snl_lights){.background = sky,
+                           .ambient = own_ambient ? rgb_from_floats(world->sky.ambient) : sky,
+                           .own_ambient = own_ambient,
+                           .sky_casts_shadows = !own_ambient && rgb_peak(sky) > 0,
+                           .stage = stage};
     for (size_t i = 0; i < world->lights.count; i++) {
         SNL_REQUIRE(add_light(lights, convert_light(stage, &world->lights.items[i]),
                               SNELL_LAMP_OF_WORLD, i));

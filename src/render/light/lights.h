@@ -7,24 +7,24 @@
 enum { SNL_MOST_PORTALS = 6 };
 
 typedef struct snl_lights {
-    const snell_stage *stage;
-    snl_light_list list; /* those that come from one direction, virtual ones included */
-    bool automatic;      /* some of them were made up, for a world that has none */
-
-    rgb background;         /* what a ray that hits nothing sees */
-    rgb ambient;            /* the radiance that rough surfaces receive from afar */
+    rgb background; /* what a ray that hits nothing sees */
+    rgb ambient;    /* the radiance that rough surfaces receive from afar */
+    /* With an image or a studio, what comes from afar depends on the direction. */
+    quad sky_axes[3]; /* of either, in the stage */
+    quad brightest;   /* the direction of the image's first sun; zero if it has none */
+    const snl_sky_image *image;
+    float studio;           /* the brightness of made-up surroundings, which only reflections show */
     bool own_ambient;       /* `ambient` holds even under a sky's image */
     bool sky_casts_shadows; /* the ambient light is the world's sky, and not a made-up term */
-    /* With either of the next two, what comes from afar depends on the direction. */
-    const snl_sky_image *image;
-    float studio;     /* the brightness of made-up surroundings, which only reflections show */
-    quad sky_axes[3]; /* of the image or the studio, in the stage */
+
+    bool automatic; /* some of the lights were made up, for a world that has none */
+    const snell_stage *stage;
+    snl_light_list list; /* those that come from one direction, virtual ones included */
 
     /* The openings through which the sky lights a room. Each one's power is its share, and its side
      * the outer one. */
     snl_light portals[SNL_MOST_PORTALS];
     size_t portal_count;
-    quad brightest; /* the direction of the image's first sun; zero if it has none */
 } snl_lights;
 
 /* Of the camera, only which way is up matters. The list must be freed even after a failure. */

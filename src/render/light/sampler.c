@@ -29,7 +29,7 @@ static snl_light box_face(vec3 lower, vec3 upper, unsigned face, float side) {
 static snl_light shape_light(const snell_stage *stage, const snl_shape *shape, uint32_t instance,
                              unsigned face, float side) {
     const snell_world *world = stage->world;
-    if (shape->kind == SNL_TRIANGLE) {
+    if (shape->mesh) {
         vec3 corners[3];
         if (!mesh_corners(shape->mesh, shape->index, corners)) {
             return (snl_light){0};

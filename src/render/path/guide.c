@@ -116,6 +116,21 @@ static double spread_of(const hit_cluster *cluster) {
     return cluster->variance.x + cluster->variance.y + cluster->variance.z;
 }
 
+/* Moves the hits below the mean on the widest axis to the front, and returns their number. */
+static size_t partition(const hit_cluster *whole) {
+    const vec3 size = whole->variance;
+    const int axis = size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+    size_t below = 0;
+    for (size_t i = 0; i < whole->count; i++) {
+        const lit_hit hit = whole->hits[i];
+        if (point_on_axis(hit.position, axis) < point_on_axis(whole->mean, axis)) {
+            whole->hits[i] = whole->hits[below];
+            whole->hits[below++] = hit;
+        }
+    }
+    return below;
+}
+
 /* Splits the cluster with the most light and width at its mean, until there are enough. */
 static size_t split_clusters(hit_cluster *clusters) {
     size_t count = 1;
@@ -130,16 +145,7 @@ static size_t split_clusters(hit_cluster *clusters) {
         if (!whole) {
             break;
         }
-        const vec3 size = whole->variance;
-        const int axis = size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
-        size_t below = 0;
-        for (size_t i = 0; i < whole->count; i++) {
-            const lit_hit hit = whole->hits[i];
-            if (point_on_axis(hit.position, axis) < point_on_axis(whole->mean, axis)) {
-                whole->hits[i] = whole->hits[below];
-                whole->hits[below++] = hit;
-            }
-        }
+        const size_t below = partition(whole);
         if (!below || below == whole->count) {
             break;
         }
