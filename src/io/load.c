@@ -145,8 +145,8 @@ snell_status snell_world_add_model(snell_world *world, const char *path,
 /* A model's camera has only a direction. Its `at` moves along that to the model's middle, where a
  * viewer will want to turn about it. */
 static void focus_cameras(snell_world *world) {
-    snl_bounds bounds = bounds_of_nothing();
-    snl_shape shape;
+    snl_world_bounds bounds = bounds_of_nothing();
+    snl_world_shape shape;
     for (snl_shape_walk walk = snl_walk_some_shapes(world, 1000); snl_next_shape(&walk, &shape);) {
         bounds_merge(&bounds, shape_bounds(&shape));
     }

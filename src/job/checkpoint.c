@@ -77,7 +77,7 @@ static uint64_t hash_world(const snell_world *world) {
         hash = hash_mesh(hash, &world->meshes.items[i]);
     }
     for (size_t i = 0; i < world->instances.count; i++) {
-        const snl_instance *instance = &world->instances.items[i];
+        const snl_world_instance *instance = &world->instances.items[i];
         hash = HASH_NUMBERS(HASH(hash, instance->matrix.at), instance->mesh);
     }
     for (int kind = 0; kind < SNL_SOLID_KINDS; kind++) {

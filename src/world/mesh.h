@@ -51,7 +51,7 @@ typedef struct snl_mesh {
     SNL_LIST(snl_group) groups; /* the first starts at triangle 0. Empty: all are object 0 */
     uint32_t first_object;      /* the world's id for its object 0 */
     bool instanced;
-    snl_bounds bounds; /* of its finite triangles, if it is instanced */
+    snl_world_bounds bounds; /* of its finite triangles, if it is instanced */
 } snl_mesh;
 
 void snl_free_mesh(snl_mesh *mesh);

@@ -126,8 +126,8 @@ static snell_status place_mesh(snell_world *world, snl_prefab_mesh *used,
         return store_mesh(world, mesh, used->in_world || used->uses_left, matrix);
     }
     world->instanced_triangles += mesh->triangles.count;
-    return SNL_APPEND(world->instances, (snl_instance){*matrix, (uint32_t)used->in_world - 1,
-                                                       (uint32_t)world->objects.count});
+    return SNL_APPEND(world->instances, (snl_world_instance){*matrix, (uint32_t)used->in_world - 1,
+                                                             (uint32_t)world->objects.count});
 }
 
 snell_light snl_move_light(snell_light light, const snl_matrix *matrix) {

@@ -19,7 +19,7 @@ bool snell_world_instance(const snell_world *world, size_t index, snell_instance
     if (!world || !instance || index >= world->instances.count) {
         return false;
     }
-    const snl_instance *own = &world->instances.items[index];
+    const snl_world_instance *own = &world->instances.items[index];
     *instance = (snell_instance_info){.mesh = own->mesh, .object = own->first_object};
     memcpy(instance->matrix, own->matrix.at, sizeof instance->matrix);
     return true;
@@ -51,7 +51,7 @@ snell_identity snell_world_identify(const snell_world *world, snell_id id) {
         return snl_nobody;
     }
     if (instance != SNELL_NONE) {
-        const snl_instance *placed = &world->instances.items[instance];
+        const snl_world_instance *placed = &world->instances.items[instance];
         return identify_triangle(world, placed->mesh, primitive, placed->first_object);
     }
     if (geometry < world->meshes.count) {
@@ -252,7 +252,7 @@ snell_status snell_world_build_scene(const snell_world *world, const snell_build
         return SNL_REFUSE_MEMORY();
     }
     snl_scene_plan plan = {world, sets, .own_sets = meshes};
-    for (snl_shape_kind kind = 0; kind < SNL_SOLID_KINDS; kind++) {
+    for (snl_world_kind kind = 0; kind < SNL_SOLID_KINDS; kind++) {
         sets[meshes + kind] = (snl_shape_set){kind, .count = world->solids[kind].count};
         plan.own_sets = world->solids[kind].count ? meshes + kind + 1 : plan.own_sets;
     }

@@ -6,7 +6,7 @@
 
 /* Triangles of one mesh, or solids of one kind, that become one geometry of a scene. */
 typedef struct snl_shape_set {
-    snl_shape_kind kind;
+    snl_world_kind kind;
     const snl_mesh *mesh; /* NULL for solids */
     uint32_t *members;    /* each primitive's index in the world's list; NULL: the same */
     size_t count;

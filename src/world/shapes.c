@@ -22,11 +22,11 @@ snl_shape_walk snl_walk_some_shapes(const snell_world *world, size_t most) {
     return (snl_shape_walk){world, count / most + 1, .instanced_step = count / most + 1};
 }
 
-static snl_bounds solid_bounds(snl_shape_kind kind, const snl_solid *solid) {
+static snl_world_bounds solid_bounds(snl_world_kind kind, const snl_solid *solid) {
     const double *numbers = solid->numbers;
     const vec3 first = vec3_from_doubles(numbers);
     if (kind == SNL_BOX) {
-        return (snl_bounds){first, vec3_from_doubles(numbers + 3)};
+        return (snl_world_bounds){first, vec3_from_doubles(numbers + 3)};
     }
     /* How far a ball, or a disc across the cone's axis, of radius 1 reaches. */
     vec3 reach = {1, 1, 1};
@@ -36,7 +36,7 @@ static snl_bounds solid_bounds(snl_shape_kind kind, const snl_solid *solid) {
             (vec3){sqrt(axis.y * axis.y + axis.z * axis.z), sqrt(axis.x * axis.x + axis.z * axis.z),
                    sqrt(axis.x * axis.x + axis.y * axis.y)};
     }
-    snl_bounds bounds = bounds_of_nothing();
+    snl_world_bounds bounds = bounds_of_nothing();
     for (size_t end = 0; end < (kind == SNL_SPHERE ? 4 : 8); end += 4) {
         const vec3 center = vec3_from_doubles(numbers + end);
         bounds_include(&bounds, vec3_along(center, reach, -numbers[end + 3]));
@@ -45,7 +45,7 @@ static snl_bounds solid_bounds(snl_shape_kind kind, const snl_solid *solid) {
     return bounds;
 }
 
-static inline bool read_triangle(const snl_mesh *mesh, size_t index, snl_shape *shape) {
+static inline bool read_triangle(const snl_mesh *mesh, size_t index, snl_world_shape *shape) {
     shape->kind = SNL_TRIANGLE;
     shape->mirrored = false;
     shape->material = mesh_material(mesh, index);
@@ -55,15 +55,15 @@ static inline bool read_triangle(const snl_mesh *mesh, size_t index, snl_shape *
     return mesh_corners(mesh, index, shape->corners);
 }
 
-static bool read_instanced(const snl_shape_walk *walk, const snl_instance *instance, size_t index,
-                           snl_shape *shape) {
+static bool read_instanced(const snl_shape_walk *walk, const snl_world_instance *instance,
+                           size_t index, snl_world_shape *shape) {
     const snl_mesh *mesh = &walk->world->meshes.items[instance->mesh];
     if (!walk->instanced_step) {
-        snl_bounds bounds = bounds_of_nothing();
+        snl_world_bounds bounds = bounds_of_nothing();
         for (unsigned i = 0; i < 8; i++) {
             bounds_include(&bounds, matrix_move(&instance->matrix, bounds_corner(mesh->bounds, i)));
         }
-        *shape = (snl_shape){SNL_BOX, .corners = {bounds.lower, bounds.upper}};
+        *shape = (snl_world_shape){SNL_BOX, .corners = {bounds.lower, bounds.upper}};
         return !bounds_are_empty(mesh->bounds);
     }
     bool finite = read_triangle(mesh, index, shape);
@@ -85,11 +85,11 @@ static size_t list_length(const snl_shape_walk *walk) {
     if (list < SNL_SOLID_KINDS) {
         return world->solids[list].count;
     }
-    const snl_instance *instance = &world->instances.items[list - SNL_SOLID_KINDS];
+    const snl_world_instance *instance = &world->instances.items[list - SNL_SOLID_KINDS];
     return walk->instanced_step ? world->meshes.items[instance->mesh].triangles.count : 1;
 }
 
-static bool read_shape(const snl_shape_walk *walk, size_t index, snl_shape *shape) {
+static bool read_shape(const snl_shape_walk *walk, size_t index, snl_world_shape *shape) {
     const snell_world *world = walk->world;
     if (walk->list < world->meshes.count) {
         return read_triangle(&world->meshes.items[walk->list], index, shape);
@@ -99,13 +99,13 @@ static bool read_shape(const snl_shape_walk *walk, size_t index, snl_shape *shap
         return read_instanced(walk, &world->instances.items[list - SNL_SOLID_KINDS], index, shape);
     }
     const snl_solid *solid = &world->solids[list].items[index];
-    const snl_bounds bounds = solid_bounds((snl_shape_kind)list, solid);
-    *shape = (snl_shape){
-        (snl_shape_kind)list, solid->material, {bounds.lower, bounds.upper}, .solid = solid};
+    const snl_world_bounds bounds = solid_bounds((snl_world_kind)list, solid);
+    *shape = (snl_world_shape){
+        (snl_world_kind)list, solid->material, {bounds.lower, bounds.upper}, .solid = solid};
     return true;
 }
 
-bool snl_next_shape(snl_shape_walk *walk, snl_shape *shape) {
+bool snl_next_shape(snl_shape_walk *walk, snl_world_shape *shape) {
     const size_t first_instance = walk->world->meshes.count + SNL_SOLID_KINDS;
     while (walk->list < first_instance + walk->world->instances.count) {
         const size_t index = walk->index;
@@ -127,7 +127,7 @@ bool snl_next_shape(snl_shape_walk *walk, snl_shape *shape) {
     return false;
 }
 
-double snl_shape_area(const snl_shape *shape) {
+double snl_shape_area(const snl_world_shape *shape) {
     if (shape->kind == SNL_TRIANGLE) {
         return vec3_length(triangle_cross(shape->corners)) / 2;
     }

@@ -106,7 +106,7 @@ snell_status snl_check_world_room(const snell_world *world, size_t shapes, size_
     return SNELL_OK;
 }
 
-static snell_status add_solid(snell_world *world, snl_shape_kind kind, snl_solid solid) {
+static snell_status add_solid(snell_world *world, snl_world_kind kind, snl_solid solid) {
     SNL_REQUIRE(snl_check_material_id(world, solid.material));
     SNL_REQUIRE(snl_check_world_room(world, 1, 1));
     SNL_REQUIRE(SNL_RESERVE(world->solids[kind], 1));
@@ -167,9 +167,9 @@ snell_status snell_world_add_cone(snell_world *world, const double base[3], doub
     return add_solid(world, flags ? SNL_CAPPED_CONE : SNL_OPEN_CONE, cone);
 }
 
-static snl_bounds find_bounds(const snell_world *world) {
-    snl_bounds bounds = bounds_of_nothing();
-    snl_shape shape;
+static snl_world_bounds find_bounds(const snell_world *world) {
+    snl_world_bounds bounds = bounds_of_nothing();
+    snl_world_shape shape;
     for (snl_shape_walk walk = snl_walk_outline(world); snl_next_shape(&walk, &shape);) {
         bounds_merge(&bounds, shape_bounds(&shape));
     }
@@ -193,7 +193,7 @@ snell_world_info snell_world_describe(const snell_world *world) {
     info.objects = world->objects.count;
     info.lights = world->lights.count;
     snl_float_mode mode = snl_enter_standard_floats();
-    snl_bounds bounds = find_bounds(world);
+    snl_world_bounds bounds = find_bounds(world);
     if (!bounds_are_empty(bounds)) {
         vec3_to_doubles(bounds.lower, info.lower);
         vec3_to_doubles(bounds.upper, info.upper);

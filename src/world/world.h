@@ -16,19 +16,19 @@ typedef struct snl_named_camera {
     snl_name name;
 } snl_named_camera;
 
-typedef struct snl_instance {
+typedef struct snl_world_instance {
     snl_matrix matrix;
     uint32_t mesh, first_object;
-} snl_instance;
+} snl_world_instance;
 
-typedef enum snl_shape_kind {
+typedef enum snl_world_kind {
     SNL_SPHERE = SNELL_SOLID_SPHERE,
     SNL_BOX = SNELL_SOLID_BOX,
     SNL_OPEN_CONE = SNELL_SOLID_OPEN_CONE,
     SNL_CAPPED_CONE = SNELL_SOLID_CAPPED_CONE,
     SNL_TRIANGLE,
     SNL_SOLID_KINDS = SNL_TRIANGLE
-} snl_shape_kind;
+} snl_world_kind;
 
 /* A shape that is not a triangle. Its numbers are those of a snell_sphere, snell_box or snell_cone.
  */
@@ -39,7 +39,7 @@ typedef struct snl_solid {
 
 struct snell_world {
     SNL_LIST(snl_mesh) meshes;
-    SNL_LIST(snl_instance) instances;
+    SNL_LIST(snl_world_instance) instances;
     SNL_LIST(snl_solid) solids[SNL_SOLID_KINDS];
     SNL_LIST(snell_material) materials; /* with every default filled in, and no name */
     SNL_LIST(snl_image *) images;       /* the first has id 1 */

@@ -52,7 +52,7 @@ static snell_world *gltf(const char *body) {
 
 /* Compares all the triangles as drawn, and destroys the world. */
 static void assert_corners(snell_world *world, size_t count, const double expected[][9]) {
-    snl_shape shape;
+    snl_world_shape shape;
     size_t seen = 0;
     for (snl_shape_walk walk = snl_walk_surfaces(world); snl_next_shape(&walk, &shape); seen++) {
         assert_true(seen < count);

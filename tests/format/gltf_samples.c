@@ -21,7 +21,7 @@ static snell_world *load_sample(const char *name, const char *variant) {
 
 static void look_from(vec3 side) {
     const snell_world_info info = snell_world_describe(seen.world);
-    const snl_bounds bounds = {vec3_from_doubles(info.lower), vec3_from_doubles(info.upper)};
+    const snl_world_bounds bounds = {vec3_from_doubles(info.lower), vec3_from_doubles(info.upper)};
     const double size = vec3_max_norm(bounds_size(bounds));
     seen.camera = (snell_camera){.projection = SNELL_ORTHOGRAPHIC, .view_height = size};
     vec3_to_doubles(bounds_center(bounds), seen.camera.at);
@@ -75,7 +75,7 @@ static bool is_dark(const float *color) {
 /* Some pixels of an object. */
 typedef struct region {
     size_t count;
-    snl_bounds box; /* in x right and y down */
+    snl_world_bounds box; /* in x right and y down */
     vec3 middle;
 } region;
 
@@ -173,7 +173,7 @@ static void vertex_colours_leave_one_tick_each(void **state) {
 static void alpha_ends_where_the_arrows_say(void **state) {
     (void)state;
     open_sample("AlphaBlendModeTest", "-Binary");
-    const snl_bounds whole = find("TestOpaque", is_any).box;
+    const snl_world_bounds whole = find("TestOpaque", is_any).box;
     const char *names[] = {"TestCutoff25", "TestCutoffDefault", "TestCutoff75", "TestBlend"};
     const double heights[] = {0.75, 0.5, 0.25, 0.5};
     for (size_t i = 0; i < COUNT(names); i++) {

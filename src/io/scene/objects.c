@@ -83,12 +83,12 @@ static snell_status place_round(const entry *object, const snl_matrix *matrix) {
 /* One that is moved becomes triangles, with the coordinates that a box has. */
 static snell_status place_box(const entry *object, const snl_matrix *matrix) {
     const double *numbers = object->numbers;
-    const snl_bounds bounds = {vec3_from_doubles(numbers), vec3_from_doubles(numbers + 3)};
+    const snl_world_bounds bounds = {vec3_from_doubles(numbers), vec3_from_doubles(numbers + 3)};
     const vec3 size = bounds_size(bounds);
     if (matrix_is_identity(matrix) || size.x < 0 || size.y < 0 || size.z < 0) {
         return snell_world_add_box(object->scene->world, numbers, numbers + 3, object->material);
     }
-    const snl_bounds unit = {{-0.5, -0.5, -0.5}, {0.5, 0.5, 0.5}};
+    const snl_world_bounds unit = {{-0.5, -0.5, -0.5}, {0.5, 0.5, 0.5}};
     vec3 corners[36];
     float uvs[36][2];
     for (size_t i = 0; i < 36; i++) {

@@ -16,7 +16,7 @@ typedef struct enclosure {
         ceiling; /* the heights, above the eye, of the lowest of those and the highest hit */
 } enclosure;
 
-static enclosure measure_enclosure(const snl_search *search, vec3 eye) {
+static enclosure measure_enclosure(const snl_view_search *search, vec3 eye) {
     snl_probe *probe = search->probe;
     for (size_t i = 0; i < DIRECTIONS; i += 2) {
         const vec3 direction = snl_spread_direction(i / 2, DIRECTIONS / 2);
@@ -73,11 +73,11 @@ static bool is_on_knob(const snl_probe *probe, vec3 point, vec3 normal, double d
 }
 
 /* The share of the shapes that belong to small things on the outside, such as the ends of pins. */
-static double knob_share(const snl_search *search, double size) {
+static double knob_share(const snl_view_search *search, double size) {
     const snell_stage *stage = search->probe->stage;
     double knobs = 0;
     unsigned count = 0;
-    snl_shape shape;
+    snl_world_shape shape;
     snl_shape_walk sampler = snl_walk_some_shapes(stage->world, SAMPLED_SHAPES);
     for (const size_t step = sampler.step; snl_next_shape(&sampler, &shape); count++) {
         /* At even steps, the triangles of a cylinder's caps can all be missed. */
@@ -96,7 +96,7 @@ static double knob_share(const snl_search *search, double size) {
 /* Furniture stands on the floor and ends below the ceiling, so it stops a level ray at this share
  * of the room's height, and not one high up. A hole drilled from below does too, but has no floor
  * under it. */
-static bool has_furniture(const snl_search *search, const enclosure *space, double level) {
+static bool has_furniture(const snl_view_search *search, const enclosure *space, double level) {
     const snl_probe *probe = search->probe;
     const double height = space->ceiling - space->floor;
     const vec3 foot = vec3_along(space->eye, search->up, space->floor);
@@ -116,7 +116,7 @@ static bool has_furniture(const snl_search *search, const enclosure *space, doub
 
 /* Whether anything but the walls stops a level ray near the floor or the ceiling. What floats clear
  * of both is more likely a void in a solid that is wound inward. */
-static bool has_fixtures(const snl_search *search, const enclosure *space) {
+static bool has_fixtures(const snl_view_search *search, const enclosure *space) {
     static const double levels[] = {0.05, 0.95};
     snl_probe *probe = search->probe;
     const size_t count = LEVEL_RAYS * (sizeof levels / sizeof *levels);
@@ -142,7 +142,7 @@ static bool is_height_of_room(double height, double tallest) {
     return (height > 1.8 && height < tallest) || height > 80;
 }
 
-bool snl_is_room(const snl_search *search, vec3 eye) {
+bool snl_is_room(const snl_view_search *search, vec3 eye) {
     const enclosure space = measure_enclosure(search, eye);
     const double height = space.ceiling - space.floor;
     /* Parts are closed solids, or nearly so, while a building has loose sheets among its walls. */

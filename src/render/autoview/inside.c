@@ -25,11 +25,11 @@ typedef struct candidate {
 } candidate;
 
 typedef struct survey {
-    const snl_search *search;
+    const snl_view_search *search;
     const vec3 *at;
-    snl_bounds core;  /* of most of the detail */
-    double sheltered; /* the share of the shapes that see almost no sky */
-    double scale;     /* the typical distance to a wall from the room's most open place */
+    snl_world_bounds core; /* of most of the detail */
+    double sheltered;      /* the share of the shapes that see almost no sky */
+    double scale;          /* the typical distance to a wall from the room's most open place */
 } survey;
 
 /* Puts the candidate in its place in a list that is sorted by falling score. */
@@ -43,7 +43,7 @@ static void rank(candidate *best, size_t count, candidate entrant) {
     }
 }
 
-static bool is_sheltered(snl_probe *probe, const snl_shape *shape, vec3 center) {
+static bool is_sheltered(snl_probe *probe, const snl_world_shape *shape, vec3 center) {
     double start = vec3_length(bounds_size(shape_bounds(shape))) / 32; /* clear of the shape */
     bool occluded[SNL_PROBE_DIRECTIONS];
     for (int i = 0; i < SNL_PROBE_DIRECTIONS; i++) {
@@ -64,7 +64,7 @@ static void sample_shapes(survey *room) {
     double coordinates[3][SAMPLED_SHAPES];
     size_t count = 0;
     size_t sheltered = 0;
-    snl_shape shape;
+    snl_world_shape shape;
     for (snl_shape_walk walk = snl_walk_some_shapes(probe->stage->world, SAMPLED_SHAPES);
          snl_next_shape(&walk, &shape); count++) {
         vec3 center = vec3_sub(snl_point_on(&shape, room->search->up), probe->stage->origin);
@@ -83,12 +83,12 @@ static void sample_shapes(survey *room) {
         lower[axis] = coordinates[axis][count / 32];
         upper[axis] = coordinates[axis][count - 1 - count / 32];
     }
-    room->core = (snl_bounds){vec3_from_doubles(lower), vec3_from_doubles(upper)};
+    room->core = (snl_world_bounds){vec3_from_doubles(lower), vec3_from_doubles(upper)};
     room->sheltered = (double)sheltered / (double)count;
 }
 
 /* Points that fill the bounds evenly, however many are taken (Roberts's sequence). */
-static vec3 spread_point(snl_bounds bounds, int index) {
+static vec3 spread_point(snl_world_bounds bounds, int index) {
     vec3 size = bounds_size(bounds);
     return vec3_add(bounds.lower, (vec3){size.x * fmod(0.5 + index * 0.8191725133961645, 1),
                                          size.y * fmod(0.5 + index * 0.6710436067037893, 1),
@@ -96,7 +96,7 @@ static vec3 spread_point(snl_bounds bounds, int index) {
 }
 
 /* The share of the probe's hits that are on upright or level surfaces. */
-static double built_share(const snl_search *search) {
+static double built_share(const snl_view_search *search) {
     const snl_probe *probe = search->probe;
     size_t built = 0;
     for (size_t i = 0; i < probe->count; i++) {
@@ -108,7 +108,7 @@ static double built_share(const snl_search *search) {
 
 /* Moves a point to eye height, and scores it by the free space around it; 0 outdoors. */
 static candidate try_place(const survey *room, vec3 point) {
-    const snl_search *search = room->search;
+    const snl_view_search *search = room->search;
     double below = snl_free_distance(search->probe, point, vec3_scale(search->up, -1));
     if (!isfinite(below)) {
         return (candidate){0};
@@ -193,20 +193,20 @@ static candidate refine(const survey *room, candidate pose, bool may_walk) {
     return pose;
 }
 
-snl_view snl_look_around(const snl_search *search, vec3 eye) {
+snl_view snl_look_around(const snl_view_search *search, vec3 eye) {
     snl_probe_around(search->probe, eye);
     survey room = {.search = search, .scale = snl_probe_distance(search->probe, 0.6)};
     room.scale = room.scale > 0 ? room.scale : vec3_length(bounds_size(search->bounds));
     return view_of(&room, refine(&room, best_heading(&room, eye, 2 * HEADINGS), false));
 }
 
-static double detail_of(const snl_search *search, snl_view view) {
+static double detail_of(const snl_view_search *search, snl_view view) {
     snl_camera camera = snl_view_camera(search, view);
     snl_probe_view(search->probe, &camera, STUDY_RAYS);
     return snl_probe_detail(search->probe);
 }
 
-bool snl_view_inside(const snl_search *search, const vec3 *at, snl_view *view) {
+bool snl_view_inside(const snl_view_search *search, const vec3 *at, snl_view *view) {
     survey room = {.search = search, .at = at};
     sample_shapes(&room);
     if (room.sheltered < 0.02) {

@@ -16,7 +16,7 @@ typedef struct frame {
     double nearest, farthest; /* along the view */
 } frame;
 
-static frame empty_frame(const snl_search *search, vec3 direction, double fill) {
+static frame empty_frame(const snl_view_search *search, vec3 direction, double fill) {
     frame made = {
         .view = snl_view_camera(search, (snl_view){.at = direction, .fov = search->object_fov}),
         .reach = {-INFINITY, -INFINITY, -INFINITY, -INFINITY},
@@ -42,7 +42,7 @@ static inline void hold_ball(frame *around, vec3 center, double radius) {
     around->farthest = greater(depth + radius, around->farthest);
 }
 
-static void hold_shape(frame *around, const snl_shape *shape, vec3 origin) {
+static void hold_shape(frame *around, const snl_world_shape *shape, vec3 origin) {
     if (shape->kind == SNL_SPHERE) {
         hold_ball(around, vec3_sub(bounds_center(shape_bounds(shape)), origin),
                   sphere_radius(shape));
@@ -57,7 +57,7 @@ static void hold_shape(frame *around, const snl_shape *shape, vec3 origin) {
 }
 
 /* The nearest eye that has everything inside all four sides, with equal margins. */
-static snl_view close_in(const snl_search *search, const frame *around, const vec3 *at) {
+static snl_view close_in(const snl_view_search *search, const frame *around, const vec3 *at) {
     const snl_camera *view = &around->view;
     const double *reach = around->reach;
     double x = at ? vec3_dot(*at, view->right) : (reach[0] - reach[1]) / 2;
@@ -71,7 +71,7 @@ static snl_view close_in(const snl_search *search, const frame *around, const ve
 }
 
 /* A level triangle, a box or a sphere that spans half the scene may be just its ground. */
-static bool may_be_ground(const snl_search *search, const snl_shape *shape) {
+static bool may_be_ground(const snl_view_search *search, const snl_world_shape *shape) {
     if (vec3_max_norm(bounds_size(shape_bounds(shape))) <
         vec3_max_norm(bounds_size(search->bounds)) / 2) {
         return false;
@@ -85,12 +85,12 @@ static double frame_depth(const frame *around) {
 }
 
 /* A ground that dwarfs what stands on it is left to run out of the frame. */
-static snl_view frame_shapes(const snl_search *search, snl_shape_walk walk, vec3 direction,
+static snl_view frame_shapes(const snl_view_search *search, snl_shape_walk walk, vec3 direction,
                              const vec3 *at) {
     vec3 origin = search->probe->stage->origin;
     frame subject = empty_frame(search, direction, FILL);
     frame ground = subject;
-    snl_shape shape;
+    snl_world_shape shape;
     while (snl_next_shape(&walk, &shape)) {
         hold_shape(may_be_ground(search, &shape) ? &ground : &subject, &shape, origin);
     }
@@ -116,7 +116,7 @@ static snl_view frame_shapes(const snl_search *search, snl_shape_walk walk, vec3
     return part;
 }
 
-snl_view snl_view_object(const snl_search *search, const vec3 *at) {
+snl_view snl_view_object(const snl_view_search *search, const vec3 *at) {
     /* The front is preferred, unless another quarter shows clearly more. */
     static const struct {
         double azimuth, preference;
@@ -146,7 +146,7 @@ snl_view snl_view_object(const snl_search *search, const vec3 *at) {
     return frame_shapes(search, snl_walk_outline(world), best, at);
 }
 
-void snl_probe_side(const snl_search *search, vec3 outward, vec3 along) {
+void snl_probe_side(const snl_view_search *search, vec3 outward, vec3 along) {
     vec3 across = vec3_cross(along, outward);
     vec3 middle =
         vec3_along(bounds_center(search->bounds), outward, 1.5 * extent_along(search, outward));
@@ -161,7 +161,7 @@ void snl_probe_side(const snl_search *search, vec3 outward, vec3 along) {
 }
 
 /* Parallel rays through an open side nearly all hit, and most of them deep inside. */
-static bool is_open_toward(const snl_search *search, vec3 outward, vec3 mouth) {
+static bool is_open_toward(const snl_view_search *search, vec3 outward, vec3 mouth) {
     snl_probe *probe = search->probe;
     vec3 inward = vec3_scale(outward, -1);
     vec3 across = vec3_cross(search->up, outward);
@@ -179,7 +179,7 @@ static bool is_open_toward(const snl_search *search, vec3 outward, vec3 mouth) {
     return walled;
 }
 
-bool snl_view_open_box(const snl_search *search, snl_view *view) {
+bool snl_view_open_box(const snl_view_search *search, snl_view *view) {
     vec3 size = bounds_size(search->bounds);
     if (size.x == 0 || size.y == 0 || size.z == 0) {
         return false; /* the probes would lie in the plane of every triangle, which is slow */

@@ -6,7 +6,7 @@
 
 enum { CELLS_A_SIDE = 4, DISTANCE_SAMPLES = 128 };
 
-vec3 snl_point_on(const snl_shape *shape, vec3 up) {
+vec3 snl_point_on(const snl_world_shape *shape, vec3 up) {
     if (shape->kind != SNL_TRIANGLE) {
         double height = vec3_dot(bounds_size(shape_bounds(shape)), vec3_abs(up));
         return vec3_along(bounds_center(shape_bounds(shape)), up, height / 2);

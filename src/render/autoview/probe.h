@@ -18,7 +18,7 @@ typedef struct snl_probe {
 } snl_probe;
 
 /* A triangle's middle, or the top of another shape, which may stand on something. */
-vec3 snl_point_on(const snl_shape *shape, vec3 up);
+vec3 snl_point_on(const snl_world_shape *shape, vec3 up);
 
 /* One of `count` unit vectors that are spread evenly over the sphere. */
 vec3 snl_spread_direction(size_t index, size_t count);

@@ -3,7 +3,7 @@
 
 /* The share of the model's underside, for a given up, that is nearly level and lies within this
  * share of its height. */
-static double level_share(const snl_search *search, vec3 up, double height) {
+static double level_share(const snl_view_search *search, vec3 up, double height) {
     const snl_probe *probe = search->probe;
     snl_probe_side(search, vec3_scale(up, -1), (vec3){1, 0, 0});
     size_t level = 0;
@@ -15,20 +15,20 @@ static double level_share(const snl_search *search, vec3 up, double height) {
 }
 
 /* The model's height, for an up of y or z, over its lesser width. */
-static double relief(const snl_search *search, vec3 up) {
+static double relief(const snl_view_search *search, vec3 up) {
     const vec3 size = bounds_size(search->bounds);
     return extent_along(search, up) / lesser(size.x, up.z > 0 ? size.y : size.z);
 }
 
 /* A base is flat and has no twin on top, which tells it from the cut sides of a terrain. */
-static bool has_base(const snl_search *search, vec3 up) {
+static bool has_base(const snl_view_search *search, vec3 up) {
     return level_share(search, up, 0.05) > 0.5 &&
            level_share(search, vec3_scale(up, -1), 0.05) < 0.1;
 }
 
 /* Things on a ground. A cupboard is also shallow along z and flat at the back, but it has a base to
  * stand on. */
-static bool has_ground_across_z(const snl_search *search) {
+static bool has_ground_across_z(const snl_view_search *search) {
     const vec3 z = {0, 0, 1};
     return relief(search, z) > 0.01 && relief(search, z) < 0.6 &&
            level_share(search, z, 0.8) > 0.75 && level_share(search, (vec3){0, 1, 0}, 0.05) < 0.1;
@@ -37,7 +37,7 @@ static bool has_ground_across_z(const snl_search *search) {
 /* A sheet that has one height at each place, or a solid with such a top and a flat base. Only a
  * shallow one may have an irregular outline, since a steep one could as well be a scan of a face.
  */
-static bool is_height_field(const snl_search *search, vec3 up) {
+static bool is_height_field(const snl_view_search *search, vec3 up) {
     const snl_probe *probe = search->probe;
     const double height = extent_along(search, up);
     snl_probe_side(search, up, (vec3){1, 0, 0});
@@ -64,7 +64,7 @@ static bool is_height_field(const snl_search *search, vec3 up) {
     return coverage > 0.97 && relief(search, up) < 0.6 && (double)solid > 0.6 * (double)hits;
 }
 
-vec3 snl_guess_up(const snl_search *search) {
+vec3 snl_guess_up(const snl_view_search *search) {
     const vec3 y = {0, 1, 0};
     const vec3 z = {0, 0, 1};
     const vec3 size = bounds_size(search->bounds);

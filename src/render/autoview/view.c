@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-vec3 snl_bearing(const snl_search *search, double azimuth, double elevation) {
+vec3 snl_bearing(const snl_view_search *search, double azimuth, double elevation) {
     snl_turn around = snl_turn_by_degrees(azimuth);
     snl_turn above = snl_turn_by_degrees(elevation);
     vec3 level = vec3_along(vec3_scale(search->front, around.cosine), search->right, around.sine);
@@ -13,18 +13,18 @@ vec3 snl_bearing(const snl_search *search, double azimuth, double elevation) {
 }
 
 /* Looking straight down, the model's back is at the top of the picture. */
-static vec3 usable_up(const snl_search *search, vec3 view) {
+static vec3 usable_up(const snl_view_search *search, vec3 view) {
     return snl_directions_differ(view, search->up) ? search->up : vec3_scale(search->front, -1);
 }
 
-snl_camera snl_view_camera(const snl_search *search, snl_view view) {
+snl_camera snl_view_camera(const snl_view_search *search, snl_view view) {
     vec3 direction = vec3_sub(view.at, view.eye);
     return aim_camera(view.eye, direction, usable_up(search, direction),
                       snl_tan_degrees(view.fov / 2), search->aspect);
 }
 
 /* The front is +z where x or y is up, and -y where z is. */
-static void set_up(snl_search *search, vec3 up) {
+static void set_up(snl_view_search *search, vec3 up) {
     search->up = up;
     search->front = vec3_normalize(vec3_cross(right_for_up(up), up));
     search->right = vec3_cross(up, search->front);
@@ -44,23 +44,24 @@ static double stated_fov(const snell_camera *camera) {
     return nearly_parallel ? 1 : camera->fov;
 }
 
-static snl_search start_search(const snell_stage *stage, double aspect,
-                               const snell_camera *camera) {
+static snl_view_search start_search(const snell_stage *stage, double aspect,
+                                    const snell_camera *camera) {
     snell_scene_info info = snell_describe(stage->scene);
     /* About 80 degrees across, as wide as a room can be shown without looking stretched. */
     double room_fov = lesser(greater(94 - 24 * aspect, 35), 70);
     double fov = stated_fov(camera);
-    snl_search search = {.bounds = {vec3_from_doubles(info.lower), vec3_from_doubles(info.upper)},
-                         .up_is_assumed = !states_up(camera) && !stage->world->up_is_stated,
-                         .aspect = aspect,
-                         .object_fov = fov > 0 ? fov : SNL_OBJECT_FOV,
-                         .room_fov = fov > 0 ? fov : room_fov};
+    snl_view_search search = {
+        .bounds = {vec3_from_doubles(info.lower), vec3_from_doubles(info.upper)},
+        .up_is_assumed = !states_up(camera) && !stage->world->up_is_stated,
+        .aspect = aspect,
+        .object_fov = fov > 0 ? fov : SNL_OBJECT_FOV,
+        .room_fov = fov > 0 ? fov : room_fov};
     set_up(&search,
            states_up(camera) ? vec3_normalize(vec3_from_doubles(camera->up)) : stage->world->up);
     return search;
 }
 
-static snl_view choose_target(const snl_search *search, vec3 eye) {
+static snl_view choose_target(const snl_view_search *search, vec3 eye) {
     vec3 center = bounds_center(search->bounds);
     snl_probe_around(search->probe, eye);
     if (snl_probe_coverage(search->probe) > 0.6) {
@@ -71,14 +72,14 @@ static snl_view choose_target(const snl_search *search, vec3 eye) {
 }
 
 /* Where up is only assumed to be y, a room whose furniture stands on a floor across z has z up. */
-static bool view_room(snl_search *search, const vec3 *at, snl_view *view) {
+static bool view_room(snl_view_search *search, const vec3 *at, snl_view *view) {
     if (!snl_view_inside(search, at, view)) {
         return false;
     }
     if (snl_is_room(search, view->eye)) {
         return true;
     }
-    snl_search turned = *search;
+    snl_view_search turned = *search;
     set_up(&turned, (vec3){0, 0, 1});
     if (search->up_is_assumed && search->up.y > 0 && snl_view_inside(&turned, at, view) &&
         snl_is_room(&turned, view->eye)) {
@@ -88,7 +89,7 @@ static bool view_room(snl_search *search, const vec3 *at, snl_view *view) {
     return false;
 }
 
-static snl_view choose_eye(snl_search *search, const vec3 *at, bool parallel) {
+static snl_view choose_eye(snl_view_search *search, const vec3 *at, bool parallel) {
     snl_view view;
     if (vec3_length(bounds_size(search->bounds)) == 0) {
         vec3 target = at ? *at : search->bounds.lower;
@@ -105,7 +106,7 @@ static double height_seen(snl_view view) {
 }
 
 /* Parallel rays see what a narrow view does from afar, and can start just outside the model. */
-static void make_parallel(const snl_search *search, snl_view *view, double *view_height) {
+static void make_parallel(const snl_view_search *search, snl_view *view, double *view_height) {
     *view_height = *view_height > 0 ? *view_height : height_seen(*view);
     double reach = vec3_length(bounds_size(search->bounds)) +
                    vec3_length(vec3_sub(view->at, bounds_center(search->bounds)));
@@ -114,7 +115,7 @@ static void make_parallel(const snl_search *search, snl_view *view, double *view
     view->fov = SNL_OBJECT_FOV;
 }
 
-static snell_status choose_points(const snell_stage *stage, snl_search *search,
+static snell_status choose_points(const snell_stage *stage, snl_view_search *search,
                                   snell_camera *camera) {
     search->probe = snl_create_probe(stage);
     if (!search->probe) {
@@ -153,7 +154,7 @@ static snell_status choose_points(const snell_stage *stage, snl_search *search,
 static snell_status complete(const snell_stage *stage, double aspect, snell_camera *camera) {
     SNL_REQUIRE(snl_check_camera(camera));
     bool up_is_open = !states_up(camera) || camera->flags;
-    snl_search search = start_search(stage, aspect, camera);
+    snl_view_search search = start_search(stage, aspect, camera);
     SNL_REQUIRE(camera->flags ? choose_points(stage, &search, camera) : SNELL_OK);
     vec3 eye = vec3_from_doubles(camera->eye);
     if (up_is_open) {

@@ -29,7 +29,7 @@ static double brightness(vec3 color) {
     return color.x + color.y + color.z;
 }
 
-static vec3 emission_of(const snell_stage *stage, const snl_shape *shape) {
+static vec3 emission_of(const snell_stage *stage, const snl_world_shape *shape) {
     const snl_material *material = &stage->materials.items[shape->material];
     return vec3_scale(rgb_widen(snl_mean_emission(material, shape)), (double)shape->stands_for);
 }
@@ -61,7 +61,8 @@ static snell_status spread_triangle(point_spreading *work, vec3 a, vec3 b, vec3 
 }
 
 /* As a prism of a few sides. */
-static snell_status spread_cone(point_spreading *work, const snl_shape *shape, vec3 radiance) {
+static snell_status spread_cone(point_spreading *work, const snl_world_shape *shape,
+                                vec3 radiance) {
     enum { SIDES = 24 };
     const double *cone = shape->solid->numbers;
     const vec3 ends[2] = {vec3_sub(vec3_from_doubles(cone), work->stage->origin),
@@ -92,7 +93,8 @@ static snell_status spread_cone(point_spreading *work, const snl_shape *shape, v
     return SNELL_OK;
 }
 
-static snell_status spread_shape(point_spreading *work, const snl_shape *shape, vec3 radiance) {
+static snell_status spread_shape(point_spreading *work, const snl_world_shape *shape,
+                                 vec3 radiance) {
     const float side = emitting_side(&work->stage->materials.items[shape->material]);
     work->side = shape->mirrored ? -side : side;
     if (shape->kind == SNL_OPEN_CONE || shape->kind == SNL_CAPPED_CONE) {
@@ -108,7 +110,7 @@ static snell_status spread_shape(point_spreading *work, const snl_shape *shape, 
         return spread_triangle(work, corners[0], corners[1], corners[2], radiance);
     }
     if (shape->kind == SNL_SPHERE) {
-        light_point ball = {.position = bounds_center((snl_bounds){corners[0], corners[7]}),
+        light_point ball = {.position = bounds_center((snl_world_bounds){corners[0], corners[7]}),
                             .intensity = vec3_scale(radiance, snl_shape_area(shape) / 4),
                             .size = sphere_radius(shape),
                             work->side};
@@ -136,7 +138,7 @@ static double coordinate_of(const light_point *point, int dimension) {
 /* Finds the dimension in which the points differ most. Normals at right angles count as twice the
  * cluster's width apart, so faces part before each face is divided. */
 static cluster make_cluster(light_point *points, size_t count) {
-    snl_bounds spans[2] = {bounds_of_nothing(), bounds_of_nothing()};
+    snl_world_bounds spans[2] = {bounds_of_nothing(), bounds_of_nothing()};
     double power = 0;
     for (size_t i = 0; i < count; i++) {
         bounds_include(&spans[0], points[i].position);
@@ -146,7 +148,7 @@ static cluster make_cluster(light_point *points, size_t count) {
     double width = vec3_max_norm(bounds_size(spans[0]));
     cluster made = {.points = points, .count = count};
     for (int dimension = 0; dimension < DIMENSIONS; dimension++) {
-        snl_bounds span = spans[dimension / 3];
+        snl_world_bounds span = spans[dimension / 3];
         double extent = point_on_axis(bounds_size(span), dimension % 3);
         extent *= dimension < 3 ? 1 : 2 * width;
         if (power * extent > made.priority) {
@@ -274,7 +276,7 @@ static double measure_emission(snell_stage *stage) {
     vec3 emitted = {0, 0, 0};
     double area = 0;
     double reflecting_area = 0;
-    snl_shape shape;
+    snl_world_shape shape;
     for (snl_shape_walk walk = snl_walk_surfaces(stage->world); snl_next_shape(&walk, &shape);) {
         double own = snl_shape_area(&shape);
         emitted = vec3_along(emitted, emission_of(stage, &shape), own);
@@ -292,7 +294,7 @@ static double measure_emission(snell_stage *stage) {
 }
 
 static snell_status gather(snell_stage *stage, point_spreading *work) {
-    snl_shape shape;
+    snl_world_shape shape;
     for (snl_shape_walk walk = snl_walk_surfaces(stage->world); snl_next_shape(&walk, &shape);) {
         vec3 radiance = emission_of(stage, &shape);
         SNL_REQUIRE(brightness(radiance) > 0 ? spread_shape(work, &shape, radiance) : SNELL_OK);

@@ -13,8 +13,8 @@ typedef struct snl_lights {
     quad sky_axes[3]; /* of either, in the stage */
     quad brightest;   /* the direction of the image's first sun; zero if it has none */
     const snl_sky_image *image;
-    float studio;           /* the brightness of made-up surroundings, which only reflections show */
-    bool own_ambient;       /* `ambient` holds even under a sky's image */
+    float studio;     /* the brightness of made-up surroundings, which only reflections show */
+    bool own_ambient; /* `ambient` holds even under a sky's image */
     bool sky_casts_shadows; /* the ambient light is the world's sky, and not a made-up term */
 
     bool automatic; /* some of the lights were made up, for a world that has none */

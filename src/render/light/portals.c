@@ -75,7 +75,8 @@ static void take_step(const snell_stage *stage, const snl_camera *camera, bool t
 
 /* Side 2a is the lower one across axis a. Adds where the ray leaves the room to that side's span.
  */
-static void note_exit(double walls[3][2], const snell_ray *ray, snl_bounds *spans, size_t *counts) {
+static void note_exit(double walls[3][2], const snell_ray *ray, snl_world_bounds *spans,
+                      size_t *counts) {
     double nearest = INFINITY;
     size_t side = 0;
     for (size_t axis = 0; axis < 3; axis++) {
@@ -101,7 +102,7 @@ static void fit_portals(room_walks *walks, snl_lights *lights) {
         walls[axis][0] = walks->points[axis][beyond];
         walls[axis][1] = walks->points[axis][walks->point_count - 1 - beyond];
     }
-    snl_bounds spans[SNL_MOST_PORTALS];
+    snl_world_bounds spans[SNL_MOST_PORTALS];
     size_t counts[SNL_MOST_PORTALS] = {0};
     for (size_t side = 0; side < SNL_MOST_PORTALS; side++) {
         spans[side] = bounds_of_nothing();

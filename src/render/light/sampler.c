@@ -26,8 +26,8 @@ static snl_light box_face(vec3 lower, vec3 upper, unsigned face, float side) {
 }
 
 /* Its power is that of a radiance of 1. `side` is as in a light, for the shape's own normal. */
-static snl_light shape_light(const snell_stage *stage, const snl_shape *shape, uint32_t instance,
-                             unsigned face, float side) {
+static snl_light shape_light(const snell_stage *stage, const snl_world_shape *shape,
+                             uint32_t instance, unsigned face, float side) {
     const snell_world *world = stage->world;
     if (shape->mesh) {
         vec3 corners[3];
@@ -77,8 +77,8 @@ static snell_status add_set(snl_light_sampler *sampler, uint32_t geometry, uint3
     SNL_REQUIRE(SNL_RESERVE(sampler->near, count));
     *first = (uint32_t)sampler->near.count;
     for (uint32_t i = 0; i < count; i++) {
-        const snl_shape shape = {set->kind, set_material(stage->world, set, i / faces),
-                                 .mesh = set->mesh, .index = set_member(set, i / faces)};
+        const snl_world_shape shape = {set->kind, set_material(stage->world, set, i / faces),
+                                       .mesh = set->mesh, .index = set_member(set, i / faces)};
         const snl_material *material = &stage->materials.items[shape.material];
         snl_light light = shape_light(stage, &shape, instance, i % faces, emitting_side(material));
         light.id = (snell_id){i / faces, geometry, instance};

@@ -51,12 +51,12 @@ rgb snl_read_blurred_sky(const snl_sky_image *sky, float u, float v, float alpha
 }
 
 /* Each sum is of radiance times solid angle. */
-typedef struct cell {
+typedef struct sky_cell {
     vec3 direction;
     double solid_angle;
     vec3 mild, glare;
     vec3 toward_glare; /* the sum of its directions, by luminance */
-} cell;
+} sky_cell;
 
 static double luminance(vec3 color) {
     return vec3_dot(color, (vec3){0.2126, 0.7152, 0.0722});
@@ -64,7 +64,7 @@ static double luminance(vec3 color) {
 
 /* Adds up the image in cells, with what is brighter than `limit` apart. Returns its mean luminance.
  */
-static double sum_cells(const snl_sky_image *sky, double limit, cell *cells) {
+static double sum_cells(const snl_sky_image *sky, double limit, sky_cell *cells) {
     const size_t across =
         (size_t)lesser(greater(floor((double)sky->pyramid->levels[0].width / SNL_SKY_COLUMNS), 1),
                        (double)WIDEST_SUMMED / SNL_SKY_COLUMNS);
@@ -84,7 +84,7 @@ static double sum_cells(const snl_sky_image *sky, double limit, cell *cells) {
             const vec3 radiance = rgb_widen(snl_filter_image(sky->pyramid, &around, &patch));
             const double level = luminance(radiance);
             const double glaring = level > limit ? 1 - limit / level : 0;
-            cell *into = &cells[row / across * SNL_SKY_COLUMNS + column / across];
+            sky_cell *into = &cells[row / across * SNL_SKY_COLUMNS + column / across];
             into->solid_angle += solid_angle;
             into->mild = vec3_along(into->mild, radiance, (1 - glaring) * solid_angle);
             if (glaring > 0) {
@@ -103,15 +103,15 @@ static vec3 tinted(const snl_sky_image *sky, vec3 color) {
                   color.z * sky->radiance[BLUE]};
 }
 
-static void find_suns(snl_sky_image *sky, cell *cells, double mean) {
+static void find_suns(snl_sky_image *sky, sky_cell *cells, double mean) {
     for (int attempt = 0; attempt < SNL_MOST_SUNS; attempt++) {
-        const cell *brightest = cells;
-        for (const cell *each = cells; each < cells + CELLS; each++) {
+        const sky_cell *brightest = cells;
+        for (const sky_cell *each = cells; each < cells + CELLS; each++) {
             brightest = luminance(each->glare) > luminance(brightest->glare) ? each : brightest;
         }
         vec3 irradiance = {0, 0, 0};
         vec3 direction = {0, 0, 0};
-        for (const cell *each = cells; each < cells + CELLS; each++) {
+        for (const sky_cell *each = cells; each < cells + CELLS; each++) {
             if (vec3_dot(each->direction, brightest->direction) > SUN_COSINE) {
                 irradiance = vec3_add(irradiance, each->glare);
                 direction = vec3_add(direction, each->toward_glare);
@@ -120,7 +120,7 @@ static void find_suns(snl_sky_image *sky, cell *cells, double mean) {
         if (luminance(irradiance) <= LEAST_SUN * 4 * SNL_PI * mean) {
             return;
         }
-        for (cell *each = cells; each < cells + CELLS; each++) {
+        for (sky_cell *each = cells; each < cells + CELLS; each++) {
             if (vec3_dot(each->direction, brightest->direction) > SUN_COSINE) {
                 each->glare = each->toward_glare = (vec3){0, 0, 0};
             }
@@ -130,7 +130,7 @@ static void find_suns(snl_sky_image *sky, cell *cells, double mean) {
     }
 }
 
-static void blur_cells(snl_sky_image *sky, const cell *cells) {
+static void blur_cells(snl_sky_image *sky, const sky_cell *cells) {
     struct {
         quad direction, sum; /* and in its fourth lane the solid angle */
     } sources[CELLS];
@@ -155,7 +155,7 @@ static void blur_cells(snl_sky_image *sky, const cell *cells) {
     }
 }
 
-static void aim_cells(cell *cells) {
+static void aim_cells(sky_cell *cells) {
     for (size_t row = 0; row < SNL_SKY_ROWS; row++) {
         for (size_t column = 0; column < SNL_SKY_COLUMNS; column++) {
             (cells++)->direction = sky_direction(((double)column + 0.5) / SNL_SKY_COLUMNS,
@@ -166,7 +166,7 @@ static void aim_cells(cell *cells) {
 
 snell_status snl_prepare_sky_image(const snell_world *world, snl_sky_image **sky) {
     *sky = calloc(1, sizeof **sky);
-    cell *cells = *sky ? malloc(CELLS * sizeof *cells) : NULL;
+    sky_cell *cells = *sky ? malloc(CELLS * sizeof *cells) : NULL;
     if (!cells) {
         return SNL_REFUSE_MEMORY();
     }

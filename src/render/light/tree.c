@@ -10,13 +10,13 @@ static bool is_flat(const snl_light *light) {
     return light->kind <= SNL_RECTANGLE_LIGHT;
 }
 
-static snl_bounds light_bounds(const snl_light *light) {
+static snl_world_bounds light_bounds(const snl_light *light) {
     const vec3 position = vec3_from_floats(light->position);
     if (!is_flat(light)) {
         const vec3 reach = rgb_widen(quad_splat(light->size));
-        return (snl_bounds){vec3_sub(position, reach), vec3_add(position, reach)};
+        return (snl_world_bounds){vec3_sub(position, reach), vec3_add(position, reach)};
     }
-    snl_bounds bounds = {position, position};
+    snl_world_bounds bounds = {position, position};
     bounds_include(&bounds, vec3_add(position, vec3_from_floats(light->first)));
     bounds_include(&bounds, vec3_add(position, vec3_from_floats(light->second)));
     return bounds;
@@ -24,14 +24,14 @@ static snl_bounds light_bounds(const snl_light *light) {
 
 /* Also gives the bounds of the members' centres. */
 static snl_light_node describe(const snl_light *lights, const uint32_t *members, size_t count,
-                               snl_bounds *centers) {
-    snl_bounds bounds = *centers = bounds_of_nothing();
+                               snl_world_bounds *centers) {
+    snl_world_bounds bounds = *centers = bounds_of_nothing();
     const vec3 axis = flat_light_normal(&lights[members[0]]);
     double power = 0;
     double least_cosine = 1;
     for (size_t i = 0; i < count; i++) {
         const snl_light *light = &lights[members[i]];
-        const snl_bounds own = light_bounds(light);
+        const snl_world_bounds own = light_bounds(light);
         bounds_include(&bounds, own.lower);
         bounds_include(&bounds, own.upper);
         bounds_include(centers, bounds_center(own));
@@ -49,7 +49,7 @@ static snl_light_node describe(const snl_light *lights, const uint32_t *members,
 
 /* At the middle of the longest side. Returns how many lie below it. */
 static size_t partition(const snl_light *lights, uint32_t *members, size_t count,
-                        snl_bounds centers) {
+                        snl_world_bounds centers) {
     const vec3 size = vec3_sub(centers.upper, centers.lower);
     const int axis = size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
     const double middle = point_on_axis(bounds_center(centers), axis);
@@ -66,7 +66,7 @@ static size_t partition(const snl_light *lights, uint32_t *members, size_t count
 
 static void grow(snl_light_sampler *sampler, size_t index, uint32_t *members, size_t count,
                  uint32_t trail, unsigned depth) {
-    snl_bounds centers;
+    snl_world_bounds centers;
     snl_light_node *node = &sampler->tree.items[index];
     *node = describe(sampler->near.items, members, count, &centers);
     if (count == 1) {

@@ -42,7 +42,7 @@ static snl_coordinates on_sphere(vec3 normal, double radius) {
          vec3_scale(vec3_cross(east, normal), 1 / (SNL_PI * radius))}};
 }
 
-static snl_coordinates on_box(vec3 normal, vec3 point, snl_bounds box) {
+static snl_coordinates on_box(vec3 normal, vec3 point, snl_world_bounds box) {
     vec3 axes[2];
     box_face_axes(normal, axes);
     snl_coordinates found;
@@ -68,5 +68,5 @@ snl_coordinates snl_find_coordinates(const snl_texture_query *query, int which,
     }
     return on_box(normal,
                   vec3_add(vec3_from_doubles(query->surface->position), query->stage->origin),
-                  (snl_bounds){vec3_from_doubles(numbers), vec3_from_doubles(numbers + 3)});
+                  (snl_world_bounds){vec3_from_doubles(numbers), vec3_from_doubles(numbers + 3)});
 }

@@ -29,8 +29,8 @@ static int find_last(const snl_media *inside, uint16_t medium) {
     return index;
 }
 
-snl_crossing snl_cross_surface(snl_media *inside, const snl_medium *media, uint16_t medium,
-                               bool entering) {
+snl_media_crossing snl_cross_surface(snl_media *inside, const snl_medium *media, uint16_t medium,
+                                     bool entering) {
     if (!entering && find_last(inside, medium) < 0) {
         enter(inside, media, medium);
     }
@@ -40,7 +40,7 @@ snl_crossing snl_cross_surface(snl_media *inside, const snl_medium *media, uint1
     } else {
         remove_entry(inside, find_last(inside, medium));
     }
-    return (snl_crossing){from, medium_in_force(inside)};
+    return (snl_media_crossing){from, medium_in_force(inside)};
 }
 
 static float survival(float absorption, double length) {

@@ -29,15 +29,15 @@ static inline uint16_t medium_in_force(const snl_media *inside) {
 
 /* The media on the two sides of a surface. If they are the same, there is no interface: the surface
  * lies inside a medium that outranks it. */
-typedef struct snl_crossing {
+typedef struct snl_media_crossing {
     uint16_t from, to;
-} snl_crossing;
+} snl_media_crossing;
 
 /* Takes a ray through the surface of a medium. One that leaves what it never entered, as through
  * the back of an open sheet, is taken to have been inside. Past SNL_MAX_NESTING, the medium that
  * ranks lowest is forgotten. */
-snl_crossing snl_cross_surface(snl_media *inside, const snl_medium *media, uint16_t medium,
-                               bool entering);
+snl_media_crossing snl_cross_surface(snl_media *inside, const snl_medium *media, uint16_t medium,
+                                     bool entering);
 
 /* The share of light that a length, which may be infinite, lets through. */
 rgb snl_transmittance(const snl_medium *medium, double length);

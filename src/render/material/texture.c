@@ -205,7 +205,7 @@ void snl_evaluate_material(const snl_texture_query *query, unsigned maps, snl_pa
 }
 
 /* The whole image, unless the shape is a triangle. */
-static snl_patch patch_of_shape(const snl_shape *shape, const snell_texture *texture) {
+static snl_patch patch_of_shape(const snl_world_shape *shape, const snell_texture *texture) {
     snl_uv uvs[3] = {0};
     if (!shape->mesh) {
         return (snl_patch){0.5, 0.5, {{1, 0}, {0, 1}}};
@@ -225,7 +225,7 @@ static snl_patch patch_of_shape(const snl_shape *shape, const snell_texture *tex
     return patch;
 }
 
-rgb snl_mean_emission(const snl_material *material, const snl_shape *shape) {
+rgb snl_mean_emission(const snl_material *material, const snl_world_shape *shape) {
     if (material->rank != SNL_EMISSIVE) {
         return rgb_grey(0);
     }

@@ -44,6 +44,6 @@ void snl_evaluate_material(const snl_texture_query *query, unsigned maps, snl_pa
 void snl_prefetch_maps(const snell_stage *stage, const snell_hit *hits, size_t count);
 
 /* The mean radiance that a shape emits. */
-rgb snl_mean_emission(const snl_material *material, const snl_shape *shape);
+rgb snl_mean_emission(const snl_material *material, const snl_world_shape *shape);
 
 #endif

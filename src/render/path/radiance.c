@@ -4,16 +4,16 @@
 #include "render/renderer.h"
 #include "render/wavefront/random.h"
 
-typedef struct request {
+typedef struct radiance_request {
     snl_renderer renderer;
     const snell_ray *rays;
     float *radiance;
     size_t count, rays_an_item;
-} request;
+} radiance_request;
 
 /* The slots of a wavefront run through each ray's samples in turn, from this one on. */
 typedef struct sample_run {
-    const request *asked;
+    const radiance_request *asked;
     size_t first_ray;
     uint64_t first_sample; /* counted through all the rays from `first_ray` on */
 } sample_run;
@@ -58,7 +58,7 @@ static void start_own_rays(snl_wavefront *wave, size_t first, size_t count) {
 }
 
 static snell_status trace_items(void *context, snl_wavefront *wave, size_t first, size_t count) {
-    const request *asked = context;
+    const radiance_request *asked = context;
     const snell_render_options *options = &asked->renderer.options;
     sample_run run = {asked, .first_ray = first * asked->rays_an_item};
     const size_t left = asked->count - run.first_ray;
@@ -87,7 +87,7 @@ static snell_status trace_items(void *context, snl_wavefront *wave, size_t first
 }
 
 static snell_status trace_all(const snell_stage *stage, const snell_render_options *options,
-                              request *asked, snell_render_stats *total) {
+                              radiance_request *asked, snell_render_stats *total) {
     snl_renderer *renderer = &asked->renderer;
     SNL_REQUIRE(snl_prepare_view(stage, options, 1, 1, renderer));
     renderer->first_width = renderer->spread = 0;
@@ -113,7 +113,7 @@ snell_status snell_trace_radiance(const snell_stage *stage, const snell_render_o
     }
     snl_float_mode mode = snl_enter_standard_floats();
     const double start = snl_seconds();
-    request asked = {.rays = rays, .count = count};
+    radiance_request asked = {.rays = rays, .count = count};
     asked.radiance = radiance;
     snell_render_stats total = {0};
     const snell_status status = trace_all(stage, options, &asked, &total);

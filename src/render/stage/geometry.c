@@ -57,7 +57,7 @@ static snell_status add_own_sets(snell_stage *stage) {
             const snl_mesh *mesh = &world->meshes.items[i];
             SNL_REQUIRE(mesh->instanced ? SNELL_OK : add_mesh_set(stage, mesh, rank));
         }
-        for (snl_shape_kind kind = 0; kind < SNL_SOLID_KINDS; kind++) {
+        for (snl_world_kind kind = 0; kind < SNL_SOLID_KINDS; kind++) {
             const snl_shape_set all = {kind, .count = world->solids[kind].count, SNELL_NONE};
             SNL_REQUIRE(add_set(stage, all, rank));
         }
@@ -76,7 +76,7 @@ static snell_status add_instances(snell_stage *stage, size_t *first_sets) {
         }
     }
     for (size_t i = 0; i < world->instances.count; i++) {
-        const snl_instance *instance = &world->instances.items[i];
+        const snl_world_instance *instance = &world->instances.items[i];
         const snl_placement placement = {first_sets[instance->mesh],
                                          matrix_for_normals(&instance->matrix)};
         SNL_REQUIRE(SNL_APPEND(stage->placements, placement));

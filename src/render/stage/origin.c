@@ -14,7 +14,7 @@ static double median(double *values, size_t count) {
 vec3 snl_choose_origin(const snell_world *world) {
     vec3 points[SAMPLED_POINTS];
     size_t count = 0;
-    snl_shape shape;
+    snl_world_shape shape;
     for (snl_shape_walk walk = snl_walk_some_shapes(world, SAMPLED_SHAPES);
          snl_next_shape(&walk, &shape);) {
         points[count++] = shape_bounds(&shape).lower;

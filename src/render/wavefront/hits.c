@@ -98,8 +98,8 @@ static void cross_interface(const snl_texture_query *query, snl_media *beyond,
     const snl_medium *media = query->stage->media.items;
     const snl_material *material = query->material;
     if (material->medium != SNL_AIR) {
-        const snl_crossing crossing = snl_cross_surface(beyond, media, material->medium,
-                                                        hits_front(query->ray, query->surface));
+        const snl_media_crossing crossing = snl_cross_surface(
+            beyond, media, material->medium, hits_front(query->ray, query->surface));
         found->eta = media[crossing.from].ior / media[crossing.to].ior;
         found->opacity *= (float)(crossing.from != crossing.to || found->flags & SNL_PHONG);
     } else if (material->parameters.transmission > 0) {

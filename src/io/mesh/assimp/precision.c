@@ -115,7 +115,7 @@ static vec3 bound_errors(const imported_mesh *mesh, const snl_roundings *table) 
 static double bound_move(const snl_matrix *matrix, vec3 errors) {
     double move = 0;
     for (unsigned i = 0; i < 4; i++) {
-        const vec3 corner = bounds_corner((snl_bounds){vec3_scale(errors, -1), errors}, i);
+        const vec3 corner = bounds_corner((snl_world_bounds){vec3_scale(errors, -1), errors}, i);
         move = greater(vec3_length(matrix_turn(matrix, corner)), move);
     }
     return move;
@@ -124,7 +124,7 @@ static double bound_move(const snl_matrix *matrix, vec3 errors) {
 /* Of a scene with very many copies only some vertices count, which can only make it smaller. */
 static double measure_size(const snl_imported *scene, uint64_t placed_vertices) {
     const size_t stride = 1 + (placed_vertices >> 24);
-    snl_bounds bounds = bounds_of_nothing();
+    snl_world_bounds bounds = bounds_of_nothing();
     for (size_t n = 0; n < scene->nodes.count; n++) {
         const imported_node *node = &scene->nodes.items[n];
         for (size_t m = 0; m < node->record->meshes; m++) {
