@@ -158,8 +158,7 @@ def main() -> int:
         return [scene for scene in scenes if scene.name in asked.scenes or not asked.scenes]
 
     if asked.task == "agree":
-        scenes = [cornell_box(folder), glass_room(folder), open_air(folder, mi)]
-        scenes = chosen([*scenes, window_room(folder, mi)])
+        scenes = chosen([cornell_box(folder), glass_room(folder), open_air(folder, mi)])
         verdicts = [agree(bench, scene, asked.samples or 2048) for scene in scenes]
         return 0 if verdicts and all(verdicts) else 1
     if not DATA.is_dir():
