@@ -60,6 +60,17 @@ SNL_INLINE vdouble distance_residual(const vdouble corners[9], const vdouble *tr
     return (sum.high + terms[2].high) + (sum.low + terms[2].low);
 }
 
+SNL_INLINE plane_hits divide_terms(const triangle_terms *terms, vdouble inverse) {
+    const vdouble t = terms->t * inverse;
+    const vdouble error = distance_error(terms, t, inverse);
+    return (plane_hits){t - error,
+                        t + error,
+                        terms->u * inverse,
+                        terms->v * inverse,
+                        terms->weight_error * vabs_double(inverse),
+                        terms->determinant};
+}
+
 /* `transform` is as in vectors_of_triangle. `rounds` says that t will be rounded to a float. */
 SNL_INLINE plane_hits intersect_planes(const vdouble corners[9], const vdouble *transform,
                                        const vdouble origin[3], const vdouble direction[3],
@@ -73,12 +84,7 @@ SNL_INLINE plane_hits intersect_planes(const vdouble corners[9], const vdouble *
     if (!rounds && SNL_RARELY(mask_bits(narrow_mask(is_far, is_far)))) {
         weigh_from_nearby(corners, transform, origin, direction, &triangle, t, &terms);
     }
-    plane_hits hits = {t - error,
-                       t + error,
-                       terms.u * inverse,
-                       terms.v * inverse,
-                       terms.weight_error * vabs_double(inverse),
-                       terms.determinant};
+    plane_hits hits = divide_terms(&terms, inverse);
     if (!rounds) {
         const vdouble step = distance_residual(corners, transform, origin, direction, t) * inverse;
         const vdouble step_error = multiply_add_double(

@@ -64,23 +64,40 @@ typedef struct triangle_terms {
     real determinant_error, t_error, weight_error;
 } triangle_terms;
 
+/* What does not depend on the direction, so that rays from one origin can share it. */
+typedef struct origin_terms {
+    triangle_vectors triangle;
+    real normal[3], t, t_error;
+    real per_edge, per_area, reach; /* factors of the other errors */
+} origin_terms;
+
+SNL_INLINE origin_terms terms_of_origin(triangle_vectors triangle) {
+    origin_terms made = {triangle, .per_edge = triangle.edge_size * TRIANGLE_TERM_ERROR};
+    real_cross(triangle.edge2, triangle.edge1, made.normal);
+    made.t = real_dot(triangle.to_corner, made.normal);
+    made.per_area = made.per_edge * triangle.edge_size;
+    made.t_error = made.per_area * triangle.corner_size + TRIANGLE_UNDERFLOW;
+    made.reach = triangle.corner_size + triangle.corner_size + triangle.edge_size;
+    return made;
+}
+
+SNL_INLINE triangle_terms terms_of_direction(const origin_terms *shared, const real direction[3]) {
+    real moment[3];
+    real_cross(shared->triangle.to_corner, direction, moment);
+    const real direction_size = real_max_norm(direction);
+    return (triangle_terms){real_dot(direction, shared->normal),
+                            shared->t,
+                            real_dot(shared->triangle.edge2, moment),
+                            real_dot(shared->triangle.edge1, moment),
+                            shared->per_area * direction_size + TRIANGLE_UNDERFLOW,
+                            shared->t_error,
+                            shared->per_edge * direction_size * shared->reach + TRIANGLE_UNDERFLOW};
+}
+
 SNL_INLINE triangle_terms moller_trumbore(const triangle_vectors *triangle,
                                           const real direction[3]) {
-    real normal[3];
-    real moment[3];
-    real_cross(triangle->edge2, triangle->edge1, normal);
-    real_cross(triangle->to_corner, direction, moment);
-    const real per_edge = triangle->edge_size * TRIANGLE_TERM_ERROR;
-    const real per_area = per_edge * triangle->edge_size;
-    const real direction_size = real_max_norm(direction);
-    const real reach = triangle->corner_size + triangle->corner_size + triangle->edge_size;
-    return (triangle_terms){real_dot(direction, normal),
-                            real_dot(triangle->to_corner, normal),
-                            real_dot(triangle->edge2, moment),
-                            real_dot(triangle->edge1, moment),
-                            per_area * direction_size + TRIANGLE_UNDERFLOW,
-                            per_area * triangle->corner_size + TRIANGLE_UNDERFLOW,
-                            per_edge * direction_size * reach + TRIANGLE_UNDERFLOW};
+    const origin_terms shared = terms_of_origin(*triangle);
+    return terms_of_direction(&shared, direction);
 }
 
 /* Bounds the error of t = terms->t * inverse, if the determinant is well above its own error. */

@@ -205,6 +205,61 @@ SNL_INLINE void intersect_vector(const batch_state *state, size_t first, triangl
     }
 }
 
+/* A camera's rays come in runs that have one origin and hit one triangle. */
+typedef struct shared_triangle {
+    origin_terms terms;
+    float origin[3];
+    uint32_t id; /* SNELL_NONE at first */
+    snell_id name;
+} shared_triangle;
+
+/* For a plain batch. False, with nothing found, unless the whole vector is in such a run. */
+SNL_INLINE bool intersect_shared(const batch_state *state, size_t first, shared_triangle *shared,
+                                 vector_hits *found) {
+    const uint32_t id = state->id[first];
+    vmask is_alike = equal(load((const float *)state->id + first), splat(float_of_bits(id)));
+    bool is_known = id == shared->id;
+    for (int axis = 0; axis < 3; axis++) {
+        is_alike &=
+            equal(load(state->rays.origin[axis] + first), splat(state->rays.origin[axis][first]));
+        is_known &= state->rays.origin[axis][first] == shared->origin[axis];
+    }
+    if (mask_bits(is_alike) != ALL_LANES) {
+        return false;
+    }
+    if (!is_known) {
+        const snl_leaf leaf =
+            open_leaf_of_kind(&state->rays.scene->leaves, state->leaf[first], SNL_TRIANGLE);
+        vdouble corners[9];
+        vdouble origin[3];
+        for (size_t row = 0; row < 9; row++) {
+            corners[row] =
+                widen(splat_half(leaf_row(leaf, row)[state->slot[first] % SNL_LEAF_SIZE]));
+        }
+        for (int axis = 0; axis < 3; axis++) {
+            shared->origin[axis] = state->rays.origin[axis][first];
+            origin[axis] = widen(splat_half(shared->origin[axis]));
+        }
+        shared->terms = terms_of_origin(vectors_of_triangle(corners, NULL, origin));
+        shared->id = id;
+        shared->name = public_id(state->rays.scene, SNELL_NONE, id);
+    }
+    plane_hits planes[2];
+#pragma GCC unroll 2
+    for (size_t half = 0; half < 2; half++) {
+        vdouble direction[3];
+        for (int axis = 0; axis < 3; axis++) {
+            direction[axis] = widen(load_half(state->rays.direction[axis] + first + half * HALF));
+        }
+        const triangle_terms terms = terms_of_direction(&shared->terms, direction);
+        planes[half] = divide_terms(&terms, 1 / terms.determinant);
+    }
+    decide_vector(planes, load(state->tmin + first), true, found);
+    found->primitive = splat_int(shared->name.primitive);
+    found->geometry = splat_int(shared->name.geometry);
+    return true;
+}
+
 SNL_INLINE snl_intersection hit_in_lane(const snl_batch *batch, const vector_hits *found,
                                         unsigned lane, uint32_t instance) {
     const triangle_hits *hits = &found->hits;
@@ -256,12 +311,13 @@ SNL_OUT_OF_LINE void keep_nearer_hits(batch_state *state, size_t first, unsigned
 
 /* Resolves and writes a full vector of closest hits. Returns the lanes for which that was not
  * enough, since they have another hit as well or the vector test left them undecided. */
-SNL_INLINE unsigned write_deferred_hits(batch_state *state, size_t first) {
+SNL_INLINE unsigned write_deferred_hits(batch_state *state, size_t first, shared_triangle *shared) {
     const snl_batch *batch = state->batch;
     const vmask deferred = less(load(state->low + first), splat(INFINITY));
     const vfloat none = (vfloat)splat_int(SNELL_NONE);
     vector_hits found = {0};
-    if (mask_bits(deferred)) {
+    if (mask_bits(deferred) &&
+        !(state->is_plain && intersect_shared(state, first, shared, &found))) {
         intersect_vector(state, first,
                          (triangle_lanes){state->leaf + first, state->slot + first,
                                           state->id + first, mask_bits(deferred)},
@@ -300,10 +356,12 @@ SNL_OUT_OF_LINE void finish_rays(batch_state *state, size_t first, unsigned lane
 }
 
 SNL_OUT_OF_LINE void write_closest_hits(batch_state *state) {
+    shared_triangle shared = {.id = SNELL_NONE};
     for (size_t first = 0; first < state->count; first += LANES) {
         prefetch_next_batch(state);
-        const unsigned left = first + LANES <= state->count ? write_deferred_hits(state, first)
-                                                            : lanes_below(state->count - first);
+        const unsigned left = first + LANES <= state->count
+                                  ? write_deferred_hits(state, first, &shared)
+                                  : lanes_below(state->count - first);
         if (left) {
             finish_rays(state, first, left);
         }
