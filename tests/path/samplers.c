@@ -99,7 +99,7 @@ static vfloat of_guided(const void *guide, triples direction) {
 static void guided_directions(void **state) {
     (void)state;
     const snl_path_guide guide = {
-        {{{1, 0, 2}, 0.5F, 3}, {{0.5F, 0.3F, 0.1F}, 1, 1}, {{0, 0, -2}, 0.1F, 9}}, 3};
+        {{{1, 0, 2}, 0.5F, 3}, {{0.5F, 0.3F, 0.1F}, 1, 1}, {{0, 0, -2}, 0.1F, 9}}, .count = 3};
     assert_true(chi_squared(&guide, draw_guided, of_guided) < 3);
 }
 

@@ -157,6 +157,7 @@ static size_t split_clusters(hit_cluster *clusters) {
 
 static void fit_spots(lit_hits *hits, size_t bounced, snl_path_guide *guide) {
     const hit_cluster all = measure_cluster(hits->items, hits->count);
+    guide->bounced_light = (float)lesser(all.light / TRIAL_PATHS, 1e30);
     const double threshold = BRIGHT * all.light / (double)bounced;
     size_t bright = 0;
     for (size_t i = 0; i < hits->count; i++) {

@@ -21,6 +21,7 @@ typedef struct snl_bright_spot {
 typedef struct snl_path_guide {
     snl_bright_spot spots[SNL_MOST_SPOTS];
     size_t count;
+    float bounced_light; /* that a path finds on average; 0: unknown */
 } snl_path_guide;
 
 /* The renderer must have all else that paths need. The guide depends on its camera and light, and

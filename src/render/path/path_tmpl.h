@@ -15,6 +15,9 @@
 #define LONG_PATH_SURVIVAL 0.98F
 enum { LONG_PATH = 256 };
 
+/* It also takes shadow rays that would bring less than this share of what their path has found. */
+#define FAINT_SHARE 0.25F
+
 /* The pairs of random numbers that a path draws at each hit. */
 enum { FATE_PAIR, DIFFUSE_PAIR, FACET_PAIR, NEAR_PAIR, FAR_PAIR, SPARE_PAIR, PAIRS_A_HIT };
 
@@ -26,6 +29,8 @@ typedef struct path_vertex {
     interaction at;
     triples beyond; /* where a ray to the far side starts */
     vfloat opacity;
+    pairs fate;   /* the first picks a lobe, and the second is for Russian roulette */
+    vfloat found; /* the radiance that the path has found before this hit */
     light_receiver receiver;
     bsdf f;
 } path_vertex;
@@ -111,13 +116,13 @@ SNL_INLINE void queue_light_sample(snl_wavefront *wave, snl_ray_queue *shadows,
     const vmask through = less(cosine, splat(0));
     const vmask punctual = equal(sample->pdf, splat(INFINITY));
     const triples value = bsdf_evaluate(&here->f, sample->direction, cosine, sample->pdf);
-    const ray_state state = {
-        triples_multiply(triples_multiply(value, sample->radiance),
-                         triples_scale(here->ray.throughput, here->opacity)),
-        here->ray.slot,
-        .flags = SNL_SHARES_LIGHT |
-                 choose_ints(punctual, splat_int(SNL_CROSSES_GLASS), splat_int(SNL_CROSSES_PANES)),
-        .depth = here->ray.depth};
+    ray_state state = {triples_multiply(triples_multiply(value, sample->radiance),
+                                        triples_scale(here->ray.throughput, here->opacity)),
+                       here->ray.slot,
+                       .flags =
+                           SNL_SHARES_LIGHT | choose_ints(punctual, splat_int(SNL_CROSSES_GLASS),
+                                                          splat_int(SNL_CROSSES_PANES)),
+                       .depth = here->ray.depth};
     lanes &= mask_bits(is_positive(state.throughput.x + state.throughput.y + state.throughput.z) &
                        ~(punctual & through & has_any(here->ray.flags, SNL_BEHIND_GLASS)));
     const unsigned unshadowed = lanes & mask_bits(has_any(light->flags, SNL_NO_SHADOW));
@@ -125,6 +130,10 @@ SNL_INLINE void queue_light_sample(snl_wavefront *wave, snl_ray_queue *shadows,
         add_radiance(wave, unshadowed, state.slot, state.throughput, splat(0));
         lanes &= ~unshadowed;
     }
+    const vfloat survival =
+        at_most_one(triples_peak(state.throughput) / (here->found * FAINT_SHARE));
+    state.throughput = triples_scale(state.throughput, 1 / survival);
+    lanes &= mask_bits(less(BELOW_ONE - here->fate.v, survival));
     const ray_lanes rays =
         aim_shadow_ray(wave->renderer->stage, &here->at,
                        triples_choose(through, here->beyond, here->at.origin), sample, cosine);
@@ -151,11 +160,21 @@ SNL_INLINE void sample_lights(snl_wavefront *wave, const path_vertex *here, unsi
     }
 }
 
+/* One over the throughput that Russian roulette spares. A path that has found much light already is
+ * in a bright pixel, where the rest matters less. */
+SNL_INLINE vfloat worth_of(const snl_wavefront *wave, const path_vertex *here) {
+    const float typical = wave->renderer->guide.bounced_light;
+    if (typical == 0) {
+        return splat(1 / SAFE_THROUGHPUT);
+    }
+    return larger((3 / SAFE_THROUGHPUT) / (here->found / typical + 1.5F), splat(1.5F));
+}
+
 /* Samples the BSDF, and queues the paths that go on. One that goes straight through its hit is
  * still the ray that it was, and so keeps its origin, depth and pdf. */
 SNL_INLINE void continue_paths(snl_wavefront *wave, const path_vertex *here, unsigned lit) {
     const ray_state *ray = &here->ray;
-    const pairs fate = draw_at(here, FATE_PAIR);
+    const pairs fate = here->fate;
     const vmask absent = at_most(here->opacity, fate.u);
     const shading_frame axes = frame_about(here->at.shading);
     const guided_direction guided = sample_guide(&wave->renderer->guide, here->receiver.point,
@@ -181,7 +200,7 @@ SNL_INLINE void continue_paths(snl_wavefront *wave, const path_vertex *here, uns
     unsigned lanes = (lit & mask_bits(deeper | shares)) | mask_bits(straight);
 
     const vfloat survival =
-        unit_part(triples_peak(state.throughput) * (1 / SAFE_THROUGHPUT)) *
+        unit_part(triples_peak(state.throughput) * worth_of(wave, here)) *
         choose(less_ints(path.hits, splat_int(LONG_PATH)), splat(1), splat(LONG_PATH_SURVIVAL));
     /* A guided ray weighs little because it is likely to find much, so that does not count. */
     const vfloat steered = choose(next.diffuse & ~absent, guided.weight, splat(1));
@@ -232,6 +251,13 @@ SNL_INLINE void bounce(snl_wavefront *wave, size_t first, path_vertex *here) {
                          triples_where(mask_of(~here->f.transmitting), here->at.shading)};
     const unsigned lit = here->f.scattering &
                          ~mask_bits(less_ints(splat_int(renderer->options.depth), here->ray.depth));
+    const float *sums[LANES];
+    point_into(
+        wave->radiance, sizeof(rgb),
+        choose_ints(mask_of(lanes_below(wave->batch.count - first)), here->ray.slot, splat_int(0)),
+        sums);
+    here->found = triples_peak(load_quads(sums, 0).xyz);
+    here->fate = draw_at(here, FATE_PAIR);
     sample_lights(wave, here, lit);
     continue_paths(wave, here, lit);
 }
