@@ -623,7 +623,8 @@ SNELL_API snell_status snell_film_save(snell_film *film, const char *path);
  *
  * An earlier version's checkpoint opens. If this version would shade or light its picture
  * differently, the film is `outdated`: it can be developed, but adding samples and saving give
- * SNELL_UNSUPPORTED, with the reason. */
+ * SNELL_UNSUPPORTED, with the reason. So is one whose scene or camera differs, since that version
+ * may have read the same files differently. */
 SNELL_API snell_status snell_film_resume(snell_film *film, const char *path);
 
 /* A hash of all that decides the samples. Films may exchange tiles if theirs are the same. */

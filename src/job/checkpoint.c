@@ -191,13 +191,16 @@ static const char *find_fault(snell_film *film, const snl_file *file) {
     if (found.version > own.version) {
         return "the checkpoint is from a later version of Snell";
     }
-    if (found.scene != own.scene) {
+    /* Some files are read differently since version 1, and some automatic cameras stand elsewhere.
+     */
+    const bool must_match = found.version > 1;
+    if (must_match && found.scene != own.scene) {
         return "the checkpoint is from another scene";
     }
     if (found.settings != own.settings) {
         return "the checkpoint has other settings, such as the size, seed, depth or integrator";
     }
-    if (found.camera != own.camera) {
+    if (must_match && found.camera != own.camera) {
         return "the checkpoint is from another camera";
     }
     return file->size == sizeof found + size &&
@@ -219,7 +222,12 @@ snell_status snell_film_resume(snell_film *film, const char *path) {
     if (status == SNELL_OK) {
         header found;
         memcpy(&found, file.bytes, sizeof found);
-        film->outdated = found.version == 1 ? change_since_version_1(&film->renderer) : NULL;
+        const header own = header_for(film);
+        film->is_unconfirmed = found.scene != own.scene || found.camera != own.camera;
+        film->outdated = film->is_unconfirmed ? "they are of another scene or camera, or of these "
+                                                "as that version read and placed them"
+                         : found.version == 1 ? change_since_version_1(&film->renderer)
+                                              : NULL;
         if (found.version == 1 && !traces_paths(&film->renderer)) {
             multiply_by_samples(film);
         }

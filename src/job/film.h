@@ -10,6 +10,7 @@ struct snell_film {
     void *tiles;
     /* NULL, or why the tiles, which an earlier version saved, may take no more samples. */
     const char *outdated;
+    bool is_unconfirmed; /* they may even be of another scene, which counts when none is lacking */
 
     uint64_t scene_hash; /* 0: not yet taken */
     double pace;         /* seconds for one sample of one tile, of late; 0: unknown */

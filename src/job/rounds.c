@@ -91,7 +91,7 @@ static snell_status run_rounds(round_plan *work, snell_render_stats *stats) {
     options.progress = work->goal.progress ? tell_progress : NULL;
     options.progress_context = work;
     work->owed = work->remaining = lack(work, work->goal.samples);
-    SNL_REQUIRE(work->remaining > 0 ? snl_check_current(film) : SNELL_OK);
+    SNL_REQUIRE(work->remaining > 0 || film->is_unconfirmed ? snl_check_current(film) : SNELL_OK);
     while (work->remaining > 0) {
         const double start = snl_seconds();
         const double before = work->remaining;

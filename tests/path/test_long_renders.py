@@ -55,6 +55,18 @@ def test_a_checkpoint_of_version_1_gives_its_picture(
     assert picture.read_bytes() == (stored / f"{name}.pfm").read_bytes()
 
 
+def test_an_old_checkpoint_opens_though_its_scene_now_reads_differently(tmp_path: Path) -> None:
+    stored = Path(__file__).parent / "version_1"
+    scene, saved, picture = tmp_path / "ball.json", tmp_path / "saved", tmp_path / "a.pfm"
+    scene.write_text('{"objects": [{"type": "sphere"}]}')
+    shutil.copyfile(stored / "path.checkpoint", saved)
+    flags = ["--size", "24x24", "--integrator", "path", "--samples", 16, "--seed", 3]
+    ended = snell("render", scene, *flags, "--checkpoint", saved, "-o", picture, status=1)
+    assert "another scene" in ended.stderr
+    assert picture.read_bytes() == (stored / "path.pfm").read_bytes()
+    assert saved.read_bytes() == (stored / "path.checkpoint").read_bytes()
+
+
 def test_an_outdated_checkpoint_is_shown_and_left_as_it_is(tmp_path: Path) -> None:
     scene, saved = tmp_path / "ball.json", tmp_path / "saved"
     scene.write_text('{"objects": [{"type": "sphere"}]}')

@@ -144,7 +144,8 @@ static const char *find_odd_byte(const char *at) {
 snell_status snl_read_ply_header(snl_text *text, ply_header *header) {
     (void)snl_text_has_more(text);
     if (!snl_word_is(snl_take_word(text), "ply")) {
-        return SNL_REFUSE_TEXT(text, "this is not a PLY file, which begins with \"ply\"");
+        return SNL_REFUSE_TEXT(
+            text, "this is not a PLY file, which begins with \"ply\" in ASCII, not UTF-16");
     }
     bool bare_returns = text->at[0] == '\r' && text->at[1] != '\n';
     bool has_format = false;
