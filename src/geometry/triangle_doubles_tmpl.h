@@ -60,6 +60,21 @@ SNL_INLINE vdouble distance_residual(const vdouble corners[9], const vdouble *tr
     return (sum.high + terms[2].high) + (sum.low + terms[2].low);
 }
 
+/* The arguments of weigh_from_nearby, which is too rare and too large to inline. As copies, they
+ * leave the caller's own in registers. */
+typedef struct far_pair {
+    vdouble corners[9], transform[12], origin[3], direction[3];
+    triangle_vectors triangle;
+    triangle_terms terms;
+    vdouble t;
+    bool is_moved;
+} far_pair;
+
+SNL_OUT_OF_LINE void weigh_far_pair(far_pair *pair) {
+    weigh_from_nearby(pair->corners, pair->is_moved ? pair->transform : NULL, pair->origin,
+                      pair->direction, &pair->triangle, pair->t, &pair->terms);
+}
+
 SNL_INLINE plane_hits divide_terms(const triangle_terms *terms, vdouble inverse) {
     const vdouble t = terms->t * inverse;
     const vdouble error = distance_error(terms, t, inverse);
@@ -82,7 +97,15 @@ SNL_INLINE plane_hits intersect_planes(const vdouble corners[9], const vdouble *
     const vdouble error = distance_error(&terms, t, inverse);
     const half_mask is_far = is_far_from(&triangle);
     if (!rounds && SNL_RARELY(mask_bits(narrow_mask(is_far, is_far)))) {
-        weigh_from_nearby(corners, transform, origin, direction, &triangle, t, &terms);
+        far_pair pair = {.triangle = triangle, terms, t, transform != NULL};
+        memcpy(pair.corners, corners, sizeof pair.corners);
+        memcpy(pair.origin, origin, sizeof pair.origin);
+        memcpy(pair.direction, direction, sizeof pair.direction);
+        if (transform) {
+            memcpy(pair.transform, transform, sizeof pair.transform);
+        }
+        weigh_far_pair(&pair);
+        terms = pair.terms;
     }
     plane_hits hits = divide_terms(&terms, inverse);
     if (!rounds) {

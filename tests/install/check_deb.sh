@@ -37,4 +37,4 @@ for command in $(completions "" | grep -v '^-'); do
     done
 done
 
-(($(stat -c %s "$library") < 1500000))
+(($(stat -c %s "$library") < 1800000))

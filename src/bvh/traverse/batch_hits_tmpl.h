@@ -213,7 +213,8 @@ typedef struct shared_triangle {
     snell_id name;
 } shared_triangle;
 
-/* For a plain batch. False, with nothing found, unless the whole vector is in such a run. */
+/* For a plain batch. False, with nothing found, unless the whole vector is in such a run. That is
+ * so often enough only with eight lanes. */
 SNL_INLINE bool intersect_shared(const batch_state *state, size_t first, shared_triangle *shared,
                                  vector_hits *found) {
     const uint32_t id = state->id[first];
@@ -317,7 +318,7 @@ SNL_INLINE unsigned write_deferred_hits(batch_state *state, size_t first, shared
     const vfloat none = (vfloat)splat_int(SNELL_NONE);
     vector_hits found = {0};
     if (mask_bits(deferred) &&
-        !(state->is_plain && intersect_shared(state, first, shared, &found))) {
+        !(LANES == 8 && state->is_plain && intersect_shared(state, first, shared, &found))) {
         intersect_vector(state, first,
                          (triangle_lanes){state->leaf + first, state->slot + first,
                                           state->id + first, mask_bits(deferred)},
