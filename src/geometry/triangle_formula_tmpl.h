@@ -3,7 +3,7 @@
 #ifndef SNELL_GEOMETRY_TRIANGLE_FORMULA_TMPL_H
 #define SNELL_GEOMETRY_TRIANGLE_FORMULA_TMPL_H
 
-#include "math/real3_tmpl.h"
+#include "math/double_double_tmpl.h"
 
 /* Each term below is a sum of six products of three components. Every product passes through at
  * most 17 roundings of 2^-53, those of a transform included, so the term is off by less than
@@ -110,32 +110,19 @@ SNL_INLINE real_mask is_far_from(const triangle_vectors *triangle) {
     return real_less(triangle->edge_size * 0x1p15, triangle->corner_size);
 }
 
-/* The upper 26 bits, whose products are exact (Veltkamp's split). Unlike a fused multiply-add, this
- * gives the same bits on every processor, even where it overflows. */
-SNL_INLINE real upper_bits(real a) {
-    const real scaled = a * (0x1p27 + 1);
-    return scaled - (scaled - a);
-}
-
 /* Where the origin is far, computes the weights again from the ray's point at t, which is near the
  * hit. That point is a double and a small remainder, so it lies on the ray to twice the precision.
  */
 SNL_INLINE void weigh_from_nearby(const real corners[9], const real *transform,
                                   const real origin[3], const real direction[3],
                                   const triangle_vectors *far, real t, triangle_terms *terms) {
-    const real ts[2] = {upper_bits(t), t - upper_bits(t)};
     real point[3];
     real remainder[3];
     for (int axis = 0; axis < 3; axis++) {
-        const real ds[2] = {upper_bits(direction[axis]),
-                            direction[axis] - upper_bits(direction[axis])};
-        const real step = t * direction[axis];
-        const real step_error =
-            ((ts[0] * ds[0] - step) + ts[0] * ds[1] + ts[1] * ds[0]) + ts[1] * ds[1];
-        point[axis] = origin[axis] + step;
-        const real taken = point[axis] - origin[axis];
-        const real sum_error = (origin[axis] - (point[axis] - taken)) + (step - taken);
-        remainder[axis] = sum_error + step_error;
+        const double_double step = split_product(t, direction[axis]);
+        const double_double sum = exact_sum(origin[axis], step.high);
+        point[axis] = sum.high;
+        remainder[axis] = sum.low + step.low;
     }
     triangle_vectors near = vectors_of_triangle(corners, transform, point);
     for (int axis = 0; axis < 3; axis++) {

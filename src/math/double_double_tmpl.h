@@ -22,17 +22,22 @@ SNL_INLINE double_double exact_difference(real a, real b) {
     return (double_double){difference, (a - (difference + b_part)) + (b_part - b)};
 }
 
-/* Exact unless it underflows. Without a fused operation, Veltkamp's split gives halves whose
- * products are exact. */
-SNL_INLINE double_double exact_product(real a, real b) {
-#if defined(SNELL_SIMD_AVX512_H) || defined(SNELL_SIMD_X86_EIGHT_H)
-    return (double_double){a * b, real_multiply_add(a, b, -(a * b))};
-#else
+/* Exact unless it underflows or overflows, since Veltkamp's split gives halves whose products are
+ * exact. Nothing is fused, so even then it has the same bits on every processor. */
+SNL_INLINE double_double split_product(real a, real b) {
     const real scaled[2] = {a * (0x1p27 + 1), b * (0x1p27 + 1)};
     const real high[2] = {scaled[0] - (scaled[0] - a), scaled[1] - (scaled[1] - b)};
     const real low[2] = {a - high[0], b - high[1]};
     const real rest = (high[0] * high[1] - a * b) + high[0] * low[1] + low[0] * high[1];
     return (double_double){a * b, rest + low[0] * low[1]};
+}
+
+/* Exact unless it underflows. */
+SNL_INLINE double_double exact_product(real a, real b) {
+#if defined(SNELL_SIMD_AVX512_H) || defined(SNELL_SIMD_X86_EIGHT_H)
+    return (double_double){a * b, real_multiply_add(a, b, -(a * b))};
+#else
+    return split_product(a, b);
 #endif
 }
 
