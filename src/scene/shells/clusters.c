@@ -187,7 +187,7 @@ static snl_cluster sum_clusters(const snl_cluster *parts, size_t count) {
 }
 
 /* The first three terms of the Taylor series of n . (x + s) / |x + s|^3 in s, each multiplied out
- * to one polynomial. add_series in winding_tmpl.h has the order of the coefficients. */
+ * to one polynomial. add_series in sums/series_tmpl.h has the order of the coefficients. */
 static void make_series(const vec3 moments[10], double series[19]) {
     const vec3 *first = moments + LINEAR;
     const double trace = first[0].x + first[1].y + first[2].z;

@@ -1,10 +1,10 @@
 /* Sums a winding tree for a point in each lane. Neighbouring points need nearly the same clusters,
  * so they share the work of choosing them. The sums then depend on the neighbours, and serve only
  * to decide the points whose errors they clear. */
-#ifndef SNELL_SCENE_SHELLS_WINDING_PACKET_TMPL_H
-#define SNELL_SCENE_SHELLS_WINDING_PACKET_TMPL_H
+#ifndef SNELL_SCENE_SHELLS_SUMS_WINDING_PACKET_TMPL_H
+#define SNELL_SCENE_SHELLS_SUMS_WINDING_PACKET_TMPL_H
 
-#include "scene/shells/winding_tmpl.h"
+#include "scene/shells/sums/winding_tmpl.h"
 
 /* Lengths are the tree's. Whatever varies by less than `shared_tolerance` within the radius is
  * summed only at the middle, into `shared`, with the clusters or triangles in the lanes. */
