@@ -1,3 +1,3 @@
 /* The templates that need vectors of exactly eight lanes. */
-#include "bvh/traverse/single_tmpl.h"
+#include "bvh/traverse/single/single_tmpl.h"
 #include "bvh/traverse/stream/nodes_tmpl.h"

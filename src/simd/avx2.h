@@ -24,6 +24,10 @@ SNL_INLINE vmask less_ints(vint a, vint b) {
     return a < b;
 }
 
+SNL_INLINE vmask equal_ints(vint a, vint b) {
+    return a == b;
+}
+
 SNL_INLINE unsigned mask_bits(vmask mask) {
     return (unsigned)_mm256_movemask_ps((__m256)mask);
 }

@@ -27,6 +27,10 @@ SNL_INLINE vmask less_ints(vint a, vint b) {
     return _mm512_cmplt_epi32_mask((__m512i)a, (__m512i)b);
 }
 
+SNL_INLINE vmask equal_ints(vint a, vint b) {
+    return _mm512_cmpeq_epi32_mask((__m512i)a, (__m512i)b);
+}
+
 /* GCC 12 may fuse a comparison with the widening of its mask, spill that as 16 bits, and load 32.
  * Hiding where the mask came from keeps the two apart. */
 SNL_INLINE unsigned mask_bits(vmask mask) {

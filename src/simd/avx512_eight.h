@@ -23,6 +23,10 @@ SNL_INLINE vmask less_ints(vint a, vint b) {
     return _mm256_cmplt_epi32_mask((__m256i)a, (__m256i)b);
 }
 
+SNL_INLINE vmask equal_ints(vint a, vint b) {
+    return _mm256_cmpeq_epi32_mask((__m256i)a, (__m256i)b);
+}
+
 /* As in avx512.h. */
 SNL_INLINE unsigned mask_bits(vmask mask) {
 #ifndef __clang__

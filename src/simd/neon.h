@@ -46,8 +46,16 @@ SNL_INLINE uint32x4_t half_less_ints(vhalf a, vhalf b) {
     return vcltq_s32((int32x4_t)a, (int32x4_t)b);
 }
 
+SNL_INLINE uint32x4_t half_equal_ints(vhalf a, vhalf b) {
+    return vceqq_s32((int32x4_t)a, (int32x4_t)b);
+}
+
 SNL_INLINE vmask less_ints(vint a, vint b) {
     return (vmask)ON_HALVES(half_less_ints, (vfloat)a, (vfloat)b);
+}
+
+SNL_INLINE vmask equal_ints(vint a, vint b) {
+    return (vmask)ON_HALVES(half_equal_ints, (vfloat)a, (vfloat)b);
 }
 
 SNL_INLINE unsigned mask_bits(vmask mask) {

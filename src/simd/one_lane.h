@@ -28,6 +28,10 @@ SNL_INLINE vmask less_ints(vint a, vint b) {
     return (vmask){-(a[0] < b[0])};
 }
 
+SNL_INLINE vmask equal_ints(vint a, vint b) {
+    return (vmask){-(a[0] == b[0])};
+}
+
 SNL_INLINE unsigned mask_bits(vmask mask) {
     return mask[0] != 0;
 }

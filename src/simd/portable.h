@@ -44,6 +44,10 @@ SNL_INLINE vmask less_ints(vint a, vint b) {
     return COMPARE_HALVES(ints, a, <, b);
 }
 
+SNL_INLINE vmask equal_ints(vint a, vint b) {
+    return COMPARE_HALVES(ints, a, ==, b);
+}
+
 /* Bit i is lane i. */
 SNL_INLINE unsigned mask_bits(vmask mask) {
     const halves bits = {.ints = mask & (vint){1, 2, 4, 8, 16, 32, 64, 128}};

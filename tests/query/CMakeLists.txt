@@ -7,8 +7,9 @@ snell_compile_settings(snell_query_checks)
 target_link_libraries(snell_query_checks PUBLIC snell_hard_cases snell_test_support PkgConfig::GMP)
 
 foreach(name awkward cases chords cones contract crossings doubles editing exact exposure fields
-    float_modes grids host_control hosting inside instances leaving motion nearest nesting points
-    refit resources rules saving shapes steps structures surfaces trees user_shapes winding)
+    float_modes grids host_control hosting inside instances leaving motion nearest nesting
+    order_cache points refit resources rules saving shapes steps structures surfaces trees
+    user_shapes winding)
   snell_add_test(query_${name} SOURCES ${name}.c LIBRARIES snell_query_checks)
 endforeach()
 

@@ -23,8 +23,7 @@ typedef struct vector_hits {
 } vector_hits;
 
 SNL_INLINE vmask in_same_instance(const uint32_t *instances, uint32_t instance) {
-    const vint differences = load_ints(instances) ^ (int32_t)instance;
-    return less_ints(differences ^ INT32_MIN, splat_int(1U << 31 | 1));
+    return equal_ints(load_ints(instances), splat_int(instance));
 }
 
 /* Each triangle is read and blended into all its lanes. If `are_shared`, those are then passed

@@ -8,9 +8,7 @@
  * distance. Negative distances come out of order, which costs only time. */
 typedef int64_t stack_entry;
 
-SNL_INLINE stack_entry make_entry(const address_map *addresses, snl_reference child,
-                                  const float *distance) {
-    prefetch_child(addresses, child);
+SNL_INLINE stack_entry make_entry(snl_reference child, const float *distance) {
     return (stack_entry)((uint64_t)bits_of_float(distance) << 32 | child);
 }
 
@@ -31,14 +29,16 @@ SNL_INLINE snl_reference push_children(const address_map *addresses, const snl_n
                                        unsigned entered, const float distances[SNL_BRANCHES],
                                        bool in_order, stack_entry **top) {
     unsigned child = take_bit(&entered);
-    stack_entry nearest = make_entry(addresses, node->children[child], &distances[child]);
+    prefetch_child(addresses, node->children[child]);
+    stack_entry nearest = make_entry(node->children[child], &distances[child]);
     if (SNL_USUALLY(!entered)) {
         return node->children[child]; /* which need not wait for its distance */
     }
     stack_entry *const bottom = *top;
     do {
         child = take_bit(&entered);
-        stack_entry other = make_entry(addresses, node->children[child], &distances[child]);
+        prefetch_child(addresses, node->children[child]);
+        stack_entry other = make_entry(node->children[child], &distances[child]);
         stack_entry *place = (*top)++;
         if (in_order) {
             keep_in_order(&other, &nearest);

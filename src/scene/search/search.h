@@ -30,7 +30,7 @@ typedef struct snl_hit_state {
 
 /* One ray on its way through a structure, by itself. */
 typedef struct snl_search {
-    /* The fields of a sheared_ray, in order. These and the rest up to the path's levels are set
+    /* The fields of a sheared_ray, in order. These and the rest up to the path are set
      * anew for each scene that the ray enters. */
     _Alignas(32) float sheared[8];
     size_t depth_axis;

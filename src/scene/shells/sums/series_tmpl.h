@@ -109,8 +109,7 @@ SNL_INLINE vfloat add_moved_series(const snl_tree_link *link, const snl_winding_
 }
 
 SNL_INLINE vmask shares_bits(const uint32_t *masks, uint64_t mask) {
-    return ~less_ints((load_ints(masks) & splat_int((uint32_t)mask)) ^ INT32_MIN,
-                      splat_int(0x80000001U));
+    return ~equal_ints(load_ints(masks) & splat_int((uint32_t)mask), splat_int(0));
 }
 
 SNL_INLINE void find_offsets(const winding_visit *visit, size_t first, vfloat to[3]) {
