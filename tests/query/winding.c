@@ -133,7 +133,33 @@ static void the_bound_of_a_cluster_holds_and_is_tight(void **state) {
     assert_near(closest, 0.65, 0.35);
 }
 
-/* Second differences are held to the bends, in the tree that knows the holes' rims. */
+/* Sums a packet of points within `width` of a middle, in the vectors of two instruction sets.
+ * Returns the greatest share of its bound that an error takes, and counts the finite bounds. */
+static double check_packet(rng *random, const forest *all, const snell_scene *scene, vec3 middle,
+                           double width, float tolerance, size_t *bounded) {
+    const snl_winding_tree *tree =
+        snl_make_wound_tree(scene, &(snl_preparation){NULL, &(snl_progress){0}})->links->tree;
+    snl_winding_packet packet = {.count = 4 + random_below(random, SNL_WINDING_POINTS - 3),
+                                 tolerance};
+    double exact[SNL_WINDING_POINTS];
+    for (size_t i = 0; i < packet.count; i++) {
+        vec3_to_doubles(vec3_add(middle, random_in_cube(random, width)), packet.points[i]);
+        exact[i] = i % 4 == 0 ? 4 * M_PI * exact_number(all, packet.points[i]) : 0;
+    }
+    double closest = 0;
+    for (int turn = 0; turn < 2; turn++) {
+        (turn ? &snl_kernels_portable : scene->kernels)->sum_winding_packet(tree, &packet);
+        for (size_t i = 0; i < packet.count; i += 4) {
+            if (packet.errors[i] < INFINITY) {
+                assert_near(packet.angles[i], exact[i], packet.errors[i]);
+                closest = greater(closest, fabs(packet.angles[i] - exact[i]) / packet.errors[i]);
+                ++*bounded;
+            }
+        }
+    }
+    return closest;
+}
+
 static void packets_stay_within_their_bounds(void **state) {
     (void)state;
     rng random = {4};
@@ -141,30 +167,45 @@ static void packets_stay_within_their_bounds(void **state) {
     for (int steps = 1; steps <= 9; steps *= 3) {
         forest all;
         snell_scene *scene = plant(&all, make_holed_ball(steps, 40), 0, 0);
-        assert_done(snell_check_meshes(scene, &(snell_mesh_report){0}));
-        snl_winding_packet packet = {.tolerance = 0.03F, .spread = 0.05};
-        for (int turn = 0; turn < 4; turn++) {
-            for (size_t i = 0; i < SNL_PACKET_POINTS; i++) {
-                vec3_to_doubles(random_in_cube(&random, 1.2), packet.points[i]);
-            }
-            scene->kernels->sum_winding_packet(scene->shells->open, &packet);
-            for (size_t i = 0; i < SNL_PACKET_POINTS; i++) {
-                double angles[3];
-                for (int step = 0; step < 3; step++) {
-                    double *at =
-                        (double[3]){packet.points[i][0], packet.points[i][1], packet.points[i][2]};
-                    at[i % 3] += (step - 1) * packet.spread;
-                    angles[step] = 4 * M_PI * exact_number(&all, at);
-                }
-                assert_near(packet.angles[i], angles[1], packet.errors[i]);
-                assert_true(fabs(angles[0] - 2 * angles[1] + angles[2]) <= packet.bends[i]);
-                bounded += packet.bends[i] < 1;
-            }
+        for (int turn = 0; turn < 24; turn++) {
+            check_packet(&random, &all, scene, random_in_cube(&random, 1.2),
+                         ldexp(0.2, -(turn % 6)), ldexpf(1, -3 * (turn / 6)), &bounded);
         }
         snell_scene_destroy(scene);
         free_soup(&all.part);
     }
-    assert_true(bounded > 60);
+    assert_true(bounded > 3000);
+}
+
+/* With few sources no bound hides behind the others, so a wrong gradient shows. A small tolerance
+ * takes triangles into the expansion, and a large one their cluster. */
+static void the_bounds_of_local_expansions_hold_and_are_tight(void **state) {
+    (void)state;
+    rng random = {6};
+    for (int kind = 0; kind < 2; kind++) {
+        double closest = 0;
+        size_t bounded = 0;
+        for (int turn = 0; turn < 200; turn++) {
+            soup heap = {0};
+            const vec3 at = random_in_cube(&random, 1);
+            const vec3 to = vec3_add(at, random_in_cube(&random, 1));
+            add_triangle(&heap, at, to, vec3_add(at, random_in_cube(&random, turn % 2 ? 1 : 0.01)));
+            if (kind == 1) { /* back to back, so that the later terms of the series prevail */
+                add_triangle(&heap, to, at, vec3_add(at, random_in_cube(&random, 0.5)));
+            }
+            forest all;
+            snell_scene *scene = plant(&all, heap, 0, 0);
+            const vec3 away = vec3_normalize(random_in_cube(&random, 1));
+            const vec3 middle = vec3_along(at, away, kind ? 3 + turn % 16 : 0.3 + 0.2 * (turn % 5));
+            closest = greater(closest, check_packet(&random, &all, scene, middle,
+                                                    kind ? 0.3 * (1 + turn % 3) : 0.004,
+                                                    kind ? 1 : 0.002F, &bounded));
+            snell_scene_destroy(scene);
+            free_soup(&heap);
+        }
+        assert_true(bounded > 5000);
+        assert_near(closest, 0.6, 0.4);
+    }
 }
 
 static bool holds(const snell_scene *scene, const double point[3], snell_inside_rule rule) {
@@ -280,6 +321,7 @@ int main(void) {
         cmocka_unit_test(errors_stay_within_their_bounds),
         cmocka_unit_test(the_bound_of_a_cluster_holds_and_is_tight),
         cmocka_unit_test(packets_stay_within_their_bounds),
+        cmocka_unit_test(the_bounds_of_local_expansions_hold_and_are_tight),
         cmocka_unit_test(inside_agrees_with_the_exact_sum_up_to_one_half),
         cmocka_unit_test(the_mouth_of_an_open_box_is_inside),
         cmocka_unit_test(numbers_have_their_accuracy_and_the_same_bits),

@@ -15,6 +15,9 @@ typedef struct point_packet {
     closest_points best[2];
     vdouble ids[2]; /* infinite where nothing was found */
     float middle[3], rounding_error;
+    float lower[3], upper[3]; /* of the rounded points */
+    float farthest_reach;
+    uint32_t likely_id; /* SNELL_NONE, or a triangle that every point has measured */
     const snell_scene *scene;
     snl_closest_steps steps;
 } point_packet;
@@ -24,6 +27,7 @@ SNL_INLINE void update_reach(point_packet *packet) {
     const vfloat distance = narrow(sqrt_double(packet->best[0].squared_distance),
                                    sqrt_double(packet->best[1].squared_distance));
     packet->reach = distance * (1 + 0x1p-18F) + packet->rounding_error;
+    packet->farthest_reach = largest_lane(packet->reach);
 }
 
 SNL_INLINE vmask within_reach(const point_packet *packet, vfloat squared_gap) {
@@ -40,8 +44,8 @@ SNL_INLINE vfloat gaps_to_child(const point_packet *packet, const snl_node *node
     return dot_product(gaps, gaps);
 }
 
-SNL_INLINE void measure_from_packet(point_packet *packet, snl_leaf leaf, size_t lane,
-                                    unsigned wanted) {
+SNL_OUT_OF_LINE void measure_from_packet(point_packet *packet, snl_leaf leaf, size_t lane,
+                                         unsigned wanted) {
     snl_shape shape;
     read_shape(packet->scene, leaf, lane, &shape);
     vdouble corners[9];
@@ -76,9 +80,7 @@ SNL_INLINE unsigned screen_leaf(const point_packet *packet, snl_leaf leaf) {
     }
     vfloat toward[3];
     const vfloat least = project_corners(corners, toward) - FLT_MIN;
-    const vdouble squares[2] = {widen(half_of(dot_product(toward, toward) + FLT_MIN, 0)),
-                                widen(half_of(dot_product(toward, toward) + FLT_MIN, RUNS == 1))};
-    const vfloat lengths = narrow(sqrt_double(squares[0]), sqrt_double(squares[1]));
+    const vfloat lengths = vsqrt(dot_product(toward, toward) + FLT_MIN);
     unsigned near = 0;
     for (unsigned lane = 0; lane < SNL_LEAF_SIZE; lane++) {
         vfloat reached = packet->reach * lengths[lane];
@@ -93,7 +95,10 @@ SNL_INLINE unsigned screen_leaf(const point_packet *packet, snl_leaf leaf) {
 SNL_OUT_OF_LINE void packet_in_leaf(point_packet *packet, snl_reference reference) {
     const snl_leaf leaf = open_leaf_of_kind(&packet->scene->leaves, reference, SNL_TRIANGLE);
     packet->steps.leaves++;
-    for (unsigned near = screen_leaf(packet, leaf); near;) {
+    const vint ids = (vint)load_eight(leaf_row(leaf, shape_numbers(SNL_TRIANGLE)));
+    unsigned near =
+        screen_leaf(packet, leaf) & ~mask_bits(equal_ints(ids, splat_int(packet->likely_id)));
+    while (near) {
         const unsigned lane = take_bit(&near);
         vfloat corners[9];
         for (size_t row = 0; row < 9; row++) {
@@ -113,16 +118,30 @@ SNL_OUT_OF_LINE void packet_in_leaf(point_packet *packet, snl_reference referenc
     }
 }
 
-/* Takes the children in the order of their gaps from one of the points. */
+/* Takes the children that the points' box may reach, in the order of their gaps from its middle. */
 static void packet_in_node(point_packet *packet, const snl_node *node) {
-    float keys[SNL_BRANCHES];
-    unsigned near = 0;
-    for (unsigned child = 0; child < SNL_BRANCHES; child++) {
-        const vfloat gaps = gaps_to_child(packet, node, child);
-        keys[child] = gaps[HALF];
-        near |=
-            (unsigned)((mask_bits(within_reach(packet, gaps)) != 0) & (node->children[child] != 0))
-            << child;
+    vfloat from_box[3];
+    vfloat from_middle[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const vfloat lower = load_eight(node->planes[axis][0]);
+        const vfloat upper = load_eight(node->planes[axis][1]);
+        from_box[axis] =
+            vmax(vmax(lower - packet->upper[axis], packet->lower[axis] - upper), splat(0));
+        from_middle[axis] =
+            packet->middle[axis] - vmin(vmax(splat(packet->middle[axis]), lower), upper);
+    }
+    float keys[LANES];
+    store(keys, dot_product(from_middle, from_middle));
+    const vfloat reach = splat(packet->farthest_reach);
+    const vint children = (vint)load_eight((const float *)(const void *)node->children);
+    unsigned near = mask_bits(at_most(dot_product(from_box, from_box),
+                                      multiply_add(reach, reach, splat(FLT_MIN))) &
+                              ~equal_ints(children, splat_int(0))) &
+                    low_bits(SNL_BRANCHES);
+    for (unsigned left = near; left;) {
+        const unsigned child = take_bit(&left);
+        near ^= (unsigned)!mask_bits(within_reach(packet, gaps_to_child(packet, node, child)))
+                << child;
     }
     while (near) {
         unsigned nearest = first_bit(near);
@@ -146,7 +165,7 @@ static void packet_in_node(point_packet *packet, const snl_node *node) {
 static void closest_in_packet(const snell_scene *scene, const double *points, uint32_t likely_id,
                               snl_closest *found, snl_closest_steps *steps) {
     for (size_t first = 0; first < SNL_PACKET_POINTS; first += LANES) {
-        point_packet packet = {.scene = scene, .steps = *steps};
+        point_packet packet = {.likely_id = likely_id, .scene = scene, .steps = *steps};
         for (size_t lane = 0; lane < LANES; lane++) {
             for (size_t axis = 0; axis < 3; axis++) {
                 packet.points[lane / HALF][axis][lane % HALF] = points[3 * (first + lane) + axis];
@@ -160,14 +179,18 @@ static void closest_in_packet(const snell_scene *scene, const double *points, ui
             packet.rounded[axis] = narrow(packet.points[0][axis] - scene->anchor[axis],
                                           packet.points[1][axis] - scene->anchor[axis]);
             const vfloat at = packet.rounded[axis];
-            packet.middle[axis] = 0.5F * (largest_lane(at) - largest_lane(-at));
+            packet.lower[axis] = -largest_lane(-at);
+            packet.upper[axis] = largest_lane(at);
+            packet.middle[axis] = 0.5F * (packet.lower[axis] + packet.upper[axis]);
             packet.offsets[axis] = at - packet.middle[axis];
         }
         packet.rounding_error =
             rounding_error_at(largest_lane(max_norm(packet.rounded)), reach_of(scene->bounds));
         update_reach(&packet);
         if (likely_id != SNELL_NONE) {
-            packet_in_leaf(&packet, leaf_holding(&scene->leaves, likely_id));
+            const snl_leaf leaf = open_leaf_of_kind(
+                &scene->leaves, leaf_holding(&scene->leaves, likely_id), SNL_TRIANGLE);
+            measure_from_packet(&packet, leaf, lane_of_id(leaf, likely_id), ALL_LANES);
         }
         packet_in_node(&packet, node_at(scene->nodes, scene->root));
         for (size_t lane = 0; lane < LANES; lane++) {
@@ -178,6 +201,7 @@ static void closest_in_packet(const snell_scene *scene, const double *points, ui
                               isinf(id) ? UINT64_MAX : tie_rank(SNELL_NONE, (uint32_t)id),
                               best->u[lane % HALF], best->v[lane % HALF]};
         }
+        likely_id = (uint32_t)found[first + LANES - 1].rank;
         *steps = packet.steps;
     }
 }

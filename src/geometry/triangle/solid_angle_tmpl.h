@@ -56,8 +56,16 @@ SNL_INLINE vdouble arctangents(vdouble y, vdouble x) {
 
 typedef struct solid_angle_estimate {
     vfloat volume, cosine;
-    vfloat volume_error, cosine_error, area; /* bounds */
+    vfloat volume_error, cosine_error; /* bounds */
 } solid_angle_estimate;
+
+SNL_INLINE vfloat estimate_cosine(const vfloat to[9], const vfloat lengths[3]) {
+    return multiply_add(
+        dot_product(to, to + 3), lengths[2],
+        multiply_add(dot_product(to + 6, to), lengths[1],
+                     multiply_add(lengths[1], lengths[2], dot_product(to + 3, to + 6)) *
+                         lengths[0]));
+}
 
 /* The terms in floats, from corners that were rounded once. The volume is found from the edges, so
  * that its error shrinks with the triangle. */
@@ -78,13 +86,44 @@ SNL_INLINE solid_angle_estimate estimate_solid_angle_terms(const vfloat to[9]) {
     const vfloat product = lengths[0] * pair;
     const vfloat pairs = multiply_add(lengths[0], lengths[1] + lengths[2] + edges, pair);
     const vfloat steps = multiply_add(splat(0x1p-45F), lengths[0], 0x1p-23F * edges);
-    return (solid_angle_estimate){
-        dot_product(to, normal),
-        multiply_add(dot_product(to, b), lengths[2],
-                     multiply_add(dot_product(c, to), lengths[1],
-                                  multiply_add(dot_product(b, c), lengths[0], product))),
-        multiply_add(steps, pairs, splat(0x1p-60F)), 0x1p-18F * product,
-        0.5F * vsqrt(dot_product(normal, normal)) + 0x1p-21F * edges * (lengths[0] + edges)};
+    return (solid_angle_estimate){dot_product(to, normal), estimate_cosine(to, lengths),
+                                  multiply_add(steps, pairs, splat(0x1p-60F)), 0x1p-18F * product};
+}
+
+/* The same for triangles whose normals are known, and are as long as twice their areas. Each
+ * component of `to` may be off by 3 * 2^-24 of its corner's distance and `slack` together. */
+SNL_INLINE solid_angle_estimate estimate_with_normals(const vfloat to[9], const vfloat normal[3],
+                                                      vfloat area, vfloat slack,
+                                                      vfloat lengths[3]) {
+    for (size_t corner = 0; corner < 3; corner++) {
+        lengths[corner] = vsqrt(dot_product(to + 3 * corner, to + 3 * corner));
+    }
+    const vfloat first = (lengths[0] + slack) * 0x1p-17F;
+    return (solid_angle_estimate){dot_product(to, normal), estimate_cosine(to, lengths),
+                                  multiply_add(area, first, splat(0x1p-60F)),
+                                  first * ((lengths[1] + slack) * (lengths[2] + slack))};
+}
+
+/* The gradient of the solid angle as the point moves, which is the magnetic field of a current
+ * around the triangle's edges (Biot and Savart). `to` is as above. From at least g away, where no
+ * corner's distance and the slack add up to more than L, roundings change it by less than
+ * 2^-15 L^2 / g^3, if L < 2^8 g. */
+SNL_INLINE void estimate_gradients(const vfloat to[9], const vfloat lengths[3],
+                                   vfloat gradient[3]) {
+    gradient[0] = gradient[1] = gradient[2] = splat(0);
+    for (size_t corner = 0; corner < 3; corner++) {
+        const size_t next = (corner + 1) % 3;
+        const vfloat *a = to + 3 * corner;
+        const vfloat *b = to + 3 * next;
+        const vfloat product = lengths[corner] * lengths[next];
+        const vfloat factor =
+            (lengths[corner] + lengths[next]) / (product * (product + dot_product(a, b)));
+        for (int axis = 0; axis < 3; axis++) {
+            const vfloat across = multiply_subtract_from(a[(axis + 2) % 3], b[(axis + 1) % 3],
+                                                         a[(axis + 1) % 3] * b[(axis + 2) % 3]);
+            gradient[axis] = multiply_add(across, factor, gradient[axis]);
+        }
+    }
 }
 
 /* `errors` gets bounds, which are infinite or NaN where a point may be on either side of its

@@ -1,6 +1,6 @@
 /* Inside tests and signed distances on a grid, a tile at a time. They are the point queries' own
- * steps, taken less often: one ray answers for a run of a row, the winding numbers at its corners
- * for a block that no open shell crosses, and neighbours search for the surface together. */
+ * steps, taken less often: one ray answers for a run of a row, and neighbours sum winding numbers
+ * and search for the surface together. */
 #include "base/float_mode.h"
 #include "query/building/still_scene.h"
 #include "query/points/distances.h"
@@ -9,9 +9,6 @@
 enum {
     TILE_SIDE = 8,
     TILE_LENGTH = 256, /* along z */
-    BLOCK_SIDE = 4,
-    BLOCKS_ACROSS = TILE_SIDE / BLOCK_SIDE,
-    BLOCKS_ALONG = TILE_LENGTH / BLOCK_SIDE,
     /* With more primitives for each point than this, finding the runs costs more than it saves. */
     PRIMITIVES_PER_POINT = 8
 };
@@ -76,25 +73,20 @@ SNL_INLINE void queue_point(grid_tile *tile, size_t x, size_t y, size_t z, size_
     }
 }
 
-/* Point i of a cube of up to eight a side, in Morton order, so that each packet is compact. False
- * if it is beyond the tile. */
-SNL_INLINE bool step_in_cube(const grid_tile *tile, const size_t corner[3], size_t i,
-                             size_t at[3]) {
-    at[0] = corner[0] + ((i >> 2 & 1) | (i >> 4 & 2) | (i >> 6 & 4));
-    at[1] = corner[1] + ((i >> 1 & 1) | (i >> 3 & 2) | (i >> 5 & 4));
-    at[2] = corner[2] + ((i & 1) | (i >> 2 & 2) | (i >> 4 & 4));
-    return at[0] < tile->counts[0] && at[1] < tile->counts[1] && at[2] < tile->counts[2];
-}
-
+/* Goes through cubes in Morton order, so that each packet is compact. */
 static void answer_points(grid_tile *tile, bool (*answer)(grid_tile *), bool only_outside) {
     tile->answer = answer;
-    for (size_t z = 0; z < tile->counts[2]; z += TILE_SIDE) {
-        for (size_t i = 0; i < (size_t)TILE_SIDE * TILE_SIDE * TILE_SIDE; i++) {
-            size_t at[3];
-            if (step_in_cube(tile, (const size_t[3]){0, 0, z}, i, at) &&
-                (!only_outside ||
-                 tile->locations[place_in_tile(at[0], at[1], at[2])] == SNL_OUTSIDE)) {
-                queue_point(tile, at[0], at[1], at[2], 1);
+    for (size_t i = 0; i / 64 * TILE_SIDE < tile->counts[2]; i++) {
+        const size_t corner[3] = {(i >> 1 & 2) | (i >> 3 & 4), (i & 2) | (i >> 2 & 4),
+                                  (i << 1 & 2) | (i >> 1 & 4) | i / 64 * TILE_SIDE};
+#pragma GCC unroll 8
+        for (size_t step = 0; step < 8; step++) {
+            const size_t x = corner[0] + step / 4;
+            const size_t y = corner[1] + step / 2 % 2;
+            const size_t z = corner[2] + step % 2;
+            if (x < tile->counts[0] && y < tile->counts[1] && z < tile->counts[2] &&
+                (!only_outside || tile->locations[place_in_tile(x, y, z)] == SNL_OUTSIDE)) {
+                queue_point(tile, x, y, z, 1);
             }
         }
     }
@@ -148,120 +140,6 @@ static bool wind_points(grid_tile *tile) {
         tile->locations[tile->batch.places[i]] = found[i];
     }
     return located;
-}
-
-typedef struct block_corner {
-    double angle, error, bend; /* as in snl_winding_packet */
-} block_corner;
-
-/* By z, x and y. */
-typedef block_corner corner_layer[BLOCKS_ACROSS + 1][BLOCKS_ACROSS + 1];
-
-/* A block reaches to the first point of the next, or else to the tile's last. */
-SNL_INLINE double corner_coordinate(const grid_tile *tile, int axis, size_t corner) {
-    const size_t index = corner * BLOCK_SIDE;
-    return coordinate(tile, axis, index < tile->counts[axis] ? index : tile->counts[axis] - 1);
-}
-
-/* Every point of a block is within the spread of one of its corners. */
-static void wind_corners(const grid_tile *tile, const snl_winding_tree *tree,
-                         corner_layer *layers) {
-    double sides[3] = {DBL_MIN, 0, 0};
-    for (int axis = 0; axis < 3; axis++) {
-        for (size_t i = 0; i * BLOCK_SIDE < tile->counts[axis]; i++) {
-            sides[axis] = greater(sides[axis], corner_coordinate(tile, axis, i + 1) -
-                                                   corner_coordinate(tile, axis, i));
-        }
-    }
-    snl_winding_packet packet = {.tolerance = 0.03F,
-                                 .spread = greater(0.5 * safe_length(vec3_from_doubles(sides)),
-                                                   0x1p-30 * tree->whole.radius / tree->scale)};
-    const size_t across = BLOCKS_ACROSS + 1;
-    const size_t count = ((tile->counts[2] - 1) / BLOCK_SIDE + 2) * across * across;
-    for (size_t first = 0; first < count; first += SNL_PACKET_POINTS) {
-        for (size_t lane = 0, i = first; lane < SNL_PACKET_POINTS; lane++, i++) {
-            packet.points[lane][0] = corner_coordinate(tile, 0, i / across % across);
-            packet.points[lane][1] = corner_coordinate(tile, 1, i % across);
-            packet.points[lane][2] = corner_coordinate(tile, 2, i / across / across);
-        }
-        tile->batch.scene->kernels->sum_winding_packet(tree, &packet);
-        for (size_t lane = 0, i = first; lane < SNL_PACKET_POINTS && i < count; lane++, i++) {
-            layers[i / across / across][i / across % across][i % across] =
-                (block_corner){packet.angles[lane], lesser(packet.errors[lane], INFINITY),
-                               lesser(packet.bends[lane], INFINITY)};
-        }
-    }
-}
-
-static double interpolate_angle(const grid_tile *tile, const size_t block[3], const size_t at[3],
-                                const double corners[8]) {
-    double angles[8];
-    memcpy(angles, corners, sizeof angles);
-    for (int axis = 2; axis >= 0; axis--) {
-        const double lower = corner_coordinate(tile, axis, block[axis]);
-        const double side = corner_coordinate(tile, axis, block[axis] + 1) - lower;
-        const double share = side > 0 ? (coordinate(tile, axis, at[axis]) - lower) / side : 0;
-        for (int i = 0; i < 1 << axis; i++) {
-            angles[i] += (angles[i + (1 << axis)] - angles[i]) * share;
-        }
-    }
-    return angles[0];
-}
-
-/* Trilinear interpolation errs by at most an eighth of the squared diagonal times the greatest
- * second derivative. The points that this leaves open are queued. */
-static void wind_block(grid_tile *tile, const corner_layer *layers, const size_t block[3]) {
-    double angles[8];
-    block_corner most = {-INFINITY, 0, 0};
-    double least = INFINITY;
-    for (size_t i = 0; i < 8; i++) {
-        const block_corner own = layers[block[2] + i / 4][block[0] + i % 2][block[1] + i / 2 % 2];
-        angles[i] = own.angle;
-        least = lesser(least, own.angle);
-        most = (block_corner){greater(most.angle, own.angle), greater(most.error, own.error),
-                              greater(most.bend, own.bend)};
-    }
-    const snl_inside_test *test = &tile->job->test;
-    const double error = most.error + 0.5 * most.bend;
-    const snl_location whole =
-        snl_locate_angle(test, 0.5 * (least + most.angle), error + 0.5 * (most.angle - least));
-    for (size_t i = 0; whole != SNL_OUTSIDE && i < (size_t)BLOCK_SIDE * BLOCK_SIDE * BLOCK_SIDE;
-         i++) {
-        const size_t corner[3] = {block[0] * BLOCK_SIDE, block[1] * BLOCK_SIDE,
-                                  block[2] * BLOCK_SIDE};
-        size_t at[3];
-        if (!step_in_cube(tile, corner, i, at) ||
-            tile->locations[place_in_tile(at[0], at[1], at[2])] != SNL_OUTSIDE) {
-            continue;
-        }
-        const snl_location found =
-            whole == SNL_INSIDE || isinf(error)
-                ? whole
-                : snl_locate_angle(test, interpolate_angle(tile, block, at, angles), error);
-        if (found == SNL_TOUCHING) {
-            queue_point(tile, at[0], at[1], at[2], 1);
-        } else {
-            tile->locations[place_in_tile(at[0], at[1], at[2])] = found;
-        }
-    }
-}
-
-SNL_OUT_OF_LINE void wind_tile(grid_tile *tile) {
-    const snl_winding_tree *tree = snl_tree_for_packets(&tile->job->test, tile->batch.rules);
-    if (!tree) {
-        answer_points(tile, wind_points, true);
-        return;
-    }
-    corner_layer layers[BLOCKS_ALONG + 1];
-    wind_corners(tile, tree, layers);
-    tile->answer = wind_points;
-    for (size_t z = 0; z * BLOCK_SIDE < tile->counts[2]; z++) {
-        for (size_t i = 0; i < (size_t)BLOCKS_ACROSS * BLOCKS_ACROSS; i++) {
-            wind_block(tile, (const corner_layer *)layers,
-                       (const size_t[3]){i / BLOCKS_ACROSS, i % BLOCKS_ACROSS, z});
-        }
-    }
-    flush_batch(tile);
 }
 
 static bool measure_points(grid_tile *tile) {
@@ -318,7 +196,7 @@ static void answer_tile(void *context, size_t index, unsigned worker) {
         answer_points(&tile, locate_runs, false);
     }
     if (job->runs.starts && job->test.tree) {
-        wind_tile(&tile);
+        answer_points(&tile, wind_points, true);
     }
     if (job->distances) {
         answer_points(&tile, measure_points, false);

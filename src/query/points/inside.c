@@ -188,39 +188,45 @@ const snl_winding_tree *snl_tree_for_packets(const snl_inside_test *test,
                                                                              : tree->links->tree;
 }
 
-/* Decides what packets can of the points at `places`, and returns how many are left there. */
-static size_t decide_in_packets(const snl_inside_test *test, const snl_point_batch *batch,
-                                float tolerance, uint16_t *places, size_t count,
-                                snl_location *locations) {
+_Static_assert((int)SNL_BATCH_POINTS <= (int)SNL_WINDING_POINTS, "a packet holds a batch");
+
+/* Decides what packets can of the points at `places`, and returns how many are left there. Angles
+ * are far nearer than their bounds, so each pass shows the tolerance that the next one needs. */
+SNL_OUT_OF_LINE size_t decide_in_packets(const snl_inside_test *test, const snl_point_batch *batch,
+                                         uint16_t *places, size_t count, snl_location *locations) {
+    enum { MOST_PASSES = 4 };
     const snl_winding_tree *tree = snl_tree_for_packets(test, batch->rules);
-    snl_winding_packet packet = {.tolerance = tolerance};
-    size_t left = 0;
-    for (size_t first = 0; first < count; first += SNL_PACKET_POINTS) {
-        const size_t used = count - first < SNL_PACKET_POINTS ? count - first : SNL_PACKET_POINTS;
-        double(*points)[3] = packet.points;
-        double width = 0;
-        for (size_t i = 0; i < SNL_PACKET_POINTS; i++) {
-            memcpy(points[i], batch->points[places[first + (i < used ? i : 0)]], sizeof *points);
-            width = greater(width, vec3_max_norm(vec3_sub(vec3_from_doubles(points[i]),
-                                                          vec3_from_doubles(*points))));
+    snl_winding_packet packet;
+    packet.tolerance = PACKET_TOLERANCE;
+    for (int pass = 0; pass < MOST_PASSES && count >= SNL_FEWEST_WINDING_POINTS; pass++) {
+        for (packet.count = 0; packet.count < count; packet.count++) {
+            memcpy(packet.points[packet.count], batch->points[places[packet.count]],
+                   sizeof *packet.points);
         }
-        /* Points that are few, or far apart, are quicker one by one. */
-        const bool shares =
-            used >= SNL_PACKET_POINTS / 2 && width * tree->scale < 0.25 * tree->whole.radius;
-        if (shares) {
-            test->scene->kernels->sum_winding_packet(tree, &packet);
-        }
-        for (size_t i = 0; i < used; i++) {
-            const snl_location found =
-                shares ? snl_locate_angle(test, packet.angles[i], packet.errors[i]) : SNL_TOUCHING;
-            if (found == SNL_TOUCHING) {
-                places[left++] = places[first + i];
-            } else {
-                locations[places[first + i]] = found;
+        test->scene->kernels->sum_winding_packet(tree, &packet);
+        double shares = 0;
+        double bounded = 0;
+        count = 0;
+        for (size_t i = 0; i < packet.count; i++) {
+            const snl_location found = snl_locate_angle(test, packet.angles[i], packet.errors[i]);
+            if (found != SNL_TOUCHING) {
+                locations[places[i]] = found;
+                continue;
+            }
+            places[count++] = places[i];
+            if (packet.errors[i] < INFINITY) {
+                shares += margin_of_angle(packet.angles[i], test->rule == SNELL_WINDING_NUMBER,
+                                          SNL_LEAST_ANGLE) /
+                          packet.errors[i];
+                bounded++;
             }
         }
+        if (bounded == 0) {
+            break;
+        }
+        packet.tolerance *= (float)refinement_for(shares / bounded);
     }
-    return left;
+    return count;
 }
 
 /* Either decides the points that are outside so far, or gives every point's number. `solids` may be
@@ -240,8 +246,7 @@ static bool sum_batch(const snl_inside_test *test, const snl_point_batch *batch,
         count += point_in_range(batch->points[i]) && (numbers || locations[i] == SNL_OUTSIDE);
     }
     if (!numbers && snl_tree_for_packets(test, batch->rules)) {
-        count = decide_in_packets(test, batch, PACKET_TOLERANCE, places, count, locations);
-        count = decide_in_packets(test, batch, PACKET_TOLERANCE / 10, places, count, locations);
+        count = decide_in_packets(test, batch, places, count, locations);
     }
     bool summed = true;
     for (size_t turn = 0; summed && turn < count; turn++) {

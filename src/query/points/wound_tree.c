@@ -13,10 +13,6 @@ static uint32_t read_triangle(const void *context, size_t index,
     snl_shape shape = {0};
     (void)find_shape(list->scene, list->ids[index], &shape);
     memcpy(numbers, shape.numbers, sizeof shape.numbers);
-    numbers[SNL_RIM] = 0; /* nothing is known of the neighbours, so this bounds all three edges */
-    for (size_t i = 0; i < 9; i++) {
-        numbers[SNL_RIM] += fabs(numbers[i] - numbers[(i + 3) % 9]);
-    }
     return list->scene->geometries[find_geometry(list->scene, list->ids[index])].mask;
 }
 

@@ -8,6 +8,29 @@ static const int PAIR_OF[3][3] = {{0, 3, 5}, {3, 1, 4}, {5, 4, 2}};
 static const int TRIPLES[10][3] = {{0, 0, 0}, {0, 0, 1}, {0, 0, 2}, {0, 1, 1}, {0, 1, 2},
                                    {0, 2, 2}, {1, 1, 1}, {1, 1, 2}, {1, 2, 2}, {2, 2, 2}};
 
+/* The mean of |s|^4 over a triangle, given its corners and then their sum. */
+static double mean_fourth_power(const double at[4][3]) {
+    const vec3 sum = vec3_from_doubles(at[3]);
+    double squares = 0;
+    double mean = 0;
+    for (int corner = 0; corner < 3; corner++) {
+        const vec3 own = vec3_from_doubles(at[corner]);
+        const double square = vec3_dot(own, own);
+        const double along = vec3_dot(own, sum);
+        const double with_next = vec3_dot(own, vec3_from_doubles(at[(corner + 1) % 3]));
+        squares += square;
+        mean += 4 * along * along + 8 * along * square + 8 * square * square +
+                4 * with_next * with_next;
+    }
+    const double whole = vec3_dot(sum, sum) + squares;
+    return (mean + whole * whole) * (1.0 / 360);
+}
+
+/* At least the integral of |s|^3, by the inequality of Cauchy and Schwarz. */
+static double cubed_sum_of(const snl_cluster *cluster) {
+    return sqrt(cluster->squared_sum) * sqrt(cluster->quartic_sum);
+}
+
 /* The centre is the centroid, which makes the error bound least. A product's mean over a triangle
  * is a twelfth of its sum at the corners and at their sum. */
 snl_cluster snl_sum_triangles(const double (*triangles)[SNL_WINDING_NUMBERS], size_t count) {
@@ -22,7 +45,6 @@ snl_cluster snl_sum_triangles(const double (*triangles)[SNL_WINDING_NUMBERS], si
         normals[i] = vec3_scale(vec3_cross(edges[0], edges[1]), 0.5);
         areas[i] = vec3_length(normals[i]);
         sum.area += areas[i];
-        sum.rim += triangles[i][SNL_RIM];
         sum.center = vec3_along(
             sum.center, vec3_along(vec3_sub(start, origin), vec3_add(edges[0], edges[1]), 1.0 / 3),
             areas[i]);
@@ -61,10 +83,9 @@ snl_cluster snl_sum_triangles(const double (*triangles)[SNL_WINDING_NUMBERS], si
         for (int moment = 0; moment < MOMENTS; moment++) {
             sum.moments[moment] = vec3_along(sum.moments[moment], normals[i], means[moment]);
         }
-        const double squared_sum =
+        sum.squared_sum +=
             areas[i] * (means[QUADRATIC] + means[QUADRATIC + 1] + means[QUADRATIC + 2]);
-        sum.squared_sum += squared_sum;
-        sum.cubed_sum += squared_sum * sqrt(farthest);
+        sum.quartic_sum += areas[i] * mean_fourth_power((const double(*)[3])at);
         sum.radius = greater(sum.radius, sqrt(farthest));
     }
     return sum;
@@ -74,10 +95,9 @@ snl_cluster snl_sum_triangles(const double (*triangles)[SNL_WINDING_NUMBERS], si
 static snl_cluster scale_cluster(snl_cluster cluster, double scale) {
     const double square = scale * scale;
     cluster.radius *= scale;
-    cluster.rim *= scale;
     cluster.area *= square;
     cluster.squared_sum *= square * square;
-    cluster.cubed_sum *= square * square * scale;
+    cluster.quartic_sum *= square * square * square;
     for (int i = 0; i < MOMENTS; i++) {
         cluster.moments[i] =
             vec3_scale(cluster.moments[i], square * (i < LINEAR      ? 1
@@ -128,7 +148,7 @@ snl_cluster snl_place_cluster(const snl_tree_link *link) {
     }
     to.area *= link->area_ratio;
     to.squared_sum *= link->area_ratio;
-    to.cubed_sum *= link->area_ratio;
+    to.quartic_sum *= link->area_ratio;
     double center[2][3];
     vec3_to_doubles(vec3_scale(from->center, 1 / link->tree->scale), center[0]);
     move_out_of_part(link->placed, center[0], center[1]);
@@ -140,7 +160,6 @@ static snl_cluster sum_clusters(const snl_cluster *parts, size_t count) {
     snl_cluster sum = {.all_masks = UINT32_MAX};
     for (const snl_cluster *part = parts; part < parts + count; part++) {
         sum.area += part->area;
-        sum.rim += part->rim;
         sum.is_moved |= part->is_moved;
         sum.center = vec3_along(sum.center, vec3_sub(part->center, parts->center), part->area);
         sum.all_masks &= part->all_masks;
@@ -178,9 +197,10 @@ static snl_cluster sum_clusters(const snl_cluster *parts, size_t count) {
             sum.moments[i] = vec3_add(sum.moments[i], shifted[i]);
         }
         const double apart = vec3_length(vec3_from_doubles(shift));
-        const double squared_sum = part->squared_sum + part->area * apart * apart;
-        sum.squared_sum += squared_sum;
-        sum.cubed_sum += squared_sum * (apart + part->radius);
+        /* The offsets from a part's own centroid add up to nothing. */
+        sum.squared_sum += part->squared_sum + part->area * apart * apart;
+        sum.quartic_sum += part->quartic_sum + 4 * apart * cubed_sum_of(part) +
+                           apart * apart * (6 * part->squared_sum + part->area * apart * apart);
         sum.radius = greater(sum.radius, apart + part->radius);
     }
     return sum;
@@ -219,6 +239,19 @@ static void make_series(const vec3 moments[10], double series[19]) {
                             7.5 * (zz.y + 2 * yz.z) + lower.y,
                             7.5 * zz.z + lower.z};
     memcpy(series, all, sizeof all);
+}
+
+/* The norm of each polynomial's symmetric tensor bounds it on the unit sphere. A coefficient is the
+ * sum of so many equal entries of that. */
+static void bound_polynomials(const double series[19], double largest[3]) {
+    static const double entries[19] = {1, 1, 1, 1, 2, 2, 1, 2, 1, 1, 3, 3, 3, 6, 3, 1, 3, 3, 1};
+    double squares[3] = {0};
+    for (int i = 0; i < 19; i++) {
+        squares[(i >= 3) + (i >= 9)] += series[i] * series[i] * (1 / entries[i]);
+    }
+    for (int degree = 0; degree < 3; degree++) {
+        largest[degree] = sqrt(squares[degree]);
+    }
 }
 
 /* Bounds the fourth term of that series, at the distance 1, by the norm of the traceless part of
@@ -276,14 +309,20 @@ snl_cluster snl_fill_winding_node(snl_winding_node *node, const snl_cluster *chi
             node->center[axis][i] = to_coefficient(numbers[axis] * node->scale);
         }
         node->radius[i] = to_coefficient(child.radius);
-        node->rim[i] = (float)(child.rim + 0x1p-70);
         node->area[i] = (float)(child.area + 0x1p-70);
-        node->cubed_sum[i] = (float)(child.cubed_sum + 0x1p-90);
-        const double saving = 3.99 * child.cubed_sum - bound_fourth_term(child.moments + CUBIC);
-        node->saving[i] = child.is_moved ? 0 : to_coefficient(greater(saving, 0));
+        node->quartic_sum[i] = (float)(child.quartic_sum + 0x1p-90);
+        const double most = 4 * cubed_sum_of(&child) + 0x1p-90;
+        const double tighter = bound_fourth_term(child.moments + CUBIC) + 0x1p-9 * most;
+        node->fourth_term[0][i] = (float)(child.is_moved ? most : lesser(tighter, most));
+        node->fourth_term[1][i] = (float)most;
         make_series(child.moments, numbers);
         for (int row = 0; row < 19; row++) {
             node->series[row][i] = to_coefficient(numbers[row]);
+        }
+        double largest[3];
+        bound_polynomials(numbers, largest);
+        for (int degree = 0; degree < 3; degree++) {
+            node->largest[degree][i] = (float)(largest[degree] + 0x1p-70);
         }
         for (int row = 0; row < 10; row++) {
             node->moments[row][0][i] = to_coefficient(child.moments[row].x);

@@ -128,38 +128,24 @@ static int32_t balance_at(const snl_topology *mesh, uint32_t edge, uint32_t ends
     return balance;
 }
 
-enum { ON_HOLE = 1, ON_NEEDLE = 2 };
-
-/* Why an edge is part of its faces' rims, if it is. A face without area is in no winding tree, so
- * it cancels nothing there. */
-static uint32_t find_rim(const snl_topology *mesh, uint32_t edge) {
+static uint32_t is_on_hole(const snl_topology *mesh, uint32_t edge) {
     uint32_t ends[2];
-    uint32_t reasons = balance_at(mesh, edge, ends) != 0 ? ON_HOLE : 0;
-    FOR_HALF_EDGES (half, mesh, edge) {
-        reasons |= face_of(mesh, *half)->id == SNELL_NONE ? ON_NEEDLE : 0;
-    }
-    return reasons;
+    return balance_at(mesh, edge, ends) != 0;
 }
 
 static bool measure_holes(const snl_topology *mesh, uint32_t *shell_of, open_shell *shells) {
     uint32_t *hole_of = make_sets(mesh->memory, mesh->positions.count);
     hole *holes = snl_allocate_zeros(mesh->memory, mesh->positions.count, sizeof *holes);
-    uint32_t *rims = snl_map_edges(mesh, find_rim);
+    uint32_t *rims = snl_map_edges(mesh, is_on_hole);
     const bool measured = hole_of && holes && rims;
     uint32_t ends[2] = {0, 0};
     for (uint32_t edge = 0; measured && edge < mesh->edge_count; edge++) {
-        if (!rims[edge]) {
-            continue;
-        }
-        FOR_HALF_EDGES (half, mesh, edge) {
-            face_of(mesh, *half)->rim |= 1U << *half % 3;
-        }
-        if (balance_at(mesh, edge, ends) != 0) {
+        if (rims[edge] && balance_at(mesh, edge, ends) != 0) {
             unite_sets(hole_of, ends[0], ends[1]);
         }
     }
     for (uint32_t edge = 0; measured && edge < mesh->edge_count; edge++) {
-        if (!(rims[edge] & ON_HOLE)) {
+        if (!rims[edge]) {
             continue;
         }
         const int32_t balance = balance_at(mesh, edge, ends);

@@ -188,12 +188,6 @@ static uint32_t read_face(const void *context, size_t index, double numbers[SNL_
         vec3_to_doubles(positions[face->vertices[is_flipped ? 2 - corner : corner]],
                         numbers + 3 * corner);
     }
-    numbers[SNL_RIM] = 0;
-    for (unsigned edges = list->is_closed ? 7 : face->rim; edges;) {
-        const unsigned start = take_bit(&edges);
-        numbers[SNL_RIM] += safe_length(
-            vec3_sub(positions[face->vertices[start]], positions[face->vertices[(start + 1) % 3]]));
-    }
     return face->mask;
 }
 

@@ -18,7 +18,6 @@ typedef struct snl_welded_face {
     uint32_t shell; /* the closed shell that it belongs to, or SNELL_NONE */
     int32_t weight; /* what leaving by its front adds to that shell's winding number */
     int8_t facing;  /* in an open shell: 1 as it is wound, or -1; else 0 */
-    uint8_t rim;    /* in an open shell: a bit for each half-edge that the others may not cancel */
     bool is_shared; /* it bounds a closed shell, and has a copy left for an open neighbour */
     bool is_active; /* the current step still has to place it */
 } snl_welded_face;

@@ -170,15 +170,40 @@ static size_t choose_nodes(item_range *ranges, size_t count) {
     return nodes;
 }
 
+/* Writes one lane of a leaf's rows of floats. */
+static void round_triangle(const double corners[SNL_WINDING_NUMBERS], vec3 origin, float *rows,
+                           size_t count) {
+    double numbers[SNL_ROUNDED_NUMBERS] = {0};
+    vec3 edges[3];
+    double longest = 0;
+    for (size_t i = 0; i < 3; i++) {
+        const vec3 corner = vec3_from_doubles(corners + 3 * i);
+        vec3_to_doubles(vec3_sub(corner, origin), numbers + 3 * i);
+        numbers[SNL_EXTENT] = greater(numbers[SNL_EXTENT], vec3_max_norm(vec3_sub(corner, origin)));
+        edges[i] = vec3_sub(vec3_from_doubles(corners + 3 * ((i + 1) % 3)), corner);
+        longest = greater(longest, vec3_dot(edges[i], edges[i]));
+    }
+    const vec3 normal = vec3_cross(edges[0], edges[1]);
+    vec3_to_doubles(normal, numbers + SNL_NORMAL);
+    /* The second term makes the normal's roundings small beside the area, even in a needle. */
+    numbers[SNL_AREA] = 0.5 * vec3_length(normal) + 0x1p-26 * longest + 0x1p-70;
+    numbers[SNL_WIDTH] = 2 * numbers[SNL_AREA] / sqrt(longest + 0x1p-200);
+    for (size_t row = 0; row < SNL_ROUNDED_NUMBERS; row++) {
+        rows[row * count] = (float)numbers[row];
+    }
+}
+
 static snl_cluster write_leaf(const tree_build *build, const item_range *range) {
     const tree_item *items = build->items + range->first;
     double corners[SNL_WINDING_WIDTH][SNL_WINDING_NUMBERS];
     double *rows = build->tree->triangles + SNL_WINDING_NUMBERS * (size_t)range->first;
+    float *rounded = build->tree->rounded + SNL_ROUNDED_NUMBERS * (size_t)range->first;
     for (size_t i = 0; i < range->count; i++) {
         (void)read_scaled(build, items[i].index, corners[i]);
         for (size_t row = 0; row < SNL_WINDING_NUMBERS; row++) {
             rows[row * range->count + i] = corners[i][row];
         }
+        round_triangle(corners[i], vec3_from_doubles(*corners), rounded + i, range->count);
     }
     snl_cluster sum =
         snl_sum_triangles((const double(*)[SNL_WINDING_NUMBERS])corners, range->count);
@@ -208,13 +233,37 @@ static void gather_children(const tree_build *build, const item_range *range, ui
                                : write_leaf(build, range);
 }
 
+/* The squared distance from a point to the farthest corner of a range's triangles. */
+static double farthest_corner(const tree_build *build, const item_range *range, vec3 point) {
+    if (range->before) {
+        const item_range *halves = (const item_range *)build->ranges.elements + range->halves;
+        return greater(farthest_corner(build, &halves[0], point),
+                       farthest_corner(build, &halves[1], point));
+    }
+    const size_t count = range->count;
+    const double *rows = build->tree->triangles + SNL_WINDING_NUMBERS * (size_t)range->first;
+    double farthest[3] = {0};
+    for (const double *own = rows; own < rows + count; own++) {
+        for (size_t corner = 0; corner < 3; corner++) {
+            const double *at = own + 3 * corner * count;
+            const vec3 offset = vec3_sub((vec3){at[0], at[count], at[2 * count]}, point);
+            farthest[corner] = greater(farthest[corner], vec3_dot(offset, offset));
+        }
+    }
+    return greater(greater(farthest[0], farthest[1]), farthest[2]);
+}
+
 static void fill_node(tree_build *build, size_t index) {
     const item_range *range = (const item_range *)build->ranges.elements + index;
     if (range->node != SNELL_NONE) {
         snl_cluster children[SNL_WINDING_WIDTH];
         snl_winding_node *node = memset(&build->tree->nodes[range->node], 0, sizeof *node);
         gather_children(build, range, range->node, children);
-        build->sums[range->node] = snl_fill_winding_node(node, children);
+        snl_cluster *sum = &build->sums[range->node];
+        *sum = snl_fill_winding_node(node, children);
+        if (!build->links) { /* a sphere around the children's would grow at every level */
+            sum->radius = sqrt(farthest_corner(build, range, sum->center));
+        }
     }
 }
 
@@ -254,7 +303,7 @@ static snl_winding_tree *build_tree(tree_build build, const snl_preparation *pre
     build.progress = preparation->progress;
     build.items = snl_allocate(&tree->memory, build.count, sizeof *build.items);
     item_range *root = snl_extend(&tree->memory, &build.ranges, 1, sizeof *root);
-    if (build.items && root && (tree->triangles || tree->links)) {
+    if (build.items && root && ((tree->triangles && tree->rounded) || tree->links)) {
         *root = (item_range){.count = (uint32_t)build.count};
         const snl_workers workers = preparing_workers(preparation, build.count / ITEMS_PER_TASK);
         snl_run_with_crew(&workers, build_levels, &build);
@@ -286,7 +335,10 @@ snl_winding_tree *snl_make_winding_tree(const snell_scene *scene, size_t count,
     /* The last row is read a whole width at a time too. */
     tree->triangles = snl_allocate(&tree->memory, SNL_WINDING_NUMBERS * count + SNL_WINDING_WIDTH,
                                    sizeof(double));
-    if (tree->triangles) {
+    tree->rounded =
+        snl_allocate(&tree->memory, SNL_ROUNDED_NUMBERS * count + SNL_WINDING_WIDTH, sizeof(float));
+    if (tree->triangles && tree->rounded) {
+        memset(tree->rounded + SNL_ROUNDED_NUMBERS * count, 0, sizeof(snl_winding_row));
         memset(tree->triangles + SNL_WINDING_NUMBERS * count, 0, sizeof(double[SNL_WINDING_WIDTH]));
     }
     return build_tree((tree_build){tree, count, SNL_WINDING_WIDTH, read, .context = context},
@@ -323,6 +375,7 @@ snl_winding_tree *snl_join_winding_trees(const snell_scene *scene, snl_tree_gett
 void snl_free_winding_tree(snl_winding_tree *tree) {
     if (tree) {
         snl_release(tree->triangles);
+        snl_release(tree->rounded);
         snl_release(tree->links);
         snl_release(tree->placements);
         snl_release(tree->nodes);

@@ -3,10 +3,10 @@
  * on the scene's structure.
  *
  * A cluster with centre c, radius r and area A is seen from the distance d. Its solid angle is
- * expanded in the offsets s from c, and three terms are kept. Term n of the rest is at most (n +
- * 1) |s|ⁿ / dⁿ⁺² for each unit of area, so together they are at most (4d − 3r) / (d⁴ (d − r)²)
- * times the integral of |s|³. Outside instances, the first of them is bounded more tightly, by
- * √70 / d⁵ times the norm of the traceless part of the cluster's third moments.
+ * expanded in the offsets s from c, and three terms are kept. Term n of the rest is at most
+ * (n + 1) |s|ⁿ / dⁿ⁺² for each unit of area. Outside instances, the first of them is bounded more
+ * tightly, by √70 / d⁵ times the norm of the traceless part of the cluster's third moments. The
+ * others together are at most (5d − 4r) / (d⁵ (d − r)²) times the integral of |s|⁴.
  *
  * Moving the point by δ changes the whole angle by at most 2δA / (d − r − δ)³. That term covers
  * the floats, with δ set to 2⁻²⁰ d and 2⁻²¹ of the point's offset in its node. Near triangles
@@ -14,10 +14,7 @@
  * the side of a triangle's plane is found exactly. If the total error still reaches one half,
  * every triangle is summed in doubles.
  *
- * In a grid, the angle is interpolated between a block's eight corners, which errs by at most an
- * eighth of the squared diagonal times the greatest second derivative. Off the surface that
- * derivative is at most the integral of 6 / d⁴ over the area. By the law of Biot and Savart it
- * is also at most that of 2 / d³ along the holes' rims, and the lesser sum counts. */
+ * Neighbouring points share the sum of what is far from them; see sums/local_expansion_tmpl.h. */
 #ifndef SNELL_SCENE_SHELLS_WINDING_H
 #define SNELL_SCENE_SHELLS_WINDING_H
 
@@ -43,15 +40,19 @@ enum { SNL_WINDING_WIDTH = 16 };
 /* No tree is deeper. */
 enum { SNL_WINDING_LEVELS = 128 };
 
-/* A triangle has its corners' nine numbers, and then its *rim*: the length of those of its edges
- * that its neighbours may not cancel. Off the surface, only the rim makes the solid angle vary. */
-enum { SNL_RIM = 9, SNL_WINDING_NUMBERS };
+/* A triangle has its corners' nine numbers. */
+enum { SNL_WINDING_NUMBERS = 9 };
+
+/* Packets read a triangle as floats. Its corners come first, measured from its leaf's first corner.
+ * Then come its normal, which is as long as twice its area; at least that area; at least its width
+ * across its longest edge; and the largest of those first nine numbers. */
+enum { SNL_NORMAL = 9, SNL_AREA = 12, SNL_WIDTH, SNL_EXTENT, SNL_ROUNDED_NUMBERS };
 
 /* Integrals over some triangles, with s the offset from their centre. */
 typedef struct snl_cluster {
     vec3 center;
-    double radius, rim;
-    double area, squared_sum, cubed_sum; /* at least those of 1, |s|^2 and |s|^3 */
+    double radius;
+    double area, squared_sum, quartic_sum; /* at least those of 1, |s|^2 and |s|^4 */
     /* That of the unit normal, and of that times x, y, z, xx, yy, zz, xy, yz and zx of s. The ten
      * cubic ones follow, unless an instance has moved some of the triangles. */
     vec3 moments[20];
@@ -68,13 +69,15 @@ typedef struct snl_winding_node {
     uint32_t count, leaves;           /* of its children, and a bit for each that is a leaf */
     uint8_t sizes[SNL_WINDING_WIDTH]; /* of a leaf, which has triangles or one link; else 0 */
     _Alignas(64) uint32_t children[SNL_WINDING_WIDTH]; /* a node, or a leaf's first */
-    snl_winding_row center[3], radius, area, cubed_sum, rim;
-    /* How much less than 4 cubed_sum bounds the first term that the series leaves out. */
-    snl_winding_row saving;
+    snl_winding_row center[3], radius, area, quartic_sum;
+    /* Over d^5, these bound the first term that the series leaves out: outside instances, and in
+     * one. */
+    snl_winding_row fourth_term[2];
     /* With u the direction from a point to the centre and d the distance, the solid angle is about
      * L / d^2 + Q / d^3 + C / d^4. These are the coefficients of the polynomials L, Q and C in u.
      */
     snl_winding_row series[19];
+    snl_winding_row largest[3];     /* at least the sizes of L, Q and C */
     snl_winding_row moments[10][3]; /* in place of the series, in an instance */
     uint32_t all_masks[SNL_WINDING_WIDTH], any_mask[SNL_WINDING_WIDTH];
 } snl_winding_node;
@@ -89,6 +92,7 @@ typedef struct snl_winding_tree {
     /* The leaves hold either triangles or links to the trees of a scene and its instances. A leaf's
      * triangles are a row for each of their numbers, each as long as their count. */
     double *triangles;
+    float *rounded; /* the same, as packets read them */
     struct snl_tree_link *links;
     snl_placement *placements; /* NULL, or for each link of a scene with nested instances */
 } snl_winding_tree;
@@ -151,14 +155,27 @@ typedef struct snl_winding_sum {
     size_t work;      /* grows by one for each node and leaf that is summed */
 } snl_winding_sum;
 
-/* The same for good points, with one tolerance. An error may be infinite or NaN. */
+/* How far an angle, or its size if `either_sign`, is from a limit. */
+SNL_INLINE double margin_of_angle(double angle, bool either_sign, double limit) {
+    return fabs((either_sign ? fabs(angle) : angle) - limit);
+}
+
+/* The factor for the next tolerance, where a margin is this share of the error. The whole error
+ * falls about as the tolerance to the power 2/3. */
+SNL_INLINE double refinement_for(double share) {
+    return lesser(greater(share * sqrt(share), 0.125), 0.5);
+}
+
+/* With fewer points than the second, a packet does not pay. */
+enum { SNL_WINDING_POINTS = 256, SNL_FEWEST_WINDING_POINTS = 4 };
+
+/* The same for good points, with one tolerance. An error is infinite or NaN where a point is better
+ * summed alone. */
 typedef struct snl_winding_packet {
-    double points[SNL_PACKET_POINTS][3];
+    double points[SNL_WINDING_POINTS][3];
+    size_t count;
     float tolerance;
-    double
-        spread; /* if not zero, `bends` bound the angle's second derivatives within this distance */
-    double angles[SNL_PACKET_POINTS], errors[SNL_PACKET_POINTS];
-    double bends[SNL_PACKET_POINTS]; /* times the square of the spread */
+    double angles[SNL_WINDING_POINTS], errors[SNL_WINDING_POINTS];
 } snl_winding_packet;
 
 #endif

@@ -118,25 +118,29 @@ SNL_INLINE void find_offsets(const winding_visit *visit, size_t first, vfloat to
     }
 }
 
-/* At the distance d, the terms that a series leaves out add up to at most cubed_sum (4 d - 3 r) /
- * (d^4 (d - r)^2), and the whole angle has a gradient of at most 2 area / (d - r)^3. Every rounding
- * is covered as a further step of the point. */
-SNL_INLINE vfloat bound_series(const snl_winding_node *node, child_lanes from, const vfloat to[3],
-                               vfloat step, bool is_moved, vfloat *per_length) {
-    const vfloat distance = vsqrt(from.may_fuse ? dot_product(to, to) : unfused_dot(to, to));
+typedef struct series_bound {
+    vfloat error;
+    vfloat per_length, per_gap; /* one over the distance from the centre, and from the sphere */
+} series_bound;
+
+/* At the distance d, the terms that a series leaves out add up to at most
+ * (fourth_term + quartic_sum (5 d - 4 r) / (d - r)^2) / d^5, and the whole angle has a gradient of
+ * at most 2 area / (d - r)^3. Every rounding is covered as a `step` of the point. */
+SNL_INLINE series_bound bound_series(const snl_winding_node *node, child_lanes from,
+                                     vfloat distance, vfloat step, bool is_moved) {
     const vfloat radius = read_row(node->radius, from);
     const vfloat gap = distance - radius;
-    const vfloat steps = step + 0x1p-20F * distance;
-    const vfloat per_gap = 1 / (gap - steps);
-    *per_length = 1 / distance;
-    const vfloat per_area = *per_length * *per_length;
-    const vfloat errors =
-        ((3 * gap + distance) * read_row(node->cubed_sum, from) * per_area * per_area +
-         2 * steps * read_row(node->area, from) * per_gap) *
-        (per_gap * per_gap);
-    const vfloat saving = is_moved ? splat(0) : read_row(node->saving, from) * per_area * per_area;
-    return choose(less(0.05F * radius + 2 * steps, gap), errors - saving * *per_length,
-                  splat(INFINITY));
+    const vfloat per_gap = 1 / (gap - step);
+    const vfloat per_length = 1 / distance;
+    const vfloat per_area = per_length * per_length;
+    const vfloat tail =
+        add_product((4 * gap + distance) * read_row(node->quartic_sum, from), per_gap * per_gap,
+                    read_row(node->fourth_term[is_moved], from), from);
+    const vfloat error = add_product(
+        tail * per_length, per_area * per_area,
+        (step + step) * read_row(node->area, from) * per_gap * (per_gap * per_gap), from);
+    return (series_bound){choose(less(0.05F * radius + (step + step), gap), error, splat(INFINITY)),
+                          per_length, per_gap};
 }
 
 SNL_INLINE void bound_errors(winding_visit *visit, uint64_t mask) {
@@ -149,9 +153,11 @@ SNL_INLINE void bound_errors(winding_visit *visit, uint64_t mask) {
         if (link->placed) {
             move_offsets(link, (const vfloat[3]){to[0], to[1], to[2]}, to);
         }
-        vfloat per_length;
-        vfloat errors = bound_series(node, (child_lanes){.first = first}, to, splat(visit->step),
-                                     link->placed != NULL, &per_length);
+        const vfloat distance = vsqrt(unfused_dot(to, to));
+        const series_bound bound =
+            bound_series(node, (child_lanes){.first = first}, distance,
+                         visit->step + 0x1p-20F * distance, link->placed != NULL);
+        vfloat errors = bound.error;
         if (link->placed) {
             errors *= (float)link->area_ratio;
         }
@@ -160,7 +166,7 @@ SNL_INLINE void bound_errors(winding_visit *visit, uint64_t mask) {
             is_seen &= shares_bits(node->any_mask + first, mask);
             errors = choose(shares_bits(node->all_masks + first, mask), errors, splat(INFINITY));
         }
-        store(visit->values + first, choose(is_seen, per_length, splat(0)));
+        store(visit->values + first, choose(is_seen, bound.per_length, splat(0)));
         store(visit->errors + first, choose(is_seen, errors, splat(0)));
     }
 }

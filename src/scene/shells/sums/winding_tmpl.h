@@ -186,16 +186,14 @@ static winding_outcome refine_winding_sum(snl_winding_sum *sum, double start, bo
         const lane_sums total = add_up_visits(sum, &pass);
         sum->angle = start + add_up_lanes(total.angles);
         sum->error = widen_winding_error(add_up_lanes(total.errors));
-        const double margin = fabs((sum->either_sign ? fabs(sum->angle) : sum->angle) - sum->limit);
+        const double margin = margin_of_angle(sum->angle, sum->either_sign, sum->limit);
         if (sum->limit == 0 || margin > sum->error) {
             return WINDING_DONE;
         }
         if (sum->error < 2 * add_up_lanes(pass.triangles.errors)) {
             break;
         }
-        /* The whole error falls about as the tolerance to the power 2/3. */
-        const double share = margin / sum->error;
-        tolerance *= lesser(greater(share * sqrt(share), 0.125), 0.5);
+        tolerance *= refinement_for(margin / sum->error);
     }
     return WINDING_TOO_COARSE;
 }
