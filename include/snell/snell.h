@@ -11,7 +11,8 @@
  * - Arrays need only their natural alignment, and nothing is read past their end.
  * - A failed call leaks nothing and changes nothing; snell_last_error() says why it failed.
  * - No call prints, exits, aborts, or leaves a thread running or a floating-point mode changed.
- *   There is no global state, so fork() is safe.
+ *   The only global state is a cache of hints, which takes no lock and changes no answer, so fork()
+ *   is safe.
  * - A call may use 256 KiB of its thread's stack.
  * - A GPU is outside the rules on threads, global state and fork(), and one that is used through
  *   Vulkan is outside the promise above; see "GPUs".

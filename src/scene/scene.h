@@ -47,6 +47,12 @@ SNL_INLINE void prefetch_child(const address_map *map, snl_reference child) {
                    SNL_NODE_BYTES);
 }
 
+/* What that leaves out of a leaf of triangles, for when the leaf is sure to be read. */
+SNL_INLINE void prefetch_rest_of_leaf(const snl_leaves *leaves, snl_reference leaf) {
+    prefetch_bytes((uintptr_t)open_leaf_of_kind(leaves, leaf, SNL_TRIANGLE).rows + SNL_NODE_BYTES,
+                   SNL_NODE_BYTES / 2);
+}
+
 struct snell_scene {
     snl_memory memory;
     const struct snl_kernels *kernels;

@@ -159,6 +159,9 @@ SNL_INLINE void visit_triangle_leaves(batch_state *state, ray_stream *stream, sn
     if (SNL_RARELY(stream->moves)) {
         filter_moving_leaves(state, stream, &found);
     } else {
+        for (size_t i = 0; !nested && i < count; i++) {
+            prefetch_rest_of_leaf(&leaves, list->references[i]);
+        }
         for (size_t first = 0; first < count; first += RUNS) {
             filter_stream_leaves(state, stream, &leaves, first, policy, nested, NULL, &found);
         }
