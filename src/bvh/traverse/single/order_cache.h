@@ -40,9 +40,9 @@ SNL_INLINE uint32_t hash_to_bits(uintptr_t value, unsigned bits) {
     return (uint32_t)(value * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits));
 }
 
-/* `caller` is an address on its stack, which tells threads apart, and often kinds of ray too. NULL
- * if it has no cache. It then gets one for one in 256 values of `ray_bits`, which spaces out the
- * attempts without any write that threads would contend for. */
+/* `caller` is an address on the caller's stack, which tells threads apart, and often kinds of ray
+ * too. Returns NULL if it has no cache. It takes one at about every 256th ray, chosen by a hash of
+ * `ray_bits`, since a count would be a write that threads contend for. */
 SNL_INLINE snl_order_cache *find_order_cache(uintptr_t caller, uint32_t ray_bits) {
     snl_order_cache *cache = &snl_order_caches[hash_to_bits(caller, ORDER_CACHES_LOG2)];
     if (READ_RELAXED(&cache->owner) == caller) {

@@ -7,19 +7,19 @@
  * - A cluster's series stands for it, with the error that it has at the distance g = d − ρ. Each
  *   term is a harmonic polynomial of some degree k over gᵏ⁺¹, so by Kellogg's inequality its second
  *   derivatives are at most (k + 1)(k + 2) / g² times its own greatest size. That is small where
- * the triangles face many ways.
+ *   the triangles face many ways.
  * - A triangle has its exact angle and gradient. From at least g away, its second derivatives are
- * at most the integral of 6 / g⁴ over it. That is below 6A / g⁴ for the area A, and below 3πw / g³
- *   for the width w. By the law of Biot and Savart each edge gives at most 4 / g², so they are
- *   below 12 / g² too. */
+ *   at most the integral of 6 / g⁴ over it. That is below 6A / g⁴ for the area A, and below
+ *   3πw / g³ for the width w. By the law of Biot and Savart each edge gives at most 4 / g², so
+ *   they are below 12 / g² too. */
 #ifndef SNELL_SCENE_SHELLS_SUMS_LOCAL_EXPANSION_TMPL_H
 #define SNELL_SCENE_SHELLS_SUMS_LOCAL_EXPANSION_TMPL_H
 
 #include "scene/shells/sums/series_tmpl.h"
 
-/* A sum in floats has at most 512 terms, so each adds this share of itself to the error. The second
- * is the same for a gradient, with the roundings of its own terms. */
+/* A sum in floats has at most 512 terms, so each adds this share of itself to the error. */
 #define ANGLE_ROUNDING 0x1p-14F
+/* The same for the gradient of a series, with the roundings of its own terms. */
 #define GRADIENT_ROUNDING 0x1p-11F
 
 /* Lengths are the tree's. */
@@ -27,8 +27,8 @@ typedef struct point_cell {
     double middle[3], radius;
     /* The local expansion: the angle at the middle, its gradient, and the error within the cell. */
     double angle, gradient[3], error;
-    /* A source joins that if its series errs by at most the first, and the rest by the second. */
-    float tolerance, local_tolerance;
+    float tolerance;       /* of a cluster's series */
+    float local_tolerance; /* of the further error that a source has in the expansion */
 } point_cell;
 
 /* What has yet to be added to a cell's expansion. The gradient is times the cell's radius. */
@@ -123,8 +123,7 @@ typedef struct node_from_cell {
     const snl_winding_node *node;
     float scale, step; /* the step covers roundings */
     unsigned left;     /* the children that have not joined the expansion */
-    unsigned
-        coarse; /* those of them that are larger than the cell, and too coarse for its middle */
+    unsigned coarse;   /* those of them that are too large and inexact for smaller cells too */
 } node_from_cell;
 
 /* Adds what it can of some of a node's children to the sums. */
@@ -191,7 +190,7 @@ typedef struct leaf_from_cell {
     unsigned left;   /* the triangles that have not joined the expansion */
 } leaf_from_cell;
 
-/* The same for some of a leaf's triangles, which start at `first_triangle` in the tree. */
+/* expand_children for some of a leaf's triangles, which start at `first_triangle` in the tree. */
 SNL_INLINE void expand_triangles(const point_cell *cell, const snl_winding_tree *tree,
                                  size_t first_triangle, size_t count, unsigned triangles,
                                  local_terms *sums, leaf_from_cell *seen) {

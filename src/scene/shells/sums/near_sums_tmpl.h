@@ -47,7 +47,9 @@ SNL_INLINE void offsets_to_child(const node_from_cell *seen, size_t child, const
     }
 }
 
-/* Sums the listed children that are good enough for every point, and opens the others. */
+/* Sums the listed children that are good enough for every point, and opens the others. Here and
+ * below, SNL_OPAQUE makes each vector read the numbers again, which is quicker than spilling them.
+ */
 SNL_OUT_OF_LINE void sum_near_children(winding_sources *near, float tolerance,
                                        const node_from_cell *seen, const uint32_t *listed,
                                        size_t count, cell_points *points) {
@@ -60,8 +62,7 @@ SNL_OUT_OF_LINE void sum_near_children(winding_sources *near, float tolerance,
         const node_from_cell *own = &seen[listed[i] / SNL_WINDING_WIDTH];
         const child_lanes from = {listed[i] % SNL_WINDING_WIDTH, true, true};
         for (int vector = 0; vector < CELL_VECTORS; vector++) {
-            SNL_OPAQUE(
-                own); /* or the compiler keeps each number for the next vector, and spills it */
+            SNL_OPAQUE(own);
             vfloat to[3];
             offsets_to_child(own, from.first, points->offsets[vector], to);
             const vfloat distance = vsqrt(dot_product(to, to));
@@ -155,7 +156,7 @@ SNL_OUT_OF_LINE void sum_near_sources(winding_sources *near, point_cell *cell,
         for (size_t i = 0; i < count; i++) {
             listed_count = list_lanes(listed, listed_count, i, seen[i].left);
         }
-        /* Only the nearest point has the error that is tested, so it may be larger. */
+        /* Only the nearest point has the error that is tested, so that may be twice as large. */
         sum_near_children(near, 2 * cell->tolerance, seen, listed, listed_count, points);
     }
     while (near->leaves.summed < near->leaves.count) {
