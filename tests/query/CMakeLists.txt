@@ -13,6 +13,10 @@ foreach(name awkward cases chords cones contract crossings doubles editing exact
   snell_add_test(query_${name} SOURCES ${name}.c LIBRARIES snell_query_checks)
 endforeach()
 
+# A cache knows its caller by an address on the stack, which this option of ASan would vary.
+set_tests_properties(query_order_cache PROPERTIES
+  ENVIRONMENT ASAN_OPTIONS=detect_stack_use_after_return=0)
+
 target_sources(test_query_awkward PRIVATE cliffs.c)
 target_sources(test_query_nearest PRIVATE cliffs.c)
 target_link_options(test_query_awkward PRIVATE LINKER:--wrap=snl_intersect_leaf)
